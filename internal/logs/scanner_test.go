@@ -1,0 +1,78 @@
+package logs
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
+)
+
+// recorder follows a line that ends in a backslash onto the next.
+type recorder struct{ heard []string }
+
+func (r *recorder) Hear(l Line) bool {
+	r.heard = append(r.heard, fmt.Sprintf("%d %s", l.Number, l.Text))
+	return bytes.HasSuffix(l.Text, []byte(`\`))
+}
+
+func TestScannerAgreesWithANaiveSearchHoweverTheTextArrives(t *testing.T) {
+	sets := [][]string{{"error", "fail"}, {"failed to", "Degraded"}}
+	sieve := NewSieve(sets...)
+	words := []string{"ERROR", "erro", "fail", "ed to", "degraded", " ", "x", "\n", "\n", "\\\n"}
+	rapid.Check(t, func(t *rapid.T) {
+		text := strings.Join(rapid.SliceOf(rapid.SampledFrom(words)).Draw(t, "words"), "")
+		got := []*recorder{{}, {}}
+		s := NewScanner(sieve, got[0], got[1])
+		for chunk := range slices.Chunk([]byte(text), rapid.IntRange(1, 40).Draw(t, "chunk")) {
+			_, _ = s.Write(chunk)
+		}
+		s.Flush()
+		for i, set := range sets {
+			want, follow, number := &recorder{}, false, 0
+			for line := range strings.Lines(text) {
+				number++
+				holds := func(literal string) bool { return strings.Contains(strings.ToLower(line), strings.ToLower(literal)) }
+				if follow || slices.ContainsFunc(set, holds) {
+					follow = want.Hear(Line{Number: number, Text: []byte(strings.TrimSuffix(line, "\n"))})
+				}
+			}
+			if diff := cmp.Diff(want.heard, got[i].heard); diff != "" {
+				t.Fatalf("listener %d (-want +got):\n%s", i, diff)
+			}
+		}
+	})
+}
+
+func TestScannerCutsAnEndlessLineAndKeepsCounting(t *testing.T) {
+	heard := &recorder{}
+	s := NewScanner(NewSieve([]string{"error"}), heard)
+	for range MaxLine>>20 + 3 {
+		_, _ = s.Write(bytes.Repeat([]byte("x"), 1<<20))
+	}
+	_, _ = s.Write([]byte("\nerror after it\n"))
+	if want := []string{"2 error after it"}; s.Cut() != 1 || !slices.Equal(heard.heard, want) {
+		t.Errorf("cut %d lines and heard %q, want 1 and %q", s.Cut(), heard.heard, want)
+	}
+}
+
+func TestTailRunsBackwardsThroughALongFile(t *testing.T) {
+	const lines = 400_000
+	s := NewScanner(NewSieve())
+	for n := 1; n <= lines; n++ {
+		_, _ = fmt.Fprintf(s, "line %d\n", n)
+	}
+	next := lines
+	for line := range s.Tail() {
+		if want := fmt.Sprint("line ", next); line.Number != next || string(line.Text) != want {
+			t.Fatalf("line %d is %q, want %q", line.Number, line.Text, want)
+		}
+		next--
+	}
+	if next == 0 || lines-next < 10_000 {
+		t.Errorf("the tail holds %d of %d lines", lines-next, lines)
+	}
+}
