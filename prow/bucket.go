@@ -1,0 +1,110 @@
+package prow
+
+import (
+	"bufio"
+	"bytes"
+	"compress/gzip"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"strings"
+
+	"github.com/ci-analyser/ci-analyser/internal/logs"
+)
+
+// MaxFiles is the most entries that one listing returns.
+const MaxFiles = 200_000
+
+// ErrTooManyFiles accompanies the first [MaxFiles] entries of a longer listing.
+var ErrTooManyFiles = errors.New("more than 200,000 files")
+
+// A Bucket holds Prow's files. It reports a missing file as [fs.ErrNotExist] and
+// a refusal as [fs.ErrPermission]; a folder that does not exist is empty.
+type Bucket interface {
+	// Open returns a file's bytes as stored.
+	Open(ctx context.Context, name string) (io.ReadCloser, error)
+	// Children returns the names in dir. It may leave out those that sort before from.
+	Children(ctx context.Context, dir, from string) ([]string, error)
+	// Walk returns every file below dir, named relative to it.
+	Walk(ctx context.Context, dir string) ([]File, error)
+}
+
+// A File is an entry of a bucket. Size is as stored, so perhaps compressed.
+type File struct {
+	Name string
+	Size int64
+}
+
+// A Folder is a local directory, read as a [Bucket].
+type Folder string
+
+// Open implements [Bucket].
+func (f Folder) Open(_ context.Context, name string) (io.ReadCloser, error) {
+	return os.DirFS(string(f)).Open(name)
+}
+
+// Children implements [Bucket].
+func (f Folder) Children(_ context.Context, dir, _ string) ([]string, error) {
+	entries, err := fs.ReadDir(os.DirFS(string(f)), dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	names := make([]string, len(entries))
+	for i, entry := range entries {
+		names[i] = entry.Name()
+	}
+	return names, err
+}
+
+// Walk implements [Bucket]. It follows no link, since a downloaded build could
+// point one at any file of the user's.
+func (f Folder) Walk(ctx context.Context, dir string) ([]File, error) {
+	var files []File
+	err := fs.WalkDir(os.DirFS(string(f)), dir, func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() {
+			return errors.Join(err, ctx.Err())
+		}
+		if len(files) == MaxFiles {
+			return ErrTooManyFiles
+		}
+		info, err := entry.Info()
+		if err == nil {
+			files = append(files, File{strings.TrimPrefix(name, path.Clean(dir)+"/"), info.Size()})
+		}
+		return err
+	})
+	return files, err
+}
+
+// Inflate returns r's content, decompressed if it is gzip. It goes by the bytes,
+// because Prow stores gzip under plain names and strips .gz from others.
+func Inflate(r io.Reader) (io.Reader, error) {
+	buffered := bufio.NewReaderSize(r, 32<<10)
+	magic, err := buffered.Peek(2)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	if bytes.Equal(magic, []byte{0x1f, 0x8b}) {
+		return gzip.NewReader(buffered)
+	}
+	return buffered, nil
+}
+
+// maxMetadata bounds the JSON files and links that are read whole.
+const maxMetadata = 16 << 20
+
+func readSmall(ctx context.Context, bucket Bucket, name string) ([]byte, error) {
+	stored, err := bucket.Open(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	defer stored.Close()
+	content, err := Inflate(stored)
+	if err != nil {
+		return nil, err
+	}
+	return io.ReadAll(io.LimitReader(logs.Text(content), maxMetadata))
+}

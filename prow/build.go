@@ -1,0 +1,101 @@
+package prow
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/url"
+	"path"
+	"strings"
+	"time"
+)
+
+// A Result is how a build ended.
+type Result string
+
+// The results. A pod that could not run is a Failure, with [Build.Errored] set.
+const (
+	Success Result = "success"
+	Failure Result = "failure"
+	Aborted Result = "aborted"
+	Pending Result = "pending"
+	Unknown Result = "unknown"
+)
+
+// Conclusive reports whether the build ran to its own end.
+func (r Result) Conclusive() bool { return r == Success || r == Failure }
+
+// A Build is what Prow recorded about one run of a job.
+type Build struct {
+	ID       string    `json:"id"`
+	Job      string    `json:"job"`
+	Result   Result    `json:"result"`
+	Started  time.Time `json:"started,omitzero"`
+	Finished time.Time `json:"finished,omitzero"`
+	// Errored says that Prow could not run the pod, for the reason in Description.
+	Errored     bool   `json:"errored,omitempty"`
+	Description string `json:"description,omitempty"`
+
+	// Repository and Branch are the first that the job names.
+	Repository string `json:"repository,omitempty"`
+	Branch     string `json:"branch,omitempty"`
+	// Presubmit says that the build tested unmerged code: PullRequest at PullHead, if known.
+	Presubmit   bool   `json:"presubmit,omitempty"`
+	PullRequest int    `json:"pull_request,omitempty"`
+	PullHead    string `json:"pull_head,omitempty"`
+	// Checkouts are the commits that the metadata records, best evidence first.
+	Checkouts []Checkout `json:"checkouts,omitempty"`
+
+	URL      string `json:"url,omitempty"` // Prow's page
+	Location string `json:"location"`      // a gs:// address or a local path
+	Dir      string `json:"dir"`           // within the bucket
+}
+
+// A Checkout is a commit that a build used, and where that is written.
+type Checkout struct {
+	Repository string `json:"repository,omitempty"`
+	Commit     string `json:"commit"`
+	Path       string `json:"path"`
+	Line       int    `json:"line,omitempty"`
+}
+
+// Files lists the files of one of the job's builds.
+func (j Job) Files(ctx context.Context, b Build) ([]File, error) {
+	files, err := j.bucket.Walk(ctx, b.Dir)
+	if err != nil {
+		err = j.explain(err)
+	}
+	return files, err
+}
+
+// Open returns the bytes of a build's file as stored; see [Inflate].
+func (j Job) Open(ctx context.Context, b Build, name string) (io.ReadCloser, error) {
+	return j.bucket.Open(ctx, path.Join(b.Dir, name))
+}
+
+// Link returns the web address of the build, or "" if it has none.
+func (b Build) Link() string {
+	if object, remote := strings.CutPrefix(b.Location, "gs://"); remote && b.URL == "" {
+		return "https://console.cloud.google.com/storage/browser/" + object
+	}
+	return b.URL
+}
+
+// FileLink returns the web address of one of the build's files, or "" if it has
+// none. Prow's page can point to a line only in the console log.
+func (b Build) FileLink(name string, line int, private bool) string {
+	if name == "build-log.txt" && b.URL != "" && line > 0 {
+		return fmt.Sprintf("%s#1:build-log.txt%%3A%d", b.URL, line)
+	}
+	object, remote := strings.CutPrefix(b.Location, "gs://")
+	if !remote {
+		if _, object, remote = strings.Cut(b.URL, "/view/gs/"); !remote {
+			return ""
+		}
+	}
+	link := url.URL{Scheme: "https", Host: "storage.googleapis.com", Path: path.Join(object, name)}
+	if private {
+		link.Host = "storage.cloud.google.com" // asks the browser to sign in
+	}
+	return link.String()
+}

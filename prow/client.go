@@ -1,0 +1,99 @@
+package prow
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// A Client resolves addresses and local paths.
+type Client struct {
+	// Dial returns the bucket of that name.
+	Dial func(ctx context.Context, bucket string) (Bucket, error)
+	// Buckets are tried in turn for an address that names none.
+	Buckets []string
+	// Private says that Dial uses credentials, so what it reads is not for publishing.
+	Private bool
+}
+
+// Resolve returns the job that target names and, if it names a build, its id.
+// A target that names its bucket and folder costs no request.
+func (c *Client) Resolve(ctx context.Context, target string) (Job, string, error) {
+	if !IsRemote(target) {
+		return resolveFolder(target)
+	}
+	address, err := ParseAddress(target)
+	if err != nil {
+		return Job{}, "", err
+	}
+	if address.Bucket == "" {
+		return c.search(ctx, address)
+	}
+	job, err := c.job(ctx, address)
+	return job, address.ID, err
+}
+
+func (c *Client) job(ctx context.Context, a Address) (Job, error) {
+	bucket, err := c.Dial(ctx, a.Bucket)
+	a.ID = ""
+	return Job{Name: path.Base(a.JobDir), address: a, bucket: bucket, private: c.Private}, err
+}
+
+// search finds the bucket of an address that has only a job's name and an id.
+func (c *Client) search(ctx context.Context, a Address) (Job, string, error) {
+	buckets, name := slices.Clone(c.Buckets), path.Base(a.JobDir)
+	if known, ok := deckBuckets[a.Deck]; ok {
+		buckets = append(buckets, known)
+	}
+	if len(buckets) == 0 {
+		return Job{}, "", fmt.Errorf("this is %w on its own, as it names no bucket: use the build's /view/gs/ address, or configure a job in its bucket", ErrAddress)
+	}
+	var failures []error
+	for _, a.Bucket = range buckets {
+		for _, a.JobDir = range []string{"logs/" + name, linksDir + name} {
+			job, err := c.job(ctx, a)
+			if err == nil {
+				err = job.probe(ctx, a.ID)
+			}
+			if err == nil {
+				return job, a.ID, nil
+			}
+			failures = append(failures, err)
+		}
+	}
+	return Job{}, "", failures[0]
+}
+
+// resolveFolder tells a job's folder, which holds numbered ones, from a build's.
+func resolveFolder(target string) (Job, string, error) {
+	dir, err := filepath.Abs(target)
+	if err != nil {
+		return Job{}, "", err
+	}
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return Job{}, "", fmt.Errorf("%q is %w, nor a folder; an address starts with https:// or gs://", target, ErrAddress)
+	} else if err != nil {
+		return Job{}, "", fmt.Errorf("reading the folder of a build or a job: %w", err)
+	}
+	var numbered, ofBuild bool
+	for _, entry := range entries {
+		_, isID := buildID(entry.Name())
+		numbered = numbered || isID && !entry.Type().IsRegular()
+		ofBuild = ofBuild || entry.Name() == "artifacts" || strings.HasPrefix(entry.Name(), "build-log.txt")
+	}
+	if numbered && !ofBuild {
+		return folderJob(dir), "", nil
+	}
+	return folderJob(filepath.Dir(dir)), filepath.Base(dir), nil
+}
+
+func folderJob(dir string) Job {
+	return Job{Name: filepath.Base(dir), address: Address{JobDir: "."}, bucket: Folder(dir)}
+}
