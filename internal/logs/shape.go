@@ -1,0 +1,130 @@
+package logs
+
+import (
+	"slices"
+	"strings"
+)
+
+// blank stands in a shape for whatever differs between two runs.
+const blank = '#'
+
+// Shape returns text without what differs between two runs of the same event:
+// ids, hashes, times, counts, addresses, generated names, source positions and
+// spacing. HTTP statuses and exit codes stay, since they tell causes apart.
+func Shape(text string) string {
+	out := make([]byte, 0, len(text))
+	var previous string
+	for field := range strings.FieldsSeq(text) {
+		if isPosition(field) {
+			continue
+		}
+		if len(out) > 0 {
+			out = append(out, ' ')
+		}
+		for field != "" {
+			n := wordLength(field)
+			if n == 0 {
+				out, field = append(out, field[0]), field[1:]
+				continue
+			}
+			word, rest := field[:n], field[n:]
+			if isCode(previous, word, rest) || !varies(out, word) {
+				out = append(out, word...)
+			} else {
+				out = appendBlank(out)
+			}
+			previous, field = word, rest
+		}
+	}
+	return string(out)
+}
+
+// appendBlank merges neighbouring blanks, so that a time or an address is one
+// blank however many parts it has.
+func appendBlank(out []byte) []byte {
+	end := len(out)
+	for end > 0 && len(out)-end < 2 && strings.IndexByte(" -:./,+_", out[end-1]) >= 0 {
+		end--
+	}
+	if end > 0 && out[end-1] == blank {
+		return out[:end]
+	}
+	return append(out, blank)
+}
+
+func wordLength(text string) int {
+	for i := range len(text) {
+		if c := text[i] | 0x20; !isDigit(text[i]) && (c < 'a' || c > 'z') {
+			return i
+		}
+	}
+	return len(text)
+}
+
+// isPosition recognises a logger's "file.go:123:" or "file.go:123]".
+func isPosition(field string) bool {
+	_, line, ok := strings.Cut(field, ".go:")
+	return ok && len(line) > 1 && only(line, digits+":]") && !isDigit(line[len(line)-1])
+}
+
+// isCode reports whether word is an exit code or an HTTP status, going by the word before it.
+func isCode(previous, word, rest string) bool {
+	if len(word) > 3 || !only(word, digits) || len(rest) > 1 && wordLength(rest[1:]) > 0 {
+		return false
+	}
+	switch strings.ToLower(previous) {
+	case "status", "code", "statuscode", "exit", "rc":
+		return true
+	case "http", "error", "response", "returned", "responded", "received", "with", "got", "want", "expected", "int":
+		return len(word) == 3 && slices.Contains(httpStatuses, word)
+	}
+	return false
+}
+
+const (
+	digits = "0123456789"
+	hex    = digits + "abcdefABCDEF"
+	// suffixLetters is the alphabet of Kubernetes' generated names, which spells no words.
+	suffixLetters = digits + "bcdfghjklmnpqrstvwxz"
+)
+
+var (
+	httpStatuses = strings.Fields("200 201 202 204 301 302 304 307 400 401 403 404 405 408 409 410 412 413 415 422 429 500 501 502 503 504")
+	calendar     = strings.Fields("Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec Mon Tue Wed Thu Fri Sat Sun")
+)
+
+// varies reports whether word, coming after the shaped text before, is likely to differ next time.
+func varies(before []byte, word string) bool {
+	after := func(suffix string) bool {
+		return len(before) >= len(suffix) && string(before[len(before)-len(suffix):]) == suffix
+	}
+	switch {
+	case isDigit(word[0]), after("ci-op-"), after("tmp."), len(word) == 3 && slices.Contains(calendar, word):
+		return true
+	case len(word) < 4:
+		return only(word, hex) && (after("#:") || after("::"))
+	case only(word, hex):
+		return len(word) >= 8 || strings.ContainsAny(word, digits) || after("#-") || after("#:") || len(word) > 4 && after("-")
+	case after("-") && len(word) >= 5 && only(word, suffixLetters):
+		return true
+	}
+	return isRandom(word)
+}
+
+// isRandom tells "gd504c72" and "E0714" from "route53", "v1beta1" and "sha256".
+func isRandom(word string) bool {
+	count, runs := 0, 0
+	for i := range len(word) {
+		if isDigit(word[i]) {
+			count++
+			if i == 0 || !isDigit(word[i-1]) {
+				runs++
+			}
+		}
+	}
+	return count > 3 || runs > 1 && !strings.Contains(word, "alpha") && !strings.Contains(word, "beta")
+}
+
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }
+
+func only(text, alphabet string) bool { return strings.Trim(text, alphabet) == "" }
