@@ -1,0 +1,174 @@
+package failure
+
+import (
+	"bytes"
+	"iter"
+	"maps"
+	"slices"
+
+	"github.com/ci-analyser/ci-analyser/internal/logs"
+)
+
+// How many lines are kept around what matters.
+const (
+	tailLines    = 150
+	messageLines = 100 // after the start of a failure's message
+	leadInLines  = 30  // before a failed test's result or a failed command
+)
+
+// An origin is what an excerpt is of.
+type origin int
+
+const (
+	fromOutput   origin = iota // a step's or a job's output
+	fromCase                   // a failed JUnit case
+	fromOperator               // ci-operator's own account of a failure
+	fromTail                   // the last lines of a step, quoted by ci-operator
+)
+
+// An ending is how Prow's entrypoint says that a process ended. Later ones explain earlier ones.
+type ending int
+
+const (
+	unremarked ending = iota
+	exitedBadly
+	interrupted
+	timedOut
+)
+
+// An excerpt is the bounded part of one step's output that is kept for ranking.
+type excerpt struct {
+	step        string
+	origin      origin
+	first, last int // line numbers
+
+	around store // unbroken runs of lines, around failures and at the end
+	loose  store // suspicious lines from anywhere
+	follow int   // how many more lines go to around
+	upTo   int   // the last line that went to around
+
+	runner  runner
+	ending  ending
+	removed bool
+}
+
+// hear takes a line of the output and reports whether it wants the next.
+func (e *excerpt) hear(line logs.Line, h head) bool {
+	isMark := e.hearRunner(line, h)
+	switch text := h.text; {
+	case isMark || len(text) == 0:
+	case opensMessage(text):
+		e.follow = messageLines
+	case isExit(text):
+		e.keepBefore(line, leadInLines)
+		e.follow = max(e.follow, 1)
+	case startsWith(text, `{"component":"entrypoint"`):
+		e.ending = max(e.ending, endingOf(text))
+		e.keepBefore(line, leadInLines)
+		e.follow = max(e.follow, 1)
+	case startsWith(text, "This file contained potentially sensitive"):
+		e.removed = true
+	}
+	if e.follow > 0 {
+		e.follow--
+		e.keepAround(line)
+	} else if !isMark {
+		e.loose.put(likeness(line.Text), keep(line.Number, line.Text, e.runner.current()))
+	}
+	return e.follow > 0
+}
+
+func (e *excerpt) keepAround(line logs.Line) {
+	e.around.put(uint64(line.Number), keep(line.Number, line.Text, e.runner.at(line.Number)))
+	e.upTo = max(e.upTo, line.Number)
+}
+
+func (e *excerpt) keepBefore(line logs.Line, count int) {
+	for earlier := range take(above(line), min(count, line.Number-max(e.first, e.upTo+1))) {
+		e.keepAround(earlier)
+	}
+}
+
+// finish keeps the excerpt's last lines, given last first.
+func (e *excerpt) finish(tail iter.Seq[logs.Line]) {
+	for line := range take(tail, tailLines) {
+		if line.Number < e.first {
+			break
+		}
+		e.last = max(e.last, line.Number)
+		e.keepAround(line)
+	}
+}
+
+// rows returns the kept lines in order.
+func (e *excerpt) rows() []row {
+	lines := map[int]kept{}
+	e.loose.copyTo(lines)
+	e.around.copyTo(lines)
+	rows := make([]row, 0, len(lines))
+	for _, number := range slices.Sorted(maps.Keys(lines)) {
+		rows = append(rows, peel(lines[number]))
+	}
+	return rows
+}
+
+// above yields the lines before line, nearest first.
+func above(line logs.Line) iter.Seq[logs.Line] {
+	return func(yield func(logs.Line) bool) {
+		earlier, ok := line.Previous()
+		for ok && yield(earlier) {
+			earlier, ok = earlier.Previous()
+		}
+	}
+}
+
+func take(lines iter.Seq[logs.Line], count int) iter.Seq[logs.Line] {
+	return func(yield func(logs.Line) bool) {
+		for line := range lines {
+			if count--; count < 0 || !yield(line) {
+				return
+			}
+		}
+	}
+}
+
+var messageOpeners = []string{
+	"[FAILED]", "[PANICKED]", "[TIMEDOUT]", "fail [", "panic: ", "fatal error: ", "fatal: [", "failed: [",
+	"Traceback (", "Error: ", "│", "WARNING: DATA RACE",
+}
+
+// opensMessage recognises the first line of a failure that takes several.
+func opensMessage(text []byte) bool {
+	for _, opener := range messageOpeners {
+		if text[0] == opener[0] && startsWith(text, opener) {
+			return true
+		}
+	}
+	return false
+}
+
+// isExit recognises a script or make giving up. The cause is above such a line, and tidying up below.
+func isExit(text []byte) bool {
+	if startsWith(text, "make") {
+		return bytes.Contains(text, []byte(": *** ")) && !bytes.Contains(text, []byte("(ignored)"))
+	}
+	if !startsWith(text, "+") {
+		return false
+	}
+	text = bytes.TrimSpace(text)
+	command := bytes.TrimRight(text, "0123456789")
+	return len(command) < len(text) && text[len(command)] != '0' &&
+		(bytes.HasSuffix(command, []byte(" exit ")) || bytes.HasSuffix(command, []byte("\texit ")) || bytes.HasSuffix(command, []byte(" EXIT_VALUE=")))
+}
+
+func endingOf(entrypointLine []byte) ending {
+	switch {
+	case bytes.Contains(entrypointLine, []byte("Process did not finish before")):
+		return timedOut
+	case bytes.Contains(entrypointLine, []byte("Entrypoint received interrupt")):
+		return interrupted
+	case bytes.Contains(entrypointLine, []byte("Error executing test process")):
+		return exitedBadly
+	}
+	return unremarked
+}

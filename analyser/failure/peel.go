@@ -1,0 +1,179 @@
+package failure
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"regexp"
+	"strings"
+
+	"github.com/ci-analyser/ci-analyser/internal/logs"
+)
+
+// A head is a raw line from its first word on.
+type head struct {
+	text    []byte
+	indent  int
+	stamped bool // by ci-operator, as in "INFO[time] "
+}
+
+// headOf skips colours, times and indentation. It runs on every heard line, so
+// it neither allocates nor looks further than it must.
+func headOf(text []byte) (h head) {
+	for len(text) > 0 {
+		n := 0
+		switch c := text[0]; {
+		case c == ' ' || c == '\t':
+			n, h.indent = 1, h.indent+1
+		case c == '\x1b':
+			n = colourLength(text)
+		case c == '[' || isDigit(c):
+			n = clockLength(text)
+		case startsWith(text, "INFO") || startsWith(text, "WARN") || startsWith(text, "ERRO"):
+			at := len("INFO") + colourLength(text[len("INFO"):])
+			if clock := clockLength(text[at:]); clock > 0 && text[at] == '[' {
+				n, h.stamped = at+clock, true
+			}
+		case startsWith(text, `{"Time":`) || startsWith(text, `{"Action":`):
+			if _, output, ok := bytes.Cut(text, []byte(`"Output":"`)); ok {
+				n = len(text) - len(output)
+			}
+		}
+		if n == 0 {
+			break
+		}
+		text = text[n:]
+	}
+	h.text = text
+	return h
+}
+
+func startsWith(text []byte, prefix string) bool {
+	return len(text) >= len(prefix) && string(text[:len(prefix)]) == prefix
+}
+
+func colourLength(text []byte) int {
+	if !startsWith(text, "\x1b[") {
+		return 0
+	}
+	return bytes.IndexByte(text[:min(len(text), 24)], 'm') + 1
+}
+
+// clockLength measures a leading time of day, with any date, brackets and separator.
+func clockLength(text []byte) int {
+	n, colons := 0, 0
+	if startsWith(text, "[") {
+		n++
+	}
+	for ; n < min(len(text), 40); n++ {
+		c := text[n]
+		if c == ':' {
+			colons++
+		} else if !isDigit(c) && strings.IndexByte("-/.,+TZ", c) < 0 && (c != ' ' || colons > 0 || n < len("1/2/06")) {
+			break
+		}
+	}
+	if startsWith(text[n:], "]") {
+		n++
+	}
+	switch rest := text[n:]; {
+	case colons < 2:
+		return 0
+	case startsWith(rest, " - "):
+		return n + len(" - ")
+	case startsWith(rest, " "):
+		return n + 1
+	case len(bytes.TrimSpace(rest)) == 0:
+		return n
+	}
+	return 0
+}
+
+// A level is how serious a logger says that a line is.
+type level int
+
+const (
+	unstated level = iota
+	routine
+	serious
+)
+
+// A row is a kept line as plain text.
+type row struct {
+	number int
+	text   string
+	indent int
+	level  level
+	test   *test
+}
+
+var (
+	// klogPrefix holds the level's initial.
+	klogPrefix = regexp.MustCompile(`^([IWEF])\d{4} [\d:.]+ +\d+ \S+\] `)
+	// ansibleField is a telling field of a task's result.
+	ansibleField = regexp.MustCompile(`"(?:msg|stderr|reason)": "(?:[^"\\]|\\.)+"`)
+)
+
+// peel returns what a kept line says.
+func peel(k kept) row {
+	raw := strings.TrimRight(k.raw, "\r")
+	// A progress bar overwrites itself, and curl's runs into its error.
+	raw = raw[strings.LastIndexByte(raw, '\r')+1:]
+	if at := strings.Index(raw, "curl: ("); at > 0 && strings.Contains(raw[:at], ":--") {
+		raw = raw[at:]
+	}
+	if hasAnyPrefix(raw, `{"Time":`, `{"Action":`) {
+		var event struct{ Output string }
+		if json.Unmarshal([]byte(raw), &event) == nil {
+			raw = event.Output
+		}
+	}
+	h := headOf([]byte(logs.Plain(raw)))
+	r := row{number: k.number, text: string(bytes.TrimSpace(h.text)), indent: h.indent, test: k.test}
+	switch {
+	case strings.HasPrefix(r.text, `{"`):
+		r.unpackJSON()
+	case strings.Contains(r.text, "! => {"):
+		r.unpackAnsible()
+	case len(r.text) > 1 && isDigit(r.text[1]):
+		if m := klogPrefix.FindStringSubmatch(r.text); m != nil {
+			r.text, r.level = r.text[len(m[0]):], levelOf(m[1])
+		}
+	}
+	return r
+}
+
+func (r *row) unpackJSON() {
+	var entry struct{ Level, Severity, Msg, Message, Error, Err, Component string }
+	// A field of another type is an error, but the rest are still read.
+	_ = json.Unmarshal([]byte(r.text), &entry)
+	message, detail := cmp.Or(entry.Msg, entry.Message), cmp.Or(entry.Error, entry.Err)
+	r.level = levelOf(cmp.Or(entry.Level, entry.Severity))
+	if message == "" || r.level == unstated {
+		return
+	}
+	if detail != "" {
+		message += ": " + detail
+	}
+	r.text = strings.TrimSpace(strings.ReplaceAll(logs.Plain(message), "\n", " "))
+	if entry.Component == "entrypoint" {
+		r.test = nil
+	}
+}
+
+func (r *row) unpackAnsible() {
+	task, result, _ := strings.Cut(r.text, " => ")
+	if fields := ansibleField.FindAllString(result, 4); fields != nil {
+		r.text = task + " => " + strings.Join(fields, ", ")
+	}
+}
+
+func levelOf(name string) level {
+	switch strings.ToLower(name) {
+	case "e", "f", "error", "fatal", "panic", "critical":
+		return serious
+	case "i", "w", "trace", "debug", "info", "warn", "warning":
+		return routine
+	}
+	return unstated
+}

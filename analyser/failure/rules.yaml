@@ -1,0 +1,314 @@
+# What the wording of a log line says about it. The Extension type in rules.go
+# describes each list and the patterns. Lines are matched without their colours,
+# leading time, indentation and "file.go:12:" prefix.
+
+infrastructure:
+  - kind: lease
+    check: Check the lease server (Boskos) and whether the job's pool of accounts or clusters is used up.
+    match: [failed to acquire lease, failed to acquire a lease, "boskos*resources not found", failed to acquire project, "failed to acquire*boskos"]
+    reasons:
+      [acquiring_lease, releasing_lease, acquiring_ip_pool_lease, releasing_ip_pool_lease,
+       acquiring_cluster_claim, releasing_cluster_claim, executing_lease_proxy]
+
+  - kind: registry
+    check: Check the registry's status page and its rate limits for this account, then run the job again.
+    match: &unavailable
+      [toomanyrequests, too many requests, 500 internal server error, bad gateway, service unavailable,
+       gateway timeout, gateway time-out, "status: 50*", "status code 50*", "status code: 50*", "returned error: 50*",
+       "returned error: 429", i/o timeout, tls handshake timeout, connection timed out, connection reset by peer,
+       client.timeout exceeded, unexpected eof, no such host]
+    with:
+      ["pull*image", "pulling*image", "push*image", errimagepull, pinging container registry, reading manifest, reading blob,
+       writing blob, "docker://", pull rate limit, "https://*/v2/*manifests", "https://*/v2/*blobs", "https://*/v2/\"",
+       quay.io, docker.io, gcr.io, ghcr.io, registry.k8s.io, registry.redhat.io, "registry.*ci.openshift.org", unable to read image]
+    unless: [manifest unknown, .svc, localhost, 127.0.0.1]
+
+  - kind: quota
+    check: Check the cloud account's quotas and rate limits, and look for resources that earlier runs leaked.
+    match:
+      ["*limitexceeded", "*quotaexceeded", quota_exceeded, "quota*exceeded", "exceed*quota", insufficient regional quota,
+       missingquota, "maximum number of*has been reached", toomanybuckets, toomanyloadbalancers, "throttling: rate exceeded",
+       throttlingexception, api rate limit exceeded]
+    # A ResourceQuota or a volume's limit belongs to the cluster under test.
+    unless: ["forbidden: exceeded quota", resourcequota, disk quota, backofflimitexceeded, "deadline exceeded*quota-*", "quota-*exceeded"]
+
+  - kind: capacity
+    check: The cloud had no machines to give. Check its status page, or try another zone or machine type.
+    match:
+      ["insufficient*capacity", "zone_resource_pool_exhausted*", does not have enough resources available,
+       "*allocationfailed", overconstrainedallocationrequest, skunotavailable, not have sufficient capacity]
+
+  - kind: network
+    check: Check DNS, the proxy and the remote service's status from the build cluster, then run the job again.
+    match: [could not resolve host, temporary failure in name resolution, "fatal: unable to access*timed out", "rpc failed; curl"]
+    unless: [.svc, .local, localhost, "*.apps.*", "host: api.*"]
+  - kind: network
+    check: A service that the job downloads from failed. Check its status page, then run the job again.
+    match: *unavailable
+    with:
+      [github.com/*.git, "https://github.com", api.github.com, githubusercontent.com, proxy.golang.org, sum.golang.org, googleapis.com,
+       amazonaws.com, management.azure.com, pypi.org, pythonhosted.org, npmjs.org, registry.terraform.io, releases.hashicorp.com,
+       galaxy.ansible.com, mirror.openshift.com, dl.k8s.io, get.helm.sh]
+    unless: [.svc, "*elb.*amazonaws.com", "*execute-api.*", eks.amazonaws.com]
+  - kind: network
+    check: A package mirror failed. Check it from the build cluster, then run the job again.
+    match: [failed to download metadata for repo, all mirrors were tried, no more mirrors to try]
+    unless: ["404"]
+
+  - kind: build cluster
+    check: Check the build cluster's capacity and health; the job's own code was not at fault.
+    operator:
+      [pod pending for more than, "didn't start running within", nodes are available, pod has not been scheduled, evicted,
+       the node was low on resource, pod was deleted, "pod*was deleted", "etcdserver:", failed to create pod sandbox, node shutdown]
+    match: [cannot connect to the docker daemon]
+    unless: [manifest unknown]
+    reasons:
+      [pod_pending, initializing_namespace, creating_service_account, creating_roles, binding_roles, create_dockercfg_secrets,
+       gsm_client, resolving_inputs, tagging_input_image, tagging_output_image, promoting_images, executing_post,
+       writing_parameters, serving_rpms]
+
+  - kind: release payload
+    check: Check the release controller and that the payload which the job asks for exists.
+    reasons:
+      [resolving_release, reading_release, importing_release, assembling_release, creating_release, invalid_release,
+       creating_release_images, creating_stable_images, resolving_cli_override]
+
+noise:
+  # Prow and ci-operator
+  - error executing test process
+  - failed to execute wrapped command
+  - "^process*grace period"
+  - ^could not kill process
+  - containerfailed one or more containers exited
+  - "^container * exited with code *, reason error"
+  - ^link to step on registry
+  - ^link to job on registry
+  - ^some steps failed
+  - ^reporting job state
+  - "^step * after *"
+  - ^running step
+  - ^running multi-stage
+  - "^found * events for pod"
+  - "skipped directory * when creating secret"
+  - contained potentially sensitive information
+  # Shells and build tools
+  - "^+"
+  - "^make*: *error"
+  - "^make*: leaving directory"
+  - "^make*: entering directory"
+  - "^exit status *"
+  - "^error: exit status"
+  - ^command terminated with exit code
+  - "^traceback (most recent call last)"
+  - "^during handling of the above exception"
+  - "^the above exception was the direct cause"
+  - "^raise "
+  - '^file "*", line'
+  - "^goroutine *]:$"
+  - "^panic("
+  - "^runtime.*"
+  - "^[signal "
+  - "^go: downloading"
+  - "^play recap"
+  - "ok=*changed=*failed=*"
+  - "^task ["
+  - "^failed: build did not complete"
+  - "^'*' -> '*'$"
+  # Test runners' own accounts
+  - ^fail$
+  - "^fail\t"
+  - "^ok  "
+  - "^?  "
+  - "^--- fail"
+  - "^--- pass"
+  - "^--- skip"
+  - "^==="
+  - "^___"
+  - "^•"
+  - "^[fail]"
+  - "^[failed] in ["
+  - "^[panicked] in ["
+  - "^[it]"
+  - "^in [*] at:"
+  - "^> enter"
+  - "^< exit"
+  - "^step:"
+  - "^fail! --"
+  - "^success! --"
+  - ^summarizing
+  - "^attempt #* failed"
+  - ^ginkgo ran
+  - ^ginkgo exit error
+  - ^test suite failed
+  - ^there were failures detected
+  - ^there were additional failures detected
+  - "^done * tests"
+  - "^started: "
+  - "^passed: ("
+  - "^failed: ("
+  - "^skipped: ("
+  - "^skip ["
+  - "^[sig-*"
+  - " [sig-*[suite:*]$"
+  - "^failing tests:"
+  - "^flaky tests:"
+  - "test failures:$"
+  - "* fail, * pass, * skip"
+  - tests failed during this blip
+  - ^failed$
+  # The OpenShift installer's advice
+  - the cluster should be accessible for troubleshooting
+  - "msg=https://*"
+  - subcommand can then be used to continue
+
+harmless:
+  - "^warning:"
+  - "^warn "
+  - "^warn:"
+  - " warning: "
+  - "[warn*]"
+  - level=warn*
+  - level=info
+  - level=debug
+  - "^info"
+  - "^debug"
+  - " info: "
+  - " info "
+  - "[info]"
+  - "[debug]"
+  - retrying
+  - will retry
+  - trying again
+  - retries left
+  - continuing
+  - ignoring
+  - (ignored)
+  - "non-fatal"
+  - deprecat*
+  - "0 failed"
+  - "0 errors"
+  - "failed: 0"
+  - "failures: 0"
+  - "errors: 0"
+  - no error*
+  - without error*
+  - not degraded
+  - degraded=false$
+  - "error: <nil>"
+  - "error: nil"
+  - "exception: we are not worried"
+
+crashes:
+  - "^panic: "
+  - "^fatal error: "
+  - "^warning: data race"
+  - "^process did not finish before"
+  - reason oomkilled
+  - "segmentation fault*core dumped"
+
+errors:
+  - ^error
+  - ^fatal
+  - ^err!
+  - "^fail:"
+  - "^failed:"
+  - "^failure:"
+  - "^e: "
+  - "^curl: ("
+  - "^[error]"
+  - "^[interrupted]"
+  - "^not ok"
+  - "^❌"
+  - " error: "
+  - " fail: "
+  - " fatal: "
+  - "[error]"
+  - "[fatal]"
+  - level=error
+  - level=fatal
+  - ": line *: "
+  - ^received signal.
+
+trouble:
+  [fail, fails, failed, failing, failure, failures, error, errors, errored, fatal, panic, exception, unable to, could not,
+   "couldn't", cannot, "can't", did not, "didn't", timed out, timeout waiting, timeout expired, timeout reached, timeout exceeded,
+   deadline exceeded, exceeded, invalid, incorrect, unexpected, degraded, unhealthy, unavailable, not available, not ready,
+   notready, missing, aborted, aborting, killed, giving up, never, canceled, cancelled, out of date, received interrupt]
+
+causes:
+  - not found
+  - notfound
+  - "nosuch*"
+  - no such
+  - does not exist
+  - "doesn't exist"
+  - "doesn't have"
+  - already exists
+  - manifest unknown
+  - unknown flag
+  - unknown field
+  - unknown command
+  - flag provided but not defined
+  - "undefined:"
+  - unbound variable
+  - syntax error
+  - denied
+  - "accessdenied*"
+  - forbidden
+  - unauthorized
+  - "x509:"
+  - connection refused
+  - no route to host
+  - no space left
+  - out of memory
+  - oomkilled
+  - crashloopbackoff
+  - createcontainerconfigerror
+  - failed to pull image
+  - failed to reconcile
+  - failed calling webhook
+  - denied the request
+  - is invalid
+  - is required
+  - is not set
+  - no matches for kind
+  - not satisfiable
+  - unavailable replicas
+  - nil pointer dereference
+  - out of range
+  - "cluster operator* not available"
+  - "cluster operator* degraded"
+  - "conflict (content)"
+  - unexpected error code
+
+symptoms:
+  - timed out
+  - deadline exceeded
+  - progress deadline
+  - waiting for
+  - "waitingfor*"
+  - failed to wait
+  - did not become
+  - exit status
+  - exit code
+  - exited with
+  - non-zero
+  - "tests failed"
+  - "test failed"
+  - "see*for details"
+  - see above
+  - one or more
+  - "the build * failed after"
+  - "build error: "
+  - context canceled
+  - execution cancelled
+  - imagepullbackoff
+  - "invalid at rv"
+  - "observed invalid"
+  - during cleanup
+
+assertions: [expected, expecting, want, wanted, got, should, mismatch, not equal, assert*, "error trace:", unexpected error, timed out after]
+
+recoveries: [^successfully, "^succeeded", condition met$]
+
+teardown: ["*gather*", "*deprovision*", "*teardown*", "*destroy*", "*cleanup*", "*-dump*"]
