@@ -1,0 +1,283 @@
+package dialect
+
+import (
+	"cmp"
+	"strings"
+)
+
+// scan reads the brackets, keys and values on a line, skipping any prose between
+// them. It reports whether the line was part of a document.
+func (d *document) scan(text string, indent int) bool {
+	whole, depth := text, len(d.stack)
+	inside := d.top().bracketed
+	pending, structured := "", inside
+	for text != "" {
+		if d.fields == 0 && !inside && (text[0] == '{' || text[0] == '[') || d.fields == 0 && d.lead == "" && d.keyAhead(text) {
+			d.introduce(whole[:len(whole)-len(text)], text)
+		}
+		switch c := text[0]; {
+		case c == '{' || c == '[':
+			if rest, ok := d.positional(text); ok {
+				text = rest
+				continue
+			}
+			d.push(object{key: pending, bracketed: true, opened: len(text)})
+			pending, text = "", text[1:]
+		case c == '}' || c == ']':
+			d.closeBracket()
+			pending, text = "", text[1:]
+		case c == '"' || c == '\'' || isNameByte(c):
+			pending, text = d.word(text, pending, indent, len(text) == len(whole))
+		default:
+			text = text[1:]
+		}
+	}
+	d.endLine(whole)
+	return d.fields > 0 && (d.holding() || d.top().begun() || structured || d.reported(whole)) || structured && !isProse(whole) || len(d.stack) > max(1, depth)
+}
+
+// reported tells a line whose records are done with from one that only had a key in it.
+func (*document) reported(text string) bool {
+	return strings.ContainsAny(text, "{}") || strings.Contains(text, "map[")
+}
+
+func isProse(text string) bool {
+	return text != "" && isLetter(text[0]) && !strings.Contains(text, ": ")
+}
+
+// keyAhead reports whether text starts with a condition's type or status.
+func (*document) keyAhead(text string) bool {
+	return hasAnyPrefix(text, "type=", "status=", "Type:", "Status:")
+}
+
+// introduce notes the prose that leads up to a line's first record.
+func (d *document) introduce(lead, rest string) {
+	if len(lead) < 4 || len(lead) > 1000 || len(lead) <= len(d.lead) || !fits(rest, "{") && !fits(rest, "[{") && !d.keyAhead(rest) && !strings.HasSuffix(lead, "map") && rest != "[" {
+		return
+	}
+	if d.lead == "" || d.about.Name == "" {
+		d.about = d.voice.vocabulary.mention(lead)
+	}
+	d.lead = lead
+	if d.about.Name == "" && d.voice.subject.Name != "" {
+		d.about = Resource{}
+	} else if len(rest) == 1 && d.about.Kind != "" {
+		d.voice.subject = d.about
+	}
+}
+
+// endLine closes what was meant to end on this line: a record that is cut off, or
+// one with no brackets.
+func (d *document) endLine(text string) {
+	opener := strings.HasSuffix(text, "{") || strings.HasSuffix(text, "[")
+	for i := range d.stack {
+		if o := &d.stack[i]; o.opened > 2 && !opener && !d.message.open {
+			for len(d.stack) > i {
+				d.pop()
+			}
+			break
+		}
+		d.stack[i].opened = 0
+	}
+	if len(d.stack) == 1 && (d.fields > 1 || strings.ContainsAny(text[max(0, len(text)-1):], "}]")) && !d.message.open {
+		d.end()
+	}
+}
+
+func (d *document) closeBracket() {
+	d.message.open = false
+	for i := len(d.stack) - 1; i > 0; i-- {
+		if d.stack[i].bracketed {
+			for len(d.stack) > i {
+				d.pop()
+			}
+			return
+		}
+	}
+	d.top()
+	d.finish(len(d.stack) - 1) // its opening bracket was cut off
+}
+
+// word reads a key and its value, or skips a word that is no key. It returns the
+// key of the object that the next bracket opens.
+func (d *document) word(text, pending string, indent int, first bool) (opens, rest string) {
+	name, rest := cutKey(text, first)
+	if name == "" {
+		if quoted, after, closed := cutQuoted(text); text[0] == '"' && closed && d.top().bracketed && !hasStatus(quoted) {
+			return pending, after
+		}
+		return pending, text[max(1, len(nameAt(text))):]
+	}
+	k, spaced := lookUp(keys, name), fits(rest, " ")
+	if k == nil {
+		return "", rest
+	}
+	value := skipAnnotation(skipSpace(rest))
+	if !spaced && rest != "" && rest[0] != '<' {
+		value = rest
+	}
+	f := k.own()
+	switch {
+	case value != "" && (value[0] == '"' || value[0] == '\''):
+		return "", d.quoted(k, value, indent)
+	case f == messageField && first && spaced && !d.top().bracketed:
+		d.set(k, cmp.Or(strings.TrimLeft(value, "|>-+"), " "))
+		d.message = spill{open: true, indent: indent}
+		return "", ""
+	case f != messageField && opensObject(value):
+		return k.name, value
+	}
+	n := bareLength(value, f, spaced)
+	if cutOff := n == len(value) && d.top().opened > 0; !cutOff || f == messageField {
+		d.set(k, strings.TrimRight(value[:n], ", "))
+	}
+	return "", value[n:]
+}
+
+// quoted stores the string that text starts with, and returns the rest.
+func (d *document) quoted(k *key, text string, indent int) string {
+	value, rest, closed := cutQuoted(text)
+	f := k.own()
+	if f != messageField && f != reasonField && len(value) > len("Unknown") && hasStatus(value) && strings.ContainsAny(value, "{[") {
+		return text[1:] // a record of its own
+	}
+	if text[0] == '"' {
+		value = unescape(strings.TrimSuffix(value, `\`))
+	} else {
+		value = strings.ReplaceAll(value, "''", "'")
+	}
+	if closed || f == messageField {
+		d.set(k, value)
+	}
+	if !closed && f == messageField && d.top().opened == 0 {
+		d.message = spill{open: true, indent: indent, quote: text[0]}
+	}
+	return rest
+}
+
+// cutKey cuts a key, quoted or not, and its ":" or "=".
+func cutKey(text string, first bool) (name, rest string) {
+	if name, _, ok := cutField(text); ok && first {
+		return name, text[len(name)+1:]
+	}
+	name = nameAt(text)
+	rest = text[len(name):]
+	if name == "" && len(text) > 1 {
+		name = nameAt(text[1:])
+		if rest = text[1+len(name):]; !fits(rest, text[:1]) {
+			return "", text
+		}
+		rest = skipSpace(rest[1:])
+	}
+	if !fits(rest, ":") && !fits(rest, "=") {
+		return "", text
+	}
+	return name, rest[1:]
+}
+
+// skipAnnotation skips the <type> that Gomega puts before a value.
+func skipAnnotation(value string) string {
+	if end := strings.IndexByte(value[:min(len(value), 100)], '>'); fits(value, "<") && end > 0 && !fits(value, "<nil>") && !fits(value, "<none>") {
+		return strings.TrimLeft(value[end+1:], ": ")
+	}
+	return value
+}
+
+// opensObject reports whether a value is an object or a list, perhaps with a Go type.
+func opensObject(value string) bool {
+	value = strings.TrimLeft(value, "&*")
+	value = value[len(nameAt(value)):]
+	return fits(value, "{") || fits(value, "[")
+}
+
+// bareLength returns the length of an unquoted value. Free text runs up to the
+// next key of a condition, or to a bracket that it did not open.
+func bareLength(text string, f field, spaced bool) int {
+	free := f == messageField || f == reasonField || f == sinceField || f == otherConditionField || f == noField
+	depth := 0
+	for i := range len(text) {
+		switch c := text[i]; c {
+		case '{', '[', '(':
+			depth++
+		case '}', ']', ')':
+			if depth--; depth < 0 && c != ')' {
+				return i
+			}
+			depth = max(0, depth)
+		case ' ', ',':
+			if depth > 0 {
+				continue
+			}
+			name, rest := cutKey(text[i+1:], false)
+			nextKey := name != "" && (f != messageField || lookUp(keys, name).own().ofCondition() && (fits(rest, " ") == spaced || rest == ""))
+			if !free || nextKey || f != messageField && fits(text[i:], " - ") {
+				return i
+			}
+		}
+	}
+	return len(text)
+}
+
+// positional reads Go's %v of a condition, which has no keys:
+//
+//	{Degraded True 2 2026-03-04 05:06:07 +0000 UTC Reason Some message}
+//
+// Types differ in the generation, severity and second time that come before the
+// reason, and an empty field leaves two spaces.
+func (d *document) positional(text string) (rest string, ok bool) {
+	s := Sighting{Type: nameAt(text[1:])}
+	if text[0] != '{' || !isType(s.Type) || !fits(text[1+len(s.Type):], " ") {
+		return text, false
+	}
+	rest = text[2+len(s.Type):]
+	generationFirst := fits(rest, "9")
+	rest = strings.TrimLeft(rest, "0123456789 ")
+	if s.Status = lettersAt(rest); statusOf(s.Status) != s.Status || s.Status == "" {
+		return text, false
+	}
+	rest = rest[len(s.Status):]
+	times := 0
+	for n := 0; n < 4 && fits(rest, " "); n++ {
+		word := nameAt(rest[1:])
+		if at, after, isTime := cutTime(rest[1:]); isTime {
+			s.Since, rest, times = at, after, times+1
+		} else if fits(rest, " <nil>") {
+			rest, times = rest[len(" <nil>"):], times+1
+		} else if times == 0 {
+			generationFirst, rest = generationFirst || fits(word, "9"), rest[1+len(word):]
+		}
+	}
+	if times == 0 {
+		return text, false
+	}
+	rest = strings.TrimPrefix(rest, " ")
+	n := closerIn(rest)
+	if s.Reason, s.Message, _ = strings.Cut(rest[:n], " "); n == len(rest) && s.Message == "" {
+		s.Reason = "" // it may be cut off
+	}
+	if generation := nameBefore(s.Message); !generationFirst && times == 1 && len(generation) < 4 && strings.Trim(generation, "0123456789") == "" {
+		s.Message = strings.TrimSuffix(s.Message, generation)
+	}
+	s.Message, s.Resource = strings.TrimSpace(s.Message), d.about
+	if d.top(); !s.Since.IsZero() || !d.voice.wished(d.lead, s) {
+		d.hold(len(d.stack)-1, d.voice.sight(s, d.line))
+	}
+	d.fields += 2
+	return rest[min(n+1, len(rest)):], true
+}
+
+// closerIn returns the offset of the brace that closes the text's record, or its length.
+func closerIn(text string) int {
+	depth := 0
+	for i := range len(text) {
+		switch text[i] {
+		case '{':
+			depth++
+		case '}':
+			if depth--; depth < 0 {
+				return i
+			}
+		}
+	}
+	return len(text)
+}

@@ -1,0 +1,248 @@
+package dialect
+
+import (
+	"html"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/ci-analyser/ci-analyser/internal/logs"
+)
+
+// maxLayers is how many layers of escaping come off a line.
+const maxLayers = 6
+
+// A line is plain text, and what the layers around it said.
+type line struct {
+	text    string // with its indentation
+	number  int
+	width   int // before its prefixes came off
+	at      time.Time
+	waited  *time.Duration
+	speaker string   // the pod or test that printed it
+	about   Resource // what a structured log says that it is about
+	sourced bool     // it starts a message of a test's log
+}
+
+// A peeler takes the layers off raw lines. One raw line can hold many.
+type peeler struct {
+	yield   func(line)
+	near    time.Time // the last time that had a year
+	partial string    // the start of a line that go test -json split
+}
+
+func (p *peeler) peel(l line, layer int) {
+	l.text = plain(l.text)
+	l.width = utf8.RuneCountInString(l.text)
+	p.cutPrefixes(&l)
+	inner, ok := "", false
+	if layer < maxLayers {
+		inner, ok = p.open(&l)
+	}
+	if !ok {
+		p.yield(l)
+		return
+	}
+	for text := range strings.Lines(inner) {
+		l.text = strings.TrimSuffix(text, "\n")
+		p.peel(l, layer+1)
+		l.sourced = false
+	}
+}
+
+// orphanColour is a colour whose escape byte XML or a paste has mangled.
+var orphanColour = regexp.MustCompile(`(?:\x{FFFD}|\^\[|␛)?\[\d\d?(?:;\d{1,3})*m`)
+
+func plain(text string) string {
+	text = strings.ReplaceAll(logs.Plain(text), "\u00a0", " ")
+	if strings.Contains(text, "[0m") {
+		return orphanColour.ReplaceAllString(text, "")
+	}
+	return text
+}
+
+// open takes one layer of escaping off l, if it has one.
+func (p *peeler) open(l *line) (inner string, ok bool) {
+	if inner, ok = cutMarkup(l.text); ok {
+		return inner, true
+	}
+	if inner, ok = p.openRecord(l); ok {
+		return inner, true
+	}
+	text := strings.TrimSuffix(strings.TrimSpace(l.text), ",")
+	if quoted, rest, closed := cutQuoted(text); closed && rest == "" && text[0] == '"' {
+		return unescape(quoted), true // one line of a list of lines
+	}
+	return openStrings(l.text)
+}
+
+// openRecord returns the text of a structured log's record, unless its other
+// fields hold the conditions.
+func (p *peeler) openRecord(l *line) (string, bool) {
+	text := skipSpace(l.text)
+	if quoted, ok := strings.CutPrefix(text, "msg="); ok {
+		if inner, rest, _ := cutQuoted(quoted); strings.HasPrefix(quoted, `"`) {
+			return unescape(inner) + rest, true
+		}
+		return quoted, true
+	}
+	if !strings.HasPrefix(text, `{"`) {
+		return "", false
+	}
+	for _, key := range [...]string{`"Time":`, `"time":`, `"ts":`, `"timestamp":`} {
+		if stamp, _, _ := jsonString(text, key); stamp != "" {
+			p.setTime(l, timeOf(stamp))
+			break
+		}
+	}
+	for _, key := range [...]string{`"Output":`, `"msg":`, `"log":`, `"message":`} {
+		inner, before, after := jsonString(text, key)
+		if before == "" || hasStatus(before) || hasStatus(after) || strings.Count(before, "{") > strings.Count(before, "}")+1 {
+			continue
+		}
+		if key == `"message":` && !containsAny(text, `"level":`, `"severity":`, `"time":`, `"timestamp":`) {
+			break
+		}
+		if kind, _, _ := jsonString(text, `"controllerKind":`); kind != "" {
+			l.about.Kind = kind
+			l.about.Name, _, _ = jsonString(text, `"name":`)
+		}
+		inner, p.partial = p.partial+unescape(inner), ""
+		if test, _, _ := jsonString(before, `"Test":`); test != "" {
+			l.speaker = test
+		}
+		if key == `"Output":` && len(inner) >= 1000 && len(inner) < logs.MaxLine && !strings.HasSuffix(inner, "\n") {
+			inner, p.partial = "", inner
+		}
+		return inner, true
+	}
+	return "", false
+}
+
+// jsonString returns the still escaped string after key, and the text around it.
+func jsonString(text, key string) (value, before, after string) {
+	i := strings.Index(text, key)
+	if i < 0 || !strings.HasPrefix(skipSpace(text[i+len(key):]), `"`) {
+		return "", "", ""
+	}
+	value, after, _ = cutQuoted(skipSpace(text[i+len(key):]))
+	return value, text[:i+len(key)], after
+}
+
+// openStrings unescapes in place the strings of text that hold documents or
+// lines of their own. It does not pair quotes, since either end may be cut off.
+func openStrings(text string) (string, bool) {
+	if !strings.Contains(text, `\`) {
+		return "", false
+	}
+	var out strings.Builder
+	opened, quote := false, ""
+	for start := 0; start <= len(text); {
+		end := start + indexUnescaped(text[start:], '"')
+		part, whole := text[start:end], start == 0 && end == len(text)
+		nested := containsAny(part, `\"`, `\n`, `\t`, `\u00`) && (whole || hasStatus(part) || strings.Contains(part, `\":`))
+		if nested && !endsInMessageKey(text[:max(0, start-1)]) {
+			out.WriteString(unescape(part))
+			opened, quote = true, ""
+		} else {
+			out.WriteString(quote)
+			out.WriteString(part)
+			quote = `"`
+		}
+		start = end + 1
+	}
+	return out.String(), opened
+}
+
+// endsInMessageKey reports whether the string after text is a condition's message.
+func endsInMessageKey(text string) bool {
+	return strings.EqualFold(nameBefore(strings.TrimRight(text, `": =`)), "message")
+}
+
+// indexUnescaped returns the offset of the first quote that no backslash escapes, or len(text).
+func indexUnescaped(text string, quote byte) int {
+	for i := 0; i < len(text); i++ {
+		switch text[i] {
+		case '\\':
+			i++
+		case quote:
+			return i
+		}
+	}
+	return len(text)
+}
+
+// cutQuoted cuts the string that text starts with, whose first byte is its quote.
+func cutQuoted(text string) (quoted, rest string, closed bool) {
+	if text == "" || text[0] != '"' && text[0] != '\'' {
+		return "", text, false
+	}
+	for end := 1; ; end += 2 {
+		if end += indexUnescaped(text[end:], text[0]); end == len(text) {
+			return text[1:], "", false
+		}
+		if !strings.HasPrefix(text[end:], "''") || end == 1 && !fits(text, "'''") { // YAML doubles a quote to escape it
+			return text[1:end], text[end+1:], true
+		}
+	}
+}
+
+// unescape undoes one layer of JSON's or Go's escapes, and leaves broken ones be.
+func unescape(text string) string {
+	if !strings.Contains(text, `\`) {
+		return text
+	}
+	out := make([]byte, 0, len(text))
+	for {
+		i := strings.IndexByte(text, '\\')
+		if i < 0 {
+			return string(append(out, text...))
+		}
+		out, text = append(out, text[:i]...), text[i:]
+		if r, _, rest, err := strconv.UnquoteChar(text, '"'); err == nil {
+			out, text = utf8.AppendRune(out, r), rest
+		} else if fits(text, `\/`) {
+			text = text[1:]
+		} else {
+			out, text = append(out, '\\'), text[1:]
+		}
+	}
+}
+
+var junitTags = []string{"testsuite", "testcase", "failure", "error", "skipped", "system-out", "system-err", "propert"}
+
+// cutMarkup undoes XML's escapes, and turns JUnit's tags into line breaks. Of
+// their attributes only a message stays: a test's name is no observation.
+func cutMarkup(text string) (string, bool) {
+	var out strings.Builder
+	rest := text
+	for scanned := 0; ; {
+		i := strings.IndexByte(rest[scanned:], '<')
+		if i < 0 {
+			break
+		}
+		i += scanned
+		tag, after, _ := strings.Cut(rest[i+1:], ">")
+		switch name := strings.TrimPrefix(tag, "/"); {
+		case strings.HasPrefix(tag, "![CDATA["):
+			out.WriteString(rest[:i] + "\n")
+			rest, scanned = rest[i+len("<![CDATA["):], 0
+		case hasAnyPrefix(name, junitTags...) && !fits(name, "error>") && !strings.HasPrefix(name, "error:"):
+			_, message, _ := strings.Cut(tag, ` message="`)
+			message, _, _ = strings.Cut(message, `"`)
+			out.WriteString(strings.TrimSuffix(rest[:i], "]]>") + "\n" + message + "\n")
+			rest, scanned = after, 0
+		default:
+			scanned = i + 1 + len(tag) - len(strings.TrimLeft(tag, "<"))
+			if next := strings.LastIndexByte(tag, '<'); next >= 0 {
+				scanned = i + 1 + next
+			}
+		}
+	}
+	if out.Len() == 0 && (!strings.Contains(text, "&") || !containsAny(text, "&#", "&quot;", "&lt;", "&gt;", "&amp;", "&apos;")) {
+		return "", false
+	}
+	return html.UnescapeString(strings.TrimPrefix(out.String()+rest, "\n")), true
+}

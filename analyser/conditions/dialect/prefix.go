@@ -1,0 +1,102 @@
+package dialect
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+)
+
+// maxPrefixes is how many prefixes come off a line, in each layer.
+const maxPrefixes = 10
+
+// cutPrefixes takes off l what loggers, pods and quoting put before each line,
+// in any order. The indentation that is left is that after the last of them.
+func (p *peeler) cutPrefixes(l *line) {
+	for range maxPrefixes {
+		rest, ok := p.cutPrefix(l, skipSpace(l.text))
+		if rest = strings.TrimPrefix(rest, ":"); !ok || rest != "" && rest[0] != ' ' && rest[0] != '\t' {
+			return
+		}
+		l.text = rest[min(1, len(rest)):]
+	}
+}
+
+var levels = []string{"INFO", "WARN", "WARNING", "ERROR", "ERRO", "DEBUG", "DEBU", "FATAL", "STEP"}
+
+// podName is how a Deployment's pod, and perhaps its container, starts a line.
+var podName = regexp.MustCompile(`^[a-z0-9/-]+-[0-9a-f]{8,10}-[a-z0-9]{5}(?:[ /][a-z][a-z-]*(?: |$))?`)
+
+func (p *peeler) cutPrefix(l *line, text string) (rest string, ok bool) {
+	if rest, ok = p.cutStamp(l, text); ok || text == "" {
+		return rest, ok
+	}
+	word := nameAt(text)
+	rest = text[len(word):]
+	switch {
+	case text[0] == '>':
+		return strings.TrimLeft(text, ">"), true
+	case text[0] == '[', slices.Contains(levels, word) && fits(rest, "["):
+		return p.cutBracket(l, rest)
+	case slices.Contains(levels, word):
+		return rest, true
+	case strings.HasSuffix(word, ".go") && fits(rest, ":9"):
+		l.sourced = true
+		return strings.TrimPrefix(strings.TrimLeft(rest[1:], "0123456789"), "]"), true
+	case word == "stdout" || word == "stderr":
+		return strings.TrimPrefix(rest, " F"), true
+	case word == "level" && fits(rest, "="):
+		return rest[1+len(nameAt(rest[1:])):], true
+	case (word == "time" || word == "ts") && fits(rest, "="):
+		rest, ok = p.cutStamp(l, strings.TrimPrefix(rest[1:], `"`))
+		return strings.TrimPrefix(rest, `"`), ok
+	case !strings.ContainsAny(word, "-_"):
+		return "", false
+	case strings.HasPrefix(skipSpace(rest), "|") && strings.Count(rest, " | ") <= 1 && !strings.HasSuffix(skipSpace(rest)[1:], "|"):
+		l.speaker = word
+		return skipSpace(rest)[1:], true
+	case strings.Count(word, "-") >= 2 && podName.MatchString(text):
+		l.speaker = word
+		return text[len(strings.TrimSuffix(podName.FindString(text), " ")):], true
+	}
+	return "", false
+}
+
+// cutStamp cuts a time, with or without a date.
+func (p *peeler) cutStamp(l *line, text string) (string, bool) {
+	at, rest, ok := cutTime(text)
+	if !ok {
+		at, rest, ok = cutYearless(text, p.near)
+		if pid := skipSpace(rest); ok && isDigit(text[1]) && fits(pid, "9") { // klog's
+			rest = pid[len(nameAt(pid)):]
+		}
+	}
+	if !ok {
+		_, rest, ok = cutClock(text)
+	}
+	p.setTime(l, at)
+	return rest, ok
+}
+
+// cutBracket cuts a bracketed time, elapsed time, pod or label.
+func (p *peeler) cutBracket(l *line, text string) (string, bool) {
+	inside, rest, ok := strings.Cut(text[1:], "]")
+	if !ok || len(inside) > 200 || strings.ContainsAny(inside, `[{"`) || hasStatus(inside) {
+		return "", false
+	}
+	if _, ok := p.cutStamp(l, inside); ok {
+		return rest, true
+	}
+	if d, ok := durationAt(strings.TrimLeft(inside, " tT=+")); ok {
+		l.waited = &d
+	} else if nameAt(inside) == inside && strings.ContainsAny(inside, "/-") {
+		l.speaker = inside
+	}
+	return rest, true
+}
+
+func (p *peeler) setTime(l *line, at time.Time) {
+	if !at.IsZero() {
+		l.at, p.near = at, at
+	}
+}

@@ -1,0 +1,136 @@
+package dialect
+
+import (
+	"cmp"
+	"strings"
+)
+
+// A field is a value that matters, in a document or a table.
+type field int
+
+const (
+	noField field = iota
+
+	typeField
+	statusField
+	reasonField
+	messageField
+	sinceField
+	seenField
+	observedGenerationField
+	otherConditionField // tells only that a condition has begun
+
+	kindField
+	nameField
+	namespaceField
+	createdField
+	generationField
+	imageField
+	controlPlaneImageField
+	desiredImageField
+	desiredVersionField
+	forceUpgradeField
+
+	feedbackField // a ManifestWork's feedback value
+	feedbackKindField
+	feedbackNameField
+
+	fieldCount
+)
+
+func (f field) ofCondition() bool { return typeField <= f && f <= otherConditionField }
+
+// A record holds the fields of one object or row.
+type record [fieldCount]string
+
+// A place is where a field stands: under these keys, innermost first, of the
+// object that it belongs to.
+type place struct {
+	field field
+	under []string
+}
+
+// A key is one of the few keys that matter, in lower case and without spaces.
+type key struct {
+	name   string
+	places []place // the most specific first
+}
+
+var keys = index(map[string]field{
+	"type": typeField, "conditiontype": typeField, "condition": typeField, "status": statusField, "conditionstatus": statusField,
+	"reason": reasonField, "message": messageField, "lasttransitiontime": sinceField, "lasttransitiontime>time": sinceField,
+	"observedgeneration": observedGenerationField, "severity": otherConditionField, "lastupdatetime": otherConditionField,
+	"lastprobetime": otherConditionField, "lastheartbeattime": otherConditionField,
+
+	"kind": kindField, "controllerkind": kindField, "typemeta>kind": kindField, "name": nameField, "namespace": namespaceField,
+	"metadata>name": nameField, "metadata>namespace": namespaceField, "metadata>generation": generationField,
+	"metadata>creationtimestamp": createdField, "objectmeta>name": nameField, "objectmeta>namespace": namespaceField,
+	"objectmeta>creationtimestamp": createdField, "objectmeta>creationtimestamp>time": createdField,
+
+	"spec>release>image": imageField, "spec>controlplanerelease>image": controlPlaneImageField,
+	"status>version>desired>image": desiredImageField, "status>version>desired>version": desiredVersionField,
+	"metadata>annotations>hypershift.openshift.io/forceupgradeto": forceUpgradeField,
+	"annotations>hypershift.openshift.io/forceupgradeto":          forceUpgradeField,
+
+	"fieldvalue>string": feedbackField, "resourcemeta>kind": feedbackKindField, "resourcemeta>name": feedbackNameField,
+	"statusfeedback": noField, "unhealthyconditions": noField, "conditions": noField,
+})
+
+// index turns paths like "metadata>name" into a table of their keys.
+func index(paths map[string]field) map[string]*key {
+	table := map[string]*key{}
+	for path, f := range paths {
+		var under []string
+		for name := range strings.SplitSeq(path, ">") {
+			table[name] = cmp.Or(table[name], &key{name: name})
+			under = append([]string{name}, under...)
+		}
+		switch k, p := table[under[0]], (place{f, under[1:]}); {
+		case f == noField:
+		case len(p.under) == 0:
+			k.places = append(k.places, p)
+		default:
+			k.places = append([]place{p}, k.places...)
+		}
+	}
+	return table
+}
+
+// own returns the field that k is in the object that holds it.
+func (k *key) own() field {
+	if k == nil || len(k.places) == 0 || len(k.places[len(k.places)-1].under) > 0 {
+		return noField
+	}
+	return k.places[len(k.places)-1].field
+}
+
+// condition returns the condition that r is, if it is one.
+func (r *record) condition() (Sighting, bool) {
+	status := statusOf(r[statusField])
+	if status == "" || !isType(r[typeField]) {
+		return Sighting{}, false
+	}
+	s := Sighting{Type: r[typeField], Status: status, Reason: r[reasonField], Message: strings.TrimSpace(r[messageField]), Since: timeOf(r[sinceField])}
+	s.Release.ObservedGeneration = number(r[observedGenerationField])
+	return s, true
+}
+
+// resource returns what r says about a resource.
+func (r *record) resource() Resource {
+	resource := Resource{Kind: r[kindField], Namespace: r[namespaceField], Name: r[nameField], Created: timeOf(r[createdField])}
+	if i := strings.LastIndexByte(resource.Name, '/'); i >= 0 {
+		resource.Name = resource.Name[i+1:]
+	}
+	if r[imageField] != "" {
+		resource.Release = Release{
+			Image: r[imageField], ControlPlaneImage: r[controlPlaneImageField], ForceUpgradeTo: r[forceUpgradeField],
+			DesiredImage: r[desiredImageField], DesiredVersion: r[desiredVersionField], Generation: number(r[generationField]),
+		}
+	}
+	return resource
+}
+
+// begun reports whether r has any field of a condition.
+func (r *record) begun() bool {
+	return r[typeField] != "" || r[statusField] != "" || r[reasonField] != "" || r[messageField] != "" || r[sinceField] != "" || r[otherConditionField] != ""
+}

@@ -1,0 +1,103 @@
+package conditions
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+// The ids of findings.
+const (
+	StaleCondition                 = "stale-condition"
+	ProgressingControlPlaneRelease = "progressing-control-plane-release"
+	ProgressingBlocked             = "progressing-blocked"
+	ProgressingMismatch            = "progressing-mismatch"
+	UpgradeBlocked                 = "upgrade-blocked"
+)
+
+// A Finding is a known pattern in timelines, and what to do about it. Summary and
+// Next hold nothing from the text but conditions' types, statuses, reasons and
+// times, so they can be published even if Private is set. Detail cannot.
+type Finding struct {
+	ID      string `json:"id"`
+	Summary string `json:"summary"`
+	Next    string `json:"next"`
+	Detail  string `json:"detail,omitempty"`
+	Path    string `json:"path,omitempty"`
+	Line    int    `json:"line,omitempty"`
+	Private bool   `json:"private,omitempty"`
+}
+
+// Findings returns the findings in judged timelines, each once however many
+// resources show it.
+func (k *Knowledge) Findings(timelines []Timeline) []Finding {
+	var findings []Finding
+	for _, t := range timelines {
+		for _, f := range []*Finding{k.stale(t, timelines), k.progressing(t)} {
+			if f != nil && !slices.ContainsFunc(findings, func(known Finding) bool { return known.Summary == f.Summary }) {
+				findings = append(findings, *f)
+			}
+		}
+	}
+	return findings
+}
+
+// finding returns a finding about t that points at o.
+func (t Timeline) finding(id string, o Observation, summary, next, detail string) *Finding {
+	return &Finding{
+		ID: id, Summary: summary, Next: next, Path: o.Path, Line: o.Line, Private: t.Private,
+		Detail: strings.TrimSuffix(strings.TrimSpace(t.Kind+" "+t.Name)+": "+detail, ": "),
+	}
+}
+
+// stale finds a derived condition of t that stayed unhealthy after the cluster recovered.
+func (k *Knowledge) stale(t Timeline, all []Timeline) *Finding {
+	for _, o := range t.Observations {
+		if !o.Final || o.Health != Unhealthy {
+			continue
+		}
+		source := k.meaning(t.Kind, o).Copies
+		if source == "" {
+			continue
+		}
+		witness, recovery := t.recovery(source, all)
+		// A condition that turned bad after the recovery, or was last seen before it, tells the truth.
+		if recovery.Health != Healthy || earlier(recovery.Time, o.Time) || !o.Closing && earlier(o.LastSeen, recovery.Time) {
+			continue
+		}
+		f := t.finding(StaleCondition, o,
+			fmt.Sprintf("%s has not moved%s, although the cluster reported %s=%s%s. The report is stale; it does not show an unhealthy cluster.",
+				o, clock(" since ", o.Time), recovery.Type, recovery.Status, clock(" at ", recovery.Time)),
+			fmt.Sprintf("Check that whatever derives %s keeps reporting once the cluster is ready, and compare it with the HostedCluster's own %s. Reverting an image would not fix this.",
+				o.Type, source),
+			fmt.Sprintf("%s is at %s:%d", recovery, recovery.Path, recovery.Line))
+		f.Private = f.Private || witness.Private
+		return f
+	}
+	return nil
+}
+
+// recovery returns the best word on whether t's cluster is well, and who gave it:
+// the HostedCluster's own condition or, failing that, t's readiness.
+func (t Timeline) recovery(source string, all []Timeline) (Timeline, Observation) {
+	for _, other := range all {
+		if o := other.last(source); other.Kind == hostedCluster && t.sameCluster(other) && (o.Health == Healthy || o.Health == Unhealthy) {
+			return other, o
+		}
+	}
+	if ready := t.last("Ready"); ready.Health == Healthy {
+		return t, ready
+	}
+	return t, t.last("Available")
+}
+
+// earlier reports whether a is known to be before b.
+func earlier(a, b time.Time) bool { return !a.IsZero() && a.Before(b) }
+
+func clock(preposition string, at time.Time) string {
+	if at.IsZero() {
+		return ""
+	}
+	return preposition + at.UTC().Format("15:04:05 UTC")
+}

@@ -1,0 +1,184 @@
+package conditions
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+)
+
+const (
+	// grace is how long any condition may be unhealthy, if later looks at its
+	// resource no longer mention it, and the slack in comparing ages.
+	grace = 2 * time.Minute
+	// defaultStage is for conditions that are not known to be causes or effects.
+	defaultStage = 50
+	// unknownStage is added for Unknown, which says less than any False.
+	unknownStage = 100
+)
+
+// Judge returns copies of a build's merged timelines with each observation
+// judged, the most newsworthy resource first. Passing holds the timelines of a
+// build that passed, if there is one.
+func (k *Knowledge) Judge(timelines, passing []Timeline) []Timeline {
+	judged, passed := k.assess(timelines), k.assess(passing)
+	for i := range judged {
+		compare(&judged[i], passed)
+	}
+	for i := range judged {
+		k.attribute(&judged[i], judged)
+	}
+	slices.SortStableFunc(judged, func(a, b Timeline) int {
+		return slices.Compare(a.newsworthiness(), b.newsworthiness())
+	})
+	return judged
+}
+
+// assess returns copies of the timelines, each judged by itself.
+func (k *Knowledge) assess(timelines []Timeline) []Timeline {
+	assessed := make([]Timeline, len(timelines))
+	for n, t := range timelines {
+		t.Kind, t.Healthy, t.Observations = k.kindOf(t), nil, slices.Clone(t.Observations)
+		for i := range t.Observations {
+			o := &t.Observations[i]
+			m := k.meaning(t.Kind, *o)
+			o.Final = !slices.ContainsFunc(t.Observations[i+1:], func(later Observation) bool { return later.Type == o.Type })
+			o.Health, o.Stage, o.Usual, o.SetBy = m.health(o.Status), cmp.Or(m.Stage, defaultStage), false, nil
+			if o.Health == Unhealthy && t.starting(i, m) {
+				o.Health = Starting
+			}
+			if o.Status == "Unknown" {
+				o.Stage += unknownStage
+			}
+		}
+		assessed[n] = t
+	}
+	return assessed
+}
+
+// starting reports whether the unhealthy observation at i belongs to an ordinary start.
+func (t Timeline) starting(i int, m Meaning) bool {
+	o := t.Observations[i]
+	healthy := func(other Observation) bool { return other.Type == o.Type && m.health(other.Status) == Healthy }
+	early := m.Early
+	if o.Status == "Unknown" {
+		early = max(early, grace) // copied conditions are Unknown until their source reports
+	}
+	switch {
+	case o.Final && o.Closing:
+		return false
+	case early > 0 && slices.ContainsFunc(t.Observations[i+1:], healthy) && !slices.ContainsFunc(t.Observations[:i], healthy):
+		return true
+	case o.LastAge == nil:
+		return false
+	}
+	outlived := func(other Observation) bool {
+		return other.LastAge != nil && *other.LastAge > *o.LastAge+Age(grace)
+	}
+	if slices.ContainsFunc(t.Observations, outlived) {
+		early = max(early, grace)
+	}
+	return early > 0 && *o.LastAge <= Age(early)
+}
+
+// compare marks what t shares with the passing build's counterparts, and puts
+// the closest of them beside it.
+func compare(t *Timeline, passed []Timeline) {
+	best := 0
+	for _, p := range passed {
+		likeness := t.likeness(p)
+		if likeness == 0 {
+			continue
+		}
+		// Healthy is shown with t, so it must not carry private text into a public timeline.
+		if likeness > best && (t.Private || !p.Private) {
+			best, t.Healthy = likeness, slices.Clone(p.Observations)
+		}
+		for i, o := range t.Observations {
+			t.Observations[i].Usual = o.Usual || slices.ContainsFunc(p.Observations, o.resembles)
+		}
+	}
+}
+
+// likeness is 0 unless other plays the same part as t, and higher the more of
+// their names agree. Hosted clusters get new names in every run.
+func (t Timeline) likeness(other Timeline) int {
+	if t.Kind != other.Kind || !t.Hosted() && t.Name != other.Name {
+		return 0
+	}
+	n := 0
+	for n < min(len(t.Name), len(other.Name)) && t.Name[n] == other.Name[n] {
+		n++
+	}
+	return 1 + n
+}
+
+// resembles reports whether a passing build's observation makes o usual.
+func (o Observation) resembles(passing Observation) bool {
+	switch {
+	case o.Type != passing.Type || o.Status != passing.Status:
+		return false
+	case o.Reason != passing.Reason && o.Reason != "" && passing.Reason != "":
+		return false
+	case o.Health != Unhealthy:
+		return true
+	case passing.Final && passing.Closing:
+		return true
+	case o.LastAge != nil && passing.LastAge != nil:
+		// A state that the passing build left behind excuses none that the failing one ended in.
+		return !(o.Final && o.Closing) && *o.LastAge <= *passing.LastAge*3/2+Age(grace)
+	}
+	return passing.Final && passing.Health == Unhealthy && (passing.LastAge != nil || !o.Closing)
+}
+
+// attribute names the images behind t's news, unless something at an earlier
+// stage of the same cluster failed too and so explains it.
+func (k *Knowledge) attribute(t *Timeline, all []Timeline) {
+	if !slices.ContainsFunc(t.Observations, Observation.isNews) {
+		return
+	}
+	first := t.firstStage()
+	for _, other := range all {
+		if t.sameCluster(other) {
+			first = min(first, other.firstStage())
+		}
+	}
+	for i, o := range t.Observations {
+		if o.isNews() && o.Stage == first && o.Status != "Unknown" {
+			t.Observations[i].SetBy = slices.Clone(k.meaning(t.Kind, o).SetBy)
+		}
+	}
+}
+
+// sameCluster reports whether both are parts of one hosted cluster, which go by
+// its name or by that and a suffix.
+func (t Timeline) sameCluster(other Timeline) bool {
+	return t.Hosted() && other.Hosted() && (t.Name == "" || other.Name == "" ||
+		strings.HasPrefix(t.Name+"-", other.Name+"-") || strings.HasPrefix(other.Name+"-", t.Name+"-"))
+}
+
+const noNews = 1 << 30
+
+// firstStage returns the lowest stage of t's news, or noNews.
+func (t Timeline) firstStage() int {
+	first := noNews
+	for _, o := range t.Observations {
+		if o.isNews() {
+			first = min(first, o.Stage)
+		}
+	}
+	return first
+}
+
+// newsworthiness is a sort key, lowest first.
+func (t Timeline) newsworthiness() []int {
+	unless := func(good bool) int {
+		if good {
+			return 0
+		}
+		return 1
+	}
+	stage := t.firstStage()
+	troubled := slices.ContainsFunc(t.Observations, func(o Observation) bool { return o.Health == Unhealthy && !o.Usual })
+	return []int{unless(stage != noNews), unless(t.Hosted()), unless(t.Name != ""), stage, unless(troubled)}
+}

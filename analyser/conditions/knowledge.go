@@ -1,0 +1,143 @@
+package conditions
+
+import (
+	_ "embed"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"gopkg.in/yaml.v3"
+)
+
+// An Extension adds to the built-in knowledge, whose schema it shares. Its
+// conditions are tried first.
+type Extension struct {
+	// System holds the images, by last path element, and the kinds of template
+	// that make a hosted cluster.
+	System struct {
+		Images []string `yaml:"images"`
+		Kinds  []string `yaml:"kinds"`
+	} `yaml:"system"`
+	// Telltales lists, by kind, the types and reasons that give that kind away.
+	Telltales map[string][]string `yaml:"telltales"`
+	// ControlPlaneOperators count towards ControlPlaneUpgradeable.
+	ControlPlaneOperators []string  `yaml:"control_plane_operators"`
+	Conditions            []Meaning `yaml:"conditions"`
+}
+
+// A Meaning says how to judge some conditions.
+type Meaning struct {
+	Kinds   []string `yaml:"kinds"`   // default: any
+	Types   []string `yaml:"types"`   // names, or *Suffix
+	Reasons []string `yaml:"reasons"` // default: any
+
+	Healthy  string        `yaml:"healthy"`  // True, False or never; empty for no sign of health
+	Early    time.Duration `yaml:"early"`    // until what age an unhealthy value is normal
+	Optional bool          `yaml:"optional"` // Unknown means that the feature is not in use
+	Stage    int           `yaml:"stage"`    // causes have lower stages than their effects
+	SetBy    []string      `yaml:"set_by"`   // the images to suspect
+	Copies   string        `yaml:"copies"`   // the HostedCluster condition that it is derived from
+}
+
+// Knowledge is what is known about conditions. It is safe for concurrent use.
+type Knowledge struct{ facts Extension }
+
+//go:embed knowledge.yaml
+var knowledgeYAML []byte
+
+// embedded is knowledge.yaml. Reading is cached apart from any configuration, so
+// the names of kinds, which only reading needs, are no part of an Extension.
+type embedded struct {
+	Extension `yaml:",inline"`
+	Kinds     map[string][]string `yaml:"kinds"`
+}
+
+var builtIn = sync.OnceValue(func() (e embedded) {
+	if err := yaml.Unmarshal(knowledgeYAML, &e); err != nil {
+		panic(err)
+	}
+	return e
+})
+
+// NewKnowledge returns the built-in knowledge with more added.
+func NewKnowledge(more Extension) (*Knowledge, error) {
+	facts := builtIn().Extension
+	facts.System.Images = slices.Concat(facts.System.Images, more.System.Images)
+	facts.System.Kinds = slices.Concat(facts.System.Kinds, more.System.Kinds)
+	facts.ControlPlaneOperators = slices.Concat(facts.ControlPlaneOperators, more.ControlPlaneOperators)
+	facts.Conditions = slices.Concat(more.Conditions, facts.Conditions)
+	facts.Telltales = maps.Clone(facts.Telltales)
+	for kind, signs := range more.Telltales {
+		facts.Telltales[kind] = slices.Concat(facts.Telltales[kind], signs)
+	}
+	for i, m := range more.Conditions {
+		switch {
+		case len(m.Types) == 0:
+			return nil, fmt.Errorf("conditions: entry %d has no types", i+1)
+		case !containsFold([]string{"", "True", "False", "never"}, m.Healthy):
+			return nil, fmt.Errorf("conditions: %s: healthy is %q, but must be True, False or never", m.Types[0], m.Healthy)
+		case m.Early < 0 || m.Stage < 0:
+			return nil, fmt.Errorf("conditions: %s: early and stage cannot be negative", m.Types[0])
+		}
+	}
+	return &Knowledge{facts}, nil
+}
+
+// System returns the images, by last path element, and the kinds of template
+// whose change is part of the failing system when a hosted cluster is unhealthy.
+func (k *Knowledge) System() (images, kinds []string) {
+	return slices.Clone(k.facts.System.Images), slices.Clone(k.facts.System.Kinds)
+}
+
+// meaning returns the first entry that fits o; the zero Meaning is neutral.
+func (k *Knowledge) meaning(kind string, o Observation) Meaning {
+	for _, m := range k.facts.Conditions {
+		if (len(m.Kinds) == 0 || containsFold(m.Kinds, kind)) &&
+			(len(m.Reasons) == 0 || containsFold(m.Reasons, o.Reason)) &&
+			slices.ContainsFunc(m.Types, o.isOfType) {
+			return m
+		}
+	}
+	return Meaning{}
+}
+
+func (o Observation) isOfType(pattern string) bool {
+	if suffix, ok := strings.CutPrefix(pattern, "*"); ok {
+		return strings.HasSuffix(o.Type, suffix)
+	}
+	return strings.EqualFold(o.Type, pattern)
+}
+
+// health judges a status by polarity alone.
+func (m Meaning) health(status string) Health {
+	switch {
+	case m.Healthy == "", m.Optional && status == "Unknown":
+		return Neutral
+	case strings.EqualFold(m.Healthy, status):
+		return Healthy
+	}
+	return Unhealthy
+}
+
+// kindOf returns t's kind, going by telltales if the text gave none.
+func (k *Knowledge) kindOf(t Timeline) string {
+	if t.Kind != "" {
+		return t.Kind
+	}
+	for _, kind := range slices.Sorted(maps.Keys(k.facts.Telltales)) {
+		signs := k.facts.Telltales[kind]
+		for _, o := range t.Observations {
+			if slices.Contains(signs, o.Type) || slices.Contains(signs, o.Reason) {
+				return kind
+			}
+		}
+	}
+	return ""
+}
+
+func containsFold(list []string, s string) bool {
+	return slices.ContainsFunc(list, func(e string) bool { return strings.EqualFold(e, s) })
+}

@@ -1,0 +1,223 @@
+package conditions
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// MaxObservations is how many observations are kept of one resource. Past it,
+// the oldest repeat of a flapping condition goes first.
+const MaxObservations = 200
+
+// Merge returns one timeline per resource, from those of a build's files, best
+// source first. An event that several files echo counts once, at its best source.
+// Private timelines merge only with each other. Merging again changes nothing.
+func Merge(timelines []Timeline) []Timeline {
+	for {
+		merged := mergeOnce(timelines)
+		if len(merged) == len(timelines) {
+			return merged
+		}
+		timelines = merged // what a timeline gained may show it to be another's echo
+	}
+}
+
+func mergeOnce(timelines []Timeline) []Timeline {
+	var merged []Timeline
+	byName := map[string][]int{}
+	var unnamed []Timeline
+	for _, t := range timelines {
+		if t.Name == "" {
+			unnamed = append(unnamed, t)
+		} else if n := slices.IndexFunc(byName[t.Name], func(i int) bool { return merged[i].compatible(t) }); n >= 0 {
+			merged[byName[t.Name][n]].absorb(t)
+		} else {
+			byName[t.Name] = append(byName[t.Name], len(merged))
+			merged = append(merged, t.clone())
+		}
+	}
+	// A log's tail, quoted in the console or in JUnit, has often lost the name.
+	for _, t := range unnamed {
+		if i := slices.IndexFunc(merged, t.echoes); i >= 0 {
+			merged[i].absorb(t)
+		} else {
+			merged = append(merged, t.clone())
+		}
+	}
+	for i := range merged {
+		merged[i].fillAges()
+	}
+	return merged
+}
+
+func (t Timeline) clone() Timeline {
+	t.Observations = slices.Clone(t.Observations)
+	return t
+}
+
+// compatible reports whether nothing but their names tells two timelines apart.
+func (t Timeline) compatible(other Timeline) bool {
+	agree := func(a, b string) bool { return a == b || a == "" || b == "" }
+	return t.Private == other.Private && agree(t.Kind, other.Kind) && agree(t.Namespace, other.Namespace)
+}
+
+// echoes reports whether the unnamed t says nothing that source does not.
+func (t Timeline) echoes(source Timeline) bool {
+	if !t.compatible(source) {
+		return false
+	}
+	for _, o := range t.Observations {
+		if !slices.ContainsFunc(source.Observations, func(s Observation) bool {
+			return s.sameState(o) && (s.covers(o) || o.Time.IsZero() && s.Message == o.Message)
+		}) {
+			return false
+		}
+	}
+	return true
+}
+
+// absorb adds what a lesser source knows of the same resource.
+func (t *Timeline) absorb(other Timeline) {
+	t.Kind, t.Namespace = cmp.Or(t.Kind, other.Kind), cmp.Or(t.Namespace, other.Namespace)
+	t.Created, t.Release = cmp.Or(t.Created, other.Created), cmp.Or(t.Release, other.Release)
+	known := slices.Clone(t.Observations)
+	for _, o := range other.Observations {
+		// With no time to go by, a known state is an echo unless it was seen for longer.
+		echo := func(k Observation) bool {
+			return k.sameState(o) && (o.LastAge == nil || k.LastAge != nil && *o.LastAge < *k.LastAge+Age(time.Second))
+		}
+		if !o.Time.IsZero() || !slices.ContainsFunc(known, echo) {
+			t.add(o)
+		}
+	}
+}
+
+// add puts o in its place in time, or counts it as a repeat. It reports whether
+// that pushed another observation out.
+func (t *Timeline) add(o Observation) (dropped bool) {
+	for i := len(t.Observations) - 1; i >= 0; i-- {
+		if known := &t.Observations[i]; known.sameState(o) && known.covers(o) {
+			known.extend(o)
+			return false
+		}
+	}
+	at := t.place(o)
+	if previous := t.before(at, o.Type); previous >= 0 && t.Observations[previous].sameState(o) {
+		if known := &t.Observations[previous]; known.Message == o.Message || known.Message == "" || o.Message == "" {
+			known.extend(o)
+			return false
+		}
+		// Of a state whose message keeps changing, the first and the latest are enough.
+		if first := t.before(previous, o.Type); first >= 0 && t.Observations[first].sameState(o) {
+			t.Observations[first].extend(t.Observations[previous])
+			t.Observations, at = slices.Delete(t.Observations, previous, previous+1), at-1
+		}
+	}
+	t.Observations = slices.Insert(t.Observations, at, o)
+	if len(t.Observations) <= MaxObservations {
+		return false
+	}
+	spare := t.leastNeeded()
+	t.Observations = slices.Delete(t.Observations, spare, spare+1)
+	return true
+}
+
+// place returns the index at which o belongs.
+func (t *Timeline) place(o Observation) int {
+	at := len(t.Observations)
+	for i := at - 1; i >= 0; i-- {
+		known := &t.Observations[i]
+		order, ok := known.order(o)
+		switch {
+		case order > 0, !ok && known.Type == o.Type && known.Closing && !o.Closing && known.Path != o.Path:
+			at = i
+		case ok, known.Type == o.Type:
+			return at
+		}
+	}
+	return at
+}
+
+// before returns the index of the last observation of a type before end, or -1.
+func (t *Timeline) before(end int, conditionType string) int {
+	for end--; end >= 0 && t.Observations[end].Type != conditionType; {
+		end--
+	}
+	return end
+}
+
+// leastNeeded returns the oldest observation whose state is also seen both before
+// and after it or, failing that, the oldest that is not its type's last.
+func (t *Timeline) leastNeeded() int {
+	spare := -1
+	for i, o := range t.Observations {
+		if slices.ContainsFunc(t.Observations[:i], o.sameState) && slices.ContainsFunc(t.Observations[i+1:], o.sameState) {
+			return i
+		}
+		if spare < 0 && t.before(len(t.Observations), o.Type) > i {
+			spare = i
+		}
+	}
+	return max(spare, 0)
+}
+
+// fillAges works out the ages that follow from times.
+func (t *Timeline) fillAges() {
+	age := func(at time.Time, known *Age) *Age {
+		if t.Created.IsZero() || at.IsZero() || at.Before(t.Created.Add(-grace)) {
+			return known
+		}
+		return new(Age(max(0, at.Sub(t.Created)).Round(time.Second)))
+	}
+	for i := range t.Observations {
+		o := &t.Observations[i]
+		o.Age, o.LastAge = age(o.Time, o.Age), age(o.LastSeen, o.LastAge)
+	}
+}
+
+// sameState reports whether both give one condition the same status, for the
+// same reason as far as they say.
+func (o Observation) sameState(other Observation) bool {
+	return o.Type == other.Type && o.Status == other.Status &&
+		(o.Reason == other.Reason || o.Reason == "" || other.Reason == "")
+}
+
+// order compares when o and other began, if they are on the same clock.
+func (o *Observation) order(other Observation) (order int, ok bool) {
+	switch {
+	case !o.Time.IsZero() && !other.Time.IsZero():
+		return o.Time.Compare(other.Time), true
+	case o.Time.IsZero() && other.Time.IsZero() && o.Age != nil && other.Age != nil:
+		return cmp.Compare(*o.Age, *other.Age), true
+	}
+	return 0, false
+}
+
+// covers reports whether other began while o was known to hold. Sources differ in
+// the precision of their times.
+func (o *Observation) covers(other Observation) bool {
+	order, ok := o.order(other)
+	switch {
+	case !ok:
+		return false
+	case o.Time.IsZero():
+		return order <= 0 && *other.Age <= *cmp.Or(o.LastAge, o.Age)
+	}
+	return o.Time.Unix() == other.Time.Unix() || order < 0 && other.Time.Before(o.LastSeen) && o.Message == other.Message
+}
+
+// extend records that o's state was seen again.
+func (o *Observation) extend(again Observation) {
+	o.Reason, o.Message = cmp.Or(o.Reason, again.Reason), cmp.Or(o.Message, again.Message)
+	o.Closing = o.Closing || again.Closing
+	if again.LastSeen.After(o.LastSeen) {
+		if again.Message != "" && again.Message != o.Message && o.Time.Equal(again.Time) {
+			o.Message, o.Path, o.Line = again.Message, again.Path, again.Line
+		}
+		o.LastSeen = again.LastSeen
+	}
+	if again.LastAge != nil && (o.LastAge == nil || *again.LastAge > *o.LastAge) {
+		o.LastAge = again.LastAge
+	}
+}
