@@ -1,0 +1,145 @@
+package gitops
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+var (
+	// ErrLease reports a push refused because the branch is not where it was expected.
+	ErrLease = errors.New("the branch has changed since it was read")
+	// ErrWorkflowScope reports a push refused because it would bring workflow files into a fork.
+	ErrWorkflowScope = errors.New(`the push brings changes to .github/workflows, which the token may not write: ` +
+		`sync the fork with its upstream, or give the token the "workflow" scope (an App, the workflows permission)`)
+)
+
+// An Identity is the author and committer of a commit.
+type Identity struct {
+	Name  string    `json:"name"`
+	Email string    `json:"email"`
+	When  time.Time `json:"when"`
+}
+
+// A Head is a remote branch as it relates to the tip.
+type Head struct {
+	ID        string         `json:"commit"`
+	Base      string         `json:"base"`      // its merge base with the tip; empty if there is none
+	Commits   []BranchCommit `json:"commits"`   // those that the tip lacks, oldest first
+	Conflicts bool           `json:"conflicts"` // with the tip
+}
+
+// A BranchCommit tells who has committed to a branch.
+type BranchCommit struct {
+	ID             string `json:"commit"`
+	AuthorEmail    string `json:"author_email"`
+	CommitterEmail string `json:"committer_email"`
+	Message        string `json:"message"`
+}
+
+// Commit records a revert as one commit on v.Onto, for [Repo.Push]. Equal
+// arguments give the same id. The commit lasts until the repository is closed.
+func (r *Repo) Commit(ctx context.Context, v Revert, message string, by Identity) (id string, err error) {
+	if v.Patch == "" {
+		return "", errors.New("the revert has no patch to commit")
+	}
+	if err := r.check(ctx, v.Onto); err != nil {
+		return "", err
+	}
+	tree, err := r.editTree(ctx, v.Onto, v.Patch, "apply", "--cached", "--whitespace=nowarn", "-")
+	if err != nil {
+		return "", fmt.Errorf("applying the revert to %.12s: %w", v.Onto, err)
+	}
+	return r.commitTree(ctx, tree, v.Onto, message, by)
+}
+
+// editTree returns a commit's tree as changed by a git command that edits the index.
+func (r *Repo) editTree(ctx context.Context, commit, input string, args ...string) (string, error) {
+	index := filepath.Join(r.temp, fmt.Sprint("index-", r.serial.Add(1)))
+	defer os.Remove(index)
+	g := r.git.with("GIT_INDEX_FILE=" + index)
+	if _, err := g.run(ctx, "read-tree", commit); err != nil {
+		return "", err
+	}
+	if _, err := g.reading(input).run(ctx, args...); err != nil {
+		return "", err
+	}
+	return g.line(ctx, "write-tree", "--missing-ok")
+}
+
+func (r *Repo) commitTree(ctx context.Context, tree, parent, message string, by Identity) (string, error) {
+	g := r.git.reading(strings.TrimSpace(strings.ReplaceAll(message, "\x00", "")) + "\n")
+	for _, role := range []string{"GIT_AUTHOR_", "GIT_COMMITTER_"} {
+		g = g.with(role+"NAME="+by.Name, role+"EMAIL="+by.Email, fmt.Sprintf("%sDATE=@%d +0000", role, max(0, by.When.Unix())))
+	}
+	return g.line(ctx, "commit-tree", "-p", parent, tree)
+}
+
+// Push sets a remote branch to a commit, provided that it is now at expect or,
+// if expect is empty, does not exist. Otherwise the error is [ErrLease].
+func (r *Repo) Push(ctx context.Context, url, branch, commit, expect string) error {
+	if branch == r.branch {
+		return fmt.Errorf("refusing to push to the base branch %s", branch)
+	}
+	if err := r.check(ctx, commit); err != nil {
+		return err
+	}
+	ref := "refs/heads/" + branch
+	out, err := r.auth.run(ctx, r.git, "-c", "push.pushOption=", "push", "--porcelain", "--no-follow-tags", "--no-signed", "--recurse-submodules=no",
+		"--force-with-lease="+ref+":"+expect, "--", url, commit+":"+ref)
+	if err == nil {
+		return nil
+	}
+	says := func(phrases ...string) bool {
+		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(out+err.Error(), phrase) })
+	}
+	switch _, rejection, rejected := strings.Cut(out, "rejected] "); {
+	case says("refusing to allow"):
+		err = ErrWorkflowScope
+	case says("(stale info)", "but expected", "reference already exists"):
+		err = ErrLease
+	case rejected:
+		rejection, _, _ = strings.Cut(rejection, "\n")
+		err = fmt.Errorf("rejected %s: %w", r.auth.redact(rejection), err)
+	}
+	return fmt.Errorf("pushing %s to %s: %w", branch, r.auth.redact(url), err)
+}
+
+// FetchBranch reads a remote branch. The error is [fs.ErrNotExist] if there is none.
+func (r *Repo) FetchBranch(ctx context.Context, url, branch string) (Head, error) {
+	local := fmt.Sprint("refs/fetched/", r.serial.Add(1))
+	_, err := r.auth.run(ctx, r.git, "fetch", "--quiet", "--no-tags", "--no-auto-gc", "--no-write-fetch-head", "--no-recurse-submodules",
+		"--", url, "refs/heads/"+branch+":"+local)
+	if err != nil {
+		if strings.Contains(err.Error(), "couldn't find remote ref") {
+			err = fs.ErrNotExist
+		}
+		return Head{}, fmt.Errorf("fetching %s from %s: %w", branch, r.auth.redact(url), err)
+	}
+	var head Head
+	if head.ID, err = r.git.commit(ctx, local); err != nil {
+		return Head{}, err
+	}
+	out, err := r.git.run(ctx, "log", "-z", "--reverse", "--format=%H%x00%ae%x00%ce%x00%B", head.ID, "^"+r.tip, "--")
+	if err != nil {
+		return Head{}, err
+	}
+	for f := range slices.Chunk(records(out), 4) {
+		head.Commits = append(head.Commits, BranchCommit{f[0], f[1], f[2], strings.TrimSpace(f[3])})
+	}
+	if head.Base, err = r.git.line(ctx, "merge-base", r.tip, head.ID); exitedWith(err, 1) {
+		head.Conflicts = true
+		return head, nil
+	} else if err != nil {
+		return Head{}, err
+	}
+	_, clean, _, err := r.merge(ctx, r.tip, head.ID)
+	head.Conflicts = !clean
+	return head, err
+}

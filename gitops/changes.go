@@ -1,0 +1,197 @@
+package gitops
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/ci-analyser/ci-analyser/gitops/images"
+)
+
+// A Change is a landed commit and what it did.
+type Change struct {
+	Commit
+	Files      []string      `json:"files"` // both names of a renamed one
+	Images     []ImageChange `json:"images,omitempty"`
+	Unreadable []Unreadable  `json:"unreadable,omitempty"`
+}
+
+// An ImageChange is one place whose image changed. Before or After is empty where
+// a tag or digest that overrides a chart's default was added or removed.
+type ImageChange struct {
+	File      string `json:"file"`
+	Line      int    `json:"line"`
+	Before    string `json:"before"`
+	After     string `json:"after"`
+	Place     string `json:"place"`               // its identity within the file
+	Component string `json:"component,omitempty"` // the image's last path element, if known
+}
+
+// Unreadable is a changed file that may hold images but could not be analysed.
+type Unreadable struct {
+	File   string `json:"file"`
+	Reason string `json:"reason"`
+}
+
+// Changes returns the first-parent commits in from..to, oldest first. An empty
+// from starts at the first commit.
+func (r *Repo) Changes(ctx context.Context, from, to string) ([]Change, error) {
+	revisions := []string{to}
+	if from != "" {
+		revisions = append(revisions, "^"+from)
+		if err := r.check(ctx, from); err != nil {
+			return nil, err
+		}
+	}
+	entries, err := r.landed(ctx, revisions...)
+	if err != nil {
+		return nil, err
+	}
+	changes := make([]Change, len(entries))
+	var touched []touch
+	var owners []*Change
+	r.mu.Lock()
+	for i, e := range entries {
+		var known bool
+		if changes[i], known = r.changes[e.ID]; !known {
+			changes[i] = Change{Commit: e.Commit, Files: paths(e.touched)}
+			touched = append(touched, e.touched...)
+			owners = append(owners, slices.Repeat([]*Change{&changes[i]}, len(e.touched))...)
+		}
+	}
+	r.mu.Unlock()
+	found, err := r.compareAll(ctx, touched)
+	if err != nil {
+		return nil, err
+	}
+	for i, c := range owners {
+		c.Images = append(c.Images, found[i].images...)
+		c.Unreadable = append(c.Unreadable, found[i].unreadable...)
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for i, c := range changes {
+		r.changes[c.ID] = c
+		changes[i] = Change{c.Commit, slices.Clone(c.Files), slices.Clone(c.Images), slices.Clone(c.Unreadable)}
+	}
+	return changes, nil
+}
+
+// landed is log with files, for a commit and any further arguments. It refuses
+// to pass off the edge of a shallow clone as a commit that added every file.
+func (r *Repo) landed(ctx context.Context, args ...string) ([]entry, error) {
+	if err := r.check(ctx, args[0]); err != nil {
+		return nil, err
+	}
+	entries, err := r.log(ctx, slices.Concat(withFiles, args)...)
+	if len(entries) > 0 && r.shallow[entries[0].ID] {
+		return nil, fmt.Errorf("the history before %.12s is missing: %w", entries[0].ID, ErrShallow)
+	}
+	return entries, err
+}
+
+func paths(touched []touch) []string {
+	files := []string{}
+	for _, t := range touched {
+		files = append(files, t.path())
+		if t.old.path != "" {
+			files = append(files, t.old.path)
+		}
+	}
+	slices.Sort(files)
+	return slices.Compact(files)
+}
+
+// mayChangeImages reports whether the touch edited a file of a kind that holds images.
+func (t touch) mayChangeImages() bool {
+	return t.old.regular() && t.new.regular() && t.old.blob != t.new.blob && images.FormatOf(t.new.path) != images.Other
+}
+
+// A comparison is what one touch did to images.
+type comparison struct {
+	images     []ImageChange
+	unreadable []Unreadable
+}
+
+// compareAll compares the touches, which are in the order they happened. Each
+// file's history is walked by itself, so that a version is parsed once and then let go.
+func (r *Repo) compareAll(ctx context.Context, touched []touch) ([]comparison, error) {
+	histories := map[string][]int{}
+	for i, t := range touched {
+		if t.mayChangeImages() {
+			histories[t.new.path] = append(histories[t.new.path], i)
+		}
+	}
+	found := make([]comparison, len(touched))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(runtime.GOMAXPROCS(0) + 1) // one is usually waiting for git
+	for _, history := range histories {
+		group.Go(func() (err error) {
+			var before, after parsed
+			for _, i := range history {
+				if before = after; before.blob != touched[i].old.blob {
+					if before, err = r.parse(ctx, touched[i].old.blob); err != nil {
+						return err
+					}
+				}
+				if after, err = r.parse(ctx, touched[i].new.blob); err != nil {
+					return err
+				}
+				found[i] = compare(touched[i].new.path, before, after)
+			}
+			return nil
+		})
+	}
+	return found, group.Wait()
+}
+
+// parsed is a blob's images, or why they are not known.
+type parsed struct {
+	blob    string
+	file    *images.File
+	problem error
+}
+
+func (r *Repo) parse(ctx context.Context, blob string) (parsed, error) {
+	p := parsed{blob: blob}
+	content, err := r.objects.blob(ctx, blob)
+	if errors.Is(err, images.ErrTooLarge) {
+		p.problem = err
+		return p, nil
+	}
+	if err == nil {
+		p.file, p.problem = images.Parse(content)
+	}
+	return p, err
+}
+
+// holdsImages reports whether the blob parsed and names an image.
+func (p parsed) holdsImages() bool { return p.file != nil && len(p.file.Places()) > 0 }
+
+func compare(file string, before, after parsed) comparison {
+	var c comparison
+	problem := after.problem
+	if problem == nil && before.problem != nil {
+		problem = fmt.Errorf("before the change: %w", before.problem)
+	}
+	if problem == nil {
+		var changes []images.Change
+		changes, problem = images.Compare(before.file, after.file)
+		for _, change := range changes {
+			c.images = append(c.images, imageChange(file, change))
+		}
+	}
+	// A script with no extension is not YAML gone wrong.
+	if problem != nil && (images.FormatOf(file) == images.YAML || before.holdsImages() || after.holdsImages()) {
+		c.unreadable = []Unreadable{{file, problem.Error()}}
+	}
+	return c
+}
+
+func imageChange(file string, c images.Change) ImageChange {
+	return ImageChange{File: file, Line: c.Line, Before: c.Before, After: c.After, Place: c.Place, Component: c.Component}
+}

@@ -1,0 +1,151 @@
+package gitops
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// A Commit is a change that landed on the branch, named as people name it.
+type Commit struct {
+	ID          string    `json:"commit"`
+	Parent      string    `json:"parent,omitempty"` // the first
+	Title       string    `json:"title"`            // the pull request's, if there was one
+	PullRequest int       `json:"pull_request,omitempty"`
+	Author      string    `json:"author"` // of the change, not whoever merged it
+	Landed      time.Time `json:"landed"`
+}
+
+// Mainline returns the first-parent history of the tip, oldest first. In a
+// shallow clone it starts where the clone does.
+func (r *Repo) Mainline(ctx context.Context) ([]Commit, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.mainline == nil {
+		entries, err := r.log(ctx, r.tip)
+		if err != nil {
+			return nil, err
+		}
+		for _, e := range entries {
+			r.mainline = append(r.mainline, e.Commit)
+		}
+	}
+	return slices.Clone(r.mainline), nil
+}
+
+// An entry is a commit and, if asked for, what it did to files.
+type entry struct {
+	Commit
+	touched []touch
+}
+
+// A touch is what happened to one file. A side where it is absent is the zero version.
+type touch struct{ old, new version }
+
+// A version is a file in some tree.
+type version struct{ path, mode, blob string }
+
+func (v version) regular() bool { return strings.HasPrefix(v.mode, "100") }
+
+func (t touch) path() string { return cmp.Or(t.new.path, t.old.path) }
+
+// withFiles asks git log for the files that each commit changed on the branch.
+var withFiles = []string{"--raw", "--no-abbrev", "--find-renames", "--diff-merges=first-parent", "--root"}
+
+// log lists first-parent commits, oldest first.
+func (r *Repo) log(ctx context.Context, args ...string) ([]entry, error) {
+	const fields = 5
+	out, err := r.git.run(ctx, slices.Concat([]string{"log", "-z", "--first-parent", "--reverse", "--format=%H%x00%P%x00%an%x00%ct%x00%B"}, args, []string{"--"})...)
+	if err != nil {
+		return nil, err
+	}
+	var entries []entry
+	for rest := records(out); len(rest) >= fields; {
+		seconds, _ := strconv.ParseInt(rest[3], 10, 64)
+		e := entry{Commit: Commit{ID: rest[0], Author: rest[2], Landed: time.Unix(seconds, 0).UTC()}}
+		e.Title, e.PullRequest = title(rest[4])
+		parents := strings.Fields(rest[1])
+		if len(parents) > 0 {
+			e.Parent = parents[0]
+		}
+		if len(parents) > 1 {
+			author, err := r.mergedAuthor(ctx, parents[1])
+			if err != nil {
+				return nil, err
+			}
+			e.Author = cmp.Or(author, e.Author)
+		}
+		e.touched, rest = parseRaw(rest[fields:])
+		entries = append(entries, e)
+	}
+	return entries, nil
+}
+
+// mergedAuthor returns who wrote a branch's last commit, looking past the merges that kept it current.
+func (r *Repo) mergedAuthor(ctx context.Context, id string) (string, error) {
+	const maxMerges = 10
+	for range maxMerges {
+		c, err := r.objects.commit(ctx, id)
+		if errors.Is(err, fs.ErrNotExist) {
+			break
+		}
+		if err != nil || len(c.parents) < 2 {
+			return c.author, err
+		}
+		id = c.parents[0]
+	}
+	return "", nil
+}
+
+// parseRaw reads the records of a raw diff and returns those that follow it.
+func parseRaw(rest []string) ([]touch, []string) {
+	var touched []touch
+	for len(rest) >= 2 {
+		line, ok := strings.CutPrefix(strings.TrimPrefix(rest[0], "\n"), ":")
+		f := strings.Fields(line)
+		if !ok || len(f) != 5 {
+			break
+		}
+		t := touch{version{rest[1], f[0], f[2]}, version{rest[1], f[1], f[3]}}
+		rest = rest[2:]
+		switch status := f[4][0]; {
+		case status == 'A':
+			t.old = version{}
+		case status == 'D':
+			t.new = version{}
+		case status == 'R' && len(rest) > 0:
+			t.new.path, rest = rest[0], rest[1:]
+		}
+		touched = append(touched, t)
+	}
+	return touched, rest
+}
+
+var (
+	githubMerge = regexp.MustCompile(`^Merge pull request #(\d{1,9}) from \S+`)
+	gitlabMerge = regexp.MustCompile(`(?m)^See merge request \S*!(\d{1,9})\s*$`)
+	squash      = regexp.MustCompile(`^(.*\S)\s*\(#(\d{1,9})\)$`)
+)
+
+// title returns what a commit message calls its change, and the pull request's number.
+func title(message string) (string, int) {
+	subject, body, _ := strings.Cut(strings.TrimSpace(message), "\n")
+	subject = strings.TrimSpace(subject)
+	firstLine, _, _ := strings.Cut(strings.TrimSpace(body), "\n")
+	var number string
+	if m := githubMerge.FindStringSubmatch(subject); m != nil {
+		subject, number = cmp.Or(firstLine, subject), m[1]
+	} else if m := squash.FindStringSubmatch(subject); m != nil {
+		subject, number = m[1], m[2]
+	} else if m := gitlabMerge.FindStringSubmatch(body); m != nil && strings.HasPrefix(subject, "Merge branch") {
+		subject, number = firstLine, m[1]
+	}
+	n, _ := strconv.Atoi(number)
+	return strings.TrimSpace(subject), n
+}

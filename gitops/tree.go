@@ -1,0 +1,113 @@
+package gitops
+
+import (
+	"context"
+	"io/fs"
+	"maps"
+	"runtime"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/ci-analyser/ci-analyser/gitops/images"
+)
+
+// An Image is a place in a tree that names an image.
+type Image struct {
+	File      string `json:"file"`
+	Line      int    `json:"line"`
+	Reference string `json:"reference"`
+	Place     string `json:"place"`
+	Component string `json:"component,omitempty"`
+	Mutable   bool   `json:"mutable,omitempty"` // its tag can move
+}
+
+// A tree is a commit's files by path.
+type tree map[string]version
+
+func (r *Repo) tree(ctx context.Context, commit string) (tree, error) {
+	if err := r.check(ctx, commit); err != nil {
+		return nil, err
+	}
+	out, err := r.git.run(ctx, "ls-tree", "-r", "-z", commit)
+	if err != nil {
+		return nil, err
+	}
+	files := tree{}
+	for _, record := range records(out) {
+		about, path, _ := strings.Cut(record, "\t")
+		files[path] = version{path, about[:strings.IndexByte(about, ' ')], about[strings.LastIndexByte(about, ' ')+1:]}
+	}
+	return files, nil
+}
+
+func (t tree) paths() []string { return slices.Sorted(maps.Keys(t)) }
+
+// Files lists the paths in a commit, sorted.
+func (r *Repo) Files(ctx context.Context, commit string) ([]string, error) {
+	files, err := r.tree(ctx, commit)
+	return files.paths(), err
+}
+
+// ReadFile returns a file's content in a commit. The error is [fs.ErrNotExist]
+// for an absent file and [images.ErrTooLarge] for one over the limit.
+func (r *Repo) ReadFile(ctx context.Context, commit, path string) ([]byte, error) {
+	if err := r.check(ctx, commit); err != nil {
+		return nil, err
+	}
+	var content []byte
+	err := fs.ErrNotExist
+	if fs.ValidPath(path) {
+		content, err = r.objects.read(ctx, "blob", commit+":"+path)
+	}
+	if err != nil {
+		return nil, &fs.PathError{Op: "read", Path: path, Err: err}
+	}
+	return content, nil
+}
+
+// Images lists every image in a commit's files, as far as they can be analysed.
+func (r *Repo) Images(ctx context.Context, commit string) ([]Image, error) {
+	files, err := r.tree(ctx, commit)
+	if err != nil {
+		return nil, err
+	}
+	return r.imagesIn(ctx, files, files.paths())
+}
+
+func (r *Repo) imagesIn(ctx context.Context, files tree, paths []string) ([]Image, error) {
+	found := make([][]Image, len(paths))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(runtime.GOMAXPROCS(0) + 1)
+	for i, path := range paths {
+		if !files[path].regular() || images.FormatOf(path) == images.Other {
+			continue
+		}
+		group.Go(func() error {
+			p, err := r.parse(ctx, files[path].blob)
+			if p.file != nil {
+				for _, place := range p.file.Places() {
+					found[i] = append(found[i], Image{path, place.Line, place.Reference, place.ID, place.Component, place.Mutable})
+				}
+			}
+			return err
+		})
+	}
+	err := group.Wait()
+	return slices.Concat(found...), err
+}
+
+// grep lists a commit's files that hold any of the given strings, sorted.
+func (r *Repo) grep(ctx context.Context, commit string, literals ...string) ([]string, error) {
+	out, err := r.git.reading(strings.Join(literals, "\n")).run(ctx, "grep", "-lzIF", "-f", "-", commit, "--")
+	if err != nil && !exitedWith(err, 1) {
+		return nil, err
+	}
+	var paths []string
+	for _, record := range records(out) {
+		paths = append(paths, strings.TrimPrefix(record, commit+":"))
+	}
+	slices.Sort(paths)
+	return paths, nil
+}
