@@ -130,6 +130,10 @@ func (b *build) mainFailure(step, result string) *Failure {
 		return p.step == step || i < 0 || slices.Contains(b.tests, p.step) && strings.HasPrefix(step, p.step+"-") ||
 			step == "" && b.steps[i].Result == ""
 	})
+	if slices.ContainsFunc(passages, func(p passage) bool { return p.step == step && step != "" && p.hasOutput }) {
+		// A tail that has lost its step's name may be another step's.
+		passages = slices.DeleteFunc(passages, func(p passage) bool { return p.step == "" && p.origin == fromTail })
+	}
 	f := explain(step, passages, &b.flaky, b.outageFor(b.reason))
 	if result == ResultUnknown && len(f.Lines)+len(f.Tests) == 0 && step == "" && len(b.gaps) == 0 {
 		return nil

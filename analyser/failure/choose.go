@@ -8,18 +8,24 @@ import (
 
 const (
 	maxLines = 10
-	// minScore is the least that a listed line scores, and maxLag how far it may trail the best.
-	minScore = 36
-	maxLag   = 48
+	// minScore is the least that a listed line scores.
+	minScore = 32
+	// A line may trail the best of its test, or else the best of all, by no more than this.
+	maxLagInTest  = 35
+	maxLag        = 48
+	maxLagOfGuess = 20
+	// minBeside is the least for a line beside its test's own failure message. What
+	// else the test printed counts only if it gives a cause, and does so just before.
+	minBeside = 86
 
 	bonusShared   = 4 // for each further test that fails with the same line
 	maxShared     = 3
 	penaltyParent = 30 // for a line of a Go test whose subtest failed
 	penaltyRepeat = 6  // for each better line from the same test
 
-	// Lines that begin alike for variantPrefix bytes are variants of one message.
-	variantPrefix = 48
-	maxVariants   = 2
+	// Lines that share this much of their words are variants of one message.
+	variantShare = 0.8
+	maxVariants  = 2
 )
 
 // explain makes a failure of the passages about one step, best source first.
@@ -79,7 +85,7 @@ func merge(passages []passage, tests, flaky *roster) []clue {
 	)
 	for source, p := range passages {
 		for _, c := range p.clues {
-			if c.Guess && outputs > 0 {
+			if c.lastWord && outputs > 0 {
 				continue
 			}
 			c = attribute(c, tests, flaky)
@@ -129,22 +135,22 @@ func attribute(c clue, tests, flaky *roster) clue {
 
 // choose returns the clues worth listing, best first.
 func choose(clues []clue) []clue {
-	clues = slices.DeleteFunc(clues, func(c clue) bool { return c.score < minScore })
-	if slices.ContainsFunc(clues, func(c clue) bool { return c.Test != "" || c.score >= scoreCrash }) {
-		clues = slices.DeleteFunc(clues, func(c clue) bool { return c.Guess })
+	hasMessage, hasBetter := map[string]bool{}, false
+	for _, c := range clues {
+		hasMessage[c.Test] = hasMessage[c.Test] || c.asserted && c.score > 0 && c.Test != ""
+		hasBetter = hasBetter || !c.Guess && c.score > scoreLastWord
 	}
+	clues = slices.DeleteFunc(clues, func(c clue) bool {
+		return c.score < minScore || c.lastWord && hasBetter || hasMessage[c.Test] && c.score < minBeside
+	})
 	byScore := func(a, b clue) int { return cmp.Or(b.score-a.score, strings.Compare(a.shape, b.shape)) }
 	slices.SortFunc(clues, byScore)
 	// Each failed test gets a turn before any gets many.
 	var listed []clue
-	turns := map[string]int{}
-	for _, c := range clues {
-		if len(listed) == 10*maxLines {
-			break
-		}
-		lag := min(clues[0].score, scoreAsserted+bonusFailedTest+bonusLast) - c.score
-		isTestsBest := c.Test != "" && turns[c.Test] == 0 && c.score > scoreTrouble+bonusFailedTest
-		if (lag <= maxLag || isTestsBest) && !repeats(c, listed) {
+	turns, best := map[string]int{}, map[string]int{}
+	for _, c := range clues[:min(len(clues), 20*maxLines)] {
+		best[c.Test] = max(best[c.Test], c.score)
+		if keepsUp(c, best[c.Test], clues[0].score) && len(listed) < 4*maxLines && !repeats(c, listed) {
 			if c.Test != "" {
 				c.score -= penaltyRepeat * turns[c.Test]
 			}
@@ -156,14 +162,32 @@ func choose(clues []clue) []clue {
 	return listed[:min(len(listed), maxLines)]
 }
 
+// keepsUp reports whether c scores enough, beside the best of its test and the best of all.
+func keepsUp(c clue, bestOfTest, best int) bool {
+	lag := min(best, scoreAsserted+bonusFailedTest+bonusLast) - c.score
+	switch {
+	case c.Guess:
+		return lag <= maxLagOfGuess
+	case c.Test != "" && bestOfTest > scoreTrouble+bonusFailedTest:
+		return c.asserted || min(bestOfTest, scoreAsserted+bonusFailedTest+bonusLast)-c.score <= maxLagInTest
+	}
+	return lag <= maxLag
+}
+
 // repeats reports whether c adds nothing to the better clues.
 func repeats(c clue, better []clue) bool {
-	variants := 0
+	words, variants := strings.Fields(c.shape), 0
 	for _, b := range better {
 		if strings.Contains(b.shape, c.shape) {
 			return true
 		}
-		if len(c.shape) > variantPrefix && strings.HasPrefix(b.shape, c.shape[:variantPrefix]) && b.Test == c.Test {
+		shared := 0
+		for _, word := range words {
+			if strings.Contains(b.shape, word) {
+				shared++
+			}
+		}
+		if float64(shared) >= variantShare*float64(len(words)) {
 			variants++
 		}
 	}
@@ -177,7 +201,7 @@ func blame(clues []clue) int {
 		if clues[0].score-c.score > bonusCause || c.Test != clues[0].Test {
 			break
 		}
-		if c.outage != nil {
+		if c.outage != nil && (!c.Guess || c.lastWord) {
 			return i
 		}
 		if c.specific {

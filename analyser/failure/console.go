@@ -34,7 +34,7 @@ var (
 
 // hearOperator reports whether the line is ci-operator's own, and acts on it.
 func (l *Log) hearOperator(line logs.Line, h head) bool {
-	if !h.stamped {
+	if h.stamp == 0 {
 		return l.hearBlame(line, h)
 	}
 	c := l.console
@@ -66,6 +66,10 @@ func (l *Log) hearOperator(line logs.Line, h head) bool {
 		return true
 	} else {
 		return false
+	}
+	if !c.spoke && l.open.step == "" && (c.finished || next.origin == fromOperator) {
+		// The log has lost its beginning, and with it the name of the step that it quotes.
+		l.open.origin = max(l.open.origin, fromTail)
 	}
 	c.spoke = true
 	l.cut(above(line), next)
@@ -150,9 +154,7 @@ func (l *Log) closeConsole() {
 	c, f := l.console, &l.file
 	if !c.spoke {
 		c.stopped = l.open.ending
-		if f.passages[len(f.passages)-1].endsBadly {
-			f.hint = ResultFailure
-		}
+		f.hint = f.passages[len(f.passages)-1].hint
 	} else if l.open.step == "" && l.open.origin == fromOutput {
 		c.stopped = max(c.stopped, l.open.ending)
 	}

@@ -55,14 +55,14 @@ type excerpt struct {
 // hear takes a line of the output and reports whether it wants the next.
 func (e *excerpt) hear(line logs.Line, h head) bool {
 	isMark := e.hearRunner(line, h)
-	switch text := h.text; {
+	switch text := bytes.TrimRight(h.text, " \r"); {
 	case isMark || len(text) == 0:
 	case opensMessage(text):
 		e.follow = messageLines
 	case isExit(text):
 		e.keepBefore(line, leadInLines)
 		e.follow = max(e.follow, 1)
-	case startsWith(text, `{"component":"entrypoint"`):
+	case text[len(text)-1] == '}' && bytes.Contains(text, []byte(entrypointPrefix)):
 		e.ending = max(e.ending, endingOf(text))
 		e.keepBefore(line, leadInLines)
 		e.follow = max(e.follow, 1)
@@ -107,9 +107,32 @@ func (e *excerpt) rows() []row {
 	e.around.copyTo(lines)
 	rows := make([]row, 0, len(lines))
 	for _, number := range slices.Sorted(maps.Keys(lines)) {
-		rows = append(rows, peel(lines[number]))
+		r := peel(lines[number])
+		if isChatter := e.step == "" && e.origin != fromOperator && r.stamp != 0 && r.stamp != 'E'; !isChatter {
+			rows = append(rows, r)
+		}
+	}
+	if e.origin == fromTail {
+		return withoutFragment(rows)
 	}
 	return rows
+}
+
+// withoutFragment drops the first line of a quoted tail that was cut to size, as it begins anywhere.
+func withoutFragment(rows []row) []row {
+	const (
+		cutAt    = 1500 // Kubernetes keeps 2048 bytes, of which peeling takes some
+		preamble = 5    // lines, ending in "---"
+	)
+	start := slices.IndexFunc(rows[:min(len(rows), preamble)], func(r row) bool { return r.text == "---" }) + 1
+	size := 0
+	for _, r := range rows[start:] {
+		size += r.indent + len(r.text)
+	}
+	if size < cutAt {
+		return rows
+	}
+	return slices.Delete(rows, start, start+1)
 }
 
 // above yields the lines before line, nearest first.

@@ -95,8 +95,9 @@ type Line struct {
 	Test string `json:"test,omitempty"`
 	// Usual means that passing builds print it too.
 	Usual bool `json:"usual,omitempty"`
-	// Guess means that it is listed only for being among the last things that
-	// the step said. It is no evidence against anything that it names.
+	// Guess means that little ties it to the failure: it is merely among the last
+	// things that the step said, or an error far from where it gave up. It is no evidence
+	// against anything that it names.
 	Guess bool `json:"guess,omitempty"`
 	// Kind is the infrastructure that this line blames, if it is what made the
 	// failure one of infrastructure.

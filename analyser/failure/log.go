@@ -136,11 +136,15 @@ func (u *unpacker) unpack(line logs.Line) {
 	if startsWith(line.Text, `{"level":"debug"`) || startsWith(line.Text, `{"level":"trace"`) {
 		return
 	}
-	var entry struct{ Msg, Time string }
+	var entry struct{ Level, Msg, Time string }
 	if json.Unmarshal(line.Text, &entry) != nil {
 		return
 	}
-	text := fmt.Appendf(nil, "INFO[%s] %s\n", entry.Time, entry.Msg)
+	stamp := "INFO"
+	if levelOf(entry.Level) == serious {
+		stamp = "ERRO"
+	}
+	text := fmt.Appendf(nil, "%s[%s] %s\n", stamp, entry.Time, entry.Msg)
 	u.starts, u.numbers = append(u.starts, u.lines+1), append(u.numbers, line.Number)
 	u.lines += bytes.Count(text, []byte("\n"))
 	u.scanner.Write(text)

@@ -12,10 +12,17 @@ import (
 
 // A head is a raw line from its first word on.
 type head struct {
-	text    []byte
-	indent  int
-	stamped bool // by ci-operator, as in "INFO[time] "
+	text   []byte
+	indent int
+	stamp  byte // the initial of ci-operator's level, as in "INFO[time] "
 }
+
+const (
+	// bootstrapPrefix is what Kubernetes' older job runner puts before every line.
+	bootstrapPrefix = "I0102 15:04:05.000] "
+	// entrypointPrefix starts the lines of Prow's entrypoint, which can interrupt the process's own.
+	entrypointPrefix = `{"component":"entrypoint"`
+)
 
 // headOf skips colours, times and indentation. It runs on every heard line, so
 // it neither allocates nor looks further than it must.
@@ -32,8 +39,10 @@ func headOf(text []byte) (h head) {
 		case startsWith(text, "INFO") || startsWith(text, "WARN") || startsWith(text, "ERRO"):
 			at := len("INFO") + colourLength(text[len("INFO"):])
 			if clock := clockLength(text[at:]); clock > 0 && text[at] == '[' {
-				n, h.stamped = at+clock, true
+				n, h.stamp = at+clock, c
 			}
+		case (c == 'I' || c == 'W') && len(text) > len(bootstrapPrefix) && text[len(bootstrapPrefix)-2] == ']' && isDigit(text[1]):
+			n = len(bootstrapPrefix)
 		case startsWith(text, `{"Time":`) || startsWith(text, `{"Action":`):
 			if _, output, ok := bytes.Cut(text, []byte(`"Output":"`)); ok {
 				n = len(text) - len(output)
@@ -104,12 +113,15 @@ type row struct {
 	text   string
 	indent int
 	level  level
+	stamp  byte
 	test   *test
 }
 
 var (
 	// klogPrefix holds the level's initial.
 	klogPrefix = regexp.MustCompile(`^([IWEF])\d{4} [\d:.]+ +\d+ \S+\] `)
+	// eventPrefix is what ci-operator puts before each item of an error, and before a pod's event.
+	eventPrefix = regexp.MustCompile(`^\* (?:\d{4}-\S+Z \d+x (?:: )?)?`)
 	// ansibleField is a telling field of a task's result.
 	ansibleField = regexp.MustCompile(`"(?:msg|stderr|reason)": "(?:[^"\\]|\\.)+"`)
 )
@@ -122,6 +134,7 @@ func peel(k kept) row {
 	if at := strings.Index(raw, "curl: ("); at > 0 && strings.Contains(raw[:at], ":--") {
 		raw = raw[at:]
 	}
+	raw = raw[max(strings.Index(raw, entrypointPrefix), 0):]
 	if hasAnyPrefix(raw, `{"Time":`, `{"Action":`) {
 		var event struct{ Output string }
 		if json.Unmarshal([]byte(raw), &event) == nil {
@@ -129,18 +142,38 @@ func peel(k kept) row {
 		}
 	}
 	h := headOf([]byte(logs.Plain(raw)))
-	r := row{number: k.number, text: string(bytes.TrimSpace(h.text)), indent: h.indent, test: k.test}
+	r := row{number: k.number, text: string(bytes.TrimSpace(h.text)), indent: h.indent, stamp: h.stamp, test: k.test}
 	switch {
 	case strings.HasPrefix(r.text, `{"`):
 		r.unpackJSON()
-	case strings.Contains(r.text, "! => {"):
+	case hasAnyPrefix(r.text, "fatal: [", "failed: ["):
 		r.unpackAnsible()
-	case len(r.text) > 1 && isDigit(r.text[1]):
+	case strings.HasPrefix(r.text, "* "):
+		r.text = r.text[len(eventPrefix.FindString(r.text)):]
+	case len(r.text) > 1 && isDigit(r.text[1]) && !isDigit(r.text[0]):
 		if m := klogPrefix.FindStringSubmatch(r.text); m != nil {
 			r.text, r.level = r.text[len(m[0]):], levelOf(m[1])
 		}
+	default:
+		r.level = statedLevel(r.text)
 	}
 	return r
+}
+
+// statedLevel finds a level among a line's first words, in capitals or as "level=".
+func statedLevel(text string) level {
+	const firstWords = 6
+	n := 0
+	for word := range strings.FieldsSeq(text) {
+		name, isLabelled := strings.CutPrefix(strings.Trim(word, "[]:|"), "level=")
+		if len(name) > 1 && (isLabelled || name == strings.ToUpper(name)) && levelOf(name) != unstated {
+			return levelOf(name)
+		}
+		if n++; n == firstWords {
+			break
+		}
+	}
+	return unstated
 }
 
 func (r *row) unpackJSON() {
@@ -166,11 +199,13 @@ func (r *row) unpackAnsible() {
 	if fields := ansibleField.FindAllString(result, 4); fields != nil {
 		r.text = task + " => " + strings.Join(fields, ", ")
 	}
+	r.text = strings.TrimSuffix(r.text, " {")
 }
 
+// levelOf leaves klog's E unstated, since client libraries use it for what they go on to retry.
 func levelOf(name string) level {
 	switch strings.ToLower(name) {
-	case "e", "f", "error", "fatal", "panic", "critical":
+	case "f", "error", "fatal", "panic", "critical":
 		return serious
 	case "i", "w", "trace", "debug", "info", "warn", "warning":
 		return routine

@@ -122,10 +122,30 @@ noise:
   - "^--- fail"
   - "^--- pass"
   - "^--- skip"
-  - "^==="
+  - "^=== run"
+  - "^=== pause"
+  - "^=== cont"
+  - "^=== name"
+  - "^=== skip*"
+  - "^=== fail*"
+  - "= failures ="
+  - "= errors ="
+  - "^=*failed* in *=$"
+  - "^//* failed in *"
+  - "^error during *: exit status *"
+  - unwelcome but acceptable
+  - "so they cause this test-case to fail:$"
+  - ^failed during setup$
+  - ^failed during collection$
+  - ^failed during cleanup$
   - "^___"
   - "^•"
-  - "^[fail]"
+  - "^[fail] *[it]"
+  - "^[fail] *each]"
+  - "^[fail] *all]"
+  - "^[fail] *suite]"
+  - "^[panicked!]"
+  - "^[panic!]"
   - "^[failed] in ["
   - "^[panicked] in ["
   - "^[it]"
@@ -156,6 +176,8 @@ noise:
   - "* fail, * pass, * skip"
   - tests failed during this blip
   - ^failed$
+  - "^observed * invalid at rv *:$"
+  - "^observed invalid * state after"
   # The OpenShift installer's advice
   - the cluster should be accessible for troubleshooting
   - "msg=https://*"
@@ -163,17 +185,11 @@ noise:
 
 harmless:
   - "^warning:"
-  - "^warn "
   - "^warn:"
   - " warning: "
+  - "^info:"
+  - "^debug:"
   - "[warn*]"
-  - level=warn*
-  - level=info
-  - level=debug
-  - "^info"
-  - "^debug"
-  - " info: "
-  - " info "
   - "[info]"
   - "[debug]"
   - retrying
@@ -184,7 +200,6 @@ harmless:
   - ignoring
   - (ignored)
   - "non-fatal"
-  - deprecat*
   - "0 failed"
   - "0 errors"
   - "failed: 0"
@@ -196,7 +211,7 @@ harmless:
   - degraded=false$
   - "error: <nil>"
   - "error: nil"
-  - "exception: we are not worried"
+  - "(exception: "
 
 crashes:
   - "^panic: "
@@ -215,7 +230,6 @@ errors:
   - "^failure:"
   - "^e: "
   - "^curl: ("
-  - "^[error]"
   - "^[interrupted]"
   - "^not ok"
   - "^❌"
@@ -224,8 +238,7 @@ errors:
   - " fatal: "
   - "[error]"
   - "[fatal]"
-  - level=error
-  - level=fatal
+  - "^[fail]"
   - ": line *: "
   - ^received signal.
 
@@ -280,6 +293,7 @@ causes:
   - "cluster operator* degraded"
   - "conflict (content)"
   - unexpected error code
+  - bootstrap failed to complete
 
 symptoms:
   - timed out
@@ -303,9 +317,8 @@ symptoms:
   - context canceled
   - execution cancelled
   - imagepullbackoff
-  - "invalid at rv"
-  - "observed invalid"
-  - during cleanup
+  - log bundle
+  - must-gather
 
 assertions: [expected, expecting, want, wanted, got, should, mismatch, not equal, assert*, "error trace:", unexpected error, timed out after]
 

@@ -15,8 +15,8 @@ const (
 	maxOpenTests   = 1000 // Go tests that have started and have no result yet
 	maxSpans       = 2 * tailLines
 	maxName        = 1000
-	// lastWords is how much of a Go test's output is held until its result is known.
-	lastWords = 12
+	// heldLines is how much of a Go test's output is held until its result is known.
+	heldLines = 12
 )
 
 // runnerLiterals are in the marks that have none of the troubleLiterals.
@@ -42,7 +42,7 @@ type test struct {
 	name    string
 	outcome outcome
 	ended   int    // the line of its result
-	held    []kept // see lastWords
+	held    []kept // see heldLines
 }
 
 // A span says whose output begins at a line.
@@ -108,7 +108,7 @@ func (r *runner) decide(t *test, result outcome, number int) {
 // hearRunner reports whether the line is a test runner's mark, and acts on it.
 func (e *excerpt) hearRunner(line logs.Line, h head) bool {
 	r := &e.runner
-	if r.trailing && h.indent == 0 && len(h.text) > 0 && !startsWith(h.text, "panic: ") {
+	if r.trailing && h.indent == 0 && len(h.text) > 0 && !startsWith(h.text, "panic: ") && !startsWith(h.text, "Message: ") {
 		r.enter(line.Number, nil)
 	}
 	if r.naming && !startsWith(h.text, ginkgoRule) {
@@ -186,10 +186,10 @@ func (e *excerpt) holdLastWords(line logs.Line) {
 		return
 	}
 	printed := line.Number - e.runner.spans[len(e.runner.spans)-1].from - 1
-	if printed > 0 && len(t.held) >= lastWords {
+	if printed > 0 && len(t.held) >= heldLines {
 		t.held = nil
 	}
-	for earlier := range take(above(line), min(printed, lastWords)) {
+	for earlier := range take(above(line), min(printed, heldLines)) {
 		t.held = append(t.held, keep(earlier.Number, earlier.Text, t))
 	}
 }
@@ -267,9 +267,11 @@ func (e *excerpt) hearOpenShiftTests(line logs.Line, h head) bool {
 }
 
 var (
+	otherFailureStarts = []string{"FAILED ", "ERROR ", "//", "not ok ", "Test Failed!"}
+
 	pytestHeading = regexp.MustCompile(`^_{3,} (?:ERROR at \w+ of |ERROR collecting )?(\S+) _{3,}$`)
-	// otherFailure is a line of pytest's summary, of Bazel's or of TAP.
-	otherFailure = regexp.MustCompile(`^(?:FAILED|ERROR) (\S+\.py::\S+)|^(//\S+) +(?:FAILED|TIMEOUT) |^not ok \d+ (?:- )?([^#]+)$`)
+	// otherFailure is a result in pytest's summary, in Bazel's, in TAP or from OpenShift's job aggregator.
+	otherFailure = regexp.MustCompile(`^(?:FAILED|ERROR) (\S+\.py::\S+)|^(//\S+) +(?:FAILED|TIMEOUT) |^not ok \d+ (?:- )?([^#]+)$|^Test Failed! .*testCase=(.+)`)
 )
 
 func (e *excerpt) hearOthers(line logs.Line, h head) bool {
@@ -286,9 +288,12 @@ func (e *excerpt) hearOthers(line logs.Line, h head) bool {
 		return true
 	case startsWith(text, "=====") && e.follow > 0:
 		r.enter(line.Number, nil)
-	case startsWith(text, "FAILED ") || startsWith(text, "ERROR ") || startsWith(text, "//") || startsWith(text, "not ok "):
+	case slices.ContainsFunc(otherFailureStarts, func(start string) bool { return startsWith(text, start) }):
 		if m := otherFailure.FindStringSubmatch(textOf(h)); m != nil {
-			r.decide(&test{name: m[1] + m[2] + m[3]}, failed, line.Number)
+			r.enter(line.Number, &test{name: strings.Join(m[1:], "")})
+			r.decide(r.current(), failed, line.Number)
+			r.trailing, e.follow = true, max(e.follow, heldLines)
+			return true
 		}
 	}
 	return false

@@ -15,40 +15,79 @@ const (
 
 // A statement is one thing that a log says, on one line or several.
 type statement struct {
-	row           // the first line, with the text of all
-	from, to int  // the rows that it covers
-	asserted bool // it is the message with which a test or a tool failed
+	row             // the first line, with the text of all
+	lower    string // the text as patterns see it
+	from, to int    // the rows that it covers
+	asserted bool   // it is the message with which a test or a tool failed
+	stale    bool   // see markStale
 }
 
-// A form is how one kind of program spreads a message over several lines.
+// A form is how one kind of program spreads its failure over several lines.
 type form struct {
 	openers []string
 	// holds reports whether next continues the message that began with first.
 	holds func(first, next row) bool
+	// gist, if set, picks the rows that are the message itself.
+	gist func([]row) []row
 }
 
 var forms = []form{
-	{[]string{"[FAILED]", "[PANICKED]", "[TIMEDOUT]"}, func(first, next row) bool { // Ginkgo 2
-		return !strings.Contains(first.text, "] in [") && (next.text == "" || next.indent >= first.indent) &&
-			!hasAnyPrefix(next.text, "< Exit", "> Enter", "•", "[FAILED]", "Full Stack", "Summarizing", "STEP:", ginkgoRule) &&
-			(!strings.HasPrefix(next.text, "In [") || strings.HasPrefix(first.text, "[PANICKED]"))
-	}},
-	{[]string{"• Failure", "•! Panic", "•... Timeout"}, func(_, next row) bool { // Ginkgo 1
-		return !hasAnyPrefix(next.text, "Full Stack", ginkgoRule)
-	}},
-	{[]string{"fail [", "{  fail ["}, func(_, next row) bool { // openshift-tests
-		return (next.text != "" || next.indent > 0) && !hasAnyPrefix(next.text, "Ginkgo exit error", "failed: (", "fail [")
-	}},
-	{[]string{"│ Error:"}, func(_, next row) bool { // Terraform
-		return strings.HasPrefix(next.text, "│") && !strings.HasPrefix(next.text, "│ Error:")
-	}},
-	{[]string{"E   "}, func(_, next row) bool { return next.text == "E" || strings.HasPrefix(next.text, "E   ") }}, // pytest
+	{ // Ginkgo 2
+		openers: []string{"[FAILED]", "[PANICKED]", "[TIMEDOUT]"},
+		holds: func(first, next row) bool {
+			return !strings.Contains(first.text, "] in [") && (next.text == "" || next.indent >= first.indent) &&
+				!hasAnyPrefix(next.text, "< Exit", "> Enter", "•", "[FAILED]", "Full Stack", "Summarizing", "STEP:", ginkgoRule) &&
+				(!strings.HasPrefix(next.text, "In [") || strings.HasPrefix(first.text, "[PANICKED]"))
+		},
+	},
+	{ // Ginkgo 1, which names the spec first
+		openers: []string{"• Failure", "•! Panic", "•... Timeout"},
+		holds:   func(_, next row) bool { return !hasAnyPrefix(next.text, "Full Stack", ginkgoRule) },
+		gist: func(rows []row) []row {
+			return rows[slices.IndexFunc(rows, func(r row) bool { return r.text == "" })+1:]
+		},
+	},
+	{ // openshift-tests
+		openers: []string{"fail [", "{  fail ["},
+		holds: func(_, next row) bool {
+			return (next.text != "" || next.indent > 0) && !hasAnyPrefix(next.text, "Ginkgo exit error", "failed: (", "fail [")
+		},
+	},
+	{ // Terraform
+		openers: []string{"│ Error:"},
+		holds: func(_, next row) bool {
+			return strings.HasPrefix(next.text, "│") && !strings.HasPrefix(next.text, "│ Error:")
+		},
+	},
+	{ // Ansible
+		openers: []string{"fatal: [", "failed: ["},
+		holds:   func(first, next row) bool { return next.indent > first.indent },
+		gist:    taskMessages,
+	},
+	{ // pytest
+		openers: []string{"E   "},
+		holds:   func(_, next row) bool { return next.text == "E" || strings.HasPrefix(next.text, "E   ") },
+	},
+}
+
+// taskMessages picks a task's heading and the telling fields of its result, which is JSON or YAML.
+func taskMessages(rows []row) []row {
+	picked, telling := rows[:1:1], false
+	for _, r := range rows[1:] {
+		if r.indent <= rows[1].indent {
+			telling = hasAnyPrefix(r.text, "msg: ", "stderr: ") && !strings.HasSuffix(r.text, ": ''") || tellingField.MatchString(r.text)
+		}
+		if telling {
+			picked = append(picked, r)
+		}
+	}
+	return picked
 }
 
 var (
 	// position is the prefix of a Go test's log lines.
 	position = regexp.MustCompile(`^[\w.-]+\.go:\d+:(?:\s+|$)`)
-	// field is a line of a dump of a struct, JSON or YAML.
+	// field is a line of a dump of a struct or of JSON.
 	field = regexp.MustCompile(`^(?:"[^"]+": .*|\w+: .*[,{\[]|[\[\]{}(),|]+|<[^>]*0x\w+>: ?\{?)$`)
 	// tellingField is one that holds a message.
 	tellingField = regexp.MustCompile(`^"(?:msg|message|stderr|error)": "[^"]`)
@@ -57,51 +96,63 @@ var (
 // fold groups rows into statements.
 func (r *Rules) fold(rows []row) []statement {
 	var statements []statement
-	for i := 0; i < len(rows); {
-		first := rows[i]
-		s := statement{row: first, from: i, to: i + 1}
-		holds := isIndented
-		if f := slices.IndexFunc(forms, func(f form) bool { return hasAnyPrefix(first.text, f.openers...) }); f >= 0 {
-			holds, s.asserted = forms[f].holds, true
-		} else if !r.introduces(first) {
-			holds = nil
-		}
-		for holds != nil && s.to < len(rows) && rows[s.to].number == rows[s.to-1].number+1 && holds(first, rows[s.to]) {
-			s.to++
-		}
-		if s.asserted || s.to > i+1 {
-			s.join(rows[i:s.to])
-			s.asserted = s.asserted || hasPosition(first.text) && r.assertions.in(strings.ToLower(s.text))
-		}
+	for from := 0; from < len(rows); {
+		s := r.statementAt(rows, from)
 		if s.text != "" {
 			statements = append(statements, s)
 		}
-		i = s.to
+		from = s.to
 	}
 	return statements
 }
 
-func isIndented(first, next row) bool { return next.indent > first.indent && !hasPosition(next.text) }
-
-// introduces reports whether the lines indented under first are part of what it says.
-func (r *Rules) introduces(first row) bool {
-	if hasPosition(first.text) {
-		return true
+func (r *Rules) statementAt(rows []row, from int) statement {
+	first := rows[from]
+	s := statement{row: first, lower: lowerBody(first.text), from: from, to: from + 1}
+	var f form
+	if i := slices.IndexFunc(forms, func(f form) bool { return hasAnyPrefix(first.text, f.openers...) }); i >= 0 {
+		f, s.asserted = forms[i], true
+	} else {
+		f.holds = r.continuation(s)
 	}
-	if first.text == "" || !strings.ContainsAny(first.text[len(first.text)-1:], ":{>") && !strings.Contains(first.text, "! => ") {
-		return false
+	for s.to < len(rows) && rows[s.to].number == rows[s.to-1].number+1 && f.holds(first, rows[s.to]) {
+		s.to++
 	}
-	lower := strings.ToLower(first.text)
-	return r.trouble.in(lower) && !r.noise.in(lower) && !field.MatchString(first.text) || strings.Contains(lower, "! => ")
+	if !s.asserted && s.to == from+1 {
+		return s
+	}
+	message := rows[from:s.to]
+	if f.gist != nil {
+		message = f.gist(message)
+	}
+	if len(message) > 0 {
+		s.number = message[0].number
+	}
+	s.text = join(message)
+	s.lower = lowerBody(s.text)
+	s.asserted = s.asserted || hasPosition(first.text) && r.assertions.in(s.lower)
+	return s
 }
 
-// join makes the statement's text from those of its rows that say something.
-func (s *statement) join(rows []row) {
-	if strings.HasPrefix(s.text, "•") {
-		// Ginkgo 1 names the spec first, up to an empty line.
-		rows = rows[min(slices.IndexFunc(rows, func(r row) bool { return r.text == "" })+1, len(rows)-1):]
-		s.number = rows[0].number
+// continuation says which lines carry on a statement of no known form.
+func (r *Rules) continuation(s statement) func(first, next row) bool {
+	return func(first, next row) bool {
+		isIndented := next.indent > first.indent && !hasPosition(next.text) && !hasAnyPrefix(next.text, "--- ", "=== ")
+		if hasPosition(first.text) {
+			return isIndented
+		}
+		explains := hasAnyPrefix(next.text, "Message: ", "Reason: ", "Details: ", "Caused by: ", "Command Output: ") && !strings.HasSuffix(next.text, ",")
+		announces := strings.HasSuffix(s.text, ":") && next.text != "" && (isIndented || next.number == first.number+1)
+		return (explains || announces) && next.test == first.test &&
+			r.trouble.in(s.lower) && !r.noise.in(s.lower) && !r.noise.in(lowerBody(next.text))
 	}
+}
+
+// lowerBody returns the text that patterns are matched against.
+func lowerBody(text string) string { return strings.ToLower(withoutPosition(text)) }
+
+// join makes one line of those rows of a message that say something.
+func join(rows []row) string {
 	var parts []string
 	for i, r := range rows {
 		part := strings.TrimSpace(strings.TrimPrefix(strings.TrimPrefix(r.text, "│"), "E   "))
@@ -112,7 +163,7 @@ func (s *statement) join(rows []row) {
 			parts = append(parts, part)
 		}
 	}
-	s.text = strings.Join(parts, " ")
+	return strings.Join(parts, " ")
 }
 
 // isScaffolding recognises the lines of a message that locate it or dump its data.

@@ -1,0 +1,152 @@
+package failure
+
+import (
+	"hash/fnv"
+	"slices"
+	"strings"
+
+	"github.com/ci-analyser/ci-analyser/internal/logs"
+)
+
+const maxContext = 8
+
+// A passage is what an excerpt has to say.
+type passage struct {
+	step      string
+	origin    origin
+	clues     []clue
+	failed    []string // tests
+	hasOutput bool     // something of the step's own was seen
+	removed   bool
+	hint      string // the result that its last lines suggest
+}
+
+// A clue is a suspicious statement with its score. One that scores nothing is
+// known to be harmless, which overrules a copy of it seen with less around it.
+type clue struct {
+	Line
+	shape    string
+	score    int
+	asserted bool
+	specific bool // it gives a cause
+	lastWord bool // it is a clue only for want of any other
+	outage   *outage
+}
+
+// A reading is an excerpt on its way to being a passage.
+type reading struct {
+	*Rules
+	excerpt    *excerpt
+	path       string
+	locate     func(int) int
+	rows       []row
+	statements []statement // without the noise
+	exits      []int       // the lines at which a script gave up
+}
+
+func (r *Rules) digest(e *excerpt, path string, locate func(int) int) passage {
+	p := passage{step: e.step, origin: e.origin, failed: e.runner.settle(), removed: e.removed}
+	rd := reading{Rules: r, excerpt: e, path: path, locate: locate, rows: e.rows()}
+	statements := r.fold(rd.rows)
+	r.markStale(statements)
+	for _, s := range statements {
+		hint := resultIn(s.text)
+		if hint != "" && e.last-s.number < tailLines {
+			p.hint = hint
+		}
+		if isExit([]byte(s.text)) {
+			rd.exits = append(rd.exits, s.number)
+		} else if r.isSpeech(s) {
+			rd.statements = append(rd.statements, s)
+		}
+	}
+	p.clues = rd.clues()
+	p.hasOutput = e.origin != fromOperator && len(rd.statements) > 0
+	return p
+}
+
+// resultIn returns the result that a line near the end of a log suggests, if any.
+func resultIn(text string) string {
+	switch {
+	case text == "+ EXIT_VALUE=0": // Kubernetes' and KubeVirt's runner.sh
+		return ResultSuccess
+	case text == "FAIL", text == "Test Suite Failed", isExit([]byte(text)):
+		return ResultFailure
+	}
+	return ""
+}
+
+func (r *Rules) isSpeech(s statement) bool {
+	hasWords := strings.ContainsFunc(s.lower, func(c rune) bool { return 'a' <= c && c <= 'z' })
+	return hasWords && !isLocation(s.text) && !r.noise.in(s.lower)
+}
+
+// describe fills in the clue's line from its statement.
+func (rd *reading) describe(c clue, s statement) clue {
+	c.Text = shorten(s.text, maxText, rd.causes.index(s.lower))
+	c.Path, c.Line.Line = rd.path, rd.locate(s.number)
+	if s.test != nil && s.test.outcome == failed {
+		c.Test = s.test.name
+	}
+	c.shape = logs.Shape(c.Text)
+	hash := fnv.New64a()
+	hash.Write([]byte(c.shape))
+	c.Shape = hash.Sum64()
+	for i := max(s.from-2, 0); i < min(s.to+2, len(rd.rows)) && len(c.Context) < maxContext; i++ {
+		if r := rd.rows[i]; r.text != "" && r.number-rd.rows[s.from].number == i-s.from {
+			c.Context = append(c.Context, shorten(r.text, maxText/4, 0))
+		}
+	}
+	return c
+}
+
+func isItem(s statement) bool { return strings.HasPrefix(s.lower, "- ") }
+
+// markStale marks the statements that are no longer news: a list that its test
+// printed again later or followed with a recovery, and a task's failure that
+// Ansible went on to ignore.
+func (r *Rules) markStale(all []statement) {
+	type list struct {
+		test    *test
+		heading string
+	}
+	later := map[list]bool{}
+	for end := len(all); end > 0; end-- {
+		if end < len(all) && all[end].text == "...ignoring" {
+			all[end-1].stale = true
+		}
+		items := end
+		for items > 1 && isItem(all[items-1]) {
+			items--
+		}
+		if items == end {
+			continue
+		}
+		heading := all[items-1]
+		key := list{heading.test, logs.Shape(heading.text)}
+		over := later[key] || end < len(all) && r.recoveries.in(all[end].lower)
+		for i := items - 1; i < end; i++ {
+			all[i].stale = over
+		}
+		later[key], end = true, items
+	}
+}
+
+// lastWords returns the last things that a step said before it gave up.
+func (rd *reading) lastWords() (clues []clue) {
+	const count = 3
+	end := rd.excerpt.last
+	if at, _ := slices.BinarySearch(rd.exits, end-tailLines); at < len(rd.exits) {
+		end = rd.exits[at]
+	}
+	for _, s := range slices.Backward(rd.statements) {
+		if len(clues) == count || end-s.number > tailLines {
+			break
+		}
+		if s.number <= end {
+			c := clue{Line: Line{Guess: true}, lastWord: true, score: scoreLastWord - len(clues), outage: rd.outageIn(s.lower, false)}
+			clues = append(clues, rd.describe(c, s))
+		}
+	}
+	return clues
+}
