@@ -135,10 +135,10 @@ func (b *build) mainFailure(step, result string) *Failure {
 		passages = slices.DeleteFunc(passages, func(p passage) bool { return p.step == "" && p.origin == fromTail })
 	}
 	f := explain(step, passages, &b.flaky, b.outageFor(b.reason))
-	if result == ResultUnknown && len(f.Lines)+len(f.Tests) == 0 && step == "" && len(b.gaps) == 0 {
+	b.noteBlindness(step, passages)
+	if result == ResultUnknown && len(f.Lines)+len(f.Tests) == 0 && step == "" {
 		return nil
 	}
-	b.noteBlindness(step, passages)
 	return &f
 }
 

@@ -80,7 +80,7 @@ func (r *Rules) explainCase(path string, c testCase) []clue {
 // readText has the log hear text that came inside another file.
 func (l *Log) readText(text string) File {
 	scanner := logs.NewScanner(l.rules.sieve, l)
-	io.Copy(scanner, strings.NewReader(text))
+	_, _ = io.Copy(scanner, strings.NewReader(text)) // neither side can fail
 	scanner.Flush()
 	return l.Close(scanner.Tail())
 }

@@ -34,6 +34,9 @@ func explain(step string, passages []passage, flaky *roster, stated *outage) Fai
 	tests := failedTests(passages, flaky)
 	clues := choose(merge(passages, tests, flaky))
 	f := Failure{Step: step, Lines: []Line{}}
+	if stated != nil && slices.ContainsFunc(clues, func(c clue) bool { return stated.unless.in(lowerBody(c.Text)) }) {
+		stated = nil
+	}
 	cause := stated
 	if i := blame(clues); i >= 0 {
 		if cause = clues[i].outage; stated == nil {

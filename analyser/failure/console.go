@@ -23,14 +23,40 @@ type console struct {
 	stopped         ending // set if ci-operator was told to stop
 }
 
-var (
-	stepEnded  = regexp.MustCompile(`^Step (phase )?(\S+) (succeeded|failed) after`)
-	logsOfStep = regexp.MustCompile(`^Logs for container \S+ in pod (\S+):|^Build (\S+?)(?:-(?:amd64|arm64|ppc64le|s390x))? failed, printing logs`)
-	testNamed  = regexp.MustCompile(`^(?:Running multi-stage|\w+ leases for) test ([^\s:]+)`)
-	jobState   = regexp.MustCompile(`^Reporting job state '(\w+)'(?: with reason '(?:[^']*:)?(\w*)')?`)
-	stepBlamed = regexp.MustCompile(`could not run steps: step (\S+) failed: `)
-	podBlamed  = regexp.MustCompile(`(?:(pre|test|post) steps failed: \[?)?"(\S+)" pod "(\S+)" (?:failed|exceeded)`)
-)
+// A remark is one of ci-operator's messages, taken apart by its pattern.
+type remark struct {
+	parts []string
+	at    time.Time
+	next  *excerpt // of what follows it
+}
+
+// remarks are the messages that matter. Each ends whatever output came before it.
+var remarks = []struct {
+	pattern *regexp.Regexp
+	heed    func(*Log, remark)
+}{
+	{regexp.MustCompile(`^Running step (\S+?)\.?$`), func(l *Log, r remark) {
+		l.console.running = r.parts[1]
+		l.file.note(stepNews{Step: Step{Name: r.parts[1], Phase: l.console.phase, Started: r.at}})
+	}},
+	{regexp.MustCompile(`^Step phase (\S+) `), (*Log).endPhase},
+	{regexp.MustCompile(`^Step (\S+) (succeeded|failed) after`), (*Log).endStep},
+	{regexp.MustCompile(`^Running multi-stage phase (\S+)`), func(l *Log, r remark) { l.console.phase = r.parts[1] }},
+	{regexp.MustCompile(`^(?:Running multi-stage|\w+ leases for) test ([^\s:]+)`), func(l *Log, r remark) { l.file.nameTest(r.parts[1]) }},
+	{regexp.MustCompile(`^Logs for container \S+ in pod (\S+):`), quotesStep},
+	{regexp.MustCompile(`^Build (\S+?)(?:-(?:amd64|arm64|ppc64le|s390x))? failed, printing logs`), quotesStep},
+	{regexp.MustCompile(`^Pod (\S+) is running in best-effort mode`), func(l *Log, r remark) {
+		l.file.note(stepNews{Step: Step{Name: r.parts[1]}, optional: true})
+	}},
+	{regexp.MustCompile(`^Ran for `), func(l *Log, _ remark) { l.console.finished = true }},
+	{regexp.MustCompile(`^Some steps failed`), func(l *Log, r remark) {
+		l.console.finished, l.file.hint = true, ResultFailure
+		r.next.origin, r.next.follow = fromOperator, messageLines
+	}},
+	{regexp.MustCompile(`^Reporting job state '(\w+)'(?: with reason '(?:[^']*:)?(\w*)')?`), (*Log).endJob},
+}
+
+func quotesStep(_ *Log, r remark) { r.next.step = r.parts[1] }
 
 // hearOperator reports whether the line is ci-operator's own, and acts on it.
 func (l *Log) hearOperator(line logs.Line, h head) bool {
@@ -40,40 +66,25 @@ func (l *Log) hearOperator(line logs.Line, h head) bool {
 	c := l.console
 	message, at := logs.Peel(line.Text[:min(len(line.Text), maxKept)])
 	next := &excerpt{first: line.Number + 1}
-	if step, ok := strings.CutPrefix(message, "Running step "); ok {
-		c.running = strings.TrimSuffix(step, ".")
-		l.file.note(stepNews{Step: Step{Name: c.running, Phase: c.phase, Started: at}})
-	} else if phase, ok := strings.CutPrefix(message, "Running multi-stage phase "); ok {
-		c.phase = phase
-	} else if m := stepEnded.FindStringSubmatch(message); m != nil {
-		l.endStep(m[1] != "", m[2], m[3] == "failed", at)
-	} else if m := logsOfStep.FindStringSubmatch(message); m != nil {
-		next.step = m[1] + m[2]
-	} else if m := testNamed.FindStringSubmatch(message); m != nil {
-		l.file.nameTest(m[1])
-	} else if m := jobState.FindStringSubmatch(message); m != nil {
-		l.endJob(m[1] == "succeeded", m[2])
-	} else if pod, _, ok := strings.Cut(message, " is running in best-effort mode"); ok {
-		l.file.note(stepNews{Step: Step{Name: strings.TrimPrefix(pod, "Pod ")}, optional: true})
-	} else if strings.HasPrefix(message, "Some steps failed") {
-		l.file.hint, next.origin, next.follow = ResultFailure, fromOperator, messageLines
-	} else if strings.HasPrefix(message, "Ran for ") {
-		c.finished = true
-	} else if strings.HasPrefix(message, "Received signal.") && l.open.step == "" {
+	if strings.HasPrefix(message, "Received signal.") && l.open.step == "" {
 		c.spoke, c.stopped = true, max(l.open.ending, interrupted)
 		l.open.step, l.open.origin = c.running, fromOperator
 		l.cut(from(line), next)
 		return true
-	} else {
-		return false
 	}
-	if !c.spoke && l.open.step == "" && (c.finished || next.origin == fromOperator) {
-		// The log has lost its beginning, and with it the name of the step that it quotes.
-		l.open.origin = max(l.open.origin, fromTail)
+	for _, r := range remarks {
+		if parts := r.pattern.FindStringSubmatch(message); parts != nil {
+			r.heed(l, remark{parts, at, next})
+			if !c.spoke && c.finished {
+				// The log has lost its beginning, and with it the name of the step that it quotes.
+				l.open.origin = fromTail
+			}
+			c.spoke = true
+			l.cut(above(line), next)
+			return true
+		}
 	}
-	c.spoke = true
-	l.cut(above(line), next)
-	return true
+	return false
 }
 
 // from yields line and then those before it.
@@ -85,56 +96,60 @@ func from(line logs.Line) iter.Seq[logs.Line] {
 	}
 }
 
-func (l *Log) endStep(isPhase bool, name string, hasFailed bool, at time.Time) {
-	if isPhase {
-		// In a log that has lost its beginning, the phase is named only as it ends.
-		for i := range l.file.steps {
-			l.file.steps[i].Phase = cmp.Or(l.file.steps[i].Phase, name)
-		}
-		return
+// endPhase names the phase of the steps so far, for a log that has lost its beginning.
+func (l *Log) endPhase(r remark) {
+	for i := range l.file.steps {
+		l.file.steps[i].Phase = cmp.Or(l.file.steps[i].Phase, r.parts[1])
 	}
-	news := stepNews{Step: Step{Name: name, Phase: l.console.phase, Result: StepPassed, Finished: at}}
-	if hasFailed {
-		news.Result = StepFailed
-		if !l.console.spoke {
-			l.open.step = name
-		}
+}
+
+func (l *Log) endStep(r remark) {
+	name, hasFailed := r.parts[1], r.parts[2] == "failed"
+	l.file.note(stepNews{Step: Step{Name: name, Phase: l.console.phase, Result: resultOf(hasFailed), Finished: r.at}})
+	if hasFailed && !l.console.spoke {
+		l.open.step = name
 	}
 	if name == l.console.running {
 		l.console.running = ""
 	}
-	l.file.note(news)
 }
 
 // endJob takes one of ci-operator's verdicts. It gives one for each error, the earliest first.
-func (l *Log) endJob(succeeded bool, reason string) {
+func (l *Log) endJob(r remark) {
 	l.console.finished = true
-	switch {
-	case succeeded:
+	switch state, reason := r.parts[1], r.parts[2]; {
+	case l.file.result != "":
+	case state == "succeeded":
 		l.file.result = ResultSuccess
-	case l.file.reason == "" && reason == "interrupted":
-		l.file.result, l.file.reason = ResultAborted, reason
-	case l.file.reason == "":
+	case reason == "interrupted":
+		l.file.result = ResultAborted
+	default:
 		l.file.result, l.file.reason = ResultFailure, reason
 	}
 }
 
+var (
+	firstBlame = []string{"* could not run steps", "error: could not run steps"}
+	// Each further error of a list starts on the last line of the one before.
+	furtherBlame = []string{`"`, `["`, "Link to job"}
+
+	stepBlamed = regexp.MustCompile(`could not run steps: step (\S+) failed: (.*)`)
+	podBlamed  = regexp.MustCompile(`(?:(pre|test|post) steps failed: \[?)?"(\S+)" pod "(\S+)" (?:failed: |(exceeded))(.*)`)
+)
+
 // hearBlame reads the line of an error summary that names a failed step. What follows it is about that step.
 func (l *Log) hearBlame(line logs.Line, h head) bool {
 	inSummary := l.open.origin != fromOutput
-	if !startsWith(h.text, "* could not run steps") && !startsWith(h.text, "error: could not run steps") &&
-		(!inSummary || !startsWith(h.text, `"`) && !startsWith(h.text, `["`) && !startsWith(h.text, "Link to job")) {
+	if !startsWithAny(h.text, firstBlame) && (!inSummary || !startsWithAny(h.text, furtherBlame)) {
 		return false
 	}
 	message := peel(keep(line.Number, line.Text, nil)).text
 	news := stepNews{Step: Step{Result: StepFailed}, blamed: true}
-	if at := podBlamed.FindStringSubmatchIndex(message); at != nil {
-		m := podBlamed.FindStringSubmatch(message)
+	if m := podBlamed.FindStringSubmatch(message); m != nil {
 		l.file.nameTest(m[2])
-		news.Name, news.Phase = m[3], m[1]
-		message = strings.TrimPrefix(message[at[7]+len(`" `):], "failed: ")
-	} else if at := stepBlamed.FindStringSubmatchIndex(message); at != nil {
-		news.Name, message = message[at[2]:at[3]], message[at[1]:]
+		news.Name, news.Phase, message = m[3], m[1], m[4]+m[5]
+	} else if m := stepBlamed.FindStringSubmatch(message); m != nil {
+		news.Name, message = m[1], m[2]
 	} else {
 		return false
 	}

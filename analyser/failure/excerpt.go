@@ -55,9 +55,10 @@ type excerpt struct {
 // hear takes a line of the output and reports whether it wants the next.
 func (e *excerpt) hear(line logs.Line, h head) bool {
 	isMark := e.hearRunner(line, h)
-	switch text := bytes.TrimRight(h.text, " \r"); {
+	text := h.text
+	switch {
 	case isMark || len(text) == 0:
-	case opensMessage(text):
+	case startsWithAny(text, messageOpeners):
 		e.follow = messageLines
 	case isExit(text):
 		e.keepBefore(line, leadInLines)
@@ -72,10 +73,13 @@ func (e *excerpt) hear(line logs.Line, h head) bool {
 	if e.follow > 0 {
 		e.follow--
 		e.keepAround(line)
-	} else if !isMark {
+		return e.follow > 0
+	}
+	if !isMark {
 		e.loose.put(likeness(line.Text), keep(line.Number, line.Text, e.runner.current()))
 	}
-	return e.follow > 0
+	// A suspicious line that ends in a colon gives its reason on the next.
+	return bytes.HasSuffix(text, []byte(":"))
 }
 
 func (e *excerpt) keepAround(line logs.Line) {
@@ -155,19 +159,10 @@ func take(lines iter.Seq[logs.Line], count int) iter.Seq[logs.Line] {
 	}
 }
 
+// messageOpeners begin the failures that take several lines.
 var messageOpeners = []string{
 	"[FAILED]", "[PANICKED]", "[TIMEDOUT]", "fail [", "panic: ", "fatal error: ", "fatal: [", "failed: [",
-	"Traceback (", "Error: ", "│", "WARNING: DATA RACE",
-}
-
-// opensMessage recognises the first line of a failure that takes several.
-func opensMessage(text []byte) bool {
-	for _, opener := range messageOpeners {
-		if text[0] == opener[0] && startsWith(text, opener) {
-			return true
-		}
-	}
-	return false
+	"Traceback (", "│", "WARNING: DATA RACE",
 }
 
 // isExit recognises a script or make giving up. The cause is above such a line, and tidying up below.
@@ -178,7 +173,6 @@ func isExit(text []byte) bool {
 	if !startsWith(text, "+") {
 		return false
 	}
-	text = bytes.TrimSpace(text)
 	command := bytes.TrimRight(text, "0123456789")
 	return len(command) < len(text) && text[len(command)] != '0' &&
 		(bytes.HasSuffix(command, []byte(" exit ")) || bytes.HasSuffix(command, []byte("\texit ")) || bytes.HasSuffix(command, []byte(" EXIT_VALUE=")))

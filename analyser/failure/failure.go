@@ -141,7 +141,7 @@ func (f Failure) against(passing []Record) Failure {
 	if len(news) > 0 && slices.ContainsFunc(usual, blames) && !slices.ContainsFunc(news, blames) {
 		f.Infrastructure, f.Kind, f.Check = false, "", ""
 	}
-	f.Lines = append(news, usual...)
+	f.Lines = slices.Concat(news, usual)
 	f.Tests = inOrderOf(f.Lines, f.Tests)
 	return f
 }

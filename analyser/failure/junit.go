@@ -7,7 +7,6 @@ import (
 	"errors"
 	"io"
 	"regexp"
-	"strings"
 	"unicode/utf8"
 )
 
@@ -110,14 +109,12 @@ func (m *mender) Read(p []byte) (int, error) {
 // needsMending spares the regular expression nearly all of a file.
 func needsMending(piece []byte) bool {
 	for i, c := range piece {
-		if c < ' ' && c != '\t' && c != '\n' && c != '\r' || c == '&' && startsWith(piece[i:], "&#") && !isCommonReference(piece[i:]) {
+		if c < ' ' && c != '\t' && c != '\n' && c != '\r' || c == '&' && startsWith(piece[i:], "&#") && !startsWithAny(piece[i:], commonReferences) {
 			return true
 		}
 	}
 	return !utf8.Valid(piece) || bytes.Contains(piece, []byte("\uFFFD["))
 }
 
-func isCommonReference(text []byte) bool {
-	name, _, _ := bytes.Cut(text[len("&#"):min(len(text), len("&#xA;"))], []byte(";"))
-	return len(name) == 2 && strings.Contains("34 39 10 xA x9 xD", string(name)) && !bytes.Contains(name, []byte(" "))
-}
+// commonReferences are those that Go's encoder writes.
+var commonReferences = []string{"&#34;", "&#39;", "&#xA;", "&#x9;", "&#xD;"}

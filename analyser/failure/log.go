@@ -147,7 +147,7 @@ func (u *unpacker) unpack(line logs.Line) {
 	text := fmt.Appendf(nil, "%s[%s] %s\n", stamp, entry.Time, entry.Msg)
 	u.starts, u.numbers = append(u.starts, u.lines+1), append(u.numbers, line.Number)
 	u.lines += bytes.Count(text, []byte("\n"))
-	u.scanner.Write(text)
+	_, _ = u.scanner.Write(text) // it never fails
 }
 
 func (u *unpacker) locate(number int) int {

@@ -70,6 +70,8 @@ func resultIn(text string) string {
 	switch {
 	case text == "+ EXIT_VALUE=0": // Kubernetes' and KubeVirt's runner.sh
 		return ResultSuccess
+	case text == "+ exit 0", text == "PASS", text == "Test Suite Passed": // what failed before may have been tried again
+		return ResultUnknown
 	case text == "FAIL", text == "Test Suite Failed", isExit([]byte(text)):
 		return ResultFailure
 	}
@@ -78,7 +80,8 @@ func resultIn(text string) string {
 
 func (r *Rules) isSpeech(s statement) bool {
 	hasWords := strings.ContainsFunc(s.lower, func(c rune) bool { return 'a' <= c && c <= 'z' })
-	return hasWords && !isLocation(s.text) && !r.noise.in(s.lower)
+	isPath := strings.Contains(s.text, "/") && !strings.Contains(s.text, " ")
+	return hasWords && !isPath && !isLocation(s.text) && !r.noise.in(s.lower)
 }
 
 // describe fills in the clue's line from its statement.

@@ -24,6 +24,9 @@ const (
 	entrypointPrefix = `{"component":"entrypoint"`
 )
 
+// goTestEvents are the beginnings of the lines of go test -json.
+var goTestEvents = []string{`{"Time":`, `{"Action":`, `{"ImportPath":`}
+
 // headOf skips colours, times and indentation. It runs on every heard line, so
 // it neither allocates nor looks further than it must.
 func headOf(text []byte) (h head) {
@@ -43,7 +46,7 @@ func headOf(text []byte) (h head) {
 			}
 		case (c == 'I' || c == 'W') && len(text) > len(bootstrapPrefix) && text[len(bootstrapPrefix)-2] == ']' && isDigit(text[1]):
 			n = len(bootstrapPrefix)
-		case startsWith(text, `{"Time":`) || startsWith(text, `{"Action":`):
+		case c == '{' && startsWithAny(text, goTestEvents):
 			if _, output, ok := bytes.Cut(text, []byte(`"Output":"`)); ok {
 				n = len(text) - len(output)
 			}
@@ -53,12 +56,21 @@ func headOf(text []byte) (h head) {
 		}
 		text = text[n:]
 	}
-	h.text = text
+	h.text = bytes.TrimRight(text, " \r")
 	return h
 }
 
 func startsWith(text []byte, prefix string) bool {
 	return len(text) >= len(prefix) && string(text[:len(prefix)]) == prefix
+}
+
+func startsWithAny(text []byte, prefixes []string) bool {
+	for _, prefix := range prefixes {
+		if len(text) > 0 && text[0] == prefix[0] && startsWith(text, prefix) {
+			return true
+		}
+	}
+	return false
 }
 
 func colourLength(text []byte) int {
@@ -135,7 +147,7 @@ func peel(k kept) row {
 		raw = raw[at:]
 	}
 	raw = raw[max(strings.Index(raw, entrypointPrefix), 0):]
-	if hasAnyPrefix(raw, `{"Time":`, `{"Action":`) {
+	if hasAnyPrefix(raw, goTestEvents...) {
 		var event struct{ Output string }
 		if json.Unmarshal([]byte(raw), &event) == nil {
 			raw = event.Output
@@ -156,6 +168,9 @@ func peel(k kept) row {
 		}
 	default:
 		r.level = statedLevel(r.text)
+	}
+	if r.stamp == 'E' {
+		r.level = serious
 	}
 	return r
 }

@@ -5,7 +5,9 @@
 infrastructure:
   - kind: lease
     check: Check the lease server (Boskos) and whether the job's pool of accounts or clusters is used up.
-    match: [failed to acquire lease, failed to acquire a lease, "boskos*resources not found", failed to acquire project, "failed to acquire*boskos"]
+    match:
+      [failed to acquire lease for, "boskos*resources not found", "failed to acquire*boskos", "boskos*failed to acquire",
+       failed to get project from boskos]
     reasons:
       [acquiring_lease, releasing_lease, acquiring_ip_pool_lease, releasing_ip_pool_lease,
        acquiring_cluster_claim, releasing_cluster_claim, executing_lease_proxy]
@@ -16,50 +18,59 @@ infrastructure:
       [toomanyrequests, too many requests, 500 internal server error, bad gateway, service unavailable,
        gateway timeout, gateway time-out, "status: 50*", "status code 50*", "status code: 50*", "returned error: 50*",
        "returned error: 429", i/o timeout, tls handshake timeout, connection timed out, connection reset by peer,
-       client.timeout exceeded, unexpected eof, no such host]
+       client.timeout exceeded, unexpected eof, '": eof', no such host, server misbehaving]
     with:
-      ["pull*image", "pulling*image", "push*image", errimagepull, pinging container registry, reading manifest, reading blob,
-       writing blob, "docker://", pull rate limit, "https://*/v2/*manifests", "https://*/v2/*blobs", "https://*/v2/\"",
-       quay.io, docker.io, gcr.io, ghcr.io, registry.k8s.io, registry.redhat.io, "registry.*ci.openshift.org", unable to read image]
+      [pull image, pulling image, pull the image, pull and unpack image, push image, pushing image, read image,
+       errimagepull, pinging container registry, reading manifest, reading blob, writing blob, "docker://", pull rate limit,
+       failed to resolve source metadata, "https://*/v2/*/manifests/", "https://*/v2/*/blobs/", 'https://*/v2/"']
     unless: [manifest unknown, .svc, localhost, 127.0.0.1]
 
   - kind: quota
     check: Check the cloud account's quotas and rate limits, and look for resources that earlier runs leaked.
     match:
-      ["*limitexceeded", "*quotaexceeded", quota_exceeded, "quota*exceeded", "exceed*quota", insufficient regional quota,
-       missingquota, "maximum number of*has been reached", toomanybuckets, toomanyloadbalancers, "throttling: rate exceeded",
+      ["*limitexceeded", "*quotaexceeded", quota_exceeded, quota exceeded, "quota '*' exceeded", quota has been exceeded,
+       "exceeding approved * quota", "exceeded your * quota", insufficient regional quota, missingquota,
+       "maximum number of * has been reached", toomanybuckets, toomanyloadbalancers, "throttling: rate exceeded",
        throttlingexception, api rate limit exceeded]
-    # A ResourceQuota or a volume's limit belongs to the cluster under test.
-    unless: ["forbidden: exceeded quota", resourcequota, disk quota, backofflimitexceeded, "deadline exceeded*quota-*", "quota-*exceeded"]
+    # These belong to the cluster under test.
+    unless: [resourcequota, disk quota, backofflimitexceeded]
 
   - kind: capacity
     check: The cloud had no machines to give. Check its status page, or try another zone or machine type.
     match:
-      ["insufficient*capacity", "zone_resource_pool_exhausted*", does not have enough resources available,
-       "*allocationfailed", overconstrainedallocationrequest, skunotavailable, not have sufficient capacity]
+      [insufficientinstancecapacity, insufficientcapacity, "zone_resource_pool_exhausted*", does not have enough resources available,
+       allocationfailed, zonalallocationfailed, "overconstrained*allocationrequest", skunotavailable, "not have sufficient*capacity"]
 
   - kind: network
     check: Check DNS, the proxy and the remote service's status from the build cluster, then run the job again.
-    match: [could not resolve host, temporary failure in name resolution, "fatal: unable to access*timed out", "rpc failed; curl"]
-    unless: [.svc, .local, localhost, "*.apps.*", "host: api.*"]
+    # Only public names count: the others are the cluster under test's.
+    match:
+      ["could not resolve host: *.com", "could not resolve host: *.org", "could not resolve host: *.io", "could not resolve host: *.net",
+       "could not resolve host: *.dev", temporary failure in name resolution, "fatal: unable to access*timed out", "rpc failed; curl"]
+    unless: [.svc, .local, .apps., "host: api.", "lookup api."]
   - kind: network
-    check: A service that the job downloads from failed. Check its status page, then run the job again.
+    check: A service that the job depends on failed. Check its status page, then run the job again.
     match: *unavailable
     with:
-      [github.com/*.git, "https://github.com", api.github.com, githubusercontent.com, proxy.golang.org, sum.golang.org, googleapis.com,
-       amazonaws.com, management.azure.com, pypi.org, pythonhosted.org, npmjs.org, registry.terraform.io, releases.hashicorp.com,
-       galaxy.ansible.com, mirror.openshift.com, dl.k8s.io, get.helm.sh]
-    unless: [.svc, "*elb.*amazonaws.com", "*execute-api.*", eks.amazonaws.com]
+      ["https://github.com", "https://api.github.com", githubusercontent.com, proxy.golang.org, sum.golang.org, "https://go.dev",
+       "https://*.googleapis.com", "https://*.amazonaws.com", management.azure.com, pypi.org, pythonhosted.org, npmjs.org,
+       registry.terraform.io, releases.hashicorp.com, galaxy.ansible.com, mirror.openshift.com, dl.k8s.io, get.helm.sh]
+    unless: [.svc, .elb., .execute-api., eks.amazonaws.com]
   - kind: network
     check: A package mirror failed. Check it from the build cluster, then run the job again.
     match: [failed to download metadata for repo, all mirrors were tried, no more mirrors to try]
     unless: ["404"]
 
+  - kind: cloud
+    check: The cloud's own API failed. Check its status page, then run the job again.
+    match: ["googleapi: error 50*", "operation error *https response error statuscode: 50*"]
+
   - kind: build cluster
     check: Check the build cluster's capacity and health; the job's own code was not at fault.
     operator:
       [pod pending for more than, "didn't start running within", nodes are available, pod has not been scheduled, evicted,
-       the node was low on resource, pod was deleted, "pod*was deleted", "etcdserver:", failed to create pod sandbox, node shutdown]
+       the node was low on resource, "pod*was deleted", "etcdserver:", failed to create pod sandbox, node shutdown,
+       failed to create or restart, "http2: client connection lost", reason fetchsourcefailed, reason pullbuilderimagefailed]
     match: [cannot connect to the docker daemon]
     unless: [manifest unknown]
     reasons:
@@ -75,7 +86,8 @@ infrastructure:
 
 noise:
   # Prow and ci-operator
-  - error executing test process
+  - error executing test process$
+  - wrapped process failed
   - failed to execute wrapped command
   - "^process*grace period"
   - ^could not kill process
@@ -112,7 +124,11 @@ noise:
   - "^play recap"
   - "ok=*changed=*failed=*"
   - "^task ["
-  - "^failed: build did not complete"
+  - build did not complete successfully
+  - build failed. not running target
+  - "(0x*)$"
+  - "({0x*)$"
+  - "(...)$"
   - "^'*' -> '*'$"
   # Test runners' own accounts
   - ^fail$
@@ -148,11 +164,14 @@ noise:
   - "^[panic!]"
   - "^[failed] in ["
   - "^[panicked] in ["
+  - "^[timedout] in ["
   - "^[it]"
   - "^in [*] at:"
   - "^> enter"
   - "^< exit"
   - "^step:"
+  - " >>$"
+  - "^<< "
   - "^fail! --"
   - "^success! --"
   - ^summarizing
@@ -173,7 +192,6 @@ noise:
   - "^failing tests:"
   - "^flaky tests:"
   - "test failures:$"
-  - "* fail, * pass, * skip"
   - tests failed during this blip
   - ^failed$
   - "^observed * invalid at rv *:$"
@@ -181,6 +199,8 @@ noise:
   # The OpenShift installer's advice
   - the cluster should be accessible for troubleshooting
   - "msg=https://*"
+  - level=error$
+  - level=error msg=$
   - subcommand can then be used to continue
 
 harmless:
@@ -250,6 +270,7 @@ trouble:
 
 causes:
   - not found
+  - could not find
   - notfound
   - "nosuch*"
   - no such
@@ -307,6 +328,7 @@ symptoms:
   - exit code
   - exited with
   - non-zero
+  - "fail, * pass, * skip"
   - "tests failed"
   - "test failed"
   - "see*for details"

@@ -44,6 +44,7 @@ func (rd *reading) clues() []clue {
 	var (
 		clues     []clue
 		exits     = rd.exits
+		gaveUp    = rd.firstAssertions()
 		distances = map[*test]*distance{nil: {end: rd.excerpt.last}}
 		explained = map[*test]bool{} // nil is the step itself
 		lastSaid  []statement        // by each failed test
@@ -69,6 +70,9 @@ func (rd *reading) clues() []clue {
 		}
 		if c.score > 0 {
 			isTidying := len(exits) > 0 && s.number-exits[len(exits)-1] < reach
+			if owner != nil {
+				isTidying = gaveUp[owner] > 0 && gaveUp[owner] < s.number
+			}
 			c = place(c, s, distances[owner], owner != nil, isHeadline, isTidying)
 			explained[owner] = explained[owner] || c.score >= minScore && !c.Guess
 		}
@@ -84,6 +88,17 @@ func (rd *reading) clues() []clue {
 		clues = append(clues, rd.lastWords()...)
 	}
 	return clues
+}
+
+// firstAssertions returns the line at which each failed test first gave its message.
+func (rd *reading) firstAssertions() map[*test]int {
+	first := map[*test]int{}
+	for _, s := range slices.Backward(rd.statements) {
+		if s.asserted {
+			first[rd.failedTest(s)] = s.number
+		}
+	}
+	return first
 }
 
 // opensWithHeadline reports whether the excerpt is a message, with the point first, rather than a transcript.
@@ -159,14 +174,13 @@ func place(c clue, s statement, d *distance, inFailedTest, isHeadline, isTidying
 		c.score += d.bonus(s.number)
 		d.clues++
 	}
-	switch {
-	case inFailedTest:
+	if isTidying && !isCrash {
+		c.score -= penaltyTidying
+	}
+	if inFailedTest {
 		c.score += bonusFailedTest
-	case isCrash:
-	case isTidying:
-		c.score, c.Guess = c.score-penaltyTidying, !c.asserted
-	default:
-		c.Guess = !c.asserted && !isHeadline && d.end-s.number > reach
+	} else {
+		c.Guess = !isCrash && !c.asserted && !isHeadline && (isTidying || d.end-s.number > reach)
 	}
 	return c
 }

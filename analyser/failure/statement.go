@@ -64,10 +64,30 @@ var forms = []form{
 		holds:   func(first, next row) bool { return next.indent > first.indent },
 		gist:    taskMessages,
 	},
+	{ // Go's runtime
+		openers: []string{"panic: ", "fatal error: "},
+		holds: func(first, next row) bool {
+			return next.text == "" || next.indent > first.indent || strings.HasSuffix(next.text, ")") && !strings.HasPrefix(next.text, "--- ") ||
+				hasAnyPrefix(next.text, "goroutine ", "[signal ", "running tests:")
+		},
+		gist: panicSite,
+	},
 	{ // pytest
 		openers: []string{"E   "},
 		holds:   func(_, next row) bool { return next.text == "E" || strings.HasPrefix(next.text, "E   ") },
 	},
+}
+
+// panicSite picks a panic and the function that raised it, which tells one nil pointer from another.
+func panicSite(rows []row) []row {
+	for _, r := range rows[1:] {
+		call := strings.LastIndexByte(r.text, '(')
+		if r.indent == rows[0].indent && call > 0 && !hasAnyPrefix(r.text, "runtime.", "runtime/", "testing.", "panic", "goroutine ", "[signal ") {
+			r.text = "in " + r.text[:call]
+			return []row{rows[0], r}
+		}
+	}
+	return rows[:1]
 }
 
 // taskMessages picks a task's heading and the telling fields of its result, which is JSON or YAML.
@@ -137,8 +157,8 @@ func (r *Rules) statementAt(rows []row, from int) statement {
 // continuation says which lines carry on a statement of no known form.
 func (r *Rules) continuation(s statement) func(first, next row) bool {
 	return func(first, next row) bool {
-		isIndented := next.indent > first.indent && !hasPosition(next.text) && !hasAnyPrefix(next.text, "--- ", "=== ")
-		if hasPosition(first.text) {
+		isIndented := next.indent > first.indent && !hasPosition(next.text) && !hasAnyPrefix(next.text, "--- FAIL", "--- PASS", "--- SKIP", "=== ")
+		if hasPosition(first.text) || strings.HasPrefix(first.text, "+") && strings.HasSuffix(first.text, " '") { // or a traced script
 			return isIndented
 		}
 		explains := hasAnyPrefix(next.text, "Message: ", "Reason: ", "Details: ", "Caused by: ", "Command Output: ") && !strings.HasSuffix(next.text, ",")
@@ -169,7 +189,7 @@ func join(rows []row) string {
 // isScaffolding recognises the lines of a message that locate it or dump its data.
 func isScaffolding(text string) bool {
 	return isLocation(text) || text == "E" || text == "occurred" ||
-		hasAnyPrefix(text, "In [", "Error Trace:", "Test: ", "The function passed to ", "StdOut>", "StdErr>") ||
+		hasAnyPrefix(text, "In [", "Error Trace:", "Test: ", "The function passed to ", "StdOut>", "StdErr>", "Diff:", "--- Expected", "+++ Actual", "@@ ") ||
 		field.MatchString(text) && !tellingField.MatchString(text)
 }
 

@@ -72,9 +72,13 @@ func (r *roster) isParent(name string) bool {
 // settle excuses the tests that passed when tried again, and returns the names of those that stay failed.
 func (r *runner) settle() []string {
 	var flaky, stillFailed roster
+	lastFailed := map[string]int{}
+	for _, t := range r.failed {
+		lastFailed[t.name] = t.ended
+	}
 	for _, t := range r.failed {
 		// Go's packages reuse names, so there a later pass may be another test's.
-		if r.passed[t.name] > t.ended && strings.Contains(t.name, " ") {
+		if r.passed[t.name] > lastFailed[t.name] && strings.Contains(t.name, " ") {
 			flaky.add(t.name)
 		}
 	}
