@@ -68,9 +68,13 @@ func (r *Repo) elsewhere(ctx context.Context, v *Revert, files tree) ([]Image, e
 		return nil, err
 	}
 	found, err := r.imagesIn(ctx, files, candidates)
-	return slices.DeleteFunc(found, func(image Image) bool {
-		return restored[[2]string{image.File, image.Place}] || !slices.ContainsFunc(v.Restored, image.holds)
-	}), err
+	var others []Image
+	for _, image := range found {
+		if !restored[[2]string{image.File, image.Place}] && slices.ContainsFunc(v.Restored, image.holds) {
+			others = append(others, image)
+		}
+	}
+	return others, err
 }
 
 // holds reports whether the image is what a change introduced. A tag alone, such

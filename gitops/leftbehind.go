@@ -1,6 +1,7 @@
 package gitops
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"path"
@@ -81,7 +82,11 @@ func statements(file string, versions ...[]byte) [][]string {
 	said := make([][]string, len(versions))
 	parses := images.FormatOf(file) == images.YAML || path.Ext(file) == ".json"
 	for i := 0; parses && i < len(versions); i++ {
-		said[i], parses = images.Meaning(versions[i])
+		if same := slices.IndexFunc(versions, func(v []byte) bool { return bytes.Equal(v, versions[i]) }); same < i {
+			said[i] = said[same]
+		} else {
+			said[i], parses = images.Meaning(versions[i])
+		}
 	}
 	if !parses {
 		for i, content := range versions {

@@ -98,7 +98,8 @@ func (r *Repo) cached(ctx context.Context, opts Options, example string) (git, e
 		return git{}, err
 	}
 	cache := git{dir: dir}
-	if intact(ctx, cache) {
+	_, absent := os.Stat(dir)
+	if absent == nil && intact(ctx, cache) {
 		return cache, r.fetch(ctx, cache, opts.Location)
 	}
 	if err := errors.Join(ctx.Err(), os.MkdirAll(opts.CacheDir, 0o700)); err != nil {
@@ -110,10 +111,12 @@ func (r *Repo) cached(ctx context.Context, opts Options, example string) (git, e
 		return git{}, err
 	}
 	defer os.RemoveAll(staging)
-	_ = os.Rename(dir, filepath.Join(staging, "damaged")) // there may be none
 	staged := git{dir: filepath.Join(staging, "new.git")}
 	if err := r.clone(ctx, staged, opts.Location, example); err != nil {
 		return git{}, err
+	}
+	if absent == nil {
+		_ = os.Rename(dir, filepath.Join(staging, "damaged")) // fails if another run got there first
 	}
 	if os.Rename(staged.dir, dir) != nil { // another run was quicker
 		return cache, r.fetch(ctx, cache, opts.Location)

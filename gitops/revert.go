@@ -68,6 +68,10 @@ func (r *Repo) Revert(ctx context.Context, onto string, commits ...string) (Reve
 	if err == nil {
 		err = r.describe(ctx, &u.Revert, result, u.authors)
 	}
+	// A later change may be already back while an earlier one to the same place is not.
+	u.Skipped = slices.DeleteFunc(u.Skipped, func(s Skipped) bool {
+		return s.Reason == AlreadyBack && slices.ContainsFunc(u.Restored, func(c ImageChange) bool { return c.File == s.File && c.Place == s.Place })
+	})
 	if err == nil && len(u.Restored) == 0 {
 		u.Patch, u.Refusal = "", u.whyNothing()
 	}

@@ -166,5 +166,7 @@ func (c *Client) Statuses(ctx context.Context, commit string) ([]Status, error) 
 			return nil, nil, err
 		}
 		return combined.Statuses, resp, nil
-	}, func(s *gh.RepoStatus) (Status, bool) { return Status{s.GetContext(), s.GetState(), s.GetTargetURL()}, true })
+	}, func(s *gh.RepoStatus) (Status, bool) {
+		return Status{s.GetContext(), s.GetState(), s.GetTargetURL()}, true
+	})
 }

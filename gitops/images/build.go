@@ -11,6 +11,9 @@ import (
 	"gopkg.in/yaml.v3"
 )
 
+// maxLabel bounds an item's name, which is repeated in the path of everything under it.
+const maxLabel = 256
+
 var errTooDeep = fmt.Errorf("nested more than %d deep", MaxDepth)
 
 // A builder turns yaml.v3's nodes into ours, which know their bytes.
@@ -130,7 +133,7 @@ func (b builder) collection(n *node, y *yaml.Node, depth int) error {
 		n.token.end = max(n.token.end, n.children[len(n.children)-1].token.end)
 	}
 	if n.flow {
-		if rest := strings.TrimLeft(b.masked[n.token.end:], "{[, \t\n"); strings.IndexAny(rest, "}]") == 0 {
+		if rest := strings.TrimLeft(b.masked[n.token.end:], "{[, \t\r\n"); strings.IndexAny(rest, "}]") == 0 {
 			n.token.end = len(b.masked) - len(rest) + 1
 		}
 	}
@@ -143,7 +146,8 @@ func (b builder) label(n *node) {
 	last := map[string]*node{}
 	for _, c := range n.children {
 		if n.kind != mapping {
-			c.label = itemLabel(c)
+			label := itemLabel(c)
+			c.label = strings.ToValidUTF8(label[:min(len(label), maxLabel)], "")
 		}
 		if previous := last[c.label]; previous != nil {
 			c.repeat = previous.repeat + 1
@@ -179,10 +183,8 @@ func (b builder) scalar(y *yaml.Node) (span, string) {
 		token = b.locate(start, y.Value)
 		inner = token
 	}
-	if value := strings.TrimSpace(y.Value); strings.TrimSpace(b.masked[inner.start:inner.end]) == value {
+	if seen := b.masked[inner.start:inner.end]; seen != b.slice(inner) || strings.TrimSpace(seen) == strings.TrimSpace(y.Value) {
 		return token, strings.TrimSpace(b.slice(inner))
-	} else if !quoted && b.template {
-		return token, b.slice(inner)
 	}
 	return token, y.Value
 }

@@ -115,14 +115,14 @@ func (r *reverter) restoreAbove(n versions[*node]) {
 	}
 	first, _ := r.now.commentsAbove(n.now)
 	first += at
-	var with string
+	var with strings.Builder
 	for i, text := range bad {
 		if r.strays.before[text] > r.strays.after[text] && !slices.Contains(old, text) {
-			with += r.now.slice(r.now.between(first+i, first+i+1))
+			with.WriteString(r.now.slice(r.now.between(first+i, first+i+1)))
 		}
 	}
 	if n.before != nil {
-		with += r.now.adopt(r.removedComments(n.before), r.shift(n.before, n.now))
+		with.WriteString(r.now.adopt(r.removedComments(n.before), r.shift(n.before, n.now)))
 	}
-	r.edits = append(r.edits, edit{r.now.between(first, first+len(bad)), with})
+	r.edits = append(r.edits, edit{r.now.between(first, first+len(bad)), with.String()})
 }

@@ -76,8 +76,7 @@ func (p *Place) nodes() []*node {
 	return nodes
 }
 
-// followMoves matches places that went under other keys. A version alone could
-// as well have been promoted elsewhere, so it is followed only as a file's one image.
+// followMoves matches places that went under other keys.
 func (m *matching) followMoves() {
 	only := len(m.a.places) == 1 && len(m.b.places) == 1
 	surroundings := func(p *Place) string {
@@ -92,22 +91,49 @@ func (m *matching) followMoves() {
 		func(p *Place) string { return Name(p.Reference) + " " + surroundings(p) },
 	} {
 		loose := func(f *File) []*Place {
-			return slices.DeleteFunc(slices.Clone(f.places), func(p *Place) bool { return m.places[p] != nil || p.overrides() && !only })
+			return slices.DeleteFunc(slices.Clone(f.places), func(p *Place) bool { return m.places[p] != nil })
 		}
 		for p, q := range uniquePairs(loose(m.a), loose(m.b), key) {
-			m.places[p], m.places[q] = q, p
+			if m.restructured(p, q) {
+				m.places[p], m.places[q] = q, p
+			}
 		}
 	}
+}
+
+// restructured reports whether q lies within the part of the file that p left.
+// A value that leaves one part for another may have been promoted, from staging
+// to production say, and that is a different place.
+func (m *matching) restructured(p, q *Place) bool {
+	from, to := m.nodes[m.survivor(p.anchor())], m.survivor(q.anchor())
+	for !p.overrides() && to != nil && to != from {
+		to = to.parent
+	}
+	return to == from
+}
+
+// survivor returns the nearest node above n that both versions have.
+func (m *matching) survivor(n *node) *node {
+	for n = n.parent; m.nodes[n] == nil; {
+		n = n.parent
+	}
+	return n
 }
 
 // overrides reports whether the place holds only a version, for an image named elsewhere.
 func (p *Place) overrides() bool { return Name(p.Reference) == "" }
 
-// counterpart returns p in the other version. An override that is not written
-// there still has a place, an empty one, if what it configures exists.
+// counterpart returns p in the other version. Where a chart's default applies
+// there instead, because the key is blank or an override is absent, it is an empty place.
 func (m *matching) counterpart(p *Place) *Place {
-	if q := m.places[p]; q != nil || !p.overrides() || p.holder.kind == scalar {
+	if q := m.places[p]; q != nil || p.holder.kind == scalar {
 		return q
+	}
+	if key := m.nodes[p.anchor()]; p.single() && key != nil && key.keyed() && key.kind == scalar && key.value == "" && key.alias == nil {
+		return &Place{holder: key.parent, fields: []field{{key, key}}}
+	}
+	if !p.overrides() {
+		return nil
 	}
 	if holder := m.nodes[p.holder]; holder != nil && holder.alias == nil && holder.text() == "" {
 		return &Place{holder: holder, titled: p.titled}

@@ -59,7 +59,7 @@ func referenceIn(w word, assigned, listed bool) (ref, label string) {
 		return "", ""
 	}
 	key := fold(w.previous)
-	announced := strings.HasSuffix(key, "image") || assigned && listed
+	announced := strings.HasSuffix(key, "image") && !strings.Contains(key, ":") || assigned && listed
 	switch {
 	case assigned && strings.HasSuffix(key, "imagetag") && couldBeImage(":"+w.text):
 		return ":" + w.text, w.previous
@@ -98,6 +98,9 @@ func (n *node) written() *node { return cmp.Or(n.alias, n) }
 func (p *Place) anchor() *node {
 	if p.titled || len(p.fields) == 0 {
 		return p.holder
+	}
+	if i := slices.IndexFunc(p.fields, func(f field) bool { return strings.HasSuffix(fold(f.entry.label), "image") }); i >= 0 {
+		return p.fields[i].value
 	}
 	return p.fields[0].value
 }

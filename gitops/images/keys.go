@@ -1,6 +1,7 @@
 package images
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -131,7 +132,10 @@ func (g *group) absorb(bare *group) {
 
 func (g *group) value(r role) string { return g.fields[r].value.text() }
 
-func (g *group) titled() bool { return g.stem == "" && g.holder.kind == mapping }
+// titled reports whether the holder stands for the image, rather than for a container that has one.
+func (g *group) titled() bool {
+	return g.holder.kind == mapping && (g.stem == "" || g.stem == "image" && strings.HasSuffix(fold(g.holder.label), "image") && g.holder.keyed())
+}
 
 // impliesLatest tells a bare "image: busybox" from a repository whose tag the chart supplies.
 func (g *group) impliesLatest(ref string) bool {
@@ -184,10 +188,12 @@ func (g *group) nameRoles(called, near bool) []role {
 	image, repo, named := g.value(whole), g.value(repository), g.value(name)
 	versioned := g.value(tag) != "" || g.value(digest) != ""
 	switch {
-	case hasHost(image), image != "" && split(image).version() != "" && repo != "":
+	case hasHost(image):
 		return []role{whole}
-	case image != "":
+	case image != "" && (hasHost(repo) || isHost(repo)) && split(image).version() == "":
 		return []role{registry, repository, whole}
+	case image != "":
+		return []role{registry, whole}
 	case g.fields[newName].value != nil:
 		return []role{name, newName}
 	case repo != "" && (!called || strings.Contains(named, "/") || strings.HasSuffix(repo, named)):
@@ -199,13 +205,13 @@ func (g *group) nameRoles(called, near bool) []role {
 }
 
 func (g *group) versionRoles(called bool) []role {
-	written := split(g.value(whole))
+	written := split(cmp.Or(g.value(whole), g.value(repository), g.value(name)))
 	switch {
-	case written.digest != "":
+	case g.value(whole) != "" && written.digest != "":
 		return nil
-	case written.tag != "":
+	case g.value(whole) != "" && written.tag != "":
 		return []role{digest}
-	case called && g.fields[tag].value == nil && g.value(digest) == "" && !slices.ContainsFunc([]role{repository, name}, func(r role) bool { return split(g.value(r)).version() != "" }):
+	case called && g.fields[tag].value == nil && written.version() == "":
 		return []role{version, digest}
 	}
 	return []role{tag, digest}

@@ -2,7 +2,6 @@ package images
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 )
 
@@ -11,54 +10,80 @@ const minDistinctive = 4
 
 var speaksOfVersion = regexp.MustCompile(`(?i)version|revision|\bref\b|tag|image`)
 
-// A step is the versions that an image went from and to: its tag, its digest, or both.
-type step struct{ from, to parts }
+// A swap is one version for another, as a line would mention it.
+type swap struct{ old, bad string }
 
-// forward returns an old line as it would read had it followed the image.
-func (s step) forward(line string) string {
-	for _, v := range [][2]string{{s.from.digest, s.to.digest}, {s.from.tag, s.to.tag}} {
-		from, to := strings.TrimPrefix(v[0], "sha256:"), strings.TrimPrefix(v[1], "sha256:")
-		if from != "" && to != "" && strings.Contains(line, from) && (max(len(from), len(to)) >= minDistinctive || speaksOfVersion.MatchString(line)) {
-			line = strings.ReplaceAll(line, from, to)
+// A step is what an image's digest and tag went from and to.
+type step [2]swap
+
+func stepOf(p versions[*Place]) step {
+	old, bad := split(p.before.Reference), split(p.after.Reference)
+	return step{{strings.TrimPrefix(old.digest, "sha256:"), strings.TrimPrefix(bad.digest, "sha256:")}, {old.tag, bad.tag}}
+}
+
+// follow returns an old line as it would read had it followed the image, and
+// the edits that take that back, at offsets within it.
+func (s step) follow(line string) (string, []edit) {
+	var followed strings.Builder
+	var back []edit
+	for rest := line; ; {
+		at, next := len(rest), swap{}
+		for _, v := range s {
+			if i := strings.Index(rest, v.old); i >= 0 && i < at && v.appliesTo(line) {
+				at, next = i, v
+			}
 		}
+		if at == len(rest) {
+			return followed.String() + rest, back
+		}
+		start := followed.Len() + at
+		followed.WriteString(rest[:at] + next.bad)
+		back, rest = append(back, edit{span{start, followed.Len()}, next.old}), rest[at+len(next.old):]
 	}
-	return line
+}
+
+func (v swap) appliesTo(line string) bool {
+	return v.old != "" && v.bad != "" && v.old != v.bad && (max(len(v.old), len(v.bad)) >= minDistinctive || speaksOfVersion.MatchString(line))
 }
 
 // lockstep undoes the lines whose only change was a restored image's, such as a
 // chart's revision: the old image belongs with the old manifests.
 func (r *reverter) lockstep(places []versions[*Place]) []edit {
 	var steps []step
+	seen := map[step]bool{}
 	for _, p := range places {
-		s := step{split(p.before.Reference), split(p.after.Reference)}
-		s.from.name, s.to.name = "", ""
-		if !slices.Contains(steps, s) {
-			steps = append(steps, s)
+		if s := stepOf(p); !seen[s] {
+			steps, seen[s] = append(steps, s), true
 		}
 	}
 	before, after, now := r.before.outline(), r.after.outline(), r.now.outline()
-	taken := newCoverage(r.edits)
+	taken, otherImages := newCoverage(r.edits), newCoverage(now.images)
 	var edits []edit
-	for line, key := range before.keys {
-		old := r.before.trimmed(line)
+	for line, oldKey := range before.keys {
+		old, key := r.before.trimmed(line), r.change.nodes[oldKey]
+		if before.imageKeys[line] || len(after.lines[keyedLine{key, old}]) > 0 {
+			continue
+		}
 		for _, s := range steps {
-			bad := s.forward(old)
-			if bad == old || before.images[line] {
+			bad, back := s.follow(old)
+			if len(back) == 0 {
 				continue
 			}
-			key := r.change.nodes[key]
 			if key == nil && len(after.anywhere[bad]) == 1 && len(before.anywhere[bad]) == 0 {
 				key = after.anywhere[bad][0] // the version is in the name of the key or item
 			}
-			if key == nil || len(after.lines[keyedLine{key, bad}]) == 0 || len(after.lines[keyedLine{key, old}]) > 0 {
+			if len(after.lines[keyedLine{key, bad}]) == 0 {
 				continue
 			}
 			for _, line := range now.lines[keyedLine{r.since.nodes[key], bad}] {
 				start := r.now.lines[line].start + strings.Index(r.now.slice(r.now.lines[line]), bad)
-				if target := (span{start, start + len(bad)}); !now.images[line] && !taken.overlaps(target) {
-					edits = append(edits, edit{target, old})
+				for _, e := range back {
+					if e.span = (span{start + e.start, start + e.end}); !taken.overlaps(e.span) && !otherImages.overlaps(e.span) {
+						edits = append(edits, e)
+					}
 				}
 			}
+			break
 		}
 	}
 	return edits
@@ -67,10 +92,11 @@ func (r *reverter) lockstep(places []versions[*Place]) []edit {
 // An outline files each line under the last key that starts on or before it.
 // That tells equal lines apart and survives reordering, as line numbers do not.
 type outline struct {
-	keys     []*node // by line
-	lines    map[keyedLine][]int
-	anywhere map[string][]*node // the keys that have a line
-	images   map[int]bool       // the lines that hold an image's value
+	keys      []*node // by line
+	lines     map[keyedLine][]int
+	anywhere  map[string][]*node // the keys that have a line
+	images    []edit             // where images are written
+	imageKeys map[int]bool       // the lines of keys whose whole value is part of an image
 }
 
 type keyedLine struct {
@@ -79,13 +105,14 @@ type keyedLine struct {
 }
 
 func (f *File) outline() outline {
-	o := outline{make([]*node, len(f.lines)), map[keyedLine][]int{}, map[string][]*node{}, map[int]bool{}}
+	o := outline{make([]*node, len(f.lines)), map[keyedLine][]int{}, map[string][]*node{}, nil, map[int]bool{}}
 	for n := range f.root.all() {
 		if n.keyed() {
 			o.keys[f.lineAt(n.start)] = n
 		}
 		if n.kind == scalar && (n.place != nil || n.anchors) {
-			o.images[f.lineAt(n.token.end)] = true
+			o.images = append(o.images, edit{span: n.token})
+			o.imageKeys[f.lineAt(n.token.end)] = n.keyed() && !n.parent.flow
 		}
 	}
 	key := f.root

@@ -16,7 +16,7 @@ const (
 func plain(src string) []byte {
 	out := []byte(src)
 	for i, c := range out {
-		if c > '~' || c < ' ' && c != '\n' && c != '\t' {
+		if c > '~' || c < ' ' && c != '\n' && c != '\t' && !strings.HasPrefix(src[i:], "\r\n") {
 			out[i] = filler
 		}
 	}

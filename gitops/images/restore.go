@@ -89,7 +89,7 @@ func keysMoveByLine(p versions[*Place]) bool {
 			continue
 		}
 		entry := cmp.Or(before, now)
-		if entry.parent.flow || p.now.holder.flow || entry.keyed() && entry.index == 0 && entry.parent.parent.kind == list {
+		if p.before.holder != nil && p.before.holder.flow || p.now.holder.flow || entry.keyed() && entry.index == 0 && entry.parent.parent.kind == list {
 			return false
 		}
 	}

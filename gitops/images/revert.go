@@ -44,9 +44,11 @@ func Revert(before, after, now *File) (Outcome, error) {
 	out := Outcome{File: now}
 	var places []versions[*Place]
 	for _, v := range change.moves() {
-		current := throughout.counterpart(v.from)
+		var current *Place
 		if v.to.Reference != "" {
 			current = since.counterpart(v.to)
+		} else {
+			current = throughout.counterpart(v.from)
 		}
 		switch {
 		case current == nil:
@@ -134,16 +136,16 @@ func (r *reverter) verifyImages(result *File, places []versions[*Place]) error {
 	if err != nil {
 		return err
 	}
-	type swap struct {
+	type outcome struct {
 		at       *node
 		from, to string
 	}
-	surplus := map[swap]int{}
+	surplus := map[outcome]int{}
 	for _, v := range m.moves() {
-		surplus[swap{cmp.Or(v.to.anchor(), v.to.owner), v.from.Reference, v.to.Reference}]++
+		surplus[outcome{cmp.Or(v.to.anchor(), v.to.owner), v.from.Reference, v.to.Reference}]++
 	}
 	for _, p := range places {
-		surplus[swap{cmp.Or(p.now.anchor(), p.now.owner), p.before.Reference, p.now.Reference}]--
+		surplus[outcome{cmp.Or(p.now.anchor(), p.now.owner), p.before.Reference, p.now.Reference}]--
 	}
 	for _, n := range surplus {
 		if n != 0 {
