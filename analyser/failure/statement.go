@@ -61,7 +61,7 @@ var forms = []form{
 	},
 	{ // Ansible
 		openers: []string{"fatal: [", "failed: ["},
-		holds:   func(first, next row) bool { return next.indent > first.indent },
+		holds:   func(first, next row) bool { return next.indent > first.indent || next.text == "}" },
 		gist:    taskMessages,
 	},
 	{ // Go's runtime
@@ -78,11 +78,13 @@ var forms = []form{
 	},
 }
 
-// panicSite picks a panic and the function that raised it, which tells one nil pointer from another.
+// panicSite picks a panic and the first function of its stack outside the
+// standard library, which tells one nil pointer from another.
 func panicSite(rows []row) []row {
 	for _, r := range rows[1:] {
 		call := strings.LastIndexByte(r.text, '(')
-		if r.indent == rows[0].indent && call > 0 && !hasAnyPrefix(r.text, "runtime.", "runtime/", "testing.", "panic", "goroutine ", "[signal ") {
+		host, _, inModule := strings.Cut(r.text, "/")
+		if r.indent == rows[0].indent && call > 0 && (inModule && strings.Contains(host, ".") || strings.HasPrefix(r.text, "main.")) {
 			r.text = "in " + r.text[:call]
 			return []row{rows[0], r}
 		}
