@@ -1,6 +1,7 @@
 package prow
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -57,6 +58,8 @@ type Checkout struct {
 	Commit     string `json:"commit"`
 	Path       string `json:"path"`
 	Line       int    `json:"line,omitempty"`
+	// Other says that it is known not to be of the repository that the job deploys.
+	Other bool `json:"other,omitempty"`
 }
 
 // Files lists the files of one of the job's builds.
@@ -71,6 +74,12 @@ func (j Job) Files(ctx context.Context, b Build) ([]File, error) {
 // Open returns the bytes of a build's file as stored; see [Inflate].
 func (j Job) Open(ctx context.Context, b Build, name string) (io.ReadCloser, error) {
 	return j.bucket.Open(ctx, path.Join(b.Dir, name))
+}
+
+// ShortName returns a job's name without the repository and branch, if they are this build's.
+func (b Build) ShortName(job string) string {
+	_, short, _ := strings.Cut(job, strings.ReplaceAll(b.Repository, "/", "-")+"-"+b.Branch+"-")
+	return cmp.Or(short, job)
 }
 
 // Link returns the web address of the build, or "" if it has none.

@@ -82,16 +82,25 @@ func resolveFolder(target string) (Job, string, error) {
 	} else if err != nil {
 		return Job{}, "", fmt.Errorf("reading the folder of a build or a job: %w", err)
 	}
-	var numbered, ofBuild bool
-	for _, entry := range entries {
-		_, isID := buildID(entry.Name())
-		numbered = numbered || isID && !entry.Type().IsRegular()
-		ofBuild = ofBuild || entry.Name() == "artifacts" || strings.HasPrefix(entry.Name(), "build-log.txt")
-	}
-	if numbered && !ofBuild {
+	if !slices.ContainsFunc(entries, belongsToBuild) && slices.ContainsFunc(entries, isBuild) {
 		return folderJob(dir), "", nil
 	}
 	return folderJob(filepath.Dir(dir)), filepath.Base(dir), nil
+}
+
+// HoldsBuilds reports whether a local folder looks like a build's or a job's.
+func HoldsBuilds(dir string) bool {
+	entries, _ := os.ReadDir(dir)
+	return slices.ContainsFunc(entries, belongsToBuild) || slices.ContainsFunc(entries, isBuild)
+}
+
+func isBuild(entry fs.DirEntry) bool {
+	_, numbered := buildID(entry.Name())
+	return numbered && !entry.Type().IsRegular()
+}
+
+func belongsToBuild(entry fs.DirEntry) bool {
+	return slices.Contains([]string{"artifacts", "build-log.txt", "build-log.txt.gz", "prowjob.json", "started.json", "finished.json"}, strings.ToLower(entry.Name()))
 }
 
 func folderJob(dir string) Job {

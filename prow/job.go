@@ -31,6 +31,9 @@ func (j Job) location(dir string) string {
 	return "gs://" + path.Join(j.address.Bucket, dir)
 }
 
+// Address returns where the job is. For a local folder it has no bucket.
+func (j Job) Address() Address { return j.address }
+
 // Private reports whether the job is read with credentials.
 func (j Job) Private() bool { return j.private }
 

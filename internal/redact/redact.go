@@ -7,6 +7,7 @@ package redact
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -16,8 +17,6 @@ const Mask = "[redacted]"
 // Each pattern matches a secret. Its first group, if any, is the lead-in that stays.
 var patterns = []*regexp.Regexp{
 	regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z ]*PRIVATE KEY[A-Z ]*-----|$)`),
-	// A line of a key's body, quoted without its header. The + or / or capital sets it apart from a digest.
-	regexp.MustCompile(`(?m)^([ \t]*)(?:[A-Za-z0-9+/]{0,20}[A-Z+][A-Za-z0-9+/]{43,})={0,2}[ \t\r]*$`),
 	regexp.MustCompile(`(?:gh[pousr]_[A-Za-z0-9]{20,}|github_pat_\w{20,}|glpat-[\w-]{20,})`),
 	regexp.MustCompile(`(?:AKIA|ASIA)[A-Z0-9]{16}`),
 	regexp.MustCompile(`\b(?:xox[abeprs]-[\w-]{10,}|sk-[\w-]{24,}|AIza[\w-]{35}|ya29\.[\w.-]{20,}|sha256~[\w-]{20,})`),
@@ -37,7 +36,19 @@ var patterns = []*regexp.Regexp{
 	regexp.MustCompile(`(?i)((?:` + secretKey + `|\bauth)\s*[:=]\s+)(?:[\w+/=]{24,}\S*|[^\s"'\d\[]*\d[^\s"',;]*[a-z!=][^\s"',;]*|[a-z][^\s"',;]{4,}\d[^\s"',;]*)`),
 }
 
+// keyBody is a line of a key, quoted without its header. The + or capital sets it apart from a digest.
+var keyBody = regexp.MustCompile(`(?m)^([ \t]*)[A-Za-z0-9+/]{0,20}[A-Z+][A-Za-z0-9+/]{43,}={0,2}[ \t\r]*$`)
+
+const keyLine = 44
+
 const secretKey = `(?:password|passwd|token|api[_-]?key|(?:secret|private|access)[_-]?(?:access[_-]?)?key|client[_-]?secret|_secret|key-data)`
+
+// hints holds a part of whatever any pattern matches, bar a key's body. Most text
+// has none of them, and is spared the patterns.
+var hints = []string{
+	"key", "token", "passw", "secret", "auth", "bearer", "@", "sig", "slack", "eyj", "ewo", "ls0t",
+	"ghp_", "gho_", "ghu_", "ghs_", "ghr_", "_pat_", "glpat", "akia", "asia", "xox", "sk-", "aiza", "ya29", "sha256~",
+}
 
 // String returns text with the credentials that it recognises masked, and with
 // them any of the given values, such as the program's own tokens.
@@ -46,6 +57,13 @@ func String(text string, known ...string) string {
 		if secret != "" {
 			text = strings.ReplaceAll(text, secret, Mask)
 		}
+	}
+	if len(text) >= keyLine {
+		text = keyBody.ReplaceAllString(text, "${1}"+Mask)
+	}
+	lower := strings.ToLower(text)
+	if !slices.ContainsFunc(hints, func(hint string) bool { return strings.Contains(lower, hint) }) {
+		return text
 	}
 	for _, pattern := range patterns {
 		text = pattern.ReplaceAllString(text, "${1}"+Mask+"${2}")

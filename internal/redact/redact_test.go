@@ -48,3 +48,16 @@ func TestStringLeavesEvidenceAlone(t *testing.T) {
 		}
 	}
 }
+
+func TestValueReachesNestedStrings(t *testing.T) {
+	type line struct{ Text string }
+	v := struct {
+		Best  *line
+		None  *line
+		Lines []line
+	}{Best: &line{"\x1b[31mknown\x1b[0m-value"}, Lines: []line{{"password=hunter2"}}}
+	Value(&v, "known-value")
+	if v.Best.Text != Mask || v.Lines[0].Text != "password="+Mask {
+		t.Errorf("got %q and %q", v.Best.Text, v.Lines[0].Text)
+	}
+}

@@ -1,0 +1,143 @@
+package analyser
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/ci-analyser/ci-analyser/analyser/conditions"
+	"github.com/ci-analyser/ci-analyser/analyser/failure"
+	"github.com/ci-analyser/ci-analyser/analyser/scan"
+	"github.com/ci-analyser/ci-analyser/analyser/verdict"
+	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/internal/redact"
+	"github.com/ci-analyser/ci-analyser/prow"
+)
+
+// Schema is the version of every JSON document that the program prints.
+const Schema = 1
+
+// An Analysis is all that is known about one build.
+type Analysis struct {
+	Schema int   `json:"schema"`
+	Build  Build `json:"build"`
+	// Failure is nil if nothing failed. Others are further, separate failures.
+	Failure   *failure.Failure      `json:"failure"`
+	Others    []failure.Failure     `json:"other_failures,omitempty"`
+	Signature scan.Signature        `json:"signature,omitzero"`
+	Timelines []conditions.Timeline `json:"timelines"`
+
+	verdict.Verdict
+	Repository Origin `json:"repository,omitzero"`
+	// Patch and Revert are set if the action is a revert or a draft.
+	Patch  string         `json:"patch"`
+	Revert *gitops.Revert `json:"revert,omitempty"`
+
+	Explanation *Explanation `json:"explanation,omitempty"`
+	// Problems are what could not be read, which leaves the analysis incomplete.
+	Problems []string `json:"problems,omitempty"`
+
+	// Job holds the settings of the build's job.
+	Job Job `json:"-"`
+
+	subject     verdict.Run
+	repository  *Repository
+	publishable bool
+}
+
+// A Build is the subject of an analysis.
+type Build struct {
+	prow.Build
+	Commit string `json:"commit"`
+	// CommitSource is where the commit is written. It is nil if the commit is inferred or unknown.
+	CommitSource   *prow.Checkout `json:"commit_source,omitempty"`
+	CommitInferred bool           `json:"commit_inferred,omitempty"`
+	Steps          []failure.Step `json:"steps,omitempty"`
+	// Private says that it was read with credentials.
+	Private bool `json:"private,omitempty"`
+}
+
+// An Origin names the repository whose changes were weighed.
+type Origin struct {
+	Name   string `json:"name,omitempty"`
+	URL    string `json:"url,omitempty"`
+	Branch string `json:"branch"`
+	Tip    string `json:"tip"`
+}
+
+// An Explanation is a language model's reading of the evidence. It decides nothing.
+type Explanation struct {
+	Model string `json:"model"`
+	// Unavailable says why there are no claims, if the model gave no usable answer.
+	Unavailable string  `json:"unavailable,omitempty"`
+	Claims      []Claim `json:"claims,omitempty"`
+	// Opinion is the model's own verdict, where that differs.
+	Opinion verdict.Kind `json:"opinion,omitempty"`
+	Dropped int          `json:"dropped"`
+	Tokens  int          `json:"tokens"`
+}
+
+// A Claim is one statement of a model, with the evidence that it cites.
+type Claim struct {
+	Kind  string     `json:"kind"` // happened, against or next
+	Text  string     `json:"text"`
+	Cites []Citation `json:"cites"`
+}
+
+// A Citation is a piece of evidence in the program's own words.
+type Citation struct {
+	Number int    `json:"number"`
+	Quote  string `json:"quote"`
+	URL    string `json:"url,omitempty"`
+}
+
+func (g *gathering) analysis(v verdict.Verdict, revert gitops.Revert) *Analysis {
+	s := g.subject
+	a := &Analysis{
+		Schema:  Schema,
+		Build:   Build{s.build, s.Commit, s.source, s.Inferred, s.Record.Steps, s.Private},
+		Failure: s.Record.Failure, Others: s.Record.Others, Signature: s.Signature,
+		Timelines: append([]conditions.Timeline{}, s.Timelines...),
+		Verdict:   v, Problems: g.problems, Job: g.job.Job,
+		subject: s.Run, repository: g.repository, publishable: g.PublishPrivate,
+	}
+	a.Build.Result = s.Result
+	for i := range a.Suspects {
+		redact.Value(&a.Suspects[i].For) // they quote the diff
+	}
+	if g.repository != nil {
+		a.Repository = Origin{g.repository.Name, g.repository.URL, g.repository.Branch(), g.tip}
+	}
+	if v.Action != verdict.None {
+		a.Revert, a.Patch = &revert, revert.Patch
+		revert.Patch = "" // once is enough
+	}
+	return a
+}
+
+// Err returns the problems as one error, or nil.
+func (a *Analysis) Err() error {
+	if len(a.Problems) == 0 {
+		return nil
+	}
+	return errors.New(strings.Join(a.Problems, "\n"))
+}
+
+// StanceOn returns what a's build says about the failure in other, which is of the
+// same repository. Only what the build itself shows counts.
+func (a *Analysis) StanceOn(other *Analysis) verdict.Stance { return a.subject.StanceOn(other.subject) }
+
+// Link returns the web address of a line in one of the build's files, or "".
+func (a *Analysis) Link(path string, line int) string {
+	if path == "" || strings.HasPrefix(path, EvidencePrefix) {
+		return ""
+	}
+	return a.Build.FileLink(path, line, a.Build.Private)
+}
+
+// CommitLink returns the web address of a commit, or "".
+func (o Origin) CommitLink(commit string) string {
+	if o.URL == "" || commit == "" {
+		return ""
+	}
+	return o.URL + "/commit/" + commit
+}

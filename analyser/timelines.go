@@ -1,0 +1,61 @@
+package analyser
+
+import (
+	"context"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/ci-analyser/ci-analyser/analyser/conditions"
+	"github.com/ci-analyser/ci-analyser/analyser/scan"
+	"github.com/ci-analyser/ci-analyser/analyser/verdict"
+	"github.com/ci-analyser/ci-analyser/prow"
+)
+
+// Timelines returns an analysis of which only the timelines and findings count.
+// target is a build, a job, or any local file, archive or folder.
+func (a *Analyser) Timelines(ctx context.Context, target string, evidence []string, now time.Time) (*Analysis, error) {
+	if prow.IsRemote(target) || prow.HoldsBuilds(target) {
+		return a.Analyse(ctx, Request{Target: target, Evidence: evidence, Now: now, alone: true})
+	}
+	contents, err := a.Scanner.Dumps(ctx, []string{target}, false)
+	if err != nil {
+		return nil, err
+	}
+	return a.judgeAlone(ctx, contents, evidence)
+}
+
+// StreamTimelines is [Analyser.Timelines] for text that has no file.
+func (a *Analyser) StreamTimelines(ctx context.Context, name string, text io.Reader, evidence []string) (*Analysis, error) {
+	contents, err := a.Scanner.Stream(ctx, name, text)
+	if err != nil {
+		return nil, err
+	}
+	return a.judgeAlone(ctx, contents, evidence)
+}
+
+func (a *Analyser) judgeAlone(ctx context.Context, contents scan.Contents, evidence []string) (*Analysis, error) {
+	dumps, gaps, err := a.readEvidence(ctx, evidence)
+	if err != nil {
+		return nil, err
+	}
+	analysis := &Analysis{Schema: Schema, Timelines: []conditions.Timeline{}, publishable: a.PublishPrivate}
+	analysis.Timelines = append(analysis.Timelines, a.Knowledge.Judge(append(contents.Timelines, dumps...), nil)...)
+	analysis.Findings = slices.Concat(a.Knowledge.Findings(analysis.Timelines), verdict.Gaps(contents.Record.Gaps, false), gaps)
+	return analysis, nil
+}
+
+// readEvidence reads the user's dumps, which are private, and marks their paths as such.
+func (a *Analyser) readEvidence(ctx context.Context, paths []string) ([]conditions.Timeline, []verdict.Finding, error) {
+	dumps, err := a.Scanner.Dumps(ctx, paths, true)
+	for _, t := range dumps.Timelines {
+		for i := range t.Observations {
+			t.Observations[i].Path = EvidencePrefix + t.Observations[i].Path
+		}
+	}
+	gaps := verdict.Gaps(dumps.Record.Gaps, true)
+	for i := range gaps {
+		gaps[i].Path = EvidencePrefix + gaps[i].Path
+	}
+	return dumps.Timelines, gaps, err
+}

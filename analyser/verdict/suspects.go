@@ -1,0 +1,188 @@
+package verdict
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ci-analyser/ci-analyser/gitops"
+)
+
+// A Suspect is a change that may be the cause. Successive changes to one image
+// are one suspect, named after the newest.
+type Suspect struct {
+	gitops.Commit
+	// Commits are all of its commits, oldest first.
+	Commits []string `json:"commits"`
+	Files   []string `json:"files"`
+	// Images go from the value that last passed to the one that failed.
+	Images  []gitops.ImageChange `json:"images,omitempty"`
+	Link    Link                 `json:"link"`
+	For     []Reason             `json:"for,omitempty"`
+	Against []string             `json:"against,omitempty"`
+	Diff    []gitops.FileDiff    `json:"-"`
+
+	position int
+}
+
+func (s Suspect) namedInFull() bool {
+	return slices.ContainsFunc(s.For, func(r Reason) bool { return r.Rule == namesImage })
+}
+
+// narrow clears what it can of the window, and ranks the rest.
+func (w *weighing) narrow() {
+	var remaining []Change
+	for _, c := range w.window.span.of(w.Changes) {
+		if c = c.deployed(w.Subject.Paths); len(c.Files) == 0 {
+			continue
+		}
+		if alibi, ok := w.alibi(c, w.window.span.to); ok {
+			w.cleared = append(w.cleared, alibi)
+		} else {
+			remaining = append(remaining, c)
+		}
+	}
+	for _, group := range byImage(remaining) {
+		if whole := squash(group); len(group) == 1 || len(whole.Images) > 0 || !cancelsOut(whole.Diff) {
+			w.suspects = append(w.suspects, w.suspect(whole, group))
+			continue
+		}
+		for _, c := range group {
+			w.cleared = append(w.cleared, Cleared{c.Commit, c.Images, "The image was back at its old value before the first failure.", w.current.failures[0].Sighting})
+		}
+	}
+	slices.Reverse(w.cleared)
+	w.cleared = append(w.cleared, w.oldImages()...)
+	slices.SortFunc(w.suspects, func(a, b Suspect) int {
+		return cmp.Or(cmp.Compare(b.Link, a.Link), first(a.namedInFull(), b.namedInFull()),
+			first(len(a.Images) > 0, len(b.Images) > 0), b.position-a.position)
+	})
+	for i := range w.suspects {
+		w.suspects[i].Against = append(w.suspects[i].Against, w.doubts(w.suspects[i])...)
+	}
+}
+
+// first orders true before false.
+func first(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return -1
+	}
+	return 1
+}
+
+// byImage groups changes, oldest first, that moved the same image.
+func byImage(changes []Change) [][]Change {
+	var groups [][]Change
+	for _, c := range changes {
+		joined := []Change{c}
+		groups = slices.DeleteFunc(groups, func(group []Change) bool {
+			related := slices.ContainsFunc(group, func(earlier Change) bool { return earlier.sharesImage(c) })
+			if related {
+				joined = append(joined, group...)
+			}
+			return related
+		})
+		slices.SortFunc(joined, func(a, b Change) int { return a.Position - b.Position })
+		groups = append(groups, joined)
+	}
+	return groups
+}
+
+// squash returns a group's net effect, under the name of its newest change.
+func squash(group []Change) Change {
+	var whole Change
+	for _, c := range group {
+		whole.Commit, whole.Position = c.Commit, c.Position
+		whole.Files = slices.Compact(slices.Sorted(slices.Values(append(whole.Files, c.Files...))))
+		whole.Diff = append(whole.Diff, c.Diff...)
+		whole.Templates = append(whole.Templates, c.Templates...)
+		whole.Introduced = append(whole.Introduced, c.Introduced...)
+		whole.Unreadable = append(whole.Unreadable, c.Unreadable...)
+		next := slices.Clone(c.Images)
+		for i, image := range whole.Images {
+			if j := slices.IndexFunc(next, follows(image)); j >= 0 {
+				whole.Images[i] = next[j]
+				whole.Images[i].Before = image.Before
+				next = slices.Delete(next, j, j+1)
+			}
+		}
+		whole.Images = append(whole.Images, next...)
+	}
+	whole.Images = slices.DeleteFunc(whole.Images, func(i gitops.ImageChange) bool { return i.Before == i.After })
+	return whole
+}
+
+// cancelsOut reports whether diffs remove every line that they add, and no other.
+func cancelsOut(diffs []gitops.FileDiff) bool {
+	var added, removed []string
+	for _, d := range diffs {
+		for _, line := range d.Added {
+			added = append(added, d.File+"\n"+line.Text)
+		}
+		for _, line := range d.Removed {
+			removed = append(removed, d.File+"\n"+line.Text)
+		}
+	}
+	slices.Sort(added)
+	slices.Sort(removed)
+	return slices.Equal(added, removed)
+}
+
+func (w *weighing) suspect(c Change, group []Change) Suspect {
+	s := Suspect{Commit: c.Commit, Files: c.Files, Images: c.Images, Diff: c.Diff, For: w.links(c), position: c.Position}
+	for _, member := range group {
+		s.Commits = append(s.Commits, member.ID)
+	}
+	for _, reason := range s.For {
+		s.Link = max(s.Link, reason.Link)
+	}
+	for _, u := range c.Unreadable {
+		s.Against = append(s.Against, fmt.Sprintf("%s could not be searched for images: %s.", u.File, strings.TrimSuffix(u.Reason, ".")))
+	}
+	return s
+}
+
+// doubts returns what speaks against s once all suspects are known.
+func (w *weighing) doubts(s Suspect) []string {
+	var doubts, rivals []string
+	switch s.Link {
+	case Unlinked:
+		doubts = append(doubts, "Nothing in the failure points to it.")
+	case Weak:
+		doubts = append(doubts, "The failure names nothing that is particular to it.")
+	}
+	for _, other := range w.suspects {
+		if other.ID != s.ID && other.Link >= s.Link && s.Link != Unlinked {
+			rivals = append(rivals, Name(other.Commit))
+		}
+	}
+	if len(rivals) > 0 {
+		doubts = append(doubts, "The evidence fits "+List(rivals)+" at least as well.")
+	}
+	return doubts
+}
+
+// List joins items as prose does, and counts those past the first few.
+func List(items []string) string {
+	const shown = 4
+	switch n := len(items); {
+	case n <= 1:
+		return strings.Join(items, "")
+	case n > shown+1:
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:shown], ", "), n-shown)
+	default:
+		return strings.Join(items[:n-1], ", ") + " and " + items[n-1]
+	}
+}
+
+// Count returns a number with its noun, which takes an s in the plural.
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}

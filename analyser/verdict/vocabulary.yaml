@@ -1,0 +1,22 @@
+# Files that no job deploys, in lower case. A folder covers what is in it.
+documentation:
+  - "**/*.{md,markdown,rst,adoc}"
+  - "{docs,doc}"
+  - "**/{owners,owners_aliases,codeowners,readme,readme.txt,license,notice,changelog}"
+
+# Folders that arrange a chart, and are not its name.
+scaffolding: [base, bases, charts, ci, components, config, configs, crds, deploy, dev, development, env,
+  environments, envs, files, helm, int, integration, k8s, kubernetes, manifests, overlays, patches, prod,
+  production, resources, stage, staging, templates, test, values, app, apps, argocd]
+
+# Words that logs use whatever has failed. None of them names a component or an identifier.
+ordinary: [admin, agent, api, application, applications, auth, aws, azure, backend, bootstrap, build, cache,
+  client, cli, cloud, cluster, clusters, common, container, controller, core, database, default, deployment,
+  dns, e2e, frontend, gateway, gcp, global, host, image, images, infra, job, jobs, main, manager, namespace,
+  network, node, nodes, openshift, operator, operators, platform, pod, policy, proxy, region, registry,
+  release, runner, script, scripts, secret, secrets, server, service, services, shared, status, storage,
+  system, terraform, tests, tools, web, webhook, worker,
+  kube-system, control-plane, read-only, back-off,
+  apiversion, clusterrole, clusterrolebinding, configmap, crashloopbackoff, customresourcedefinition,
+  daemonset, errimagepull, imagepullbackoff, lasttransitiontime, loadbalancer, oomkilled,
+  persistentvolumeclaim, replicaset, rolebinding, serviceaccount, statefulset, statuscode]
