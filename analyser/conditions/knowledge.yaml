@@ -31,6 +31,8 @@ telltales:
     ValidHostedControlPlaneConfiguration, ValidReleaseInfo, IgnitionEndpointAvailable, ClusterVersionSucceeding,
     ClusterVersionAvailable, ClusterVersionProgressing, ClusterVersionUpgradeable, ClusterVersionRetrievedUpdates,
     ControlPlaneUpgradeable, KubeconfigWaitingForCreate, WaitingOnInfrastructureReady, WaitingForAvailable]
+  ClusterVersion: [RetrievedUpdates, ReleaseAccepted]
+  Pod: [PodScheduled, ContainersReady]
   NodePool: [AllMachinesReady, AllNodesHealthy, ValidGeneratedPayload, ReachedIgnitionEndpoint, ValidMachineConfig,
     UpdatingVersion, UpdatingConfig]
 

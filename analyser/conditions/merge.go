@@ -39,6 +39,9 @@ func mergeOnce(timelines []Timeline) []Timeline {
 	}
 	// A log's tail, quoted in the console or in JUnit, has often lost the name.
 	for _, t := range unnamed {
+		if t = t.without(merged); len(t.Observations) == 0 {
+			continue
+		}
 		if i := slices.IndexFunc(merged, t.echoes); i >= 0 {
 			merged[i].absorb(t)
 		} else {
@@ -62,6 +65,26 @@ func (t Timeline) compatible(other Timeline) bool {
 	return t.Private == other.Private && agree(t.Kind, other.Kind) && agree(t.Namespace, other.Namespace)
 }
 
+// without gives each of the unnamed t's observations to the named timeline that
+// has the same event, to the second, and returns the rest.
+func (t Timeline) without(timelines []Timeline) Timeline {
+	t = t.clone()
+	for i := range timelines {
+		if source := &timelines[i]; source.Name != "" && t.compatible(*source) {
+			t.Observations = slices.DeleteFunc(t.Observations, func(o Observation) bool {
+				for n := range source.Observations {
+					if s := &source.Observations[n]; !o.Time.IsZero() && s.Time.Unix() == o.Time.Unix() && s.sameState(o) {
+						s.extend(o)
+						return true
+					}
+				}
+				return false
+			})
+		}
+	}
+	return t
+}
+
 // echoes reports whether the unnamed t says nothing that source does not.
 func (t Timeline) echoes(source Timeline) bool {
 	if !t.compatible(source) {
@@ -69,7 +92,7 @@ func (t Timeline) echoes(source Timeline) bool {
 	}
 	for _, o := range t.Observations {
 		if !slices.ContainsFunc(source.Observations, func(s Observation) bool {
-			return s.sameState(o) && (s.covers(o) || o.Time.IsZero() && s.Message == o.Message)
+			return s.sameState(o) && (s.covers(&o) || o.Time.IsZero() && s.Message == o.Message)
 		}) {
 			return false
 		}
@@ -97,7 +120,7 @@ func (t *Timeline) absorb(other Timeline) {
 // that pushed another observation out.
 func (t *Timeline) add(o Observation) (dropped bool) {
 	for i := len(t.Observations) - 1; i >= 0; i-- {
-		if known := &t.Observations[i]; known.sameState(o) && known.covers(o) {
+		if known := &t.Observations[i]; known.Type == o.Type && known.covers(&o) && known.sameState(o) {
 			known.extend(o)
 			return false
 		}
@@ -128,7 +151,7 @@ func (t *Timeline) place(o Observation) int {
 	at := len(t.Observations)
 	for i := at - 1; i >= 0; i-- {
 		known := &t.Observations[i]
-		order, ok := known.order(o)
+		order, ok := known.order(&o)
 		switch {
 		case order > 0, !ok && known.Type == o.Type && known.Closing && !o.Closing && known.Path != o.Path:
 			at = i
@@ -184,7 +207,7 @@ func (o Observation) sameState(other Observation) bool {
 }
 
 // order compares when o and other began, if they are on the same clock.
-func (o *Observation) order(other Observation) (order int, ok bool) {
+func (o *Observation) order(other *Observation) (order int, ok bool) {
 	switch {
 	case !o.Time.IsZero() && !other.Time.IsZero():
 		return o.Time.Compare(other.Time), true
@@ -196,7 +219,7 @@ func (o *Observation) order(other Observation) (order int, ok bool) {
 
 // covers reports whether other began while o was known to hold. Sources differ in
 // the precision of their times.
-func (o *Observation) covers(other Observation) bool {
+func (o *Observation) covers(other *Observation) bool {
 	order, ok := o.order(other)
 	switch {
 	case !ok:

@@ -12,15 +12,28 @@ import (
 // Plain returns text as a terminal would leave it: valid UTF-8 with no escape
 // sequences, and no control or invisible characters but tabs and line feeds.
 func Plain(text string) string {
-	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' && r != '\t' || r > '~' }) {
+	if printable(text) {
 		return text
 	}
+	if text = strings.ToValidUTF8(text, "\uFFFD"); strings.Contains(text, "\x1b") {
+		text = ansi.Strip(text)
+	}
 	return strings.Map(func(r rune) rune {
-		if r != '\t' && r != '\n' && unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp) {
+		if (r < ' ' || r > '~') && r != '\t' && r != '\n' && unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp) {
 			return -1
 		}
 		return r
-	}, ansi.Strip(strings.ToValidUTF8(text, "\uFFFD")))
+	}, text)
+}
+
+// printable reports whether text is all printable ASCII and tabs, as most lines are.
+func printable(text string) bool {
+	for i := range len(text) {
+		if c := text[i]; c-' ' > '~'-' ' && c != '\t' {
+			return false
+		}
+	}
+	return true
 }
 
 // clockPrefix is a leading time, bare or in brackets, with ci-operator's level before it.

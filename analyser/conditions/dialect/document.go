@@ -34,7 +34,6 @@ type object struct {
 	indent    int  // that of its key or dash
 	item      bool // it is an element of a YAML list
 	bracketed bool
-	inline    bool // it has had fields on the line of its opening bracket
 	opened    int  // the length that the line had left at that bracket, while on that line
 	dumped    bool // its name came from metadata
 	pending   Sighting
@@ -124,7 +123,7 @@ func (d *document) setCondition(at int, f field, value string) {
 	if o.pending.Line == 0 || f == statusField {
 		o.pending = d.voice.sight(Sighting{Resource: d.about}, d.line)
 	}
-	o.record[f], o.inline = value, o.opened > 0
+	o.record[f] = value
 	d.fields++
 	if f == typeField && unframed && o.record[statusField] != "" && o.record[sinceField] != "" {
 		d.finish(at) // describe ends each condition with its type
@@ -202,7 +201,7 @@ func (d *document) close(at int) {
 	}
 	for i := range o.held {
 		if s := &o.held[i]; s.Name == "" && s.Kind != FleetCluster {
-			s.Kind, s.Name, s.Release = cmp.Or(o.record[kindField], s.Kind), o.record[nameField], o.releaseFor(*s)
+			s.Kind, s.Name, s.Release = cmp.Or(o.resource().Kind, s.Kind), o.record[nameField], o.releaseFor(*s)
 		}
 	}
 	d.hold(at-1, o.held...)
@@ -211,9 +210,6 @@ func (d *document) close(at int) {
 
 func (d *document) report(o *object) {
 	r := o.resource()
-	if strings.HasSuffix(r.Kind, "List") {
-		r.Kind = ""
-	}
 	for _, s := range o.held {
 		if r.Name != "" && (s.Kind != FleetCluster || r.Kind != "") {
 			s.Namespace, s.Name, s.Created = r.Namespace, r.Name, r.Created

@@ -209,7 +209,7 @@ func bareLength(text string, f field, spaced bool) int {
 				continue
 			}
 			name, rest := cutKey(text[i+1:], false)
-			nextKey := name != "" && (f != messageField || lookUp(keys, name).own().ofCondition() && (fits(rest, " ") == spaced || rest == ""))
+			nextKey := isType(name) && (f != messageField || lookUp(keys, name).own().ofCondition() && (fits(rest, " ") == spaced || rest == ""))
 			if !free || nextKey || f != messageField && fits(text[i:], " - ") {
 				return i
 			}

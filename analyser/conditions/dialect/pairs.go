@@ -21,6 +21,9 @@ func (v *voice) readPairs(l line) bool {
 	var found []Sighting
 	var lead, tail string
 	for at := 0; at < len(text); at++ {
+		if text[at] != '=' && text[at] != ':' {
+			continue
+		}
 		s, start, end := v.pairAt(text, at)
 		if end == 0 {
 			continue
@@ -51,9 +54,6 @@ func (v *voice) readPairs(l line) bool {
 
 // pairAt reads the pair whose "=" or ":" is at text[at], and returns its extent.
 func (v *voice) pairAt(text string, at int) (s Sighting, start, end int) {
-	if text[at] != '=' && text[at] != ':' {
-		return s, 0, 0
-	}
 	value := strings.TrimLeft(text[at+1:], ` "'`)
 	word := lettersAt(value)
 	if s.Status = statusOf(word); s.Status == "" {

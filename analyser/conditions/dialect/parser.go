@@ -1,7 +1,6 @@
 package dialect
 
 import (
-	"bytes"
 	"cmp"
 	"slices"
 	"strings"
@@ -10,34 +9,18 @@ import (
 	"github.com/ci-analyser/ci-analyser/internal/logs"
 )
 
-const (
-	// context is how many lines of prose can lie between a condition and the
-	// heading, time or other part of a document that goes with it.
-	context = 4
-	// maxProse is the same within a document, where long values run on.
-	maxProse = 40
-	// maxVoices is how many interleaved tests or pods are told apart at once.
-	maxVoices = 256
-)
-
-// cues mark the lines that hold no status but matter to those that do. Some lack
-// their first letters, because a sieve is slowed by common beginnings.
-var cues = []string{
-	"=== ", "> Enter [", "d out after", "o wait for", "HCP cluster", "--for", "n met",
-	"observed *", "PROGRESSING", "UPDATINGVERSION",
-}
-
-// Literals returns what a [Parser] must hear.
-func Literals() []string { return append([]string{"true", "false", "unknown"}, cues...) }
+// maxVoices is how many interleaved tests or pods are told apart at once.
+const maxVoices = 256
 
 // A Parser reads one file's lines, as a [logs.Listener].
 type Parser struct {
 	vocabulary Vocabulary
 	report     func(Sighting)
-	peeler     peeler
+	file       skimmer
 
-	heard int // the number of the last raw line read
-	idle  int // how many lines have gone by since one mattered
+	near    time.Time // the last time that had a year
+	partial line      // the start of a line that go test -json split
+	idle    int       // how many lines have been read since one mattered
 
 	voices map[string]*voice
 	active []*voice // those that have spoken since the last pause
@@ -69,113 +52,33 @@ type voice struct {
 // NewParser returns a parser that calls report with each sighting.
 func NewParser(vocabulary Vocabulary, report func(Sighting)) *Parser {
 	p := &Parser{vocabulary: vocabulary, report: report, voices: map[string]*voice{}, waits: map[string]time.Duration{}}
-	p.idle, p.peeler.yield = context, p.route
+	p.file.Parser = p
 	return p
 }
 
 // Hear reads a line, and reports whether it needs the next one too.
-func (p *Parser) Hear(raw logs.Line) bool {
-	if !p.following() || raw.Number != p.heard+1 {
-		if !p.matters(raw.Text) {
-			return false
-		}
-		p.catchUp(raw)
-		p.idle = 0
-	}
-	p.read(raw)
-	return p.following()
-}
+func (p *Parser) Hear(raw logs.Line) bool { return p.file.Hear(raw) }
 
 // Flush reports what was still waiting for more lines.
 func (p *Parser) Flush() {
-	if p.peeler.partial != "" {
-		text := p.peeler.partial
-		p.peeler.partial = ""
-		p.peeler.peel(line{text: text, number: p.heard}, 1)
+	if l := p.partial; l.text != "" {
+		p.partial = line{}
+		p.peel(l, 1)
 	}
 	p.pause()
 }
 
-func (p *Parser) following() bool {
-	return p.idle < 2 || p.peeler.partial != "" || p.idle < maxProse && slices.ContainsFunc(p.active, (*voice).busy)
-}
-
-func (v *voice) busy() bool { return len(v.wrapped.pieces) > 0 || v.document.holding() }
-
-func (p *Parser) read(raw logs.Line) {
-	p.heard = raw.Number
-	p.peeler.peel(line{text: string(raw.Text), number: raw.Number}, 0)
-}
-
-// matters is the cheap test that most heard lines fail.
-func (p *Parser) matters(raw []byte) bool {
-	for _, status := range [...]string{"True", "False", "Unknown", "true", "false", "unknown"} {
-		for at := 0; ; at += len(status) {
-			i := bytes.Index(raw[at:], []byte(status))
-			if i < 0 {
-				break
-			}
-			if at += i; p.isStatus(raw[max(0, at-80):at], status) {
-				return true
-			}
-		}
-	}
-	return len(raw) < 4096 && slices.ContainsFunc(cues, func(cue string) bool {
-		return bytes.Contains(raw, []byte(strings.TrimPrefix(cue, "> ")))
+// busy reports whether something that was read goes on in the next line.
+func (p *Parser) busy() bool {
+	return p.partial.text != "" || p.idle < maxProse && slices.ContainsFunc(p.active, func(v *voice) bool {
+		return len(v.wrapped.pieces) > 0 || v.document.holding() || len(v.table.columns) > 0 && v.table.misses == 0
 	})
-}
-
-// isStatus reports whether the word after before is likely a status. Booleans are
-// everywhere, so one in lower case must follow a telling key.
-func (p *Parser) isStatus(before []byte, word string) bool {
-	if isUpper(word[0]) {
-		return !bytes.HasSuffix(before, []byte("["))
-	}
-	key := nameBefore(string(bytes.TrimRight(before, `"\:= `)))
-	return strings.EqualFold(key, "status") || bytes.HasSuffix(before, []byte("=")) && p.vocabulary.conditionType(key) != ""
-}
-
-// catchUp reads the unheard lines above raw that it may depend on: a few, or back
-// to the start of the document that it is a field of.
-func (p *Parser) catchUp(raw logs.Line) {
-	var above []logs.Line
-	reach, inDocument := context, isStatusField(raw.Text)
-	if inDocument {
-		reach = maxProse
-	}
-	l, ok := raw.Previous()
-	for prose := 0; ok && l.Number > p.heard && prose < reach; l, ok = l.Previous() {
-		above = append(above, l)
-		if prose++; inDocument && hasField(l.Text) {
-			prose = 0
-		}
-	}
-	if raw.Number-len(above) > p.heard+1 {
-		p.pause()
-	}
-	for _, l := range slices.Backward(above) {
-		p.read(l)
-	}
-}
-
-// isStatusField reports whether a raw line may be one field of a larger document.
-func isStatusField(raw []byte) bool {
-	if len(raw) > 400 {
-		return false
-	}
-	text := strings.ToLower(string(raw))
-	return containsAny(text, "status:", `status"`, `status\`, "status&", "string:", `string"`, `string\`, "string&")
-}
-
-// hasField reports, with no peeling, whether a raw line looks like part of a document.
-func hasField(raw []byte) bool {
-	return bytes.Contains(raw, []byte("  ")) && (bytes.Contains(raw, []byte(": ")) || bytes.ContainsAny(raw, "{}"))
 }
 
 // route hands a plain line to the voice that spoke it.
 func (p *Parser) route(l line) {
 	if words := strings.Fields(cutGoTest(l.text)); len(words) == 2 {
-		p.test, p.idle = words[1], 1
+		p.test = words[1]
 		if v := p.voices[l.speaker+p.test]; v != nil && words[0] == "RUN" {
 			v.pause()
 		}

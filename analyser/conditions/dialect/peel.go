@@ -11,8 +11,12 @@ import (
 	"github.com/ci-analyser/ci-analyser/internal/logs"
 )
 
-// maxLayers is how many layers of escaping come off a line.
-const maxLayers = 6
+const (
+	// maxLayers is how many layers of escaping come off a line.
+	maxLayers = 6
+	// maxPartial is the longest line that is pieced together from go test -json.
+	maxPartial = 256 << 10
+)
 
 // A line is plain text, and what the layers around it said.
 type line struct {
@@ -26,14 +30,8 @@ type line struct {
 	sourced bool     // it starts a message of a test's log
 }
 
-// A peeler takes the layers off raw lines. One raw line can hold many.
-type peeler struct {
-	yield   func(line)
-	near    time.Time // the last time that had a year
-	partial string    // the start of a line that go test -json split
-}
-
-func (p *peeler) peel(l line, layer int) {
+// peel takes the layers off l, which can hold many lines, and routes what is left.
+func (p *Parser) peel(l line, layer int) {
 	l.text = plain(l.text)
 	l.width = utf8.RuneCountInString(l.text)
 	p.cutPrefixes(&l)
@@ -42,7 +40,11 @@ func (p *peeler) peel(l line, layer int) {
 		inner, ok = p.open(&l)
 	}
 	if !ok {
-		p.yield(l)
+		p.route(l)
+		return
+	}
+	if strings.Count(inner, "\n") > maxProse {
+		p.skim(l, inner, layer+1)
 		return
 	}
 	for text := range strings.Lines(inner) {
@@ -64,7 +66,7 @@ func plain(text string) string {
 }
 
 // open takes one layer of escaping off l, if it has one.
-func (p *peeler) open(l *line) (inner string, ok bool) {
+func (p *Parser) open(l *line) (inner string, ok bool) {
 	if inner, ok = cutMarkup(l.text); ok {
 		return inner, true
 	}
@@ -80,11 +82,11 @@ func (p *peeler) open(l *line) (inner string, ok bool) {
 
 // openRecord returns the text of a structured log's record, unless its other
 // fields hold the conditions.
-func (p *peeler) openRecord(l *line) (string, bool) {
+func (p *Parser) openRecord(l *line) (string, bool) {
 	text := skipSpace(l.text)
 	if quoted, ok := strings.CutPrefix(text, "msg="); ok {
 		if inner, rest, _ := cutQuoted(quoted); strings.HasPrefix(quoted, `"`) {
-			return unescape(inner) + rest, true
+			return unescape(inner) + "\n" + rest, true
 		}
 		return quoted, true
 	}
@@ -109,12 +111,12 @@ func (p *peeler) openRecord(l *line) (string, bool) {
 			l.about.Kind = kind
 			l.about.Name, _, _ = jsonString(text, `"name":`)
 		}
-		inner, p.partial = p.partial+unescape(inner), ""
+		inner, p.partial = p.partial.text+unescape(inner), line{}
 		if test, _, _ := jsonString(before, `"Test":`); test != "" {
 			l.speaker = test
 		}
-		if key == `"Output":` && len(inner) >= 1000 && len(inner) < logs.MaxLine && !strings.HasSuffix(inner, "\n") {
-			inner, p.partial = "", inner
+		if key == `"Output":` && len(inner) >= 1000 && len(inner) < maxPartial && !strings.HasSuffix(inner, "\n") {
+			p.partial, p.partial.text, inner = *l, inner, ""
 		}
 		return inner, true
 	}
@@ -131,29 +133,35 @@ func jsonString(text, key string) (value, before, after string) {
 	return value, text[:i+len(key)], after
 }
 
-// openStrings unescapes in place the strings of text that hold documents or
-// lines of their own. It does not pair quotes, since either end may be cut off.
+// openStrings unescapes the strings of text that hold documents or lines of their
+// own. A document stays in its place, within what names it; lines go below. Quotes
+// are not paired, since either end of the text may be cut off.
 func openStrings(text string) (string, bool) {
-	if !strings.Contains(text, `\`) {
+	if !strings.Contains(text, `\`) && !strings.Contains(text, `="`) {
 		return "", false
 	}
-	var out strings.Builder
+	var out, below strings.Builder
 	opened, quote := false, ""
 	for start := 0; start <= len(text); {
 		end := start + indexUnescaped(text[start:], '"')
-		part, whole := text[start:end], start == 0 && end == len(text)
-		nested := containsAny(part, `\"`, `\n`, `\t`, `\u00`) && (whole || hasStatus(part) || strings.Contains(part, `\":`))
-		if nested && !endsInMessageKey(text[:max(0, start-1)]) {
+		part, before := text[start:end], text[:max(0, start-1)]
+		nested := containsAny(part, `\"`, `\n`, `\t`, `\u00`) && (len(part) == len(text) || hasStatus(part) || strings.Contains(part, `\":`)) ||
+			strings.HasSuffix(before, "=") && strings.Contains(part, " ") && hasStatus(part)
+		switch {
+		case !nested || endsInMessageKey(before):
+			out.WriteString(quote + part)
+			quote = `"`
+		case start == 0 || hasAnyPrefix(part, "{", "[") && !strings.Contains(part, `{\n`):
 			out.WriteString(unescape(part))
 			opened, quote = true, ""
-		} else {
+		default:
 			out.WriteString(quote)
-			out.WriteString(part)
-			quote = `"`
+			below.WriteString("\n" + unescape(part))
+			opened, quote = true, `"`
 		}
 		start = end + 1
 	}
-	return out.String(), opened
+	return out.String() + below.String(), opened
 }
 
 // endsInMessageKey reports whether the string after text is a condition's message.

@@ -12,7 +12,7 @@ const maxPrefixes = 10
 
 // cutPrefixes takes off l what loggers, pods and quoting put before each line,
 // in any order. The indentation that is left is that after the last of them.
-func (p *peeler) cutPrefixes(l *line) {
+func (p *Parser) cutPrefixes(l *line) {
 	for range maxPrefixes {
 		rest, ok := p.cutPrefix(l, skipSpace(l.text))
 		if rest = strings.TrimPrefix(rest, ":"); !ok || rest != "" && rest[0] != ' ' && rest[0] != '\t' {
@@ -27,7 +27,7 @@ var levels = []string{"INFO", "WARN", "WARNING", "ERROR", "ERRO", "DEBUG", "DEBU
 // podName is how a Deployment's pod, and perhaps its container, starts a line.
 var podName = regexp.MustCompile(`^[a-z0-9/-]+-[0-9a-f]{8,10}-[a-z0-9]{5}(?:[ /][a-z][a-z-]*(?: |$))?`)
 
-func (p *peeler) cutPrefix(l *line, text string) (rest string, ok bool) {
+func (p *Parser) cutPrefix(l *line, text string) (rest string, ok bool) {
 	if rest, ok = p.cutStamp(l, text); ok || text == "" {
 		return rest, ok
 	}
@@ -63,7 +63,7 @@ func (p *peeler) cutPrefix(l *line, text string) (rest string, ok bool) {
 }
 
 // cutStamp cuts a time, with or without a date.
-func (p *peeler) cutStamp(l *line, text string) (string, bool) {
+func (p *Parser) cutStamp(l *line, text string) (string, bool) {
 	at, rest, ok := cutTime(text)
 	if !ok {
 		at, rest, ok = cutYearless(text, p.near)
@@ -79,7 +79,7 @@ func (p *peeler) cutStamp(l *line, text string) (string, bool) {
 }
 
 // cutBracket cuts a bracketed time, elapsed time, pod or label.
-func (p *peeler) cutBracket(l *line, text string) (string, bool) {
+func (p *Parser) cutBracket(l *line, text string) (string, bool) {
 	inside, rest, ok := strings.Cut(text[1:], "]")
 	if !ok || len(inside) > 200 || strings.ContainsAny(inside, `[{"`) || hasStatus(inside) {
 		return "", false
@@ -95,7 +95,7 @@ func (p *peeler) cutBracket(l *line, text string) (string, bool) {
 	return rest, true
 }
 
-func (p *peeler) setTime(l *line, at time.Time) {
+func (p *Parser) setTime(l *line, at time.Time) {
 	if !at.IsZero() {
 		l.at, p.near = at, at
 	}

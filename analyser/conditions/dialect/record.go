@@ -121,6 +121,7 @@ func (r *record) resource() Resource {
 	if i := strings.LastIndexByte(resource.Name, '/'); i >= 0 {
 		resource.Name = resource.Name[i+1:]
 	}
+	resource.Kind = strings.TrimSuffix(resource.Kind, "List")
 	if r[imageField] != "" {
 		resource.Release = Release{
 			Image: r[imageField], ControlPlaneImage: r[controlPlaneImageField], ForceUpgradeTo: r[forceUpgradeField],

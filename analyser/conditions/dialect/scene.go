@@ -102,7 +102,7 @@ func (v Vocabulary) mention(text string) (found Resource) {
 			after = after[2:]
 		}
 		name, likely := nameIn(after)
-		if kind == "" && isUpper(cmp.Or(word, " ")[0]) && lettersAt(word) == word && i > 0 && len(after) > 1 && strings.HasPrefix(after[1], "condition") {
+		if kind == "" && isUpper(cmp.Or(word, " ")[0]) && lettersAt(word) == word && strings.ToUpper(word) != word && i > 0 && len(after) > 1 && strings.HasPrefix(after[1], "condition") {
 			kind = word
 		}
 		if kind != "" && name != "" && (likely || command) {

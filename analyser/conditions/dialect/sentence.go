@@ -12,8 +12,8 @@ func (v *voice) readSentence(l line) bool {
 		return false
 	}
 	heading := v.readHeading(text)
-	for _, read := range [...]func(*voice, string) (Sighting, bool){(*voice).hypershift, (*voice).installer, (*voice).monitor, (*voice).conditionMet} {
-		if s, ok := read(v, text); ok {
+	for _, read := range [...]func(string) (Sighting, bool){v.hypershift, installer, v.monitor, v.conditionMet} {
+		if s, ok := read(text); ok {
 			v.tell(s, l)
 			return true
 		}
@@ -58,12 +58,10 @@ func (v *voice) readHeading(text string) bool {
 // hypershift reads "wanted A=True, got A=False: Reason(message)" and, on a line
 // of its own, the part after "got".
 func (v *voice) hypershift(text string) (Sighting, bool) {
-	_, got, compared := strings.Cut(text, " got ")
+	_, got, compared := strings.Cut(text, "got ")
 	s, rest, ok := cutCondition(text)
 	if ok && fits(rest, ", got ") || !ok && compared { // the line's start can be cut off
 		s, rest, ok = cutCondition(skipSpace(got))
-	} else if ok && strings.HasPrefix(text, "got ") {
-		s, rest, ok = cutCondition(text[len("got "):])
 	}
 	plain := s.Reason == "" && s.Message == ""
 	if !ok || !compared && (rest != "" || plain && v.watched.Name == "" && v.vocabulary.conditionType(s.Type) == "") || plain && strings.Contains(rest, "=") {
@@ -135,8 +133,11 @@ func reasonAt(text string) string {
 }
 
 // installer reads "Cluster operator dns Degraded is True with Reason: message".
-func (*voice) installer(text string) (Sighting, bool) {
-	_, rest, _ := strings.Cut(text, "Cluster operator ")
+func installer(text string) (Sighting, bool) {
+	_, rest, ok := strings.Cut(text, "Cluster operator ")
+	if !ok {
+		return Sighting{}, false
+	}
 	words := strings.SplitN(rest, " ", 6)
 	if len(words) < 5 || words[2] != "is" || statusOf(words[3]) == "" || words[4] != "with" || !isType(words[1]) {
 		return Sighting{}, false
@@ -164,11 +165,6 @@ func (v *voice) monitor(text string) (Sighting, bool) {
 		} else {
 			s.Status = statusOf(word)
 		}
-	}
-	// An event that is quoted in a later record has a time of its own.
-	if _, event, quoted := strings.Cut(lead, `="`); quoted {
-		s.Seen, _, _ = cutYearless(event, v.peeler.near)
-		rest, _, _ = strings.Cut(rest, `" operator=`)
 	}
 	s.Message, _, _ = strings.Cut(strings.TrimPrefix(rest, "changed: "), " (exception: ")
 	return s, s.Status != "" && isType(s.Type)

@@ -34,7 +34,7 @@ type cell struct {
 
 // headings gives the meaning of columns that are not condition types.
 var headings = map[string]field{
-	"name": nameField, "cluster": nameField, "namespace": namespaceField, "kind": kindField,
+	"name": nameField, "namespace": namespaceField, "kind": kindField,
 	"type": typeField, "condition": typeField, "status": statusField, "reason": reasonField, "message": messageField,
 	"lasttransitiontime": sinceField, "firstoccurrence": sinceField,
 	"observedtime": seenField, "lastoccurrence": seenField, "time": seenField, "timestamp": seenField,
@@ -86,7 +86,8 @@ func (v *voice) readTable(l line) bool {
 
 // headerIn reads a header that has conditions under it.
 func (v *voice) headerIn(text string) (t table, ok bool) {
-	if first := lettersAt(strings.TrimLeft(text, "|* \t")); lookUp(headings, first) == noField && !strings.Contains(text, " | ") || hasStatus(text) {
+	barred := strings.Contains(text, "|") && containsAny(text, "tatus", "TATUS", "vailable", "VAILABLE", "egraded", "Ready")
+	if !barred && lookUp(headings, lettersAt(skipSpace(text))) == noField || hasStatus(text) || strings.Contains(text, ": ") {
 		return t, false
 	}
 	has := map[field]bool{}
