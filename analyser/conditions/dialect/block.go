@@ -24,7 +24,9 @@ func (d *document) read(l line) bool {
 	if rest, ok := strings.CutPrefix(text, "- "); (ok || text == "-") && !d.top().bracketed {
 		d.dedent(indent+1, noField)
 		d.push(object{indent: indent + 1, item: true})
-		text, indent = skipSpace(strings.TrimPrefix(rest, "-")), indent+2
+		if text, indent = skipSpace(strings.TrimPrefix(rest, "-")), indent+2; text == "" {
+			return true
+		}
 	}
 	name, value, isField := cutField(text)
 	switch {
@@ -46,19 +48,18 @@ func (d *document) read(l line) bool {
 			d.end()
 		}
 	}
-	structured := d.scan(text, indent)
+	structured := d.scan(text, indent, isField)
 	if !structured && !hasStatus(text) && strings.HasSuffix(text, ":") {
-		d.voice.subject = d.voice.heading(text)
+		d.voice.heading(text)
 	}
 	return structured
 }
 
-// heading returns the subject after a line of prose that ends in a colon.
-func (v *voice) heading(text string) Resource {
+// heading takes the subject from a line of prose that ends in a colon.
+func (v *voice) heading(text string) {
 	if r := v.vocabulary.mention(text); r.Name != "" || r.Kind != "" && v.subject.Kind == "" {
-		return r
+		v.subject, v.idle = r, 0
 	}
-	return v.subject
 }
 
 // open starts the object under a key that has no value on its line.
@@ -68,7 +69,7 @@ func (d *document) open(k *key, name string, indent int) {
 	if k != nil {
 		o.key = k.name
 	} else if len(d.stack) == 1 && strings.Contains(name, " ") {
-		d.voice.subject = d.voice.heading(name + ":")
+		d.voice.heading(name + ":")
 	}
 	d.push(o)
 }
@@ -86,7 +87,7 @@ func (d *document) dedent(indent int, f field) {
 		if o.item && f.ofCondition() && o.begun() && o.record[f] == "" {
 			return
 		}
-		d.pop()
+		d.popTo(len(d.stack) - 1)
 	}
 }
 
@@ -116,7 +117,7 @@ func (d *document) continues(l line) bool {
 	}
 	o, text := d.top(), strings.TrimSpace(l.text)
 	indent := len(l.text) - len(skipSpace(l.text))
-	name, _, _ := cutField(strings.NewReplacer(`"`, "").Replace(text[:min(len(text), 40)]))
+	name, _, _ := cutField(strings.ReplaceAll(text[:min(len(text), 40)], `"`, ""))
 	f := lookUp(keys, name).own()
 	lacking := o.record[typeField] == "" || o.record[statusField] == ""
 	switch {

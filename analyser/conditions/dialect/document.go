@@ -73,16 +73,18 @@ func (d *document) push(o object) {
 	d.stack = append(d.stack, o)
 }
 
-func (d *document) pop() {
-	d.close(len(d.stack) - 1)
-	d.stack = d.stack[:len(d.stack)-1]
+// popTo closes objects until depth are left.
+func (d *document) popTo(depth int) {
+	for len(d.stack) > depth {
+		d.close(len(d.stack) - 1)
+		d.stack = d.stack[:len(d.stack)-1]
+	}
 }
 
 // end closes every object.
 func (d *document) end() {
-	for d.message = (spill{}); len(d.stack) > 0; {
-		d.pop()
-	}
+	d.message = spill{}
+	d.popTo(0)
 }
 
 // set stores a value in the object that it belongs to.

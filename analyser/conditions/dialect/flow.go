@@ -7,61 +7,76 @@ import (
 
 // scan reads the brackets, keys and values on a line, skipping any prose between
 // them. It reports whether the line was part of a document.
-func (d *document) scan(text string, indent int) bool {
-	whole, depth := text, len(d.stack)
+func (d *document) scan(text string, indent int, isField bool) bool {
 	inside := d.top().bracketed
-	pending, structured := "", inside
-	for text != "" {
-		if d.fields == 0 && !inside && (text[0] == '{' || text[0] == '[') || d.fields == 0 && d.lead == "" && d.keyAhead(text) {
-			d.introduce(whole[:len(whole)-len(text)], text)
+	rest, prose, depth := text, text, len(d.stack)
+	if !inside && !isField {
+		if rest = skipProse(text); rest == "" {
+			return false
 		}
-		switch c := text[0]; {
+	}
+	for pending := ""; rest != ""; {
+		switch c := rest[0]; {
 		case c == '{' || c == '[':
-			if rest, ok := d.positional(text); ok {
-				text = rest
+			if len(d.stack) == depth && !inside {
+				d.introduce(prose[:len(prose)-len(rest)], len(rest) == 1)
+			}
+			if after, ok := d.positional(rest); ok {
+				rest, prose = after, after
 				continue
 			}
-			d.push(object{key: pending, bracketed: true, opened: len(text)})
-			pending, text = "", text[1:]
+			d.push(object{key: pending, bracketed: true, opened: len(rest)})
+			pending, rest = "", rest[1:]
 		case c == '}' || c == ']':
 			d.closeBracket()
-			pending, text = "", text[1:]
+			pending, rest, prose = "", rest[1:], rest[1:]
 		case c == '"' || c == '\'' || isNameByte(c):
-			pending, text = d.word(text, pending, indent, len(text) == len(whole))
+			if d.fields == 0 && !d.top().bracketed && hasAnyPrefix(rest, "type=", "status=", "Type:", "Status:") {
+				d.introduce(prose[:len(prose)-len(rest)], false)
+			}
+			pending, rest = d.word(rest, pending, indent, len(rest) == len(text))
 		default:
-			text = text[1:]
+			rest = rest[1:]
 		}
 	}
-	d.endLine(whole)
-	return d.fields > 0 && (d.holding() || d.top().begun() || structured || d.reported(whole)) || structured && !isProse(whole) || len(d.stack) > max(1, depth)
+	_, _, keyed := cutField(strings.ReplaceAll(text[:min(len(text), 80)], `"`, ""))
+	structured := d.fields > 1 || d.fields == 1 && keyed || inside && (keyed || !isLetter(text[0]))
+	d.endLine(text)
+	return structured || len(d.stack) > depth
 }
 
-// reported tells a line whose records are done with from one that only had a key in it.
-func (*document) reported(text string) bool {
-	return strings.ContainsAny(text, "{}") || strings.Contains(text, "map[")
+// skipProse returns the part of a line from which on it can hold keys.
+func skipProse(text string) string {
+	start := firstBracket(text)
+	if strings.ContainsAny(text[:1], `"}]`) || containsAny(text[:start], "tatus=", "tatus:", `tatus"`, "name=") {
+		return text
+	}
+	return text[start:]
 }
 
-func isProse(text string) bool {
-	return text != "" && isLetter(text[0]) && !strings.Contains(text, ": ")
+// firstBracket returns the offset of the first record or list of them, or len(text).
+func firstBracket(text string) int {
+	start := strings.IndexByte(text, '{')
+	if start < 0 {
+		start = len(text)
+	}
+	if i := strings.Index(text[:start], "map["); i >= 0 {
+		start = i
+	}
+	return len(strings.TrimRight(text[:start], "["))
 }
 
-// keyAhead reports whether text starts with a condition's type or status.
-func (*document) keyAhead(text string) bool {
-	return hasAnyPrefix(text, "type=", "status=", "Type:", "Status:")
-}
-
-// introduce notes the prose that leads up to a line's first record.
-func (d *document) introduce(lead, rest string) {
-	if len(lead) < 4 || len(lead) > 1000 || len(lead) <= len(d.lead) || !fits(rest, "{") && !fits(rest, "[{") && !d.keyAhead(rest) && !strings.HasSuffix(lead, "map") && rest != "[" {
+// introduce notes the prose that leads up to a record. If that spans lines, what
+// the prose names is the subject of them all.
+func (d *document) introduce(prose string, spansLines bool) {
+	if len(prose) < 3 || len(d.lead) > 1000 {
 		return
 	}
-	if d.lead == "" || d.about.Name == "" {
-		d.about = d.voice.vocabulary.mention(lead)
+	d.lead += prose
+	if about := d.voice.vocabulary.mention(prose); about.Name != "" || d.about.Name == "" && d.voice.subject.Name == "" {
+		d.about = about
 	}
-	d.lead = lead
-	if d.about.Name == "" && d.voice.subject.Name != "" {
-		d.about = Resource{}
-	} else if len(rest) == 1 && d.about.Kind != "" {
+	if spansLines && d.about.Kind != "" {
 		d.voice.subject = d.about
 	}
 }
@@ -69,17 +84,15 @@ func (d *document) introduce(lead, rest string) {
 // endLine closes what was meant to end on this line: a record that is cut off, or
 // one with no brackets.
 func (d *document) endLine(text string) {
-	opener := strings.HasSuffix(text, "{") || strings.HasSuffix(text, "[")
-	for i := range d.stack {
-		if o := &d.stack[i]; o.opened > 2 && !opener && !d.message.open {
-			for len(d.stack) > i {
-				d.pop()
-			}
+	goesOn := d.message.open || strings.HasSuffix(text, "{") || strings.HasSuffix(text, "[")
+	for i := 0; i < len(d.stack); i++ {
+		if d.stack[i].opened > 2 && !goesOn {
+			d.popTo(i)
 			break
 		}
 		d.stack[i].opened = 0
 	}
-	if len(d.stack) == 1 && (d.fields > 1 || strings.ContainsAny(text[max(0, len(text)-1):], "}]")) && !d.message.open {
+	if len(d.stack) == 1 && !goesOn && (d.fields > 1 || strings.HasSuffix(text, "}")) {
 		d.end()
 	}
 }
@@ -88,9 +101,7 @@ func (d *document) closeBracket() {
 	d.message.open = false
 	for i := len(d.stack) - 1; i > 0; i-- {
 		if d.stack[i].bracketed {
-			for len(d.stack) > i {
-				d.pop()
-			}
+			d.popTo(i)
 			return
 		}
 	}
@@ -113,10 +124,10 @@ func (d *document) word(text, pending string, indent int, first bool) (opens, re
 		return "", rest
 	}
 	value := skipAnnotation(skipSpace(rest))
-	if !spaced && rest != "" && rest[0] != '<' {
-		value = rest
-	}
 	f := k.own()
+	if next, _ := cutKey(value, false); f == reasonField && lookUp(keys, next).own() == messageField {
+		return "", value // %+v of an empty reason
+	}
 	switch {
 	case value != "" && (value[0] == '"' || value[0] == '\''):
 		return "", d.quoted(k, value, indent)

@@ -1,9 +1,6 @@
 package dialect
 
-import (
-	"cmp"
-	"strings"
-)
+import "strings"
 
 // maxPairsLine is the longest line that is searched for pairs.
 const maxPairsLine = 2000
@@ -14,7 +11,7 @@ const maxPairsLine = 2000
 // pair must be set off from the words around it.
 func (v *voice) readPairs(l line) bool {
 	text := skipSpace(l.text)
-	if len(text) > maxPairsLine || hasAnyPrefix(text, "--- ", "Enter [", "< Exit", "It ", "started:", "passed:", "failed:", "skipped:") {
+	if len(text) > maxPairsLine || !containsAny(text, "rue", "alse", "nknown") || hasAnyPrefix(text, "--- ", "Enter [", "< Exit", "It ", "started:", "passed:", "failed:", "skipped:") {
 		return false
 	}
 	text = strings.Replace(text, " should be True, got ", "=", 1)
@@ -40,7 +37,7 @@ func (v *voice) readPairs(l line) bool {
 	if len(found) > 0 {
 		about = v.vocabulary.mention(lead)
 	}
-	if len(found) == 0 || len(found) == 1 && !setOff(lead, tail, about) {
+	if len(found) == 0 || len(found) == 1 && !setOff(lead, tail, about, found[0].Reason != "") {
 		return false
 	}
 	for _, s := range found {
@@ -80,11 +77,11 @@ func (v *voice) pairAt(text string, at int) (s Sighting, start, end int) {
 }
 
 // setOff reports whether a lone pair, between lead and tail, is a statement.
-func setOff(lead, tail string, about Resource) bool {
+func setOff(lead, tail string, about Resource, reasoned bool) bool {
 	lead = strings.TrimRight(lead, ` "*-`)
 	before := strings.ToLower(nameBefore(lead))
 	introduced := before == "" || before == about.Name || strings.HasSuffix(before, "/"+about.Name) || isDigit(before[0]) ||
 		strings.EqualFold(before, about.Kind) || about.Name != "" && hasAnyPrefix(before, "is", "has", "condition", "status", "got")
-	next := lettersAt(skipSpace(tail))
-	return introduced && (next == "" || fits(skipSpace(tail)[len(cmp.Or(nameAt(skipSpace(tail)), next)):], "="))
+	tail = strings.TrimLeft(tail, ` ,;.)]"`)
+	return introduced && (tail == "" || reasoned || fits(tail[len(nameAt(tail)):], "="))
 }

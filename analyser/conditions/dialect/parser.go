@@ -15,12 +15,11 @@ const maxVoices = 256
 // A Parser reads one file's lines, as a [logs.Listener].
 type Parser struct {
 	vocabulary Vocabulary
-	report     func(Sighting)
+	receiver   func(Sighting)
 	file       skimmer
 
-	near    time.Time // the last time that had a year
-	partial line      // the start of a line that go test -json split
-	idle    int       // how many lines have been read since one mattered
+	peeler peeler
+	idle   int // how many lines have been read since one mattered
 
 	voices map[string]*voice
 	active []*voice // those that have spoken since the last pause
@@ -51,8 +50,8 @@ type voice struct {
 
 // NewParser returns a parser that calls report with each sighting.
 func NewParser(vocabulary Vocabulary, report func(Sighting)) *Parser {
-	p := &Parser{vocabulary: vocabulary, report: report, voices: map[string]*voice{}, waits: map[string]time.Duration{}}
-	p.file.Parser = p
+	p := &Parser{vocabulary: vocabulary, receiver: report, voices: map[string]*voice{}, waits: map[string]time.Duration{}}
+	p.file.Parser, p.peeler = p, peeler{yield: p.route, skim: p.skim}
 	return p
 }
 
@@ -61,25 +60,25 @@ func (p *Parser) Hear(raw logs.Line) bool { return p.file.Hear(raw) }
 
 // Flush reports what was still waiting for more lines.
 func (p *Parser) Flush() {
-	if l := p.partial; l.text != "" {
-		p.partial = line{}
-		p.peel(l, 1)
+	if l := p.peeler.partial; l.text != "" {
+		p.peeler.partial = line{}
+		p.peeler.peel(l, 1)
 	}
 	p.pause()
 }
 
 // busy reports whether something that was read goes on in the next line.
 func (p *Parser) busy() bool {
-	return p.partial.text != "" || p.idle < maxProse && slices.ContainsFunc(p.active, func(v *voice) bool {
+	return p.peeler.partial.text != "" || p.idle < maxProse && slices.ContainsFunc(p.active, func(v *voice) bool {
 		return len(v.wrapped.pieces) > 0 || v.document.holding() || len(v.table.columns) > 0 && v.table.misses == 0
 	})
 }
 
 // route hands a plain line to the voice that spoke it.
 func (p *Parser) route(l line) {
-	if words := strings.Fields(cutGoTest(l.text)); len(words) == 2 {
-		p.test = words[1]
-		if v := p.voices[l.speaker+p.test]; v != nil && words[0] == "RUN" {
+	if verb, test, ok := cutGoTest(l.text); ok {
+		p.test = strings.Clone(test)
+		if v := p.voices[l.speaker+p.test]; v != nil && verb == "RUN" {
 			v.pause()
 		}
 		return
@@ -105,12 +104,11 @@ func (p *Parser) route(l line) {
 	v.hear(l)
 }
 
-// cutGoTest returns what follows the "===" with which go test switches tests.
-func cutGoTest(text string) string {
-	if text = skipSpace(text); hasAnyPrefix(text, "=== RUN", "=== NAME", "=== CONT", "=== PAUSE") {
-		return text[len("==="):]
-	}
-	return ""
+// cutGoTest cuts a line like "=== NAME  TestA", by which go test switches tests.
+func cutGoTest(text string) (verb, test string, ok bool) {
+	text, ok = strings.CutPrefix(skipSpace(text), "=== ")
+	verb = lettersAt(text)
+	return verb, strings.TrimSpace(text[len(verb):]), ok && slices.Contains([]string{"RUN", "NAME", "CONT", "PAUSE"}, verb)
 }
 
 // pause ends whatever cannot go on across lines that were not heard.
@@ -175,3 +173,10 @@ func (v *voice) sight(s Sighting, l line) Sighting {
 
 // tell reports a sighting on line l.
 func (v *voice) tell(s Sighting, l line) { v.report(v.sight(s, l)) }
+
+func (p *Parser) report(s Sighting) {
+	if strings.Contains(s.Message, "  ") || strings.Contains(s.Message, "\n") {
+		s.Message = strings.Join(strings.Fields(s.Message), " ")
+	}
+	p.receiver(s)
+}

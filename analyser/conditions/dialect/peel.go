@@ -2,7 +2,6 @@ package dialect
 
 import (
 	"html"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -22,54 +21,68 @@ const (
 type line struct {
 	text    string // with its indentation
 	number  int
-	width   int // before its prefixes came off
+	width   int // in bytes, before its prefixes came off
 	at      time.Time
 	waited  *time.Duration
 	speaker string   // the pod or test that printed it
 	about   Resource // what a structured log says that it is about
-	sourced bool     // it starts a message of a test's log
+	sources int      // how many file.go:1: prefixes it had; the further lines of a message have fewer
 }
 
-// peel takes the layers off l, which can hold many lines, and routes what is left.
-func (p *Parser) peel(l line, layer int) {
+// A peeler takes the layers off raw lines. One raw line can hold many.
+type peeler struct {
+	yield   func(line)
+	skim    func(l line, text string, layer int) // if set, takes over long escaped logs
+	near    time.Time                            // the last time that had a year
+	partial line                                 // the start of a line that go test -json split
+}
+
+func (p *peeler) peel(l line, layer int) {
 	l.text = plain(l.text)
-	l.width = utf8.RuneCountInString(l.text)
+	l.width = len(l.text)
 	p.cutPrefixes(&l)
 	inner, ok := "", false
 	if layer < maxLayers {
 		inner, ok = p.open(&l)
 	}
 	if !ok {
-		p.route(l)
+		p.yield(l)
 		return
 	}
-	if strings.Count(inner, "\n") > maxProse {
+	if p.skim != nil && strings.Count(inner, "\n") > maxProse {
 		p.skim(l, inner, layer+1)
 		return
 	}
 	for text := range strings.Lines(inner) {
 		l.text = strings.TrimSuffix(text, "\n")
 		p.peel(l, layer+1)
-		l.sourced = false
 	}
 }
 
-// orphanColour is a colour whose escape byte XML or a paste has mangled.
-var orphanColour = regexp.MustCompile(`(?:\x{FFFD}|\^\[|␛)?\[\d\d?(?:;\d{1,3})*m`)
-
+// plain strips colours, even those whose escape byte XML or a paste has mangled.
 func plain(text string) string {
 	text = strings.ReplaceAll(logs.Plain(text), "\u00a0", " ")
-	if strings.Contains(text, "[0m") {
-		return orphanColour.ReplaceAllString(text, "")
+	if !strings.Contains(text, "[0m") || containsAny(text, `\u001b`, `\x1b`, "&#") {
+		return text
 	}
-	return text
+	var out strings.Builder
+	for {
+		before, after, found := strings.Cut(text, "[")
+		rest, colour := strings.CutPrefix(strings.TrimLeft(after, "0123456789;"), "m")
+		if !found {
+			return out.String() + text
+		} else if colour && fits(after, "9") && !fits(rest, "9s]") && !fits(rest, "99s]") {
+			out.WriteString(strings.TrimSuffix(strings.TrimSuffix(before, "\uFFFD"), "^["))
+			text = rest
+		} else {
+			out.WriteString(text[:len(before)+1])
+			text = after
+		}
+	}
 }
 
 // open takes one layer of escaping off l, if it has one.
-func (p *Parser) open(l *line) (inner string, ok bool) {
-	if inner, ok = cutMarkup(l.text); ok {
-		return inner, true
-	}
+func (p *peeler) open(l *line) (inner string, ok bool) {
 	if inner, ok = p.openRecord(l); ok {
 		return inner, true
 	}
@@ -77,12 +90,15 @@ func (p *Parser) open(l *line) (inner string, ok bool) {
 	if quoted, rest, closed := cutQuoted(text); closed && rest == "" && text[0] == '"' {
 		return unescape(quoted), true // one line of a list of lines
 	}
+	if inner, ok = cutMarkup(l.text); ok {
+		return inner, true
+	}
 	return openStrings(l.text)
 }
 
 // openRecord returns the text of a structured log's record, unless its other
 // fields hold the conditions.
-func (p *Parser) openRecord(l *line) (string, bool) {
+func (p *peeler) openRecord(l *line) (string, bool) {
 	text := skipSpace(l.text)
 	if quoted, ok := strings.CutPrefix(text, "msg="); ok {
 		if inner, rest, _ := cutQuoted(quoted); strings.HasPrefix(quoted, `"`) {
@@ -145,23 +161,27 @@ func openStrings(text string) (string, bool) {
 	for start := 0; start <= len(text); {
 		end := start + indexUnescaped(text[start:], '"')
 		part, before := text[start:end], text[:max(0, start-1)]
-		nested := containsAny(part, `\"`, `\n`, `\t`, `\u00`) && (len(part) == len(text) || hasStatus(part) || strings.Contains(part, `\":`)) ||
+		nested := containsAny(part, `\"`, `\n`, `\t`, `\u00`) && (len(part) == len(text) || hasStatus(part) || containsAny(part, `\":`, "--for")) ||
 			strings.HasSuffix(before, "=") && strings.Contains(part, " ") && hasStatus(part)
-		switch {
-		case !nested || endsInMessageKey(before):
+		if !nested || endsInMessageKey(before) {
 			out.WriteString(quote + part)
 			quote = `"`
-		case start == 0 || hasAnyPrefix(part, "{", "[") && !strings.Contains(part, `{\n`):
-			out.WriteString(unescape(part))
+		} else if inner := strings.TrimSuffix(unescape(part), "\n"); start == 0 || isDocument(inner) {
+			out.WriteString(inner)
 			opened, quote = true, ""
-		default:
+		} else {
 			out.WriteString(quote)
-			below.WriteString("\n" + unescape(part))
+			below.WriteString("\n" + inner)
 			opened, quote = true, `"`
 		}
 		start = end + 1
 	}
 	return out.String() + below.String(), opened
+}
+
+// isDocument reports whether text is JSON on one line, other than a log's record.
+func isDocument(text string) bool {
+	return hasAnyPrefix(text, `{"`, `[{"`) && !containsAny(text, "\n", `"msg":`, `"Output":`)
 }
 
 // endsInMessageKey reports whether the string after text is a condition's message.
@@ -236,21 +256,25 @@ func cutMarkup(text string) (string, bool) {
 		switch name := strings.TrimPrefix(tag, "/"); {
 		case strings.HasPrefix(tag, "![CDATA["):
 			out.WriteString(rest[:i] + "\n")
-			rest, scanned = rest[i+len("<![CDATA["):], 0
+			rest = rest[i+len("<![CDATA["):]
+			if scanned = strings.LastIndex(rest, "]]>"); scanned < 0 {
+				scanned = len(rest)
+			}
 		case hasAnyPrefix(name, junitTags...) && !fits(name, "error>") && !strings.HasPrefix(name, "error:"):
 			_, message, _ := strings.Cut(tag, ` message="`)
 			message, _, _ = strings.Cut(message, `"`)
 			out.WriteString(strings.TrimSuffix(rest[:i], "]]>") + "\n" + message + "\n")
 			rest, scanned = after, 0
 		default:
-			scanned = i + 1 + len(tag) - len(strings.TrimLeft(tag, "<"))
-			if next := strings.LastIndexByte(tag, '<'); next >= 0 {
-				scanned = i + 1 + next
-			}
+			scanned = i + 1 + max(0, strings.LastIndexByte(tag, '<'))
 		}
 	}
 	if out.Len() == 0 && (!strings.Contains(text, "&") || !containsAny(text, "&#", "&quot;", "&lt;", "&gt;", "&amp;", "&apos;")) {
 		return "", false
 	}
-	return html.UnescapeString(strings.TrimPrefix(out.String()+rest, "\n")), true
+	inner := strings.TrimPrefix(out.String()+rest, "\n")
+	if !strings.Contains(text, "<![CDATA[") {
+		inner = html.UnescapeString(inner)
+	}
+	return inner, true
 }

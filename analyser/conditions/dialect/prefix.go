@@ -12,7 +12,7 @@ const maxPrefixes = 10
 
 // cutPrefixes takes off l what loggers, pods and quoting put before each line,
 // in any order. The indentation that is left is that after the last of them.
-func (p *Parser) cutPrefixes(l *line) {
+func (p *peeler) cutPrefixes(l *line) {
 	for range maxPrefixes {
 		rest, ok := p.cutPrefix(l, skipSpace(l.text))
 		if rest = strings.TrimPrefix(rest, ":"); !ok || rest != "" && rest[0] != ' ' && rest[0] != '\t' {
@@ -27,7 +27,7 @@ var levels = []string{"INFO", "WARN", "WARNING", "ERROR", "ERRO", "DEBUG", "DEBU
 // podName is how a Deployment's pod, and perhaps its container, starts a line.
 var podName = regexp.MustCompile(`^[a-z0-9/-]+-[0-9a-f]{8,10}-[a-z0-9]{5}(?:[ /][a-z][a-z-]*(?: |$))?`)
 
-func (p *Parser) cutPrefix(l *line, text string) (rest string, ok bool) {
+func (p *peeler) cutPrefix(l *line, text string) (rest string, ok bool) {
 	if rest, ok = p.cutStamp(l, text); ok || text == "" {
 		return rest, ok
 	}
@@ -41,7 +41,7 @@ func (p *Parser) cutPrefix(l *line, text string) (rest string, ok bool) {
 	case slices.Contains(levels, word):
 		return rest, true
 	case strings.HasSuffix(word, ".go") && fits(rest, ":9"):
-		l.sourced = true
+		l.sources++
 		return strings.TrimPrefix(strings.TrimLeft(rest[1:], "0123456789"), "]"), true
 	case word == "stdout" || word == "stderr":
 		return strings.TrimPrefix(rest, " F"), true
@@ -52,7 +52,7 @@ func (p *Parser) cutPrefix(l *line, text string) (rest string, ok bool) {
 		return strings.TrimPrefix(rest, `"`), ok
 	case !strings.ContainsAny(word, "-_"):
 		return "", false
-	case strings.HasPrefix(skipSpace(rest), "|") && strings.Count(rest, " | ") <= 1 && !strings.HasSuffix(skipSpace(rest)[1:], "|"):
+	case strings.HasPrefix(skipSpace(rest), "|") && (strings.Count(rest, "|") == 1 || fits(word[max(0, len(word)-2):], "_9")):
 		l.speaker = word
 		return skipSpace(rest)[1:], true
 	case strings.Count(word, "-") >= 2 && podName.MatchString(text):
@@ -63,7 +63,7 @@ func (p *Parser) cutPrefix(l *line, text string) (rest string, ok bool) {
 }
 
 // cutStamp cuts a time, with or without a date.
-func (p *Parser) cutStamp(l *line, text string) (string, bool) {
+func (p *peeler) cutStamp(l *line, text string) (string, bool) {
 	at, rest, ok := cutTime(text)
 	if !ok {
 		at, rest, ok = cutYearless(text, p.near)
@@ -73,13 +73,14 @@ func (p *Parser) cutStamp(l *line, text string) (string, bool) {
 	}
 	if !ok {
 		_, rest, ok = cutClock(text)
+		ok = ok && !fits(rest, " +9999") && !fits(rest, " -9999") // the end of a wrapped date
 	}
 	p.setTime(l, at)
 	return rest, ok
 }
 
 // cutBracket cuts a bracketed time, elapsed time, pod or label.
-func (p *Parser) cutBracket(l *line, text string) (string, bool) {
+func (p *peeler) cutBracket(l *line, text string) (string, bool) {
 	inside, rest, ok := strings.Cut(text[1:], "]")
 	if !ok || len(inside) > 200 || strings.ContainsAny(inside, `[{"`) || hasStatus(inside) {
 		return "", false
@@ -95,7 +96,7 @@ func (p *Parser) cutBracket(l *line, text string) (string, bool) {
 	return rest, true
 }
 
-func (p *Parser) setTime(l *line, at time.Time) {
+func (p *peeler) setTime(l *line, at time.Time) {
 	if !at.IsZero() {
 		l.at, p.near = at, at
 	}

@@ -2,6 +2,7 @@ package dialect
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 )
 
@@ -85,12 +86,9 @@ func index(paths map[string]field) map[string]*key {
 			table[name] = cmp.Or(table[name], &key{name: name})
 			under = append([]string{name}, under...)
 		}
-		switch k, p := table[under[0]], (place{f, under[1:]}); {
-		case f == noField:
-		case len(p.under) == 0:
-			k.places = append(k.places, p)
-		default:
-			k.places = append([]place{p}, k.places...)
+		if k := table[under[0]]; f != noField {
+			k.places = append(k.places, place{f, under[1:]})
+			slices.SortFunc(k.places, func(a, b place) int { return len(b.under) - len(a.under) })
 		}
 	}
 	return table

@@ -36,7 +36,7 @@ func (v *voice) readScene(l line) bool {
 		}
 		return true
 	case hasAnyPrefix(text, "HCP initial cluster status", "HCP final cluster status", "polled cluster /statuses", "GET /clusters/", "all controller_statuses", `"controller_statuses"`):
-		v.subject, v.subject.Kind = v.fleet, FleetCluster
+		v.subject, v.subject.Kind, v.idle = v.fleet, FleetCluster, 0
 	case isCommand(text):
 		v.document.end()
 		v.subject, v.table, v.awaited = v.vocabulary.mention(text), table{}, awaitedBy(text)

@@ -1,9 +1,6 @@
 package dialect
 
-import (
-	"slices"
-	"strings"
-)
+import "strings"
 
 // maxPieces is how many lines are joined into one.
 const maxPieces = 40
@@ -19,37 +16,35 @@ type wrapped struct {
 func (w *wrapped) accepts(l line) bool {
 	text := skipSpace(l.text)
 	switch {
-	case len(w.pieces) >= maxPieces || w.pieces[len(w.pieces)-1].width > 4096 || l.sourced && !w.pieces[0].sourced:
+	case len(w.pieces) >= maxPieces || w.pieces[len(w.pieces)-1].width > maxRow || l.sources > 0 && l.sources >= w.pieces[0].sources:
 		return false
-	case w.hard():
-		return !l.sourced
-	case l.sourced, hasAnyPrefix(text, "=== ", "--- ", "$ ", "+ ", "Cluster operator "), containsAny(text, "condition: wanted ", " condition/"):
-		return dangles(w.join().text) && !l.sourced
+	case w.hard(len(w.pieces) - 1):
+		return true
 	}
 	_, _, bare := cutCondition(strings.TrimPrefix(text, "- "))
-	return !bare || dangles(w.join().text)
+	fresh := bare || hasAnyPrefix(text, "=== ", "--- ", "$ ", "+ ", "Cluster operator ") || containsAny(text, "condition: wanted ", " condition/")
+	return !fresh || dangles(w.join().text)
 }
 
-// hard reports whether the pieces were cut at a column, and so in mid-word.
-func (w *wrapped) hard() bool {
+// hard reports whether a piece was cut at a terminal's edge, and so in mid-word.
+func (w *wrapped) hard(piece int) bool {
 	width := w.pieces[0].width
-	even := !slices.ContainsFunc(w.pieces, func(l line) bool { return l.width != width })
-	return even && width >= 40 && (len(w.pieces) > 1 || width%20 == 0 || width == 72 || width == 132)
+	usual := width%20 == 0 || width == 72 || width == 132
+	return width >= 40 && w.pieces[piece].width == width && (usual || len(w.pieces) > 1 && w.pieces[1].width == width)
 }
 
 func (w *wrapped) join() line {
 	joined := w.pieces[0]
-	if len(w.pieces) == 1 {
-		return joined
-	}
-	hard := (&wrapped{w.pieces[:len(w.pieces)-1]}).hard()
-	texts := make([]string, len(w.pieces))
-	for i, l := range w.pieces {
-		if texts[i] = l.text; !hard && i > 0 {
-			texts[i] = " " + skipSpace(l.text)
+	for i, l := range w.pieces[1:] {
+		switch {
+		case w.hard(i):
+			joined.text += l.text
+		case strings.HasSuffix(joined.text, " "):
+			joined.text += skipSpace(l.text)
+		default:
+			joined.text += " " + skipSpace(l.text)
 		}
 	}
-	joined.text = strings.Join(texts, "")
 	return joined
 }
 
@@ -62,13 +57,7 @@ func unfinished(text string) bool {
 	if _, after, ok := cutAnyCondition(text); ok && strings.Count(after, "(") > strings.Count(after, ")") {
 		return true
 	}
-	start := strings.IndexByte(text, '{')
-	if i := strings.Index(text, "map["); i >= 0 && (start < 0 || i < start) {
-		start = i + len("map")
-	}
-	if start < 0 {
-		return false
-	}
+	start := firstBracket(text)
 	depth, record, quoted := 0, false, false
 	for i := start; i < len(text); i++ {
 		switch c := text[i]; c {
@@ -77,7 +66,7 @@ func unfinished(text string) bool {
 			quoted = i >= len(text)
 		case '{', '[':
 			depth++
-			record = record || i+1 < len(text) && (isLetter(text[i+1]) || text[i+1] == '"' || text[i+1] == '\'')
+			record = record || i+1 < len(text) && (isLetter(text[i+1]) || text[i+1] == '"' || text[i+1] == '{' && i+2 < len(text) || text[i+1] == '\'')
 		case '}', ']':
 			if depth = max(0, depth-1); depth == 0 {
 				record = false
