@@ -2,10 +2,10 @@ package gitops
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"runtime"
 	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -117,31 +117,43 @@ type comparison struct {
 	unreadable []Unreadable
 }
 
-// compareAll compares the touches, which are in the order they happened. Each
-// file's history is walked by itself, so that a version is parsed once and then let go.
+// batch is how many touches have their blobs read together.
+const batch = 16
+
+// compareAll compares the touches, which are in the order they happened. They are
+// taken file by file, so that a version is parsed once and then let go.
 func (r *Repo) compareAll(ctx context.Context, touched []touch) ([]comparison, error) {
-	histories := map[string][]int{}
+	var order []int
 	for i, t := range touched {
 		if t.mayChangeImages() {
-			histories[t.new.path] = append(histories[t.new.path], i)
+			order = append(order, i)
 		}
 	}
+	slices.SortStableFunc(order, func(i, j int) int { return strings.Compare(touched[i].new.path, touched[j].new.path) })
 	found := make([]comparison, len(touched))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0) + 1) // one is usually waiting for git
-	for _, history := range histories {
-		group.Go(func() (err error) {
-			var before, after parsed
-			for _, i := range history {
-				if before = after; before.blob != touched[i].old.blob {
-					if before, err = r.parse(ctx, touched[i].old.blob); err != nil {
-						return err
-					}
+	for some := range slices.Chunk(order, batch) {
+		group.Go(func() error {
+			var ids []string
+			for _, i := range some {
+				ids = append(ids, touched[i].old.blob, touched[i].new.blob)
+			}
+			ids = slices.Compact(ids)
+			blobs, err := r.objects.blobs(ctx, ids...)
+			if err != nil {
+				return err
+			}
+			at, current := 0, parse(blobs[0])
+			advance := func(id string) parsed {
+				if ids[at] != id {
+					at++
+					current = parse(blobs[at])
 				}
-				if after, err = r.parse(ctx, touched[i].new.blob); err != nil {
-					return err
-				}
-				found[i] = compare(touched[i].new.path, before, after)
+				return current
+			}
+			for _, i := range some {
+				found[i] = compare(touched[i].new.path, advance(touched[i].old.blob), advance(touched[i].new.blob))
 			}
 			return nil
 		})
@@ -151,22 +163,16 @@ func (r *Repo) compareAll(ctx context.Context, touched []touch) ([]comparison, e
 
 // parsed is a blob's images, or why they are not known.
 type parsed struct {
-	blob    string
 	file    *images.File
 	problem error
 }
 
-func (r *Repo) parse(ctx context.Context, blob string) (parsed, error) {
-	p := parsed{blob: blob}
-	content, err := r.objects.blob(ctx, blob)
-	if errors.Is(err, images.ErrTooLarge) {
-		p.problem = err
-		return p, nil
+func parse(blob object) parsed {
+	if blob.err != nil {
+		return parsed{problem: blob.err}
 	}
-	if err == nil {
-		p.file, p.problem = images.Parse(content)
-	}
-	return p, err
+	file, err := images.Parse(blob.content)
+	return parsed{file, err}
 }
 
 // holdsImages reports whether the blob parsed and names an image.

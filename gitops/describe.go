@@ -95,7 +95,7 @@ func (r *Repo) updaters(ctx context.Context, v *Revert, files tree, authors []st
 	}
 	var watched strings.Builder
 	for _, file := range watchLists {
-		content, _ := r.objects.blob(ctx, files[file].blob) // one that cannot be read watches nothing
+		content, _ := r.objects.read(ctx, "blob", files[file].blob) // one that cannot be read watches nothing
 		watched.Write(content)
 	}
 	hasRenovate := slices.ContainsFunc(files.paths(), renovateConfig.MatchString)
@@ -123,7 +123,7 @@ func (r *Repo) hasImagePolicy(ctx context.Context, changes []ImageChange, files 
 	lines := map[string][]string{}
 	for _, c := range changes {
 		if lines[c.File] == nil {
-			content, err := r.objects.blob(ctx, files[c.File].blob)
+			content, err := r.objects.read(ctx, "blob", files[c.File].blob)
 			if err != nil {
 				return false, err
 			}

@@ -3,7 +3,6 @@ package gitops
 import (
 	"bytes"
 	"context"
-	"errors"
 	"path"
 	"slices"
 	"strings"
@@ -22,16 +21,11 @@ func (u *undoing) leftBehind(ctx context.Context, t touch, now version, rest *im
 	case t.old.path != t.new.path, t.old.mode != t.new.mode && now.mode != t.old.mode, !t.new.regular(), !now.regular():
 		return true, nil
 	}
-	var contents [3][]byte
-	for i, v := range []version{t.old, t.new, now} {
-		var err error
-		if contents[i], err = u.objects.blob(ctx, v.blob); errors.Is(err, images.ErrTooLarge) {
-			return true, nil
-		} else if err != nil {
-			return false, err
-		}
+	blobs, err := u.objects.blobs(ctx, t.old.blob, t.new.blob, now.blob)
+	if err != nil || slices.ContainsFunc(blobs, func(b object) bool { return b.err != nil }) {
+		return true, err
 	}
-	before, after, result, without := contents[0], contents[1], contents[2], contents[1]
+	before, after, result, without := blobs[0].content, blobs[1].content, blobs[2].content, blobs[1].content
 	if edited := u.edited[now.path]; edited != nil {
 		result = edited.Bytes()
 	}

@@ -3,8 +3,6 @@ package gitops
 import (
 	"cmp"
 	"context"
-	"errors"
-	"io/fs"
 	"regexp"
 	"slices"
 	"strconv"
@@ -66,6 +64,7 @@ func (r *Repo) log(ctx context.Context, args ...string) ([]entry, error) {
 		return nil, err
 	}
 	var entries []entry
+	var merges []merge
 	for rest := records(out); len(rest) >= fields; {
 		seconds, _ := strconv.ParseInt(rest[3], 10, 64)
 		e := entry{Commit: Commit{ID: rest[0], Author: rest[2], Landed: time.Unix(seconds, 0).UTC()}}
@@ -75,32 +74,44 @@ func (r *Repo) log(ctx context.Context, args ...string) ([]entry, error) {
 			e.Parent = parents[0]
 		}
 		if len(parents) > 1 {
-			author, err := r.mergedAuthor(ctx, parents[1])
-			if err != nil {
-				return nil, err
-			}
-			e.Author = cmp.Or(author, e.Author)
+			merges = append(merges, merge{len(entries), parents[1]})
 		}
 		e.touched, rest = parseRaw(rest[fields:])
 		entries = append(entries, e)
 	}
-	return entries, nil
+	return entries, r.creditAuthors(ctx, entries, merges)
 }
 
-// mergedAuthor returns who wrote a branch's last commit, looking past the merges that kept it current.
-func (r *Repo) mergedAuthor(ctx context.Context, id string) (string, error) {
-	const maxMerges = 10
-	for range maxMerges {
-		c, err := r.objects.commit(ctx, id)
-		if errors.Is(err, fs.ErrNotExist) {
-			break
+// A merge is an entry, by index, and a commit of the branch that it landed.
+type merge struct {
+	entry  int
+	branch string
+}
+
+// creditAuthors gives each merge the author of its branch's last commit, looking
+// past the merges that kept the branch current.
+func (r *Repo) creditAuthors(ctx context.Context, entries []entry, merges []merge) error {
+	const maxUpdates = 10
+	for round := 0; round < maxUpdates && len(merges) > 0; round++ {
+		var ids []string
+		for _, m := range merges {
+			ids = append(ids, m.branch)
 		}
-		if err != nil || len(c.parents) < 2 {
-			return c.author, err
+		commits, err := r.objects.readAll(ctx, "commit", ids...)
+		if err != nil {
+			return err
 		}
-		id = c.parents[0]
+		var updated []merge
+		for i, m := range merges {
+			if h := parseHeader(commits[i].content); len(h.parents) > 1 {
+				updated = append(updated, merge{m.entry, h.parents[0]})
+			} else if h.author != "" {
+				entries[m.entry].Author = h.author
+			}
+		}
+		merges = updated
 	}
-	return "", nil
+	return nil
 }
 
 // parseRaw reads the records of a raw diff and returns those that follow it.

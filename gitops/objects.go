@@ -2,6 +2,7 @@ package gitops
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,30 +24,50 @@ type objects struct {
 	closed bool
 	cmd    *exec.Cmd // nil until needed, and again after a failure
 	stop   context.CancelFunc
-	in     io.Writer
+	in     *bufio.Writer
 	out    *bufio.Reader
 }
 
-// read returns an object of the given type, or fs.ErrNotExist, or images.ErrTooLarge.
-func (o *objects) read(ctx context.Context, kind, name string) ([]byte, error) {
-	if strings.ContainsAny(name, "\r\n\x00") {
-		return nil, fs.ErrNotExist
-	}
+// An object is the content asked for, or else fs.ErrNotExist or images.ErrTooLarge.
+type object struct {
+	content []byte
+	err     error
+}
+
+// readAll returns objects of one type. Asking for many at once saves waiting for git in between.
+func (o *objects) readAll(ctx context.Context, kind string, names ...string) ([]object, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if err := errors.Join(ctx.Err(), o.start()); err != nil {
+	if err := cmp.Or(ctx.Err(), o.start()); err != nil {
 		return nil, err
 	}
 	stillWanted := context.AfterFunc(ctx, o.stop)
-	content, err := o.ask(kind, name)
-	if !stillWanted() || err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, images.ErrTooLarge) {
-		o.end()
-		if ctx.Err() != nil {
-			return nil, ctx.Err()
+	var asking sync.WaitGroup
+	defer asking.Wait()
+	asking.Go(func() {
+		for _, name := range names {
+			_, _ = o.in.WriteString(name + "\n")
 		}
-		return nil, fmt.Errorf("git cannot read %s; the clone is partial or damaged: %w", name, err)
+		_ = o.in.Flush() // a failure shows as a missing answer
+	})
+	found := make([]object, len(names))
+	var err error
+	for i := 0; i < len(names) && err == nil; i++ {
+		found[i], err = o.answer(kind)
 	}
-	return content, err
+	if !stillWanted() || err != nil {
+		o.end()
+		return nil, cmp.Or(ctx.Err(), fmt.Errorf("git cannot read the repository's objects, which may be damaged: %w", err))
+	}
+	return found, nil
+}
+
+func (o *objects) read(ctx context.Context, kind, name string) ([]byte, error) {
+	found, err := o.readAll(ctx, kind, name)
+	if err != nil {
+		return nil, err
+	}
+	return found[0].content, found[0].err
 }
 
 func (o *objects) start() error {
@@ -64,35 +85,37 @@ func (o *objects) start() error {
 		stop()
 		return err
 	}
-	o.cmd, o.stop, o.in, o.out = cmd, stop, in, bufio.NewReaderSize(out, 64<<10)
+	o.cmd, o.stop, o.in, o.out = cmd, stop, bufio.NewWriter(in), bufio.NewReaderSize(out, 64<<10)
 	return nil
 }
 
-func (o *objects) ask(kind, name string) ([]byte, error) {
-	if _, err := io.WriteString(o.in, name+"\n"); err != nil {
-		return nil, err
-	}
+func (o *objects) answer(kind string) (object, error) {
 	header, err := o.out.ReadString('\n')
 	if err != nil {
-		return nil, err
+		return object{}, err
 	}
 	fields := strings.Fields(header)
-	size, err := strconv.Atoi(fields[len(fields)-1])
-	if err != nil { // "NAME missing"
-		return nil, fs.ErrNotExist
+	if len(fields) != 3 || !wholeID.MatchString(fields[0]) { // "NAME missing"
+		return object{err: fs.ErrNotExist}, nil
 	}
-	if size > images.MaxFileSize {
-		o.end() // quicker than reading past it
-		return nil, images.ErrTooLarge
+	size, err := strconv.Atoi(fields[2])
+	if err != nil {
+		return object{}, err
 	}
-	content := make([]byte, size+len("\n"))
-	if _, err := io.ReadFull(o.out, content); err != nil {
-		return nil, err
+	var found object
+	switch {
+	case fields[1] != kind:
+		found.err = fs.ErrNotExist
+	case size > images.MaxFileSize:
+		found.err = images.ErrTooLarge
+	default:
+		found.content = make([]byte, size)
 	}
-	if fields[1] != kind {
-		return nil, fs.ErrNotExist
+	if _, err := io.ReadFull(o.out, found.content); err != nil {
+		return object{}, err
 	}
-	return content[:size], nil
+	_, err = o.out.Discard(size - len(found.content) + len("\n"))
+	return found, err
 }
 
 func (o *objects) end() {
@@ -110,33 +133,34 @@ func (o *objects) close() {
 	o.closed = true
 }
 
-// blob reads a file's content that a tree refers to, and so ought to be there.
-func (o *objects) blob(ctx context.Context, id string) ([]byte, error) {
-	content, err := o.read(ctx, "blob", id)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("the clone lacks object %s: it is partial or damaged; give a full clone or the repository's URL", id)
+// blobs reads contents that a tree refers to, and so ought to be there.
+func (o *objects) blobs(ctx context.Context, ids ...string) ([]object, error) {
+	found, err := o.readAll(ctx, "blob", ids...)
+	for i, blob := range found {
+		if errors.Is(blob.err, fs.ErrNotExist) {
+			return nil, fmt.Errorf("the clone lacks object %s: it is partial or damaged; give a full clone or the repository's URL", ids[i])
+		}
 	}
-	return content, err
+	return found, err
 }
 
-// header is the part of a commit object that git log cannot give for a second parent.
+// header is the part of a commit that git log does not give for a second parent.
 type header struct {
 	parents []string
 	author  string
 }
 
-func (o *objects) commit(ctx context.Context, id string) (header, error) {
-	content, err := o.read(ctx, "commit", id)
+func parseHeader(commit []byte) header {
 	var h header
-	for line := range strings.Lines(string(content)) {
+	for line := range strings.Lines(string(commit)) {
 		switch key, value, _ := strings.Cut(strings.TrimSpace(line), " "); key {
 		case "parent":
 			h.parents = append(h.parents, value)
 		case "author":
 			name, _, _ := strings.Cut(value, "<")
 			h.author = strings.TrimSpace(name)
-			return h, nil
+			return h
 		}
 	}
-	return h, err
+	return h
 }

@@ -146,7 +146,7 @@ func (r *Repo) borrow(ctx context.Context) error {
 	r.shallow = map[string]bool{}
 	for id := range strings.FieldsSeq(string(boundary)) {
 		// A clone exactly as deep as the history lists its first commit too.
-		if c, err := r.objects.commit(ctx, id); err == nil && len(c.parents) > 0 {
+		if commit, err := r.objects.read(ctx, "commit", id); err == nil && len(parseHeader(commit).parents) > 0 {
 			r.shallow[id] = true
 		}
 	}
@@ -204,7 +204,7 @@ func (r *Repo) check(ctx context.Context, commits ...string) error {
 		if !wholeID.MatchString(id) {
 			return fmt.Errorf("%q is not a whole commit id", id)
 		}
-		if _, err := r.objects.commit(ctx, id); errors.Is(err, fs.ErrNotExist) {
+		if _, err := r.objects.read(ctx, "commit", id); errors.Is(err, fs.ErrNotExist) {
 			return r.unknown(ctx, id)
 		} else if err != nil {
 			return err

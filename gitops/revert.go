@@ -149,11 +149,11 @@ func (u *undoing) namesAt(ctx context.Context, commit string, touched []touch) (
 // undoImages reverts one file's images. It returns the file as the commit would
 // have left it without them.
 func (u *undoing) undoImages(ctx context.Context, t touch, now version, changes []ImageChange) (*images.File, error) {
-	before, errBefore := u.parse(ctx, t.old.blob)
-	after, errAfter := u.parse(ctx, t.new.blob)
-	if err := cmp.Or(errBefore, errAfter); err != nil {
+	blobs, err := u.objects.blobs(ctx, t.old.blob, t.new.blob)
+	if err != nil {
 		return nil, err
 	}
+	before, after := parse(blobs[0]), parse(blobs[1])
 	rest := after.file
 	if alone, err := images.Revert(before.file, after.file, after.file); err == nil {
 		rest = alone.File
@@ -166,10 +166,10 @@ func (u *undoing) undoImages(ctx context.Context, t touch, now version, changes 
 	}
 	current := parsed{file: u.edited[now.path]}
 	if current.file == nil {
-		var err error
-		if current, err = u.parse(ctx, now.blob); err != nil {
+		if blobs, err = u.objects.blobs(ctx, now.blob); err != nil {
 			return nil, err
 		}
+		current = parse(blobs[0])
 	}
 	if current.problem != nil {
 		return nil, refusal(fmt.Sprintf("%s can no longer be analysed: %v", now.path, current.problem))

@@ -58,7 +58,7 @@ func (r *Repo) ReadFile(ctx context.Context, commit, path string) ([]byte, error
 	}
 	var content []byte
 	err := fs.ErrNotExist
-	if fs.ValidPath(path) {
+	if fs.ValidPath(path) && !strings.ContainsAny(path, "\r\n\x00") {
 		content, err = r.objects.read(ctx, "blob", commit+":"+path)
 	}
 	if err != nil {
@@ -85,13 +85,16 @@ func (r *Repo) imagesIn(ctx context.Context, files tree, paths []string) ([]Imag
 			continue
 		}
 		group.Go(func() error {
-			p, err := r.parse(ctx, files[path].blob)
-			if p.file != nil {
+			blobs, err := r.objects.blobs(ctx, files[path].blob)
+			if err != nil {
+				return err
+			}
+			if p := parse(blobs[0]); p.file != nil {
 				for _, place := range p.file.Places() {
 					found[i] = append(found[i], Image{path, place.Line, place.Reference, place.ID, place.Component, place.Mutable})
 				}
 			}
-			return err
+			return nil
 		})
 	}
 	err := group.Wait()

@@ -27,6 +27,9 @@ func (f *File) find(n *node) {
 }
 
 func (f *File) findInText(n *node) {
+	if !hasVersion(n.value) && !strings.Contains(n.value, "=") {
+		return
+	}
 	key := fold(keyOf(n))
 	if !n.keyed() && n.index > 0 && strings.HasPrefix(n.parent.children[n.index-1].text(), "--") {
 		key = fold(n.parent.children[n.index-1].text())
@@ -34,9 +37,6 @@ func (f *File) findInText(n *node) {
 	announced := strings.Contains(key, "image") && !machineImage.MatchString(key)
 	if isReference(n.value, announced) {
 		f.record(&Place{Reference: n.value, fields: []field{{n, n}}, holder: n.parent})
-		return
-	}
-	if !strings.ContainsAny(n.value, ":=") {
 		return
 	}
 	repeats := map[string]int{}

@@ -11,7 +11,6 @@
 package images
 
 import (
-	"bytes"
 	"fmt"
 	"path"
 	"regexp"
@@ -57,10 +56,11 @@ type field struct{ entry, value *node }
 // Parse finds the images in YAML or JSON, which may be a Go or Jinja template.
 // A file that shows no sign of one is not parsed, and so is never an error.
 func Parse(src []byte) (*File, error) {
-	if len(src) <= MaxFileSize && !mentionsImage(string(src)) {
-		return &File{text: text{src: string(src)}}, nil
+	s := string(src)
+	if len(s) <= MaxFileSize && !mentionsImage(s) {
+		return &File{text: text{src: s}}, nil
 	}
-	return parse(string(src))
+	return parse(s)
 }
 
 func parse(src string) (*File, error) {
@@ -122,17 +122,20 @@ func FormatOf(file string) Format {
 	return Other
 }
 
-var signs = [][]byte{[]byte("image"), []byte("tag:"), []byte(`tag"`), []byte("sha256:"), []byte("repository")}
+var signs = []string{"image", "Image", "IMAGE", "tag:", "Tag:", `tag"`, "sha256:", "epository", "EPOSITORY"}
 
 // mentionsImage is the cheap test that spares most files from being parsed.
 func mentionsImage(s string) bool {
-	lower := bytes.ToLower([]byte(s))
-	if slices.ContainsFunc(signs, func(sign []byte) bool { return bytes.Contains(lower, sign) }) {
+	if slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(s, sign) }) {
 		return true
 	}
-	for w := range words(s) {
-		if isReference(w.text, false) {
-			return true
+	for line := range strings.Lines(s) {
+		if hasVersion(line) {
+			for w := range words(line) {
+				if isReference(w.text, false) {
+					return true
+				}
+			}
 		}
 	}
 	return false

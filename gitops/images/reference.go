@@ -104,17 +104,28 @@ func couldBeImage(ref string) bool {
 // isReference judges a word by itself. Taints, addresses and paths look much
 // the same, so it needs a registry or a version unless it was announced as an image.
 func isReference(word string, announced bool) bool {
-	if !announced && !strings.Contains(word, "/") && !strings.Contains(word, "@") {
+	if !hasVersion(word) || strings.ContainsAny(word, " \n{$") || !announced && !strings.ContainsAny(word, "/@") {
 		return false
 	}
 	p := split(word)
 	if p.version() == "" || p.name == "sha256" || isHost(p.name) {
 		return false
 	}
-	if _, err := reference.Parse(word); err != nil || notAnImage.MatchString(word) {
+	if !announced && p.digest == "" && !versionTag.MatchString(p.tag) && !registries.MatchString(word) {
 		return false
 	}
-	return announced || p.digest != "" || registries.MatchString(word) || versionTag.MatchString(p.tag)
+	_, err := reference.Parse(word)
+	return err == nil && !notAnImage.MatchString(word)
+}
+
+// hasVersion reports whether s has a colon that could lead to a tag or a digest's digits.
+func hasVersion(s string) bool {
+	for _, rest, found := strings.Cut(s, ":"); found && rest != ""; _, rest, found = strings.Cut(rest, ":") {
+		if inWord(rest[0]) && rest[0] != '/' {
+			return true
+		}
+	}
+	return false
 }
 
 // A word is a run of the characters that references are made of.

@@ -100,7 +100,7 @@ func itemLabel(n *node) string {
 		if flag, _, found := strings.Cut(n.value, "="); found && !strings.Contains(flag, "\n") {
 			return flag
 		}
-		if strings.ContainsAny(n.value, " \n") {
+		if strings.ContainsAny(n.value, " \n{") {
 			return ""
 		}
 		return split(n.value).name
