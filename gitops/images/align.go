@@ -10,6 +10,7 @@ const (
 	// minLikeness is the share of its values that something renamed must keep.
 	minLikeness = 0.5
 	// maxRivals bounds the pairs of changed, unnamed siblings that are weighed.
+	// More than that are paired in order, if their number is the same.
 	maxRivals = 250_000
 )
 
@@ -93,6 +94,11 @@ func (m alignment) pairEqual(as, bs []*node) {
 // pairAlike pairs what was renamed or has no name of its own, likeliest first.
 func (m alignment) pairAlike(as, bs []*node) {
 	if len(as)*len(bs) > maxRivals {
+		for i, a := range as {
+			if len(as) == len(bs) && a.label == bs[i].label {
+				m.pair(a, bs[i])
+			}
+		}
 		return
 	}
 	type candidate struct {

@@ -68,12 +68,13 @@ func match(a, b *File) (*matching, error) {
 	return m, nil
 }
 
+// nodes lists what stands for the place, most telling first.
 func (p *Place) nodes() []*node {
-	nodes := []*node{p.anchor()}
+	var nodes []*node
 	for _, f := range p.fields {
 		nodes = append(nodes, f.value)
 	}
-	return nodes
+	return append(nodes, p.anchor())
 }
 
 // followMoves matches places that went under other keys.
@@ -182,7 +183,7 @@ func (v move) change(after *File) Change {
 	}
 	// Point at a key that changed, which need not be the version.
 	for _, f := range v.to.fields {
-		if len(v.to.fields) > 1 && valueOf(v.from.holder.child(f.entry.label)).text() != f.value.value {
+		if len(v.to.fields) > 1 && valueOf(v.from.entry(f.entry.label)).text() != f.value.value {
 			line = after.lineAt(f.value.written().token.end) + 1
 		}
 	}

@@ -21,6 +21,7 @@ import (
 // Limits on a file. Aliases need none, since they are never expanded.
 const (
 	MaxFileSize  = 8 << 20 // bytes
+	MaxValues    = 500_000 // counted as lines and commas
 	MaxDepth     = 200     // mappings and lists inside one another
 	maxEmbedding = 4       // YAML inside block strings; deeper ones are read as text
 )
@@ -66,6 +67,9 @@ func Parse(src []byte) (*File, error) {
 func parse(src string) (*File, error) {
 	if len(src) > MaxFileSize {
 		return nil, ErrTooLarge
+	}
+	if strings.Count(src, "\n")+strings.Count(src, ",") > MaxValues {
+		return nil, fmt.Errorf("more than %d lines and list items", MaxValues)
 	}
 	f := &File{text: newText(src)}
 	if err := f.build(); err != nil {

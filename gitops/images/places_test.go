@@ -164,6 +164,9 @@ func TestLimits(t *testing.T) {
 	if _, err := images.Parse(make([]byte, images.MaxFileSize+1)); !errors.Is(err, images.ErrTooLarge) {
 		t.Errorf("a large file: %v", err)
 	}
+	if _, err := images.Parse([]byte("images: [" + strings.Repeat("a,", images.MaxValues+1) + "]")); err == nil {
+		t.Error("a file of too many values parsed")
+	}
 	deep := "image: " + strings.Repeat("[", images.MaxDepth) + strings.Repeat("]", images.MaxDepth)
 	if _, err := images.Parse([]byte(deep)); err == nil || !strings.Contains(err.Error(), "nested") {
 		t.Errorf("a deep file: %v", err)

@@ -115,22 +115,21 @@ func (r *reverter) restoreField(entry, v versions[*node]) {
 	if v.before == nil || v.now == nil {
 		return
 	}
-	v.after = cmp.Or(v.after, v.now)
 	r.remarked = append(r.remarked, v)
 	if entry.now != v.now {
 		r.remarked = append(r.remarked, entry)
 	}
-	if v.before.alias != nil && v.now.alias != nil && r.before.slice(v.before.token) == r.now.slice(v.now.token) {
+	if v.after != nil && v.before.alias != nil && v.now.alias != nil && r.before.slice(v.before.token) == r.now.slice(v.now.token) {
 		v = versions[*node]{v.before.alias, v.after.written(), v.now.alias}
 		r.remarked = append(r.remarked, v)
 	}
 	old, target := r.before.slice(v.before.token), v.now.token
-	if old == r.after.slice(v.after.token) {
+	if v.after != nil && old == r.after.slice(v.after.token) {
 		return
 	}
 	// The space after the colon goes back too, but an anchor in it must stay.
 	oldGap, gap := r.before.gap(v.before), r.now.gap(v.now)
-	if !strings.Contains(oldGap+gap, "&") && (gap == r.after.gap(v.after) || gap == "") {
+	if !strings.Contains(oldGap+gap, "&") && (gap == "" || v.after != nil && gap == r.after.gap(v.after)) {
 		old, target.start = oldGap+old, v.now.lead
 	}
 	r.edits = append(r.edits, edit{target, r.now.adoptInline(old, r.shift(v.before, v.now))})
