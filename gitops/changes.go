@@ -121,7 +121,7 @@ type comparison struct {
 const batch = 16
 
 // compareAll compares the touches, which are in the order they happened. They are
-// taken file by file, so that a version is parsed once and then let go.
+// taken file by file, so that one change's result is still parsed when the next starts from it.
 func (r *Repo) compareAll(ctx context.Context, touched []touch) ([]comparison, error) {
 	var order []int
 	for i, t := range touched {

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 )
 
 // stopDelay is how long git has to tidy up after being asked to stop.
@@ -84,7 +85,8 @@ func (g git) run(ctx context.Context, args ...string) (string, error) {
 		return "", ctx.Err()
 	}
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		message := strings.TrimPrefix(strings.Join(strings.Fields(stderr.String()), " "), "fatal: ")
+		words := strings.FieldsFunc(stderr.String(), func(r rune) bool { return r == ' ' || unicode.IsControl(r) })
+		message := strings.TrimPrefix(strings.Join(words, " "), "fatal: ")
 		return stdout.String(), &failure{exit.ExitCode(), message}
 	} else if err != nil {
 		return "", fmt.Errorf("running git, of which 2.39 or later is needed: %w", err)

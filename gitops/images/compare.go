@@ -21,7 +21,7 @@ type Change struct {
 // an error, the list may be incomplete.
 func Compare(before, after *File) ([]Change, error) {
 	err := unreadChange(before, after)
-	if slices.EqualFunc(before.places, after.places, func(a, b *Place) bool { return a.ID == b.ID && a.Reference == b.Reference }) {
+	if samePlaces(before, after) {
 		return nil, err
 	}
 	m, matchErr := match(before, after)
@@ -33,6 +33,10 @@ func Compare(before, after *File) ([]Change, error) {
 		changes = append(changes, move.change(m.b))
 	}
 	return changes, err
+}
+
+func samePlaces(a, b *File) bool {
+	return slices.EqualFunc(a.places, b.places, func(p, q *Place) bool { return p.ID == q.ID && p.Reference == q.Reference })
 }
 
 func unreadChange(before, after *File) error {

@@ -57,7 +57,7 @@ func (r *reverter) lockstep(places []versions[*Place]) []edit {
 		}
 	}
 	before, after, now := r.before.outline(), r.after.outline(), r.now.outline()
-	taken, otherImages := newCoverage(r.edits), newCoverage(now.images)
+	taken := newCoverage(r.edits)
 	var edits []edit
 	for line, oldKey := range before.keys {
 		old, key := r.before.trimmed(line), r.change.nodes[oldKey]
@@ -78,7 +78,7 @@ func (r *reverter) lockstep(places []versions[*Place]) []edit {
 			for _, line := range now.lines[keyedLine{r.since.nodes[key], bad}] {
 				start := r.now.lines[line].start + strings.Index(r.now.slice(r.now.lines[line]), bad)
 				for _, e := range back {
-					if e.span = (span{start + e.start, start + e.end}); !taken.overlaps(e.span) && !otherImages.overlaps(e.span) {
+					if e.span = (span{start + e.start, start + e.end}); !taken.overlaps(e.span) && !now.images.overlaps(e.span) {
 						edits = append(edits, e)
 					}
 				}
@@ -95,7 +95,7 @@ type outline struct {
 	keys      []*node // by line
 	lines     map[keyedLine][]int
 	anywhere  map[string][]*node // the keys that have a line
-	images    []edit             // where images are written
+	images    coverage           // where images are written
 	imageKeys map[int]bool       // the lines of keys whose whole value is part of an image
 }
 
@@ -111,7 +111,7 @@ func (f *File) outline() outline {
 			o.keys[f.lineAt(n.start)] = n
 		}
 		if n.kind == scalar && (n.place != nil || n.anchors) {
-			o.images = append(o.images, edit{span: n.token})
+			o.images = append(o.images, n.token)
 			o.imageKeys[f.lineAt(n.token.end)] = n.keyed() && !n.parent.flow
 		}
 	}

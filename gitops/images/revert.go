@@ -28,6 +28,9 @@ func (f *File) Bytes() []byte { return []byte(f.src) }
 // directly above or beside them, and lines whose only change was the same
 // version. It returns an error rather than a result that it cannot vouch for.
 func Revert(before, after, now *File) (Outcome, error) {
+	if samePlaces(before, after) {
+		return Outcome{File: now}, nil
+	}
 	change, err := match(before, after)
 	if err != nil {
 		return Outcome{}, err

@@ -116,7 +116,7 @@ func (t text) splice(edits []edit) (string, error) {
 	return strings.TrimSuffix(out.String(), src[len(t.src):]), nil
 }
 
-// coverage is the spans that some edits replace, in order.
+// coverage is spans that do not overlap, in order.
 type coverage []span
 
 func newCoverage(edits []edit) coverage {
