@@ -122,9 +122,13 @@ func (a *Analysis) Err() error {
 	return errors.New(strings.Join(a.Problems, "\n"))
 }
 
-// StanceOn returns what a's build says about the failure in other, which is of the
-// same repository. Only what the build itself shows counts.
-func (a *Analysis) StanceOn(other *Analysis) verdict.Stance { return a.subject.StanceOn(other.subject) }
+// Retests returns what a's build, of a presubmit that is meant to repeat another
+// job, says about that job's failure. Its steps may go by other names.
+func (a *Analysis) Retests(failed *Analysis) verdict.Stance {
+	trial := a.subject
+	trial.Job, trial.Signature.Step, trial.Renamed = failed.subject.Job, failed.Signature.Step, len(failed.Signature.Tests) == 0
+	return trial.StanceOn(failed.subject)
+}
 
 // Link returns the web address of a line in one of the build's files, or "".
 func (a *Analysis) Link(path string, line int) string {

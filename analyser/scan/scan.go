@@ -170,11 +170,11 @@ func withMetadata(r failure.Record, build prow.Build) failure.Record {
 			Check: "Prow could not run the job's pod: see its events in podinfo.json, and the build cluster's capacity.",
 			Lines: []failure.Line{{Text: cmp.Or(build.Description, "The job ended in state error."), Path: "prowjob.json"}},
 		}
-	case build.Result == prow.Success && r.Failure != nil:
+	case (build.Result == prow.Success || build.Result == prow.Pending) && r.Failure != nil:
 		if slices.ContainsFunc(r.Steps, func(s failure.Step) bool { return s.Result == failure.StepFailed && s.Name == r.Failure.Step }) {
 			r.Others = append(r.Others, *r.Failure)
 		}
-		r.Failure = nil
+		r.Failure, r.Gaps = nil, slices.DeleteFunc(r.Gaps, func(g failure.Gap) bool { return g.Blinding })
 	case build.Result == prow.Failure && r.Failure == nil:
 		r.Failure = &failure.Failure{Tests: []string{}, Lines: []failure.Line{}}
 		r.Gaps = append(r.Gaps, failure.Gap{Path: "build-log.txt", Reason: "Prow reports a failure that no log shows", Blinding: true})

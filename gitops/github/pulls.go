@@ -24,6 +24,7 @@ type Pull struct {
 	Branch, Head   string
 	HeadRepository string // empty once the fork is deleted
 	MergeCommit    string
+	Commits        int // only from [Client.Pull]
 
 	nodeID string
 }
@@ -35,7 +36,7 @@ func pullFrom(p *gh.PullRequest) Pull {
 		Created: p.GetCreatedAt().Time, Updated: p.GetUpdatedAt().Time,
 		Base: p.GetBase().GetRef(), Branch: p.GetHead().GetRef(), Head: p.GetHead().GetSHA(),
 		HeadRepository: p.GetHead().GetRepo().GetFullName(), MergeCommit: p.GetMergeCommitSHA(),
-		nodeID: p.GetNodeID(),
+		Commits: p.GetCommits(), nodeID: p.GetNodeID(),
 	}
 	for _, label := range p.Labels {
 		pull.Labels = append(pull.Labels, label.GetName())

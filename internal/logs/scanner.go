@@ -51,6 +51,7 @@ type Scanner struct {
 
 	buf      []byte // look-behind, then the line that is still arriving
 	scanned  int    // how much of buf has been scanned; always just after a line feed
+	kept     int    // how much of that survived the last forgetting
 	lines    int
 	cut      int
 	skipping bool // inside the part of a line past MaxLine
@@ -107,12 +108,13 @@ func (s *Scanner) Tail() iter.Seq[Line] {
 
 // forget drops the whole lines that lie beyond the look-behind.
 func (s *Scanner) forget() {
-	if s.scanned < 8*lookBehind {
+	if s.scanned-s.kept < 8*lookBehind {
 		return
 	}
 	keep := bytes.LastIndexByte(s.buf[:s.scanned-lookBehind], '\n') + 1
 	s.buf = s.buf[:copy(s.buf, s.buf[keep:])]
 	s.scanned -= keep
+	s.kept = s.scanned
 }
 
 // scan delivers the wanted lines of buf[scanned:end].

@@ -1,0 +1,145 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/ci-analyser/ci-analyser/internal/inert"
+)
+
+// Markdown returns the document as GitHub's Markdown of at most limit bytes. To
+// fit, it drops whole sections, longest first, so that no fence is left open.
+func (d Document) Markdown(limit int) string {
+	var lead strings.Builder
+	for _, f := range d.lead {
+		fmt.Fprintf(&lead, "**%s:** %s  \n", f.Label, f.Line.Markdown())
+	}
+	parts := []string{strings.TrimSpace(lead.String())}
+	for _, s := range d.sections {
+		parts = append(parts, s.markdown())
+	}
+	const leftOut = "_A section is left out here, as it is too long._"
+	for {
+		text := strings.TrimSpace(strings.Join(parts, "\n\n")) + "\n"
+		longest := slices.MaxFunc(parts, func(a, b string) int { return len(a) - len(b) })
+		if len(text) <= limit {
+			return text
+		} else if len(longest) <= len(leftOut) {
+			return leftOut + "\n"
+		}
+		parts[slices.Index(parts, longest)] = leftOut
+	}
+}
+
+func (s section) markdown() string {
+	switch body := blocksMarkdown(s.Blocks); {
+	case s.Detail:
+		return fmt.Sprintf("<details><summary>%s</summary>\n\n%s\n\n</details>", escape(s.Title), body)
+	case s.Title != "":
+		return "### " + escape(s.Title) + "\n\n" + body
+	default:
+		return body
+	}
+}
+
+func blocksMarkdown(blocks []block) string {
+	var b strings.Builder
+	for _, block := range blocks {
+		block.markdown(&b)
+		b.WriteString("\n")
+	}
+	return strings.TrimSpace(b.String())
+}
+
+var (
+	// An underscore within a word is no emphasis, and reads better in an e-mail as it is.
+	markup    = regexp.MustCompile("[\\\\`*\\[\\]~$]|\\b_|_\\b")
+	entities  = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "\n", " ", "://", ":\u2060//", "www.", "www\u2060.")
+	backticks = regexp.MustCompile("`+")
+)
+
+func escape(text string) string {
+	return entities.Replace(markup.ReplaceAllString(inert.GitHub(text), `\$0`))
+}
+
+// fence returns a run of at least n backticks that is longer than any in text.
+func fence(text string, n int) string {
+	for _, run := range backticks.FindAllString(text, -1) {
+		n = max(n, len(run)+1)
+	}
+	return strings.Repeat("`", n)
+}
+
+// Markdown returns the line as GitHub's Markdown.
+func (l Line) Markdown() string {
+	var b strings.Builder
+	for _, span := range l {
+		b.WriteString(span.markdown())
+	}
+	return b.String()
+}
+
+func (s Span) markdown() string {
+	text := escape(s.Text)
+	switch {
+	case s.live, s.Text == "":
+		return s.Text
+	case s.Code:
+		// The backtick stands for the one that will precede it: this is not a line's start.
+		text = inert.GitHub("`" + strings.ReplaceAll(s.Text, "\n", " "))[1:]
+		ticks := fence(text, 1)
+		if len(ticks) > 1 {
+			text = " " + text + " "
+		}
+		text = ticks + text + ticks
+	case s.Strong:
+		text = "**" + text + "**"
+	}
+	if s.URL != "" {
+		text = "[" + text + "](" + strings.ReplaceAll(inert.Terminal(s.URL), "@", "%40") + ")"
+	}
+	return text
+}
+
+func (l Line) markdown(b *strings.Builder) { b.WriteString(l.Markdown() + "\n") }
+
+func (l list) markdown(b *strings.Builder) {
+	for _, item := range l {
+		b.WriteString("- " + strings.TrimSpace(item.Tone.Mark()+" "+item.Line.Markdown()) + "\n")
+		if len(item.Below) == 0 {
+			continue
+		}
+		for line := range strings.Lines("\n" + blocksMarkdown(item.Below) + "\n\n") {
+			b.WriteString(strings.TrimRight("  "+line, " \n") + "\n")
+		}
+	}
+}
+
+func (e excerpt) markdown(b *strings.Builder) {
+	if e.Text != "" {
+		b.WriteString("> " + Code(inert.Line(inert.Terminal(e.Text), maxExcerpt)).markdown() + "  \n")
+	}
+	b.WriteString("> " + e.Source.Markdown() + "\n")
+}
+
+func (v verbatim) markdown(b *strings.Builder) {
+	text := strings.TrimRight(inert.GitHub(v.Text), "\n")
+	ticks := fence(text, 3)
+	b.WriteString(ticks + cmp.Or(v.Language, "text") + "\n" + text + "\n" + ticks + "\n")
+}
+
+func (tb table) markdown(b *strings.Builder) {
+	row := func(cells []string) { b.WriteString("| " + strings.Join(cells, " | ") + " |\n") }
+	row(tb.Head)
+	row(slices.Repeat([]string{"---"}, len(tb.Head)))
+	for _, lines := range tb.Rows {
+		var cells []string
+		for _, cell := range lines {
+			cells = append(cells, strings.ReplaceAll(cell.Markdown(), "|", `\|`))
+		}
+		row(cells)
+	}
+}
