@@ -24,7 +24,6 @@ type Pull struct {
 	Branch, Head   string
 	HeadRepository string // empty once the fork is deleted
 	MergeCommit    string
-	Commits        int // only from [Client.Pull]
 
 	nodeID string
 }
@@ -36,7 +35,7 @@ func pullFrom(p *gh.PullRequest) Pull {
 		Created: p.GetCreatedAt().Time, Updated: p.GetUpdatedAt().Time,
 		Base: p.GetBase().GetRef(), Branch: p.GetHead().GetRef(), Head: p.GetHead().GetSHA(),
 		HeadRepository: p.GetHead().GetRepo().GetFullName(), MergeCommit: p.GetMergeCommitSHA(),
-		Commits: p.GetCommits(), nodeID: p.GetNodeID(),
+		nodeID: p.GetNodeID(),
 	}
 	for _, label := range p.Labels {
 		pull.Labels = append(pull.Labels, label.GetName())
@@ -150,6 +149,16 @@ func (c *Client) Patches(ctx context.Context, number int) (map[string]string, er
 		patches[f.GetFilename()] = f.GetPatch()
 	}
 	return patches, err
+}
+
+// Subjects returns the first lines of a pull request's commits, oldest first.
+func (c *Client) Subjects(ctx context.Context, number int) ([]string, error) {
+	return collect(func(page gh.ListOptions) ([]*gh.RepositoryCommit, *gh.Response, error) {
+		return c.api.PullRequests.ListCommits(ctx, c.owner, c.name, number, &page)
+	}, func(commit *gh.RepositoryCommit) (string, bool) {
+		subject, _, _ := strings.Cut(commit.GetCommit().GetMessage(), "\n")
+		return strings.TrimSpace(subject), true
+	})
 }
 
 // A Status is the latest word of one check, such as a Prow job, on a commit.

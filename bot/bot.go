@@ -1,0 +1,183 @@
+// Package bot sees revert pull requests through their life, and answers comments.
+//
+// It keeps no database. Each round it observes GitHub, the repository and the
+// builds; derives from that alone, by a pure function, the steps that are due; and
+// carries them out, looking once more before every write. Its memory is the name
+// of a branch and a marker in text that it wrote itself. So a run that dies at any
+// point is finished by the next, and two runs at once end where one would have.
+package bot
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/gitops/github"
+	"github.com/ci-analyser/ci-analyser/report"
+)
+
+// maxRounds bounds how often a run looks again at what its own writes have made due.
+const maxRounds = 8
+
+// Settings say how the bot behaves in one repository.
+type Settings struct {
+	// Fork is where branches go; empty for the repository itself. PushURL is git's address of either.
+	Fork, PushURL string
+	// Login is the bot's account. If it is empty, GitHub is asked.
+	Login string
+	// OpenReverts lets it propose reverts unasked.
+	OpenReverts bool
+	// Allow lists who may give commands, besides approvers and writers.
+	Allow  []string
+	Labels []string
+	// Buckets are those that a comment may ask it to read.
+	Buckets []string
+	Limits  Limits
+}
+
+// Limits cap what the bot creates, so that a fault cannot flood a repository.
+type Limits struct {
+	PullsPerRun    int `yaml:"pull_requests_per_run"`
+	PullsPerDay    int `yaml:"pull_requests_per_day"`
+	CommentsPerRun int `yaml:"comments_per_run"`
+	CommentsPerDay int `yaml:"comments_per_day"`
+}
+
+// DefaultLimits are far above a bad night's needs.
+var DefaultLimits = Limits{PullsPerRun: 3, PullsPerDay: 5, CommentsPerRun: 20, CommentsPerDay: 60}
+
+// A Bot acts on one repository.
+type Bot struct {
+	Settings
+	GitHub   *github.Client
+	Analyser *analyser.Analyser // whose Repository must be set
+	// Explain asks a language model about an analysis. It may be nil.
+	Explain func(context.Context, *analyser.Analysis) *analyser.Explanation
+}
+
+// A Task is what one run attends to.
+type Task struct {
+	// Incidents may lead to proposals. The pull requests that they bear on are looked after.
+	Incidents []*analyser.Analysis
+	// AllPulls extends that to every pull request of the bot's.
+	AllPulls bool
+	// Commands says to answer comments, starting with Event's if it has one.
+	Commands bool
+	Event    github.Event
+	// Write carries the steps out. Without it they are only returned.
+	Write bool
+	Now   time.Time
+}
+
+// Run does the task. One step's failure does not stop the others; the error joins them all.
+func (b *Bot) Run(ctx context.Context, task Task) ([]report.Deed, error) {
+	o, err := b.newObserver(ctx, task)
+	if err != nil {
+		return nil, err
+	}
+	var (
+		deeds    []report.Deed
+		failures []error
+		spent    cost
+		tried    = map[string]bool{}
+	)
+	for round, wrote := 0, true; wrote && round < maxRounds; round++ {
+		s, err := o.observe(ctx)
+		if err != nil {
+			return deeds, errors.Join(append(failures, err)...)
+		}
+		wrote = false
+		for _, step := range b.explained(ctx, s, spent, tried) {
+			deed := step.deed()
+			tried[step.id()] = true
+			if deed.Status == report.Planned {
+				spent = spent.plus(step.cost())
+			}
+			if deed.Status == report.Planned && task.Write {
+				deed, err = o.carryOut(ctx, step)
+				wrote, failures = true, append(failures, err)
+			}
+			deeds = append(deeds, deed)
+		}
+	}
+	return deeds, errors.Join(append(failures, o.err())...)
+}
+
+// explained plans, and asks the model only about what that would publish.
+func (b *Bot) explained(ctx context.Context, s state, spent cost, tried map[string]bool) []step {
+	for _, step := range plan(s, spent, tried) {
+		if a := step.publishes; b.Explain != nil && a != nil && a.Explanation == nil && step.heldBy == "" {
+			a.Explanation = b.Explain(ctx, a)
+		}
+	}
+	return plan(s, spent, tried)
+}
+
+// Preview returns what the bot would propose for the incidents if it had no pull
+// requests yet. It reads nothing.
+func Preview(settings Settings, incidents ...*analyser.Analysis) []report.Deed {
+	s := state{Settings: settings}
+	for _, a := range incidents {
+		s.origin, s.incidents = a.Repository, append(s.incidents, a.Public())
+	}
+	var deeds []report.Deed
+	for _, step := range plan(s, cost{}, nil) {
+		deeds = append(deeds, step.deed())
+	}
+	return deeds
+}
+
+// A step is one thing that is due: writes to make in order, stopping at the first that fails.
+type step struct {
+	summary string
+	url     string
+	writes  []write
+	// publishes is the analysis that the writes set out in full, if they do.
+	publishes *analyser.Analysis
+	// heldBy names the limit that holds it back.
+	heldBy string
+}
+
+func (s step) id() string {
+	id := s.summary
+	for _, w := range s.writes {
+		if c, ok := w.(comment); ok {
+			id += " " + c.marker.Key
+		}
+	}
+	return id
+}
+
+func (s step) deed() report.Deed {
+	deed := report.Deed{Status: report.Planned, Summary: s.summary, URL: s.url}
+	switch {
+	case s.heldBy != "":
+		deed.Status, deed.Summary = report.Held, fmt.Sprintf("%s (the limit %s is reached)", s.summary, s.heldBy)
+	case len(s.writes) == 0:
+		deed.Status = report.Skipped
+	}
+	for _, w := range s.writes {
+		if text := w.text(); text != "" {
+			deed.Text += text + "\n"
+		}
+	}
+	return deed
+}
+
+func (o *observer) carryOut(ctx context.Context, s step) (report.Deed, error) {
+	deed, e := s.deed(), &executor{observer: o}
+	for _, w := range s.writes {
+		if err := w.apply(ctx, e); errors.Is(err, errOvertaken) {
+			deed.Status, deed.Error = report.Skipped, err.Error()
+			return deed, nil
+		} else if err != nil {
+			deed.Status, deed.Error = report.Failed, err.Error()
+			return deed, fmt.Errorf("could not %s: %w", s.summary, err)
+		}
+	}
+	deed.Status, deed.URL = report.Done, cmp.Or(e.opened, deed.URL)
+	return deed, nil
+}

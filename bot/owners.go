@@ -1,0 +1,100 @@
+package bot
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/internal/logs"
+)
+
+// owners are the people in one OWNERS file, with aliases expanded.
+type owners struct{ approvers, reviewers []string }
+
+// readOwners reads a folder's OWNERS at the branch's tip, never a pull request's. A missing file has none.
+func readOwners(ctx context.Context, repo *gitops.Repo, dir string) (owners, error) {
+	file, err := readYAML(ctx, repo, path.Join(dir, "OWNERS"))
+	if err != nil {
+		return owners{}, err
+	}
+	aliases, err := readYAML(ctx, repo, "OWNERS_ALIASES")
+	if err != nil {
+		return owners{}, err
+	}
+	// Prow ignores filters beside plain lists. Of the filters, only the one for every file says who owns the folder.
+	if len(names(field(file, "approvers")))+len(names(field(file, "reviewers"))) == 0 {
+		file = field(field(file, "filters"), ".*")
+	}
+	expand := func(role string) (people []string) {
+		for _, name := range names(field(file, role)) {
+			if members := field(field(aliases, "aliases"), name); members != nil {
+				people = append(people, names(members)...)
+			} else {
+				people = append(people, name)
+			}
+		}
+		return people
+	}
+	return owners{expand("approvers"), expand("reviewers")}, nil
+}
+
+func readYAML(ctx context.Context, repo *gitops.Repo, name string) (*yaml.Node, error) {
+	content, err := repo.ReadFile(ctx, repo.Tip(), name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	var document yaml.Node
+	if err == nil {
+		err = yaml.NewDecoder(logs.Text(bytes.NewReader(content))).Decode(&document)
+	}
+	switch {
+	case errors.Is(err, io.EOF):
+		return nil, nil
+	case err != nil:
+		return nil, fmt.Errorf("reading %s: %w", name, err)
+	}
+	return document.Content[0], nil
+}
+
+// field returns the value of a mapping's key, in any letter case, or nil.
+func field(mapping *yaml.Node, key string) *yaml.Node {
+	for i := 0; mapping != nil && mapping.Kind == yaml.MappingNode && i+1 < len(mapping.Content); i += 2 {
+		if value := mapping.Content[i+1]; strings.EqualFold(strings.TrimSpace(mapping.Content[i].Value), key) {
+			return cmp.Or(value.Alias, value)
+		}
+	}
+	return nil
+}
+
+// names returns the logins in a list, or in a set written {a, b}.
+func names(list *yaml.Node) []string {
+	if list == nil {
+		return nil
+	}
+	var logins []string
+	for _, item := range list.Content {
+		if login := strings.TrimPrefix(strings.TrimSpace(item.Value), "@"); login != "" {
+			logins = append(logins, login)
+		}
+	}
+	return logins
+}
+
+// reviewersOf returns the reviewers, then the approvers, of the OWNERS nearest to a file.
+func reviewersOf(ctx context.Context, repo *gitops.Repo, file string) []string {
+	for dir := path.Dir(file); ; dir = path.Dir(dir) {
+		found, _ := readOwners(ctx, repo, dir) // asking for review is a courtesy
+		if people := append(found.reviewers, found.approvers...); len(people) > 0 || dir == "." {
+			return people
+		}
+	}
+}
