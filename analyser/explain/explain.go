@@ -1,0 +1,173 @@
+// Package explain asks a language model to put an analysis into words.
+//
+// Code decides and the model only explains: it is given a finished analysis, and
+// nothing that it returns is read by a rule. Its claims cite evidence by number, and
+// one that the evidence does not bear out is dropped unseen, because a single
+// invented fact makes the reader recheck every other line.
+package explain
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sashabaranov/go-openai"
+
+	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/verdict"
+	"github.com/ci-analyser/ci-analyser/internal/inert"
+	"github.com/ci-analyser/ci-analyser/internal/redact"
+	"github.com/ci-analyser/ci-analyser/internal/retry"
+	"github.com/ci-analyser/ci-analyser/prompts"
+)
+
+const (
+	defaultTimeout = time.Minute
+	// A reasoning model's hidden tokens count against this too.
+	defaultTokens = 4000
+)
+
+// A Model is a chat model behind an OpenAI-compatible endpoint.
+type Model struct {
+	Name    string        `yaml:"name"`
+	Timeout time.Duration `yaml:"timeout"`
+	// MaxTokens bounds the reply. LegacyLimit sends it as max_tokens, which is all that Ollama reads.
+	MaxTokens   int  `yaml:"max_tokens"`
+	LegacyLimit bool `yaml:"legacy_limit"`
+
+	BaseURL string `yaml:"-"`
+	Key     string `yaml:"-"`
+	// Secrets are masked in what is sent and in what comes back.
+	Secrets []string `yaml:"-"`
+}
+
+// Request returns exactly what [Model.Explain] sends.
+func (m Model) Request(a *analyser.Analysis) openai.ChatCompletionRequest {
+	return m.request(gather(a, m.Secrets))
+}
+
+func (m Model) request(b bundle) openai.ChatCompletionRequest {
+	request := openai.ChatCompletionRequest{
+		Model: m.Name,
+		Messages: []openai.ChatCompletionMessage{
+			{Role: openai.ChatMessageRoleSystem, Content: prompts.Instructions},
+			{Role: openai.ChatMessageRoleUser, Content: b.String()},
+		},
+		ResponseFormat: &openai.ChatCompletionResponseFormat{
+			Type:       openai.ChatCompletionResponseFormatTypeJSONSchema,
+			JSONSchema: &openai.ChatCompletionResponseFormatJSONSchema{Name: "explanation", Strict: true, Schema: json.RawMessage(prompts.AnswerSchema)},
+		},
+	}
+	if limit := cmp.Or(m.MaxTokens, defaultTokens); m.LegacyLimit {
+		request.MaxTokens = limit //nolint:staticcheck // deprecated by OpenAI, and the only limit that some servers know
+	} else {
+		request.MaxCompletionTokens = limit
+	}
+	return request
+}
+
+// Explain returns the model's checked claims or, if it gave no usable answer, why not.
+func (m Model) Explain(ctx context.Context, a *analyser.Analysis) *analyser.Explanation {
+	ctx, cancel := context.WithTimeout(ctx, cmp.Or(m.Timeout, defaultTimeout))
+	defer cancel()
+	evidence := gather(a, m.Secrets)
+	response, err := m.client().CreateChatCompletion(ctx, m.request(evidence))
+	e := &analyser.Explanation{Model: m.Name, Tokens: response.Usage.TotalTokens}
+	var reply answer
+	if err == nil {
+		reply, err = parse(response)
+	}
+	if err != nil {
+		e.Unavailable = m.describe(err)
+		return e
+	}
+	for _, c := range reply.Claims {
+		c.Text = inert.Line(redact.String(inert.Terminal(c.Text), m.Secrets...), maxClaimLength)
+		if checked, ok := evidence.check(c); ok && len(e.Claims) < maxClaims {
+			e.Claims = append(e.Claims, checked)
+		} else {
+			e.Dropped++
+		}
+	}
+	kinds := []verdict.Kind{verdict.Infrastructure, verdict.Flake, verdict.Culprit, verdict.Suspects, verdict.Unexplained}
+	if reply.Verdict != a.Kind && slices.Contains(kinds, reply.Verdict) {
+		e.Opinion = reply.Verdict
+	}
+	return e
+}
+
+// Check reports whether the endpoint answers and accepts the key. It sends no prompt.
+func (m Model) Check(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, cmp.Or(m.Timeout, defaultTimeout))
+	defer cancel()
+	// Not every compatible server lists its models.
+	if _, err := m.client().ListModels(ctx); err != nil && statusOf(err) != http.StatusNotFound {
+		return errors.New(m.describe(err))
+	}
+	return nil
+}
+
+func (m Model) client() *openai.Client {
+	config := openai.DefaultConfig(m.Key)
+	config.BaseURL = strings.TrimRight(cmp.Or(m.BaseURL, config.BaseURL), "/")
+	config.HTTPClient = &http.Client{
+		CheckRedirect: retry.SameHost,
+		Transport:     retry.Transport{Backoff: 500 * time.Millisecond, Cooldown: 500 * time.Millisecond, MaxWait: 5 * time.Second, Harmless: true},
+	}
+	return openai.NewClientWithConfig(config)
+}
+
+type answer struct {
+	Claims  []claim      `json:"claims"`
+	Verdict verdict.Kind `json:"verdict"`
+}
+
+// parse trusts nothing that the server promised: a reply that was cut off still counts as a success.
+func parse(response openai.ChatCompletionResponse) (answer, error) {
+	var reply answer
+	if len(response.Choices) == 0 {
+		return reply, errors.New("the model gave no reply")
+	}
+	switch choice := response.Choices[0]; {
+	case choice.Message.Refusal != "", choice.FinishReason == openai.FinishReasonContentFilter:
+		return reply, errors.New("the model refused to answer")
+	case choice.FinishReason == openai.FinishReasonLength:
+		return reply, errors.New("the model's reply was cut off; raise model.max_tokens")
+	case json.Unmarshal([]byte(choice.Message.Content), &reply) != nil, reply.Claims == nil:
+		return reply, errors.New("the model's reply is not the JSON that was asked for")
+	}
+	return reply, nil
+}
+
+func statusOf(err error) int {
+	if api, ok := errors.AsType[*openai.APIError](err); ok {
+		return api.HTTPStatusCode
+	}
+	if other, ok := errors.AsType[*openai.RequestError](err); ok {
+		return other.HTTPStatusCode
+	}
+	return 0
+}
+
+// describe may be published, so it leaves out the endpoint's address and words, which can quote the key.
+func (m Model) describe(err error) string {
+	_, unreachable := errors.AsType[*url.Error](err)
+	switch status := statusOf(err); {
+	case errors.Is(err, context.DeadlineExceeded):
+		return fmt.Sprintf("the model timed out after %s", cmp.Or(m.Timeout, defaultTimeout))
+	case status == http.StatusUnauthorized:
+		return "the model's endpoint answered 401; check OPENAI_API_KEY"
+	case status != 0:
+		return fmt.Sprintf("the model's endpoint answered %d %s", status, http.StatusText(status))
+	case unreachable:
+		return "the model's endpoint could not be reached; check OPENAI_BASE_URL"
+	}
+	return inert.Line(redact.String(err.Error(), m.Secrets...), 200)
+}
