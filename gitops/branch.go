@@ -133,7 +133,7 @@ func (r *Repo) FetchBranch(ctx context.Context, url, branch string) (Head, error
 	for f := range slices.Chunk(records(out), 4) {
 		head.Commits = append(head.Commits, BranchCommit{f[0], f[1], f[2], strings.TrimSpace(f[3])})
 	}
-	if head.Base, err = r.git.line(ctx, "merge-base", r.tip, head.ID); exitedWith(err, 1) {
+	if head.Base, err = r.git.line(ctx, "merge-base", r.tip, head.ID); saidNo(err) {
 		head.Conflicts = true
 		return head, nil
 	} else if err != nil {

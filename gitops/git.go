@@ -66,10 +66,10 @@ type failure struct {
 
 func (f *failure) Error() string { return "git: " + f.message }
 
-// exitedWith reports whether err is git's answer with that status.
-func exitedWith(err error, status int) bool {
+// saidNo reports whether err is status 1, by which git answers "no match" or "conflict".
+func saidNo(err error) bool {
 	f, ok := errors.AsType[*failure](err)
-	return ok && f.status == status
+	return ok && f.status == 1
 }
 
 // run returns what git printed, even when it fails.

@@ -11,7 +11,7 @@ func (r *Repo) Search(ctx context.Context, commit, word string) ([]string, error
 		return nil, err
 	}
 	out, err := r.git.run(ctx, "grep", "-I", "-z", "--files-with-matches", "--fixed-strings", "--word-regexp", "-e", word, commit, "--")
-	if exitedWith(err, 1) {
+	if saidNo(err) {
 		return nil, nil
 	}
 	files := records(out)

@@ -104,7 +104,7 @@ func (r *Repo) imagesIn(ctx context.Context, files tree, paths []string) ([]Imag
 // grep lists a commit's files that hold any of the given strings, sorted.
 func (r *Repo) grep(ctx context.Context, commit string, literals ...string) ([]string, error) {
 	out, err := r.git.reading(strings.Join(literals, "\n")).run(ctx, "grep", "-lzIF", "-f", "-", commit, "--")
-	if err != nil && !exitedWith(err, 1) {
+	if err != nil && !saidNo(err) {
 		return nil, err
 	}
 	var paths []string

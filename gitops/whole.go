@@ -48,7 +48,7 @@ func (r *Repo) RevertWhole(ctx context.Context, onto, commit string) (Revert, er
 func (r *Repo) merge(ctx context.Context, ours, theirs string) (tree string, clean bool, conflicts []string, err error) {
 	out, err := r.git.run(ctx, "merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ours, theirs)
 	found := records(out)
-	if len(found) == 0 || err != nil && !exitedWith(err, 1) {
+	if len(found) == 0 || err != nil && !saidNo(err) {
 		return "", false, nil, err
 	}
 	return found[0], err == nil, found[1:], nil
