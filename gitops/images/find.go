@@ -35,7 +35,7 @@ func (f *File) findInText(n *node) {
 		key = fold(n.parent.children[n.index-1].text())
 	}
 	announced := strings.Contains(key, "image") && !machineImage.MatchString(key)
-	if isReference(n.value, announced) {
+	if isReference(n.value, announced) || underVariableRegistry(n.value, announced) {
 		f.record(&Place{Reference: n.value, fields: []field{{n, n}}, holder: n.parent})
 		return
 	}

@@ -79,6 +79,7 @@ func TestSpellings(t *testing.T) {
 		"{{/* one\n}} two */}}\nname: {{ .a }}:{{ .b }}\nimage: a:1\n":            "a:1",
 		"labels: {{- include \"l\" . | nindent 2 }}\n  a: b\nimage: a:1\n":        "a:1",
 		"{% for x in y %}\n{# note #}\n- image: {{ registry }}/a:1\n{% endfor %}": "{{ registry }}/a:1",
+		"env: [{name: IMAGE_DB, value: '{{ .a }}/{{ .b }}/db:16'}]":               "{{ .a }}/{{ .b }}/db:16",
 		"image: ${REGISTRY}/a:1": "${REGISTRY}/a:1",
 	} {
 		if got := strings.Join(references(parse(t, src)), " "); got != want {

@@ -118,6 +118,13 @@ func isReference(word string, announced bool) bool {
 	return err == nil && !notAnImage.MatchString(word)
 }
 
+// underVariableRegistry judges a value such as "{{ .registry }}/web:1.2".
+func underVariableRegistry(value string, announced bool) bool {
+	last := strings.LastIndex(value, "}/")
+	return last > 0 && !strings.Contains(value, "\n") && strings.ContainsAny(value[:1], "{$") &&
+		isReference(variables.ReplaceAllString(value[:last+1], "x")+value[last+1:], announced)
+}
+
 // hasVersion reports whether s has a colon that could lead to a tag or a digest's digits.
 func hasVersion(s string) bool {
 	for _, rest, found := strings.Cut(s, ":"); found && rest != ""; _, rest, found = strings.Cut(rest, ":") {
