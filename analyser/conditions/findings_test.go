@@ -19,7 +19,7 @@ func check(t *testing.T, name string, got []conditions.Finding, want string) {
 	t.Helper()
 	var text string
 	for _, f := range got {
-		text += f.ID + ": " + f.Summary + " " + f.Next
+		text = f.ID + ": " + f.Summary + " " + f.Next
 		if strings.Contains(f.Summary+f.Next, "secret") || f.Next == "" || f.Line == 0 {
 			t.Errorf("%s: unfit to publish: %+v", name, f)
 		}
@@ -38,7 +38,8 @@ type dump struct {
 }
 
 func (d dump) read() []conditions.Timeline {
-	text := fmt.Sprintf(`kind: HostedCluster
+	var text strings.Builder
+	fmt.Fprintf(&text, `kind: HostedCluster
 metadata:
   annotations:
     hypershift.openshift.io/force-upgrade-to: %s
@@ -54,13 +55,13 @@ status:
 `, d.force, max(1, d.generation), d.controlPlane, d.release)
 	for _, c := range d.conditions {
 		parts := append(strings.SplitN(c, " ", 4), "AsExpected", "secret")
-		text += fmt.Sprintf("  - message: %s\n    observedGeneration: 1\n    reason: %s\n    status: %q\n    type: %s\n", parts[3], parts[2], parts[1], parts[0])
+		fmt.Fprintf(&text, "  - message: %s\n    observedGeneration: 1\n    reason: %s\n    status: %q\n    type: %s\n", parts[3], parts[2], parts[1], parts[0])
 	}
 	if d.desired != "" {
 		_, version, _ := strings.Cut(d.desired, ":")
-		text += fmt.Sprintf("  version:\n    desired:\n      image: %s\n      version: %s\n", d.desired, version)
+		fmt.Fprintf(&text, "  version:\n    desired:\n      image: %s\n      version: %s\n", d.desired, version)
 	}
-	return read(text)
+	return read(text.String())
 }
 
 const (
@@ -143,12 +144,13 @@ func TestUpgradeGate(t *testing.T) {
 
 func TestStaleCondition(t *testing.T) {
 	poll := func(at string, states ...string) string {
-		text := "Creating new HCP cluster: secret\n[2031-05-06T" + at + ":00Z] GET /clusters/1/statuses (poll)\n"
+		var text strings.Builder
+		fmt.Fprintf(&text, "Creating new HCP cluster: secret\n[2031-05-06T%s:00Z] GET /clusters/1/statuses (poll)\n", at)
 		for _, state := range states {
 			parts := strings.Fields(state)
-			text += fmt.Sprintf(`{"type":%q,"status":%q,"lastTransitionTime":"2031-05-06T%s:00Z"}`+"\n", parts[0], parts[1], parts[2])
+			fmt.Fprintf(&text, `{"type":%q,"status":%q,"lastTransitionTime":"2031-05-06T%s:00Z"}`+"\n", parts[0], parts[1], parts[2])
 		}
-		return text
+		return text.String()
 	}
 	const unwell = "Health False 07:00"
 	private := func(condition string) []conditions.Timeline {

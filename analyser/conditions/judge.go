@@ -78,7 +78,7 @@ func (t Timeline) starting(i int, m Meaning) bool {
 	if slices.ContainsFunc(t.Observations, outlived) {
 		early = max(early, grace)
 	}
-	return early > 0 && *o.LastAge <= Age(early)
+	return early > 0 && *o.LastAge < Age(early)
 }
 
 // compare marks what t shares with the passing build's counterparts, and puts
@@ -124,9 +124,10 @@ func (o Observation) resembles(passing Observation) bool {
 		return true
 	case passing.Final && passing.Closing:
 		return true
+	case o.Final && o.Closing && passing.LastAge != nil:
+		return false // what the passing build went through does not excuse ending in it
 	case o.LastAge != nil && passing.LastAge != nil:
-		// A state that the passing build left behind excuses none that the failing one ended in.
-		return !(o.Final && o.Closing) && *o.LastAge <= *passing.LastAge*3/2+Age(grace)
+		return *o.LastAge <= *passing.LastAge*3/2+Age(grace)
 	}
 	return passing.Final && passing.Health == Unhealthy && (passing.LastAge != nil || !o.Closing)
 }

@@ -23,11 +23,8 @@ func knowledge(t testing.TB) *conditions.Knowledge {
 // look is what HyperShift's tests print of a resource, such as "HostedCluster
 // birds/heron", after waiting for it.
 func look(resource, after string, states ...string) string {
-	text := fmt.Sprintf("e.go:1: observed *v1beta1.%s invalid at RV 1 after %s:\n", resource, after)
-	for _, state := range states {
-		text += "e.go:1:  - incorrect condition: wanted Something=True, got " + state + "\n"
-	}
-	return text
+	const wanted = "\ne.go:1:  - incorrect condition: wanted Something=True, got "
+	return fmt.Sprintf("e.go:1: observed *v1beta1.%s invalid at RV 1 after %s:%s\n", resource, after, wanted+strings.Join(states, wanted))
 }
 
 const (
@@ -69,6 +66,7 @@ func TestNews(t *testing.T) {
 		"never normal, even early":  {log: look(heron, "5s", "ValidConfiguration=False"), want: "ValidConfiguration@hypershift-operator"},
 		"early and not seen again":  {log: look(heron, "5s", "ValidConfiguration=False") + look(heron, "30m", waiting), want: "Available"},
 		"early, but the test ended": {log: gaveUp + look(heron, "1m", degraded), want: "Degraded@control-plane-operator"},
+		"early, and then it ended":  {log: look(heron, "16s", waiting) + look(heron, "58s", degraded) + gaveUp, want: "Degraded@control-plane-operator"},
 		"no sign of health":         {log: look(heron, "30m", "ClusterVersionUpgradeable=False", "ValidAWSKMSConfig=Unknown", "Painted=False")},
 		"blocked":                   {log: look(heron, "30m", "Progressing=False: Blocked"), want: "Progressing"},
 		"a passing cluster is as slow": {

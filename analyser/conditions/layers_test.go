@@ -108,10 +108,10 @@ func pairs(timelines []conditions.Timeline, named bool) (seen []string) {
 }
 
 func TestWrappingLosesNoCondition(t *testing.T) {
-	atColumn := func(line string, width int) int { return width }
+	atColumn := func(_ string, width int) int { return width }
 	atSpace := func(line string, width int) int { return strings.LastIndexByte(line[:width], ' ') + 1 }
 	for _, s := range samples(t) {
-		if !slices.Contains([]string{"jsonpath", "hypershift", "hypershift-v2", "rosa", "go-positional", "go-keyed", "monitor"}, s.name) {
+		if !slices.Contains([]string{"jsonpath", "hypershift", "hypershift-v2", "rosa", "go-positional", "go-keyed", "monitor", "installer"}, s.name) {
 			continue
 		}
 		for _, width := range []int{80, 100, 120} {
@@ -152,6 +152,18 @@ func TestCuttingInventsNoStatus(t *testing.T) {
 					if !slices.Contains(whole, pair) && slices.ContainsFunc(whole, contradicts) {
 						t.Errorf("%s cut after %q: invented %s", s.name, s.text[max(0, at-40):at], pair)
 					}
+				}
+			}
+		}
+	}
+}
+
+func TestLinesAsWideAsATerminalAreNotTakenForWrapped(t *testing.T) {
+	for _, s := range samples(t) {
+		for width := range 100 {
+			for _, prefix := range []string{strings.Repeat(" ", width), "[pod/" + strings.Repeat("a", width) + "] "} {
+				if diff := cmp.Diff(s.want, list(read(prefixed(prefix)(s.text)))); diff != "" {
+					t.Errorf("%s behind %q: %s", s.name, prefix, diff)
 				}
 			}
 		}

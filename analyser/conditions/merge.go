@@ -38,8 +38,9 @@ func mergeOnce(timelines []Timeline) []Timeline {
 		}
 	}
 	// A log's tail, quoted in the console or in JUnit, has often lost the name.
+	events := eventsOf(merged)
 	for _, t := range unnamed {
-		if t = t.without(merged); len(t.Observations) == 0 {
+		if t = t.without(events, merged); len(t.Observations) == 0 {
 			continue
 		}
 		if i := slices.IndexFunc(merged, t.echoes); i >= 0 {
@@ -65,23 +66,42 @@ func (t Timeline) compatible(other Timeline) bool {
 	return t.Private == other.Private && agree(t.Kind, other.Kind) && agree(t.Namespace, other.Namespace)
 }
 
-// without gives each of the unnamed t's observations to the named timeline that
-// has the same event, to the second, and returns the rest.
-func (t Timeline) without(timelines []Timeline) Timeline {
-	t = t.clone()
-	for i := range timelines {
-		if source := &timelines[i]; source.Name != "" && t.compatible(*source) {
-			t.Observations = slices.DeleteFunc(t.Observations, func(o Observation) bool {
-				for n := range source.Observations {
-					if s := &source.Observations[n]; !o.Time.IsZero() && s.Time.Unix() == o.Time.Unix() && s.sameState(o) {
-						s.extend(o)
-						return true
-					}
-				}
-				return false
-			})
+// An event is a condition's transition, to the second.
+type event struct {
+	conditionType, status string
+	second                int64
+}
+
+func (o Observation) event() event { return event{o.Type, o.Status, o.Time.Unix()} }
+
+// eventsOf returns the index of the first timeline that has each event.
+func eventsOf(timelines []Timeline) map[event]int {
+	events := map[event]int{}
+	for i, t := range slices.Backward(timelines) {
+		for _, o := range t.Observations {
+			if !o.Time.IsZero() {
+				events[o.event()] = i
+			}
 		}
 	}
+	return events
+}
+
+// without gives each of the unnamed t's observations to the timeline that has the
+// same event, and returns the rest.
+func (t Timeline) without(events map[event]int, timelines []Timeline) Timeline {
+	t.Observations = slices.DeleteFunc(slices.Clone(t.Observations), func(o Observation) bool {
+		i, ok := events[o.event()]
+		if !ok || !t.compatible(timelines[i]) {
+			return false
+		}
+		known := timelines[i].Observations
+		n := slices.IndexFunc(known, func(k Observation) bool { return k.event() == o.event() && k.sameState(o) })
+		if n >= 0 {
+			known[n].extend(o)
+		}
+		return n >= 0
+	})
 	return t
 }
 
@@ -119,7 +139,7 @@ func (t *Timeline) absorb(other Timeline) {
 // add puts o in its place in time, or counts it as a repeat. It reports whether
 // that pushed another observation out.
 func (t *Timeline) add(o Observation) (dropped bool) {
-	for i := len(t.Observations) - 1; i >= 0; i-- {
+	for i := range slices.Backward(t.Observations) {
 		if known := &t.Observations[i]; known.Type == o.Type && known.covers(&o) && known.sameState(o) {
 			known.extend(o)
 			return false

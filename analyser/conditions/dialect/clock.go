@@ -2,7 +2,6 @@ package dialect
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
 	"time"
 )
@@ -20,8 +19,13 @@ func fits(text, shape string) bool {
 	return true
 }
 
-func number(digits string) int {
-	n, _ := strconv.Atoi(strings.TrimSpace(digits))
+// number returns the value of the digits in text.
+func number(text string) (n int) {
+	for i := range len(text) {
+		if isDigit(text[i]) {
+			n = n*10 + int(text[i]-'0')
+		}
+	}
 	return n
 }
 
@@ -76,7 +80,7 @@ func cutTime(text string) (at time.Time, rest string, ok bool) {
 func cutYearless(text string, near time.Time) (at time.Time, rest string, ok bool) {
 	var month, day int
 	switch {
-	case fits(text, "?9999 99:") && strings.Contains("IWEF", text[:1]):
+	case fits(text, "?9999 99:") && isUpper(text[0]):
 		month, day, rest = number(text[1:3]), number(text[3:5]), text[6:]
 	case fits(text, "??? ?9 99:"):
 		month = strings.Index("JanFebMarAprMayJunJulAugSepOctNovDec", text[:3])/3 + 1

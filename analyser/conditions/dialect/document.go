@@ -42,9 +42,17 @@ type object struct {
 
 func (d *document) top() *object {
 	if len(d.stack) == 0 {
-		d.stack = append(d.stack, object{indent: -1})
+		d.grow(object{indent: -1})
 	}
 	return &d.stack[len(d.stack)-1]
+}
+
+// grow adds an object to the stack, with the memory of the last one in its place.
+func (d *document) grow(o object) {
+	d.stack = slices.Grow(d.stack, 1)[:len(d.stack)+1]
+	last := &d.stack[len(d.stack)-1]
+	o.held = last.held[:0]
+	*last = o
 }
 
 // holding reports whether conditions are waiting for more lines.
@@ -70,7 +78,7 @@ func (d *document) push(o object) {
 		d.end()
 	}
 	d.top()
-	d.stack = append(d.stack, o)
+	d.grow(o)
 }
 
 // popTo closes objects until depth are left.
@@ -207,7 +215,7 @@ func (d *document) close(at int) {
 		}
 	}
 	d.hold(at-1, o.held...)
-	o.held = nil
+	o.held = o.held[:0]
 }
 
 func (d *document) report(o *object) {
@@ -221,7 +229,7 @@ func (d *document) report(o *object) {
 			d.voice.report(s)
 		}
 	}
-	o.held = nil
+	o.held = o.held[:0]
 }
 
 // releaseFor returns the object's release, as far as the condition s has seen it.
@@ -232,36 +240,4 @@ func (o *object) releaseFor(s Sighting) Release {
 	release := o.resource().Release
 	release.ObservedGeneration = s.Release.ObservedGeneration
 	return release
-}
-
-// feedback adds one of a ManifestWork's feedback values to the list that it is
-// in. Their names are the author's choice: degradedCondition, Available-reason.
-func (d *document) feedback(o, list *object) {
-	name, value, part := o.record[nameField], o.record[feedbackField], "status"
-	for _, suffix := range [...]string{"status", "reason", "message", "lastTransitionTime"} {
-		if n := len(name) - len(suffix); n > 0 && strings.EqualFold(name[n:], suffix) {
-			name, part = strings.TrimRight(name[:n], "-_."), suffix
-		}
-	}
-	conditionType := d.voice.vocabulary.conditionType(name)
-	if conditionType == "" && isType(name) && isUpper(name[0]) {
-		conditionType = name
-	}
-	if conditionType == "" || len(list.held) > maxHeld {
-		return
-	}
-	i := slices.IndexFunc(list.held, func(s Sighting) bool { return s.Type == conditionType && (part != "status" || s.Status == "") })
-	if i < 0 {
-		i, list.held = len(list.held), append(list.held, d.voice.sight(Sighting{Type: conditionType, Line: o.pending.Line}, d.line))
-	}
-	switch s := &list.held[i]; part {
-	case "status":
-		s.Status = statusOf(value)
-	case "reason":
-		s.Reason = value
-	case "message":
-		s.Message = value
-	default:
-		s.Since = timeOf(value)
-	}
 }

@@ -11,12 +11,13 @@ const maxPairsLine = 2000
 // pair must be set off from the words around it.
 func (v *voice) readPairs(l line) bool {
 	text := skipSpace(l.text)
-	if len(text) > maxPairsLine || !containsAny(text, "rue", "alse", "nknown") || hasAnyPrefix(text, "--- ", "Enter [", "< Exit", "It ", "started:", "passed:", "failed:", "skipped:") {
+	namesTest := hasAnyPrefix(text, "--- ", "Enter [", "< Exit", "It ", "started:", "passed:", "failed:", "skipped:")
+	if len(text) > maxPairsLine || namesTest || !hasStatus(text) && !containsAny(text, "=true", "=false", "=unknown") {
 		return false
 	}
 	text = strings.Replace(text, " should be True, got ", "=", 1)
 	var found []Sighting
-	var lead, tail string
+	lead, last := "", 0 // what comes before the first pair; where the last one ends
 	for at := 0; at < len(text); at++ {
 		if text[at] != '=' && text[at] != ':' {
 			continue
@@ -25,19 +26,21 @@ func (v *voice) readPairs(l line) bool {
 		if end == 0 {
 			continue
 		}
-		if len(found) == 0 && lead == "" {
+		if last == 0 {
 			lead = text[:start]
+		} else if start > last && startsProse(text[last:start]) {
+			return false
 		}
-		if !v.wished(text[:start], s) && !strings.HasPrefix(text[end:], ", got ") {
+		if !v.wished(text[:start], s) {
 			found = append(found, s)
 		}
-		at, tail = end-1, text[end:]
+		at, last = end-1, end
 	}
-	about := Resource{}
-	if len(found) > 0 {
-		about = v.vocabulary.mention(lead)
+	if len(found) == 0 || startsProse(text[last:]) && found[len(found)-1].Reason == "" {
+		return false
 	}
-	if len(found) == 0 || len(found) == 1 && !setOff(lead, tail, about, found[0].Reason != "") {
+	about := v.vocabulary.mention(lead)
+	if len(found) == 1 && !introduces(lead, about) {
 		return false
 	}
 	for _, s := range found {
@@ -76,12 +79,17 @@ func (v *voice) pairAt(text string, at int) (s Sighting, start, end int) {
 	return s, strings.LastIndex(text[:at], key), len(text) - len(rest)
 }
 
-// setOff reports whether a lone pair, between lead and tail, is a statement.
-func setOff(lead, tail string, about Resource, reasoned bool) bool {
-	lead = strings.TrimRight(lead, ` "*-`)
-	before := strings.ToLower(nameBefore(lead))
-	introduced := before == "" || before == about.Name || strings.HasSuffix(before, "/"+about.Name) || isDigit(before[0]) ||
-		strings.EqualFold(before, about.Kind) || about.Name != "" && hasAnyPrefix(before, "is", "has", "condition", "status", "got")
-	tail = strings.TrimLeft(tail, ` ,;.)]"`)
-	return introduced && (tail == "" || reasoned || fits(tail[len(nameAt(tail)):], "="))
+// startsProse reports whether a sentence goes on after a pair, rather than more
+// pairs or a remark in brackets. go test puts a duration like (1.00s) after a name.
+func startsProse(text string) bool {
+	text = strings.TrimLeft(text, " \t,;.|)]\"")
+	return text != "" && !fits(text[len(nameAt(text)):], "=") && (!fits(text, "(") || fits(text, "(9") && strings.Contains(text, "."))
+}
+
+// introduces reports whether lead ends as it would before a statement: in
+// punctuation, or in the resource that it is about.
+func introduces(lead string, about Resource) bool {
+	word := strings.ToLower(nameBefore(strings.TrimRight(lead, ` "*-`)))
+	return word == "" || isDigit(word[0]) || word == about.Name || strings.HasSuffix(word, "/"+about.Name) ||
+		strings.EqualFold(word, about.Kind) || about.Name != "" && hasAnyPrefix(word, "is", "has", "condition", "status")
 }

@@ -18,8 +18,9 @@ type Parser struct {
 	receiver   func(Sighting)
 	file       skimmer
 
-	peeler peeler
-	idle   int // how many lines have been read since one mattered
+	terminal terminal
+	peeler   peeler
+	idle     int // how many lines have been read since one mattered
 
 	voices map[string]*voice
 	active []*voice // those that have spoken since the last pause
@@ -44,14 +45,16 @@ type voice struct {
 	gaveUp   bool
 	wishFrom int // 1 + the indentation of Gomega's "to equal", within what follows it
 
-	watched Sighting // the resource and age in HyperShift's last heading
-	awaited Sighting // the condition in the last wait command
+	watched  Sighting   // the resource and age in HyperShift's last heading
+	lastLook []Sighting // the conditions under that heading
+	awaited  Sighting   // the condition in the last wait command
 }
 
 // NewParser returns a parser that calls report with each sighting.
 func NewParser(vocabulary Vocabulary, report func(Sighting)) *Parser {
 	p := &Parser{vocabulary: vocabulary, receiver: report, voices: map[string]*voice{}, waits: map[string]time.Duration{}}
 	p.file.Parser, p.peeler = p, peeler{yield: p.route, skim: p.skim}
+	p.terminal.yield = func(l line) { p.peeler.peel(l, 0) }
 	return p
 }
 
@@ -60,6 +63,7 @@ func (p *Parser) Hear(raw logs.Line) bool { return p.file.Hear(raw) }
 
 // Flush reports what was still waiting for more lines.
 func (p *Parser) Flush() {
+	p.terminal.flush()
 	if l := p.peeler.partial; l.text != "" {
 		p.peeler.partial = line{}
 		p.peeler.peel(l, 1)
@@ -69,7 +73,7 @@ func (p *Parser) Flush() {
 
 // busy reports whether something that was read goes on in the next line.
 func (p *Parser) busy() bool {
-	return p.peeler.partial.text != "" || p.idle < maxProse && slices.ContainsFunc(p.active, func(v *voice) bool {
+	return p.terminal.held.text != "" || p.peeler.partial.text != "" || p.idle < maxProse && slices.ContainsFunc(p.active, func(v *voice) bool {
 		return len(v.wrapped.pieces) > 0 || v.document.holding() || len(v.table.columns) > 0 && v.table.misses == 0
 	})
 }
@@ -175,7 +179,7 @@ func (v *voice) sight(s Sighting, l line) Sighting {
 func (v *voice) tell(s Sighting, l line) { v.report(v.sight(s, l)) }
 
 func (p *Parser) report(s Sighting) {
-	if strings.Contains(s.Message, "  ") || strings.Contains(s.Message, "\n") {
+	if s.Message = strings.TrimSpace(s.Message); strings.Contains(s.Message, "  ") || strings.Contains(s.Message, "\n") {
 		s.Message = strings.Join(strings.Fields(s.Message), " ")
 	}
 	p.receiver(s)

@@ -73,7 +73,10 @@ func (p *peeler) cutStamp(l *line, text string) (string, bool) {
 	}
 	if !ok {
 		_, rest, ok = cutClock(text)
-		ok = ok && !fits(rest, " +9999") && !fits(rest, " -9999") // the end of a wrapped date
+	}
+	// A time with Go's zone is part of a wrapped condition.
+	if ok && (fits(rest, " +9999") || fits(rest, " -9999") || containsAny(text[:len(text)-len(rest)], " +0", " -0")) {
+		return text, false
 	}
 	p.setTime(l, at)
 	return rest, ok

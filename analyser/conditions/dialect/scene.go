@@ -20,7 +20,8 @@ func (v *voice) readScene(l line) bool {
 	switch {
 	case strings.HasPrefix(text, "Enter ["):
 		v.pause()
-		v.entered = timeOf(text[strings.LastIndexByte(text, ' ')+1-min(len("01/02/06 "), strings.LastIndexByte(text, ' ')+1):])
+		_, stamp, _ := strings.Cut(text, " @ ")
+		v.entered = timeOf(stamp)
 		v.clock, v.clockAge = cmp.Or(v.entered, l.at), 0
 		return true
 	case strings.HasPrefix(text, "Timed out after "):
@@ -30,6 +31,7 @@ func (v *voice) readScene(l line) bool {
 		v.gaveUp, v.clockAge, v.idle = true, 0, 0
 	case strings.HasPrefix(text, "Failed to wait for "):
 		v.gaveUp, v.idle = true, 0
+		v.closeLastLook(text)
 	case hasAnyPrefix(text, "Creating new HCP cluster: ", "HCP cluster created successfully: "):
 		if name := nameAt(text[strings.Index(text, ": ")+2:]); name != v.fleet.Name {
 			v.fleet = Resource{Name: strings.Clone(name), Created: cmp.Or(v.clock, v.entered)}

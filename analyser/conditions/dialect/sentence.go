@@ -8,13 +8,16 @@ import (
 // readSentence reads the dialects that state one condition in a fixed sentence.
 func (v *voice) readSentence(l line) bool {
 	text := strings.TrimPrefix(skipSpace(l.text), "- ")
-	if startsMessage(text) {
+	if startsMessage(text) || !hasStatus(text) && !containsAny(text, "*v1", " met") {
 		return false
 	}
 	heading := v.readHeading(text)
 	for _, read := range [...]func(string) (Sighting, bool){v.hypershift, installer, v.monitor, v.conditionMet} {
 		if s, ok := read(text); ok {
-			v.tell(s, l)
+			if s = v.sight(s, l); s.Waited != nil && len(v.lastLook) < maxHeld {
+				v.lastLook = append(v.lastLook, s)
+			}
+			v.report(s)
 			return true
 		}
 	}
@@ -38,6 +41,7 @@ func (v *voice) readHeading(text string) bool {
 		return false
 	}
 	previous := v.watched
+	v.lastLook = nil
 	v.watched = Sighting{Closing: words[2] == "conditions" && len(words) == 3}
 	resource := words[0] + " " + words[1]
 	if strings.Contains(words[1], "/") {
@@ -55,10 +59,26 @@ func (v *voice) readHeading(text string) bool {
 	return !hasStatus(rest)
 }
 
+// closeLastLook takes the conditions above "Failed to wait for … in 10m0s" for the
+// closing ones, if they were seen as that time ran out.
+func (v *voice) closeLastLook(failure string) {
+	failure, _, _ = strings.Cut(failure, ": ")
+	timeout, ok := durationAt(nameBefore(failure))
+	for _, s := range v.lastLook {
+		if s.Closing = true; ok && *s.Waited >= timeout*9/10 {
+			v.report(s)
+		}
+	}
+	v.lastLook = nil
+}
+
 // hypershift reads "wanted A=True, got A=False: Reason(message)" and, on a line
 // of its own, the part after "got".
 func (v *voice) hypershift(text string) (Sighting, bool) {
 	_, got, compared := strings.Cut(text, "got ")
+	if !compared && !fits(text[len(nameAt(text)):], "=") {
+		return Sighting{}, false
+	}
 	s, rest, ok := cutCondition(text)
 	if ok && fits(rest, ", got ") || !ok && compared { // the line's start can be cut off
 		s, rest, ok = cutCondition(skipSpace(got))
@@ -184,9 +204,12 @@ func awaitedBy(command string) Sighting {
 
 // conditionMet reads the answer of a wait command, "pod/name condition met".
 func (v *voice) conditionMet(text string) (Sighting, bool) {
+	if v.awaited.Type == "" {
+		return Sighting{}, false
+	}
 	lead, _, ok := strings.Cut(text, " condition met")
 	resource, name, _ := strings.Cut(nameBefore(lead), "/")
-	if !ok || name == "" || v.awaited.Type == "" {
+	if !ok || name == "" {
 		return Sighting{}, false
 	}
 	s := v.awaited

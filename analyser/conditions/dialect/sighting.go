@@ -2,10 +2,10 @@
 //
 // Such text is rarely a well-formed document: it is coloured, prefixed, escaped,
 // wrapped, interleaved and cut off. So no YAML or JSON library is used. The layers
-// come off in one place (peel.go, wrap.go), and the plain lines go to a small
-// reader for each family of dialects: documents of keys and values (document.go),
-// tables (table.go) and sentences (sentence.go, pairs.go). What the text merely
-// wishes for is no sighting.
+// come off the lines worth reading (skim.go) in one place (peel.go), broken lines
+// are joined (terminal.go, wrap.go), and the plain ones go to a reader for each
+// family of dialects: documents of keys and values (document.go), tables (table.go)
+// and sentences (sentence.go, pairs.go). What the text wishes for is no sighting.
 //
 // Each line that might hold a condition costs a few microseconds, and logs have
 // tens of thousands, which is why this package scans by hand rather than with

@@ -17,6 +17,8 @@ const (
 	maxProse = 40
 	// maxFieldLine is the longest line that is looked past for a document's start.
 	maxFieldLine = 32 << 10
+	// namingMargin is the deepest indentation of a field that a resource is known by.
+	namingMargin = 12
 )
 
 // cues mark the lines that hold no status but matter to those that do. Some lack
@@ -38,7 +40,8 @@ type skimmer struct {
 	*Parser
 	outer line // the line that the text is escaped into, if any
 	layer int
-	heard int // the number of the last line read
+	heard int         // the number of the last line read
+	above []logs.Line // reused by catchUp
 }
 
 // skim reads a log that was escaped into l.
@@ -68,10 +71,12 @@ func (s *skimmer) Hear(raw logs.Line) bool {
 
 func (s *skimmer) read(raw logs.Line) {
 	l := s.outer
-	if l.text, s.heard = string(raw.Text), raw.Number; s.layer == 0 {
-		l.number = raw.Number
+	if l.text, s.heard = string(raw.Text), raw.Number; s.layer > 0 {
+		s.peeler.peel(l, s.layer)
+		return
 	}
-	s.peeler.peel(l, s.layer)
+	l.number = raw.Number
+	s.terminal.read(l)
 }
 
 // statesCondition is the cheap test that most lines with a literal fail.
@@ -99,7 +104,7 @@ func (s *skimmer) isStatus(before, word string) bool {
 	switch {
 	case strings.EqualFold(key, "status"), assigned && known:
 		return true
-	case !isUpper(word[0]), strings.HasSuffix(before, "["), strings.HasSuffix(before, ", "):
+	case !isUpper(word[0]), strings.HasSuffix(before, "["), strings.HasSuffix(before, ", "), strings.HasSuffix(before, `   "`):
 		return false
 	case key == "" || isDigit(key[0]) || strings.HasSuffix(lead, `\`+key): // a colour or an escape hides the key
 		return true
@@ -114,31 +119,48 @@ func (s *skimmer) isStatus(before, word string) bool {
 // catchUp reads the unheard lines above raw that it may depend on: back to a
 // heading nearby, or to the start of the document that it is part of.
 func (s *skimmer) catchUp(raw logs.Line) {
-	reach, indented := context, holdsAny(raw.Text, "   ")
+	reach, margin, indented := context, marginOf(raw.Text), holdsAny(raw.Text, "   ")
 	if isField(raw.Text) {
 		reach = maxProse
 	}
-	above, fields, needed := make([]logs.Line, 0, 2*context), 0, 0
-	for l, ok := raw, true; l.Number > s.heard+1 && len(above) < fields+reach && len(l.Text) < maxFieldLine; {
+	above, needed, prose, first := s.above[:0], 0, 0, raw.Number
+	for l := raw; l.Number > s.heard+1 && prose < reach && len(l.Text) < maxFieldLine; {
+		var ok bool
 		if l, ok = l.Previous(); !ok {
 			break
 		}
-		switch above = append(above, l); {
-		case (indented || reach == maxProse) && isField(l.Text):
-			reach, fields, needed = maxProse, len(above), len(above)
-		case len(above) <= fields+context && mayIntroduce(l.Text):
-			needed = len(above)
+		// Most of a large document lies deeper than anything that names a resource.
+		if reach == maxProse && len(above) > 2*context && marginOf(l.Text) > max(margin+2, namingMargin) {
+			prose, first = 0, l.Number
+			continue
 		}
+		above, prose = append(above, l), prose+1
+		switch {
+		case (indented || reach == maxProse) && isField(l.Text), len(l.Text) == len(raw.Text) && isTerminalWidth(len(l.Text)):
+			reach, prose, needed, first = maxProse, 0, len(above), l.Number
+		case prose <= context && mayIntroduce(l.Text):
+			needed, first = len(above), l.Number
+		}
+	}
+	if s.above = above; first > s.heard+1+context {
+		s.pause()
 	}
 	if needed > 0 {
 		needed = min(needed+1, len(above)) // which may tell the time
 	}
-	if raw.Number-needed > s.heard+1+context {
-		s.pause()
-	}
 	for _, l := range slices.Backward(above[:needed]) {
 		s.read(l)
 	}
+}
+
+// marginOf returns the width of a raw line's first wide gap, which behind any
+// prefix is its indentation, unless it follows a key.
+func marginOf(raw []byte) int {
+	start := bytes.Index(raw, []byte("   "))
+	if start < 0 || start > 0 && raw[start-1] == ':' {
+		return 0
+	}
+	return len(raw) - start - len(bytes.TrimLeft(raw[start:], " "))
 }
 
 // isField reports whether a raw line starts with a key or a bracket, once peeled.
@@ -155,7 +177,7 @@ func isField(raw []byte) (is bool) {
 // mayIntroduce reports whether a line may be a heading, a command, a table's
 // header or the start of a wrapped line. It sees all layers on, and errs towards yes.
 func mayIntroduce(raw []byte) bool {
-	return len(raw) < maxRow && (bytes.HasSuffix(bytes.TrimRight(raw, " \r\x1b[0m\",\\n"), []byte(":")) ||
+	return len(raw) < maxRow && (isTerminalWidth(len(bytes.TrimSuffix(raw, []byte("\r")))) || bytes.HasSuffix(bytes.TrimRight(raw, " \r\x1b[0m\",\\n"), []byte(":")) ||
 		holdsAny(raw, "{", "|", "$ ", "oc ", "kubectl", "NAME", "Status", "STATUS", "statuses", "wanted", "map[", "clusteroperator", "*v1", "essage"))
 }
 

@@ -111,12 +111,14 @@ func (v *voice) headerIn(text string) (t table, ok bool) {
 
 // impliedBy returns the header of a row whose own was cut off or filtered out.
 func (v *voice) impliedBy(row string) table {
-	if !strings.Contains(row, "  ") || !hasStatus(row) {
+	if !containsAny(row, "  ", "\t") || !hasStatus(row) {
 		return table{}
 	}
 	words, header := strings.Fields(row), ""
 	first := slices.IndexFunc(words, func(word string) bool { return statusOf(word) != "" })
 	switch {
+	case first == 1 && v.vocabulary.conditionType(words[0]) == words[0] && (len(words) == 2 || isUpper(words[2][0])):
+		header = "TYPE STATUS REASON MESSAGE"
 	case first < 1 || first+1 >= len(words) || statusOf(words[first+1]) == "":
 		return table{}
 	case first > 1 && (words[first-1] == "Partial" || words[first-1] == "Completed"):
@@ -199,8 +201,9 @@ func (t table) byPosition(row []cell) (r record) {
 		for aligned && column+1 < len(t.columns) && t.columns[column+1].start-t.columns[0].start <= c.start-row[0].start {
 			column++
 		}
-		f := t.columns[column].field
-		r[f] = strings.TrimPrefix(r[f]+" "+c.text, " ")
+		if f := t.columns[column].field; c.text != "<none>" {
+			r[f] = strings.TrimPrefix(r[f]+" "+c.text, " ")
+		}
 	}
 	return r
 }
@@ -220,9 +223,14 @@ func (t table) byOrder(row []cell) (r record, found []Sighting) {
 			statuses = append(statuses, i)
 		}
 	}
-	if len(statuses) < min(2, len(columns)) && !slices.ContainsFunc(statuses, func(i int) bool { return row[i].start == columns[0].start }) {
+	if len(statuses) == 0 {
 		return r, nil
 	}
+	first := slices.IndexFunc(columns, func(c column) bool { return c.start == row[statuses[0]].start })
+	if first < 0 && len(statuses) < min(2, len(columns)) {
+		return r, nil
+	}
+	columns = columns[min(max(0, first), len(columns)-len(statuses)):]
 	drift := 0
 	for n, i := range statuses {
 		distance := func(c column) int { return max(row[i].start-drift-c.start, c.start+drift-row[i].start) }
@@ -233,14 +241,16 @@ func (t table) byOrder(row []cell) (r record, found []Sighting) {
 		found = append(found, Sighting{Type: columns[0].conditionType, Status: statusOf(row[i].text)})
 		drift, columns = row[i].start-columns[0].start, columns[1:]
 	}
-	if len(statuses) > 0 {
-		var words []string
-		for _, c := range row[statuses[len(statuses)-1]+1:] {
-			words = append(words, c.text)
-		}
-		r[messageField] = strings.Join(words, " ")
-	}
+	r[messageField] = joinCells(row[statuses[len(statuses)-1]+1:])
 	return r, found
+}
+
+func joinCells(row []cell) string {
+	words := make([]string, len(row))
+	for i, c := range row {
+		words[i] = c.text
+	}
+	return strings.Join(words, " ")
 }
 
 func isResourceName(word string) bool { return nameAt(word) == word && strings.ToLower(word) == word }

@@ -29,8 +29,7 @@ func (w *wrapped) accepts(l line) bool {
 // hard reports whether a piece was cut at a terminal's edge, and so in mid-word.
 func (w *wrapped) hard(piece int) bool {
 	width := w.pieces[0].width
-	usual := width%20 == 0 || width == 72 || width == 132
-	return width >= 40 && w.pieces[piece].width == width && (usual || len(w.pieces) > 1 && w.pieces[1].width == width)
+	return width >= 40 && w.pieces[piece].width == width && (isTerminalWidth(width) || len(w.pieces) > 1 && w.pieces[1].width == width)
 }
 
 func (w *wrapped) join() line {
@@ -73,8 +72,9 @@ func unfinished(text string) bool {
 			}
 		}
 	}
-	opener := strings.HasSuffix(text, "{") || strings.HasSuffix(text, "[")
-	return record && (quoted || !opener || len(text) > 60) || !record && strings.HasSuffix(text, "interface")
+	// A short line that ends in a bracket is the start of an indented document.
+	indents := !quoted && len(text) < 60 && (strings.HasSuffix(text, "{") || strings.HasSuffix(text, "["))
+	return record && !indents || strings.HasSuffix(strings.TrimSpace(text), "map[string]interface")
 }
 
 // dangles reports whether text begins one of the known sentences and stops before
@@ -85,8 +85,17 @@ func dangles(text string) bool {
 		s, _, whole := cutCondition(skipSpace(got))
 		return !strings.Contains(after, "did not find") && (!whole || s.Message == "" && !strings.HasSuffix(strings.TrimSpace(got), s.Status))
 	}
-	if _, after, ok := strings.Cut(text, "E clusteroperator/"); ok {
-		return !containsAny(after, "status/True", "status/False", "status/Unknown", " changed: ")
+	if _, heading, ok := strings.Cut(text, "observed *"); ok && !strings.Contains(heading, ":") {
+		return len(heading) < 200
+	}
+	if after, ok := strings.CutPrefix(text, "Cluster operator "); ok && !strings.Contains(after, ":") {
+		return len(after) < 200 && (hasStatus(after) || strings.Count(after, " ") < 3)
+	}
+	if after, ok := strings.CutPrefix(strings.TrimLeft(text, " -"), "lastTransitionTime: "); ok { // YAML on one line
+		return strings.Contains(after, " message: ") && !strings.Contains(after, " type: ")
+	}
+	if before, after, ok := strings.Cut(text, " clusteroperator/"); ok && len(nameBefore(before)) == 1 { // after a level, like E
+		return !containsAny(after, "status/True", "status/False", "status/Unknown", " changed", " versions:")
 	}
 	return false
 }
