@@ -68,11 +68,11 @@ func (t Timeline) compatible(other Timeline) bool {
 
 // An event is a condition's transition, to the second.
 type event struct {
-	conditionType, status string
-	second                int64
+	conditionType, status, reason string
+	second                        int64
 }
 
-func (o Observation) event() event { return event{o.Type, o.Status, o.Time.Unix()} }
+func (o Observation) event() event { return event{o.Type, o.Status, o.Reason, o.Time.Unix()} }
 
 // eventsOf returns the index of the first timeline that has each event.
 func eventsOf(timelines []Timeline) map[event]int {
@@ -96,7 +96,7 @@ func (t Timeline) without(events map[event]int, timelines []Timeline) Timeline {
 			return false
 		}
 		known := timelines[i].Observations
-		n := slices.IndexFunc(known, func(k Observation) bool { return k.event() == o.event() && k.sameState(o) })
+		n := slices.IndexFunc(known, func(k Observation) bool { return k.event() == o.event() })
 		if n >= 0 {
 			known[n].extend(o)
 		}

@@ -23,10 +23,13 @@ func TestMerge(t *testing.T) {
 		files []string
 		want  string
 	}{
-		"an echo in the same file":     {[]string{flap + flap}, flapped},
-		"an echo in another":           {[]string{flap, flap}, flapped},
-		"an echo of the tail":          {[]string{flap, flap[len(flap)/2:]}, flapped},
-		"an echo without the name":     {[]string{early, heron + ": " + early}, "Degraded=True"},
+		"an echo in the same file": {[]string{flap + flap}, flapped},
+		"an echo in another":       {[]string{flap, flap}, flapped},
+		"an echo of the tail":      {[]string{flap, flap[len(flap)/2:]}, flapped},
+		"an echo without the name": {[]string{early, heron + ": " + early}, "Degraded=True"},
+		"one of two events in a second": {
+			[]string{"Pod a/b: " + strings.Replace(early, "{", `{"reason":"Other",`, 1) + "\n" + heron + ": " + early, early + late},
+			"Degraded=True/Other; Degraded=True; Degraded=False"},
 		"times decide the order":       {[]string{heron + ": " + late, heron + ": " + early}, "Degraded=True Degraded=False"},
 		"a dump has the last word":     {[]string{dump, look(heron, "30m", degraded)}, "Degraded=True/UnavailableReplicas Degraded=False"},
 		"one name, two kinds":          {[]string{dump, "HostedControlPlane birds-heron/heron: " + late}, "Degraded=False; Degraded=False"},
