@@ -115,7 +115,7 @@ func (state) answerAnalyse(c *command) step {
 		text = report.Note(c.refusal)
 	}
 	for _, a := range c.reports {
-		text = text.Then(report.Analysis(a))
+		text = text.Then(report.Chapter(a.Build.ShortName(a.Build.Job), nil)).Then(report.Analysis(a))
 	}
 	st := c.answer(text)
 	if len(c.reports) > 0 {

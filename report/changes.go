@@ -132,9 +132,16 @@ func revert(a *analyser.Analysis) []block {
 	return append([]block{verbatim{"diff", a.Patch}}, caveats(*a.Revert).orNothing()...)
 }
 
+// Revert shows a patch with its caveats.
+func Revert(r gitops.Revert) Document {
+	d := Document{title: "Revert"}
+	d.add("", verbatim{"diff", r.Patch})
+	return d.Then(Caveats(r))
+}
+
 // Caveats tells what the reviewer of a revert should know. It may be empty.
 func Caveats(r gitops.Revert) Document {
-	d := Document{title: "Revert"}
+	var d Document
 	d.add("", caveats(r).orNothing()...)
 	return d
 }

@@ -7,18 +7,22 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 )
 
 // A Document is a report in no particular form.
 type Document struct {
 	title    string
-	lead     []fact
+	lead     facts
 	sections []section
 }
 
-// A fact is one line of the answer that opens a report.
+// facts are the answer that opens a report, a line each.
+type facts []fact
+
 type fact struct {
 	Label string
 	Tone  tone
@@ -44,6 +48,35 @@ func (d *Document) addDetail(title string, blocks ...block) {
 		d.sections = append(d.sections, section{Title: title, Detail: true, Blocks: blocks})
 	}
 }
+
+// Note is a document of plain paragraphs.
+func Note(paragraphs ...Line) Document {
+	var d Document
+	for _, p := range paragraphs {
+		d.add("", p)
+	}
+	return d
+}
+
+// Chapter is a heading that stands above the sections after it.
+func Chapter(title string, opening Line) Document {
+	d := Document{title: title}
+	d.add("", heading(title), opening)
+	return d
+}
+
+// Then returns d followed by next, whose answer becomes a section.
+func (d Document) Then(next Document) Document {
+	d.title, d.sections = cmp.Or(d.title, next.title), slices.Clone(d.sections)
+	if len(next.lead) > 0 {
+		d.add("", next.lead)
+	}
+	d.sections = append(d.sections, next.sections...)
+	return d
+}
+
+// A heading is a block that starts a chapter.
+type heading string
 
 // A block is one of the types below, or a [Line] as a paragraph.
 type block interface {

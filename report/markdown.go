@@ -13,11 +13,7 @@ import (
 // Markdown returns the document as GitHub's Markdown of at most limit bytes. To
 // fit, it drops whole sections, longest first, so that no fence is left open.
 func (d Document) Markdown(limit int) string {
-	var lead strings.Builder
-	for _, f := range d.lead {
-		fmt.Fprintf(&lead, "**%s:** %s  \n", f.Label, f.Line.Markdown())
-	}
-	parts := []string{strings.TrimSpace(lead.String())}
+	parts := []string{blocksMarkdown([]block{d.lead})}
 	for _, s := range d.sections {
 		parts = append(parts, s.markdown())
 	}
@@ -103,6 +99,14 @@ func (s Span) markdown() string {
 	}
 	return text
 }
+
+func (fs facts) markdown(b *strings.Builder) {
+	for _, f := range fs {
+		fmt.Fprintf(b, "**%s:** %s  \n", f.Label, f.Line.Markdown())
+	}
+}
+
+func (h heading) markdown(b *strings.Builder) { b.WriteString("## " + escape(string(h)) + "\n") }
 
 func (l Line) markdown(b *strings.Builder) { b.WriteString(l.Markdown() + "\n") }
 

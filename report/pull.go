@@ -151,25 +151,3 @@ func Evidence(a *analyser.Analysis, opening Line) Document {
 	d.addDetail(explanationTitle, explanation(a.Explanation)...)
 	return d
 }
-
-// Note is a document of plain paragraphs.
-func Note(paragraphs ...Line) Document {
-	var d Document
-	for _, p := range paragraphs {
-		d.add("", p)
-	}
-	return d
-}
-
-// Then returns d followed by next.
-func (d Document) Then(next Document) Document {
-	if len(next.lead) > 0 {
-		var facts list
-		for _, f := range next.lead {
-			facts = append(facts, item{Line: Say("%s %s", strong(f.Label+":"), f.Line)})
-		}
-		d.add(next.title, facts)
-	}
-	d.sections = slices.Concat(d.sections, next.sections)
-	return d
-}

@@ -20,15 +20,7 @@ const (
 // Text returns the document for a terminal of 80 columns. With colour it has hyperlinks too.
 func (d Document) Text(colour bool) string {
 	t := &terminal{colour: colour}
-	for i, f := range d.lead {
-		label := t.paint(Span{Text: fmt.Sprintf("%-7s", f.Label), Strong: true, Tone: f.Tone}) + " "
-		// Only the last may wrap, so that the whole answer starts within as many lines as it has facts.
-		if text := t.render(f.Line); i < len(d.lead)-1 {
-			t.put(ansi.Truncate(label+text, width, "…"))
-		} else {
-			t.wrap(label, strings.Repeat(" ", ansi.StringWidth(label)), text)
-		}
-	}
+	d.lead.text(t)
 	for _, s := range d.sections {
 		if s.Detail {
 			continue
@@ -113,6 +105,23 @@ func (t *terminal) render(l Line) string {
 		b.WriteString(t.paint(span))
 	}
 	return b.String()
+}
+
+// text wraps only the last fact, so that each starts on the line after the one before.
+func (fs facts) text(t *terminal) {
+	for i, f := range fs {
+		label := t.paint(Span{Text: fmt.Sprintf("%-7s", f.Label), Strong: true, Tone: f.Tone}) + " "
+		if text := t.render(f.Line); i < len(fs)-1 {
+			t.put(ansi.Truncate(label+text, width, "…"))
+		} else {
+			t.wrap(label, strings.Repeat(" ", ansi.StringWidth(label)), text)
+		}
+	}
+}
+
+func (h heading) text(t *terminal) {
+	title := "━━ " + t.paint(strong(string(h))) + " "
+	t.put(title + strings.Repeat("━", max(0, width-ansi.StringWidth(title))))
 }
 
 func (l Line) text(t *terminal) { t.wrap("", "", t.render(l)) }

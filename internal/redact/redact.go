@@ -53,11 +53,7 @@ var hints = []string{
 // String returns text with the credentials that it recognises masked, and with
 // them any of the given values, such as the program's own tokens.
 func String(text string, known ...string) string {
-	for _, secret := range known {
-		if secret != "" {
-			text = strings.ReplaceAll(text, secret, Mask)
-		}
-	}
+	text = Known(text, known...)
 	if len(text) >= keyLine {
 		text = keyBody.ReplaceAllString(text, "${1}"+Mask)
 	}
@@ -67,6 +63,16 @@ func String(text string, known ...string) string {
 	}
 	for _, pattern := range patterns {
 		text = pattern.ReplaceAllString(text, "${1}"+Mask+"${2}")
+	}
+	return text
+}
+
+// Known masks the given values alone, so it is safe on text that has a syntax of its own.
+func Known(text string, secrets ...string) string {
+	for _, secret := range secrets {
+		if secret != "" {
+			text = strings.ReplaceAll(text, secret, Mask)
+		}
 	}
 	return text
 }

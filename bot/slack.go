@@ -1,0 +1,39 @@
+package bot
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"time"
+
+	"github.com/ci-analyser/ci-analyser/internal/retry"
+	"github.com/ci-analyser/ci-analyser/report"
+)
+
+// PostDigest sends a message to a Slack webhook. A webhook cannot be asked what
+// arrived, so only a rate limit is retried. Errors leave out its address, which is the secret.
+func PostDigest(ctx context.Context, webhook string, message report.SlackMessage) error {
+	body, err := json.Marshal(message)
+	if err != nil {
+		return err
+	}
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, webhook, bytes.NewReader(body))
+	if err != nil {
+		return errors.New("SLACK_WEBHOOK_URL is not an address")
+	}
+	req.Header.Set("Content-Type", "application/json")
+	resp, err := retry.Transport{Cooldown: time.Second, MaxWait: time.Minute, Timeout: time.Minute}.RoundTrip(req)
+	if err != nil {
+		return fmt.Errorf("posting the digest to Slack: %w", err)
+	}
+	defer resp.Body.Close()
+	if resp.StatusCode != http.StatusOK {
+		reason, _ := io.ReadAll(io.LimitReader(resp.Body, 100))
+		return fmt.Errorf("posting the digest to Slack: %s %q; check SLACK_WEBHOOK_URL", resp.Status, reason)
+	}
+	return nil
+}

@@ -1,0 +1,232 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/url"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"gopkg.in/yaml.v3"
+
+	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/conditions"
+	"github.com/ci-analyser/ci-analyser/analyser/explain"
+	"github.com/ci-analyser/ci-analyser/analyser/failure"
+	"github.com/ci-analyser/ci-analyser/analyser/scan"
+	"github.com/ci-analyser/ci-analyser/bot"
+	"github.com/ci-analyser/ci-analyser/internal/logs"
+	"github.com/ci-analyser/ci-analyser/prow"
+	"github.com/ci-analyser/ci-analyser/prow/gcs"
+)
+
+const (
+	defaultConfig = "ci-analyser.yaml"
+	maxConfig     = 1 << 20
+)
+
+// config is the configuration file, which docs/configuration.md describes.
+type config struct {
+	Repository string         `yaml:"repository"`
+	Branch     string         `yaml:"branch"`
+	CloneURL   string         `yaml:"clone_url"`
+	Fork       string         `yaml:"fork"`
+	Jobs       []analyser.Job `yaml:"jobs"`
+	Lookback   int            `yaml:"lookback"`
+
+	OpenReverts bool       `yaml:"open_reverts"`
+	Login       string     `yaml:"login"`
+	Allow       []string   `yaml:"allow"`
+	Labels      []string   `yaml:"labels"`
+	Limits      bot.Limits `yaml:"limits"`
+
+	GCS struct {
+		Credentials string `yaml:"credentials"`
+	} `yaml:"gcs"`
+	PublishPrivate bool           `yaml:"publish_private"`
+	Model          *explain.Model `yaml:"model"`
+
+	Knowledge struct {
+		Failures   failure.Extension    `yaml:"failures"`
+		Conditions conditions.Extension `yaml:"conditions"`
+		Commits    []scan.CommitMarker  `yaml:"commits"`
+	} `yaml:"knowledge"`
+
+	// path is empty if there is no file.
+	path string
+}
+
+func defaults() config { return config{OpenReverts: true, Limits: bot.DefaultLimits} }
+
+// loadConfig reads the file at path or, if that is empty, the default one if it exists.
+func loadConfig(path string) (config, error) {
+	c := defaults()
+	file, err := os.Open(cmp.Or(path, defaultConfig))
+	if errors.Is(err, fs.ErrNotExist) && path == "" {
+		return c, nil
+	} else if err != nil {
+		return c, fmt.Errorf("reading the configuration: %w", err)
+	}
+	defer file.Close()
+	c.path = file.Name()
+	if err := cmp.Or(c.decode(file), c.tidy()); err != nil {
+		return c, fmt.Errorf("%s: %w", c.path, err)
+	}
+	return c, nil
+}
+
+var (
+	unknownField = regexp.MustCompile(`field (.+) not found in type .*`)
+	wrongType    = regexp.MustCompile("cannot unmarshal !!\\w+ (`.*` )?into (\\[\\]|int|bool|string|time\\.Duration)?.*")
+	typeNames    = map[string]string{"[]": "a list", "int": "a whole number", "bool": "true or false", "string": "text", "time.Duration": "a duration such as 90s", "": "keys with values"}
+)
+
+func (c *config) decode(file io.Reader) error {
+	limited := &io.LimitedReader{R: file, N: maxConfig + 1}
+	decoder := yaml.NewDecoder(logs.Text(limited))
+	decoder.KnownFields(true)
+	err := decoder.Decode(c)
+	var extra yaml.Node
+	if err == nil && decoder.Decode(&extra) == nil && extra.Content[0].Tag != "!!null" {
+		return fmt.Errorf("line %d: a second YAML document would be ignored; remove the --- before it", extra.Line)
+	}
+	if limited.N == 0 {
+		return errors.New("the file is over 1 MiB")
+	}
+	mistakes, ok := errors.AsType[*yaml.TypeError](err)
+	if !ok {
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		return err
+	}
+	// The library speaks of Go's types.
+	for i, mistake := range mistakes.Errors {
+		if m := wrongType.FindStringSubmatch(mistake); m != nil {
+			mistake = strings.Replace(mistake, m[0], "expected "+typeNames[m[2]], 1)
+		}
+		mistakes.Errors[i] = unknownField.ReplaceAllString(mistake, `unknown key "$1"; keys are in lower case, and listed in docs/configuration.md`)
+	}
+	return errors.New(strings.Join(mistakes.Errors, "\n"))
+}
+
+var (
+	ownerAndName = regexp.MustCompile(`^[\w][\w.-]*/[\w.-]*[\w-][\w.-]*$`)
+	jobName      = regexp.MustCompile(`^[\w.-]*$`)
+)
+
+// tidy trims values, makes paths relative to the file, and refuses what cannot be meant.
+func (c *config) tidy() error {
+	for _, value := range []*string{&c.Repository, &c.Branch, &c.CloneURL, &c.Fork, &c.Login, &c.GCS.Credentials} {
+		*value = strings.TrimSpace(*value)
+	}
+	for i, login := range c.Allow {
+		c.Allow[i] = strings.TrimPrefix(strings.TrimSpace(login), "@")
+	}
+	if c.CloneURL != "" && !isGitURL(c.CloneURL) {
+		c.CloneURL = c.beside(c.CloneURL)
+	}
+	if strings.EqualFold(c.GCS.Credentials, gcs.DefaultCredentials) {
+		c.GCS.Credentials = gcs.DefaultCredentials
+	} else if c.GCS.Credentials != "" {
+		c.GCS.Credentials = c.beside(c.GCS.Credentials)
+	}
+	switch {
+	case c.Repository != "" && !ownerAndName.MatchString(c.Repository):
+		return fmt.Errorf("repository is %q, but must be owner/name; a git address goes in clone_url", c.Repository)
+	case c.Fork != "" && !ownerAndName.MatchString(c.Fork):
+		return fmt.Errorf("fork is %q, but must be owner/name", c.Fork)
+	case holdsCredentials(c.CloneURL):
+		return errors.New("clone_url holds credentials; put the token in GITHUB_TOKEN instead")
+	case c.Model != nil && strings.TrimSpace(c.Model.Name) == "":
+		return errors.New("model has no name; give one, or remove model to send nothing")
+	case min(c.Lookback, c.Limits.PullsPerRun, c.Limits.PullsPerDay, c.Limits.CommentsPerRun, c.Limits.CommentsPerDay) < 0:
+		return errors.New("lookback and limits cannot be negative")
+	}
+	seen := map[string]bool{}
+	for i := range c.Jobs {
+		if err := c.tidyJob(&c.Jobs[i], seen); err != nil {
+			return fmt.Errorf("job %d: %w", i+1, err)
+		}
+	}
+	return nil
+}
+
+func (c *config) tidyJob(job *analyser.Job, seen map[string]bool) error {
+	addresses := []*string{&job.URL}
+	for i := range job.Formerly {
+		addresses = append(addresses, &job.Formerly[i])
+	}
+	for _, address := range addresses {
+		if *address = strings.TrimSpace(*address); *address == "" {
+			return errors.New("it has no url")
+		}
+		if !prow.IsRemote(*address) {
+			*address = c.beside(*address)
+		}
+		identity := *address
+		if prow.IsRemote(*address) {
+			parsed, err := prow.ParseAddress(*address)
+			if err != nil {
+				return err
+			}
+			identity = parsed.Bucket + "/" + parsed.JobDir
+		}
+		// A job that is listed twice would count each of its failures twice.
+		if seen[identity] {
+			return fmt.Errorf("%s is listed twice", *address)
+		}
+		seen[identity] = true
+	}
+	for i, pattern := range job.Paths {
+		job.Paths[i] = path.Clean(strings.TrimPrefix(strings.TrimSpace(pattern), "/"))
+		if !doublestar.ValidatePattern(job.Paths[i]) {
+			return fmt.Errorf("the path %q is not a valid pattern", pattern)
+		}
+	}
+	if job.Presubmit = strings.TrimSpace(job.Presubmit); !jobName.MatchString(job.Presubmit) {
+		return fmt.Errorf("presubmit is %q, but must be just the name that follows /test", job.Presubmit)
+	}
+	return nil
+}
+
+// beside returns the absolute form of a path that is relative to the configuration file.
+func (c *config) beside(path string) string {
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(filepath.Dir(c.path), path)
+	}
+	absolute, _ := filepath.Abs(path)
+	return cmp.Or(absolute, path)
+}
+
+// buckets returns those that the configured jobs are in.
+func (c *config) buckets() []string {
+	var buckets []string
+	for _, job := range c.Jobs {
+		for _, address := range append([]string{job.URL}, job.Formerly...) {
+			if parsed, _ := prow.ParseAddress(address); parsed.Bucket != "" && !slices.Contains(buckets, parsed.Bucket) {
+				buckets = append(buckets, parsed.Bucket)
+			}
+		}
+	}
+	return buckets
+}
+
+var scpAddress = regexp.MustCompile(`^[\w.-]+@[\w.-]+:`)
+
+func isGitURL(location string) bool {
+	return prow.IsRemote(location) || scpAddress.MatchString(location)
+}
+
+func holdsCredentials(location string) bool {
+	u, err := url.Parse(location)
+	return err == nil && u.User != nil && strings.HasPrefix(u.Scheme, "http")
+}

@@ -1,0 +1,140 @@
+// Command ci-analyser triages failed Prow jobs, and proposes a revert when an
+// image change is to blame.
+//
+// This package is the only one that knows of flags, the environment and the
+// configuration file. It wires the others together and prints what they return.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ci-analyser/ci-analyser/internal/inert"
+	"github.com/ci-analyser/ci-analyser/internal/redact"
+	"github.com/ci-analyser/ci-analyser/prow"
+)
+
+// The exit codes.
+const (
+	exitDone   = 0
+	exitFailed = 1 // could not do its job, or only in part
+	exitUsage  = 2 // wrong usage or configuration
+)
+
+// version is set by a release build.
+var version string
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	code := execute(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)
+	stop()
+	os.Exit(code)
+}
+
+// A usageError is the user's to mend.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	app := &app{stdin: stdin, stdout: stdout, stderr: stderr, now: time.Now()}
+	root := app.rootCommand()
+	root.SetArgs(args)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	cmd, err := root.ExecuteContextC(ctx)
+	app.close()
+	if err == nil {
+		return exitDone
+	}
+	code, message := exitFailed, err.Error()
+	_, misused := errors.AsType[usageError](err)
+	switch {
+	case ctx.Err() != nil:
+		message = "interrupted"
+	case !app.started:
+		code, message = exitUsage, fmt.Sprintf("%s\nSee '%s --help'.", strings.TrimSpace(message), cmd.CommandPath())
+	case misused, errors.Is(err, prow.ErrAddress):
+		code = exitUsage
+	}
+	fmt.Fprintln(stderr, "ci-analyser:", strings.ReplaceAll(redact.String(inert.Terminal(message), app.secrets.all()...), "\n", "\n  | "))
+	return code
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "ci-analyser",
+		Short: "Triage failed Prow jobs, and revert the image that broke one",
+		Long: `ci-analyser says what failed in a Prow build, since when, and which change in a
+GitOps repository can be to blame. Nothing is written to GitHub or Slack
+without --write.`,
+		Example: `  ci-analyser demo
+  ci-analyser analyse https://prow.example.com/view/gs/BUCKET/logs/JOB/ID`,
+		Version:       programVersion(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	flags := root.PersistentFlags()
+	flags.StringVar(&a.configPath, "config", "", "configuration file (default "+defaultConfig+", if present)")
+	flags.StringVarP(&a.format, "output", "o", formats[0], strings.Join(formats, ", "))
+	flags.DurationVar(&a.timeout, "timeout", 30*time.Minute, "give up after this long")
+	_ = root.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp))
+	cobra.EnableCommandSorting = false
+	root.AddCommand(a.demoCommand(), a.analyseCommand(), a.timelineCommand(), a.changesCommand(), a.revertCommand(),
+		a.initCommand(), a.doctorCommand(), a.backtestCommand(), a.runCommand(), a.respondCommand())
+	return root
+}
+
+// do adapts a command's work to cobra. Whatever fails before it starts is wrong usage.
+func (a *app) do(work func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		if err := a.checkFormat(); err != nil {
+			return err
+		}
+		a.started = true
+		ctx, cancel := context.WithTimeout(cmd.Context(), a.timeout)
+		a.onClose(cancel)
+		err := work(ctx, args)
+		if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+			return fmt.Errorf("gave up after %s; raise --timeout: %w", a.timeout, err)
+		}
+		return err
+	}
+}
+
+// configured is do for work that needs the configuration.
+func (a *app) configured(work func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
+	return a.do(func(ctx context.Context, args []string) error {
+		if err := a.configure(); err != nil {
+			return usageError{err}
+		}
+		return work(ctx, args)
+	})
+}
+
+// needs accepts exactly one argument, and says what it is.
+func needs(what string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) != 1 {
+			return fmt.Errorf("%s takes one argument: %s", cmd.Name(), what)
+		}
+		return nil
+	}
+}
+
+func programVersion() string {
+	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
+		return info.Main.Version
+	}
+	return version
+}

@@ -1,0 +1,132 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/term"
+
+	"github.com/ci-analyser/ci-analyser/internal/inert"
+	"github.com/ci-analyser/ci-analyser/internal/redact"
+	"github.com/ci-analyser/ci-analyser/report"
+)
+
+var formats = []string{"text", "json", "markdown", "html"}
+
+const (
+	// GitHub drops a step summary of over 1 MiB.
+	maxSummary = 900_000
+	// Spyglass shows a page inline if its name ends so, where its HTML lens is set up as OpenShift's is.
+	artifactName = "ci-analyser-summary.html"
+)
+
+func (a *app) checkFormat() error {
+	if a.format = strings.ToLower(strings.TrimSpace(a.format)); !slices.Contains(formats, a.format) {
+		return fmt.Errorf("--output is %q, but must be one of %s", a.format, strings.Join(formats, ", "))
+	}
+	return nil
+}
+
+// A view is a result for machines and for people.
+type view struct {
+	data     any
+	document report.Document
+}
+
+// A publishable value knows which of its parts are private.
+type publishable[T any] interface{ Public() T }
+
+// present prints a result that may hold private text. Only a person's own terminal
+// gets that: under CI, standard output is a published log.
+func present[T publishable[T]](a *app, result T, compose func(T) view) error {
+	public := compose(result.Public())
+	if strings.EqualFold(os.Getenv("CI"), "true") {
+		return a.print(public)
+	}
+	return errors.Join(a.printOnly(compose(result)), a.summarise(public.document))
+}
+
+// print prints a result that holds no private text, and adds it to the step summary.
+func (a *app) print(v view) error { return errors.Join(a.printOnly(v), a.summarise(v.document)) }
+
+func (a *app) printOnly(v view) error {
+	a.progress("")
+	var out bytes.Buffer
+	var err error
+	switch a.format {
+	case "json":
+		encoder := json.NewEncoder(&out)
+		encoder.SetEscapeHTML(false)
+		encoder.SetIndent("", "  ")
+		err = encoder.Encode(v.data)
+	case "markdown":
+		out.WriteString(v.document.Markdown(math.MaxInt))
+	case "html":
+		err = v.document.HTML(&out)
+	default:
+		out.WriteString(v.document.Text(colourful(a.stdout)))
+	}
+	if err == nil {
+		_, err = io.WriteString(a.stdout, redact.Known(out.String(), a.secrets.all()...))
+	}
+	return err
+}
+
+func (a *app) summarise(d report.Document) error {
+	path := os.Getenv("GITHUB_STEP_SUMMARY")
+	if path == "" {
+		return nil
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644)
+	if err != nil {
+		return fmt.Errorf("GITHUB_STEP_SUMMARY: %w", err)
+	}
+	_, err = io.WriteString(file, d.Markdown(maxSummary)+"\n")
+	return errors.Join(err, file.Close())
+}
+
+// leaveArtifact writes the page where Prow collects it, whole or not at all.
+func leaveArtifact(d report.Document) error {
+	dir := os.Getenv("ARTIFACTS")
+	if dir == "" {
+		return nil
+	}
+	var page bytes.Buffer
+	path := filepath.Join(dir, artifactName)
+	if err := errors.Join(d.HTML(&page), os.MkdirAll(dir, 0o755), os.WriteFile(path+".partial", page.Bytes(), 0o644)); err != nil {
+		_ = os.Remove(path + ".partial")
+		return fmt.Errorf("ARTIFACTS: %w", err)
+	}
+	return os.Rename(path+".partial", path)
+}
+
+func isTerminal(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
+}
+
+func colourful(w io.Writer) bool { return isTerminal(w) && os.Getenv("NO_COLOR") == "" }
+
+// progress shows what is being done on one line of a terminal. An empty text clears it.
+func (a *app) progress(doing string) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if isTerminal(a.stderr) && (doing != "" || a.busy) {
+		fmt.Fprint(a.stderr, "\r\x1b[K", inert.Line(inert.Terminal(doing), 78))
+		a.busy = doing != ""
+	}
+}
+
+// warn tells the user something on standard error.
+func (a *app) warn(d report.Document) {
+	a.progress("")
+	fmt.Fprint(a.stderr, d.Text(colourful(a.stderr)))
+}
