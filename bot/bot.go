@@ -160,9 +160,7 @@ func (s step) deed() report.Deed {
 		deed.Status = report.Skipped
 	}
 	for _, w := range s.writes {
-		if text := w.text(); text != "" {
-			deed.Text += text + "\n"
-		}
+		deed.Text = deed.Text.Then(w.text())
 	}
 	return deed
 }

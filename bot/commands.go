@@ -206,6 +206,6 @@ func (s state) answerRevert(c *command) step {
 	m := p.marker
 	m.Whole, m.RequestedBy = true, c.author
 	description := p.remember(m)
-	description.title, description.section = title(proposal), s.describe(proposal)
+	description.title, description.proposal = title(proposal), s.complete(proposal)
 	return c.answer(report.Note(report.Say("The branch now reverts the whole change.")), p.rebuild(c.revert, true), description)
 }

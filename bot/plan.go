@@ -79,7 +79,7 @@ func (s state) propose(a *analyser.Analysis) []step {
 
 // open pushes a proposal's branch and opens its pull request.
 func (s state) open(m marker, attempt int, p report.Proposal) step {
-	m.Skipped = len(p.Revert.Skipped)
+	m.Skipped, p = len(p.Revert.Skipped), *s.complete(p)
 	kind, then := "pull request", ""
 	if m.Draft {
 		kind = "draft pull request"
@@ -95,19 +95,20 @@ func (s state) open(m marker, attempt int, p report.Proposal) step {
 	}
 	branch := branchFor(newest(m.Commits), attempt)
 	want := github.Pull{
-		Title: title(p), Body: withSection("", m, s.describe(p)), Draft: m.Draft,
+		Title: title(p), Body: withSection("", m, report.PullBody(p).Markdown(maxText)), Draft: m.Draft,
 		Base: s.origin.Branch, Branch: branch, HeadRepository: cmp.Or(s.Fork, s.origin.Name),
 	}
 	return step{
 		summary:   fmt.Sprintf("open a %s that reverts %s, from branch %s%s", kind, verdict.Name(p.Change), branch, then),
-		writes:    []write{push{branch: branch, revert: p.Revert, message: commitMessage(m, p)}, open{want, p.Change, p.Revert}},
+		writes:    []write{push{branch: branch, revert: p.Revert, message: commitMessage(m, p)}, open{want, p}},
 		publishes: p.Analysis,
 	}
 }
 
-func (s state) describe(p report.Proposal) string {
+// complete adds what every description has.
+func (s state) complete(p report.Proposal) *report.Proposal {
 	p.Origin, p.Commands = s.origin, usages()
-	return report.PullBody(p).Markdown(maxText)
+	return &p
 }
 
 // title quotes nothing of the reverted change's own, which could hold a Jira key or a closing keyword.
@@ -156,7 +157,7 @@ func (p *pull) step(what string, writes ...write) step {
 }
 
 func (p *pull) comment(m marker, text report.Document) comment {
-	return comment{number: p.Number, marker: m, body: text.Markdown(maxText), edits: p.has(m.Key)}
+	return comment{number: p.Number, marker: m, body: text, edits: p.has(m.Key)}
 }
 
 // rebuild replaces p's branch with a revert on the tip.

@@ -102,7 +102,7 @@ func (s state) promote(p *pull) []step {
 		proposal := p.proposal()
 		proposal.Confirmed = reason
 		description := p.remember(p.marker)
-		description.section = s.describe(proposal)
+		description.proposal = s.complete(proposal)
 		return []step{p.step("mark as ready", ready{p.Number, p.Head}, description,
 			p.comment(marker{Key: readyKey, Cited: []string{p.trial.build.ID}}, report.Note(report.Say("This is no longer an experiment. %s", reason))))}
 	case p.trial.outcome != passed || p.has(key) || slices.Contains(p.said[readyKey].Cited, p.trial.build.ID):
@@ -122,7 +122,7 @@ func askForTrial(p *pull) []step {
 		return nil
 	}
 	name := p.analysis.Job.Presubmit
-	ask := comment{number: p.Number, body: "/test " + name + "\n"}
+	ask := comment{number: p.Number, body: report.Note(report.ProwCommand("/test " + name))}
 	what := "ask for " + name + " on"
 	switch {
 	case p.trial.outcome == untried && p.labelled("needs-ok-to-test"):
@@ -134,7 +134,7 @@ func askForTrial(p *pull) []step {
 		ask.marker.Key = fmt.Sprint("test ", p.Head, " ", p.labelled("ok-to-test"))
 	case p.trial.outcome == inconclusive:
 		what, ask.marker.Key = "ask once more for "+name+" on", "retest "+p.Head
-		ask.body = report.Note(report.Say("%s says nothing about the failure, so the bot asks once more.", report.Link("The last run", p.trial.build.Link()))).Markdown(maxText) + "\n" + ask.body
+		ask.body = report.Note(report.Say("%s says nothing about the failure, so the bot asks once more.", report.Link("The last run", p.trial.build.Link()))).Then(ask.body)
 	default:
 		return nil
 	}

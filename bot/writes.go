@@ -9,13 +9,14 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/gitops/github"
+	"github.com/ci-analyser/ci-analyser/report"
 )
 
 // A write is one change on GitHub. Applying it twice is the same as once.
 type write interface {
 	apply(context.Context, *executor) error
 	// text is what it would publish.
-	text() string
+	text() report.Document
 }
 
 // An executor carries out one step.
@@ -55,7 +56,7 @@ type push struct {
 	expect  string
 }
 
-func (w push) text() string { return w.message + "\n" + w.revert.Patch }
+func (w push) text() report.Document { return report.Commit(w.message, w.revert.Patch) }
 
 func (w push) apply(ctx context.Context, e *executor) error {
 	// The commit takes the tip's time, so that two runs make the very same one.
@@ -89,14 +90,11 @@ func (w push) apply(ctx context.Context, e *executor) error {
 
 // An open creates a pull request, and calls for its reviewers.
 type open struct {
-	want   github.Pull
-	change gitops.Commit
-	revert gitops.Revert
+	want     github.Pull
+	proposal report.Proposal
 }
 
-func (w open) text() string {
-	return "# " + w.want.Title + "\n" + strings.TrimSuffix(markerPattern.ReplaceAllString(w.want.Body, ""), sectionEnd)
-}
+func (w open) text() report.Document { return report.Titled(w.want.Title, report.PullBody(w.proposal)) }
 
 func (w open) apply(ctx context.Context, e *executor) error {
 	return ensure(func() (bool, error) {
@@ -121,13 +119,13 @@ func (w open) announce(ctx context.Context, e *executor, number int) {
 	}
 	const fromOwners = 2
 	file := "."
-	if len(w.revert.Restored) > 0 {
-		file = w.revert.Restored[0].File
+	if len(w.proposal.Revert.Restored) > 0 {
+		file = w.proposal.Revert.Restored[0].File
 	}
 	reviewers := slices.Compact(reviewersOf(ctx, e.repo.Repo, file))
 	reviewers = reviewers[:min(len(reviewers), fromOwners)]
-	if w.change.PullRequest != 0 {
-		if reverted, err := e.GitHub.Pull(ctx, w.change.PullRequest); err == nil && !containsFold(reviewers, reverted.Author) {
+	if number := w.proposal.Change.PullRequest; number != 0 {
+		if reverted, err := e.GitHub.Pull(ctx, number); err == nil && !containsFold(reviewers, reverted.Author) {
 			reviewers = append(reviewers, reverted.Author)
 		}
 	}
@@ -138,12 +136,18 @@ func (w open) announce(ctx context.Context, e *executor, number int) {
 
 // A rewrite replaces a description's marker and, where they are set, the bot's section and the title.
 type rewrite struct {
-	number         int
-	was, marker    marker
-	title, section string
+	number      int
+	was, marker marker
+	title       string
+	proposal    *report.Proposal
 }
 
-func (w rewrite) text() string { return w.section }
+func (w rewrite) text() report.Document {
+	if w.proposal == nil {
+		return report.Document{}
+	}
+	return report.PullBody(*w.proposal)
+}
 
 func (w rewrite) apply(ctx context.Context, e *executor) error {
 	var body string
@@ -158,7 +162,7 @@ func (w rewrite) apply(ctx context.Context, e *executor) error {
 		if now.String() != w.was.String() && now.String() != w.marker.String() || withdrawing && !p.Open {
 			return false, errOvertaken
 		}
-		body = withSection(p.Body, w.marker, w.section)
+		body = withSection(p.Body, w.marker, strings.TrimSpace(w.text().Markdown(maxText)))
 		return body == p.Body, nil
 	}, func() error { return e.GitHub.Edit(ctx, w.number, w.title, body) })
 }
@@ -169,7 +173,7 @@ type ready struct {
 	head   string
 }
 
-func (ready) text() string { return "" }
+func (ready) text() report.Document { return report.Document{} }
 
 func (w ready) apply(ctx context.Context, e *executor) error {
 	var p github.Pull
@@ -187,7 +191,7 @@ type closure struct {
 	head   string
 }
 
-func (closure) text() string { return "" }
+func (closure) text() report.Document { return report.Document{} }
 
 func (w closure) apply(ctx context.Context, e *executor) error {
 	return ensure(func() (bool, error) {
@@ -204,11 +208,11 @@ func (w closure) apply(ctx context.Context, e *executor) error {
 type comment struct {
 	number int
 	marker marker
-	body   string
+	body   report.Document
 	edits  bool
 }
 
-func (w comment) text() string { return w.body }
+func (w comment) text() report.Document { return w.body }
 
 func (w comment) apply(ctx context.Context, e *executor) error {
 	var twins []github.Comment
@@ -224,7 +228,7 @@ func (w comment) apply(ctx context.Context, e *executor) error {
 		there, _ := readMarker(twins[0].Body)
 		return !slices.ContainsFunc(w.marker.Cited, func(id string) bool { return !slices.Contains(there.Cited, id) }), nil
 	}
-	body := w.marker.String() + "\n" + w.body
+	body := w.marker.String() + "\n" + w.body.Markdown(maxText)
 	err := ensure(look, func() error {
 		if len(twins) > 0 {
 			return e.GitHub.EditComment(ctx, twins[0].ID, body)

@@ -28,7 +28,7 @@ func Analysis(a *analyser.Analysis) Document {
 		d.add("A separate failure", failed(a, &other, 2)...)
 	}
 	d.add("Findings", findings(a, false)...)
-	d.add("Builds", append(stripOf(a), subject(a))...)
+	d.add("Builds", append(stripOf(a), subject(a)...)...)
 	d.add("Conditions", timelines(a)...)
 	d.add("Suspects, best first", suspects(a, a.Suspects)...)
 	d.add("Cleared", cleared(a)...)
@@ -209,8 +209,11 @@ func findings(a *analyser.Analysis, unseen bool) []block {
 }
 
 // subject says which build this is, and what it tested.
-func subject(a *analyser.Analysis) Line {
+func subject(a *analyser.Analysis) []block {
 	b := a.Build
+	if b.Started.IsZero() && b.Commit == "" {
+		return nil
+	}
 	line := Say("Build %s", Link(b.ID, b.Link()))
 	if !b.Started.IsZero() {
 		line = Say("%s of %s started on %s", line, Code(b.ShortName(b.Job)), b.Started.Format("2 Jan 2006 at 15:04 UTC"))
@@ -218,11 +221,11 @@ func subject(a *analyser.Analysis) Line {
 	commit := Link(verdict.Short(b.Commit), a.Repository.CommitLink(b.Commit))
 	switch {
 	case b.CommitSource != nil:
-		return Say("%s and tested %s (%s).", line, commit, source(a, b.CommitSource.Path, b.CommitSource.Line))
+		return []block{Say("%s and tested %s (%s).", line, commit, source(a, b.CommitSource.Path, b.CommitSource.Line))}
 	case b.CommitInferred:
-		return Say("%s, when the branch was at %s. That it tested this commit is inferred.", line, commit)
+		return []block{Say("%s, when the branch was at %s. That it tested this commit is inferred.", line, commit)}
 	}
-	return Say("%s; its commit is not recorded.", line)
+	return []block{Say("%s; its commit is not recorded.", line)}
 }
 
 func checks(a *analyser.Analysis) []block {

@@ -132,6 +132,18 @@ func revert(a *analyser.Analysis) []block {
 	return append([]block{verbatim{"diff", a.Patch}}, caveats(*a.Revert).orNothing()...)
 }
 
+// Commit shows a commit's message and patch.
+func Commit(message, patch string) Document {
+	var d Document
+	d.add("Commit", verbatim{"", message}, verbatim{"diff", patch})
+	return d
+}
+
+// Titled shows a pull request's title above its description.
+func Titled(title string, body Document) Document {
+	return Note(Line{strong("Pull request: " + title)}).Then(body)
+}
+
 // Revert shows a patch with its caveats.
 func Revert(r gitops.Revert) Document {
 	d := Document{title: "Revert"}

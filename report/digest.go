@@ -17,8 +17,8 @@ type Deed struct {
 	Summary string `json:"summary"`
 	URL     string `json:"url,omitempty"`
 	// Text is what it posts or pushes, in full.
-	Text  string `json:"text,omitempty"`
-	Error string `json:"error,omitempty"`
+	Text  Document `json:"text,omitzero"`
+	Error string   `json:"error,omitempty"`
 }
 
 // The statuses of a [Deed].
@@ -164,8 +164,8 @@ func Deeds(deeds []Deed) Document {
 		if deed.URL != "" {
 			entry.Below = append(entry.Below, Line{Link(deed.URL, deed.URL)})
 		}
-		if deed.Status == Planned && deed.Text != "" {
-			entry.Below = append(entry.Below, verbatim{"markdown", deed.Text})
+		if deed.Status == Planned && len(deed.Text.sections) > 0 {
+			entry.Below = append(entry.Below, quotation{deed.Text.sections})
 		}
 		items = append(items, entry)
 	}

@@ -75,6 +75,9 @@ func (d Document) Then(next Document) Document {
 	return d
 }
 
+// A quotation shows another document inside this one.
+type quotation struct{ Sections []section }
+
 // A heading is a block that starts a chapter.
 type heading string
 
@@ -143,7 +146,7 @@ type Span struct {
 	Code   bool
 	Strong bool
 	Tone   tone
-	// live lets GitHub see a reference to a pull request in it.
+	// live lets GitHub and Prow act on it.
 	live bool
 }
 
@@ -192,6 +195,9 @@ var unsafeInURL = strings.NewReplacer(" ", "%20", "(", "%28", ")", "%29", "<", "
 
 // PullRequest returns a reference that GitHub links, and that leaves a trace on that pull request.
 func PullRequest(number int) Span { return Span{Text: fmt.Sprint("#", number), live: true} }
+
+// ProwCommand returns a line that Prow obeys. It must be the bot's own words.
+func ProwCommand(command string) Line { return Line{{Text: command, live: true}} }
 
 func strong(text string) Span { return Span{Text: text, Strong: true} }
 

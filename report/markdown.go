@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -105,6 +106,15 @@ func (fs facts) markdown(b *strings.Builder) {
 		fmt.Fprintf(b, "**%s:** %s  \n", f.Label, f.Line.Markdown())
 	}
 }
+
+func (q quotation) markdown(b *strings.Builder) {
+	for line := range strings.Lines(Document{sections: q.Sections}.Markdown(math.MaxInt)) {
+		b.WriteString("> " + line)
+	}
+}
+
+// MarshalText writes the document as Markdown.
+func (d Document) MarshalText() ([]byte, error) { return []byte(d.Markdown(math.MaxInt)), nil }
 
 func (h heading) markdown(b *strings.Builder) { b.WriteString("## " + escape(string(h)) + "\n") }
 

@@ -32,7 +32,7 @@ func PullBody(p Proposal) Document {
 	d.add("", claim(p)...)
 	a := p.Analysis
 	if a != nil {
-		d.add("Builds", append(stripOf(a), subject(a))...)
+		d.add("Builds", append(stripOf(a), subject(a)...)...)
 		d.add("What failed", failed(a, a.Failure, 3)...)
 		d.add("Conditions", timelines(a)...)
 	}

@@ -21,22 +21,7 @@ const (
 func (d Document) Text(colour bool) string {
 	t := &terminal{colour: colour}
 	d.lead.text(t)
-	for _, s := range d.sections {
-		if s.Detail {
-			continue
-		}
-		if t.out.Len() > 0 {
-			t.put("")
-		}
-		if s.Title != "" {
-			t.put(t.paint(strong(s.Title)))
-			t.nest(s.Blocks)
-			continue
-		}
-		for _, b := range s.Blocks {
-			b.text(t)
-		}
-	}
+	t.sections(d.sections)
 	return t.out.String()
 }
 
@@ -71,9 +56,26 @@ func (t *terminal) wrap(first, rest, text string) {
 	t.put(line)
 }
 
-func (t *terminal) nest(blocks []block) {
+func (t *terminal) sections(sections []section) {
+	for _, s := range sections {
+		if s.Detail {
+			continue
+		}
+		if t.out.Len() > 0 {
+			t.put("")
+		}
+		if s.Title == "" {
+			t.nest("", s.Blocks)
+			continue
+		}
+		t.put(t.paint(strong(s.Title)))
+		t.nest("  ", s.Blocks)
+	}
+}
+
+func (t *terminal) nest(indent string, blocks []block) {
 	outer := t.indent
-	t.indent += "  "
+	t.indent += indent
 	for _, b := range blocks {
 		b.text(t)
 	}
@@ -119,6 +121,13 @@ func (fs facts) text(t *terminal) {
 	}
 }
 
+func (q quotation) text(t *terminal) {
+	outer := t.indent
+	t.indent += t.paint(toned(faint, "┃")) + " "
+	t.sections(q.Sections)
+	t.indent = outer
+}
+
 func (h heading) text(t *terminal) {
 	title := "━━ " + t.paint(strong(string(h))) + " "
 	t.put(title + strings.Repeat("━", max(0, width-ansi.StringWidth(title))))
@@ -129,7 +138,7 @@ func (l Line) text(t *terminal) { t.wrap("", "", t.render(l)) }
 func (l list) text(t *terminal) {
 	for _, item := range l {
 		t.wrap(t.paint(toned(item.Tone, cmp.Or(item.Tone.Mark(), "-")))+" ", "  ", t.render(item.Line))
-		t.nest(item.Below)
+		t.nest("  ", item.Below)
 	}
 }
 
@@ -190,7 +199,7 @@ func (tb table) text(t *terminal) {
 		for i, w := range widths {
 			lead += row[i] + strings.Repeat(" ", w-ansi.StringWidth(row[i])+gap)
 		}
-		if used := ansi.StringWidth(lead); len(t.indent)+used+min(leastRoom, ansi.StringWidth(row[last])) <= width {
+		if used := ansi.StringWidth(lead); ansi.StringWidth(t.indent)+used+min(leastRoom, ansi.StringWidth(row[last])) <= width {
 			t.wrap(lead, strings.Repeat(" ", used), row[last])
 			continue
 		}

@@ -61,9 +61,12 @@ func (s Signature) Recurs(other Signature) bool {
 
 // PassesTest reports whether a build is known to have passed the failing test.
 func (s Signature) PassesTest(record failure.Record) bool {
+	if len(s.Tests) == 0 {
+		return false
+	}
 	is := func(test string) bool { return s.isTest(testShape(test)) }
 	failed := record.Failure != nil && slices.ContainsFunc(record.Failure.Tests, is)
-	return len(s.Tests) > 0 && !failed && slices.ContainsFunc(record.Passed, is)
+	return !failed && slices.ContainsFunc(record.Passed, is)
 }
 
 // isTest allows for reports that leave out a test's suite, as Ginkgo's JUnit and summary each do.

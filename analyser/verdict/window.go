@@ -40,18 +40,22 @@ func (s span) of(changes []Change) []Change {
 // An obstacle is why something could not be done, and what would help.
 type obstacle struct{ why, settle string }
 
+const readCause = "Start from the first key line. "
+
 func (t trace) window(e Evidence) (*Window, obstacle) {
 	if len(t.current.failures) == 0 || e.Subject.Presubmit {
 		return nil, obstacle{}
 	}
 	pass, first := t.current.before, t.current.failures[0]
 	switch {
-	case e.NoRepository != "":
-		return nil, obstacle{"No changes were weighed: " + e.NoRepository + ".", "Name the GitOps repository with --repo, or in the configuration."}
 	case pass == nil && e.Bounded:
-		return nil, obstacle{"There is no window: the look-back ended before it found a pass.", "Raise lookback in the configuration."}
+		return nil, obstacle{"There is no window: the look-back ended before it found a pass.", readCause + "Raising lookback in the configuration may find the last pass."}
+	case pass == nil && len(t.runs) == 1:
+		return nil, obstacle{"There is no window: only this build is known.", readCause + "The job's other builds would tell since when it fails, and what changed."}
 	case pass == nil:
-		return nil, obstacle{"There is no window: no earlier build is known to have passed.", "A pass on any commit would give one. If the job was renamed, configure its former address."}
+		return nil, obstacle{"There is no window: no earlier build is known to have passed.", readCause + "If the job was renamed, its former address in the configuration would find the last pass."}
+	case e.NoRepository != "":
+		return nil, obstacle{"No changes were weighed: " + e.NoRepository + ".", readCause + "With --repo, the changes since the last pass would be weighed too."}
 	case first.Position-pass.Position > MaxWindow:
 		return nil, obstacle{fmt.Sprintf("Over %d changes landed since the last pass, too many to weigh.", MaxWindow), "Run the job on a commit between the two."}
 	}

@@ -36,10 +36,19 @@ var patterns = []*regexp.Regexp{
 	regexp.MustCompile(`(?i)((?:` + secretKey + `|\bauth)\s*[:=]\s+)(?:[\w+/=]{24,}\S*|[^\s"'\d\[]*\d[^\s"',;]*[a-z!=][^\s"',;]*|[a-z][^\s"',;]{4,}\d[^\s"',;]*)`),
 }
 
-// keyBody is a line of a key, quoted without its header. The + or capital sets it apart from a digest.
-var keyBody = regexp.MustCompile(`(?m)^([ \t]*)[A-Za-z0-9+/]{0,20}[A-Z+][A-Za-z0-9+/]{43,}={0,2}[ \t\r]*$`)
+// base64Line may be a line of a key's body, quoted without its header.
+var base64Line = regexp.MustCompile(`(?m)^[ \t]*[A-Za-z0-9+/]{60,}={0,2}[ \t\r]*$`)
 
-const keyLine = 44
+// maskIfRandom tells base64, of which two letters in five are capitals, from a digest or a test's name.
+func maskIfRandom(line string) string {
+	word := strings.TrimSpace(line)
+	if capitals := len(word) - len(capital.ReplaceAllString(word, "")); capitals*4 < len(word) {
+		return line
+	}
+	return strings.Replace(line, word, Mask, 1)
+}
+
+var capital = regexp.MustCompile(`[A-Z]`)
 
 const secretKey = `(?:password|passwd|token|api[_-]?key|(?:secret|private|access)[_-]?(?:access[_-]?)?key|client[_-]?secret|_secret|key-data)`
 
@@ -54,9 +63,7 @@ var hints = []string{
 // them any of the given values, such as the program's own tokens.
 func String(text string, known ...string) string {
 	text = Known(text, known...)
-	if len(text) >= keyLine {
-		text = keyBody.ReplaceAllString(text, "${1}"+Mask)
-	}
+	text = base64Line.ReplaceAllStringFunc(text, maskIfRandom)
 	lower := strings.ToLower(text)
 	if !slices.ContainsFunc(hints, func(hint string) bool { return strings.Contains(lower, hint) }) {
 		return text

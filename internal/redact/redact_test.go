@@ -37,6 +37,7 @@ func TestStringLeavesEvidenceAlone(t *testing.T) {
 	for _, text := range []string{
 		"quay.io/example/operator@sha256:" + strings.Repeat("0a", 32),
 		strings.Repeat("0a", 32),
+		"TestCreateCluster/Main/EnsureMetricsForwarderWorkingOnEveryNodePool",
 		"failed to get token: context deadline exceeded",
 		"could not refresh token: 401 Unauthorized",
 		`secret "pull-secret" not found`,
