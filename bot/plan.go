@@ -136,7 +136,7 @@ func commitMessage(m marker, p report.Proposal) string {
 		if p.Whole {
 			fmt.Fprintf(&b, "This reverts commit %s.\n", commit)
 		} else {
-			fmt.Fprintf(&b, "This puts back the images of commit %s.\n", commit)
+			fmt.Fprintf(&b, "Undoes the images of %s.\n", commit)
 		}
 	}
 	return b.String()

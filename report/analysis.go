@@ -129,7 +129,7 @@ func conclusion(a *analyser.Analysis) []block {
 	}
 	var objections list
 	for _, check := range a.Objections() {
-		line := Say("No ready revert (check %s).", Code(check.Name))
+		line := Say("The check %s stops a ready revert.", Code(check.Name))
 		for _, sentence := range []string{check.Sentence, check.Settle} {
 			if sentence != a.Summary && !strings.Contains(a.Next, sentence) {
 				line = Say("%s %s", line, sentence)

@@ -29,12 +29,14 @@ type terminal struct {
 	out    strings.Builder
 	indent string
 	colour bool
+	begun  bool // a blank line would separate something
 }
 
 // A GitHub Actions runner obeys lines that start with "::", and "##[" anywhere.
 var runnerCommand = regexp.MustCompile(`(^\s*:|##)(:|\[)`)
 
 func (t *terminal) put(line string) {
+	t.begun = true
 	t.out.WriteString(runnerCommand.ReplaceAllString(strings.TrimRight(t.indent+line, " "), "$1\u2060$2") + "\n")
 }
 
@@ -61,7 +63,7 @@ func (t *terminal) sections(sections []section) {
 		if s.Detail {
 			continue
 		}
-		if t.out.Len() > 0 {
+		if t.begun {
 			t.put("")
 		}
 		if s.Title == "" {
@@ -123,7 +125,7 @@ func (fs facts) text(t *terminal) {
 
 func (q quotation) text(t *terminal) {
 	outer := t.indent
-	t.indent += t.paint(toned(faint, "┃")) + " "
+	t.indent, t.begun = outer+t.paint(toned(faint, "┃"))+" ", false
 	t.sections(q.Sections)
 	t.indent = outer
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/analyser/conditions"
+	"github.com/ci-analyser/ci-analyser/analyser/failure"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/internal/inert"
 )
@@ -75,16 +76,17 @@ func lanesOf(a *analyser.Analysis, t conditions.Timeline) lanes {
 	return l
 }
 
-// timelines shows the resources with news or, if there is none, the first hosted cluster.
+// timelines shows the resources that ended badly or, if none did, the first hosted cluster.
 func timelines(a *analyser.Analysis) []block {
 	var blocks []block
 	for _, t := range a.Timelines {
-		if len(blocks) < maxResources && (len(t.News()) > 0 || len(blocks) == 0 && t.Hosted()) {
+		named := a.Failure != nil && t.Name != "" && slices.ContainsFunc(a.Failure.Lines, func(l failure.Line) bool { return strings.Contains(l.Text, t.Name) })
+		if len(blocks) < maxResources && (len(t.Faults()) > 0 || named && len(t.News()) > 0 || len(blocks) == 0 && t.Hosted()) {
 			blocks = append(blocks, lanesOf(a, t))
 		}
 	}
-	if rest := len(a.Timelines) - len(blocks); rest > 0 {
-		blocks = append(blocks, Line{toned(faint, "The timeline command shows "+verdict.Count(rest, "further resource")+".")})
+	if rest := len(a.Timelines) - len(blocks); rest > 0 && a.Failure != nil {
+		blocks = append(blocks, Line{toned(faint, "Not shown: "+verdict.Count(rest, "resource")+" with conditions, which the timeline command lists.")})
 	}
 	return blocks
 }
@@ -103,8 +105,10 @@ func toneOf(o conditions.Observation) tone {
 
 func remark(o conditions.Observation) Span {
 	switch {
-	case toneOf(o) == bad:
+	case toneOf(o) == bad && o.Closing:
 		return toned(bad, " (still unhealthy at the end)")
+	case toneOf(o) == bad:
+		return toned(bad, " (unhealthy when last seen)")
 	case o.Health == conditions.Starting:
 		return toned(faint, " (normal at that age)")
 	case o.Health == conditions.Unhealthy && o.Usual:

@@ -144,6 +144,13 @@ func (t Timeline) News() []Observation {
 	return news
 }
 
+// Faults returns the news that can be held against a change. Other resources than
+// a hosted cluster come and go in a test's log, so that one was last seen
+// unhealthy counts only if that was in a dump or as a test gave up.
+func (t Timeline) Faults() []Observation {
+	return slices.DeleteFunc(t.News(), func(o Observation) bool { return !t.Hosted() && !o.Closing })
+}
+
 func (o Observation) isNews() bool { return o.Final && o.Health == Unhealthy && !o.Usual }
 
 // last returns the last observation of a type, or the zero Observation.

@@ -39,7 +39,7 @@ func Sign(record failure.Record, timelines []conditions.Timeline) Signature {
 		}
 	}
 	for _, t := range timelines {
-		for _, o := range t.News() {
+		for _, o := range t.Faults() {
 			s.Conditions = append(s.Conditions, o.String()+" "+logs.Shape(o.Message))
 		}
 	}

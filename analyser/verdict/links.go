@@ -67,7 +67,7 @@ func (r Run) clues() []clue {
 		}
 	}
 	for _, t := range r.Timelines {
-		for _, o := range t.News() {
+		for _, o := range t.Faults() {
 			clues = append(clues, clue{Quote{strings.TrimSuffix(o.String()+": "+o.Message, ": "), o.Path, o.Line, t.Private}, o, t.Hosted()})
 		}
 	}
