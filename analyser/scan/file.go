@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"sync/atomic"
 
 	"github.com/ci-analyser/ci-analyser/analyser/conditions"
@@ -14,12 +15,8 @@ import (
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
-const (
-	// MaxBytes is how much is read of one build or one set of dumps, after decompression.
-	MaxBytes = 3 << 30
-	// blockSize is the unit in which decompression hands text to scanning.
-	blockSize = 256 << 10
-)
+// MaxBytes is how much is read of one build or one set of dumps, after decompression.
+const MaxBytes = 3 << 30
 
 var errBudget = errors.New("the limit of 3 GiB of text was reached here")
 
@@ -31,34 +28,44 @@ type file struct {
 	gaps      []failure.Gap
 }
 
-// read scans a file for everything at once. Damaged content is a gap; only the
-// source's own failure is an error.
+// read decompresses a file once, while its readers scan it side by side. Damaged
+// content is a gap; only the source's own failure is an error.
 func (s *Scanner) read(ctx context.Context, name string, role failure.Role, stored io.Reader, budget *atomic.Int64) (file, error) {
 	var (
-		f       file
-		log     *failure.Log
-		states  = conditions.NewReader(name)
-		commits = &markReader{markers: s.markers, path: name}
-		scanner = logs.NewScanner(s.sieve, nil, states)
+		f         file
+		readers   []func(io.Reader)
+		truncated bool
+		cut       int
 	)
 	switch {
 	case role.IsLog():
-		log = s.rules.NewLog(name)
-		scanner = logs.NewScanner(s.sieve, log, states, commits)
-	case role == failure.StepGraph:
-		scanner = logs.NewScanner(s.sieve) // its manifests are ci-operator's own pods
+		readers = append(readers, func(text io.Reader) {
+			log, commits := s.rules.NewLog(name), &markReader{markers: s.markers, path: name}
+			scanner := scanAll(text, s.logSieve, log, commits)
+			f.failures, f.marks = []failure.File{log.Close(scanner.Tail())}, commits.marks
+		})
+	case role != failure.Ignored:
+		readers = append(readers, func(text io.Reader) { f.failures = []failure.File{s.rules.Read(name, bufio.NewReader(text))} })
+	}
+	// The step graph's manifests are ci-operator's own pods, whose conditions are no news.
+	if role != failure.StepGraph {
+		readers = append(readers, func(text io.Reader) {
+			states := conditions.NewReader(name)
+			cut = scanAll(text, s.conditionSieve, states).Cut()
+			f.timelines, truncated = states.Close()
+		})
 	}
 
 	source := &source{ctx: ctx, r: stored}
-	text, decompressed := readAhead(source, budget)
-	if role != failure.Ignored && !role.IsLog() {
-		f.failures = append(f.failures, s.rules.Read(name, bufio.NewReader(io.TeeReader(text, scanner))))
+	content, err := prow.Inflate(source)
+	if err != nil {
+		_ = broadcast(strings.NewReader(""), readers)
+	} else {
+		err = broadcast(metered{logs.Text(content), budget}, readers)
 	}
-	_, _ = io.CopyBuffer(scanner, text, make([]byte, blockSize)) // neither end can fail
-	scanner.Flush()
 
 	gap := func(reason string) { f.gaps = append(f.gaps, failure.Gap{Path: name, Reason: reason}) }
-	switch err := <-decompressed; {
+	switch {
 	case source.err != nil:
 		return file{}, source.err
 	case errors.Is(err, errBudget):
@@ -66,72 +73,18 @@ func (s *Scanner) read(ctx context.Context, name string, role failure.Role, stor
 	case err != nil:
 		gap("the compressed file is damaged or cut off, and was read only up to there")
 	}
-	if scanner.Cut() > 0 {
+	if cut > 0 {
 		gap(fmt.Sprintf("lines over %d MiB were cut short", logs.MaxLine>>20))
 	}
-	if log != nil {
-		f.failures = append(f.failures, log.Close(scanner.Tail()))
-	}
-	timelines, truncated := states.Close()
 	if truncated {
 		gap("it holds more conditions than are kept")
 	}
-	f.timelines, f.marks = timelines, commits.marks
 	return f, nil
 }
 
-// readAhead decompresses r in the background, one block ahead of its reader.
-func readAhead(r io.Reader, budget *atomic.Int64) (io.Reader, <-chan error) {
-	text, pipe := io.Pipe()
-	done := make(chan error, 1)
-	go func() {
-		defer pipe.Close()
-		content, err := prow.Inflate(r)
-		if err == nil {
-			blocks := bufio.NewWriterSize(pipe, blockSize)
-			_, err = blocks.ReadFrom(metered{logs.Text(content), budget})
-			err = errors.Join(err, blocks.Flush())
-		}
-		done <- err
-	}()
-	return text, done
-}
-
-// A source stops when its context ends, and remembers its own failure, which a
-// decompressor would pass off as damaged content.
-type source struct {
-	ctx context.Context
-	r   io.Reader
-	err error
-}
-
-func (s *source) Read(p []byte) (int, error) {
-	if s.err = s.ctx.Err(); s.err != nil {
-		return 0, s.err
-	}
-	n, err := s.r.Read(p)
-	if !errors.Is(err, io.EOF) {
-		s.err = err
-	}
-	return n, err
-}
-
-func newBudget() *atomic.Int64 {
-	budget := new(atomic.Int64)
-	budget.Store(MaxBytes)
-	return budget
-}
-
-// metered reads while a budget, which several share, lasts.
-type metered struct {
-	r      io.Reader
-	budget *atomic.Int64
-}
-
-func (m metered) Read(p []byte) (int, error) {
-	n, err := m.r.Read(p)
-	if m.budget.Add(-int64(n)) < 0 {
-		return n, errBudget
-	}
-	return n, err
+func scanAll(text io.Reader, sieve *logs.Sieve, listeners ...logs.Listener) *logs.Scanner {
+	scanner := logs.NewScanner(sieve, listeners...)
+	_, _ = io.Copy(scanner, text) // neither end can fail
+	scanner.Flush()
+	return scanner
 }

@@ -37,11 +37,11 @@ type Options struct {
 
 // A Scanner reads builds. It is safe for concurrent use.
 type Scanner struct {
-	rules   *failure.Rules
-	markers markers
-	sieve   *logs.Sieve
-	secrets []string
-	cache   *Cache
+	rules                    *failure.Rules
+	markers                  markers
+	logSieve, conditionSieve *logs.Sieve
+	secrets                  []string
+	cache                    *Cache
 }
 
 // New returns a scanner, or says which of the options' patterns is wrong.
@@ -54,8 +54,10 @@ func New(o Options) (*Scanner, error) {
 	if err != nil {
 		return nil, fmt.Errorf("commits: %w", err)
 	}
-	sieve := logs.NewSieve(rules.Literals(), conditions.Literals(), markers.literals())
-	return &Scanner{rules, markers, sieve, o.Secrets, o.Cache}, nil
+	return &Scanner{
+		rules: rules, markers: markers, secrets: o.Secrets, cache: o.Cache,
+		logSieve: logs.NewSieve(rules.Literals(), markers.literals()), conditionSieve: logs.NewSieve(conditions.Literals()),
+	}, nil
 }
 
 // Contents is what a set of files says.

@@ -58,7 +58,7 @@ type Scanner struct {
 }
 
 // NewScanner returns a scanner whose nth listener hears the sieve's nth set of
-// literals. A nil listener hears nothing.
+// literals.
 func NewScanner(sieve *Sieve, listeners ...Listener) *Scanner {
 	return &Scanner{sieve: sieve, listeners: listeners}
 }
@@ -150,7 +150,7 @@ func (s *Scanner) deliver(line Line, hearers audience) {
 	}
 	s.following = 0
 	for i, listener := range s.listeners {
-		if hearers&(1<<i) != 0 && listener != nil && listener.Hear(line) {
+		if hearers&(1<<i) != 0 && listener.Hear(line) {
 			s.following |= 1 << i
 		}
 	}
