@@ -176,10 +176,14 @@ func withMetadata(r failure.Record, build prow.Build) failure.Record {
 		if slices.ContainsFunc(r.Steps, func(s failure.Step) bool { return s.Result == failure.StepFailed && s.Name == r.Failure.Step }) {
 			r.Others = append(r.Others, *r.Failure)
 		}
-		r.Failure, r.Gaps = nil, slices.DeleteFunc(r.Gaps, func(g failure.Gap) bool { return g.Blinding })
+		r.Failure, r.Gaps = nil, slices.DeleteFunc(r.Gaps, blinding)
 	case build.Result == prow.Failure && r.Failure == nil:
 		r.Failure = &failure.Failure{Tests: []string{}, Lines: []failure.Line{}}
-		r.Gaps = append(r.Gaps, failure.Gap{Path: "build-log.txt", Reason: "Prow reports a failure that no log shows", Blinding: true})
+		if !slices.ContainsFunc(r.Gaps, blinding) {
+			r.Gaps = append(r.Gaps, failure.Gap{Path: "build-log.txt", Reason: "Prow reports a failure that no log shows", Blinding: true})
+		}
 	}
 	return r
 }
+
+func blinding(g failure.Gap) bool { return g.Blinding }

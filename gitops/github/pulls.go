@@ -29,9 +29,12 @@ type Pull struct {
 }
 
 func pullFrom(p *gh.PullRequest) Pull {
+	if p == nil {
+		return Pull{}
+	}
 	pull := Pull{
 		Number: p.GetNumber(), URL: p.GetHTMLURL(), Title: p.GetTitle(), Body: p.GetBody(), Author: p.GetUser().GetLogin(),
-		Open: p.GetState() == "open", Draft: p.GetDraft(), Merged: p.MergedAt != nil, // lists lack "merged"
+		Open: p.GetState() == "open", Draft: p.GetDraft(), Merged: !p.GetMergedAt().IsZero(), // lists lack "merged"
 		Created: p.GetCreatedAt().Time, Updated: p.GetUpdatedAt().Time,
 		Base: p.GetBase().GetRef(), Branch: p.GetHead().GetRef(), Head: p.GetHead().GetSHA(),
 		HeadRepository: p.GetHead().GetRepo().GetFullName(), MergeCommit: p.GetMergeCommitSHA(),

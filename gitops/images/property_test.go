@@ -1,7 +1,6 @@
 package images_test
 
 import (
-	"flag"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,16 +9,9 @@ import (
 
 	"pgregory.net/rapid"
 
+	_ "github.com/ci-analyser/ci-analyser/fixtures/seeded"
 	"github.com/ci-analyser/ci-analyser/gitops/images"
 )
-
-func TestMain(m *testing.M) {
-	// Defaults, which the command line can still override.
-	_ = flag.Set("rapid.seed", "1")
-	_ = flag.Set("rapid.checks", "500")
-	_ = flag.Set("rapid.nofailfile", "true")
-	m.Run()
-}
 
 // spellings write an image. A value stands between < and >, and its line may get
 // comments: above it at ^ and beside it at ~.

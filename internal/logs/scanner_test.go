@@ -9,6 +9,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
+
+	_ "github.com/ci-analyser/ci-analyser/fixtures/seeded"
 )
 
 // recorder follows a line that ends in a backslash onto the next.

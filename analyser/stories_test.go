@@ -1,0 +1,287 @@
+package analyser_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/verdict"
+	fx "github.com/ci-analyser/ci-analyser/fixtures"
+	"github.com/ci-analyser/ci-analyser/fixtures/rig"
+)
+
+const secondJob = "periodic-ci-example-org-fleet-gitops-main-europe"
+
+// A ruling is an analysis in brief. Changes go by their pull requests, 501 being the first.
+type ruling struct {
+	Verdict  verdict.Kind
+	Action   verdict.Action
+	Stopped  string // by this check
+	Suspects []int
+	Cleared  []int
+	Findings []string
+}
+
+func rulingOf(a *analyser.Analysis) ruling {
+	r := ruling{Verdict: a.Kind, Action: a.Action}
+	if objections := a.Objections(); len(objections) > 0 {
+		r.Stopped = objections[0].Name
+	}
+	for _, s := range a.Suspects {
+		r.Suspects = append(r.Suspects, s.PullRequest)
+	}
+	for _, c := range a.Cleared {
+		r.Cleared = append(r.Cleared, c.PullRequest)
+	}
+	for _, f := range a.Findings {
+		r.Findings = append(r.Findings, f.ID)
+	}
+	return r
+}
+
+func provisionFails(line string) fx.Outcome { return fx.Outcome{State: "failure", Provision: line} }
+
+func with(o fx.Outcome, change func(*fx.Outcome)) fx.Outcome { change(&o); return o }
+
+// breaks is the story of a job that passes, takes the edits one by one, and then fails twice.
+func breaks(failure fx.Outcome, edits ...fx.Edit) func(*fx.Fleet) {
+	return func(f *fx.Fleet) {
+		f.Nights(fx.Outcome{State: "success", Symptom: failure.Symptom, Unrecorded: failure.Unrecorded})
+		for _, edit := range edits {
+			f.Land("Change", edit)
+		}
+		f.Nights(failure, failure)
+	}
+}
+
+func TestStories(t *testing.T) {
+	nightly := analyser.Job{URL: rig.Address(fx.Nightly)}
+	both := []analyser.Job{nightly, {URL: rig.Address(secondJob)}}
+	newVariable := fx.Edit{File: "terraform/audit/variables.tf", New: "variable \"audit_sink_arn\" {}\n"}
+	for name, tc := range map[string]struct {
+		jobs []analyser.Job
+		tell func(*fx.Fleet)
+		want ruling
+	}{
+		"the image that sets the failing condition, and not the newer one": {
+			tell: fx.Guilty.Tell, want: ruling{Verdict: "culprit", Action: "revert", Suspects: []int{501, 503}},
+		},
+		"an image that has passed": {
+			tell: fx.Innocent.Tell, want: ruling{"suspects", "none", "image-change", []int{502}, []int{501}, nil},
+		},
+		"a symptom is worth an experiment": {
+			tell: breaks(fx.Unhealthy, fx.BumpOperator, fx.HighAvailability), want: ruling{"suspects", "draft", "singled-out", []int{501, 502}, nil, nil},
+		},
+		"a stale condition": {
+			tell: breaks(with(fx.Unhealthy, func(o *fx.Outcome) { o.Stale = true }), fx.BumpOperator),
+			want: ruling{"suspects", "none", "fresh-conditions", []int{501}, nil, []string{"stale-condition"}},
+		},
+		"a service that the failure names": {
+			tell: breaks(fx.LedgerCrash, fx.BumpLedger, fx.BumpOperator), want: ruling{Verdict: "culprit", Action: "revert", Suspects: []int{501, 502}},
+		},
+		"a longer name is another service": {
+			tell: breaks(provisionFails(`error: deployment "ledger-api-gateway" exceeded its progress deadline`), fx.BumpLedger),
+			want: ruling{"suspects", "none", "linked", []int{501}, nil, nil},
+		},
+		"a variable that a change introduced": {
+			tell: breaks(provisionFails(`Error: the input variable "audit_sink_arn" is not set`), newVariable, fx.BumpLedger),
+			want: ruling{"culprit", "none", "image-change", []int{501, 502}, nil, nil},
+		},
+		"a word that the repository had already": {
+			tell: breaks(provisionFails(`Error: invalid value for cidr_block`), fx.Edit{File: "terraform/edge/main.tf", New: "cidr_block = \"x\"\n"}),
+			want: ruling{"suspects", "none", "image-change", []int{501}, nil, nil},
+		},
+		"infrastructure": {
+			tell: breaks(fx.Quota, fx.BumpOperator), want: ruling{Verdict: "infrastructure", Action: "none", Stopped: "not-infrastructure"},
+		},
+		"documentation is no suspect": {
+			tell: breaks(fx.ReconcileError, fx.Document), want: ruling{Verdict: "unexplained", Action: "none", Stopped: "has-suspect"},
+		},
+		"a change outside the job's paths": {
+			jobs: []analyser.Job{{URL: nightly.URL, Paths: []string{"terraform"}}},
+			tell: breaks(fx.ReconcileError, fx.BumpOperator), want: ruling{Verdict: "unexplained", Action: "none", Stopped: "has-suspect"},
+		},
+		"commits that are only inferred": {
+			tell: breaks(with(fx.ReconcileError, func(o *fx.Outcome) { o.Unrecorded = true }), fx.BumpOperator),
+			want: ruling{"culprit", "draft", "recorded-commits", []int{501}, nil, nil},
+		},
+		"a standing environment": {
+			jobs: []analyser.Job{{URL: nightly.URL, Standing: true}},
+			tell: breaks(fx.ReconcileError, fx.BumpOperator), want: ruling{"culprit", "draft", "recorded-commits", []int{501}, nil, nil},
+		},
+		"a removed log": {
+			tell: breaks(with(fx.ReconcileError, func(o *fx.Outcome) { o.Removed = true }), fx.BumpOperator),
+			want: ruling{"suspects", "none", "log-seen", []int{501}, nil, []string{"missing-evidence"}},
+		},
+		"the tests' own repository moved": {
+			tell: breaks(with(fx.ReconcileError, func(o *fx.Outcome) { o.Suite = strings.Repeat("7", 40) })),
+			want: ruling{Verdict: "unexplained", Action: "none", Stopped: "has-suspect", Findings: []string{"other-repository-changed"}},
+		},
+		"two changes to one image are one suspect": {
+			tell: breaks(fx.ReconcileError, fx.BumpOperator, fx.Edit{File: fx.BumpOperator.File, Old: "61", New: "62"}),
+			want: ruling{Verdict: "culprit", Action: "revert", Suspects: []int{502}},
+		},
+		"an image that went back before the failure": {
+			tell: breaks(fx.ReconcileError, fx.BumpOperator, fx.BumpOperator.Undone()),
+			want: ruling{"unexplained", "none", "has-suspect", nil, []int{502, 501}, nil},
+		},
+		"one failure is no pattern": {
+			tell: func(f *fx.Fleet) { f.Nights(fx.Pass); f.Land("Bump", fx.BumpOperator); f.Nights(fx.ReconcileError) },
+			want: ruling{"suspects", "none", "established", []int{501}, nil, nil},
+		},
+		"one failure that names the new image is": {
+			tell: func(f *fx.Fleet) {
+				f.Nights(fx.Pass)
+				f.Land("Bump", fx.BumpLedger)
+				f.Nights(provisionFails(`Failed to pull image "quay.io/example/ledger-api:1.15.0": manifest unknown`))
+			},
+			want: ruling{Verdict: "culprit", Action: "revert", Suspects: []int{501}},
+		},
+		"two different failures are not": {
+			tell: func(f *fx.Fleet) {
+				f.Nights(fx.Pass)
+				f.Land("Bump", fx.BumpOperator)
+				f.Nights(fx.Outcome{State: "failure", Reconcile: "secret not found"}, fx.ReconcileError)
+			},
+			want: ruling{"suspects", "none", "established", []int{501}, nil, nil},
+		},
+		"builds that say nothing widen the window": {
+			tell: func(f *fx.Fleet) {
+				f.Nights(fx.Pass)
+				f.Land("Bump", fx.BumpOperator)
+				f.Nights(fx.Quota, fx.Abort, fx.ReconcileError, fx.Quota, fx.ReconcileError, fx.Abort, fx.Running)
+			},
+			want: ruling{Verdict: "culprit", Action: "revert", Suspects: []int{501}},
+		},
+		"a new failure inside a red streak": {
+			tell: func(f *fx.Fleet) {
+				breaks(fx.ReconcileError, fx.BumpOperator)(f)
+				f.Land("Bump", fx.BumpLedger)
+				f.Nights(fx.LedgerCrash, fx.LedgerCrash)
+			},
+			want: ruling{Verdict: "culprit", Action: "revert", Suspects: []int{502}, Cleared: []int{501}},
+		},
+		"a flake": {
+			tell: func(f *fx.Fleet) {
+				breaks(fx.ReconcileError)(f)
+				breaks(fx.ReconcileError, fx.BumpOperator)(f)
+			},
+			want: ruling{Verdict: "flake", Action: "none", Stopped: "not-flake"},
+		},
+		"a streak that a revert ended was no flake": {
+			tell: func(f *fx.Fleet) {
+				breaks(fx.ReconcileError, fx.BumpOperator)(f)
+				f.Land("Revert", fx.BumpOperator.Undone())
+				breaks(fx.ReconcileError, fx.BumpOperator)(f)
+			},
+			want: ruling{Verdict: "culprit", Action: "revert", Suspects: []int{503}, Cleared: []int{502}},
+		},
+		"an image that has moved on": {
+			tell: func(f *fx.Fleet) {
+				breaks(fx.ReconcileError, fx.BumpOperator)(f)
+				f.Land("Revert", fx.BumpOperator.Undone())
+			},
+			want: ruling{"culprit", "none", "on-branch", []int{501}, nil, nil},
+		},
+		"an image that changed with its settings": {
+			tell: func(f *fx.Fleet) {
+				f.Nights(fx.Pass)
+				f.Land("Bump", fx.BumpLedger, fx.Edit{File: fx.BumpLedger.File, Old: "8443", New: "9443"})
+				f.Nights(fx.LedgerCrash, fx.LedgerCrash)
+			},
+			want: ruling{"culprit", "draft", "nothing-left-behind", []int{501}, nil, nil},
+		},
+		"a test that has never passed": {
+			tell: func(f *fx.Fleet) {
+				f.Nights(with(fx.Pass, func(o *fx.Outcome) { o.SkipsTests = true }))
+				f.Land("Bump", fx.BumpOperator)
+				f.Nights(fx.ReconcileError, fx.ReconcileError)
+			},
+			want: ruling{"suspects", "none", "passed-before", []int{501}, nil, nil},
+		},
+		"a tag that can move": {
+			tell: func(f *fx.Fleet) {
+				f.Land("Float", fx.Edit{File: fx.BumpLedger.File, Old: "1.14.0", New: "latest"})
+				breaks(fx.LedgerCrash)(f)
+			},
+			want: ruling{"unexplained", "none", "has-suspect", nil, []int{501}, []string{"mutable-tag"}},
+		},
+		"every Saturday": {
+			tell: func(f *fx.Fleet) {
+				f.Nights(fx.Pass, fx.Pass, fx.Pass, fx.Pass, fx.Quota)
+				f.Nights(slices.Repeat([]fx.Outcome{fx.Pass, fx.Pass, fx.Pass, fx.Pass, fx.Pass, fx.Pass, fx.Quota}, 2)...)
+			},
+			want: ruling{Verdict: "infrastructure", Action: "none", Stopped: "not-infrastructure", Findings: []string{"weekday-pattern"}},
+		},
+		"another job passes with the change": {
+			jobs: both,
+			tell: func(f *fx.Fleet) { breaks(fx.ReconcileError, fx.BumpOperator)(f); f.Run(secondJob, fx.Pass) },
+			want: ruling{"unexplained", "none", "has-suspect", nil, []int{501}, nil},
+		},
+		"another job is green without running the test": {
+			jobs: both,
+			tell: func(f *fx.Fleet) {
+				breaks(fx.ReconcileError, fx.BumpOperator)(f)
+				f.Run(secondJob, with(fx.Pass, func(o *fx.Outcome) { o.SkipsTests = true }))
+			},
+			want: ruling{Verdict: "culprit", Action: "revert", Suspects: []int{501}},
+		},
+		"another job passes without deploying the change": {
+			jobs: []analyser.Job{nightly, {URL: rig.Address(secondJob), Paths: []string{"terraform/**"}}},
+			tell: func(f *fx.Fleet) { breaks(fx.ReconcileError, fx.BumpOperator)(f); f.Run(secondJob, fx.Pass) },
+			want: ruling{Verdict: "culprit", Action: "revert", Suspects: []int{501}},
+		},
+		"another job failed alike before the change": {
+			jobs: both,
+			tell: func(f *fx.Fleet) {
+				f.Nights(fx.Pass)
+				f.Run(secondJob, fx.ReconcileError)
+				f.Land("Bump", fx.BumpOperator)
+				f.Nights(fx.ReconcileError, fx.ReconcileError)
+			},
+			want: ruling{"unexplained", "none", "has-suspect", nil, []int{501}, nil},
+		},
+		"one failure in each of two jobs is a pattern": {
+			jobs: both,
+			tell: func(f *fx.Fleet) {
+				f.Nights(fx.Pass)
+				f.Land("Bump", fx.BumpOperator)
+				f.Nights(fx.ReconcileError)
+				f.Run(secondJob, fx.ReconcileError)
+			},
+			want: ruling{Verdict: "culprit", Action: "revert", Suspects: []int{501}},
+		},
+		"a renamed job keeps its history": {
+			jobs: []analyser.Job{{URL: nightly.URL, Formerly: []string{rig.Address(secondJob)}}},
+			tell: func(f *fx.Fleet) {
+				f.Run(secondJob, fx.Pass)
+				f.Land("Bump", fx.BumpOperator)
+				f.Nights(fx.ReconcileError, fx.ReconcileError)
+			},
+			want: ruling{Verdict: "culprit", Action: "revert", Suspects: []int{501}},
+		},
+		"no pass within the look-back": {
+			tell: func(f *fx.Fleet) {
+				breaks(fx.ReconcileError, fx.BumpOperator)(f)
+				f.Nights(slices.Repeat([]fx.Outcome{fx.ReconcileError}, analyser.DefaultLookback)...)
+			},
+			want: ruling{Verdict: "unexplained", Action: "none", Stopped: "has-window", Findings: []string{"look-back-bound"}},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			fleet := rig.Fleet(t)
+			tc.tell(fleet)
+			a := rig.Analyse(t, rig.Local(t, fleet, tc.jobs...), fleet)
+			if diff := cmp.Diff(tc.want, rulingOf(a)); diff != "" {
+				t.Errorf("%s (-want +got):\n%s", a.Summary, diff)
+			}
+			if (a.Patch != "") != (a.Action != verdict.None) || a.Next == "" {
+				t.Errorf("action %s comes with the patch %q and the advice %q", a.Action, a.Patch, a.Next)
+			}
+		})
+	}
+}

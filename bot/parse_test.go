@@ -1,0 +1,93 @@
+package bot
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/ci-analyser/ci-analyser/fixtures/gittest"
+	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/internal/inert"
+)
+
+func TestParseCalls(t *testing.T) {
+	for comment, want := range map[string][]call{
+		"/ci-analyser help": {{"help", ""}},
+		"\uFEFF/CI-Analyzer  Dismiss  Not The Cause \r\nBye": {{"dismiss", "Not The Cause"}},
+		"Try:\n/ci-analyser recheck\n\n /ci-analyser rebase": {{"recheck", ""}, {"rebase", ""}},
+		"/ci-analyser":                             {{"", ""}},
+		"```\r\nx\r\n```\r\n/ci-analyser help":     {{"help", ""}},
+		"say /ci-analyser help":                    nil,
+		"/ci-analysers help":                       nil,
+		"> /ci-analyser help":                      nil,
+		"    /ci-analyser help":                    nil,
+		"````\r\n```\r\n/ci-analyser help\r\n````": nil,
+		"~~~\n/ci-analyser help":                   nil,
+		"<!--\n/ci-analyser help -->":              nil,
+	} {
+		if diff := cmp.Diff(want, parseCalls(comment), cmp.AllowUnexported(call{})); diff != "" {
+			t.Errorf("%q:\n%s", comment, diff)
+		}
+	}
+}
+
+func FuzzParseCalls(f *testing.F) {
+	f.Add("a\r\n/ci-analyser revert --whole\n```\n/ci-analyser help")
+	f.Fuzz(func(t *testing.T, comment string) {
+		if calls := parseCalls(comment); len(calls) > maxCommands {
+			t.Errorf("%d commands", len(calls))
+		}
+		if calls := parseCalls(inert.GitHub(comment)); len(calls) > 0 {
+			t.Errorf("quoted by the bot, it still holds %v", calls)
+		}
+	})
+}
+
+// The text is a description as the first release wrote it. It must open in every later one.
+func TestAVersion1MarkerOpensWhole(t *testing.T) {
+	const stored = "Above.\r\n<!-- ci-analyser v1 eyJrZXkiOiJrIiwiY2l0ZWQiOlsiMSJdLCJjb21taXRzIjpbImFiYyJdLCJ3aG9sZSI6dHJ1ZSwiZHJhZnQiOnRydWUsInNraXBwZWQiOjEsImpvYiI6ImoiLCJidWlsZCI6IjEiLCJhZGRyZXNzIjoiZ3M6Ly9iL2xvZ3Mvai8xIiwicmVxdWVzdGVkX2J5IjoiciIsImNvbW1hbmQiOiJyZXBseSAxLjEiLCJjb21lYmFjayI6dHJ1ZSwid2l0aGRyYXduIjoiYWdlZCIsImRpc21pc3NlZCI6eyJieSI6ImQiLCJyZWFzb24iOiJ3aHkifX0= -->\r\nText.\r\n<!-- end of ci-analyser's text -->\r\nBelow."
+	want := marker{
+		Key: "k", Cited: []string{"1"}, Commits: []string{"abc"}, Whole: true, Draft: true, Skipped: 1, Job: "j", Build: "1", Address: "gs://b/logs/j/1",
+		RequestedBy: "r", Command: "reply 1.1", Comeback: true, Withdrawn: aged, Dismissed: &dismissal{"d", "why"},
+	}
+	got, ok := readMarker(stored)
+	if diff := cmp.Diff(want, got); !ok || diff != "" {
+		t.Errorf("read %t:\n%s", ok, diff)
+	}
+	if _, ok := readMarker(strings.Replace(stored, "v1", "v2", 1)); ok {
+		t.Error("a later release's marker is taken for understood")
+	}
+	if body := withSection(stored, got, "New."); !strings.HasPrefix(body, "Above.") || !strings.HasSuffix(body, "Below.") || strings.Contains(body, "Text.") {
+		t.Errorf("the new description is %q", body)
+	}
+}
+
+func FuzzMarker(f *testing.F) {
+	f.Add("<!-- ci-analyser v1 e30= -->\n"+sectionEnd, "--> why")
+	f.Fuzz(func(t *testing.T, body, reason string) {
+		want := marker{Dismissed: &dismissal{Reason: strings.ToValidUTF8(reason, "")}}
+		if got, ok := readMarker(withSection(body, want, inert.GitHub(reason))); !ok || !cmp.Equal(got, want) {
+			t.Errorf("read %+v, %t", got, ok)
+		}
+	})
+}
+
+func TestOwnersAsPeopleWriteThem(t *testing.T) {
+	for name, files := range map[string]gittest.Files{
+		"Windows": {"OWNERS": "\uFEFFApprovers: \r\n- \"@ada \"\r\n- bo\r\n"},
+		"aliases": {"OWNERS": "approvers: [Team, nobody]", "OWNERS_ALIASES": "aliases:\n  team: {ada, bo}\n  nobody:\n"},
+		"filters": {"OWNERS": "filters:\n  '.*':\n    approvers: [ada, bo]\n  '\\.md$':\n    approvers: [cy]\n"},
+	} {
+		source := gittest.New(t)
+		source.Commit("Own", files)
+		repo, err := gitops.Open(t.Context(), gitops.Options{Location: source.Dir})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got, err := readOwners(t.Context(), repo, "."); err != nil || !cmp.Equal(got.approvers, []string{"ada", "bo"}) {
+			t.Errorf("%s: the approvers are %q, %v", name, got.approvers, err)
+		}
+		_ = repo.Close()
+	}
+}
