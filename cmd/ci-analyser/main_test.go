@@ -1,0 +1,158 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	fx "github.com/ci-analyser/ci-analyser/fixtures"
+	"github.com/ci-analyser/ci-analyser/fixtures/fakegcs"
+	"github.com/ci-analyser/ci-analyser/fixtures/fakegithub"
+	"github.com/ci-analyser/ci-analyser/fixtures/rig"
+)
+
+const (
+	module     = "github.com/ci-analyser/ci-analyser"
+	root       = "../.."
+	nightlyURL = "https://prow.example.com/job-history/gs/" + fx.Bucket + "/logs/" + fx.Nightly
+	// nowhere refuses connections, and stands for every service that a test does not start.
+	nowhere = "http://127.0.0.1:1"
+)
+
+// binary is the built command.
+var binary string
+
+func TestMain(m *testing.M) {
+	dir, err := os.MkdirTemp("", "ci-analyser-test-")
+	if err == nil {
+		defer os.RemoveAll(dir)
+		binary = filepath.Join(dir, "ci-analyser")
+		build := exec.Command("go", "build", "-o", binary, ".") //nolint:noctx // there is no test yet to take a context from
+		build.Stderr = os.Stderr
+		err = build.Run()
+	}
+	if err != nil {
+		panic(err)
+	}
+	m.Run()
+}
+
+// A shell runs the command in an empty folder, with a home of its own and only the variables that a test sets.
+type shell struct {
+	t     testing.TB
+	dir   string
+	env   []string
+	stdin string
+}
+
+func newShell(t testing.TB) *shell {
+	t.Helper()
+	s := &shell{t: t, dir: t.TempDir()}
+	s.set("PATH="+os.Getenv("PATH"), "HOME="+t.TempDir(), "TMPDIR="+t.TempDir())
+	for _, service := range []string{"STORAGE_EMULATOR_HOST", "GITHUB_API_URL", "GITHUB_SERVER_URL", "OPENAI_BASE_URL"} {
+		s.set(service + "=" + nowhere)
+	}
+	return s
+}
+
+func (s *shell) set(variables ...string) { s.env = append(s.env, variables...) }
+
+func (s *shell) write(name, content string) string {
+	s.t.Helper()
+	path := filepath.Join(s.dir, name)
+	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+		s.t.Fatal(err)
+	}
+	return path
+}
+
+func (s *shell) read(name string) string {
+	s.t.Helper()
+	content, err := os.ReadFile(filepath.Join(s.dir, name))
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	return string(content)
+}
+
+func (s *shell) command(args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(s.t.Context(), binary, args...)
+	cmd.Dir, cmd.Env, cmd.Stdin = s.dir, s.env, strings.NewReader(s.stdin)
+	return cmd
+}
+
+// exits runs the command, checks its exit code, and returns what it printed.
+func (s *shell) exits(want int, args ...string) (stdout, stderr string) {
+	s.t.Helper()
+	var out, errs bytes.Buffer
+	cmd := s.command(args...)
+	cmd.Stdout, cmd.Stderr = &out, &errs
+	if err := cmd.Run(); err != nil && !errors.As(err, new(*exec.ExitError)) {
+		s.t.Fatal(err)
+	}
+	if got := cmd.ProcessState.ExitCode(); got != want {
+		s.t.Fatalf("%q exits with %d, not %d:\n%s%s", args, got, want, &out, &errs)
+	}
+	if strings.Contains(out.String()+errs.String(), fakegithub.Token) {
+		s.t.Errorf("%q prints the token", args)
+	}
+	return out.String(), errs.String()
+}
+
+func (s *shell) ok(args ...string) string {
+	s.t.Helper()
+	stdout, _ := s.exits(exitDone, args...)
+	return stdout
+}
+
+func (s *shell) json(result any, args ...string) {
+	s.t.Helper()
+	if err := json.Unmarshal([]byte(s.ok(append(args, "--output", "json")...)), result); err != nil {
+		s.t.Fatal(err)
+	}
+}
+
+// holds checks for each part, however the text is wrapped.
+func holds(t testing.TB, text string, parts ...string) {
+	t.Helper()
+	flat := strings.Join(strings.Fields(strings.NewReplacer("│", "", "┃", "", "\u2060", "").Replace(text)), " ")
+	for _, part := range parts {
+		if !strings.Contains(flat, part) {
+			t.Errorf("%q is missing from:\n%s", part, text)
+		}
+	}
+}
+
+// A site is a fleet on the emulator and the loopback GitHub, with a shell that is pointed at them.
+type site struct {
+	*shell
+	fleet  *fx.Fleet
+	gcs    *fakegcs.Server
+	github *fakegithub.Server
+}
+
+func newSite(t *testing.T, story func(*fx.Fleet)) site {
+	t.Helper()
+	s := site{shell: newShell(t), fleet: rig.Fleet(t), gcs: fakegcs.Start(t)}
+	story(s.fleet)
+	s.gcs.Upload(fx.Bucket, "", s.fleet.Results)
+	s.github = fakegithub.Start(t, fx.Repository, s.fleet.Clone, fakegithub.MachineUser)
+	s.set("STORAGE_EMULATOR_HOST="+s.gcs.URL, "GITHUB_API_URL="+s.github.URL, "GITHUB_SERVER_URL="+s.github.URL)
+	return s
+}
+
+func (s site) configure(more string) {
+	s.write(defaultConfig, fmt.Sprintf("repository: %s\nfork: %s\n%sjobs:\n  - url: %s\n", fx.Repository, fakegithub.MachineUser.Fork, more, nightlyURL))
+}
+
+func (s site) night(outcome fx.Outcome) fx.Build {
+	build := s.fleet.Nights(outcome)
+	s.gcs.Upload(fx.Bucket, build.Dir, filepath.Join(s.fleet.Results, build.Dir))
+	return build
+}
