@@ -158,7 +158,7 @@ func withFailure(incidents []Incident, job JobStatus) []Incident {
 	reach := map[verdict.Action]int{verdict.Draft: 1, verdict.Revert: 2}
 	for i, incident := range incidents {
 		if includes(incident.Analysis, job.Analysis) || includes(job.Analysis, incident.Analysis) {
-			incidents[i].Jobs = append(incident.Jobs, job.Short)
+			incidents[i].Jobs = append(incidents[i].Jobs, job.Short)
 			if reach[job.Analysis.Action] > reach[incident.Analysis.Action] {
 				incidents[i].Analysis = job.Analysis
 			}

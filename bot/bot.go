@@ -141,14 +141,14 @@ type step struct {
 	heldBy string
 }
 
+// id tells a step from the others of a run.
 func (s step) id() string {
-	id := s.summary
 	for _, w := range s.writes {
 		if c, ok := w.(comment); ok {
-			id += " " + c.marker.Key
+			return s.summary + " " + c.marker.Key
 		}
 	}
-	return id
+	return s.summary
 }
 
 func (s step) deed() report.Deed {

@@ -9,6 +9,7 @@ import (
 	"io"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 
 	"gopkg.in/yaml.v3"
@@ -93,7 +94,7 @@ func names(list *yaml.Node) []string {
 func reviewersOf(ctx context.Context, repo *gitops.Repo, file string) []string {
 	for dir := path.Dir(file); ; dir = path.Dir(dir) {
 		found, _ := readOwners(ctx, repo, dir) // asking for review is a courtesy
-		if people := append(found.reviewers, found.approvers...); len(people) > 0 || dir == "." {
+		if people := slices.Concat(found.reviewers, found.approvers); len(people) > 0 || dir == "." {
 			return people
 		}
 	}

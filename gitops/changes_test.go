@@ -3,8 +3,6 @@ package gitops_test
 import (
 	"errors"
 	"io/fs"
-	"os"
-	"os/exec"
 	"strings"
 	"sync"
 	"testing"
@@ -98,33 +96,4 @@ func TestTree(t *testing.T) {
 		}
 	}
 	equal(t, values("latest"), string(must(repo.ReadFile(t.Context(), tip, "shop/values.yaml"))))
-}
-
-// BenchmarkChanges opens a clone and lists its whole history's image changes.
-// It reports the time as a multiple of git printing the same files' diffs.
-func BenchmarkChanges(b *testing.B) {
-	clone := os.Getenv("GITOPS_CLONE")
-	if clone == "" {
-		b.Skip("set GITOPS_CLONE to a clone of a GitOps repository")
-	}
-	var ours, baseline time.Duration
-	for b.Loop() {
-		start := time.Now()
-		repo := must(gitops.Open(b.Context(), gitops.Options{Location: clone}))
-		changes, err := repo.Changes(b.Context(), "", repo.Tip())
-		if err := errors.Join(err, repo.Close()); err != nil {
-			b.Fatal(err)
-		}
-		ours += time.Since(start)
-
-		b.StopTimer()
-		start = time.Now()
-		if err := exec.CommandContext(b.Context(), "git", "-C", clone, "log", "--first-parent", "-p", repo.Tip(), "--", "*.yaml", "*.yml").Run(); err != nil {
-			b.Fatal(err)
-		}
-		baseline += time.Since(start)
-		b.StartTimer()
-		b.ReportMetric(float64(len(changes)), "commits")
-	}
-	b.ReportMetric(float64(ours)/float64(baseline), "x-baseline")
 }

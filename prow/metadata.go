@@ -79,9 +79,9 @@ func readJSON[T any](ctx context.Context, bucket Bucket, dir, name string) (*T, 
 	} else if err != nil {
 		return nil, err
 	}
-	value := new(T)
-	if damaged := json.Unmarshal(content, value) != nil; damaged {
-		return nil, nil
+	var value *T
+	if json.Unmarshal(content, &value) != nil {
+		value = nil
 	}
 	return value, nil
 }

@@ -73,10 +73,12 @@ func imageChanges(images []gitops.ImageChange) []block {
 	return blocks
 }
 
+var linkNames = map[verdict.Link]string{verdict.Strong: "strong link", verdict.Weak: "weak link", verdict.Unlinked: "no link"}
+
 func suspects(a *analyser.Analysis, suspects []verdict.Suspect) []block {
 	var items list
 	for i, s := range suspects[:min(len(suspects), maxSuspects)] {
-		entry := item{Line: Say("%s; link: %s", change(a.Repository, s.Commit), s.Link)}
+		entry := item{Line: Say("%s (%s)", change(a.Repository, s.Commit), linkNames[s.Link])}
 		if i < detailedSuspects {
 			entry.Below = append(contents(s), evidence(a, s)...)
 		}

@@ -45,7 +45,7 @@ func (s strip) Figure() figure {
 	const top, box, changeRow, rowHeight, maxPerGap = 34, 30, 108, 18, 4
 	a := s.analysis
 	f := figure{Label: "The job's builds, and the changes that landed between them", Height: changeRow - 10, Key: s.Legend().String()}
-	step := min(90, figureWidth/float64(len(s.builds)))
+	step := min(125, figureWidth/float64(len(s.builds)))
 	centre := func(i int) float64 { return (float64(i) + 0.5) * step }
 	index := func(b *verdict.Sighting) int {
 		return slices.IndexFunc(s.builds, func(other verdict.Sighting) bool { return other.Location == b.Location })
@@ -75,9 +75,10 @@ func (s strip) Figure() figure {
 			mark(c, "△", "faint")
 		}
 		if to := index(a.History.First); to >= 0 {
-			left := max(0, centre(index(a.History.LastPass)))
-			f.draw(shape{X: left, Y: 20, W: centre(to) - left, H: f.Height - 22, Class: "window"})
-			f.draw(shape{X: (left + centre(to)) / 2, Y: 10, Class: "middle", Text: "window"})
+			// It opens after the last pass, and takes in the first failure.
+			left, right := max(1, centre(index(a.History.LastPass))+box*2/3), centre(to)+box*4/5
+			f.draw(shape{X: left, Y: 20, W: right - left, H: f.Height - 22, Class: "window"})
+			f.draw(shape{X: (left + right) / 2, Y: 10, Class: "middle", Text: "window"})
 		}
 	}
 	if len(marks) > 0 {
@@ -127,8 +128,11 @@ func (l lanes) Figure() *figure {
 			}
 			bar := shape{X: x(*o.Age), Y: f.Height, W: max(leastBar, x(*until)-x(*o.Age)), H: barHeight, Class: "box " + string(toneOf(o)), Tip: o.String() + when(o)}
 			const characterWidth = 7
-			if bar.Text = cmp.Or(toneOf(o).Mark(), "·"); bar.W > 8*characterWidth {
-				bar.Text = inert.Line(bar.Text+" "+o.Status+" "+o.Reason, int(bar.W/characterWidth)-1)
+			bar.Text = cmp.Or(toneOf(o).Mark(), "·")
+			for _, word := range []string{o.Status, o.Reason} {
+				if float64(len(bar.Text+word)*characterWidth) < bar.W {
+					bar.Text += " " + word
+				}
 			}
 			f.draw(bar)
 		}

@@ -95,7 +95,7 @@ func claim(p Proposal) []block {
 func rivals(a *analyser.Analysis) list {
 	var names []Line
 	for _, s := range a.Suspects[1:min(len(a.Suspects), maxSuspects)] {
-		names = append(names, Say("%s (link: %s)", Link(verdict.Name(s.Commit), a.Repository.CommitLink(s.ID)), s.Link))
+		names = append(names, Say("%s (%s)", Link(verdict.Name(s.Commit), a.Repository.CommitLink(s.ID)), linkNames[s.Link]))
 	}
 	if len(names) == 0 {
 		return nil

@@ -197,10 +197,10 @@ func (tb table) text(t *terminal) {
 	}
 	const gap, leastRoom = 2, 20
 	for _, row := range rows {
-		var lead string
 		for i, w := range widths {
-			lead += row[i] + strings.Repeat(" ", w-ansi.StringWidth(row[i])+gap)
+			row[i] += strings.Repeat(" ", w-ansi.StringWidth(row[i])+gap)
 		}
+		lead := strings.Join(row[:last], "")
 		if used := ansi.StringWidth(lead); ansi.StringWidth(t.indent)+used+min(leastRoom, ansi.StringWidth(row[last])) <= width {
 			t.wrap(lead, strings.Repeat(" ", used), row[last])
 			continue

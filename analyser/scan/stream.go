@@ -61,7 +61,8 @@ type feed struct {
 }
 
 func (f *feed) Read(p []byte) (int, error) {
-	for open := true; len(f.rest) == 0; {
+	for len(f.rest) == 0 {
+		var open bool
 		if f.rest, open = <-f.blocks; !open {
 			return 0, io.EOF
 		}

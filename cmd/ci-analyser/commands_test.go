@@ -83,7 +83,7 @@ func TestWrongUsageNamesItsCause(t *testing.T) {
 		config string
 		args   []string
 	}{
-		"unknown command":                 {args: []string{"analyes"}},
+		"unknown command":                 {args: []string{"triage"}},
 		"takes one argument":              {args: []string{"analyse"}},
 		"must be one of":                  {args: []string{"demo", "-o", "xml"}},
 		"not the address of a Prow job":   {args: []string{"analyse", "https://example.com/"}},

@@ -18,13 +18,13 @@ const joiner = "\u2060"
 
 // Each trigger is broken between its two groups.
 var triggers = []*regexp.Regexp{
-	regexp.MustCompile(`(?m)^(\s*)(/)`),                                                  // a command to Prow or to this bot
-	regexp.MustCompile(`(\B@)(\w)`),                                                      // a mention; not image@sha256
-	regexp.MustCompile(`(#)(\d)`),                                                        // a reference to an issue
-	regexp.MustCompile(`(?i)(/(?:issues|pull)/|\bGH-)(\d)`),                              // its other spellings
+	regexp.MustCompile(`(?m)^(\s*)(/)`),                                                 // a command to Prow or to this bot
+	regexp.MustCompile(`(\B@)(\w)`),                                                     // a mention; not image@sha256
+	regexp.MustCompile(`(#)(\d)`),                                                       // a reference to an issue
+	regexp.MustCompile(`(?i)(/(?:issues|pull)/|\bGH-)(\d)`),                             // its other spellings
 	regexp.MustCompile(`(?i)\b(clos|fi|resolv)((?:e[sd]?|x|xe[sd])[:\s]+\S*(?:#|://))`), // a closing keyword
-	regexp.MustCompile(`(\b[A-Z][A-Z0-9]+)(-\d+\b)`),                                     // a Jira key
-	regexp.MustCompile(`(?i)(\b(?:[a-z]+bugs|projquay))(-\d+\b)`),                        // a bug's, which counts in any case
+	regexp.MustCompile(`(\b[A-Z][A-Z0-9]+)(-\d+\b)`),                                    // a Jira key
+	regexp.MustCompile(`(?i)(\b(?:[a-z]+bugs|projquay))(-\d+\b)`),                       // a bug's, which counts in any case
 	regexp.MustCompile(`(?i)(\bno)(-(?:jira|issue):)`),
 	regexp.MustCompile(`(<!)(--)`), // a forged marker
 }

@@ -1,0 +1,76 @@
+{{- if or (lt (int .Values.minute) 0) (gt (int .Values.minute) 45) }}
+{{- fail "minute must be from 0 to 45, so that a late start stays within its hour" }}
+{{- end -}}
+apiVersion: batch/v1
+kind: CronJob
+metadata:
+  name: {{ .Release.Name }}
+spec:
+  # One CronJob does the digest too, since two could overlap.
+  schedule: "{{ int .Values.minute }} * * * *"
+  timeZone: Etc/UTC
+  concurrencyPolicy: Forbid
+  startingDeadlineSeconds: 600
+  jobTemplate:
+    spec:
+      # A retry could post the digest twice. The next hour's run finishes anything else.
+      backoffLimit: 0
+      activeDeadlineSeconds: 2400
+      template:
+        spec:
+          restartPolicy: Never
+          automountServiceAccountToken: false
+          securityContext:
+            runAsNonRoot: true
+            {{- with .Values.fsGroup }}
+            fsGroup: {{ int . }}
+            {{- end }}
+            seccompProfile:
+              type: RuntimeDefault
+          containers:
+            - name: ci-analyser
+              image: "{{ required "image.repository must name your build of deploy/Containerfile" .Values.image.repository }}:{{ .Values.image.tag }}"
+              workingDir: /etc/ci-analyser
+              command:
+                - sh
+                - -c
+                - |
+                  digest=false
+                  [ "$(date -u +%H)" = {{ printf "%02d" (int .Values.digestHour) }} ] && digest=true
+                  exec ci-analyser run --write={{ eq (toString .Values.write) "true" }} --digest=$digest
+              env:
+                # A pod's log is read by more people than the bucket is.
+                - {name: CI, value: "true"}
+                - {name: XDG_CACHE_HOME, value: /var/cache}
+                {{- range $name, $value := .Values.env }}
+                - {name: {{ $name }}, value: {{ quote $value }}}
+                {{- end }}
+                {{- range list "GITHUB_TOKEN" "SLACK_WEBHOOK_URL" "OPENAI_API_KEY" }}
+                - name: {{ . }}
+                  valueFrom:
+                    secretKeyRef: {name: {{ $.Values.secretName }}, key: {{ . }}, optional: true}
+                {{- end }}
+              resources: {{ toJson .Values.resources }}
+              securityContext:
+                allowPrivilegeEscalation: false
+                readOnlyRootFilesystem: true
+                capabilities:
+                  drop: [ALL]
+              volumeMounts:
+                - {name: config, mountPath: /etc/ci-analyser, readOnly: true}
+                - {name: secrets, mountPath: /var/run/ci-analyser, readOnly: true}
+                - {name: cache, mountPath: /var/cache}
+                - {name: tmp, mountPath: /tmp}
+          volumes:
+            - name: config
+              configMap: {name: {{ .Release.Name }}}
+            - name: secrets
+              secret: {secretName: {{ .Values.secretName }}, optional: true}
+            - name: cache
+              {{- with .Values.cacheClaimName }}
+              persistentVolumeClaim: {claimName: {{ . }}}
+              {{- else }}
+              emptyDir: {}
+              {{- end }}
+            - name: tmp
+              emptyDir: {}
