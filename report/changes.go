@@ -77,10 +77,11 @@ var linkNames = map[verdict.Link]string{verdict.Strong: "strong link", verdict.W
 
 func suspects(a *analyser.Analysis, suspects []verdict.Suspect) []block {
 	var items list
+	quoted := map[verdict.Quote]bool{}
 	for i, s := range suspects[:min(len(suspects), maxSuspects)] {
 		entry := item{Line: Say("%s (%s)", change(a.Repository, s.Commit), linkNames[s.Link])}
 		if i < detailedSuspects {
-			entry.Below = append(contents(s), evidence(a, s)...)
+			entry.Below = append(contents(s), evidence(a, s, quoted)...)
 		}
 		items = append(items, entry)
 	}
@@ -103,12 +104,18 @@ func contents(s verdict.Suspect) []block {
 }
 
 // evidence sets the log's line beside the diff's, and then what speaks against.
-func evidence(a *analyser.Analysis, s verdict.Suspect) []block {
+// A line that has been quoted already is only pointed to.
+func evidence(a *analyser.Analysis, s verdict.Suspect, quoted map[verdict.Quote]bool) []block {
 	var items list
 	for _, r := range s.For {
 		diff := Link(position(r.Diff.Path, r.Diff.Line), a.Repository.CommitLink(s.ID))
+		log := excerpt{Source: source(a, r.Log.Path, r.Log.Line), Text: r.Log.Text}
+		if quoted[r.Log] {
+			log = excerpt{Source: Say("%s, as above", log.Source)}
+		}
+		quoted[r.Log] = true
 		items = append(items, item{Line: Say("%s %s", strong("For:"), r.Text), Below: []block{
-			excerpt{Source: source(a, r.Log.Path, r.Log.Line), Text: r.Log.Text},
+			log,
 			excerpt{Source: Line{diff}, Text: digest.ReplaceAllString(r.Diff.Text, "$1…")},
 		}})
 	}

@@ -40,7 +40,7 @@ func PullBody(p Proposal) Document {
 	if a != nil {
 		own := slices.IndexFunc(a.Suspects, func(s verdict.Suspect) bool { return s.ID == p.Change.ID })
 		if own >= 0 {
-			d.add("Evidence for and against", append(evidence(a, a.Suspects[own]), findings(a, false)...)...)
+			d.add("Evidence for and against", append(evidence(a, a.Suspects[own], map[verdict.Quote]bool{}), findings(a, false)...)...)
 			d.addDetail("Other suspects", suspects(a, slices.Delete(slices.Clone(a.Suspects), own, own+1))...)
 		}
 		d.addDetail("Cleared changes", cleared(a)...)

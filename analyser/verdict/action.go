@@ -2,6 +2,7 @@ package verdict
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -237,6 +238,9 @@ func (p proposal) checkLeftBehind() Check {
 	left := slices.DeleteFunc(slices.Clone(p.revert.LeftBehind), func(file string) bool { return !Deploys(p.Subject.Paths, file) })
 	if len(left) == 0 {
 		return pass("Reverting its images leaves nothing else of it deployed.")
+	}
+	for i, file := range left {
+		left[i] = path.Join(path.Base(path.Dir(file)), path.Base(file))
 	}
 	return stop("The change's other edits to "+List(left)+" would stay, and no build has run the old images with them.",
 		"Test the draft, or undo the whole change with `/ci-analyser revert --whole`.")

@@ -59,16 +59,16 @@ const maxClueLines = 5
 // passing builds show too, and the lines of other failed tests.
 func (r Run) clues() []clue {
 	var clues []clue
+	for _, t := range r.Timelines {
+		for _, o := range t.Faults() {
+			clues = append(clues, clue{Quote{strings.TrimSuffix(o.String()+": "+o.Message, ": "), o.Path, o.Line, t.Private}, o, t.Hosted()})
+		}
+	}
 	if f := r.Record.Failure; f != nil {
 		for _, line := range f.Lines[:min(len(f.Lines), maxClueLines)] {
 			if !line.Usual && !line.Guess && (line.Test == "" || line.Test == f.Tests[0]) {
 				clues = append(clues, clue{Quote: Quote{line.Text, line.Path, line.Line, r.Private}})
 			}
-		}
-	}
-	for _, t := range r.Timelines {
-		for _, o := range t.Faults() {
-			clues = append(clues, clue{Quote{strings.TrimSuffix(o.String()+": "+o.Message, ": "), o.Path, o.Line, t.Private}, o, t.Hosted()})
 		}
 	}
 	return clues

@@ -174,7 +174,7 @@ func (w *weighing) whyNoSuspect() string {
 	case landed == 0:
 		return "the failure began on an older commit than the one that last passed"
 	case slices.ContainsFunc(w.cleared, func(c Cleared) bool { return slices.Contains(w.window.Changes, c.Commit) }):
-		return "other builds clear all that this job deploys of the " + Count(landed, "change") + " since the last pass"
+		return "other builds clear every change since the last pass that this job deploys"
 	}
-	return "this job deploys nothing of the " + Count(landed, "change") + " since the last pass"
+	return "nothing that this job deploys has changed since the last pass"
 }
