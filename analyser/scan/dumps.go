@@ -102,6 +102,9 @@ func (d *dumpReader) readZip(ctx context.Context, location, name string) error {
 		return err
 	}
 	defer archive.Close()
+	if len(archive.File) > prow.MaxFiles {
+		return prow.ErrTooManyFiles
+	}
 	for _, entry := range archive.File {
 		content, err := entry.Open()
 		if err == nil {
