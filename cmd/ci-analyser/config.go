@@ -102,11 +102,11 @@ func (c *config) decode(file io.Reader) error {
 		return errors.New("the file is over 1 MiB")
 	}
 	mistakes, ok := errors.AsType[*yaml.TypeError](err)
-	if !ok {
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		return err
+	switch {
+	case err == nil, errors.Is(err, io.EOF):
+		return nil
+	case !ok:
+		return fmt.Errorf("%w; common causes are a tab, a non-breaking space, a Markdown fence, or a * outside quotes", err)
 	}
 	// The library speaks of Go's types.
 	for i, mistake := range mistakes.Errors {
