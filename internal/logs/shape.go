@@ -1,6 +1,7 @@
 package logs
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 )
@@ -9,11 +10,13 @@ import (
 const blank = '#'
 
 // Shape returns text without what differs between two runs of the same event:
-// ids, hashes, times, counts, addresses, generated names, source positions and
-// spacing. HTTP statuses and exit codes stay, since they tell causes apart.
+// ids, hashes, times, counts, addresses, regions, generated and numbered names,
+// the length of a list of those, source positions and spacing. HTTP statuses and
+// exit codes stay, since they tell causes apart.
 func Shape(text string) string {
 	out := make([]byte, 0, len(text))
 	var previous string
+	var last int // where the field before starts in out
 	for field := range strings.FieldsSeq(text) {
 		if isPosition(field) {
 			continue
@@ -21,6 +24,7 @@ func Shape(text string) string {
 		if len(out) > 0 {
 			out = append(out, ' ')
 		}
+		start := len(out)
 		for field != "" {
 			n := wordLength(field)
 			if n == 0 {
@@ -28,15 +32,30 @@ func Shape(text string) string {
 				continue
 			}
 			word, rest := field[:n], field[n:]
-			if isCode(previous, word, rest) || !varies(out, word) {
-				out = append(out, word...)
-			} else {
+			switch stem := strings.TrimRight(word, digits); {
+			case !isCode(previous, word, rest) && (varies(out, word) || isRegion(out, stem)):
 				out = appendBlank(out)
+			case stem != word && len(stem) > 3 && only(stem, letters): // "node01"
+				out = append(append(out, stem...), blank)
+			default:
+				out = append(out, word...)
 			}
 			previous, field = word, rest
 		}
+		switch {
+		case start >= len(out): // it was merged into the blank before
+		case isRepeat(out[last:start], out[start:]):
+			out = append(out[:last], out[start:]...)
+		default:
+			last = start
+		}
 	}
 	return string(out)
+}
+
+// isRepeat reports whether two shaped fields are items of one list of generated names.
+func isRepeat(before, field []byte) bool {
+	return slices.Contains(field, blank) && bytes.Equal(bytes.TrimRight(before, ", "), bytes.TrimRight(field, ","))
 }
 
 // appendBlank merges neighbouring blanks, so that a time or an address is one
@@ -82,15 +101,18 @@ func isCode(previous, word, rest string) bool {
 }
 
 const (
-	digits = "0123456789"
-	hex    = digits + "abcdefABCDEF"
+	digits  = "0123456789"
+	letters = "abcdefghijklmnopqrstuvwxyz"
+	hex     = digits + "abcdefABCDEF"
 	// suffixLetters is the alphabet of Kubernetes' generated names, which spells no words.
 	suffixLetters = digits + "bcdfghjklmnpqrstvwxz"
 )
 
 var (
 	httpStatuses = strings.Fields("200 201 202 204 301 302 304 307 400 401 403 404 405 408 409 410 412 413 415 422 429 500 501 502 503 504")
-	calendar     = strings.Fields("Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec Mon Tue Wed Thu Fri Sat Sun")
+	calendar     = strings.Fields(`Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec Mon Tue Wed Thu Fri Sat Sun`)
+	// regions are the words of clouds' regions, which a job is given by lot.
+	regions = strings.Fields("east west central south eastus westus centralus southcentralus northcentralus")
 )
 
 // varies reports whether word, coming after the shaped text before, is likely to differ next time.
@@ -102,13 +124,18 @@ func varies(before []byte, word string) bool {
 	case isDigit(word[0]), after("ci-op-"), after("tmp."), len(word) == 3 && slices.Contains(calendar, word):
 		return true
 	case len(word) < 4:
-		return only(word, hex) && (after("#:") || after("::"))
+		return only(word, hex) && (after("#:") || after("::") || after("#-"))
 	case only(word, hex):
 		return len(word) >= 8 || strings.ContainsAny(word, digits) || after("#-") || after("#:") || len(word) > 4 && after("-")
-	case after("-") && len(word) >= 5 && only(word, suffixLetters):
+	case after("-") && only(word, suffixLetters) && (len(word) >= 5 || strings.ContainsAny(word, digits)):
 		return true
 	}
 	return isRandom(word)
+}
+
+// isRegion tells "us-east" and "eastus" from a "central" that is a component's name.
+func isRegion(before []byte, stem string) bool {
+	return (strings.HasSuffix(stem, "us") || bytes.HasSuffix(before, []byte("us-"))) && slices.Contains(regions, stem)
 }
 
 // isRandom tells "gd504c72" and "E0714" from "route53", "v1beta1" and "sha256".

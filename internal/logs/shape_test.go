@@ -19,6 +19,10 @@ func TestShapeHoldsAcrossRuns(t *testing.T) {
 		{"id 3f2a9c1e-beef-4abc-8def-0123456789ab gone", "id deadbeef-77aa-4f0e-abcd-abcdefabcdef gone"},
 		{"till@sha256:0a1b2c3d4e5f, tag g1f2e3d4", "till@sha256:ffeeddccbbaa, tag gabc1234"},
 		{"in ci-op-qiyxkmtr at /tmp/tmp.AbCdEfGhIj/x", "in ci-op-7k2m9x4b at /tmp/tmp.9f8e7d6c5b/x"},
+		{"registry.build03.example.test lost node01", "registry.build11.example.test lost node02"},
+		{"no room in us-east-1a, us-central1-b or eastus2", "no room in us-west-2c, us-east4-c or centralus"},
+		{"pods till-x2k4q, till-zzwpq are down", "pods till-bcdfg are down"},
+		{"cluster shop-xwr9 is gone", "cluster shop-7kkd is gone"},
 		{"got 404 after 3 tries with 500 items", "got 404 after 7 tries with 500 items"},
 	} {
 		if a, b := logs.Shape(pair[0]), logs.Shape(pair[1]); a != b {
@@ -37,6 +41,8 @@ func TestShapeKeepsCausesApart(t *testing.T) {
 		{"shop-agent is down", "shop-proxy is down"},
 		{"no route53 zone", "no ec2 zone"},
 		{"no kind in v1beta1", "no kind in v1alpha1"},
+		{"no shop-central pod", "no shop-east pod"},
+		{"no ipv4 route", "no ipv6 route"},
 		{"Ready=True", "Ready=False"},
 	} {
 		if shape := logs.Shape(pair[0]); shape == logs.Shape(pair[1]) {
