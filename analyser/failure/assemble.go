@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"time"
 )
 
 const (
@@ -54,28 +53,21 @@ func (r *Rules) gather(files []File) *build {
 	for _, f := range slices.SortedFunc(slices.Values(files), func(a, b File) int {
 		return cmp.Or(cmp.Compare(a.role, b.role), strings.Compare(a.path, b.path))
 	}) {
-		for _, news := range f.steps {
-			b.note(news)
-		}
-		for _, test := range f.tests {
-			b.nameTest(test)
-		}
+		b.absorb(f)
 		for _, name := range f.excused {
 			b.flaky.add(name)
 		}
 		if f.role == StepLog {
 			b.stepLogs[StepOf(f.path)] = f.path
 		}
-		b.passages, b.passed, b.gaps = append(b.passages, f.passages...), append(b.passed, f.passed...), append(b.gaps, f.gaps...)
+		b.passed, b.gaps = append(b.passed, f.passed...), append(b.gaps, f.gaps...)
 		b.result, b.hint, b.reason = cmp.Or(b.result, f.result), cmp.Or(b.hint, f.hint), cmp.Or(b.reason, f.reason)
 	}
 	slices.SortStableFunc(b.passages, func(a, b passage) int { return cmp.Compare(a.origin, b.origin) })
 	// A step without times is known only from JUnit, so it ran before whatever is left of the log.
-	slices.SortStableFunc(b.steps, func(a, b stepNews) int { return timeOf(a).Compare(timeOf(b)) })
+	slices.SortStableFunc(b.steps, func(a, b stepNews) int { return cmp.Or(a.Started, a.Finished).Compare(cmp.Or(b.Started, b.Finished)) })
 	return b
 }
-
-func timeOf(s stepNews) time.Time { return cmp.Or(s.Started, s.Finished) }
 
 // failedSteps returns the steps that failed or were cut short, the one that failed the job first.
 func (b *build) failedSteps(result string) []stepNews {
@@ -90,12 +82,11 @@ func (b *build) failedSteps(result string) []stepNews {
 	// A multi-stage test fails with its step.
 	all := slices.Clone(steps)
 	steps = slices.DeleteFunc(steps, func(s stepNews) bool {
-		return slices.Contains(b.tests, s.Name) && slices.ContainsFunc(all, func(other stepNews) bool {
-			return strings.HasPrefix(other.Name, s.Name+"-") && !other.optional
-		})
+		return slices.ContainsFunc(all, func(other stepNews) bool { return b.isPartOf(other.Name, s.Name) && !other.optional })
 	})
+	blame := map[bool]int{true: 1}
 	slices.SortStableFunc(steps, func(x, y stepNews) int {
-		return cmp.Or(b.lateness(x)-b.lateness(y), compareBool(y.blamed, x.blamed))
+		return cmp.Or(b.lateness(x)-b.lateness(y), blame[y.blamed]-blame[x.blamed])
 	})
 	return steps
 }
@@ -113,22 +104,11 @@ func (b *build) lateness(s stepNews) int {
 	return 0
 }
 
-func compareBool(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case a:
-		return 1
-	}
-	return -1
-}
-
 // mainFailure explains the step that failed the job, with all that belongs to no other step.
 func (b *build) mainFailure(step, result string) *Failure {
 	passages := b.passagesWhere(func(p passage) bool {
-		i := slices.IndexFunc(b.steps, func(s stepNews) bool { return s.Name == p.step })
-		return p.step == step || i < 0 || slices.Contains(b.tests, p.step) && strings.HasPrefix(step, p.step+"-") ||
-			step == "" && b.steps[i].Result == ""
+		s := b.step(p.step)
+		return p.step == step || s == nil || b.isPartOf(step, p.step) || step == "" && s.Result == ""
 	})
 	if slices.ContainsFunc(passages, func(p passage) bool { return p.step == step && step != "" && p.hasOutput }) {
 		// A tail that has lost its step's name may be another step's.
@@ -142,13 +122,8 @@ func (b *build) mainFailure(step, result string) *Failure {
 	return &f
 }
 
-func (b *build) passagesWhere(wanted func(passage) bool) (passages []passage) {
-	for _, p := range b.passages {
-		if wanted(p) {
-			passages = append(passages, p)
-		}
-	}
-	return passages
+func (b *build) passagesWhere(wanted func(passage) bool) []passage {
+	return slices.DeleteFunc(slices.Clone(b.passages), func(p passage) bool { return !wanted(p) })
 }
 
 // noteBlindness adds a gap if the failing step's output was seen only in part, or not at all.
@@ -187,8 +162,7 @@ func (b *build) passedTests() []string {
 	hasFailed := map[string]bool{}
 	for _, p := range b.passages {
 		for _, name := range p.failed {
-			_, isFlaky := b.flaky.find(name)
-			hasFailed[name] = hasFailed[name] || !isFlaky || p.origin == fromCase
+			hasFailed[name] = hasFailed[name] || !b.flaky.has(name) || p.origin == fromCase
 		}
 	}
 	names := slices.DeleteFunc(b.passed, func(name string) bool { return hasFailed[name] })
@@ -201,9 +175,10 @@ func (b *build) passedTests() []string {
 func (b *build) baseline(result string) []uint64 {
 	var shapes []uint64
 	for _, p := range b.passages {
-		i := slices.IndexFunc(b.steps, func(s stepNews) bool { return s.Name == p.step })
-		harmless := i < 0 && (result == ResultSuccess || result == ResultUnknown) ||
-			i >= 0 && (b.steps[i].Result == StepPassed || b.steps[i].Result == "" && result == ResultSuccess)
+		harmless := result == ResultSuccess || result == ResultUnknown
+		if s := b.step(p.step); s != nil {
+			harmless = s.Result == StepPassed || s.Result == "" && result == ResultSuccess
+		}
 		for _, c := range p.clues {
 			// The message of a test that was tried again is still a failure's.
 			if harmless && p.origin == fromOutput && !c.asserted {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"io"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/ci-analyser/ci-analyser/internal/logs"
@@ -68,13 +67,9 @@ func (r *Rules) explainCase(path string, c testCase) []clue {
 	if start, _, _ := strings.Cut(message, "\n"); strings.Contains(message, " ") && !strings.Contains(text, start) {
 		text, added = message+"\n"+text, strings.Count(message, "\n")+1
 	}
-	l := r.newLog(path, &excerpt{origin: fromCase, first: 1, follow: messageLines})
+	l := r.newLog(path, &excerpt{origin: fromCase, subject: &test{name: c.Name, outcome: failed}, first: 1, follow: messageLines})
 	l.locate = func(number int) int { return c.Failure.locate(max(number-added, 1)) }
-	clues := l.readText(text).passages[0].clues
-	for i := range clues {
-		clues[i].Test = c.Name
-	}
-	return clues
+	return l.readText(text).passages[0].clues
 }
 
 // readText has the log hear text that came inside another file.
@@ -100,22 +95,20 @@ var stepDescriptions = []struct {
 }
 
 // describedStep returns the step that a case of ci-operator's is about, and its test if the case names that.
-func describedStep(name string) (step, test string, ok bool) {
+func describedStep(name string) (step, test string) {
 	for _, d := range stepDescriptions {
 		if d.pattern.MatchString(name) {
-			return d.pattern.ReplaceAllString(name, d.step), d.pattern.ReplaceAllString(name, "$test"), true
+			return d.pattern.ReplaceAllString(name, d.step), d.pattern.ReplaceAllString(name, "$test")
 		}
 	}
-	return "", "", false
+	return "", ""
 }
 
 // readOperatorJUnit reads ci-operator's report, whose cases are steps and phases.
 func (r *Rules) readOperatorJUnit(f *File, in io.Reader) error {
 	return eachCase(in, func(c testCase) {
-		step, test, _ := describedStep(c.Name)
-		if test != "" {
-			f.nameTest(test)
-		}
+		step, test := describedStep(c.Name)
+		f.nameTest(test)
 		if c.Skipped == nil {
 			f.note(stepNews{Step: Step{Name: step, Result: resultOf(c.Failure != nil)}})
 		}
@@ -131,16 +124,9 @@ func (r *Rules) readOperatorJUnit(f *File, in io.Reader) error {
 		l := r.newLog(f.path, first)
 		l.console, l.locate = &console{}, c.Failure.locate
 		inner := l.readText(cmp.Or(c.Failure.text, c.Failure.message))
-		phase, isPhase := strings.CutSuffix(strings.TrimPrefix(c.Name, "Run multi-stage test "), " phase")
-		for _, news := range inner.steps {
-			if isPhase {
-				news.Phase = phase
-			}
-			f.note(news)
+		if phase, ok := strings.CutSuffix(strings.TrimPrefix(c.Name, "Run multi-stage test "), " phase"); ok {
+			inner.namePhase(phase)
 		}
-		for _, test := range inner.tests {
-			f.nameTest(test)
-		}
-		f.passages = slices.Concat(f.passages, inner.passages)
+		f.absorb(inner)
 	})
 }

@@ -10,8 +10,7 @@ const (
 	maxLines = 10
 	// minScore is the least that a listed line scores.
 	minScore = 32
-	// A line may trail the best of its test, or else the best of all, by no more than this.
-	maxLagInTest  = 35
+	// A line may trail the best by no more than this.
 	maxLag        = 48
 	maxLagOfGuess = 20
 	// minBeside is the least for a line beside its test's own failure message. What
@@ -21,7 +20,6 @@ const (
 	bonusShared   = 4 // for each further test that fails with the same line
 	maxShared     = 3
 	penaltyParent = 30 // for a line of a Go test whose subtest failed
-	penaltyRepeat = 6  // for each better line from the same test
 
 	// Lines that share this much of their words are variants of one message.
 	variantShare = 0.8
@@ -58,17 +56,17 @@ func explain(step string, passages []passage, flaky *roster, stated *outage) Fai
 
 // failedTests lists each failed test once, by its name in JUnit if it has one.
 func failedTests(passages []passage, flaky *roster) *roster {
-	var reported roster
+	var all roster
 	for _, p := range passages {
 		if p.origin == fromCase {
-			reported.add(p.failed[0])
+			all.add(p.failed[0])
 		}
 	}
-	all := roster{slices.Clone(reported.names), slices.Clone(reported.spellings)}
+	reported := all
 	for _, p := range passages {
 		for _, name := range p.failed {
-			_, isReported := reported.resembling(name)
-			if _, isFlaky := flaky.resembling(name); !isReported && !isFlaky {
+			_, isReported := reported.find(name)
+			if _, isFlaky := flaky.find(name); !isReported && !isFlaky {
 				all.add(name)
 			}
 		}
@@ -80,15 +78,15 @@ func failedTests(passages []passage, flaky *roster) *roster {
 // The best source locates and scores it, but only JUnit is sure of its test.
 func merge(passages []passage, tests, flaky *roster) []clue {
 	var (
-		clues   []clue
-		sources []int
-		index   = map[uint64]int{}
-		sharers = map[uint64][]string{}
-		outputs int
+		clues     []clue
+		sources   []int
+		index     = map[uint64]int{}
+		sharers   = map[uint64][]string{}
+		sawOutput bool
 	)
 	for source, p := range passages {
 		for _, c := range p.clues {
-			if c.lastWord && outputs > 0 {
+			if c.lastWord && sawOutput {
 				continue
 			}
 			c = attribute(c, tests, flaky)
@@ -108,9 +106,7 @@ func merge(passages []passage, tests, flaky *roster) []clue {
 				clues[i] = c
 			}
 		}
-		if p.hasOutput {
-			outputs++
-		}
+		sawOutput = sawOutput || p.hasOutput
 	}
 	for i, c := range clues {
 		clues[i].score += bonusShared * max(len(sharers[c.Shape])-1, 0)
@@ -126,8 +122,8 @@ func attribute(c clue, tests, flaky *roster) clue {
 	if c.Test == "" {
 		return c
 	}
-	name, ok := tests.resembling(c.Test)
-	if _, isFlaky := flaky.resembling(c.Test); !ok && isFlaky {
+	name, ok := tests.find(c.Test)
+	if _, isFlaky := flaky.find(c.Test); !ok && isFlaky {
 		c.score = 0
 	}
 	if c.Test = name; tests.isParent(name) && !c.asserted {
@@ -141,40 +137,21 @@ func choose(clues []clue) []clue {
 	hasMessage, hasBetter := map[string]bool{}, false
 	for _, c := range clues {
 		hasMessage[c.Test] = hasMessage[c.Test] || c.asserted && c.score > 0 && c.Test != ""
-		hasBetter = hasBetter || !c.Guess && c.score > scoreLastWord
+		hasBetter = hasBetter || !c.Guess && (!c.vague || c.Test != "") && c.score > scoreLastWord
 	}
 	clues = slices.DeleteFunc(clues, func(c clue) bool {
 		return c.score < minScore || c.lastWord && hasBetter || hasMessage[c.Test] && c.score < minBeside
 	})
-	byScore := func(a, b clue) int { return cmp.Or(b.score-a.score, strings.Compare(a.shape, b.shape)) }
-	slices.SortFunc(clues, byScore)
-	// Each failed test gets a turn before any gets many.
+	slices.SortFunc(clues, func(a, b clue) int { return cmp.Or(b.score-a.score, strings.Compare(a.shape, b.shape)) })
 	var listed []clue
-	turns, best := map[string]int{}, map[string]int{}
 	for _, c := range clues[:min(len(clues), 20*maxLines)] {
-		best[c.Test] = max(best[c.Test], c.score)
-		if keepsUp(c, best[c.Test], clues[0].score) && len(listed) < 4*maxLines && !repeats(c, listed) {
-			if c.Test != "" {
-				c.score -= penaltyRepeat * turns[c.Test]
-			}
-			turns[c.Test]++
+		lag := min(clues[0].score, scoreAsserted+bonusFailedTest+bonusLast) - c.score
+		keepsUp := c.lastWord || lag <= maxLagOfGuess || !c.Guess && lag <= maxLag
+		if keepsUp && len(listed) < maxLines && !repeats(c, listed) {
 			listed = append(listed, c)
 		}
 	}
-	slices.SortFunc(listed, byScore)
-	return listed[:min(len(listed), maxLines)]
-}
-
-// keepsUp reports whether c scores enough, beside the best of its test and the best of all.
-func keepsUp(c clue, bestOfTest, best int) bool {
-	lag := min(best, scoreAsserted+bonusFailedTest+bonusLast) - c.score
-	switch {
-	case c.Guess:
-		return lag <= maxLagOfGuess
-	case c.Test != "" && bestOfTest > scoreTrouble+bonusFailedTest:
-		return c.asserted || min(bestOfTest, scoreAsserted+bonusFailedTest+bonusLast)-c.score <= maxLagInTest
-	}
-	return lag <= maxLag
+	return listed
 }
 
 // repeats reports whether c adds nothing to the better clues.

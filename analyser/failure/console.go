@@ -2,7 +2,6 @@ package failure
 
 import (
 	"cmp"
-	"iter"
 	"regexp"
 	"strings"
 	"time"
@@ -13,7 +12,7 @@ import (
 // operatorLiterals are in those of ci-operator's messages that have none of the troubleLiterals.
 var operatorLiterals = []string{
 	"Running step ", "multi-stage ", "succeeded after", "Logs for container", "best-effort mode",
-	"leases for test", "Ran for ", "job state '", "Received signal.",
+	"leases for test", "Ran for ", "job state '", "Received signal.", "to job on registry",
 }
 
 // A console is the state of ci-operator's commentary in a console log.
@@ -39,7 +38,7 @@ var remarks = []struct {
 		l.console.running = r.parts[1]
 		l.file.note(stepNews{Step: Step{Name: r.parts[1], Phase: l.console.phase, Started: r.at}})
 	}},
-	{regexp.MustCompile(`^Step phase (\S+) `), (*Log).endPhase},
+	{regexp.MustCompile(`^Step phase (\S+) `), func(l *Log, r remark) { l.file.namePhase(r.parts[1]) }},
 	{regexp.MustCompile(`^Step (\S+) (succeeded|failed) after`), (*Log).endStep},
 	{regexp.MustCompile(`^Running multi-stage phase (\S+)`), func(l *Log, r remark) { l.console.phase = r.parts[1] }},
 	{regexp.MustCompile(`^(?:Running multi-stage|\w+ leases for) test ([^\s:]+)`), func(l *Log, r remark) { l.file.nameTest(r.parts[1]) }},
@@ -69,7 +68,9 @@ func (l *Log) hearOperator(line logs.Line, h head) bool {
 	if strings.HasPrefix(message, "Received signal.") && l.open.step == "" {
 		c.spoke, c.stopped = true, max(l.open.ending, interrupted)
 		l.open.step, l.open.origin = c.running, fromOperator
-		l.cut(from(line), next)
+		l.open.keepAround(line)
+		l.open.last = line.Number
+		l.cut(line, next)
 		return true
 	}
 	for _, r := range remarks {
@@ -80,26 +81,17 @@ func (l *Log) hearOperator(line logs.Line, h head) bool {
 				l.open.origin = fromTail
 			}
 			c.spoke = true
-			l.cut(above(line), next)
+			l.cut(line, next)
 			return true
 		}
 	}
 	return false
 }
 
-// from yields line and then those before it.
-func from(line logs.Line) iter.Seq[logs.Line] {
-	return func(yield func(logs.Line) bool) {
-		if yield(line) {
-			above(line)(yield)
-		}
-	}
-}
-
-// endPhase names the phase of the steps so far, for a log that has lost its beginning.
-func (l *Log) endPhase(r remark) {
-	for i := range l.file.steps {
-		l.file.steps[i].Phase = cmp.Or(l.file.steps[i].Phase, r.parts[1])
+// namePhase names the phase of the steps so far, for text that has lost its beginning.
+func (f *File) namePhase(phase string) {
+	for i := range f.steps {
+		f.steps[i].Phase = cmp.Or(f.steps[i].Phase, phase)
 	}
 }
 
@@ -135,12 +127,17 @@ var (
 
 	stepBlamed = regexp.MustCompile(`could not run steps: step (\S+) failed: (.*)`)
 	podBlamed  = regexp.MustCompile(`(?:(pre|test|post) steps failed: \[?)?"(\S+)" pod "(\S+)" (?:failed: |(exceeded))(.*)`)
+	// stepLinks are the two lines that end an error about a step.
+	stepLinks = regexp.MustCompile(`/reference/([\w.-]+)\s+Link to job .*?[?&]test=([\w.-]+)`)
 )
 
 // hearBlame reads the line of an error summary that names a failed step. What follows it is about that step.
 func (l *Log) hearBlame(line logs.Line, h head) bool {
+	if startsWith(h.text, "Link to job") && !l.console.spoke && l.open.origin == fromOutput {
+		l.nameLostStep(line)
+	}
 	inSummary := l.open.origin != fromOutput
-	if !startsWithAny(h.text, firstBlame) && (!inSummary || !startsWithAny(h.text, furtherBlame)) {
+	if !startsWith(h.text, firstBlame...) && (!inSummary || !startsWith(h.text, furtherBlame...)) {
 		return false
 	}
 	message := peel(keep(line.Number, line.Text, nil)).text
@@ -160,8 +157,19 @@ func (l *Log) hearBlame(line logs.Line, h head) bool {
 		next.origin = fromTail
 	}
 	next.around.put(uint64(line.Number), kept{number: line.Number, raw: message})
-	l.cut(above(line), next)
+	l.cut(line, next)
 	return true
+}
+
+// nameLostStep finds out which step a log that begins inside an error summary is about.
+func (l *Log) nameLostStep(line logs.Line) {
+	previous, _ := line.Previous()
+	if m := stepLinks.FindStringSubmatch(string(previous.Text) + " " + string(line.Text)); m != nil {
+		l.open.step, l.open.origin = m[2]+"-"+m[1], fromTail
+		l.console.spoke, l.file.hint = true, ResultFailure
+		l.file.nameTest(m[2])
+		l.file.note(stepNews{Step: Step{Name: l.open.step, Result: StepFailed}, blamed: true})
+	}
 }
 
 // closeConsole settles what the log says of the job's result.

@@ -40,7 +40,8 @@ const (
 type excerpt struct {
 	step        string
 	origin      origin
-	first, last int // line numbers
+	subject     *test // of a JUnit case
+	first, last int   // line numbers
 
 	around store // unbroken runs of lines, around failures and at the end
 	loose  store // suspicious lines from anywhere
@@ -58,13 +59,16 @@ func (e *excerpt) hear(line logs.Line, h head) bool {
 	text := h.text
 	switch {
 	case isMark || len(text) == 0:
-	case startsWithAny(text, messageOpeners):
+	case startsWith(text, messageOpeners...):
 		e.follow = messageLines
-	case isExit(text):
-		e.keepBefore(line, leadInLines)
-		e.follow = max(e.follow, 1)
 	case text[len(text)-1] == '}' && bytes.Contains(text, []byte(entrypointPrefix)):
-		e.ending = max(e.ending, endingOf(text))
+		for how, message := range endings {
+			if bytes.Contains(text, []byte(message)) {
+				e.ending = max(e.ending, how)
+			}
+		}
+		fallthrough
+	case isExit(text):
 		e.keepBefore(line, leadInLines)
 		e.follow = max(e.follow, 1)
 	case startsWith(text, "This file contained potentially sensitive"):
@@ -88,15 +92,15 @@ func (e *excerpt) keepAround(line logs.Line) {
 }
 
 func (e *excerpt) keepBefore(line logs.Line, count int) {
-	for earlier := range take(above(line), min(count, line.Number-max(e.first, e.upTo+1))) {
+	for earlier := range above(line, min(count, line.Number-max(e.first, e.upTo+1))) {
 		e.keepAround(earlier)
 	}
 }
 
 // finish keeps the excerpt's last lines, given last first.
 func (e *excerpt) finish(tail iter.Seq[logs.Line]) {
-	for line := range take(tail, tailLines) {
-		if line.Number < e.first {
+	for line := range tail {
+		if line.Number < e.first || e.last-line.Number >= tailLines {
 			break
 		}
 		e.last = max(e.last, line.Number)
@@ -107,8 +111,11 @@ func (e *excerpt) finish(tail iter.Seq[logs.Line]) {
 // rows returns the kept lines in order.
 func (e *excerpt) rows() []row {
 	lines := map[int]kept{}
-	e.loose.copyTo(lines)
-	e.around.copyTo(lines)
+	for _, generation := range slices.Concat(e.loose.generations, e.around.generations) {
+		for _, k := range generation {
+			lines[k.number] = k
+		}
+	}
 	rows := make([]row, 0, len(lines))
 	for _, number := range slices.Sorted(maps.Keys(lines)) {
 		r := peel(lines[number])
@@ -124,37 +131,23 @@ func (e *excerpt) rows() []row {
 
 // withoutFragment drops the first line of a quoted tail that was cut to size, as it begins anywhere.
 func withoutFragment(rows []row) []row {
-	const (
-		cutAt    = 1500 // Kubernetes keeps 2048 bytes, of which peeling takes some
-		preamble = 5    // lines, ending in "---"
-	)
+	const cutAt, preamble = 1500, 5 // Kubernetes keeps 2048 bytes; ci-operator's lines above them end in "---"
 	start := slices.IndexFunc(rows[:min(len(rows), preamble)], func(r row) bool { return r.text == "---" }) + 1
 	size := 0
 	for _, r := range rows[start:] {
-		size += r.indent + len(r.text)
-	}
-	if size < cutAt {
-		return rows
-	}
-	return slices.Delete(rows, start, start+1)
-}
-
-// above yields the lines before line, nearest first.
-func above(line logs.Line) iter.Seq[logs.Line] {
-	return func(yield func(logs.Line) bool) {
-		earlier, ok := line.Previous()
-		for ok && yield(earlier) {
-			earlier, ok = earlier.Previous()
+		if size += r.indent + len(r.text); size >= cutAt {
+			return slices.Delete(rows, start, start+1)
 		}
 	}
+	return rows
 }
 
-func take(lines iter.Seq[logs.Line], count int) iter.Seq[logs.Line] {
+// above yields up to count lines before line, nearest first.
+func above(line logs.Line, count int) iter.Seq[logs.Line] {
 	return func(yield func(logs.Line) bool) {
-		for line := range lines {
-			if count--; count < 0 || !yield(line) {
-				return
-			}
+		earlier, ok := line.Previous()
+		for ok && line.Number-earlier.Number <= count && yield(earlier) {
+			earlier, ok = earlier.Previous()
 		}
 	}
 }
@@ -178,14 +171,7 @@ func isExit(text []byte) bool {
 		(bytes.HasSuffix(command, []byte(" exit ")) || bytes.HasSuffix(command, []byte("\texit ")) || bytes.HasSuffix(command, []byte(" EXIT_VALUE=")))
 }
 
-func endingOf(entrypointLine []byte) ending {
-	switch {
-	case bytes.Contains(entrypointLine, []byte("Process did not finish before")):
-		return timedOut
-	case bytes.Contains(entrypointLine, []byte("Entrypoint received interrupt")):
-		return interrupted
-	case bytes.Contains(entrypointLine, []byte("Error executing test process")):
-		return exitedBadly
-	}
-	return unremarked
+// endings are the entrypoint's messages.
+var endings = map[ending]string{
+	exitedBadly: "Error executing test process", interrupted: "Entrypoint received interrupt", timedOut: "Process did not finish before",
 }

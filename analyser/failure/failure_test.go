@@ -207,21 +207,28 @@ func TestAgainst(t *testing.T) {
 func TestInfrastructure(t *testing.T) {
 	r := newReader(t, failure.Extension{})
 	for line, want := range map[string]string{
-		`Failed to pull image "quay.io/shop/till:v3": toomanyrequests`:                    "registry",
-		`error: Get "https://registry.example.com/v2/": net/http: TLS handshake timeout`:  "registry",
-		`Failed to pull image "quay.io/shop/till:v3": manifest unknown`:                   "",
-		`error: the till, at quay.io/shop/till:v3, answered 503 Service Unavailable`:      "",
-		`Error: Quota 'CPUS' exceeded. Limit: 24.0 in region north1`:                      "quota",
-		`error: deployment "quota-keeper" exceeded its progress deadline`:                 "",
-		`error: pods "till" is forbidden: exceeded quota: small`:                          "",
-		`Job has failed: BackoffLimitExceeded`:                                            "",
-		`Error: InsufficientInstanceCapacity: no m9.large in this zone`:                   "capacity",
-		`error: 0/3 nodes are available: 3 Insufficient cpu`:                              "",
-		`error: failed to acquire lease kube-system/till-leader`:                          "",
-		`fatal: unable to access 'https://github.com/shop/till/': returned error: 502`:    "network",
-		`curl: (6) Could not resolve host: till`:                                          "",
-		`error: Get "https://api.shop.example.com:6443": dial tcp 10.0.0.7: i/o timeout`:  "",
-		`Error: googleapi: Error 503: The service is currently unavailable, backendError`: "cloud",
+		`Failed to pull image "quay.io/shop/till:v3": toomanyrequests`:                     "registry",
+		`error: Get "https://registry.example.com/v2/": net/http: TLS handshake timeout`:   "registry",
+		`Failed to pull image "quay.io/shop/till:v3": manifest unknown`:                    "",
+		`error: the till, at quay.io/shop/till:v3, answered 503 Service Unavailable`:       "",
+		`Error: Quota 'CPUS' exceeded. Limit: 24.0 in region north1`:                       "quota",
+		`error: deployment "quota-keeper" exceeded its progress deadline`:                  "",
+		`error: pods "till" is forbidden: exceeded quota: small`:                           "",
+		`Job has failed: BackoffLimitExceeded`:                                             "",
+		`Error: InsufficientInstanceCapacity: no m9.large in this zone`:                    "capacity",
+		`error: 0/3 nodes are available: 3 Insufficient cpu`:                               "",
+		`error: failed to acquire lease kube-system/till-leader`:                           "",
+		`fatal: unable to access 'https://github.com/shop/till/': returned error: 502`:     "network",
+		`curl: (6) Could not resolve host: till`:                                           "",
+		`error: Get "https://api.shop.example.com:6443": dial tcp 10.0.0.7: i/o timeout`:   "",
+		`Error: googleapi: Error 503: The service is currently unavailable, backendError`:  "cloud",
+		`error: could not get a project: Boskos failed to answer`:                          "lease",
+		`error: project shop-boskos-7 failed to start`:                                     "",
+		`error: RPC failed; HTTP 502 curl 22`:                                              "network",
+		`error: Get "https://registry.example.com/v2/": context deadline exceeded`:         "registry",
+		`error: Get "https://images.apps.shop.example.com/v2/": context deadline exceeded`: "",
+		`error: ping: till: Temporary failure in name resolution`:                          "",
+		`error: got 1 retry of ThrottlingException, want 3`:                                "",
 	} {
 		got := r.read(console(line)).Failure
 		if got.Kind != want || got.Infrastructure != (want != "") || (got.Check != "") != (want != "") {
@@ -231,6 +238,50 @@ func TestInfrastructure(t *testing.T) {
 }
 
 func filler(count int) string { return strings.Repeat("copying one more file\n", count) }
+
+func TestFirstLine(t *testing.T) {
+	const down = "curl: (6) Could not resolve host: tools.example.com"
+	r := newReader(t, failure.Extension{})
+	for name, c := range map[string]struct {
+		log        []string
+		want, kind string
+	}{
+		"the start of a burst":       {[]string{down, "run.sh: line 4: /tmp/weigh: No such file or directory"}, down, "network"},
+		"an outage that it survived": {[]string{down, filler(60), "error: the till is short"}, "error: the till is short", ""},
+		"tidying up what was never made": {
+			[]string{"error: the till is short", filler(10), "cp: cannot stat '/tmp/receipt': No such file or directory"}, "error: the till is short", "",
+		},
+		"BuildKit's prefix": {[]string{"#7 1.234 error: the till is short"}, "error: the till is short", ""},
+	} {
+		if got := r.read(console(c.log...)).Failure; got.Lines[0].Text != c.want || got.Kind != c.kind {
+			t.Errorf("%s: got %q and kind %q", name, texts(got), got.Kind)
+		}
+	}
+}
+
+func TestVagueErrorBringsWhatCameBefore(t *testing.T) {
+	got := newReader(t, failure.Extension{}).read(console(
+		"weigh: the scales are odd:", "  left pan", "  right pan", "  both pans", "error: command exited with code 3")).Failure
+	want := []string{"error: command exited with code 3", "both pans", "weigh: the scales are odd:"}
+	if diff := cmp.Diff(want, texts(got)); diff != "" || got.Lines[0].Guess || !got.Lines[2].Guess {
+		t.Errorf("%+v (-want +got):\n%s", got.Lines, diff)
+	}
+}
+
+func TestResultOfAPlainLog(t *testing.T) {
+	r := newReader(t, failure.Extension{})
+	for log, want := range map[string]string{
+		"error: failed to execute wrapped command: exit status 2": failure.ResultFailure,
+		"sent+ exit 1":                         failure.ResultFailure,
+		"FAIL\texample.test/shop\t0.1s":        failure.ResultFailure,
+		"probe: exit status 1\n" + filler(5):   failure.ResultUnknown,
+		"+ EXIT_VALUE=0\nsweep: exit status 1": failure.ResultSuccess,
+	} {
+		if got := r.read(console(log)).Result; got != want {
+			t.Errorf("%q: got %s, want %s", log, got, want)
+		}
+	}
+}
 
 func TestExtension(t *testing.T) {
 	r := newReader(t, failure.Extension{

@@ -106,15 +106,12 @@ func (m *mender) Read(p []byte) (int, error) {
 	return n, nil
 }
 
-// needsMending spares the regular expression nearly all of a file.
+// needsMending spares the regular expression nearly all of a file, and the references that Go's encoder writes.
 func needsMending(piece []byte) bool {
 	for i, c := range piece {
-		if c < ' ' && c != '\t' && c != '\n' && c != '\r' || c == '&' && startsWith(piece[i:], "&#") && !startsWithAny(piece[i:], commonReferences) {
+		if c < ' ' && c != '\t' && c != '\n' && c != '\r' || c == '&' && startsWith(piece[i:], "&#") && !startsWith(piece[i:], "&#34;", "&#39;", "&#xA;", "&#x9;", "&#xD;") {
 			return true
 		}
 	}
 	return !utf8.Valid(piece) || bytes.Contains(piece, []byte("\uFFFD["))
 }
-
-// commonReferences are those that Go's encoder writes.
-var commonReferences = []string{"&#34;", "&#39;", "&#xA;", "&#x9;", "&#xD;"}

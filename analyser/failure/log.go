@@ -85,11 +85,11 @@ func (l *Log) Hear(line logs.Line) bool {
 	return l.open.hear(line, h)
 }
 
-// cut ends the open excerpt with the given lines, last first, and opens the next.
+// cut ends the open excerpt above a line, and opens the next.
 // Output that belongs to no step is ci-operator's chatter, and is dropped.
-func (l *Log) cut(tail iter.Seq[logs.Line], next *excerpt) {
+func (l *Log) cut(line logs.Line, next *excerpt) {
 	if e := l.open; e.step != "" || e.origin != fromOutput {
-		e.finish(tail)
+		e.finish(above(line, tailLines))
 		l.closed = append(l.closed[:min(len(l.closed), maxExcerpts-1)], e)
 	}
 	l.open = next
@@ -107,7 +107,7 @@ func (l *Log) Close(tail iter.Seq[logs.Line]) File {
 		excerpts = append(excerpts, last)
 	}
 	for _, e := range excerpts {
-		l.file.passages = append(l.file.passages, l.rules.digest(e, l.file.path, l.locate))
+		l.file.passages = append(l.file.passages, l.digest(e))
 		l.file.passed = slices.AppendSeq(l.file.passed, maps.Keys(e.runner.passed))
 	}
 	if last.removed && last.last <= 2 {
@@ -133,7 +133,7 @@ type unpacker struct {
 }
 
 func (u *unpacker) unpack(line logs.Line) {
-	if startsWith(line.Text, `{"level":"debug"`) || startsWith(line.Text, `{"level":"trace"`) {
+	if startsWith(line.Text, `{"level":"debug"`, `{"level":"trace"`) {
 		return
 	}
 	var entry struct{ Level, Msg, Time string }

@@ -2,6 +2,7 @@ package failure
 
 import (
 	"bytes"
+	"encoding/json"
 	"regexp"
 	"strings"
 
@@ -19,7 +20,7 @@ const ginkgoRule = "------------------------------"
 // hearRunner reports whether the line is a test runner's mark, and acts on it.
 func (e *excerpt) hearRunner(line logs.Line, h head) bool {
 	r := &e.runner
-	if r.trailing && h.indent == 0 && len(h.text) > 0 && !startsWith(h.text, "panic: ") && !startsWith(h.text, "Message: ") {
+	if r.trailing && h.indent == 0 && len(h.text) > 0 && !startsWith(h.text, "panic: ", "Message: ") {
 		r.enter(line.Number, nil)
 	}
 	if r.naming && !startsWith(h.text, ginkgoRule) {
@@ -30,12 +31,16 @@ func (e *excerpt) hearRunner(line logs.Line, h head) bool {
 }
 
 func textOf(h head) string {
-	return strings.TrimSpace(logs.Plain(string(h.text[:min(len(h.text), maxName)])))
+	text := string(h.text[:min(len(h.text), maxName)])
+	if h.quoted {
+		_ = json.Unmarshal([]byte(`"`+text+`"`), &text) // one that was cut short stays as it is
+	}
+	return strings.TrimSpace(logs.Plain(text))
 }
 
 var (
 	// listHeadings are openshift-tests' summary, and the tests still running when go test times out.
-	listHeadings = []string{"Failing tests:", "Blocking test failures:", "running tests:"}
+	listHeadings = []string{"Failing tests:", "Failing invariants:", "Blocking test failures:", "running tests:"}
 	listedTest   = regexp.MustCompile(`^(?:\* (.+)|(\[.+)|(Test\S+) \(\w+\))$`)
 )
 
@@ -43,7 +48,7 @@ var (
 func (e *excerpt) hearList(line logs.Line, h head) bool {
 	r := &e.runner
 	switch {
-	case startsWithAny(h.text, listHeadings):
+	case startsWith(h.text, listHeadings...):
 	case line.Number != r.listing:
 		return false
 	case len(h.text) > 0:
@@ -59,22 +64,19 @@ func (e *excerpt) hearList(line logs.Line, h head) bool {
 	return true
 }
 
+var (
+	goVerbs        = map[string]outcome{"RUN": undecided, "CONT": undecided, "NAME": undecided, "PASS:": passed, "SKIP:": excused, "FAIL:": failed}
+	openShiftVerbs = map[string]outcome{"passed": passed, "skipped": excused, "failed": failed}
+)
+
 // hearGoTest reads go test, plain, verbose or as JSON, and gotestsum's summary.
 func (e *excerpt) hearGoTest(line logs.Line, h head) bool {
-	if !startsWith(h.text, "=== ") && !startsWith(h.text, "--- ") {
+	if !startsWith(h.text, "=== ", "--- ") {
 		return false
 	}
 	verb, rest, _ := bytes.Cut(h.text[len("=== "):], []byte(" "))
-	var result outcome
-	switch string(verb) {
-	case "RUN", "CONT", "NAME":
-	case "PASS:":
-		result = passed
-	case "SKIP:":
-		result = excused
-	case "FAIL:":
-		result = failed
-	default:
+	result, ok := goVerbs[string(verb)]
+	if !ok {
 		return false
 	}
 	if result != undecided && h.text[0] == '=' {
@@ -86,6 +88,9 @@ func (e *excerpt) hearGoTest(line logs.Line, h head) bool {
 	}
 	r := &e.runner
 	t := r.goTest(logs.Plain(string(rest)))
+	if result == failed && r.totals > 0 && line.Number-r.totals <= 2 {
+		result = excused // it only ran the suite, whose specs say more
+	}
 	if result != undecided {
 		r.decide(t, result, line.Number)
 		delete(r.open, t.name)
@@ -126,7 +131,7 @@ func (e *excerpt) holdLastWords(line logs.Line) {
 	if printed > 0 && len(t.held) >= heldLines {
 		t.held = nil
 	}
-	for earlier := range take(above(line), min(printed, heldLines)) {
+	for earlier := range above(line, min(printed, heldLines)) {
 		if len(earlier.Text) <= maxText {
 			t.held = append(t.held, keep(earlier.Number, earlier.Text, t))
 		}
@@ -145,7 +150,7 @@ func (e *excerpt) hearGinkgo(line logs.Line, h head) bool {
 		if spec, ok := strings.CutPrefix(textOf(h), "> Enter [It] "); ok {
 			r.running(line.Number).name, _, _ = strings.Cut(spec, " - /")
 		}
-	case startsWith(text, "•") || startsWith(text, "↺"):
+	case startsWith(text, "•", "↺"):
 		t, bullet := r.running(line.Number), textOf(h)
 		if containsAny(bullet, "[FAILED]", "[PANICKED]", "[TIMEDOUT]", "[INTERRUPTED]", "• Failure", "! Panic", "... Timeout") {
 			r.decide(t, failed, line.Number)
@@ -155,53 +160,69 @@ func (e *excerpt) hearGinkgo(line logs.Line, h head) bool {
 		}
 	case startsWith(text, "Summarizing ") && h.indent == 0:
 		r.enter(line.Number, nil)
-	case startsWith(text, "[FAIL]") || startsWith(text, "[Fail]") || startsWith(text, "[PANICKED!]") || startsWith(text, "[Panic!]"):
+		r.summary = len(r.failed)
+	case startsWith(text, "[FAIL]", "[Fail]", "[PANICKED!]", "[Panic!]", "[TIMEDOUT]", "[Timeout...]", "[INTERRUPTED]"):
 		// Other programs print such tags too, but not with Ginkgo's kinds of node.
-		if _, name, _ := strings.Cut(textOf(h), "] "); nodeKind.MatchString(name) {
-			r.decide(&test{name: name}, failed, line.Number)
-			return true
+		_, name, _ := strings.Cut(textOf(h), "] ")
+		if !nodeKind.MatchString(name) || startsWith(name, "in [") {
+			return false
 		}
-		return false
+		r.decide(&test{name: name}, failed, line.Number)
+	case startsWith(text, "FAIL!", "SUCCESS!"):
+		r.endSuite(textOf(h), line.Number)
 	default:
 		return false
 	}
 	return true
 }
 
+// endSuite takes Ginkgo's totals. Version 1 reports each failed attempt and not the
+// pass that follows, so a spec passed in the end if it failed less often than another.
+func (r *runner) endSuite(totals string, number int) {
+	attempts, most := map[string]int{}, 0
+	for _, t := range r.failed[r.summary:] {
+		attempts[t.name]++
+		most = max(most, attempts[t.name])
+	}
+	for name, count := range attempts {
+		if someFlaked.MatchString(totals) && (count < most || startsWith(totals, "SUCCESS!")) {
+			r.decide(&test{name: name}, passed, number)
+		}
+	}
+	if r.summary = len(r.failed); most > 0 && startsWith(totals, "FAIL!") {
+		r.totals = number
+	}
+}
+
+var someFlaked = regexp.MustCompile(`[1-9]\d* Flaked`)
+
 // nameSpec takes a line of the heading under a failed spec's bullet, where texts and their locations alternate.
 func (r *runner) nameSpec(text string) {
 	t := r.current()
-	if text == "" || len(t.name) > maxName || strings.HasPrefix(text, "[FAILED]") {
+	if text == "" || len(t.name) > maxName || startsWith(text, "[FAILED]") {
 		r.naming = false
-	} else if !isLocation(text) {
+	} else if !isLocation(text[strings.LastIndexByte(text, ' ')+1:]) {
 		t.name = strings.TrimSpace(t.name + " " + text)
 	}
 }
 
 // hearOpenShiftTests reads openshift-tests, which prints a test's output and then its result.
 func (e *excerpt) hearOpenShiftTests(line logs.Line, h head) bool {
-	var result outcome
-	switch {
-	case startsWith(h.text, "fail ["):
-		e.runner.running(line.Number)
-		return false
-	case startsWith(h.text, "passed: ("):
-		result = passed
-	case startsWith(h.text, "failed: ("):
-		result = failed
-	case startsWith(h.text, "skipped: ("):
-		result = excused
-	default:
+	r := &e.runner
+	if startsWith(h.text, "fail [") {
+		r.running(line.Number)
+	}
+	if !startsWith(h.text, "passed: (", "skipped: (", "failed: (") {
 		return false
 	}
-	_, name, ok := strings.Cut(textOf(h), ` "`)
+	verb, rest, _ := strings.Cut(textOf(h), ":")
+	_, name, ok := strings.Cut(rest, ` "`)
 	if !ok {
 		return false
 	}
-	r := &e.runner
 	t := r.running(line.Number)
 	t.name = strings.TrimSuffix(name, `"`)
-	r.decide(t, result, line.Number)
+	r.decide(t, openShiftVerbs[verb], line.Number)
 	r.enter(line.Number, nil)
 	r.running(line.Number + 1)
 	e.follow = 0
@@ -209,8 +230,6 @@ func (e *excerpt) hearOpenShiftTests(line logs.Line, h head) bool {
 }
 
 var (
-	otherFailureStarts = []string{"FAILED ", "ERROR ", "//", "not ok ", "Test Failed!"}
-
 	pytestHeading = regexp.MustCompile(`^_{3,} (?:ERROR at \w+ of |ERROR collecting )?(\S+) _{3,}$`)
 	// otherFailure is a result in pytest's summary, in Bazel's, in TAP or from OpenShift's job aggregator.
 	otherFailure = regexp.MustCompile(`^(?:FAILED|ERROR) (\S+\.py::\S+)|^(//\S+) +(?:FAILED|TIMEOUT) |^not ok \d+ (?:- )?([^#]+)$|^Test Failed! .*testCase=(.+)`)
@@ -224,16 +243,14 @@ func (e *excerpt) hearOthers(line logs.Line, h head) bool {
 		if m == nil {
 			return false
 		}
-		r.enter(line.Number, &test{name: m[1]})
-		r.decide(r.current(), failed, line.Number)
+		r.enter(line.Number, r.decide(&test{name: m[1]}, failed, line.Number))
 		e.follow = 2 * messageLines
 		return true
 	case startsWith(text, "=====") && e.follow > 0:
 		r.enter(line.Number, nil)
-	case startsWithAny(text, otherFailureStarts):
+	case startsWith(text, "FAILED ", "ERROR ", "//", "not ok ", "Test Failed!"):
 		if m := otherFailure.FindStringSubmatch(textOf(h)); m != nil {
-			r.enter(line.Number, &test{name: strings.Join(m[1:], "")})
-			r.decide(r.current(), failed, line.Number)
+			r.enter(line.Number, r.decide(&test{name: strings.Join(m[1:], "")}, failed, line.Number))
 			r.trailing, e.follow = true, max(e.follow, heldLines)
 			return true
 		}

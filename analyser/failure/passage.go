@@ -2,6 +2,8 @@ package failure
 
 import (
 	"hash/fnv"
+	"math"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -25,38 +27,39 @@ type passage struct {
 // known to be harmless, which overrules a copy of it seen with less around it.
 type clue struct {
 	Line
-	shape    string
-	score    int
-	asserted bool
-	specific bool // it gives a cause
-	lastWord bool // it is a clue only for want of any other
-	outage   *outage
+	shape       string
+	first, last int // the lines of its statement
+	wording     int // its score for that alone
+	score       int
+	asserted    bool
+	specific    bool // it gives a cause
+	vague       bool // it only says that something failed
+	lastWord    bool // it is a clue only for want of any other
+	outage      *outage
 }
 
 // A reading is an excerpt on its way to being a passage.
 type reading struct {
 	*Rules
 	excerpt    *excerpt
-	path       string
-	locate     func(int) int
+	log        *Log
 	rows       []row
 	statements []statement // without the noise
 	exits      []int       // the lines at which a script gave up
 }
 
-func (r *Rules) digest(e *excerpt, path string, locate func(int) int) passage {
+func (l *Log) digest(e *excerpt) passage {
 	p := passage{step: e.step, origin: e.origin, failed: e.runner.settle(), removed: e.removed}
-	rd := reading{Rules: r, excerpt: e, path: path, locate: locate, rows: e.rows()}
-	statements := r.fold(rd.rows)
-	r.markStale(statements)
-	for _, s := range statements {
-		hint := resultIn(s.text)
-		if hint != "" && e.last-s.number < tailLines {
+	rd := reading{Rules: l.rules, excerpt: e, log: l, rows: e.rows()}
+	statements := rd.fold(rd.rows)
+	rd.markStale(statements)
+	for i, s := range statements {
+		if hint := resultIn(s.text, len(statements)-i); hint != "" && e.last-s.number < tailLines && p.hint != ResultSuccess {
 			p.hint = hint
 		}
 		if isExit([]byte(s.text)) {
 			rd.exits = append(rd.exits, s.number)
-		} else if r.isSpeech(s) {
+		} else if rd.isSpeech(s) {
 			rd.statements = append(rd.statements, s)
 		}
 	}
@@ -65,14 +68,17 @@ func (r *Rules) digest(e *excerpt, path string, locate func(int) int) passage {
 	return p
 }
 
-// resultIn returns the result that a line near the end of a log suggests, if any.
-func resultIn(text string) string {
+// badExit is a report of an exit code. Only at the very end is it the job's own.
+var badExit = regexp.MustCompile(`(?i)\bexit(?:ed)?(?: with)?(?: status| code)?:? [1-9]\d*\.?$`)
+
+// resultIn returns the result that the nth statement from the end of a log suggests, if any.
+func resultIn(text string, nth int) string {
 	switch {
 	case text == "+ EXIT_VALUE=0": // Kubernetes' and KubeVirt's runner.sh
 		return ResultSuccess
 	case text == "+ exit 0", text == "PASS", text == "Test Suite Passed": // what failed before may have been tried again
 		return ResultUnknown
-	case text == "FAIL", text == "Test Suite Failed", isExit([]byte(text)):
+	case text == "FAIL", startsWith(text, "FAIL\t", "FAIL! ", "Test Suite Failed"), isExit([]byte(text)), nth <= 2 && badExit.MatchString(text):
 		return ResultFailure
 	}
 	return ""
@@ -86,10 +92,12 @@ func (r *Rules) isSpeech(s statement) bool {
 
 // describe fills in the clue's line from its statement.
 func (rd *reading) describe(c clue, s statement) clue {
-	c.Text = shorten(s.text, maxText, rd.causes.index(s.lower))
-	c.Path, c.Line.Line = rd.path, rd.locate(s.number)
-	if s.test != nil && s.test.outcome == failed {
-		c.Test = s.test.name
+	cause, _ := rd.causes.find(s.lower)
+	c.Text = shorten(s.text, maxText, cause)
+	c.Path, c.Line.Line = rd.log.file.path, rd.log.locate(s.number)
+	c.first, c.last = s.number, rd.rows[s.to-1].number
+	if t := rd.failedTest(s); t != nil {
+		c.Test = t.name
 	}
 	c.shape = logs.Shape(c.Text)
 	hash := fnv.New64a()
@@ -135,19 +143,28 @@ func (r *Rules) markStale(all []statement) {
 	}
 }
 
-// lastWords returns the last things that a step said before it gave up.
-func (rd *reading) lastWords() (clues []clue) {
+// lastWords returns the last things that a step said before it gave up. If it
+// complained, but vaguely, they are what came before that and rank below it.
+func (rd *reading) lastWords(others []clue) (clues []clue) {
 	const count = 3
-	end := rd.excerpt.last
-	if at, _ := slices.BinarySearch(rd.exits, end-tailLines); at < len(rd.exits) {
-		end = rd.exits[at]
+	end, score := rd.excerpt.last, scoreLastWord
+	if i := slices.IndexFunc(others, func(c clue) bool { return c.Test == "" && !c.Guess && c.score > scoreLastWord }); i >= 0 {
+		if len(rd.excerpt.runner.failed) > 0 {
+			return nil
+		}
+		end, score = others[i].first-1, minScore+count
 	}
+	if at, _ := slices.BinarySearch(rd.exits, end-tailLines); at < len(rd.exits) {
+		end = min(end, rd.exits[at])
+	}
+	depth := math.MaxInt // of an indented remark, its heading says more than its siblings
 	for _, s := range slices.Backward(rd.statements) {
 		if len(clues) == count || end-s.number > tailLines {
 			break
 		}
-		if s.number <= end {
-			c := clue{Line: Line{Guess: true}, lastWord: true, score: scoreLastWord - len(clues), outage: rd.outageIn(s.lower, false)}
+		if s.number <= end && s.indent < depth {
+			depth = max(s.indent, 1)
+			c := clue{Line: Line{Guess: true}, lastWord: true, score: score - len(clues), outage: rd.outageIn(s.lower, false)}
 			clues = append(clues, rd.describe(c, s))
 		}
 	}

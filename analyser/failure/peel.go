@@ -15,6 +15,7 @@ type head struct {
 	text   []byte
 	indent int
 	stamp  byte // the initial of ci-operator's level, as in "INFO[time] "
+	quoted bool // text is the inside of a JSON string
 }
 
 const (
@@ -39,16 +40,17 @@ func headOf(text []byte) (h head) {
 			n = colourLength(text)
 		case c == '[' || isDigit(c):
 			n = clockLength(text)
-		case startsWith(text, "INFO") || startsWith(text, "WARN") || startsWith(text, "ERRO"):
+		case startsWith(text, "INFO", "WARN", "ERRO"):
 			at := len("INFO") + colourLength(text[len("INFO"):])
 			if clock := clockLength(text[at:]); clock > 0 && text[at] == '[' {
 				n, h.stamp = at+clock, c
 			}
 		case (c == 'I' || c == 'W') && len(text) > len(bootstrapPrefix) && text[len(bootstrapPrefix)-2] == ']' && isDigit(text[1]):
 			n = len(bootstrapPrefix)
-		case c == '{' && startsWithAny(text, goTestEvents):
+		case c == '{' && startsWith(text, goTestEvents...):
 			if _, output, ok := bytes.Cut(text, []byte(`"Output":"`)); ok {
-				n = len(text) - len(output)
+				text, h.quoted = bytes.TrimSuffix(bytes.TrimRight(output, "\r"), []byte(`\n"}`)), true
+				continue
 			}
 		}
 		if n == 0 {
@@ -60,13 +62,10 @@ func headOf(text []byte) (h head) {
 	return h
 }
 
-func startsWith(text []byte, prefix string) bool {
-	return len(text) >= len(prefix) && string(text[:len(prefix)]) == prefix
-}
-
-func startsWithAny(text []byte, prefixes []string) bool {
+// startsWith reports whether text has any of the prefixes.
+func startsWith[T string | []byte](text T, prefixes ...string) bool {
 	for _, prefix := range prefixes {
-		if len(text) > 0 && text[0] == prefix[0] && startsWith(text, prefix) {
+		if len(text) >= len(prefix) && text[0] == prefix[0] && string(text[:len(prefix)]) == prefix {
 			return true
 		}
 	}
@@ -102,7 +101,7 @@ func clockLength(text []byte) int {
 		return 0
 	case startsWith(rest, " - "):
 		return n + len(" - ")
-	case startsWith(rest, " "):
+	case startsWith(rest, " ", "\t"):
 		return n + 1
 	case len(bytes.TrimSpace(rest)) == 0:
 		return n
@@ -134,6 +133,8 @@ var (
 	klogPrefix = regexp.MustCompile(`^([IWEF])\d{4} [\d:.]+ +\d+ \S+\] `)
 	// eventPrefix is what ci-operator puts before each item of an error, and before a pod's event.
 	eventPrefix = regexp.MustCompile(`^\* (?:\d{4}-\S+Z \d+x (?:: )?)?`)
+	// builderPrefix is what BuildKit and Cloud Build put before a command's output.
+	builderPrefix = regexp.MustCompile(`^(?:(?:#\d+ )?\d+\.\d{2,3}|#\d+|Step #\d+(?: - "[^"]*")?:) `)
 	// ansibleField is a telling field of a task's result.
 	ansibleField = regexp.MustCompile(`"(?:msg|stderr|reason)": "(?:[^"\\]|\\.)+"`)
 )
@@ -147,18 +148,19 @@ func peel(k kept) row {
 		raw = raw[at:]
 	}
 	raw = raw[max(strings.Index(raw, entrypointPrefix), 0):]
-	if hasAnyPrefix(raw, goTestEvents...) {
+	if startsWith(raw, goTestEvents...) {
 		var event struct{ Output string }
 		if json.Unmarshal([]byte(raw), &event) == nil {
 			raw = event.Output
 		}
 	}
-	h := headOf([]byte(logs.Plain(raw)))
+	raw = logs.Plain(raw)
+	h := headOf([]byte(raw[len(builderPrefix.FindString(raw)):]))
 	r := row{number: k.number, text: string(bytes.TrimSpace(h.text)), indent: h.indent, stamp: h.stamp, test: k.test}
 	switch {
 	case strings.HasPrefix(r.text, `{"`):
 		r.unpackJSON()
-	case hasAnyPrefix(r.text, "fatal: [", "failed: ["):
+	case startsWith(r.text, "fatal: [", "failed: ["):
 		r.unpackAnsible()
 	case strings.HasPrefix(r.text, "* "):
 		r.text = r.text[len(eventPrefix.FindString(r.text)):]
@@ -178,14 +180,11 @@ func peel(k kept) row {
 // statedLevel finds a level among a line's first words, in capitals or as "level=".
 func statedLevel(text string) level {
 	const firstWords = 6
-	n := 0
-	for word := range strings.FieldsSeq(text) {
+	words := strings.Fields(text[:min(len(text), maxName)])
+	for _, word := range words[:min(len(words), firstWords)] {
 		name, isLabelled := strings.CutPrefix(strings.Trim(word, "[]:|"), "level=")
 		if len(name) > 1 && (isLabelled || name == strings.ToUpper(name)) && levelOf(name) != unstated {
 			return levelOf(name)
-		}
-		if n++; n == firstWords {
-			break
 		}
 	}
 	return unstated

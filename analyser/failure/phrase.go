@@ -27,56 +27,42 @@ func compilePhrase(pattern string) (phrase, error) {
 }
 
 // in reports whether any of the phrases is in lower, a text in lower case.
-func (ps phrases) in(lower string) bool { return ps.index(lower) >= 0 }
+func (ps phrases) in(lower string) bool {
+	start, _ := ps.find(lower)
+	return start >= 0
+}
 
-// index returns where the first phrase that matches begins, or -1.
-func (ps phrases) index(lower string) int {
+// find returns where the first phrase that matches begins and ends, or -1.
+func (ps phrases) find(lower string) (start, end int) {
 	for i := range ps {
-		if at := ps[i].index(lower); at >= 0 {
-			return at
+		if start, end = ps[i].find(lower); start >= 0 {
+			return start, end
 		}
 	}
-	return -1
+	return -1, -1
 }
 
-func (p *phrase) index(text string) int {
-	first, from := -1, 0
+func (p *phrase) find(text string) (start, end int) {
+	if p.start && !strings.HasPrefix(text, p.parts[0]) {
+		return -1, -1
+	}
+	start = len(text)
 	for i, part := range p.parts {
-		if part == "" {
-			continue
+		for from := end; part != ""; from++ {
+			n := strings.Index(text[from:], part)
+			if n < 0 {
+				return -1, -1
+			}
+			from, end = from+n, from+n+len(part)
+			leftFits := i > 0 || from == 0 || !p.start && !insideWord(text, from)
+			rightFits := i < len(p.parts)-1 || end == len(text) || !p.end && !insideWord(text, end)
+			if leftFits && rightFits {
+				start = min(start, from)
+				break
+			}
 		}
-		at := p.place(text, from, i)
-		if at < 0 {
-			return -1
-		}
-		if first < 0 {
-			first = at
-		}
-		from = at + len(part)
 	}
-	return first
-}
-
-// place returns the first offset from from on at which the ith part fits, or -1.
-func (p *phrase) place(text string, from, i int) int {
-	part := p.parts[i]
-	isFirst, isLast := i == 0, i == len(p.parts)-1
-	if isFirst && p.start && !strings.HasPrefix(text, part) {
-		return -1
-	}
-	for {
-		n := strings.Index(text[from:], part)
-		if n < 0 {
-			return -1
-		}
-		at, end := from+n, from+n+len(part)
-		leftFits := !isFirst || at == 0 || !p.start && !insideWord(text, at)
-		rightFits := !isLast || end == len(text) || !p.end && !insideWord(text, end)
-		if leftFits && rightFits {
-			return at
-		}
-		from = at + 1
-	}
+	return start, end
 }
 
 func insideWord(text string, at int) bool { return isWordByte(text[at-1]) && isWordByte(text[at]) }

@@ -34,7 +34,8 @@ type Extension struct {
 	Trouble []string `yaml:"trouble,omitempty"`
 	// Causes say why something failed, and rank a line up.
 	Causes []string `yaml:"causes,omitempty"`
-	// Symptoms only say that something failed, and rank a line down.
+	// Symptoms only say that something failed, and rank a line down. A cause
+	// that lies within a symptom's match is not one.
 	Symptoms []string `yaml:"symptoms,omitempty"`
 	// Assertions are suspicious inside a failed test.
 	Assertions []string `yaml:"assertions,omitempty"`
@@ -157,10 +158,8 @@ func (r *Rules) outageIn(lower string, fromOperator bool) *outage {
 
 // outageFor returns the outage that ci-operator's reason stands for, or nil.
 func (r *Rules) outageFor(reason string) *outage {
-	for i := range r.outages {
-		if slices.Contains(r.outages[i].reasons, reason) {
-			return &r.outages[i]
-		}
+	if i := slices.IndexFunc(r.outages, func(o outage) bool { return slices.Contains(o.reasons, reason) }); i >= 0 {
+		return &r.outages[i]
 	}
 	return nil
 }

@@ -6,8 +6,9 @@ infrastructure:
   - kind: lease
     check: Check the lease server (Boskos) and whether the job's pool of accounts or clusters is used up.
     match:
-      [failed to acquire lease for, "boskos*resources not found", "failed to acquire*boskos", "boskos*failed to acquire",
-       failed to get project from boskos]
+      [failed to acquire lease for, could not acquire ci resource, "boskos*resource* not found", "boskos*fail* to",
+       "failed to *boskos", "unable to *boskos"]
+    unless: [/boskos/]
     reasons:
       [acquiring_lease, releasing_lease, acquiring_ip_pool_lease, releasing_ip_pool_lease,
        acquiring_cluster_claim, releasing_cluster_claim, executing_lease_proxy]
@@ -18,12 +19,15 @@ infrastructure:
       [toomanyrequests, too many requests, 500 internal server error, bad gateway, service unavailable,
        gateway timeout, gateway time-out, "status: 50*", "status code 50*", "status code: 50*", "returned error: 50*",
        "returned error: 429", i/o timeout, tls handshake timeout, connection timed out, connection reset by peer,
-       client.timeout exceeded, unexpected eof, '": eof', no such host, server misbehaving]
+       client.timeout exceeded, unexpected eof, '": eof', no such host, server misbehaving,
+       temporary failure in name resolution, temporary failure resolving, network is unreachable, '": context deadline exceeded',
+       internal_error; received from peer]
     with:
       [pull image, pulling image, pull the image, pull and unpack image, push image, pushing image, read image,
        errimagepull, pinging container registry, reading manifest, reading blob, writing blob, "docker://", pull rate limit,
-       failed to resolve source metadata, "https://*/v2/*/manifests/", "https://*/v2/*/blobs/", 'https://*/v2/"']
-    unless: [manifest unknown, .svc, localhost, 127.0.0.1]
+       failed to resolve source metadata, failed to resolve reference, requesting bearer token, trying to reuse blob,
+       "https://*/v2/*/manifests/", "https://*/v2/*/blobs/", 'https://*/v2/"']
+    unless: [manifest unknown, .svc, localhost, 127.0.0.1, .apps., ":5000"]
 
   - kind: quota
     check: Check the cloud account's quotas and rate limits, and look for resources that earlier runs leaked.
@@ -32,8 +36,10 @@ infrastructure:
        "exceeding approved * quota", "exceeded your * quota", insufficient regional quota, missingquota,
        "maximum number of * has been reached", toomanybuckets, toomanyloadbalancers, "throttling: rate exceeded",
        throttlingexception, api rate limit exceeded]
-    # These belong to the cluster under test.
-    unless: [resourcequota, disk quota, backofflimitexceeded]
+    # These belong to the cluster under test, or to a test that only names the error.
+    unless:
+      [resourcequota, disk quota, backofflimitexceeded, "*memorylimitexceeded", "*sizelimitexceeded", "*retrylimitexceeded",
+       to equal, not equal, to contain, want, "expected *, got"]
 
   - kind: capacity
     check: The cloud had no machines to give. Check its status page, or try another zone or machine type.
@@ -46,7 +52,8 @@ infrastructure:
     # Only public names count: the others are the cluster under test's.
     match:
       ["could not resolve host: *.com", "could not resolve host: *.org", "could not resolve host: *.io", "could not resolve host: *.net",
-       "could not resolve host: *.dev", temporary failure in name resolution, "fatal: unable to access*timed out", "rpc failed; curl"]
+       "could not resolve host: *.dev", "fatal: unable to access*timed out", "rpc failed; curl", "rpc failed; http 50*",
+       "rpc failed; http 429"]
     unless: [.svc, .local, .apps., "host: api.", "lookup api."]
   - kind: network
     check: A service that the job depends on failed. Check its status page, then run the job again.
@@ -54,8 +61,9 @@ infrastructure:
     with:
       ["https://github.com", "https://api.github.com", githubusercontent.com, proxy.golang.org, sum.golang.org, "https://go.dev",
        "https://*.googleapis.com", "https://*.amazonaws.com", management.azure.com, pypi.org, pythonhosted.org, npmjs.org,
-       registry.terraform.io, releases.hashicorp.com, galaxy.ansible.com, mirror.openshift.com, dl.k8s.io, get.helm.sh]
-    unless: [.svc, .elb., .execute-api., eks.amazonaws.com]
+       registry.terraform.io, releases.hashicorp.com, galaxy.ansible.com, mirror.openshift.com, dl.k8s.io, get.helm.sh,
+       "unable to access 'https://", error downloading, "failed to fetch http*", "lookup github.com", "/simple/"]
+    unless: [.svc, .apps., .elb., .execute-api., eks.amazonaws.com, "runbook*"]
   - kind: network
     check: A package mirror failed. Check it from the build cluster, then run the job again.
     match: [failed to download metadata for repo, all mirrors were tried, no more mirrors to try]
@@ -71,7 +79,7 @@ infrastructure:
       [pod pending for more than, "didn't start running within", nodes are available, pod has not been scheduled, evicted,
        the node was low on resource, "pod*was deleted", "etcdserver:", failed to create pod sandbox, node shutdown,
        failed to create or restart, "http2: client connection lost", reason fetchsourcefailed, reason pullbuilderimagefailed]
-    match: [cannot connect to the docker daemon]
+    match: [cannot connect to the docker daemon, errors during bulk transfer, blobs because they do not exist remotely]
     unless: [manifest unknown]
     reasons:
       [pod_pending, initializing_namespace, creating_service_account, creating_roles, binding_roles, create_dockercfg_secrets,
@@ -105,6 +113,7 @@ noise:
   - contained potentially sensitive information
   # Shells and build tools
   - "^+"
+  - "^-\t" # a diff
   - "^make*: *error"
   - "^make*: leaving directory"
   - "^make*: entering directory"
@@ -125,6 +134,8 @@ noise:
   - "ok=*changed=*failed=*"
   - "^task ["
   - build did not complete successfully
+  - a complete log of this run can be found
+  - "^name* age$"
   - build failed. not running target
   - "(0x*)$"
   - "({0x*)$"
@@ -133,6 +144,8 @@ noise:
   # Test runners' own accounts
   - ^fail$
   - "^fail\t"
+  - "^fail  "
+  - "^=== errors$"
   - "^ok  "
   - "^?  "
   - "^--- fail"
@@ -160,6 +173,9 @@ noise:
   - "^[fail] *each]"
   - "^[fail] *all]"
   - "^[fail] *suite]"
+  - "^[timedout] *[it]"
+  - "^[interrupted] *[it]"
+  - "^[timeout...]"
   - "^[panicked!]"
   - "^[panic!]"
   - "^[failed] in ["
@@ -190,6 +206,7 @@ noise:
   - "^[sig-*"
   - " [sig-*[suite:*]$"
   - "^failing tests:"
+  - "^failing invariants:"
   - "^flaky tests:"
   - "test failures:$"
   - tests failed during this blip
@@ -199,6 +216,8 @@ noise:
   # The OpenShift installer's advice
   - the cluster should be accessible for troubleshooting
   - "msg=https://*"
+  - "msg=  with "
+  - "msg=  on *.tf line"
   - level=error$
   - level=error msg=$
   - subcommand can then be used to continue
@@ -217,6 +236,7 @@ harmless:
   - trying again
   - retries left
   - continuing
+  - attempted to gather
   - ignoring
   - (ignored)
   - "non-fatal"
@@ -244,7 +264,9 @@ crashes:
 errors:
   - ^error
   - ^fatal
-  - ^err!
+  - "^npm err*"
+  - "^erro["
+  - "^fata["
   - "^fail:"
   - "^failed:"
   - "^failure:"
@@ -294,6 +316,15 @@ causes:
   - connection refused
   - no route to host
   - no space left
+  - read-only file system
+  - too many open files
+  - text file busy
+  - exec format error
+  - operation not permitted
+  - i/o timeout
+  - tls handshake timeout
+  - the object has been modified
+  - "signal: killed"
   - out of memory
   - oomkilled
   - crashloopbackoff
@@ -312,11 +343,24 @@ causes:
   - out of range
   - "cluster operator* not available"
   - "cluster operator* degraded"
+  - "cluster operator* available is false"
+  - inconsistent vendoring
+  - missing go.sum entry
   - "conflict (content)"
   - unexpected error code
   - bootstrap failed to complete
 
 symptoms:
+  # What tidying up says about things that were never made
+  - "cannot stat *: no such file"
+  - "localhost:8080*refused"
+  - current-context is not set
+  - no context exists
+  # Wrappers
+  - ^process did not finish before
+  - is not recoverable
+  - returned status
+  - "====="
   - timed out
   - deadline exceeded
   - progress deadline

@@ -45,6 +45,8 @@ type runner struct {
 	listing  int            // the line that may go on with a list of failed tests
 	trailing bool           // indented lines still belong to the Go test whose result was just printed
 	naming   bool           // the next lines name the current Ginkgo spec
+	summary  int            // the index in failed at which Ginkgo's summary starts
+	totals   int            // the line of the totals of Ginkgo's last failed suite
 }
 
 func (r *runner) current() *test {
@@ -78,7 +80,7 @@ func (r *runner) running(from int) *test {
 	return r.current()
 }
 
-func (r *runner) decide(t *test, result outcome, number int) {
+func (r *runner) decide(t *test, result outcome, number int) *test {
 	t.outcome, t.ended = result, number
 	switch {
 	case result == failed && len(r.failed) < maxFailedTests:
@@ -89,4 +91,5 @@ func (r *runner) decide(t *test, result outcome, number int) {
 		}
 		r.passed[t.name] = number
 	}
+	return t
 }

@@ -36,21 +36,21 @@ var forms = []form{
 		openers: []string{"[FAILED]", "[PANICKED]", "[TIMEDOUT]"},
 		holds: func(first, next row) bool {
 			return !strings.Contains(first.text, "] in [") && (next.text == "" || next.indent >= first.indent) &&
-				!hasAnyPrefix(next.text, "< Exit", "> Enter", "•", "[FAILED]", "Full Stack", "Summarizing", "STEP:", ginkgoRule) &&
+				!startsWith(next.text, "< Exit", "> Enter", "•", "[FAILED]", "Full Stack", "Summarizing", "STEP:", ginkgoRule) &&
 				(!strings.HasPrefix(next.text, "In [") || strings.HasPrefix(first.text, "[PANICKED]"))
 		},
 	},
 	{ // Ginkgo 1, which names the spec first
 		openers: []string{"• Failure", "•! Panic", "•... Timeout"},
-		holds:   func(_, next row) bool { return !hasAnyPrefix(next.text, "Full Stack", ginkgoRule) },
+		holds:   func(_, next row) bool { return !startsWith(next.text, "Full Stack", ginkgoRule) },
 		gist: func(rows []row) []row {
 			return rows[slices.IndexFunc(rows, func(r row) bool { return r.text == "" })+1:]
 		},
 	},
 	{ // openshift-tests
 		openers: []string{"fail [", "{  fail ["},
-		holds: func(_, next row) bool {
-			return (next.text != "" || next.indent > 0) && !hasAnyPrefix(next.text, "Ginkgo exit error", "failed: (", "fail [")
+		holds: func(first, next row) bool {
+			return (next.text != "" || next.indent > 0 || strings.HasSuffix(first.text, ":")) && !startsWith(next.text, "Ginkgo exit error", "failed: (", "fail [")
 		},
 	},
 	{ // Terraform
@@ -65,10 +65,10 @@ var forms = []form{
 		gist:    taskMessages,
 	},
 	{ // Go's runtime
-		openers: []string{"panic: ", "fatal error: "},
+		openers: []string{"panic: ", "fatal error: ", "WARNING: DATA RACE"},
 		holds: func(first, next row) bool {
 			return next.text == "" || next.indent > first.indent || strings.HasSuffix(next.text, ")") && !strings.HasPrefix(next.text, "--- ") ||
-				hasAnyPrefix(next.text, "goroutine ", "[signal ", "running tests:")
+				startsWith(next.text, "goroutine ", "[signal ", "running tests:", "Read at ", "Write at ")
 		},
 		gist: panicSite,
 	},
@@ -78,13 +78,13 @@ var forms = []form{
 	},
 }
 
-// panicSite picks a panic and the first function of its stack outside the
+// panicSite picks a panic or a race and the first function of its stack outside the
 // standard library, which tells one nil pointer from another.
 func panicSite(rows []row) []row {
 	for _, r := range rows[1:] {
 		call := strings.LastIndexByte(r.text, '(')
 		host, _, inModule := strings.Cut(r.text, "/")
-		if r.indent == rows[0].indent && call > 0 && (inModule && strings.Contains(host, ".") || strings.HasPrefix(r.text, "main.")) {
+		if call > 0 && (inModule && strings.Contains(host, ".") || strings.HasPrefix(r.text, "main.")) {
 			r.text = "in " + r.text[:call]
 			return []row{rows[0], r}
 		}
@@ -97,7 +97,7 @@ func taskMessages(rows []row) []row {
 	picked, telling := rows[:1:1], false
 	for _, r := range rows[1:] {
 		if r.indent <= rows[1].indent {
-			telling = hasAnyPrefix(r.text, "msg: ", "stderr: ") && !strings.HasSuffix(r.text, ": ''") || tellingField.MatchString(r.text)
+			telling = startsWith(r.text, "msg: ", "stderr: ") && !strings.HasSuffix(r.text, ": ''") || tellingField.MatchString(r.text)
 		}
 		if telling {
 			picked = append(picked, r)
@@ -132,7 +132,7 @@ func (r *Rules) statementAt(rows []row, from int) statement {
 	first := rows[from]
 	s := statement{row: first, lower: lowerBody(first.text), from: from, to: from + 1}
 	var f form
-	if i := slices.IndexFunc(forms, func(f form) bool { return hasAnyPrefix(first.text, f.openers...) }); i >= 0 {
+	if i := slices.IndexFunc(forms, func(f form) bool { return startsWith(first.text, f.openers...) }); i >= 0 {
 		f, s.asserted = forms[i], true
 	} else {
 		f.holds = r.continuation(s)
@@ -150,7 +150,7 @@ func (r *Rules) statementAt(rows []row, from int) statement {
 	if len(message) > 0 {
 		s.number = message[0].number
 	}
-	s.text = join(message)
+	s.text = r.join(message)
 	s.lower = lowerBody(s.text)
 	s.asserted = s.asserted || hasPosition(first.text) && r.assertions.in(s.lower)
 	return s
@@ -159,31 +159,42 @@ func (r *Rules) statementAt(rows []row, from int) statement {
 // continuation says which lines carry on a statement of no known form.
 func (r *Rules) continuation(s statement) func(first, next row) bool {
 	return func(first, next row) bool {
-		isIndented := next.indent > first.indent && !hasPosition(next.text) && !hasAnyPrefix(next.text, "--- FAIL", "--- PASS", "--- SKIP", "=== ")
+		isIndented := next.indent > first.indent && !hasPosition(next.text) && !startsWith(next.text, "--- FAIL", "--- PASS", "--- SKIP", "=== ")
 		if hasPosition(first.text) || strings.HasPrefix(first.text, "+") && strings.HasSuffix(first.text, " '") { // or a traced script
 			return isIndented
 		}
-		explains := hasAnyPrefix(next.text, "Message: ", "Reason: ", "Details: ", "Caused by: ", "Command Output: ") && !strings.HasSuffix(next.text, ",")
-		announces := strings.HasSuffix(s.text, ":") && next.text != "" && (isIndented || next.number == first.number+1)
+		explains := startsWith(next.text, "Message: ", "Reason: ", "Details: ", "Caused by: ", "Command Output: ") && !strings.HasSuffix(next.text, ",")
+		announces := strings.HasSuffix(s.text, ":") && next.text != "" && next.level != routine && (isIndented || next.number == first.number+1)
 		return (explains || announces) && next.test == first.test &&
 			r.trouble.in(s.lower) && !r.noise.in(s.lower) && !r.noise.in(lowerBody(next.text))
 	}
 }
 
 // lowerBody returns the text that patterns are matched against.
-func lowerBody(text string) string { return strings.ToLower(withoutPosition(text)) }
+func lowerBody(text string) string { return strings.ToLower(text[len(position.FindString(text)):]) }
 
-// join makes one line of those rows of a message that say something.
-func join(rows []row) string {
+// join makes one line of a message. Of a long one it takes the opening, then
+// what gives a cause or is not indented, since the rest is mostly a dump.
+func (r *Rules) join(rows []row) string {
 	var parts []string
-	for i, r := range rows {
-		part := strings.TrimSpace(strings.TrimPrefix(strings.TrimPrefix(r.text, "│"), "E   "))
-		if len(parts) == maxJoined {
-			break
+	var spare []int // the parts that can go
+	for i, row := range rows {
+		part := strings.TrimSpace(strings.TrimPrefix(strings.TrimPrefix(row.text, "│"), "E   "))
+		if part == "" || slices.Contains(parts, part) || i > 0 && isScaffolding(part) {
+			continue
 		}
-		if part != "" && !slices.Contains(parts, part) && (i == 0 || !isScaffolding(part)) {
-			parts = append(parts, part)
+		if len(parts) >= maxJoined/2 && row.indent > rows[0].indent && !r.causes.in(strings.ToLower(part)) {
+			spare = append(spare, len(parts))
 		}
+		parts = append(parts, part)
+	}
+	for _, i := range slices.Backward(spare) {
+		if len(parts) > maxJoined {
+			parts = slices.Delete(parts, i, i+1)
+		}
+	}
+	if len(parts) > maxJoined {
+		parts = slices.Delete(parts, maxJoined-2, len(parts)-2)
 	}
 	return strings.Join(parts, " ")
 }
@@ -191,7 +202,7 @@ func join(rows []row) string {
 // isScaffolding recognises the lines of a message that locate it or dump its data.
 func isScaffolding(text string) bool {
 	return isLocation(text) || text == "E" || text == "occurred" ||
-		hasAnyPrefix(text, "In [", "Error Trace:", "Test: ", "The function passed to ", "StdOut>", "StdErr>", "Diff:", "--- Expected", "+++ Actual", "@@ ") ||
+		startsWith(text, "In [", "Error Trace:", "Test: ", "The function passed to ", "StdOut>", "StdErr>", "Gomega truncated", "Consider having", "Learn more here", "Diff:", "--- Expected", "+++ Actual", "@@ ") ||
 		field.MatchString(text) && !tellingField.MatchString(text)
 }
 
@@ -202,13 +213,8 @@ func isLocation(text string) bool {
 	return ok && !strings.Contains(file, " ") && line != "" && strings.Trim(line, "0123456789") == ""
 }
 
-func hasPosition(text string) bool { return withoutPosition(text) != text }
-
-func withoutPosition(text string) string {
-	if !strings.Contains(text, ".go:") {
-		return text
-	}
-	return text[len(position.FindString(text)):]
+func hasPosition(text string) bool {
+	return strings.Contains(text, ".go:") && position.MatchString(text)
 }
 
 // shorten cuts text to limit bytes. It keeps the beginning, and then either the

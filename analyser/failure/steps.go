@@ -21,14 +21,13 @@ type stepNews struct {
 
 // note adds news to what the file has said about the step. A failure is never taken back.
 func (f *File) note(news stepNews) {
-	i := slices.IndexFunc(f.steps, func(s stepNews) bool { return s.Name == news.Name })
-	if i < 0 {
+	s := f.step(news.Name)
+	if s == nil {
 		if news.Name != "" && len(f.steps) < maxSteps {
 			f.steps = append(f.steps, news)
 		}
 		return
 	}
-	s := &f.steps[i]
 	s.Phase = cmp.Or(s.Phase, news.Phase)
 	s.Started, s.Finished = cmp.Or(s.Started, news.Started), cmp.Or(s.Finished, news.Finished)
 	s.blamed, s.optional = s.blamed || news.blamed, s.optional || news.optional
@@ -37,8 +36,30 @@ func (f *File) note(news stepNews) {
 	}
 }
 
+func (f *File) step(name string) *stepNews {
+	if i := slices.IndexFunc(f.steps, func(s stepNews) bool { return s.Name == name }); i >= 0 {
+		return &f.steps[i]
+	}
+	return nil
+}
+
+// absorb adds the steps and passages of another file.
+func (f *File) absorb(other File) {
+	for _, news := range other.steps {
+		f.note(news)
+	}
+	for _, test := range other.tests {
+		f.nameTest(test)
+	}
+	f.passages = append(f.passages, other.passages...)
+}
+
+func (f *File) isPartOf(step, test string) bool {
+	return slices.Contains(f.tests, test) && strings.HasPrefix(step, test+"-")
+}
+
 func (f *File) nameTest(name string) {
-	if len(f.tests) < maxSteps {
+	if name != "" && len(f.tests) < maxSteps {
 		f.tests = appendNew(f.tests, name)
 	}
 }

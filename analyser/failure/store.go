@@ -1,10 +1,5 @@
 package failure
 
-import (
-	"bytes"
-	"maps"
-)
-
 const (
 	// maxKept is how much of one line is kept: its beginning and its end.
 	maxKept = 8 << 10
@@ -22,50 +17,28 @@ type kept struct {
 }
 
 func keep(number int, raw []byte, t *test) kept {
-	if len(raw) <= maxKept {
-		return kept{number, string(raw), t}
-	}
-	// Cutting at spaces leaves no part of a secret that redaction would not know.
-	start, end := raw[:maxKept/2], raw[len(raw)-maxKept/2:]
-	start, end = start[:bytes.LastIndexByte(start, ' ')+1], end[max(bytes.IndexByte(end, ' '), 0):]
-	if !startsWith(end, " ") {
-		end = nil
-	}
-	return kept{number, string(start) + "…" + string(end), t}
+	return kept{number, shorten(string(raw), maxKept, 0), t}
 }
 
 // A store holds the first lines that it is given and the most recent ones, and
 // forgets those between. A line replaces a recent one with the same key.
 type store struct {
-	first, older, recent map[uint64]kept
-	size                 int // of recent
+	generations []map[uint64]kept // the first, and at most the two latest
+	size        int               // of the latest
 }
 
 func (s *store) put(key uint64, k kept) {
-	if s.size > generationSize {
-		if s.first == nil {
-			s.first, s.recent = s.recent, nil
-		} else {
-			clear(s.older)
-			s.older, s.recent = s.recent, s.older
-		}
-		s.size = 0
+	switch full := s.size > generationSize; {
+	case full && len(s.generations) == 3:
+		clear(s.generations[1])
+		s.generations[1], s.generations[2], s.size = s.generations[2], s.generations[1], 0
+	case full, s.generations == nil:
+		s.generations, s.size = append(s.generations, map[uint64]kept{}), 0
 	}
-	if s.recent == nil {
-		s.recent = map[uint64]kept{}
-	}
-	before := len(s.recent)
-	if s.recent[key] = k; len(s.recent) > before {
+	recent := s.generations[len(s.generations)-1]
+	before := len(recent)
+	if recent[key] = k; len(recent) > before {
 		s.size += len(k.raw) + keptOverhead
-	}
-}
-
-// copyTo adds the store's lines to a map by line number.
-func (s *store) copyTo(lines map[int]kept) {
-	for _, generation := range []map[uint64]kept{s.first, s.older, s.recent} {
-		for k := range maps.Values(generation) {
-			lines[k.number] = k
-		}
 	}
 }
 

@@ -1,65 +1,83 @@
 package failure
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
 )
 
-// nodeKind is the tag that Ginkgo puts in a spec's name, in a different place in each of its reports.
-var nodeKind = regexp.MustCompile(`\[(?:It|(?:Just|Report|Synchronized)?(?:Before|After)(?:Each|All|Suite)|DeferCleanup[^\]]*)\]`)
+var (
+	// nodeKind is the tag that Ginkgo puts in a spec's name, in a different place in each of its reports.
+	nodeKind = regexp.MustCompile(`\[(?:It|(?:Just|Report|Synchronized)?(?:Before|After)(?:Each|All|Suite)|DeferCleanup[^\]]*)\]`)
+	// tagList is a tag such as "[Slow]", or Ginkgo's labels, which its reports also move and merge.
+	tagList = regexp.MustCompile(`\[[^\[\]]*\]`)
+)
 
-// spelling returns a test's name without what differs between the reports of one runner.
-func spelling(name string) string {
-	if strings.Contains(name, "[") {
-		if bare := strings.Fields(nodeKind.ReplaceAllString(name, "")); len(bare) > 0 {
-			return strings.Join(bare, " ")
-		}
-	}
+// A spelling is a test's name without what differs between the reports of one runner.
+type spelling struct {
+	words string
+	tags  []string // sorted
+}
+
+func spell(name string) (s spelling) {
 	if _, inFile, ok := strings.Cut(name, ".py::"); ok {
-		return strings.ReplaceAll(inFile, "::", ".")
+		name = strings.ReplaceAll(inFile, "::", ".")
 	}
-	return name
+	words := tagList.ReplaceAllStringFunc(name, func(list string) string {
+		if !nodeKind.MatchString(list) {
+			s.tags = append(s.tags, strings.Split(strings.Trim(list, "[]"), ", ")...)
+		}
+		return " "
+	})
+	slices.Sort(s.tags)
+	return spelling{cmp.Or(strings.Join(strings.Fields(words), " "), name), slices.Compact(s.tags)}
+}
+
+func (s spelling) equals(other spelling) bool {
+	return s.words == other.words && slices.Equal(s.tags, other.tags)
+}
+
+// abridges reports whether s is long without some of its containers, class or tags.
+func (s spelling) abridges(long spelling) bool {
+	before, ok := strings.CutSuffix(long.words, s.words)
+	return ok && (before == "" || strings.HasSuffix(before, " ") || strings.HasSuffix(before, ".")) &&
+		!slices.ContainsFunc(s.tags, func(tag string) bool { return !slices.Contains(long.tags, tag) })
 }
 
 // A roster is a list of tests that knows each by any of its spellings.
 type roster struct {
 	names     []string
-	spellings []string
+	spellings []spelling
 }
 
-// find returns the roster's name for a test.
+// add returns the roster's name for a test, which is new to it unless it is spelt like another.
+func (r *roster) add(name string) string {
+	s := spell(name)
+	if i := slices.IndexFunc(r.spellings, s.equals); i >= 0 {
+		return r.names[i]
+	}
+	if name != "" && len(r.names) < maxFailedTests {
+		r.names, r.spellings = append(r.names, name), append(r.spellings, s)
+	}
+	return name
+}
+
+// find returns the roster's name for a test, of which either may be the fuller.
 func (r *roster) find(name string) (string, bool) {
-	if i := slices.Index(r.spellings, spelling(name)); i >= 0 {
-		return r.names[i], true
+	s := spell(name)
+	i := slices.IndexFunc(r.spellings, s.equals)
+	if i < 0 && name != "" {
+		i = slices.IndexFunc(r.spellings, func(other spelling) bool { return s.abridges(other) || other.abridges(s) })
 	}
-	return name, false
+	if i < 0 {
+		return name, false
+	}
+	return r.names[i], true
 }
 
-// resembling is like find, but also takes a name with or without its containers, class or labels.
-func (r *roster) resembling(name string) (string, bool) {
-	if known, ok := r.find(name); ok || name == "" {
-		return known, ok
-	}
-	spelt := spelling(name)
-	for i, other := range r.spellings {
-		if abridges(spelt, other) || abridges(other, spelt) {
-			return r.names[i], true
-		}
-	}
-	return name, false
-}
-
-func abridges(short, long string) bool {
-	before, after, ok := strings.Cut(long, short)
-	return ok && (before == "" || strings.HasSuffix(before, " ") || strings.HasSuffix(before, ".")) &&
-		(after == "" || strings.HasPrefix(after, " ["))
-}
-
-func (r *roster) add(name string) {
-	if _, known := r.find(name); !known && name != "" && len(r.names) < maxFailedTests {
-		r.names, r.spellings = append(r.names, name), append(r.spellings, spelling(name))
-	}
+func (r *roster) has(name string) bool {
+	return len(r.names) > 0 && slices.ContainsFunc(r.spellings, spell(name).equals)
 }
 
 // isParent reports whether name is a Go test that failed because one of its subtests did.
@@ -84,12 +102,11 @@ func (r *runner) settle() []string {
 	}
 	// A summary comes last and has the fullest names.
 	for _, t := range slices.Backward(r.failed) {
-		if _, ok := flaky.resembling(t.name); ok {
+		if flaky.has(t.name) {
 			t.outcome = excused
-			continue
+		} else {
+			t.name = stillFailed.add(t.name)
 		}
-		stillFailed.add(t.name)
-		t.name, _ = stillFailed.find(t.name)
 	}
 	slices.Reverse(stillFailed.names)
 	return stillFailed.names
