@@ -54,11 +54,8 @@ func (t Timeline) finding(id string, o Observation, summary, next, detail string
 // stale finds a derived condition of t that stayed unhealthy after the cluster recovered.
 func (k *Knowledge) stale(t Timeline, all []Timeline) *Finding {
 	for _, o := range t.Observations {
-		if !o.Final || o.Health != Unhealthy {
-			continue
-		}
 		source := k.meaning(t.Kind, o).Copies
-		if source == "" {
+		if !o.Final || o.Health != Unhealthy || source == "" {
 			continue
 		}
 		witness, recovery := t.recovery(source, all)

@@ -42,7 +42,7 @@ func (k *Knowledge) assess(timelines []Timeline) []Timeline {
 		for i := range t.Observations {
 			o := &t.Observations[i]
 			m := k.meaning(t.Kind, *o)
-			o.Final = !slices.ContainsFunc(t.Observations[i+1:], func(later Observation) bool { return later.Type == o.Type })
+			o.Final = t.before(len(t.Observations), o.Type) == i
 			o.Health, o.Stage, o.Usual, o.SetBy = m.health(o.Status), cmp.Or(m.Stage, defaultStage), false, nil
 			if o.Health == Unhealthy && t.starting(i, m) {
 				o.Health = Starting
@@ -116,13 +116,9 @@ func (t Timeline) likeness(other Timeline) int {
 // resembles reports whether a passing build's observation makes o usual.
 func (o Observation) resembles(passing Observation) bool {
 	switch {
-	case o.Type != passing.Type || o.Status != passing.Status:
+	case !o.sameState(passing):
 		return false
-	case o.Reason != passing.Reason && o.Reason != "" && passing.Reason != "":
-		return false
-	case o.Health != Unhealthy:
-		return true
-	case passing.Final && passing.Closing:
+	case o.Health != Unhealthy, passing.Final && passing.Closing:
 		return true
 	case o.Final && o.Closing && passing.LastAge != nil:
 		return false // what the passing build went through does not excuse ending in it
@@ -135,10 +131,10 @@ func (o Observation) resembles(passing Observation) bool {
 // attribute names the images behind t's news, unless something at an earlier
 // stage of the same cluster failed too and so explains it.
 func (k *Knowledge) attribute(t *Timeline, all []Timeline) {
-	if !slices.ContainsFunc(t.Observations, Observation.isNews) {
+	first := t.firstStage()
+	if first == noNews {
 		return
 	}
-	first := t.firstStage()
 	for _, other := range all {
 		if t.sameCluster(other) {
 			first = min(first, other.firstStage())
@@ -162,24 +158,16 @@ const noNews = 1 << 30
 
 // firstStage returns the lowest stage of t's news, or noNews.
 func (t Timeline) firstStage() int {
-	first := noNews
-	for _, o := range t.Observations {
-		if o.isNews() {
-			first = min(first, o.Stage)
-		}
+	if news := t.News(); len(news) > 0 {
+		return news[0].Stage
 	}
-	return first
+	return noNews
 }
 
 // newsworthiness is a sort key, lowest first.
 func (t Timeline) newsworthiness() []int {
-	unless := func(good bool) int {
-		if good {
-			return 0
-		}
-		return 1
-	}
+	unless := map[bool]int{false: 1}
 	stage := t.firstStage()
 	troubled := slices.ContainsFunc(t.Observations, func(o Observation) bool { return o.Health == Unhealthy && !o.Usual })
-	return []int{unless(stage != noNews), unless(t.Hosted()), unless(t.Name != ""), stage, unless(troubled)}
+	return []int{unless[stage != noNews], unless[t.Hosted()], unless[t.Name != ""], stage, unless[troubled]}
 }

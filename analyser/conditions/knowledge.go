@@ -129,10 +129,8 @@ func (k *Knowledge) kindOf(t Timeline) string {
 	}
 	for _, kind := range slices.Sorted(maps.Keys(k.facts.Telltales)) {
 		signs := k.facts.Telltales[kind]
-		for _, o := range t.Observations {
-			if slices.Contains(signs, o.Type) || slices.Contains(signs, o.Reason) {
-				return kind
-			}
+		if slices.ContainsFunc(t.Observations, func(o Observation) bool { return slices.Contains(signs, o.Type) || slices.Contains(signs, o.Reason) }) {
+			return kind
 		}
 	}
 	return ""

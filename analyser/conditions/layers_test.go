@@ -60,6 +60,8 @@ var layers = map[string]func(string) string{
 	"compose": prefixed("feeder_1  | "),
 	"source":  prefixed("    dump_test.go:12: "),
 	"quote":   prefixed("> "),
+	"journal": prefixed("May 06 08:00:00 pond feeder[42]: "),
+	"Python":  prefixed("2031-05-06 08:00:00,123 - feeder - INFO - "),
 	"Ansible": eachLine(func(line string) string { return "    " + quoted(line) + "," }),
 	"logfmt":  eachLine(func(line string) string { return `time="2031-05-06T08:00:00Z" level=info msg=` + strconv.Quote(line) }),
 	"go test": eachLine(func(line string) string {

@@ -3,6 +3,7 @@ package conditions
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -107,17 +108,11 @@ func (t Timeline) without(events map[event]int, timelines []Timeline) Timeline {
 
 // echoes reports whether the unnamed t says nothing that source does not.
 func (t Timeline) echoes(source Timeline) bool {
-	if !t.compatible(source) {
-		return false
-	}
-	for _, o := range t.Observations {
-		if !slices.ContainsFunc(source.Observations, func(s Observation) bool {
+	return t.compatible(source) && !slices.ContainsFunc(t.Observations, func(o Observation) bool {
+		return !slices.ContainsFunc(source.Observations, func(s Observation) bool {
 			return s.sameState(o) && (s.covers(&o) || o.Time.IsZero() && s.Message == o.Message)
-		}) {
-			return false
-		}
-	}
-	return true
+		})
+	})
 }
 
 // absorb adds what a lesser source knows of the same resource.
@@ -140,11 +135,13 @@ func (t *Timeline) absorb(other Timeline) {
 // that pushed another observation out.
 func (t *Timeline) add(o Observation) (dropped bool) {
 	for i := range slices.Backward(t.Observations) {
-		if known := &t.Observations[i]; known.Type == o.Type && known.covers(&o) && known.sameState(o) {
+		if known := &t.Observations[i]; known.Type == o.Type && known.Status == o.Status && known.covers(&o) && known.sameState(o) {
 			known.extend(o)
 			return false
 		}
 	}
+	// Each string may be a piece of a line, and would keep all of that in memory.
+	o.Type, o.Reason, o.Message = strings.Clone(o.Type), strings.Clone(o.Reason), strings.Clone(o.Message)
 	at := t.place(o)
 	if previous := t.before(at, o.Type); previous >= 0 && t.Observations[previous].sameState(o) {
 		if known := &t.Observations[previous]; known.Message == o.Message || known.Message == "" || o.Message == "" {
@@ -252,6 +249,9 @@ func (o *Observation) covers(other *Observation) bool {
 
 // extend records that o's state was seen again.
 func (o *Observation) extend(again Observation) {
+	if o.Reason != again.Reason || o.Message != again.Message {
+		again.Reason, again.Message = strings.Clone(again.Reason), strings.Clone(again.Message)
+	}
 	o.Reason, o.Message = cmp.Or(o.Reason, again.Reason), cmp.Or(o.Message, again.Message)
 	o.Closing = o.Closing || again.Closing
 	if again.LastSeen.After(o.LastSeen) {

@@ -2,6 +2,7 @@ package conditions
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -77,9 +78,9 @@ func (r *Reader) record(s dialect.Sighting) {
 		o.Age = new(Age(*s.Waited))
 		o.LastAge = o.Age
 	}
-	// Each string is a piece of a line, and would keep all of that in memory.
-	o.Type, o.Reason = strings.Clone(o.Type), strings.Clone(o.Reason)
-	o.Message = strings.Clone(strings.ToValidUTF8(o.Message[:min(len(o.Message), MaxMessage)], ""))
+	if len(o.Message) > MaxMessage {
+		o.Message = strings.ToValidUTF8(o.Message[:MaxMessage], "")
+	}
 	r.truncated = t.add(o) || r.truncated
 }
 
@@ -99,8 +100,7 @@ func (r *Reader) timelineOf(s dialect.Sighting) *Timeline {
 
 // evict drops the fifth of the resources that matter least, oldest first.
 func (r *Reader) evict() {
-	k := Knowledge{builtIn().Extension}
-	worth := map[*Timeline]int{}
+	k, worth := Knowledge{builtIn().Extension}, map[*Timeline]int{}
 	for _, t := range r.timelines {
 		kind := k.kindOf(*t)
 		if slices.ContainsFunc(t.Observations, func(o Observation) bool { return k.meaning(kind, o).health(o.Status) == Unhealthy }) {
@@ -112,12 +112,9 @@ func (r *Reader) evict() {
 	}
 	byWorth := slices.SortedStableFunc(slices.Values(r.timelines), func(a, b *Timeline) int { return worth[a] - worth[b] })
 	for _, t := range byWorth[:MaxResources/5] {
-		r.truncated = r.truncated || worth[t] > 1
-		worth[t] = -1
-		if id := (identity{t.Kind, t.Namespace, t.Name}); r.current[id] != nil && r.current[id].Timeline == t {
-			delete(r.current, id)
-		}
+		r.truncated, worth[t] = r.truncated || worth[t] > 1, -1
 	}
+	maps.DeleteFunc(r.current, func(_ identity, e *entry) bool { return worth[e.Timeline] < 0 })
 	r.timelines = slices.DeleteFunc(r.timelines, func(t *Timeline) bool { return worth[t] < 0 })
 }
 

@@ -99,6 +99,18 @@ func TestTimesAgesAndLines(t *testing.T) {
 	}
 }
 
+func TestRepeatedPollsAndBareFailuresKeepTheirTime(t *testing.T) {
+	for _, text := range []string{
+		"2031-05-06T07:00:00Z pod/a Ready=False\n2031-05-06T07:10:00Z pod/a Ready=False\n2031-05-06T07:30:00Z pod/a Ready=False",
+		"> Enter [It] waits - a.go:1 @ 05/06/31 07:00:00\nCreating new HCP cluster: a\nTimed out after 1800s." + strings.Repeat("\n", 9) +
+			`condition map[string]interface {}{"lastTransitionTime":"2031-05-06T07:00:05Z", "status":"False", "type":"Health"} should be True`,
+	} {
+		if got := read(text); len(got) != 1 || got[0].Name != "a" || got[0].Observations[0].LastSeen.Minute() != 30 {
+			t.Errorf("%s\ngave %+v", text, got)
+		}
+	}
+}
+
 func TestSpellingsOfOneTime(t *testing.T) {
 	want := time.Date(2031, 5, 6, 19, 0, 9, 0, time.UTC)
 	for _, text := range []string{
@@ -129,6 +141,9 @@ func TestDamagedText(t *testing.T) {
 		"escaped JSON without either end": {
 			`e\",\"type\":\"Degraded\"},{\"status\":\"True\",\"type\":\"Available\"},{\"status\":\"False\",\"type\":\"Progr`,
 			"- - Available=True"},
+		"a logger amid YAML":     {"kind: Pod\nmetadata:\n  name: a\nI0506 08:00:00.1 1 a.go:1] tick\nstatus:\n  conditions:\n  - {type: Ready, status: \"True\"}", "Pod a Ready=True"},
+		"word-wrapped JUnit":     {"<failure>late&#xA;wanted Ready=True, \ngot \nReady=False: Late&#xA;</failure>", "- - Ready=False/Late"},
+		"Python's repr":          {`out = 'conditions:\n- status: "True"\n  type: Ready\n'`, "- - Ready=True"},
 		"a boolean for a status": {`{"type": "Ready", "status": false}`, "- - Ready=False"},
 		"two pods' documents interleaved": {
 			"[pod/a] - status: \"True\"\n[pod/b] - status: \"False\"\n[pod/a]   type: Available\n[pod/b]   type: Degraded\n",

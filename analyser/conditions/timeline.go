@@ -43,15 +43,7 @@ type Timeline struct {
 }
 
 // Release is what a HostedCluster's dump says about the release that it runs.
-type Release struct {
-	Image              string `json:"image,omitempty"`               // spec.release.image
-	ControlPlaneImage  string `json:"control_plane_image,omitempty"` // spec.controlPlaneRelease.image
-	DesiredImage       string `json:"desired_image,omitempty"`       // status.version.desired.image
-	DesiredVersion     string `json:"desired_version,omitempty"`     // status.version.desired.version
-	ForceUpgradeTo     string `json:"force_upgrade_to,omitempty"`    // the annotation
-	Generation         int    `json:"generation,omitempty"`
-	ObservedGeneration int    `json:"observed_generation,omitempty"` // of Progressing
-}
+type Release dialect.Release
 
 // An Observation is a condition in one state, however often that was printed.
 type Observation struct {
@@ -155,10 +147,8 @@ func (o Observation) isNews() bool { return o.Final && o.Health == Unhealthy && 
 
 // last returns the last observation of a type, or the zero Observation.
 func (t Timeline) last(conditionType string) Observation {
-	for _, o := range slices.Backward(t.Observations) {
-		if o.Type == conditionType {
-			return o
-		}
+	if i := t.before(len(t.Observations), conditionType); i >= 0 {
+		return t.Observations[i]
 	}
 	return Observation{}
 }

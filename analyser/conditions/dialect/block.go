@@ -17,8 +17,11 @@ type spill struct {
 func (d *document) read(l line) bool {
 	text := skipSpace(l.text)
 	indent := len(l.text) - len(text)
+	if d.interrupts(l) {
+		return false
+	}
 	d.line, d.lead, d.about, d.fields = l, "", Resource{}, 0
-	if text == "" || strings.Trim(text, ".…[]<>() ") == "" && strings.ContainsAny(text, ".…") || text[0] == '#' && !hasStatus(text) {
+	if text == "" || !isLetter(text[0]) && containsAny(text, "..", "…") && strings.Trim(text, ".…[]<>() ") == "" || text[0] == '#' && !hasStatus(text) {
 		return false
 	}
 	if rest, ok := strings.CutPrefix(text, "- "); (ok || text == "-") && !d.top().bracketed {
@@ -40,19 +43,29 @@ func (d *document) read(l line) bool {
 		}
 		d.dedent(indent, k.own())
 		if k.own() == noField && !strings.Contains(value, "{") && !strings.Contains(value, "map[") && (k != nil || len(d.stack) > 1 && !hasStatus(value)) {
-			d.setPlain(k, value)
+			d.set(k, strings.Trim(value, `"'`))
 			return true
 		}
+	case indent > d.indent && d.top().record[nameField] != "" && !hasStatus(text): // describe's further labels
+		return true
 	case len(d.stack) == 1 || indent <= d.indent && !d.top().item || text == "---":
 		if !strings.ContainsAny(text[:min(1, len(text))], "}]") {
 			d.end()
 		}
 	}
 	structured := d.scan(text, indent, isField)
-	if !structured && !hasStatus(text) && strings.HasSuffix(text, ":") {
+	if !structured && strings.HasSuffix(text, ":") && !hasStatus(text) {
 		d.voice.heading(text)
 	}
 	return structured
+}
+
+// interrupts reports whether l is a logger's remark amid a document that was printed bare.
+func (d *document) interrupts(l line) bool {
+	if !l.logged() || d.line.logged() || len(d.stack) < 2 && d.top().record == (record{}) || d.voice.idle > context {
+		return false
+	}
+	return !hasStatus(l.text) && !strings.HasSuffix(l.text, ":") && !isField(l.text)
 }
 
 // heading takes the subject from a line of prose that ends in a colon.
@@ -74,12 +87,6 @@ func (d *document) open(k *key, name string, indent int) {
 	d.push(o)
 }
 
-func (d *document) setPlain(k *key, value string) {
-	if k != nil {
-		d.set(k, strings.Trim(value, `"'`))
-	}
-}
-
 // dedent closes the objects that a line at this indentation is outside of. Pasted
 // text loses its indentation, so a list's item keeps a field that it still lacks.
 func (d *document) dedent(indent int, f field) {
@@ -97,7 +104,7 @@ func cutField(text string) (name, value string, ok bool) {
 	for words := 1; words < 4 && n > 0 && fits(text[n:], " ?") && isUpper(text[n+1]); words++ {
 		n += 1 + len(nameAt(text[n+1:]))
 	}
-	if n == 0 || !fits(text[n:], ":") || len(text) > n+1 && text[n+1] != ' ' && text[n+1] != '\t' {
+	if n == 0 || !fits(text[n:], ":") || len(text) > n+1 && !isSpace(text[n+1]) {
 		return "", "", false
 	}
 	return text[:n], skipSpace(text[n+1:]), true
@@ -105,14 +112,14 @@ func cutField(text string) (name, value string, ok bool) {
 
 // startsMessage reports whether a line is a condition's message, which can say anything.
 func startsMessage(text string) bool {
-	text = strings.TrimLeft(text, " \t-\"")
-	return len(text) > 7 && strings.EqualFold(text[:7], "message") && (fits(text[7:], ": ") || fits(text[7:], `": `))
+	text = strings.TrimPrefix(strings.TrimPrefix(skipSpace(text), "- "), `"`)
+	return hasStem(text, "message: ", `message": `)
 }
 
 // continues adds l to the last message, if it is more of that.
 func (d *document) continues(l line) bool {
 	m := &d.message
-	if !m.open {
+	if !m.open || d.interrupts(l) {
 		return false
 	}
 	o, text := d.top(), strings.TrimSpace(l.text)
@@ -131,13 +138,10 @@ func (d *document) continues(l line) bool {
 		m.open = o.record[sinceField] != "" || o.item || !hasStatus(text)
 	}
 	if m.lines++; m.open && len(o.record[messageField]) < maxSpill {
-		if m.quote == '"' {
-			text = unescape(strings.TrimPrefix(strings.TrimSuffix(text, `\`), `\ `))
-		}
 		if m.quote != 0 {
-			text = strings.TrimSuffix(strings.TrimSuffix(text, ","), string(m.quote))
+			text = unquote(strings.TrimSuffix(strings.TrimSuffix(strings.TrimPrefix(text, `\ `), ","), string(m.quote)), m.quote)
 		}
-		o.record[messageField] += " " + strings.ReplaceAll(text, "''", "'")
+		o.record[messageField] += " " + text
 	}
 	return m.open
 }

@@ -2,6 +2,7 @@ package dialect
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -19,13 +20,9 @@ func fits(text, shape string) bool {
 	return true
 }
 
-// number returns the value of the digits in text.
-func number(text string) (n int) {
-	for i := range len(text) {
-		if isDigit(text[i]) {
-			n = n*10 + int(text[i]-'0')
-		}
-	}
+// number returns the value of text, or 0 if it has none.
+func number(text string) int {
+	n, _ := strconv.Atoi(skipSpace(text))
 	return n
 }
 
@@ -82,6 +79,8 @@ func cutYearless(text string, near time.Time) (at time.Time, rest string, ok boo
 	switch {
 	case fits(text, "?9999 99:") && isUpper(text[0]):
 		month, day, rest = number(text[1:3]), number(text[3:5]), text[6:]
+	case fits(text, "99-99 99:"):
+		month, day, rest = number(text[:2]), number(text[3:5]), text[6:]
 	case fits(text, "??? ?9 99:"):
 		month = strings.Index("JanFebMarAprMayJunJulAugSepOctNovDec", text[:3])/3 + 1
 		day, rest = number(text[4:6]), text[7:]
@@ -125,8 +124,7 @@ func date(year, month, day int) time.Time {
 
 // plausible turns the many spellings of "never" into the zero time.
 func plausible(at time.Time) time.Time {
-	const year2000, year2200 = 946684800, 7258118400
-	if at.Unix() < year2000 || at.Unix() > year2200 {
+	if year := at.Year(); year < 2000 || year >= 2200 {
 		return time.Time{}
 	}
 	return at

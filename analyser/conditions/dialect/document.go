@@ -42,35 +42,19 @@ type object struct {
 
 func (d *document) top() *object {
 	if len(d.stack) == 0 {
-		d.grow(object{indent: -1})
+		d.stack = append(d.stack, object{indent: -1})
 	}
 	return &d.stack[len(d.stack)-1]
-}
-
-// grow adds an object to the stack, with the memory of the last one in its place.
-func (d *document) grow(o object) {
-	d.stack = slices.Grow(d.stack, 1)[:len(d.stack)+1]
-	last := &d.stack[len(d.stack)-1]
-	o.held = last.held[:0]
-	*last = o
 }
 
 // holding reports whether conditions are waiting for more lines.
 func (d *document) holding() bool {
 	for i := range d.stack {
-		if len(d.stack[i].held) > 0 || d.stack[i].record[statusField] != "" {
+		if o := &d.stack[i]; len(o.held) > 0 || o.record[statusField] != "" && statusOf(o.record[statusField]) != "" {
 			return true
 		}
 	}
 	return false
-}
-
-// resource returns the resource that is being described, if any.
-func (d *document) resource() Resource {
-	if len(d.stack) == 0 {
-		return Resource{}
-	}
-	return withName(d.stack[0].resource())
 }
 
 func (d *document) push(o object) {
@@ -78,7 +62,7 @@ func (d *document) push(o object) {
 		d.end()
 	}
 	d.top()
-	d.grow(o)
+	d.stack = append(d.stack, o)
 }
 
 // popTo closes objects until depth are left.
@@ -97,7 +81,9 @@ func (d *document) end() {
 
 // set stores a value in the object that it belongs to.
 func (d *document) set(k *key, value string) {
-	d.top()
+	if d.top(); k == nil {
+		return
+	}
 	for _, p := range k.places {
 		owner := len(d.stack) - 1 - len(p.under)
 		if owner < 0 || !d.isUnder(p.under) {
@@ -113,12 +99,7 @@ func (d *document) set(k *key, value string) {
 }
 
 func (d *document) isUnder(path []string) bool {
-	for i, name := range path {
-		if d.stack[len(d.stack)-1-i].key != name {
-			return false
-		}
-	}
-	return true
+	return slices.EqualFunc(d.stack[len(d.stack)-len(path):], path, func(o object, name string) bool { return o.key == name })
 }
 
 // setCondition stores a condition's field. Where nothing separates conditions, a
@@ -160,10 +141,9 @@ func (d *document) setResource(at int, p place, value string) {
 // finish holds the condition whose fields an object has gathered, and clears them.
 func (d *document) finish(at int) {
 	o := &d.stack[at]
-	if s, ok := o.condition(); ok && !d.specified(at) && (!s.Since.IsZero() || !d.voice.wished(d.lead, s)) {
-		observed := s.Release
+	if s, ok := o.condition(); ok && !d.specified(at) && (!s.Since.IsZero() || !d.voice.vocabulary.wished(d.lead, s, d.voice.wishFrom > 0)) {
+		o.pending.Release = s.Release
 		s.Resource, s.Line, s.Seen, s.Waited, s.Closing = o.pending.Resource, o.pending.Line, o.pending.Seen, o.pending.Waited, o.pending.Closing
-		s.Release = observed
 		d.hold(at, s)
 	}
 	clear(o.record[typeField : otherConditionField+1])
@@ -172,12 +152,9 @@ func (d *document) finish(at int) {
 
 // specified reports whether an object is part of what is asked of a resource.
 func (d *document) specified(at int) bool {
-	for i := range d.stack[:at+1] {
-		if key := d.stack[i].key; key == "spec" || key == "annotations" || key == "unhealthyconditions" {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(d.stack[:at+1], func(o object) bool {
+		return slices.Contains([]string{"spec", "annotations", "unhealthyconditions", "waitcondition"}, o.key)
+	})
 }
 
 func (d *document) hold(at int, sightings ...Sighting) {

@@ -2,6 +2,7 @@ package dialect
 
 import (
 	"html"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -35,21 +36,26 @@ func cutQuoted(text string) (quoted, rest string, closed bool) {
 	}
 }
 
+// unquote returns what a string, or one folded line of it, says within its quotes.
+func unquote(text string, quote byte) string {
+	if quote == '"' {
+		return unescape(strings.TrimSuffix(text, `\`))
+	}
+	return strings.ReplaceAll(text, "''", "'")
+}
+
 // unescape undoes one layer of JSON's or Go's escapes, and leaves broken ones be.
 func unescape(text string) string {
-	if !strings.Contains(text, `\`) {
-		return text
-	}
-	out := make([]byte, 0, len(text))
+	var out []byte
 	for {
 		i := strings.IndexByte(text, '\\')
 		if i < 0 {
-			return string(append(out, text...))
+			return string(out) + text
 		}
 		out, text = append(out, text[:i]...), text[i:]
 		if r, _, rest, err := strconv.UnquoteChar(text, '"'); err == nil {
 			out, text = utf8.AppendRune(out, r), rest
-		} else if fits(text, `\/`) {
+		} else if fits(text, `\/`) || fits(text, `\'`) {
 			text = text[1:]
 		} else {
 			out, text = append(out, '\\'), text[1:]
@@ -57,42 +63,20 @@ func unescape(text string) string {
 	}
 }
 
-var junitTags = []string{"testsuite", "testcase", "failure", "error", "skipped", "system-out", "system-err", "propert"}
+// junitTag matches a tag of JUnit's, with its message if it has one. <error> alone is Gomega's.
+var junitTag = regexp.MustCompile(`<(?:/error>|(?:/?(?:testsuite|testcase|failure|skipped|system-out|system-err|propert)|error )(?:[^>]*?\bmessage="([^"]*))?[^>]*>?)`)
 
 // cutMarkup undoes XML's escapes, and turns JUnit's tags into line breaks. Of
 // their attributes only a message stays: a test's name is no observation.
-func cutMarkup(text string) (string, bool) {
-	var out strings.Builder
-	rest := text
-	for scanned := 0; ; {
-		i := strings.IndexByte(rest[scanned:], '<')
-		if i < 0 {
-			break
-		}
-		i += scanned
-		tag, after, _ := strings.Cut(rest[i+1:], ">")
-		switch name := strings.TrimPrefix(tag, "/"); {
-		case strings.HasPrefix(tag, "![CDATA["):
-			out.WriteString(rest[:i] + "\n")
-			rest = rest[i+len("<![CDATA["):]
-			if scanned = strings.LastIndex(rest, "]]>"); scanned < 0 {
-				scanned = len(rest)
-			}
-		case hasAnyPrefix(name, junitTags...) && !fits(name, "error>") && !strings.HasPrefix(name, "error:"):
-			_, message, _ := strings.Cut(tag, ` message="`)
-			message, _, _ = strings.Cut(message, `"`)
-			out.WriteString(strings.TrimSuffix(rest[:i], "]]>") + "\n" + message + "\n")
-			rest, scanned = after, 0
-		default:
-			scanned = i + 1 + max(0, strings.LastIndexByte(tag, '<'))
+func cutMarkup(text string) (inner string, ok bool) {
+	if inner = text; strings.Contains(text, "<") {
+		outside, literal, isLiteral := strings.Cut(text, "<![CDATA[")
+		if inner = junitTag.ReplaceAllString(strings.Replace(outside, "]]></", "</", 1), "\n$1\n"); isLiteral {
+			return inner + "\n" + literal, true
 		}
 	}
-	if out.Len() == 0 && (!strings.Contains(text, "&") || !containsAny(text, "&#", "&quot;", "&lt;", "&gt;", "&amp;", "&apos;")) {
+	if inner == text && (!strings.Contains(text, "&") || !containsAny(text, "&#", "&quot;", "&lt;", "&gt;", "&amp;", "&apos;")) {
 		return "", false
 	}
-	inner := strings.TrimPrefix(out.String()+rest, "\n")
-	if !strings.Contains(text, "<![CDATA[") {
-		inner = html.UnescapeString(inner)
-	}
-	return inner, true
+	return html.UnescapeString(strings.TrimPrefix(inner, "\n")), true
 }

@@ -41,14 +41,14 @@ func (d *document) scan(text string, indent int, isField bool) bool {
 	}
 	_, _, keyed := cutField(strings.ReplaceAll(text[:min(len(text), 80)], `"`, ""))
 	structured := d.fields > 1 || d.fields == 1 && keyed || inside && (keyed || !isLetter(text[0]))
-	d.endLine(text)
+	d.endLine(text, isField)
 	return structured || len(d.stack) > depth
 }
 
 // skipProse returns the part of a line from which on it can hold keys.
 func skipProse(text string) string {
 	start := firstBracket(text)
-	if strings.ContainsAny(text[:1], `"}]`) || containsAny(text[:start], "tatus=", "tatus:", `tatus"`, "name=") {
+	if strings.ContainsAny(text[:1], `"}]`) || strings.Contains(text[:start], "us") && containsAny(text[:start], "tatus=", "tatus:", `tatus"`) || strings.Contains(text[:start], "name=") {
 		return text
 	}
 	return text[start:]
@@ -56,14 +56,9 @@ func skipProse(text string) string {
 
 // firstBracket returns the offset of the first record or list of them, or len(text).
 func firstBracket(text string) int {
-	start := strings.IndexByte(text, '{')
-	if start < 0 {
-		start = len(text)
-	}
-	if i := strings.Index(text[:start], "map["); i >= 0 {
-		start = i
-	}
-	return len(strings.TrimRight(text[:start], "["))
+	before, _, _ := strings.Cut(text, "{")
+	before, _, _ = strings.Cut(before, "map[")
+	return len(strings.TrimRight(before, "["))
 }
 
 // introduce notes the prose that leads up to a record. If that spans lines, what
@@ -83,7 +78,7 @@ func (d *document) introduce(prose string, spansLines bool) {
 
 // endLine closes what was meant to end on this line: a record that is cut off, or
 // one with no brackets.
-func (d *document) endLine(text string) {
+func (d *document) endLine(text string, isField bool) {
 	goesOn := d.message.open || strings.HasSuffix(text, "{") || strings.HasSuffix(text, "[")
 	for i := range d.stack {
 		if d.stack[i].opened > 2 && !goesOn {
@@ -92,7 +87,7 @@ func (d *document) endLine(text string) {
 		}
 		d.stack[i].opened = 0
 	}
-	if len(d.stack) == 1 && !goesOn && (d.fields > 1 || strings.HasSuffix(text, "}")) {
+	if len(d.stack) == 1 && !goesOn && (d.fields > 1 || !isField && strings.HasSuffix(text, "}")) {
 		d.end()
 	}
 }
@@ -152,13 +147,8 @@ func (d *document) quoted(k *key, text string, indent int) string {
 	if f != messageField && f != reasonField && len(value) > len("Unknown") && hasStatus(value) && strings.ContainsAny(value, "{[") {
 		return text[1:] // a record of its own
 	}
-	if text[0] == '"' {
-		value = unescape(strings.TrimSuffix(value, `\`))
-	} else {
-		value = strings.ReplaceAll(value, "''", "'")
-	}
 	if closed || f == messageField {
-		d.set(k, value)
+		d.set(k, unquote(value, text[0]))
 	}
 	if !closed && f == messageField && d.top().opened == 0 {
 		d.message = spill{open: true, indent: indent, quote: text[0]}
@@ -209,7 +199,9 @@ func bareLength(text string, f field, spaced bool) int {
 	for i := range len(text) {
 		switch c := text[i]; c {
 		case '{', '[', '(':
-			depth++
+			if depth++; !free && c != '(' {
+				return i
+			}
 		case '}', ']', ')':
 			if depth--; depth < 0 && c != ')' {
 				return i

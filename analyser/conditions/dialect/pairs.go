@@ -9,10 +9,10 @@ const maxPairsLine = 2000
 // "Available: True (AsExpected)" or "nodepool a: readyCondition=False". Prose
 // speaks of conditions in the same way, so the type must be a known one and the
 // pair must be set off from the words around it.
-func (v *voice) readPairs(l line) bool {
+func (v *voice) readPairs(l line, stated bool) bool {
 	text := skipSpace(l.text)
 	namesTest := hasAnyPrefix(text, "--- ", "Enter [", "< Exit", "It ", "started:", "passed:", "failed:", "skipped:")
-	if len(text) > maxPairsLine || namesTest || !hasStatus(text) && !containsAny(text, "=true", "=false", "=unknown") {
+	if len(text) > maxPairsLine || namesTest || !stated && !containsAny(text, "=true", "=false", "=unknown") {
 		return false
 	}
 	text = strings.Replace(text, " should be True, got ", "=", 1)
@@ -31,12 +31,12 @@ func (v *voice) readPairs(l line) bool {
 		} else if start > last && startsProse(text[last:start]) {
 			return false
 		}
-		if !v.wished(text[:start], s) {
+		if !v.vocabulary.wished(text[:start], s, v.wishFrom > 0) {
 			found = append(found, s)
 		}
 		at, last = end-1, end
 	}
-	if len(found) == 0 || startsProse(text[last:]) && found[len(found)-1].Reason == "" {
+	if len(found) == 0 || startsProse(text[last:]) && found[len(found)-1].Reason == "" && (len(found) < 2 || text[last] != ',' || !strings.HasSuffix(lead, ": ")) {
 		return false
 	}
 	about := v.vocabulary.mention(lead)

@@ -26,9 +26,10 @@ type Parser struct {
 	active []*voice // those that have spoken since the last pause
 	test   string   // the test that go test last named
 
-	fleet   Resource  // the cluster that the rosa suite created
-	entered time.Time // when Ginkgo entered the current node
-	waits   map[string]time.Duration
+	fleet    Resource  // the cluster that the rosa suite created
+	entered  time.Time // when Ginkgo entered the current node
+	timedOut time.Time // when it gave up on that node
+	waits    map[string]time.Duration
 }
 
 // A voice is one test or pod among those whose lines are interleaved.
@@ -43,7 +44,9 @@ type voice struct {
 	clock    time.Time
 	clockAge int // lines of prose since the clock was set
 	gaveUp   bool
-	wishFrom int // 1 + the indentation of Gomega's "to equal", within what follows it
+	last     line       // the last line, if it stood alone
+	said     []Sighting // what that line stated, up to maxPieces
+	wishFrom int        // 1 + the indentation of Gomega's "to equal", within what follows it
 
 	watched  Sighting   // the resource and age in HyperShift's last heading
 	lastLook []Sighting // the conditions under that heading
@@ -74,7 +77,7 @@ func (p *Parser) Flush() {
 // busy reports whether something that was read goes on in the next line.
 func (p *Parser) busy() bool {
 	return p.terminal.held.text != "" || p.peeler.partial.text != "" || p.idle < maxProse && slices.ContainsFunc(p.active, func(v *voice) bool {
-		return len(v.wrapped.pieces) > 0 || v.document.holding() || len(v.table.columns) > 0 && v.table.misses == 0
+		return !v.settled() || v.wishFrom > 0 || len(v.table.columns) > 0 && v.table.misses == 0
 	})
 }
 
@@ -126,34 +129,67 @@ func (p *Parser) pause() {
 func (v *voice) pause() {
 	v.release()
 	v.document.end()
-	v.subject, v.clock, v.gaveUp, v.wishFrom = Resource{}, time.Time{}, false, 0
+	v.subject, v.clock, v.gaveUp, v.wishFrom, v.last = Resource{}, time.Time{}, false, 0, line{}
 }
 
-// hear joins wrapped lines, and reads whole ones.
+// hear reads a line, unless it is a poll that says just what the last one said.
 func (v *voice) hear(l line) {
-	if len(v.wrapped.pieces) > 0 && !v.wrapped.accepts(l) {
-		v.release()
-	}
-	if len(v.wrapped.pieces) == 0 && v.document.continues(l) {
-		v.idle = 0
+	if last := &v.last; len(v.said) > 0 && l.text != "" && l.text == last.text && l.about.Name == last.about.Name && l.waited == nil {
+		v.clock, v.idle = cmp.Or(l.at, v.clock), 0
+		for _, s := range v.said {
+			if s.Line = l.number; s.Seen.Equal(last.at) {
+				s.Seen = l.at
+			}
+			v.receiver(s)
+		}
 		return
 	}
-	v.wrapped.pieces = append(v.wrapped.pieces, l)
-	if text := v.wrapped.join().text; startsMessage(text) || !unfinished(text) {
+	fresh := v.settled()
+	v.last, v.said = line{}, v.said[:0]
+	if v.join(l); fresh && v.settled() && len(v.said) < maxPieces {
+		v.last = l
+	}
+}
+
+// settled reports whether nothing is waiting for the voice's next line.
+func (v *voice) settled() bool { return len(v.wrapped) == 0 && !v.document.holding() }
+
+// join joins wrapped lines, and reads whole ones.
+func (v *voice) join(l line) {
+	if len(v.wrapped) > 0 && !v.wrapped.accepts(l) {
 		v.release()
 	}
+	switch {
+	case len(v.wrapped) == 0 && v.document.continues(l):
+		v.idle = 0
+	case len(v.wrapped) == 0 && v.document.top().bracketed && isPlainJSON(l.text):
+		v.clock, v.idle = cmp.Or(l.at, v.clock), 0
+		v.document.read(l)
+	default:
+		v.wrapped = append(v.wrapped, l)
+		if text := v.wrapped.join().text; startsMessage(text) || !unfinished(text) {
+			v.release()
+		}
+	}
+}
+
+// isPlainJSON reports whether a line of indented JSON can be nothing else, like most.
+func isPlainJSON(text string) bool {
+	text = strings.TrimSuffix(skipSpace(text), ",")
+	return text == "{" || text == "}" || text == "]" || fits(text, `"`) && !containsAny(text, `{"`, "_statuses") && strings.IndexByte(`"{[`, text[len(text)-1]) >= 0
 }
 
 func (v *voice) release() {
-	if len(v.wrapped.pieces) == 0 {
+	if len(v.wrapped) == 0 {
 		return
 	}
 	l := v.wrapped.join()
-	l.text, v.wrapped.pieces = strings.TrimRight(l.text, " \t"), v.wrapped.pieces[:0]
+	l.text, v.wrapped = strings.TrimRight(l.text, " \t"), v.wrapped[:0]
 	if !l.at.IsZero() {
 		v.clock, v.clockAge = l.at, 0
 	}
-	if v.readScene(l) || v.readTable(l) || v.readSentence(l) || v.document.read(l) || v.readPairs(l) {
+	stated := hasStatus(l.text)
+	if v.readScene(l) || v.readTable(l, stated) || v.readSentence(l, stated) || v.document.read(l) || v.readPairs(l, stated) {
 		v.idle = 0
 		return
 	}
@@ -178,9 +214,10 @@ func (v *voice) sight(s Sighting, l line) Sighting {
 // tell reports a sighting on line l.
 func (v *voice) tell(s Sighting, l line) { v.report(v.sight(s, l)) }
 
-func (p *Parser) report(s Sighting) {
-	if s.Message = strings.TrimSpace(s.Message); strings.Contains(s.Message, "  ") || strings.Contains(s.Message, "\n") {
+func (v *voice) report(s Sighting) {
+	if s.Message = strings.TrimSpace(s.Message); strings.Contains(s.Message, "\n") || strings.Contains(s.Message, "  ") {
 		s.Message = strings.Join(strings.Fields(s.Message), " ")
 	}
-	p.receiver(s)
+	v.said = append(v.said[:min(len(v.said), maxPieces)], s)
+	v.receiver(s)
 }

@@ -2,6 +2,7 @@ package dialect
 
 import (
 	"cmp"
+	"regexp"
 	"strings"
 	"time"
 
@@ -26,6 +27,8 @@ type line struct {
 	about   Resource // what a structured log says that it is about
 	sources int      // how many file.go:1: prefixes it had; the further lines of a message have fewer
 }
+
+func (l line) logged() bool { return l.sources > 0 || !l.at.IsZero() }
 
 // A peeler takes the layers off raw lines. One raw line can hold many.
 type peeler struct {
@@ -57,27 +60,21 @@ func (p *peeler) peel(l line, layer int) {
 	}
 }
 
-// plain strips colours, even those whose escape byte XML or a paste has mangled.
+// mangledColour is a colour whose escape byte XML or a paste has lost, or a duration like [5m30s].
+var mangledColour = regexp.MustCompile(`(?:\x{FFFD}|\^\[)?\[\d[\d;]*m(?:\d\d?s\])?`)
+
+// plain strips colours and unusual spaces.
 func plain(text string) string {
 	text = strings.ReplaceAll(logs.Plain(text), "\u00a0", " ")
 	if !strings.Contains(text, "[0m") || containsAny(text, `\u001b`, `\x1b`, "&#") {
 		return text
 	}
-	var out strings.Builder
-	for {
-		before, after, found := strings.Cut(text, "[")
-		if !found {
-			return out.String() + text
+	return mangledColour.ReplaceAllStringFunc(text, func(match string) string {
+		if strings.HasSuffix(match, "m") {
+			return ""
 		}
-		// [5m30s] is a duration.
-		if rest, ok := strings.CutPrefix(strings.TrimLeft(after, "0123456789;"), "m"); ok && fits(after, "9") && !fits(rest, "9s]") && !fits(rest, "99s]") {
-			out.WriteString(strings.TrimSuffix(strings.TrimSuffix(before, "\uFFFD"), "^["))
-			text = rest
-		} else {
-			out.WriteString(text[:len(before)+1])
-			text = after
-		}
-	}
+		return match
+	})
 }
 
 // open takes one layer of escaping off l, if it has one.
@@ -88,6 +85,11 @@ func (p *peeler) open(l *line) (inner string, ok bool) {
 	text := strings.TrimSuffix(strings.TrimSpace(l.text), ",")
 	if quoted, rest, closed := cutQuoted(text); closed && rest == "" && text[0] == '"' {
 		return unescape(quoted), true // one line of a list of lines
+	}
+	if before, _, ok := strings.Cut(text, "'"); ok && !strings.Contains(before, `"`) && !endsInMessageKey(before) {
+		if quoted, rest, _ := cutQuoted(text[len(before):]); strings.Count(quoted, `\n`) > 2 && hasStatus(quoted) { // Python's repr of an output
+			return before + "\n" + unescape(quoted) + "\n" + rest, true
+		}
 	}
 	if inner, ok = cutMarkup(l.text); ok {
 		return inner, true
@@ -162,7 +164,7 @@ func jsonString(text, key string) (value, before, after string) {
 // own. A document stays in its place, within what names it; lines go below. Quotes
 // are not paired, since either end of the text may be cut off.
 func openStrings(text string) (string, bool) {
-	if !strings.Contains(text, `\`) && !strings.Contains(text, `="`) {
+	if !strings.Contains(text, `\`) && (!strings.Contains(text, `="`) || !hasStatus(text)) {
 		return "", false
 	}
 	var out, below strings.Builder
@@ -184,6 +186,9 @@ func openStrings(text string) (string, bool) {
 			opened, quote = true, `"`
 		}
 		start = end + 1
+	}
+	if rest := skipSpace(out.String()); below.Len() > 0 && fits(rest[len(nameAt(rest)):], "=") && !hasStatus(rest) {
+		return below.String()[1:], true // a record's other fields
 	}
 	return out.String() + below.String(), opened
 }

@@ -43,7 +43,7 @@ func (d *document) positional(text string) (rest string, ok bool) {
 		s.Message = strings.TrimSuffix(s.Message, generation)
 	}
 	s.Message, s.Resource = strings.TrimSpace(s.Message), d.about
-	if d.top(); !s.Since.IsZero() || !d.voice.wished(d.lead, s) {
+	if d.top(); !s.Since.IsZero() || !d.voice.vocabulary.wished(d.lead, s, d.voice.wishFrom > 0) {
 		d.hold(len(d.stack)-1, d.voice.sight(s, d.line))
 	}
 	d.fields += 2
@@ -52,16 +52,14 @@ func (d *document) positional(text string) (rest string, ok bool) {
 
 // closerIn returns the offset of the brace that closes the text's record, or its length.
 func closerIn(text string) int {
-	depth := 0
-	for i := range len(text) {
-		switch text[i] {
-		case '{':
-			depth++
-		case '}':
-			if depth--; depth < 0 {
-				return i
-			}
+	for at, depth := 0, 0; ; at++ {
+		n := strings.IndexByte(text[at:], '}')
+		if n < 0 {
+			return len(text)
+		}
+		depth += strings.Count(text[at:at+n], "{") - 1
+		if at += n; depth < 0 {
+			return at
 		}
 	}
-	return len(text)
 }

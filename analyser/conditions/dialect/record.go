@@ -44,8 +44,7 @@ func (f field) ofCondition() bool { return typeField <= f && f <= otherCondition
 // A record holds the fields of one object or row.
 type record [fieldCount]string
 
-// A place is where a field stands: under these keys, innermost first, of the
-// object that it belongs to.
+// A place is where a field stands: under these keys of the object that it belongs to.
 type place struct {
 	field field
 	under []string
@@ -57,7 +56,7 @@ type key struct {
 	places []place // the most specific first
 }
 
-var keys = index(map[string]field{
+var keys = keysOf(map[string]field{
 	"type": typeField, "conditiontype": typeField, "condition": typeField, "status": statusField, "conditionstatus": statusField,
 	"reason": reasonField, "message": messageField, "lasttransitiontime": sinceField, "lasttransitiontime>time": sinceField,
 	"observedgeneration": observedGenerationField, "severity": otherConditionField, "lastupdatetime": otherConditionField,
@@ -74,20 +73,19 @@ var keys = index(map[string]field{
 	"annotations>hypershift.openshift.io/forceupgradeto":          forceUpgradeField,
 
 	"fieldvalue>string": feedbackField, "resourcemeta>kind": feedbackKindField, "resourcemeta>name": feedbackNameField,
-	"statusfeedback": noField, "unhealthyconditions": noField, "conditions": noField,
+	"statusfeedback": noField, "unhealthyconditions": noField, "waitcondition": noField, "conditions": noField,
 })
 
-// index turns paths like "metadata>name" into a table of their keys.
-func index(paths map[string]field) map[string]*key {
+// keysOf turns paths like "metadata>name" into a table of their keys.
+func keysOf(paths map[string]field) map[string]*key {
 	table := map[string]*key{}
 	for path, f := range paths {
-		var under []string
-		for name := range strings.SplitSeq(path, ">") {
+		names := strings.Split(path, ">")
+		for _, name := range names {
 			table[name] = cmp.Or(table[name], &key{name: name})
-			under = append([]string{name}, under...)
 		}
-		if k := table[under[0]]; f != noField {
-			k.places = append(k.places, place{f, under[1:]})
+		if k := table[names[len(names)-1]]; f != noField {
+			k.places = append(k.places, place{f, names[:len(names)-1]})
 			slices.SortFunc(k.places, func(a, b place) int { return len(b.under) - len(a.under) })
 		}
 	}
@@ -108,18 +106,15 @@ func (r *record) condition() (Sighting, bool) {
 	if status == "" || !isType(r[typeField]) {
 		return Sighting{}, false
 	}
-	s := Sighting{Type: r[typeField], Status: status, Reason: r[reasonField], Message: strings.TrimSpace(r[messageField]), Since: timeOf(r[sinceField])}
+	s := Sighting{Type: r[typeField], Status: status, Reason: strings.TrimSpace(r[reasonField]), Message: strings.TrimSpace(r[messageField]), Since: timeOf(r[sinceField])}
 	s.Release.ObservedGeneration = number(r[observedGenerationField])
 	return s, true
 }
 
 // resource returns what r says about a resource.
 func (r *record) resource() Resource {
-	resource := Resource{Kind: r[kindField], Namespace: r[namespaceField], Name: r[nameField], Created: timeOf(r[createdField])}
-	if i := strings.LastIndexByte(resource.Name, '/'); i >= 0 {
-		resource.Name = resource.Name[i+1:]
-	}
-	resource.Kind = strings.TrimSuffix(resource.Kind, "List")
+	name := r[nameField][strings.LastIndexByte(r[nameField], '/')+1:]
+	resource := Resource{Kind: strings.TrimSuffix(r[kindField], "List"), Namespace: r[namespaceField], Name: name, Created: timeOf(r[createdField])}
 	if r[imageField] != "" {
 		resource.Release = Release{
 			Image: r[imageField], ControlPlaneImage: r[controlPlaneImageField], ForceUpgradeTo: r[forceUpgradeField],

@@ -11,6 +11,9 @@ import (
 // conditions are not those of its HostedCluster.
 const FleetCluster = "HyperFleetCluster"
 
+// maxLead is how much prose is searched for whom it names and what it wishes.
+const maxLead = 300
+
 // readScene notes what a line says about the lines to come: whom they are about,
 // when they were seen and whether a test is giving up. It reports whether the
 // line has nothing else to say.
@@ -21,14 +24,14 @@ func (v *voice) readScene(l line) bool {
 	case strings.HasPrefix(text, "Enter ["):
 		v.pause()
 		_, stamp, _ := strings.Cut(text, " @ ")
-		v.entered = timeOf(stamp)
+		v.entered, v.timedOut = timeOf(stamp), time.Time{}
 		v.clock, v.clockAge = cmp.Or(v.entered, l.at), 0
 		return true
 	case strings.HasPrefix(text, "Timed out after "):
 		if d, ok := durationAt(text[len("Timed out after "):]); ok && !v.entered.IsZero() && v.entered.Add(d).After(v.clock) {
 			v.clock = v.entered.Add(d)
 		}
-		v.gaveUp, v.clockAge, v.idle = true, 0, 0
+		v.gaveUp, v.timedOut, v.clockAge, v.idle = true, v.clock, 0, 0
 	case strings.HasPrefix(text, "Failed to wait for "):
 		v.gaveUp, v.idle = true, 0
 		v.closeLastLook(text)
@@ -39,6 +42,10 @@ func (v *voice) readScene(l line) bool {
 		return true
 	case hasAnyPrefix(text, "HCP initial cluster status", "HCP final cluster status", "polled cluster /statuses", "GET /clusters/", "all controller_statuses", `"controller_statuses"`):
 		v.subject, v.subject.Kind, v.idle = v.fleet, FleetCluster, 0
+	case strings.HasPrefix(text, "condition map[string]") && v.fleet.Name != "": // the rosa suite's failure
+		if v.subject, v.subject.Kind, v.gaveUp = v.fleet, FleetCluster, true; !v.clock.After(v.entered) {
+			v.clock = v.timedOut
+		}
 	case isCommand(text):
 		v.document.end()
 		v.subject, v.table, v.awaited = v.vocabulary.mention(text), table{}, awaitedBy(text)
@@ -89,9 +96,9 @@ var notNames = []string{"condition", "conditions", "status", "state", "is", "has
 // mention returns the resource that prose or a command names first: as
 // kind/name, or as a kind and then something that reads like a name.
 func (v Vocabulary) mention(text string) (found Resource) {
-	words := strings.Fields(text[:min(len(text), 300)])
+	words := strings.Fields(text[:min(len(text), maxLead)])
 	for i, word := range words {
-		word = strings.TrimLeft(word, "*<([&")
+		word = skipPunctuation(word)
 		if kind, name, ok := strings.Cut(nameAt(word), "/"); ok && v.kindOf(kind) != "" && name != "" {
 			return named(v.kindOf(kind), name)
 		}
@@ -103,11 +110,13 @@ func (v Vocabulary) mention(text string) (found Resource) {
 		for command && len(after) > 2 && (after[0] == "-n" || after[0] == "--namespace" || after[0] == "-o") {
 			after = after[2:]
 		}
-		name, likely := nameIn(after)
 		if kind == "" && isUpper(cmp.Or(word, " ")[0]) && lettersAt(word) == word && strings.ToUpper(word) != word && i > 0 && len(after) > 1 && strings.HasPrefix(after[1], "condition") {
 			kind = word
 		}
-		if kind != "" && name != "" && (likely || command) {
+		if kind == "" {
+			continue
+		}
+		if name, likely := nameIn(after); name != "" && (likely || command) {
 			return named(kind, name)
 		}
 		found.Kind = cmp.Or(found.Kind, kind)
@@ -150,19 +159,29 @@ func named(kind, name string) Resource {
 	return Resource{Kind: kind, Name: name}
 }
 
-// wished reports whether the prose that leads up to a condition makes it a wish.
-// Nobody waits for an unhealthy one, so after "waiting:" that is an observation.
-func (v *voice) wished(lead string, s Sighting) bool {
-	wish, waiting := v.wishFrom > 0, false
-	for word := range strings.FieldsSeq(strings.ToLower(lead[max(0, len(lead)-300):])) {
-		switch word = strings.TrimLeft(word, `("'[-`); {
-		case hasAnyPrefix(word, "got", "but", "actual", "current", "observed", "found", "last"):
-			wish, waiting = false, false
-		case hasAnyPrefix(word, "want", "expect", "should", "desired", "until", "requir", "must", "ensur", "verif", "assert", "for="), word == "if":
-			wish = true
-		case hasAnyPrefix(word, "wait", "poll", "check"):
+// wished reports whether the prose that leads up to a condition makes it a wish, or
+// else answers usually. The last telling word decides. Nobody waits for an
+// unhealthy condition, so after "waiting:" that is an observation.
+func (v Vocabulary) wished(lead string, s Sighting, usually bool) bool {
+	waiting := false
+	for lead = lead[max(0, len(lead)-maxLead):]; lead != ""; {
+		i := strings.LastIndexByte(lead, ' ')
+		word := skipPunctuation(lead[i+1:])
+		switch lead = lead[:max(0, i)]; {
+		case hasStem(word, "got", "but", "actual", "current", "observed", "found", "last"):
+			lead, usually = "", false
+		case hasStem(word, "want", "expect", "should", "desired", "until", "requir", "must", "ensur", "verif", "assert", "for="), strings.EqualFold(word, "if"):
+			return true
+		case hasStem(word, "wait", "poll", "check"):
 			waiting = true
 		}
 	}
-	return wish || waiting && !v.vocabulary.Unhealthy(s.Type, s.Status)
+	return usually || waiting && (s.Type == "" || !v.Unhealthy(s.Type, s.Status))
+}
+
+// hasStem reports whether a word starts with one of the stems, in any letter case.
+func hasStem(word string, stems ...string) bool {
+	return slices.ContainsFunc(stems, func(stem string) bool {
+		return len(word) >= len(stem) && lower(word[0]) == stem[0] && lower(word[1]) == stem[1] && strings.EqualFold(word[:len(stem)], stem)
+	})
 }

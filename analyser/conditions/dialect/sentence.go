@@ -2,14 +2,18 @@ package dialect
 
 import (
 	"cmp"
+	"regexp"
 	"strings"
 )
 
 // readSentence reads the dialects that state one condition in a fixed sentence.
-func (v *voice) readSentence(l line) bool {
+func (v *voice) readSentence(l line, stated bool) bool {
 	text := strings.TrimPrefix(skipSpace(l.text), "- ")
-	if startsMessage(text) || !hasStatus(text) && !containsAny(text, "*v1", " met") {
+	if !stated && !strings.Contains(text, "*v1") && v.awaited.Type == "" || startsMessage(text) {
 		return false
+	}
+	if v.readChanges(l) {
+		return true
 	}
 	heading := v.readHeading(text)
 	for _, read := range [...]func(string) (Sighting, bool){v.hypershift, installer, v.monitor, v.conditionMet} {
@@ -31,11 +35,8 @@ func (v *voice) readSentence(l line) bool {
 //	observed **v1beta1.NodePool ns/name invalid:
 //	*v1beta1.HostedCluster ns/name conditions:
 func (v *voice) readHeading(text string) bool {
-	star := strings.Index(text, "*v1")
-	if star < 0 {
-		return false
-	}
-	heading, _, _ := strings.Cut(text[star+1:], ":")
+	_, typed, _ := strings.Cut(text, "*v1")
+	heading, rest, _ := strings.Cut("v1"+typed, ":")
 	words := strings.Fields(heading)
 	if len(words) < 3 || words[1] != "state" && !hasAnyPrefix(words[2], "valid", "invalid", "conditions") {
 		return false
@@ -55,7 +56,6 @@ func (v *voice) readHeading(text string) bool {
 	if words[2] == "conditions" {
 		v.subject = v.watched.Resource
 	}
-	_, rest, _ := strings.Cut(text[star:], ":")
 	return !hasStatus(rest)
 }
 
@@ -128,20 +128,6 @@ func cutCondition(text string) (s Sighting, rest string, ok bool) {
 	return s, rest, true
 }
 
-// cutAnyCondition cuts text around its first "=Status".
-func cutAnyCondition(text string) (before, after string, ok bool) {
-	for i := 0; ; i++ {
-		n := strings.IndexByte(text[i:], '=')
-		if n < 0 {
-			return text, "", false
-		}
-		i += n
-		if word := lettersAt(text[i+1:]); statusOf(word) != "" {
-			return text[:i], text[i+1:], true
-		}
-	}
-}
-
 // reasonAt returns the reason that text starts with. Operators join theirs with "::".
 func reasonAt(text string) string {
 	n := len(nameAt(text))
@@ -154,10 +140,7 @@ func reasonAt(text string) string {
 
 // installer reads "Cluster operator dns Degraded is True with Reason: message".
 func installer(text string) (Sighting, bool) {
-	_, rest, ok := strings.Cut(text, "Cluster operator ")
-	if !ok {
-		return Sighting{}, false
-	}
+	_, rest, _ := strings.Cut(text, "Cluster operator ")
 	words := strings.SplitN(rest, " ", 6)
 	if len(words) < 5 || words[2] != "is" || statusOf(words[3]) == "" || words[4] != "with" || !isType(words[1]) {
 		return Sighting{}, false
@@ -190,6 +173,21 @@ func (v *voice) monitor(text string) (Sighting, bool) {
 	return s, s.Status != "" && isType(s.Type)
 }
 
+// change is one clause of an operator's event, and any other quoted text.
+var change = regexp.MustCompile(`(\w+) (?:changed from \w+ to|set to) (True|False|Unknown)(?: \("((?:[^"\\]|\\.)*)"?)?|"(?:[^"\\]|\\.)*"`)
+
+// readChanges reads `Status for clusteroperator/dns changed: Degraded changed from False to True ("message"),…`.
+func (v *voice) readChanges(l line) bool {
+	_, rest, ok := strings.Cut(l.text, "Status for clusteroperator/")
+	name := nameAt(rest)
+	for _, m := range change.FindAllStringSubmatch(rest[:min(len(rest), maxRow)], -1) {
+		if m[1] != "" {
+			v.tell(Sighting{Resource: named("ClusterOperator", name), Type: m[1], Status: m[2], Message: unescape(m[3])}, l)
+		}
+	}
+	return ok
+}
+
 // awaitedBy returns the condition that a wait command names.
 func awaitedBy(command string) Sighting {
 	_, flag, _ := strings.Cut(command, "--for")
@@ -204,12 +202,9 @@ func awaitedBy(command string) Sighting {
 
 // conditionMet reads the answer of a wait command, "pod/name condition met".
 func (v *voice) conditionMet(text string) (Sighting, bool) {
-	if v.awaited.Type == "" {
-		return Sighting{}, false
-	}
 	lead, _, ok := strings.Cut(text, " condition met")
 	resource, name, _ := strings.Cut(nameBefore(lead), "/")
-	if !ok || name == "" {
+	if !ok || name == "" || v.awaited.Type == "" {
 		return Sighting{}, false
 	}
 	s := v.awaited

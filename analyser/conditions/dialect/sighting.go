@@ -9,10 +9,12 @@
 //
 // Each line that might hold a condition costs a few microseconds, and logs have
 // tens of thousands, which is why this package scans by hand rather than with
-// regular expressions.
+// regular expressions, except on lines that are rare.
 package dialect
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 	"time"
 )
@@ -37,13 +39,15 @@ type Resource struct {
 	Release               Release
 }
 
-// Release is what a HostedCluster's dump says about its release.
+// Release is what a HostedCluster's dump says about the release that it runs.
 type Release struct {
-	Image, ControlPlaneImage     string
-	DesiredImage, DesiredVersion string
-	ForceUpgradeTo               string
-	Generation                   int
-	ObservedGeneration           int // of the sighted condition
+	Image              string `json:"image,omitempty"`               // spec.release.image
+	ControlPlaneImage  string `json:"control_plane_image,omitempty"` // spec.controlPlaneRelease.image
+	DesiredImage       string `json:"desired_image,omitempty"`       // status.version.desired.image
+	DesiredVersion     string `json:"desired_version,omitempty"`     // status.version.desired.version
+	ForceUpgradeTo     string `json:"force_upgrade_to,omitempty"`    // the annotation
+	Generation         int    `json:"generation,omitempty"`
+	ObservedGeneration int    `json:"observed_generation,omitempty"` // of the sighted condition; in a timeline, of Progressing
 }
 
 // A Vocabulary holds the words that loose dialects are recognised by.
@@ -58,10 +62,7 @@ type Vocabulary struct {
 // or by a name like degradedCondition.
 func (v Vocabulary) conditionType(word string) string {
 	if stem, ok := strings.CutSuffix(word, "Condition"); ok && isType(stem) {
-		if known := lookUp(v.Types, stem); known != "" {
-			return known
-		}
-		return strings.ToUpper(stem[:1]) + stem[1:]
+		return cmp.Or(lookUp(v.Types, stem), strings.ToUpper(stem[:1])+stem[1:])
 	}
 	return lookUp(v.Types, word)
 }
@@ -74,11 +75,8 @@ func lookUp[V any](table map[string]V, word string) (none V) {
 	}
 	key := buf[:0]
 	for i := range len(word) {
-		switch c := word[i]; {
-		case isUpper(c):
-			key = append(key, c-'A'+'a')
-		case c != ' ' && c != '_' && c != '-':
-			key = append(key, c)
+		if c := word[i]; c != ' ' && c != '_' && c != '-' {
+			key = append(key, lower(c))
 		}
 	}
 	return table[string(key)]
@@ -95,24 +93,27 @@ func statusOf(word string) string {
 }
 
 // hasStatus reports whether text holds a status, as Kubernetes spells it.
-func hasStatus(text string) bool {
-	return strings.Contains(text, "True") || strings.Contains(text, "False") || strings.Contains(text, "Unknown")
-}
+func hasStatus(text string) bool { return containsAny(text, "True", "False", "Unknown") }
 
 // isType reports whether a word can be a condition's type.
 func isType(word string) bool {
 	return word != "" && len(word) <= 316 && isLetter(word[0]) && nameAt(word) == word
 }
 
-// nameAt returns the type, key or name that text starts with.
-func nameAt(text string) string {
-	for i := range len(text) {
-		if !isNameByte(text[i]) {
-			return text[:i]
-		}
+// span returns how many bytes at the start of text are of a class.
+func span(text string, in func(byte) bool) (n int) {
+	for n < len(text) && in(text[n]) {
+		n++
 	}
-	return text
+	return n
 }
+
+// nameAt returns the type, key or name that text starts with.
+func nameAt(text string) string { return text[:span(text, isNameByte)] }
+
+func lettersAt(text string) string       { return text[:span(text, isLetter)] }
+func skipSpace(text string) string       { return text[span(text, isSpace):] }
+func skipPunctuation(text string) string { return text[span(text, isPunctuation):] }
 
 // nameBefore returns the type, key or name that text ends with.
 func nameBefore(text string) string {
@@ -123,44 +124,21 @@ func nameBefore(text string) string {
 	return text[i:]
 }
 
-// lettersAt returns the letters that text starts with.
-func lettersAt(text string) string {
-	i := 0
-	for i < len(text) && isLetter(text[i]) {
-		i++
-	}
-	return text[:i]
-}
-
-func isUpper(c byte) bool  { return 'A' <= c && c <= 'Z' }
-func isLetter(c byte) bool { return isUpper(c) || 'a' <= c && c <= 'z' }
-func isDigit(c byte) bool  { return '0' <= c && c <= '9' }
+// lower returns a letter in lower case, and leaves digits and most punctuation be.
+func lower(c byte) byte         { return c | 0x20 }
+func isUpper(c byte) bool       { return 'A' <= c && c <= 'Z' }
+func isLetter(c byte) bool      { return lower(c)-'a' < 26 }
+func isDigit(c byte) bool       { return '0' <= c && c <= '9' }
+func isSpace(c byte) bool       { return c == ' ' || c == '\t' }
+func isPunctuation(c byte) bool { return !isLetter(c) && !isDigit(c) }
 func isNameByte(c byte) bool {
 	return isLetter(c) || isDigit(c) || c == '.' || c == '/' || c == '_' || c == '-'
 }
 
-// skipSpace returns text without its leading spaces and tabs.
-func skipSpace(text string) string {
-	for text != "" && (text[0] == ' ' || text[0] == '\t') {
-		text = text[1:]
-	}
-	return text
-}
-
 func hasAnyPrefix(text string, prefixes ...string) bool {
-	for _, prefix := range prefixes {
-		if strings.HasPrefix(text, prefix) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
 }
 
 func containsAny(text string, parts ...string) bool {
-	for _, part := range parts {
-		if strings.Contains(text, part) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
 }

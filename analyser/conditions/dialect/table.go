@@ -49,12 +49,12 @@ var kindsByColumn = [][2]string{
 	{"SINCE STATUS", "ClusterVersion"}, {"DEGRADED SINCE", "ClusterOperator"}, {"FAILING SINCE", "ClusterOperator"},
 }
 
-func (v *voice) readTable(l line) bool {
+func (v *voice) readTable(l line, stated bool) bool {
 	text := skipSpace(l.text)
 	if len(text) > maxRow || text == "" {
 		return false
 	}
-	if t, ok := v.headerIn(l.text); ok {
+	if t, ok := v.headerIn(l.text); ok && !stated {
 		v.table = t
 		return true
 	}
@@ -62,21 +62,22 @@ func (v *voice) readTable(l line) bool {
 		return true
 	}
 	t := v.table
-	if len(t.columns) == 0 {
+	if len(t.columns) == 0 && stated {
 		t = v.impliedBy(text)
 	}
-	var found []Sighting
-	if len(t.columns) > 0 {
-		found = t.row(l.text)
+	if len(t.columns) == 0 {
+		return false
 	}
+	found := t.row(l.text)
 	if v.table.misses++; len(found) > 0 {
 		v.table.misses = 0
-	} else if v.table.misses > maxProse || v.table.long {
+	} else if v.table.misses > maxProse || v.table.long && (t.columns[0].start >= 0 || v.table.misses > 2*context) {
 		v.table = table{}
 	}
 	for _, s := range found {
 		if s.Name == "" {
-			s.Resource = cmp.Or(v.document.resource(), v.subject, s.Resource)
+			v.document.top()
+			s.Resource = cmp.Or(withName(v.document.stack[0].resource()), v.subject, s.Resource)
 		}
 		s.Kind = cmp.Or(s.Kind, v.subject.Kind)
 		v.tell(s, l)
@@ -86,32 +87,29 @@ func (v *voice) readTable(l line) bool {
 
 // headerIn reads a header that has conditions under it.
 func (v *voice) headerIn(text string) (t table, ok bool) {
+	text = strings.TrimPrefix(text, "`")
 	barred := strings.Contains(text, "|") && containsAny(text, "tatus", "TATUS", "vailable", "VAILABLE", "egraded", "Ready")
-	if !barred && lookUp(headings, lettersAt(skipSpace(text))) == noField || hasStatus(text) || strings.Contains(text, ": ") {
+	if !barred && lookUp(headings, lettersAt(skipSpace(text))) == noField || strings.Contains(text, ": ") {
 		return t, false
 	}
-	has := map[field]bool{}
-	types := 0
+	has, typed := map[field]bool{}, false
 	for _, c := range cells(text) {
 		name, _, _ := strings.Cut(c.text, " (")
 		col := column{cell: c, field: lookUp(headings, name)}
 		col.conditionType = cmp.Or(lookUp(abbreviations, name), lookUp(v.vocabulary.Types, name))
-		if col.conditionType != "" {
-			types++
-		}
-		has[col.field], t.columns = true, append(t.columns, col)
+		has[col.field], typed, t.columns = true, typed || col.conditionType != "", append(t.columns, col)
 	}
 	heading := strings.Join(strings.Fields(text), " ")
 	if i := slices.IndexFunc(kindsByColumn, func(k [2]string) bool { return strings.Contains(heading, k[0]) }); i >= 0 {
 		t.kind = kindsByColumn[i][1]
 	}
 	t.long = has[typeField] && has[statusField]
-	return t, t.long || types > 0 && (has[nameField] || has[seenField]) && (strings.Contains(text, "|") || strings.ToUpper(text) == text)
+	return t, t.long || typed && (has[nameField] || has[seenField]) && (strings.Contains(text, "|") || strings.ToUpper(text) == text)
 }
 
 // impliedBy returns the header of a row whose own was cut off or filtered out.
 func (v *voice) impliedBy(row string) table {
-	if !containsAny(row, "  ", "\t") || !hasStatus(row) {
+	if !strings.Contains(row, "  ") && !strings.Contains(row, "\t") {
 		return table{}
 	}
 	words, header := strings.Fields(row), ""
@@ -141,7 +139,7 @@ func cells(text string) (split []cell) {
 		}
 		return split
 	}
-	start := 0
+	start, text := 0, strings.ReplaceAll(text, "\t", "  ")
 	for word := range strings.FieldsSeq(text) {
 		i := strings.Index(text, word)
 		start += utf8.RuneCountInString(text[:i])
@@ -170,7 +168,7 @@ func (t table) row(text string) []Sighting {
 			}
 		}
 	case t.long:
-		r = t.byPosition(row)
+		r = t.byPosition(row, strings.Contains(text, "\t"))
 	default:
 		r, found = t.byOrder(row)
 	}
@@ -190,13 +188,13 @@ func (t table) row(text string) []Sighting {
 }
 
 // byPosition gives each word to the column that it stands under. Where the spaces
-// were not kept, the words go to the columns in order.
-func (t table) byPosition(row []cell) (r record) {
-	aligned := row[1].start-row[0].start == t.columns[1].start-t.columns[0].start
+// were not kept, wide gaps part the columns or, failing those, any.
+func (t table) byPosition(row []cell, tabbed bool) (r record) {
+	aligned := !tabbed && row[1].start-row[0].start == t.columns[1].start-t.columns[0].start
 	column := 0
 	for i, c := range row {
-		if !aligned {
-			column = min(i, len(t.columns)-1)
+		if !aligned && i > 0 && (gapBefore(row, i) > 1 || gapBefore(row, 1) == 1) {
+			column = min(column+1, len(t.columns)-1)
 		}
 		for aligned && column+1 < len(t.columns) && t.columns[column+1].start-t.columns[0].start <= c.start-row[0].start {
 			column++
@@ -234,23 +232,21 @@ func (t table) byOrder(row []cell) (r record, found []Sighting) {
 	drift := 0
 	for n, i := range statuses {
 		distance := func(c column) int { return max(row[i].start-drift-c.start, c.start+drift-row[i].start) }
-		adjacent := row[i].start-row[max(0, i-1)].start-len(row[max(0, i-1)].text) <= 3
-		for n > 0 && !adjacent && len(columns) > len(statuses)-n && distance(columns[1]) < distance(columns[0]) {
+		for n > 0 && gapBefore(row, i) > 3 && len(columns) > len(statuses)-n && distance(columns[1]) < distance(columns[0]) {
 			columns = columns[1:]
+		}
+		if n > 0 && statuses[n-1] == i-1 && gapBefore(row, i) > 3 && distance(columns[0]) > len(columns[0].text) {
+			break // it is under a part of the header that is missing
 		}
 		found = append(found, Sighting{Type: columns[0].conditionType, Status: statusOf(row[i].text)})
 		drift, columns = row[i].start-columns[0].start, columns[1:]
 	}
-	r[messageField] = joinCells(row[statuses[len(statuses)-1]+1:])
+	for _, c := range row[statuses[len(statuses)-1]+1:] {
+		r[messageField] += " " + c.text
+	}
 	return r, found
 }
 
-func joinCells(row []cell) string {
-	words := make([]string, len(row))
-	for i, c := range row {
-		words[i] = c.text
-	}
-	return strings.Join(words, " ")
-}
+func gapBefore(row []cell, i int) int { return row[i].start - row[i-1].start - len(row[i-1].text) }
 
 func isResourceName(word string) bool { return nameAt(word) == word && strings.ToLower(word) == word }

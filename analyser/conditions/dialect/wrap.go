@@ -7,18 +7,18 @@ const maxPieces = 40
 
 // A wrapped is a line that ends too soon, because a terminal wrapped it or a
 // message in it has line breaks, and the pieces that have followed so far.
-type wrapped struct {
-	pieces []line
-}
+type wrapped []line
 
 // accepts reports whether l can be the next piece, rather than a new start after
 // a line that was cut off.
-func (w *wrapped) accepts(l line) bool {
+func (w wrapped) accepts(l line) bool {
 	text := skipSpace(l.text)
 	switch {
-	case len(w.pieces) >= maxPieces || w.pieces[len(w.pieces)-1].width > maxRow || l.sources > 0 && l.sources >= w.pieces[0].sources:
+	case len(w) >= maxPieces || w[len(w)-1].width > maxRow || l.sources > 0 && l.sources >= w[0].sources:
 		return false
-	case w.hard(len(w.pieces) - 1):
+	case strings.Contains(text, "usteroperator/") && strings.Contains(w[0].text, "usteroperator/"):
+		return false
+	case w.hard(len(w) - 1):
 		return true
 	}
 	_, _, bare := cutCondition(strings.TrimPrefix(text, "- "))
@@ -27,21 +27,18 @@ func (w *wrapped) accepts(l line) bool {
 }
 
 // hard reports whether a piece was cut at a terminal's edge, and so in mid-word.
-func (w *wrapped) hard(piece int) bool {
-	width := w.pieces[0].width
-	return width >= 40 && w.pieces[piece].width == width && (isTerminalWidth(width) || len(w.pieces) > 1 && w.pieces[1].width == width)
+func (w wrapped) hard(piece int) bool {
+	width := w[0].width
+	return width >= 40 && w[piece].width == width && (isTerminalWidth(width) || len(w) > 1 && w[1].width == width)
 }
 
-func (w *wrapped) join() line {
-	joined := w.pieces[0]
-	for i, l := range w.pieces[1:] {
-		switch {
-		case w.hard(i):
+func (w wrapped) join() line {
+	joined := w[0]
+	for i, l := range w[1:] {
+		if w.hard(i) {
 			joined.text += l.text
-		case strings.HasSuffix(joined.text, " "):
-			joined.text += skipSpace(l.text)
-		default:
-			joined.text += " " + skipSpace(l.text)
+		} else {
+			joined.text = strings.TrimSuffix(joined.text, " ") + " " + skipSpace(l.text)
 		}
 	}
 	return joined
@@ -50,10 +47,7 @@ func (w *wrapped) join() line {
 // unfinished reports whether text stops within a record, a message or a sentence
 // that was meant to be on one line.
 func unfinished(text string) bool {
-	if dangles(text) {
-		return true
-	}
-	if _, after, ok := cutAnyCondition(text); ok && strings.Count(after, "(") > strings.Count(after, ")") {
+	if dangles(text) || strings.Count(text, "(") > strings.Count(text, ")") && containsAny(text, "=True", "=False", "=Unknown") {
 		return true
 	}
 	start := firstBracket(text)
@@ -80,22 +74,19 @@ func unfinished(text string) bool {
 // dangles reports whether text begins one of the known sentences and stops before
 // its status and reason.
 func dangles(text string) bool {
-	if _, after, ok := strings.Cut(text, "condition: wanted"); ok {
+	if before, after, ok := strings.Cut(text, "wanted"); ok && strings.HasSuffix(before, "condition: ") {
 		_, got, _ := strings.Cut(after, " got ")
 		s, _, whole := cutCondition(skipSpace(got))
 		return !strings.Contains(after, "did not find") && (!whole || s.Message == "" && !strings.HasSuffix(strings.TrimSpace(got), s.Status))
 	}
-	if _, heading, ok := strings.Cut(text, "observed *"); ok && !strings.Contains(heading, ":") {
+	if _, heading, ok := strings.Cut(text, "bserved *"); ok && !strings.Contains(heading, ":") {
 		return len(heading) < 200
 	}
 	if after, ok := strings.CutPrefix(text, "Cluster operator "); ok && !strings.Contains(after, ":") {
 		return len(after) < 200 && (hasStatus(after) || strings.Count(after, " ") < 3)
 	}
-	if after, ok := strings.CutPrefix(strings.TrimLeft(text, " -"), "lastTransitionTime: "); ok { // YAML on one line
+	if after, ok := strings.CutPrefix(skipPunctuation(text), "lastTransitionTime: "); ok { // YAML on one line
 		return strings.Contains(after, " message: ") && !strings.Contains(after, " type: ")
 	}
-	if before, after, ok := strings.Cut(text, " clusteroperator/"); ok && len(nameBefore(before)) == 1 { // after a level, like E
-		return !containsAny(after, "status/True", "status/False", "status/Unknown", " changed", " versions:")
-	}
-	return false
+	return namesOperator(text) && !containsAny(text, "us/True", "us/False", "us/Unknown", " changed", " versions:")
 }
