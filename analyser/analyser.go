@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 	"sync"
 	"time"
@@ -132,6 +133,16 @@ func (g *gathering) note(err error) {
 	g.problems = append(g.problems, err.Error())
 	slices.Sort(g.problems)
 	g.problems = slices.Compact(g.problems)
+}
+
+// noteUnread records builds that could not be read. Unless that is for good, one of them may yet clear a change.
+func (g *gathering) noteUnread(err error) {
+	g.note(err)
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if !errors.Is(err, prow.ErrNoBuilds) && !errors.Is(err, prow.ErrAddress) && !errors.Is(err, fs.ErrPermission) {
+		g.evidence.Unread++
+	}
 }
 
 func (a *Analyser) progress(format string, args ...any) {

@@ -114,6 +114,10 @@ func (a *Analyser) score(ctx context.Context, b *Backtest, r *run, then *Analysi
 	if err != nil {
 		return err
 	}
+	if i := slices.IndexFunc(today.Cleared, func(c verdict.Cleared) bool { return c.ID == suspect.ID }); i >= 0 && today.Cleared[i].By.Stance == verdict.GotThrough {
+		p.Outcome, p.Reason = Wrong, today.Cleared[i].Reason
+		return nil
+	}
 	for _, later := range today.History.Builds {
 		if !later.Started.After(r.Started) || later.Position == 0 || later.Stance != verdict.GotThrough && later.Stance != verdict.FailedAlike {
 			continue
@@ -122,7 +126,7 @@ func (a *Analyser) score(ctx context.Context, b *Backtest, r *run, then *Analysi
 		if err != nil {
 			return err
 		}
-		stillThere := len(revert.Restored) >= len(then.Revert.Restored)
+		stillThere := suspect.RestoredBy(revert)
 		switch passed := later.Stance == verdict.GotThrough; {
 		case passed && stillThere:
 			p.Outcome, p.Reason = Wrong, fmt.Sprintf("The build of %s passed with the image still there.", later.Day())

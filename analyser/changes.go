@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -78,7 +76,9 @@ func (g *gathering) openRepository(ctx context.Context) (err error) {
 // place finds the commit that a run tested.
 func (g *gathering) place(r *run, branch mainline) {
 	name := r.build.Repository
-	if g.repository != nil {
+	if i := slices.IndexFunc(r.checkouts, func(c prow.Checkout) bool { return branch.positions[c.Commit] > 0 }); i >= 0 {
+		name = cmp.Or(r.checkouts[i].Repository, name)
+	} else if g.repository != nil {
 		name = cmp.Or(g.repository.Name, name)
 	}
 	own := func(c prow.Checkout) bool {
@@ -130,28 +130,36 @@ func (g *gathering) detail(ctx context.Context, c *verdict.Change) (err error) {
 	if c.Diff, err = remember(g.Analyser, "diff "+c.ID, func() ([]gitops.FileDiff, error) { return repo.Diff(ctx, c.ID) }); err != nil {
 		return err
 	}
-	for _, word := range g.evidence.Identifiers(*c) {
-		files, err := repo.Search(ctx, c.Parent, word)
-		if err != nil {
-			return err
-		}
-		if !slices.ContainsFunc(files, func(file string) bool { return verdict.Deploys(g.subject.Paths, file) }) {
-			c.Introduced = append(c.Introduced, word)
-		}
-	}
-	for _, file := range c.Files {
-		if !slices.Contains([]string{".yaml", ".yml", ".tpl", ".j2", ".json"}, path.Ext(file)) {
-			continue
-		}
-		content, err := repo.ReadFile(ctx, c.ID, file)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, images.ErrTooLarge) {
-			return err
-		}
-		if slices.ContainsFunc(kindLine.FindAllSubmatch(content, -1), func(m [][]byte) bool { return slices.Contains(g.evidence.System.Kinds, string(m[1])) }) {
-			c.Templates = append(c.Templates, file)
+	added, removed := g.evidence.Identifiers(*c)
+	for commit, words := range map[string][]string{c.Parent: added, c.ID: removed} {
+		for _, word := range words {
+			files, err := repo.Search(ctx, commit, word)
+			if err != nil {
+				return err
+			}
+			if !slices.ContainsFunc(files, func(file string) bool { return verdict.Deploys(g.subject.Paths, file) }) {
+				c.Unique = append(c.Unique, word)
+			}
 		}
 	}
-	return nil
+	slices.Sort(c.Unique)
+	c.Sources = map[string]verdict.Source{}
+	for _, d := range c.Diff {
+		if verdict.IsManifest(d.File) {
+			before, errBefore := g.source(ctx, c.Parent, d.File)
+			after, errAfter := g.source(ctx, c.ID, d.File)
+			c.Sources[d.File], err = verdict.Source{Before: before, After: after}, cmp.Or(err, errBefore, errAfter)
+		}
+	}
+	return err
 }
 
-var kindLine = regexp.MustCompile(`kind"?: *["']?(\w+)`)
+// source returns a file's text, or "" if it is absent or too large to be written by hand.
+func (g *gathering) source(ctx context.Context, commit, file string) (string, error) {
+	const largest = 256 << 10
+	content, err := g.repository.ReadFile(ctx, commit, file)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, images.ErrTooLarge) || len(content) > largest {
+		return "", nil
+	}
+	return string(content), err
+}

@@ -13,14 +13,12 @@ import (
 )
 
 const (
-	// flakeMemory is how many builds before the last pass are searched for the same failure.
+	// flakeMemory is how many builds before the last pass it takes to know a flake.
 	flakeMemory = 20
 	// stripLength is how many builds are shown before one that did not fail.
 	stripLength = 10
-	// laterBuilds is how many are read after an old build, and again at the job's newest end.
-	laterBuilds = 15
-	// poolLength is how many builds of each other job are read, at most.
-	poolLength   = 30
+	// endLength is how many builds are read at each end of what came after a failure.
+	endLength    = 15
 	buildsAtOnce = 8
 )
 
@@ -80,8 +78,7 @@ func (g *gathering) readHistory(ctx context.Context) error {
 	at, failed := g.subject.Started, g.subject.Result == prow.Failure
 	runs, err := g.list(ctx, g.job, at, g.lookback()+1, g.note)
 	if err != nil {
-		g.note(err)
-		g.evidence.Unread++
+		g.noteUnread(err)
 		return ctx.Err()
 	}
 	i := slices.IndexFunc(runs, g.subject.is)
@@ -92,24 +89,30 @@ func (g *gathering) readHistory(ctx context.Context) error {
 	if !failed {
 		before = last(before, stripLength)
 	}
-	if len(after) > 2*laterBuilds {
-		after = slices.Concat(after[:laterBuilds], last(after, laterBuilds))
-	}
-	before, after = g.describeAll(ctx, before), g.describeAll(ctx, after)
-
-	enough := false
-	for j, r := range slices.Backward(before) {
+	before, after = g.describeAll(ctx, before), ends(g.describeAll(ctx, after))
+	lastGreen := -1
+	for j, r := range before {
 		if r.Result == prow.Success {
-			before, enough = before[max(0, j-flakeMemory):], j >= flakeMemory
-			break
+			lastGreen = j
 		}
 	}
-	g.evidence.Bounded = failed && !enough && i > g.lookback()
+	g.evidence.Bounded = failed && i > g.lookback() && lastGreen < flakeMemory
 	g.others = slices.Concat(before, after)
 	if failed {
 		g.readAll(ctx, telling(slices.Concat(before, []*run{g.subject}, after)))
 	}
 	return ctx.Err()
+}
+
+// ends thins out a long stretch of later builds. It keeps both ends, and the
+// first green build between them, which may be the one that clears a change.
+func ends(runs []*run) []*run {
+	if len(runs) <= 2*endLength {
+		return runs
+	}
+	middle := runs[endLength : len(runs)-endLength]
+	green := slices.IndexFunc(middle, func(r *run) bool { return r.Result == prow.Success })
+	return slices.Concat(runs[:endLength], middle[max(green, 0):green+1], last(runs, endLength))
 }
 
 // telling returns the runs whose files can matter: those that may have failed,
@@ -139,24 +142,10 @@ func (g *gathering) readOtherJobs(ctx context.Context) {
 	group.SetLimit(buildsAtOnce)
 	for i, job := range g.Jobs {
 		group.Go(func() error {
-			s, err := g.series(ctx, job)
-			if err == nil && !s.has(g.subject.folder) {
-				pooled[i], err = g.list(ctx, s, g.subject.Started, 1, g.note)
+			var err error
+			if pooled[i], err = g.runsSince(ctx, job, since); err != nil {
+				g.noteUnread(err)
 			}
-			if err != nil {
-				g.note(err)
-			}
-			runs := slices.DeleteFunc(pooled[i], func(r *run) bool {
-				issued := prow.IssuedAt(r.id)
-				return g.replay && issued.After(g.Now)
-			})
-			// Two builds from before show whether that job was failing already.
-			if start := slices.IndexFunc(runs, func(r *run) bool { return prow.IssuedAt(r.id).After(since) }); start >= 0 {
-				runs = runs[max(0, start-2):]
-			} else if len(runs) > 0 && !prow.IssuedAt(runs[0].id).IsZero() {
-				runs = nil
-			}
-			pooled[i] = g.describeAll(ctx, last(runs, poolLength))
 			return nil
 		})
 	}
@@ -166,8 +155,27 @@ func (g *gathering) readOtherJobs(ctx context.Context) {
 	g.others = append(g.others, runs...)
 }
 
+// runsSince describes another job's builds since a time, and two from before, which show whether it was failing already.
+func (g *gathering) runsSince(ctx context.Context, job Job, since time.Time) ([]*run, error) {
+	s, err := g.series(ctx, job)
+	if err != nil || s.has(g.subject.folder) {
+		return nil, err
+	}
+	runs, err := g.list(ctx, s, g.subject.Started, 1, g.note)
+	// A counter tells no time, so the job's newest builds stand in.
+	start := slices.IndexFunc(runs, func(r *run) bool { return prow.IssuedAt(r.id).IsZero() || prow.IssuedAt(r.id).After(since) })
+	if start < 0 {
+		return nil, err
+	}
+	if prow.IssuedAt(runs[start].id).IsZero() {
+		start = len(runs) - 2*endLength
+	}
+	return ends(g.describeAll(ctx, runs[max(0, start-2):])), nil
+}
+
 // describeAll returns the runs whose metadata can be read and that, in a replay, had finished.
 func (g *gathering) describeAll(ctx context.Context, runs []*run) []*run {
+	runs = slices.DeleteFunc(slices.Clone(runs), func(r *run) bool { return g.replay && prow.IssuedAt(r.id).After(g.Now) })
 	runs = g.each(ctx, runs, g.describe)
 	return slices.DeleteFunc(runs, func(r *run) bool {
 		// A folder of downloads may hold the builds of several jobs.
@@ -194,11 +202,8 @@ func (g *gathering) each(ctx context.Context, runs []*run, do func(context.Conte
 	for i, r := range runs {
 		if failures[i] == nil {
 			done = append(done, r)
-			continue
-		}
-		g.note(failures[i])
-		if r.series.has(g.subject.folder) {
-			g.evidence.Unread++
+		} else {
+			g.noteUnread(failures[i])
 		}
 	}
 	return done

@@ -97,7 +97,7 @@ func (a *Analyser) describe(ctx context.Context, r *run) (err error) {
 	r.Paths, r.Private = r.series.Paths, r.folder.Private()
 	r.Sighting = verdict.Sighting{
 		ID: r.build.ID, Job: r.series.name(), Renamed: r.folder.Location() != r.series.folders[0].Location(), Presubmit: r.build.Presubmit,
-		Result: cmp.Or(r.build.Result, prow.Unknown), Started: r.build.Started, Location: r.build.Location, URL: r.build.Link(),
+		Result: cmp.Or(r.build.Result, prow.Unknown), Started: cmp.Or(r.build.Started, r.build.Finished), Location: r.build.Location, URL: r.build.Link(),
 	}
 	return err
 }

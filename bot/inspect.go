@@ -147,8 +147,8 @@ func (o *observer) analysisOf(ctx context.Context, p *pull) (*analyser.Analysis,
 	o.note(first.Err())
 	for _, b := range slices.Backward(first.History.Failures) {
 		if b.Job == first.History.First.Job && b.Location != first.Build.Location && b.Started.After(first.Build.Started) {
-			// After a long streak, the last pass lies beyond the newest build's look-back.
-			if latest, err := o.analyse(ctx, b.Location); err != nil || !latest.Failed(verdict.HasWindow) {
+			// The newest may lead with another failure, or have the last pass beyond its look-back.
+			if latest, err := o.analyse(ctx, b.Location); err != nil || latest.Signature.String() == first.Signature.String() && !latest.Failed(verdict.HasWindow) {
 				return latest, err
 			}
 			break

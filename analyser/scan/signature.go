@@ -3,6 +3,7 @@ package scan
 import (
 	"crypto/sha256"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -74,7 +75,18 @@ func (s Signature) isTest(shape string) bool {
 	return shape == s.Tests[0] || strings.HasSuffix(shape, " "+s.Tests[0]) || strings.HasSuffix(s.Tests[0], " "+shape)
 }
 
-func testShape(name string) string { return logs.Shape(strings.ReplaceAll(name, "[It]", " ")) }
+// generated matches a run's own ids in a test's name. A version is shorter, and tells tests apart.
+var generated = regexp.MustCompile(`[[:alnum:]]{5,}`)
+
+func testShape(name string) string {
+	name = generated.ReplaceAllStringFunc(strings.ReplaceAll(name, "[It]", " "), func(word string) string {
+		if strings.ContainsAny(word, "0123456789") && strings.ToLower(word) == word {
+			return "#"
+		}
+		return word
+	})
+	return strings.Join(strings.Fields(name), " ")
+}
 
 // String returns a short name for the signature that gives none of its text away.
 func (s Signature) String() string {

@@ -69,6 +69,7 @@ var checks = []struct {
 	{StillFailing, None, proposal.checkStillFailing},
 	{NothingLeft, Draft, proposal.checkLeftBehind},
 	{"singled-out", Draft, proposal.checkSingledOut},
+	{"steady-before", Draft, proposal.checkSteady},
 	{"recorded-commits", Draft, proposal.checkRecorded},
 	{"whole-history", Draft, proposal.checkHistory},
 }
@@ -213,12 +214,8 @@ func (p proposal) checkImage() Check {
 		"Review "+p.best()+" with its author. To undo it, comment `/ci-analyser revert --whole` on its pull request.")
 }
 
-// checkOnBranch wants the images that the failure points to, not just some of the change's.
 func (p proposal) checkOnBranch() Check {
-	restored := func(r Reason) bool {
-		return r.Image == "" || slices.ContainsFunc(p.revert.Restored, func(i gitops.ImageChange) bool { return i.After == r.Image })
-	}
-	if p.revert.Patch != "" && slices.ContainsFunc(p.suspects[0].For, restored) {
+	if p.suspects[0].RestoredBy(p.revert) {
 		return pass("Its images are still on the branch.")
 	}
 	if p.revert.Patch == "" && len(p.revert.Skipped) == 0 {
@@ -258,6 +255,15 @@ func (p proposal) checkSingledOut() Check {
 	}
 }
 
+// checkSteady allows for a blip or two. A failure that keeps coming and going will sooner or later come twice running.
+func (p proposal) checkSteady() Check {
+	const habit = 3
+	if len(p.healed) >= habit && !p.suspects[0].namedInFull() {
+		return stop(fmt.Sprintf("The same failure has come and gone %d times before.", len(p.healed)), "Test the draft: this may be the same flake, striking more often.")
+	}
+	return pass("The failure was no habit before.")
+}
+
 func (p proposal) checkRecorded() Check {
 	if p.window.Inferred {
 		return stop("Which commits the builds tested is inferred from their times.", "Test the draft, or have the job log the commit that it deploys.")
@@ -267,9 +273,9 @@ func (p proposal) checkRecorded() Check {
 
 func (p proposal) checkHistory() Check {
 	if p.Unread > 0 {
-		return stop(Count(p.Unread, "build")+" of the job could not be read, and a pass among them would clear the change.", "Analyse it again once the bucket answers.")
+		return stop("Some builds could not be read, and a pass there would clear the change.", "Analyse it again once the bucket answers.")
 	}
-	return pass("Every build that could clear it was read.")
+	return pass("No build that could clear it was unreadable.")
 }
 
 func (w *weighing) finding(id string) (Finding, bool) {

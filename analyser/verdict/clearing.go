@@ -19,29 +19,69 @@ type Cleared struct {
 	By     Sighting             `json:"by"`
 }
 
-// alibi looks for a build that clears c. A pass does if it held c as it stood at
-// position since, that is, with nothing undoing c after that.
+// alibi looks for a build that clears a change: one that passed with it, or failed
+// alike without it. A pass must hold the change as it stood at position since.
 func (w *weighing) alibi(c Change, since int) (Cleared, bool) {
+	ours := c.deployed(w.Subject.Paths)
 	clearedBy := func(r Run, format string) (Cleared, bool) {
-		who := "The build of " + r.Day()
-		if r.Job != w.Subject.Job {
-			who = fmt.Sprintf("The build of %s in %s", r.Day(), r.Job)
-		}
-		return Cleared{c.Commit, c.Images, fmt.Sprintf(format, who, Short(r.Commit)), r.Sighting}, true
+		return Cleared{ours.Commit, ours.Images, fmt.Sprintf(format, r.called(w.Subject), Short(r.Commit)), r.Sighting}, true
 	}
 	for _, r := range w.runs {
-		deploys := !slices.ContainsFunc(c.Files, func(file string) bool { return !Deploys(r.Paths, file) })
-		if r.Stance == GotThrough && r.recorded() && r.Position >= c.Position && deploys &&
-			!slices.ContainsFunc(span{since, r.Position}.of(w.Changes), c.undoneBy) {
+		if r.Stance == GotThrough && r.recorded() && r.Position >= c.Position && c.deployed(r.Paths).covers(ours) &&
+			!slices.ContainsFunc(span{since, r.Position}.of(w.Changes), ours.undoneBy) {
 			return clearedBy(r, "%s passed on %s, which holds this change.")
 		}
 	}
 	for _, r := range w.incident() {
-		if r.recorded() && r.Position < c.Position {
+		switch {
+		case !r.recorded():
+		case r.Position < c.Position:
 			return clearedBy(r, "%s failed alike on %s, before this change landed.")
+		case len(c.deployed(r.Paths).Files) == 0:
+			return clearedBy(r, "%s failed alike on %s, and does not deploy this change.")
+		case r.Position > since && ours.revertedBy(span{c.Position, r.Position}.of(w.Changes)):
+			return clearedBy(r, "%s failed alike on %s, after this change was reverted.")
 		}
 	}
 	return Cleared{}, false
+}
+
+// called names r as the subject of a sentence in the report on another.
+func (r Run) called(subject Run) string {
+	if r.Job != subject.Job {
+		return fmt.Sprintf("The build of %s in %s", r.Day(), r.Job)
+	}
+	return "The build of " + r.Day()
+}
+
+// covers reports whether whoever runs c runs all of other, which is another part
+// of the same change. The same image in another environment's file will do.
+func (c Change) covers(other Change) bool {
+	for _, image := range other.Images {
+		if !slices.ContainsFunc(c.Images, func(own gitops.ImageChange) bool { return own.After == image.After }) {
+			return false
+		}
+	}
+	for _, d := range other.Diff {
+		setting := func(line gitops.DiffLine) bool {
+			return withoutComment(line.Text) != "" && !other.spellsImage(d.File, line.Text)
+		}
+		if !slices.Contains(c.Files, d.File) && slices.ContainsFunc(slices.Concat(d.Added, d.Removed), setting) {
+			return false
+		}
+	}
+	return len(c.Files) > 0
+}
+
+// revertedBy reports whether later changes leave every line that c edited as it was before.
+func (c Change) revertedBy(later []Change) bool {
+	diffs := slices.Clone(c.Diff)
+	for _, other := range later {
+		if c.undoneBy(other) {
+			diffs = append(diffs, slices.DeleteFunc(slices.Clone(other.Diff), func(d gitops.FileDiff) bool { return !slices.Contains(c.Files, d.File) })...)
+		}
+	}
+	return len(c.Diff) > 0 && cancelsOut(diffs)
 }
 
 // undoneBy reports whether later replaces one of c's images or lines.
@@ -85,26 +125,32 @@ func follows(earlier gitops.ImageChange) func(gitops.ImageChange) bool {
 func (w *weighing) oldImages() []Cleared {
 	var cleared []Cleared
 	for _, c := range slices.Backward(span{0, w.window.span.from}.of(w.Changes)) {
-		if c = c.deployed(w.Subject.Paths); len(c.Images) == 0 || len(cleared) == maxOldImages {
+		if len(c.deployed(w.Subject.Paths).Images) == 0 || len(cleared) == maxOldImages {
 			continue
 		}
-		if alibi, ok := w.alibi(c, c.Position); ok {
+		if alibi, ok := w.alibi(c, c.Position); ok && alibi.By.Stance == GotThrough {
 			cleared = append(cleared, alibi)
 		}
 	}
 	return cleared
 }
 
-// flake returns an earlier streak, at least as long as the present one, that
-// ended with nothing linked to the failure changing.
-func (w *weighing) flake() *streak {
-	for _, s := range slices.Backward(w.earlier) {
+// selfHealed returns the earlier streaks that ended with nothing linked to the failure changing.
+func (w *weighing) selfHealed() []streak {
+	return slices.DeleteFunc(slices.Clone(w.earlier), func(s streak) bool {
 		last, pass := s.last(), s.after
 		sameCommit := last.Commit != "" && last.Commit == pass.Commit
 		located := last.Position > 0 && pass.Position >= last.Position
 		linked := func(c Change) bool { return len(w.links(c.deployed(w.Subject.Paths))) > 0 }
-		if len(s.failures) >= len(w.current.failures) && !last.Presubmit &&
-			(sameCommit || located && !slices.ContainsFunc(s.ending().of(w.Changes), linked)) {
+		return last.Presubmit || !sameCommit && (!located || slices.ContainsFunc(s.ending().of(w.Changes), linked))
+	})
+}
+
+// flake returns such a streak that was at least as long as the present one. No
+// earlier failure can have been one that names a new image.
+func (w *weighing) flake() *streak {
+	for _, s := range slices.Backward(w.healed) {
+		if len(s.failures) >= len(w.current.failures) && !slices.ContainsFunc(w.suspects, Suspect.namedInFull) {
 			return &s
 		}
 	}

@@ -18,7 +18,7 @@ type Evidence struct {
 	Runs    []Run
 	// Bounded says that the subject's job has older builds than those in Runs.
 	Bounded bool
-	// Unread counts the builds of that job which could not be read.
+	// Unread counts the builds and listings, of any job, that could not be read just now.
 	Unread int
 	// Findings come from the subject's conditions.
 	Findings []Finding
@@ -95,8 +95,12 @@ type Change struct {
 	// The rest is needed only for the changes that [Evidence.InQuestion] names.
 
 	Diff []gitops.FileDiff
-	// Templates are its files that define one of the [System]'s kinds.
-	Templates []string
-	// Introduced are those of [Evidence.Identifiers] that the repository lacked before it.
-	Introduced []string
+	// Sources holds each manifest that it edits.
+	Sources map[string]Source
+	// Unique are those of [Evidence.Identifiers] that the rest of the repository
+	// lacks: the change brought them in, or took them out.
+	Unique []string
 }
+
+// A Source is a file on either side of a change. It is empty where the file is absent.
+type Source struct{ Before, After string }

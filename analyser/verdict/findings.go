@@ -24,7 +24,7 @@ const (
 )
 
 func (w *weighing) find() []Finding {
-	findings := append([]Finding{}, w.Findings...)
+	findings := slices.Clone(w.Findings)
 	if w.failed() {
 		findings = slices.Concat(findings, w.mutableTags(), w.otherRepositories(), w.weekday(), w.bound())
 	}
@@ -44,20 +44,24 @@ func Gaps(gaps []failure.Gap, private bool) []Finding {
 	return findings
 }
 
+// floating returns the images that the failure names, and whose tags can move.
+func (w *weighing) floating() []gitops.Image {
+	return slices.DeleteFunc(slices.Clone(w.Images), func(image gitops.Image) bool {
+		names := append(imageNames(image.File, image.Place, image.Component), w.chartOf(image.File))
+		return !image.Mutable || !Deploys(w.Subject.Paths, image.File) || !slices.ContainsFunc(w.clues, func(c clue) bool {
+			return slices.Contains(c.condition.SetBy, image.Component) || slices.ContainsFunc(names, func(n name) bool { return n.mention(c.said) == Strong })
+		})
+	})
+}
+
 func (w *weighing) mutableTags() []Finding {
 	var findings []Finding
-	for _, image := range w.Images {
-		name := w.component(gitops.ImageChange{File: image.File, Component: image.Component})
-		implicated := func(c clue) bool {
-			return mentions(c.Text, name) || mentions(c.Text, chartOf(image.File, w.charts)) || slices.Contains(c.condition.SetBy, name)
-		}
-		if image.Mutable && Deploys(w.Subject.Paths, image.File) && slices.ContainsFunc(w.clues, implicated) {
-			findings = append(findings, Finding{
-				ID:      MutableTag,
-				Summary: fmt.Sprintf("The failing %s runs %s (%s:%d), a tag that can move with no commit.", name, image.Reference, image.File, image.Line),
-				Next:    fmt.Sprintf("Check in the registry when %s last moved, and pin it to a digest.", image.Reference),
-			})
-		}
+	for _, image := range w.floating() {
+		findings = append(findings, Finding{
+			ID:      MutableTag,
+			Summary: fmt.Sprintf("What fails runs %s (%s:%d), a tag that can move with no commit.", image.Reference, image.File, image.Line),
+			Next:    fmt.Sprintf("Check in the registry when %s last moved, and pin it to a digest.", image.Reference),
+		})
 	}
 	return findings
 }

@@ -2,11 +2,12 @@ package verdict
 
 import (
 	"fmt"
+	"iter"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/ci-analyser/ci-analyser/analyser/conditions"
 	"github.com/ci-analyser/ci-analyser/gitops"
 )
 
@@ -45,88 +46,51 @@ type Quote struct {
 	Private bool   `json:"private,omitempty"`
 }
 
-// A clue is a key line, or a condition that was still unhealthy at the end.
-type clue struct {
-	Quote
-	condition conditions.Observation
-	hosted    bool
-}
-
-// maxClueLines is how far down the key lines a name still counts.
-const maxClueLines = 5
-
-// clues returns what may be held against a change. That leaves out whatever
-// passing builds show too, and the lines of other failed tests.
-func (r Run) clues() []clue {
-	var clues []clue
-	for _, t := range r.Timelines {
-		for _, o := range t.Faults() {
-			clues = append(clues, clue{Quote{strings.TrimSuffix(o.String()+": "+o.Message, ": "), o.Path, o.Line, t.Private}, o, t.Hosted()})
-		}
-	}
-	if f := r.Record.Failure; f != nil {
-		for _, line := range f.Lines[:min(len(f.Lines), maxClueLines)] {
-			if !line.Usual && !line.Guess && (line.Test == "" || line.Test == f.Tests[0]) {
-				clues = append(clues, clue{Quote: Quote{line.Text, line.Path, line.Line, r.Private}})
-			}
-		}
-	}
-	return clues
-}
-
-// Identifiers returns the distinctive words of the failure that c's diff adds.
-func (e Evidence) Identifiers(c Change) []string {
-	var found []string
-	for _, clue := range e.Subject.clues() {
-		for _, id := range e.identifiers(clue) {
-			if _, adds := c.lineWith(id, added); adds && !slices.Contains(found, id) {
-				found = append(found, id)
-			}
-		}
-	}
-	return found
-}
-
-// identifiers leaves out the words that conditions are made of, which belong to no change.
-func (e Evidence) identifiers(clue clue) []string {
-	return slices.DeleteFunc(identifiers(clue.Text), func(id string) bool {
-		return slices.Contains(e.System.Kinds, id) || slices.ContainsFunc(e.Subject.Timelines, func(t conditions.Timeline) bool {
-			return slices.ContainsFunc(t.Observations, func(o conditions.Observation) bool { return id == o.Type || id == o.Reason })
-		})
-	})
-}
-
 const namesImage = "names-image"
 
-// linkRules are the ways in which a clue can point to a change, strongest first.
+// A lead is an edit of a change, held beside a clue.
+type lead struct {
+	*weighing
+	change Change
+	edit   edit
+	clue   clue
+}
+
+// linkRules are the ways in which a clue can point to an edit, strongest first.
+// Each returns its sentence, or "" if it does not hold.
 var linkRules = []struct {
 	name  string
 	link  Link
-	apply func(*weighing, Change, clue) (Reason, bool)
+	apply func(lead) string
 }{
-	{namesImage, Strong, (*weighing).namesImage},
-	{"sets-condition", Strong, (*weighing).setsCondition},
-	{"names-component", Strong, (*weighing).namesComponent},
-	{"names-file", Strong, (*weighing).namesFile},
-	{"names-new-identifier", Strong, (*weighing).namesNewIdentifier},
-	{"part-of-system", Weak, (*weighing).partOfSystem},
-	{"names-edited-identifier", Weak, (*weighing).namesEditedIdentifier},
+	{namesImage, Strong, lead.namesImage},
+	{"sets-condition", Strong, lead.setsCondition},
+	{"names-component", Strong, func(l lead) string { return l.namesComponent(Strong) }},
+	{"names-file", Strong, lead.namesFile},
+	{"names-identifier", Strong, lead.namesIdentifier},
+	{"part-of-system", Weak, lead.partOfSystem},
+	{"mentions-component", Weak, func(l lead) string { return l.namesComponent(Weak) }},
+	{"mentions-identifier", Weak, lead.mentionsIdentifier},
 }
 
 // links returns each rule's first reason, of the strongest kind that there is.
 func (w *weighing) links(c Change) []Reason {
 	var reasons []Reason
+	edits := w.edits(c)
 	for _, rule := range linkRules {
 		if len(reasons) > 0 && rule.link < reasons[0].Link {
 			break
 		}
-		for _, clue := range w.clues {
-			reason, ok := rule.apply(w, c, clue)
-			if !ok {
+		for l := range w.leads(c, edits) {
+			text := rule.apply(l)
+			if text == "" || rule.link == Strong && l.namesOldImage() {
 				continue
 			}
-			reason.Rule, reason.Link, reason.Log = rule.name, rule.link, clue.Quote
-			if !slices.ContainsFunc(reasons, func(r Reason) bool { return r.Log == reason.Log && r.Diff == reason.Diff }) {
+			reason := Reason{Rule: rule.name, Link: rule.link, Text: text, Log: l.clue.Quote, Diff: l.edit.Quote}
+			if l.edit.image != nil {
+				reason.Image = l.edit.image.After
+			}
+			if !slices.ContainsFunc(reasons, func(r Reason) bool { return r.Diff == reason.Diff }) {
 				reasons = append(reasons, reason)
 			}
 			break
@@ -135,122 +99,138 @@ func (w *weighing) links(c Change) []Reason {
 	return reasons
 }
 
-// aboutImage returns a reason about the first of c's images that fits; format takes its component.
-func (w *weighing) aboutImage(c Change, format string, fits func(gitops.ImageChange) bool) (Reason, bool) {
-	i := slices.IndexFunc(c.Images, fits)
-	if i < 0 {
-		return Reason{}, false
-	}
-	image := c.Images[i]
-	return Reason{Text: fmt.Sprintf(format, w.component(image)), Image: image.After, Diff: Quote{Text: image.After, Path: image.File, Line: image.Line}}, true
-}
-
-func (w *weighing) namesImage(c Change, clue clue) (Reason, bool) {
-	return w.aboutImage(c, "The failure names the new %s image in full.", func(i gitops.ImageChange) bool { return holdsReference(clue.Text, i.After) })
-}
-
-func (w *weighing) setsCondition(c Change, clue clue) (Reason, bool) {
-	reason, ok := w.aboutImage(c, "It changes %s", func(i gitops.ImageChange) bool { return w.isOneOf(i, clue.condition.SetBy) })
-	reason.Text += fmt.Sprintf(", which sets the failing condition %s.", clue.condition.Type)
-	return reason, ok
-}
-
-func (w *weighing) namesComponent(c Change, clue clue) (Reason, bool) {
-	if reason, ok := w.aboutImage(c, "The failure names %s, whose image it changes.", func(i gitops.ImageChange) bool { return mentions(clue.Text, w.component(i)) }); ok {
-		return reason, true
-	}
-	for _, file := range c.Files {
-		if chart := chartOf(file, w.charts); mentions(clue.Text, chart) {
-			return Reason{Text: fmt.Sprintf("The failure names %s, whose files it edits.", chart), Diff: c.firstLine(file)}, true
+func (w *weighing) leads(c Change, edits []edit) iter.Seq[lead] {
+	return func(yield func(lead) bool) {
+		for _, e := range edits {
+			for _, clue := range w.clues {
+				if !yield(lead{w, c, e, clue}) {
+					return
+				}
+			}
 		}
 	}
-	return Reason{}, false
 }
 
-// namesFile wants a file's folder as well as its name: every module has a main.tf.
-func (w *weighing) namesFile(c Change, clue clue) (Reason, bool) {
-	for _, file := range c.Files {
-		if folder := path.Base(path.Dir(file)); folder != "." && strings.Contains(clue.Text, folder+"/"+path.Base(file)) {
-			return Reason{Text: fmt.Sprintf("The failure names %s, which it edits.", file), Diff: c.firstLine(file)}, true
-		}
-	}
-	return Reason{}, false
+func (l lead) holds(clue clue, reference string) bool {
+	return holdsReference(clue.Text, reference, append(slices.Clone(l.edit.names), l.edit.chart))
 }
 
-func (w *weighing) namesNewIdentifier(c Change, clue clue) (Reason, bool) {
-	for _, id := range w.identifiers(clue) {
-		if !slices.Contains(c.Introduced, id) {
-			continue
-		}
-		if line, adds := c.lineWith(id, added); adds {
-			return Reason{Text: fmt.Sprintf("The failure names %s, which it introduced.", id), Diff: line}, true
-		}
+// namesOldImage reports whether what failed is the image that a revert would bring back.
+func (l lead) namesOldImage() bool {
+	anywhere := func(reference string) bool {
+		return slices.ContainsFunc(l.clues, func(c clue) bool { return l.holds(c, reference) })
 	}
-	return Reason{}, false
+	return l.edit.image != nil && anywhere(l.edit.image.Before) && !anywhere(l.edit.image.After)
 }
 
-func (w *weighing) partOfSystem(c Change, clue clue) (Reason, bool) {
-	// A test may say that it gave up on a cluster without printing any condition.
-	if !clue.hosted && !slices.ContainsFunc(w.System.Kinds, func(kind string) bool { return mentions(clue.Text, kind) }) {
-		return Reason{}, false
+func (l lead) namesImage() string {
+	if l.edit.image == nil || !l.holds(l.clue, l.edit.image.After) {
+		return ""
 	}
+	return "The failure names its new image in full."
+}
+
+func (l lead) setsCondition() string {
+	role := l.role(l.clue.condition.SetBy)
+	if role == "" {
+		return ""
+	}
+	return fmt.Sprintf("It changes %s, which sets the failing condition %s.", role, l.clue.condition.Type)
+}
+
+// roleKey is a key that says what its image is for, such as control-plane-operator-image.
+var roleKey = regexp.MustCompile(`([a-z][a-z-]*)-image\W*$`)
+
+// role returns the name of the edited image if it plays one of the roles, which
+// are named after their usual images. A team's own build may put something before that name.
+func (l lead) role(roles []string) string {
+	if l.edit.image == nil {
+		return ""
+	}
+	names := append(slices.Clone(l.edit.names), l.edit.chart)
+	if key := roleKey.FindStringSubmatch(l.edit.image.Place); key != nil && slices.Contains(l.System.Images, key[1]) {
+		names = []name{{text: key[1]}}
+	} else if l.edit.image.Component != "" {
+		names = names[:1]
+	}
+	for _, n := range names {
+		if slices.ContainsFunc(roles, func(role string) bool { return n.text == role || strings.HasSuffix(n.text, "-"+role) }) {
+			return n.text
+		}
+	}
+	return ""
+}
+
+func (l lead) namesComponent(least Link) string {
+	what := "settings"
+	if l.edit.image != nil {
+		what = "image"
+	}
+	names := l.edit.names
+	if l.edit.chart.mention(l.clue.said) >= least && !l.namesNeighbour() {
+		names = append(slices.Clone(names), l.edit.chart)
+	}
+	for _, n := range names {
+		if n.mention(l.clue.said) >= least {
+			return fmt.Sprintf("The failure names %s, whose %s it changes.", n.text, what)
+		}
+	}
+	return ""
+}
+
+// namesNeighbour reports whether the failure is about another of the services in the edit's chart.
+func (l lead) namesNeighbour() bool {
+	return slices.ContainsFunc(l.Images, func(image gitops.Image) bool {
+		if l.chartOf(image.File).text != l.edit.chart.text {
+			return false
+		}
+		return slices.ContainsFunc(imageNames(image.File, image.Place, image.Component), func(n name) bool {
+			return n.text != l.edit.chart.text && slices.ContainsFunc(l.clues, func(c clue) bool { return n.mention(c.said) == Strong })
+		})
+	})
+}
+
+// namesFile wants a file's folder as well as its name, since every module has a
+// main.tf. A file of values is named by every command that reads it, so it does not count.
+func (l lead) namesFile() string {
+	file := l.edit.Path
+	if folder := path.Base(path.Dir(file)); l.edit.image != nil || folder == "." || strings.Contains(path.Base(file), "values") ||
+		!strings.Contains(l.clue.Text, folder+"/"+path.Base(file)) {
+		return ""
+	}
+	return fmt.Sprintf("The failure names %s, which it edits.", file)
+}
+
+func (l lead) namesIdentifier() string {
+	for _, id := range l.change.Unique {
+		if l.edit.uses(id) && slices.Contains(l.clue.identifiers, id) {
+			return fmt.Sprintf("The failure names %s, which it %s.", id, map[bool]string{false: "introduced", true: "removed"}[l.edit.removed])
+		}
+	}
+	return ""
+}
+
+func (l lead) partOfSystem() string {
 	const failing = "A hosted cluster did not become healthy, and "
-	if reason, ok := w.aboutImage(c, failing+"%s is one of HyperShift's images.", func(i gitops.ImageChange) bool { return w.isOneOf(i, w.System.Images) }); ok {
-		return reason, true
+	// A test may say that it gave up on a cluster without printing any condition.
+	if !l.clue.hosted && !slices.ContainsFunc(l.System.Kinds, func(kind string) bool { return strings.Contains(l.clue.said, kind+" ") }) {
+		return ""
 	}
-	for _, file := range c.Files {
-		if slices.Contains(c.Templates, file) {
-			return Reason{Text: failing + "it edits a template for such clusters.", Diff: c.firstLine(file)}, true
-		}
-		if slices.Contains(w.System.Images, chartOf(file, w.charts)) {
-			return Reason{Text: failing + "it edits HyperShift's chart.", Diff: c.firstLine(file)}, true
-		}
+	switch role := l.role(l.System.Images); {
+	case role != "":
+		return failing + role + " is one of HyperShift's images."
+	case l.edit.template:
+		return failing + "it edits a template for such clusters."
+	case slices.Contains(l.System.Images, l.edit.chart.text),
+		l.edit.image == nil && slices.ContainsFunc(l.edit.names, func(n name) bool { return slices.Contains(l.System.Images, n.text) }):
+		return failing + "it edits HyperShift's settings."
 	}
-	return Reason{}, false
+	return ""
 }
 
-func (w *weighing) namesEditedIdentifier(c Change, clue clue) (Reason, bool) {
-	for _, id := range w.identifiers(clue) {
-		for _, side := range []func(gitops.FileDiff) []gitops.DiffLine{added, removed} {
-			// An image's line holds its registry and its key, which say nothing about this change.
-			if line, edits := c.lineWith(id, side); edits && !slices.ContainsFunc(c.Images, func(i gitops.ImageChange) bool { return i.File == line.Path }) {
-				return Reason{Text: fmt.Sprintf("The failure names %s, which is on a line that it edits.", id), Diff: line}, true
-			}
-		}
+func (l lead) mentionsIdentifier() string {
+	if i := slices.IndexFunc(l.clue.identifiers, l.edit.uses); i >= 0 {
+		return fmt.Sprintf("The failure names %s, which is on a line that it edits.", l.clue.identifiers[i])
 	}
-	return Reason{}, false
-}
-
-func added(d gitops.FileDiff) []gitops.DiffLine   { return d.Added }
-func removed(d gitops.FileDiff) []gitops.DiffLine { return d.Removed }
-
-// lineWith returns the first line on one side of c's diff that uses an identifier outside a comment.
-func (c Change) lineWith(id string, side func(gitops.FileDiff) []gitops.DiffLine) (Quote, bool) {
-	for _, d := range c.Diff {
-		for _, line := range side(d) {
-			if code := withoutComment(line.Text); strings.Contains(code, id) && slices.Contains(word.FindAllString(code, -1), id) {
-				return Quote{Text: strings.TrimSpace(line.Text), Path: d.File, Line: line.Line}, true
-			}
-		}
-	}
-	return Quote{}, false
-}
-
-// firstLine returns the first line of code that c edits in file.
-func (c Change) firstLine(file string) Quote {
-	for _, d := range c.Diff {
-		for _, line := range slices.Concat(d.Added, d.Removed) {
-			if d.File == file && strings.TrimSpace(withoutComment(line.Text)) != "" {
-				return Quote{Text: strings.TrimSpace(line.Text), Path: file, Line: line.Line}
-			}
-		}
-	}
-	return Quote{Path: file}
-}
-
-func withoutComment(line string) string {
-	for _, mark := range []string{" #", " //"} {
-		line, _, _ = strings.Cut(" "+strings.TrimSpace(line), mark)
-	}
-	return line
+	return ""
 }

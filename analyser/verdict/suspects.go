@@ -3,6 +3,7 @@ package verdict
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -30,17 +31,26 @@ func (s Suspect) namedInFull() bool {
 	return slices.ContainsFunc(s.For, func(r Reason) bool { return r.Rule == namesImage })
 }
 
+// RestoredBy reports whether a revert puts back an image that the failure points
+// to, and not just another of the same change.
+func (s Suspect) RestoredBy(revert gitops.Revert) bool {
+	return revert.Patch != "" && slices.ContainsFunc(s.For, func(r Reason) bool {
+		return r.Image == "" || slices.ContainsFunc(revert.Restored, func(i gitops.ImageChange) bool { return i.After == r.Image })
+	})
+}
+
 // narrow clears what it can of the window, and ranks the rest.
 func (w *weighing) narrow() {
 	var remaining []Change
 	for _, c := range w.window.span.of(w.Changes) {
-		if c = c.deployed(w.Subject.Paths); len(c.Files) == 0 {
+		ours := c.deployed(w.Subject.Paths)
+		if len(ours.Files) == 0 {
 			continue
 		}
 		if alibi, ok := w.alibi(c, w.window.span.to); ok {
 			w.cleared = append(w.cleared, alibi)
 		} else {
-			remaining = append(remaining, c)
+			remaining = append(remaining, ours)
 		}
 	}
 	for _, group := range byImage(remaining) {
@@ -94,13 +104,13 @@ func byImage(changes []Change) [][]Change {
 
 // squash returns a group's net effect, under the name of its newest change.
 func squash(group []Change) Change {
-	var whole Change
+	whole := Change{Sources: map[string]Source{}}
 	for _, c := range group {
 		whole.Commit, whole.Position = c.Commit, c.Position
 		whole.Files = slices.Compact(slices.Sorted(slices.Values(append(whole.Files, c.Files...))))
 		whole.Diff = append(whole.Diff, c.Diff...)
-		whole.Templates = append(whole.Templates, c.Templates...)
-		whole.Introduced = append(whole.Introduced, c.Introduced...)
+		whole.Unique = append(whole.Unique, c.Unique...)
+		maps.Copy(whole.Sources, c.Sources)
 		whole.Unreadable = append(whole.Unreadable, c.Unreadable...)
 		next := slices.Clone(c.Images)
 		for i, image := range whole.Images {
@@ -159,6 +169,15 @@ func (w *weighing) doubts(s Suspect) []string {
 		if other.ID != s.ID && other.Link >= s.Link && s.Link != Unlinked {
 			rivals = append(rivals, Name(other.Commit))
 		}
+	}
+	for _, r := range w.runs {
+		if r.Stance == GotThrough && r.Inferred && r.Position >= s.position && w.current.spans(r) {
+			doubts = append(doubts, r.called(w.Subject)+" passed after it landed, but did not record its commit.")
+			break
+		}
+	}
+	if n := len(w.healed); n > 0 {
+		doubts = append(doubts, "The same failure has come and gone "+Count(n, "time")+" before, in shorter streaks.")
 	}
 	if len(rivals) > 0 {
 		doubts = append(doubts, "The evidence fits "+List(rivals)+" at least as well.")

@@ -61,6 +61,7 @@ type weighing struct {
 
 	window   *Window
 	noWindow obstacle
+	healed   []streak
 	flaky    *streak
 	suspects []Suspect
 	cleared  []Cleared
@@ -69,22 +70,23 @@ type weighing struct {
 
 // Weigh returns the verdict on the evidence's subject. [Verdict.Act] completes it.
 func Weigh(e Evidence) Verdict {
-	w := &weighing{Evidence: e.sorted(), trace: e.trace(), clues: e.Subject.clues(), charts: map[string]bool{}}
+	w := &weighing{Evidence: e.sorted(), trace: e.trace(), clues: e.clues(), charts: map[string]bool{}}
 	for _, file := range e.Files {
 		if path.Base(file) == "Chart.yaml" {
 			w.charts[path.Dir(file)] = true
 		}
 	}
 	if w.failed() && !w.infrastructure() {
-		w.flaky = w.flake()
+		w.healed = w.selfHealed()
 		if w.window, w.noWindow = w.trace.window(w.Evidence); w.window != nil {
 			w.narrow()
 		}
+		w.flaky = w.flake()
 	}
 	w.findings = w.find()
 	v := Verdict{
 		History: w.history(e), Window: w.window, Action: None, weighing: w,
-		Suspects: append([]Suspect{}, w.suspects...), Cleared: append([]Cleared{}, w.cleared...), Findings: w.findings,
+		Suspects: append([]Suspect{}, w.suspects...), Cleared: append([]Cleared{}, w.cleared...), Findings: append([]Finding{}, w.findings...),
 	}
 	v.Kind, v.Summary = w.conclude()
 	if v.Kind == Flake {

@@ -20,3 +20,7 @@ ordinary: [admin, agent, api, application, applications, auth, aws, azure, backe
   apiversion, clusterrole, clusterrolebinding, configmap, crashloopbackoff, customresourcedefinition,
   daemonset, errimagepull, imagepullbackoff, lasttransitiontime, loadbalancer, oomkilled,
   persistentvolumeclaim, replicaset, rolebinding, serviceaccount, statefulset, statuscode]
+
+# Words that, next to a name, show it to be something that runs.
+workloads: [app, application, component, container, cronjob, daemonset, deploy, deployment, helmrelease,
+  job, lookup, pod, release, replicaset, rollout, service, statefulset, svc]

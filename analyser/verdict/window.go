@@ -103,12 +103,11 @@ func (e Evidence) sorted() Evidence {
 
 // deployed returns the part of c that a job with those paths runs. If it has no files, there is none.
 func (c Change) deployed(paths []string) Change {
-	c.Files = slices.DeleteFunc(slices.Clone(c.Files), func(file string) bool { return !Deploys(paths, file) })
 	gone := func(file string) bool { return !Deploys(paths, file) }
+	c.Files = slices.DeleteFunc(slices.Clone(c.Files), gone)
 	c.Images = slices.DeleteFunc(slices.Clone(c.Images), func(i gitops.ImageChange) bool { return gone(i.File) })
 	c.Diff = slices.DeleteFunc(slices.Clone(c.Diff), func(d gitops.FileDiff) bool { return gone(d.File) })
 	c.Unreadable = slices.DeleteFunc(slices.Clone(c.Unreadable), func(u gitops.Unreadable) bool { return gone(u.File) })
-	c.Templates = slices.DeleteFunc(slices.Clone(c.Templates), gone)
 	return c
 }
 
