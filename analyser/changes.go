@@ -60,14 +60,17 @@ func (g *gathering) openRepository(ctx context.Context) (err error) {
 	build := g.subject.build
 	switch {
 	case g.Repository != nil && !g.alone:
-		g.repository, err = g.Repository(ctx)
-		return err
+		// What failed is still worth telling.
+		if g.repository, err = g.Repository(ctx); err != nil {
+			g.note(err)
+			g.evidence.NoRepository = "the repository could not be read"
+		}
 	case g.alone || g.Discover == nil || build.Repository == "" || g.subject.folder.Address().Bucket == "":
 		g.evidence.NoRepository = "no repository was named"
 	case g.blamable():
 		// The user did not ask for this repository, so the report goes on without it.
 		if g.repository, err = g.Discover(ctx, build.Repository, build.Branch); err != nil {
-			g.repository, g.evidence.NoRepository = nil, fmt.Sprintf("%s could not be fetched (%v)", build.Repository, err)
+			g.evidence.NoRepository = fmt.Sprintf("%s could not be fetched (%v)", build.Repository, err)
 		}
 	}
 	return ctx.Err()

@@ -27,6 +27,11 @@ func (g *gathering) judge(ctx context.Context) error {
 		}
 		records, healthy := baseline(r, all)
 		judged[i].Record, judged[i].Timelines = r.Record.Against(records...), g.Knowledge.Judge(r.Timelines, healthy)
+		if test, chronic := newestFailure(r, all); chronic != nil && r == g.subject {
+			// What the older failure does to clusters is no evidence about this one.
+			healthy = append(healthy, chronic.Timelines...)
+			judged[i].Record.Failure, judged[i].Timelines = new(judged[i].Record.Failure.LeadingWith(test)), g.Knowledge.Judge(r.Timelines, healthy)
+		}
 		if r.Result == prow.Failure {
 			judged[i].Signature = scan.Sign(judged[i].Record, judged[i].Timelines)
 		}
@@ -40,6 +45,30 @@ func (g *gathering) judge(ctx context.Context) error {
 	}
 	g.evidence.Findings = append(g.Knowledge.Findings(g.subject.Timelines), gaps...)
 	return nil
+}
+
+// newestFailure finds a test that has begun to fail, twice running, behind one that
+// was failing already. It returns the last build in which only the older one did.
+func newestFailure(r *run, all []*run) (test string, chronic *run) {
+	if r.Result != prow.Failure {
+		return "", nil
+	}
+	earlier := slices.DeleteFunc(slices.Clone(all), func(other *run) bool {
+		ranTests := len(other.Record.Passed) > 0 || other.Record.Failure != nil && len(other.Record.Failure.Tests) > 0
+		return other.Job != r.Job || other.Private != r.Private || !other.Started.Before(r.Started) || !ranTests
+	})
+	slices.SortFunc(earlier, func(a, b *run) int { return b.Started.Compare(a.Started) })
+	streak := func(test string) int {
+		n := slices.IndexFunc(earlier, func(e *run) bool { return e.Result != prow.Failure || !slices.Contains(e.Record.Failure.Tests, test) })
+		return cmp.Or(n+1, len(earlier)+1)
+	}
+	f := r.Record.Failure
+	for _, line := range f.Lines {
+		if n := streak(line.Test); line.Test != "" && n >= 2 && n < streak(cmp.Or(test, f.Tests[0])) {
+			test, chronic = line.Test, earlier[n-1]
+		}
+	}
+	return test, chronic
 }
 
 // baseline returns what the builds that passed r's failing step show, nearest first.

@@ -25,7 +25,8 @@ func (a *Analysis) Public() *Analysis {
 		return &p
 	}
 	if a.Build.Private {
-		p.Build.Description, p.Build.Checkouts = "", nil
+		p.Build.Description = ""
+		p.Build.Checkouts = mapped(a.Build.Checkouts, func(c prow.Checkout) prow.Checkout { return prow.Checkout{Commit: c.Commit, Path: c.Path} })
 		if source := a.Build.CommitSource; source != nil {
 			p.Build.CommitSource = &prow.Checkout{Commit: source.Commit, Path: source.Path, Line: source.Line}
 		}

@@ -57,6 +57,16 @@ func breaks(failure fx.Outcome, edits ...fx.Edit) func(*fx.Fleet) {
 	}
 }
 
+const sharedFile = "env/ci/values.yaml"
+
+// shared is breaks for the billing service, in a repository with one file for all its services.
+func shared(edits ...fx.Edit) func(*fx.Fleet) {
+	return func(f *fx.Fleet) {
+		f.Land("Share", fx.Edit{File: sharedFile, New: "billing:\n  image:\n    tag: v1.0.0\n  port: 5432\nsearch:\n  image:\n    tag: v2.0.0\n"})
+		breaks(provisionFails(`error: deployment "billing" exceeded its progress deadline`), edits...)(f)
+	}
+}
+
 func TestStories(t *testing.T) {
 	nightly := analyser.Job{URL: rig.Address(fx.Nightly)}
 	both := []analyser.Job{nightly, {URL: rig.Address(secondJob)}}
@@ -260,6 +270,51 @@ func TestStories(t *testing.T) {
 				f.Run(secondJob, fx.Pass)
 				f.Land("Bump", fx.BumpOperator)
 				f.Nights(fx.ReconcileError, fx.ReconcileError)
+			},
+			want: ruling{Verdict: "culprit", Action: "revert", Suspects: []int{501}},
+		},
+		"a failure that outlives the revert": {
+			tell: func(f *fx.Fleet) {
+				breaks(fx.ReconcileError, fx.BumpOperator)(f)
+				f.Land("Revert", fx.BumpOperator.Undone())
+				f.Nights(fx.ReconcileError)
+			},
+			want: ruling{"unexplained", "none", "has-suspect", nil, []int{501}, nil},
+		},
+		"a failure that keeps coming and going": {
+			tell: func(f *fx.Fleet) {
+				f.Nights(fx.LedgerCrash, fx.Pass, fx.LedgerCrash, fx.Pass, fx.LedgerCrash)
+				breaks(fx.LedgerCrash, fx.BumpLedger)(f)
+			},
+			want: ruling{"culprit", "draft", "steady-before", []int{501}, nil, nil},
+		},
+		"the old image is the one that fails": {
+			tell: breaks(provisionFails(`Failed to pull image "quay.io/example/ledger-api:1.14.0": manifest unknown`), fx.BumpLedger),
+			want: ruling{"suspects", "none", "linked", []int{501}, nil, nil},
+		},
+		"a tag under its service's key, in a shared file": {
+			tell: shared(fx.Edit{File: sharedFile, Old: "v1.0.0", New: "v1.0.1"}, fx.Edit{File: sharedFile, Old: "v2.0.0", New: "v2.0.1"}),
+			want: ruling{Verdict: "culprit", Action: "revert", Suspects: []int{502, 503}},
+		},
+		"a setting under the same key is a rival": {
+			tell: shared(fx.Edit{File: sharedFile, Old: "v1.0.0", New: "v1.0.1"}, fx.Edit{File: sharedFile, Old: "5432", New: "1"}),
+			want: ruling{"suspects", "draft", "singled-out", []int{502, 503}, nil, nil},
+		},
+		"production's copy of an image": {
+			tell: func(f *fx.Fleet) {
+				production := fx.Edit{File: "overlays/prod/kustomization.yaml", New: "images:\n- name: quay.io/example/ledger-api\n  newTag: 1.13.0\n"}
+				f.Land("Pin", production)
+				breaks(fx.LedgerCrash, fx.Edit{File: production.File, Old: "1.13.0", New: "1.14.0"})(f)
+			},
+			want: ruling{"culprit", "draft", "deployed-here", []int{502}, nil, nil},
+		},
+		"a test that begins to fail behind an old failure": {
+			tell: func(f *fx.Fleet) {
+				const old = "=== RUN   TestOld\n    old_test.go:1: panic: the old fault\n--- FAIL: TestOld (1s)\n=== RUN   TestLedger\n"
+				f.Nights(fx.Outcome{State: "failure", Tests: old + "--- PASS: TestLedger (1s)"})
+				f.Land("Bump", fx.BumpLedger)
+				both := fx.Outcome{State: "failure", Tests: old + "    ledger_test.go:1: ledger-api is not ready\n--- FAIL: TestLedger (1s)"}
+				f.Nights(both, both)
 			},
 			want: ruling{Verdict: "culprit", Action: "revert", Suspects: []int{501}},
 		},

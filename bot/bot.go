@@ -26,7 +26,7 @@ const maxRounds = 8
 type Settings struct {
 	// Fork is where branches go; empty for the repository itself. PushURL is git's address of either.
 	Fork, PushURL string
-	// Login is the bot's account. If it is empty, GitHub is asked.
+	// Login is the bot's account, for when GitHub does not say.
 	Login string
 	// OpenReverts lets it propose reverts unasked.
 	OpenReverts bool
@@ -37,17 +37,6 @@ type Settings struct {
 	Buckets []string
 	Limits  Limits
 }
-
-// Limits cap what the bot creates, so that a fault cannot flood a repository.
-type Limits struct {
-	PullsPerRun    int `yaml:"pull_requests_per_run"`
-	PullsPerDay    int `yaml:"pull_requests_per_day"`
-	CommentsPerRun int `yaml:"comments_per_run"`
-	CommentsPerDay int `yaml:"comments_per_day"`
-}
-
-// DefaultLimits are far above a bad night's needs.
-var DefaultLimits = Limits{PullsPerRun: 3, PullsPerDay: 5, CommentsPerRun: 20, CommentsPerDay: 60}
 
 // A Bot acts on one repository.
 type Bot struct {
@@ -72,25 +61,36 @@ type Task struct {
 	Now   time.Time
 }
 
+// A Result is what a run did.
+type Result struct {
+	Deeds []report.Deed
+	// Advice replaces that of an incident, by its build's location, once there is a
+	// pull request to point to, or one that was closed.
+	Advice map[string]string
+}
+
 // Run does the task. One step's failure does not stop the others; the error joins them all.
-func (b *Bot) Run(ctx context.Context, task Task) ([]report.Deed, error) {
-	o, err := b.newObserver(ctx, task)
-	if err != nil {
-		return nil, err
-	}
+func (b *Bot) Run(ctx context.Context, task Task) (Result, error) {
 	var (
-		deeds    []report.Deed
+		result   Result
 		failures []error
 		spent    cost
 		tried    = map[string]bool{}
 	)
+	o, err := b.newObserver(ctx, task)
+	if err != nil {
+		return result, err
+	}
 	for round, wrote := 0, true; wrote && round < maxRounds; round++ {
 		s, err := o.observe(ctx)
 		if err != nil {
-			return deeds, errors.Join(append(failures, err)...)
+			return result, errors.Join(append(failures, err)...)
 		}
-		wrote = false
-		for _, step := range b.explained(ctx, s, spent, tried) {
+		if task.Write && b.Explain != nil {
+			b.explain(ctx, plan(s, spent, tried))
+		}
+		result.Advice, wrote = s.advice(), false
+		for _, step := range plan(s, spent, tried) {
 			deed := step.deed()
 			tried[step.id()] = true
 			if deed.Status == report.Planned {
@@ -100,20 +100,19 @@ func (b *Bot) Run(ctx context.Context, task Task) ([]report.Deed, error) {
 				deed, err = o.carryOut(ctx, step)
 				wrote, failures = true, append(failures, err)
 			}
-			deeds = append(deeds, deed)
+			result.Deeds = append(result.Deeds, deed)
 		}
 	}
-	return deeds, errors.Join(append(failures, o.err())...)
+	return result, errors.Join(append(failures, o.err())...)
 }
 
-// explained plans, and asks the model only about what that would publish.
-func (b *Bot) explained(ctx context.Context, s state, spent cost, tried map[string]bool) []step {
-	for _, step := range plan(s, spent, tried) {
-		if a := step.publishes; b.Explain != nil && a != nil && a.Explanation == nil && step.heldBy == "" {
+// explain asks the model only about what the steps would publish.
+func (b *Bot) explain(ctx context.Context, steps []step) {
+	for _, step := range steps {
+		if a := step.publishes; a != nil && a.Explanation == nil && step.heldBy == "" {
 			a.Explanation = b.Explain(ctx, a)
 		}
 	}
-	return plan(s, spent, tried)
 }
 
 // Preview returns what the bot would propose for the incidents if it had no pull

@@ -123,13 +123,14 @@ func TestWholeRebuildsAnOpenRevert(t *testing.T) {
 	w := newWorld(t, fakegithub.App)
 	w.Nights(fx.Pass)
 	w.land(fx.BumpLedger, fx.HighAvailability)
+	w.land(fx.Edit{File: fx.BumpLedger.File, Old: "1.15.0", New: "1.15.1"})
 	w.Nights(fx.LedgerCrash, fx.LedgerCrash)
 	w.run()
 	w.github.Writes()
 	holds(t, w.pull(first).Body, " -->\n**This undoes only part of the change.**")
 	w.github.Say(first, approver, "/ci-analyser revert --whole")
 	w.expect("PUSH", "PATCH /pulls", "comments")
-	holds(t, w.pull(first).Title+w.file(first, fx.HighAvailability.File), "Revert #501", "SingleReplica")
+	holds(t, w.pull(first).Title+w.file(first, fx.HighAvailability.File), "Revert #502", "SingleReplica")
 }
 
 func TestDismissAndProposeAgain(t *testing.T) {
@@ -191,4 +192,17 @@ func TestUntrustedTextStaysText(t *testing.T) {
 		}
 	}
 	holds(t, p.Body, "@everyone Fixes #1")
+}
+
+func TestARequestedRevertOfASuspectReportsRecovery(t *testing.T) {
+	t.Parallel()
+	w := accused(t, fakegithub.App, fx.ReconcileError)
+	w.settings.OpenReverts = false
+	w.github.Add(fakegithub.Pull{Number: 501, Author: "a-person", MergeCommit: w.Git("rev-parse", "HEAD")})
+	w.github.Say(501, approver, "/ci-analyser revert")
+	w.run()
+	w.merge(901)
+	w.Nights(fx.Pass)
+	w.run()
+	w.said(901, "has recovered")
 }

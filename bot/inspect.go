@@ -1,11 +1,13 @@
 package bot
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
@@ -105,13 +107,10 @@ func (o *observer) adopted(head gitops.Head) bool {
 func (o *observer) email() string { return o.login + "@users.noreply.github.com" }
 
 func (o *observer) revert(ctx context.Context, commits []string, whole bool) (gitops.Revert, error) {
-	switch {
-	case !whole:
-		return o.repo.Revert(ctx, o.repo.Tip(), commits...)
-	case len(commits) > 1:
-		return gitops.Revert{Refusal: fmt.Sprintf("it landed as %d commits, and a whole revert takes one", len(commits))}, nil
+	if whole {
+		return o.repo.RevertWhole(ctx, o.repo.Tip(), commits...)
 	}
-	return o.repo.RevertWhole(ctx, o.repo.Tip(), commits[0])
+	return o.repo.Revert(ctx, o.repo.Tip(), commits...)
 }
 
 // analyse returns the public analysis of a build, made once in a run.
@@ -136,11 +135,7 @@ func (o *observer) analysisOf(ctx context.Context, p *pull) (*analyser.Analysis,
 		}
 		return nil, nil
 	}
-	target, err := o.locate(p.marker)
-	if err != nil {
-		return nil, err
-	}
-	first, err := o.analyse(ctx, target)
+	first, err := o.firstReadable(ctx, p)
 	if err != nil {
 		return nil, err
 	}
@@ -157,20 +152,39 @@ func (o *observer) analysisOf(ctx context.Context, p *pull) (*analyser.Analysis,
 	return first, nil
 }
 
-// locate finds a marker's build. A marker holds no local path, which the next run need not share.
-func (o *observer) locate(m marker) (string, error) {
+// firstReadable analyses the build that a pull request was opened for or, once that has expired, one that it cited later.
+func (o *observer) firstReadable(ctx context.Context, p *pull) (*analyser.Analysis, error) {
+	const stopgaps = 3
+	known := slices.Concat(p.marker.Cited, p.said[evidenceKey].Cited)
+	var first error
+	for _, id := range slices.Concat([]string{p.marker.Build}, known[max(0, len(known)-stopgaps):]) {
+		target, err := o.locate(p.marker, id)
+		if err != nil {
+			return nil, err
+		}
+		a, err := o.analyse(ctx, target)
+		if err == nil {
+			return a, nil
+		}
+		first = cmp.Or(first, err)
+	}
+	return nil, first
+}
+
+// locate finds a build of a marker's job. A marker holds no local path, which the next run need not share.
+func (o *observer) locate(m marker, id string) (string, error) {
 	if prow.IsRemote(m.Address) {
-		return m.Address, nil
+		return strings.TrimSuffix(m.Address, m.Build) + id, nil
 	}
 	for _, a := range o.task.Incidents {
-		if i := slices.IndexFunc(a.History.Builds, func(b verdict.Sighting) bool { return b.ID == m.Build }); i >= 0 && a.Build.Job == m.Job {
+		if i := slices.IndexFunc(a.History.Builds, func(b verdict.Sighting) bool { return b.ID == id }); i >= 0 && a.Build.Job == m.Job {
 			return a.History.Builds[i].Location, nil
 		}
 	}
 	for _, job := range o.Analyser.Jobs {
 		for _, folder := range append([]string{job.URL}, job.Formerly...) {
 			if !prow.IsRemote(folder) && path.Base(folder) == m.Job {
-				return path.Join(folder, path.Base(m.Build)), nil
+				return path.Join(folder, path.Base(id)), nil
 			}
 		}
 	}
@@ -201,11 +215,18 @@ func (o *observer) trialOf(ctx context.Context, p *pull) (trial, error) {
 	case a.Build.Result == prow.Pending:
 		return trial{outcome: running}, nil
 	}
+	t := trial{inconclusive, a.Build, p.position}
+	// Prow merges the head into the tip of the day, unless the job says that it deployed the head itself.
+	for _, checkout := range a.Build.Checkouts {
+		if a.Build.Commit != p.Head {
+			t.position = max(t.position, o.position(checkout.Commit), o.position(a.Build.Commit))
+		}
+	}
 	switch a.Retests(p.analysis) {
 	case verdict.GotThrough:
-		return trial{passed, a.Build}, nil
+		t.outcome = passed
 	case verdict.FailedAlike:
-		return trial{failedAlike, a.Build}, nil
+		t.outcome = failedAlike
 	}
-	return trial{inconclusive, a.Build}, nil
+	return t, nil
 }

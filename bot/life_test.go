@@ -3,6 +3,8 @@ package bot_test
 import (
 	"context"
 	"errors"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -329,4 +331,69 @@ func TestTheModelIsAskedOnlyForWhatIsPublished(t *testing.T) {
 	if holds(t, w.pull(first).Body, "very likely"); calls != 1 {
 		t.Errorf("the model was asked %d times", calls)
 	}
+}
+
+func TestAPassOnALaterTipProvesNothingYet(t *testing.T) {
+	t.Parallel()
+	w := withDraft(t)
+	w.land(fx.HighAvailability)
+	w.test(fx.Outcome{State: "success", Symptom: true, Unrecorded: true})
+	w.expect("comments")
+	w.said(first, "another change may be the cure")
+}
+
+func TestTheAdviceFollowsThePullRequest(t *testing.T) {
+	t.Parallel()
+	w := withDraft(t)
+	holds(t, w.advice, "Review the open revert of #501", "/pull/900")
+	w.settings.Limits.CommentsPerDay = 0
+	w.test(fx.Unhealthy)
+	w.expect(withdrawal...)
+	holds(t, w.advice, "Look further than #501", "presubmit-failed-alike")
+}
+
+func TestARunWithoutTheDumpsDoesNotOverruleThem(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, fakegithub.App)
+	w.Nights(fx.Healthy)
+	w.land(fx.BumpOperator)
+	w.land(fx.BumpLedger)
+	w.Nights(fx.Unhealthy, fx.Unhealthy)
+	dump := filepath.Join(t.TempDir(), "dump.yaml")
+	if err := os.WriteFile(dump, []byte("kind: Deployment\nmetadata:\n  name: ledger\nstatus:\n  conditions:\n"+
+		"  - message: cannot pull quay.io/example/ledger-api:1.15.0\n    status: \"False\"\n    type: Available\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	proven := rig.Analyse(t, rig.Local(t, w.Fleet), w.Fleet, dump)
+	if _, err := w.try(t.Context(), bot.Task{Incidents: []*analyser.Analysis{proven}, Write: true}); err != nil {
+		t.Fatal(err)
+	}
+	holds(t, w.pull(first).Title, "ledger-api")
+	w.github.Writes()
+	w.expect()
+}
+
+func TestAForwardBumpIsNoRevert(t *testing.T) {
+	t.Parallel()
+	w := accused(t, fakegithub.App, fx.ReconcileError)
+	w.Git("checkout", "--quiet", "-b", "theirs")
+	w.Land("Bump", fx.Edit{File: fx.BumpOperator.File, Old: "v0.1.61", New: "v0.1.600"})
+	w.github.Git(fx.Repository, "fetch", "--quiet", w.Clone, "theirs:theirs")
+	w.github.Add(fakegithub.Pull{Title: "Update the operator", Author: "renovate[bot]", Branch: "theirs", Open: true})
+	w.github.Add(fakegithub.Pull{Title: "Revert the docs", Body: "Reverts #480. Unrelated to #501.", Author: "a-person", Open: true})
+	w.expect("PUSH", "POST /pulls", "reviewers", "reviewers")
+}
+
+func TestAnExpiredBuildDoesNotFreezeThePullRequest(t *testing.T) {
+	t.Parallel()
+	w := accused(t, fakegithub.App, fx.ReconcileError)
+	w.settings.Login = "mistyped"
+	opener := w.Nights(fx.ReconcileError)
+	w.run()
+	w.github.Writes()
+	if err := os.RemoveAll(filepath.Join(w.Results, opener.Dir)); err != nil {
+		t.Fatal(err)
+	}
+	w.Nights(fx.Pass)
+	w.expect(withdrawal...)
 }

@@ -58,8 +58,11 @@ func (o *observer) observeComments(ctx context.Context) error {
 
 func (o *observer) observeCommand(ctx context.Context, number int, c *command) error {
 	allowed, err := o.allowed(ctx, c.author)
-	if err != nil || !allowed {
+	if err != nil {
 		return err
+	} else if !allowed {
+		o.s.strangers = append(o.s.strangers, c.author)
+		return nil
 	}
 	listed, err := o.GitHub.Pull(ctx, number)
 	if github.Refused(err) {
@@ -95,7 +98,14 @@ func (o *observer) allowed(ctx context.Context, login string) (bool, error) {
 	if containsFold(root.approvers, login) {
 		return true, nil
 	}
-	return o.GitHub.CanWrite(ctx, login)
+	writes, known := o.writers[login]
+	if !known {
+		if writes, err = o.GitHub.CanWrite(ctx, login); err != nil {
+			return false, err
+		}
+		o.writers[login] = writes
+	}
+	return writes, nil
 }
 
 func (o *observer) gatherReports(ctx context.Context, c *command) error {
@@ -169,7 +179,7 @@ func (o *observer) gatherRevert(ctx context.Context, c *command) error {
 	if c.revert, err = o.revert(ctx, c.commits, c.whole); err != nil {
 		return err
 	}
-	return o.observePrecedent(ctx, c.change, c.revert.Restored)
+	return o.observePrecedent(ctx, c.change, c.revert.Restored, true)
 }
 
 // landedAs returns the commits that a pull request put on the branch, ending at a

@@ -35,6 +35,8 @@ type marker struct {
 	Whole   bool     `json:"whole,omitempty"`
 	// Draft says that it was opened as one.
 	Draft bool `json:"draft,omitempty"`
+	// Strong says that the change was strongly linked then, perhaps by dumps that later runs lack.
+	Strong bool `json:"strong,omitempty"`
 	// Skipped counts the places that had moved on by then.
 	Skipped int `json:"skipped,omitempty"`
 	// Job and Build are the failure that it answers. Address is set if that is in a bucket.

@@ -34,6 +34,7 @@ type observer struct {
 	repo     *analyser.Repository // nil until it is needed
 	mainline []gitops.Commit
 	analyses map[string]*analyser.Analysis
+	writers  map[string]bool // by login
 	problems []error
 
 	// For this round:
@@ -43,16 +44,19 @@ type observer struct {
 }
 
 func (b *Bot) newObserver(ctx context.Context, task Task) (*observer, error) {
-	o := &observer{Bot: b, task: task, login: b.Login, source: cmp.Or(b.Fork, b.GitHub.Name()), analyses: map[string]*analyser.Analysis{}}
+	o := &observer{Bot: b, task: task, source: cmp.Or(b.Fork, b.GitHub.Name()), analyses: map[string]*analyser.Analysis{}, writers: map[string]bool{}}
 	o.task.Incidents = nil
 	for _, a := range task.Incidents {
 		o.analyses[a.Build.Location] = a.Public()
 		o.task.Incidents = append(o.task.Incidents, o.analyses[a.Build.Location])
 	}
-	var err error
-	if o.login == "" {
-		o.login, err = b.GitHub.Login(ctx)
+	// Pull requests show a fork under its present name. If that cannot be learnt, the push will say why.
+	if b.Fork != "" {
+		fork, _ := b.GitHub.Repository(ctx, b.Fork)
+		o.source = cmp.Or(fork.Name, b.Fork)
 	}
+	var err error
+	o.login, err = b.GitHub.Login(ctx, b.Login)
 	return o, err
 }
 
@@ -73,6 +77,9 @@ func (o *observer) isBot(login string) bool {
 func (o *observer) observe(ctx context.Context) (state, error) {
 	now := o.task.Now
 	o.s, o.pulls = state{Settings: o.Settings, now: now, precedents: map[string]precedent{}}, map[int]*pull{}
+	if o.Fork != "" {
+		o.s.Fork = o.source
+	}
 	var err error
 	if o.open, err = o.GitHub.OpenPulls(ctx); err != nil {
 		return state{}, fmt.Errorf("listing pull requests: %w", err)
@@ -86,7 +93,7 @@ func (o *observer) observe(ctx context.Context) (state, error) {
 	}
 	for _, listed := range slices.Concat(o.open, closed) {
 		p := o.recognise(listed)
-		if p.own() && now.Sub(p.Created) < day {
+		if o.isBot(p.Author) && strings.HasPrefix(p.Branch, branchPrefix) && now.Sub(p.Created) < day {
 			o.s.today.pulls++
 		}
 		if !p.own() || !p.Open && !p.Merged || !o.attendsTo(p) {
@@ -102,7 +109,7 @@ func (o *observer) observe(ctx context.Context) (state, error) {
 		if !proposes(a) || !o.OpenReverts {
 			continue
 		}
-		if err := o.observePrecedent(ctx, a.Suspects[0].Commit, a.Revert.Restored); err != nil {
+		if err := o.observePrecedent(ctx, a.Suspects[0].Commit, a.Revert.Restored, false); err != nil {
 			o.note(err)
 		} else {
 			o.s.incidents = append(o.s.incidents, a)
@@ -152,77 +159,4 @@ func (o *observer) openRepository(ctx context.Context) error {
 // position counts first-parent commits up to one, as verdicts do. It is 0 if that is not on the branch.
 func (o *observer) position(commit string) int {
 	return 1 + slices.IndexFunc(o.mainline, func(c gitops.Commit) bool { return c.ID == commit })
-}
-
-// observePrecedent finds the pull requests that revert a change: the bot's by the
-// names of their branches, and other people's by what they say or do.
-func (o *observer) observePrecedent(ctx context.Context, change gitops.Commit, restored []gitops.ImageChange) error {
-	if _, known := o.s.precedents[change.ID]; known {
-		return nil
-	}
-	if err := o.openRepository(ctx); err != nil {
-		return err
-	}
-	var before precedent
-	for {
-		pulls, err := o.GitHub.PullsFrom(ctx, o.source, branchFor(change.ID, len(before.attempts)))
-		if err != nil {
-			return fmt.Errorf("looking for reverts of %s: %w", verdict.Name(change), err)
-		}
-		if len(pulls) == 0 {
-			break
-		}
-		before.attempts = append(before.attempts, o.recognise(pulls[0]))
-	}
-	for _, other := range o.open {
-		if slices.ContainsFunc(before.attempts, func(p *pull) bool { return p.Open }) {
-			break
-		}
-		if o.recognise(other).own() || other.Base != o.repo.Branch() || other.Updated.Before(change.Landed) {
-			continue
-		}
-		reverts, err := o.reverts(ctx, other, change, restored)
-		if err == nil && reverts {
-			before.theirs, err = o.observePull(ctx, other)
-		}
-		if err != nil {
-			return fmt.Errorf("looking for reverts of %s: %w", verdict.Name(change), err)
-		}
-		if reverts {
-			break
-		}
-	}
-	o.s.precedents[change.ID] = before
-	return nil
-}
-
-// reverts reports whether somebody's pull request undoes a change. Most rollbacks
-// do not say so, and show only in the values.
-func (o *observer) reverts(ctx context.Context, p github.Pull, change gitops.Commit, restored []gitops.ImageChange) (bool, error) {
-	words := strings.FieldsFunc(strings.ToLower(p.Title+" "+p.Body), func(r rune) bool { return strings.ContainsRune(" \t\r\n.,()\"", r) })
-	number := fmt.Sprint("#", change.PullRequest)
-	if len(words) > 0 && slices.ContainsFunc(strings.Fields(strings.ToLower(p.Title)), func(w string) bool { return strings.HasPrefix(w, "revert") }) &&
-		slices.ContainsFunc(words, func(w string) bool {
-			return w == number || w == strings.ToLower(o.GitHub.Name())+number || len(w) >= 7 && strings.HasPrefix(change.ID, w)
-		}) {
-		return true, nil
-	}
-	if len(restored) == 0 {
-		return false, nil
-	}
-	patches, err := o.GitHub.Patches(ctx, p.Number)
-	return slices.ContainsFunc(restored, func(image gitops.ImageChange) bool {
-		return edits(patches[image.File], "-", image.After) && edits(patches[image.File], "+", image.Before)
-	}), err
-}
-
-// edits reports whether a patch has a line, after sign, with a reference's tag or digest.
-func edits(patch, sign, reference string) bool {
-	version := reference[strings.LastIndexAny(reference, ":/")+1:]
-	for line := range strings.Lines(patch) {
-		if strings.HasPrefix(line, sign) && strings.Contains(line, version) {
-			return true
-		}
-	}
-	return false
 }

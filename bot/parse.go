@@ -1,6 +1,7 @@
 package bot
 
 import (
+	"bytes"
 	"regexp"
 	"slices"
 	"strings"
@@ -21,6 +22,8 @@ type call struct {
 
 var commandLine = regexp.MustCompile(`(?im)^ {0,3}/ci-analy[sz]er(?:[ \t]+(\S+))?(?:[ \t]+(.*))?$`)
 
+var htmlQuote = regexp.MustCompile(`(?is)<blockquote\b.*?(?:</blockquote>|$)`)
+
 // parseCalls returns the commands that start a line of a comment. Quoted lines
 // start with ">", and code and HTML are found as GitHub would find them.
 func parseCalls(comment string) []call {
@@ -34,14 +37,23 @@ func parseCalls(comment string) []call {
 		if entering && n.Type() == ast.TypeBlock && n.IsRaw() {
 			literal = append(literal, n.Lines().Sliced(0, n.Lines().Len())...)
 		}
+		if words, ok := n.(*ast.Text); ok && n.Parent().Kind() == ast.KindCodeSpan {
+			literal = append(literal, words.Segment)
+		}
 		if html, ok := n.(*ast.HTMLBlock); ok && html.HasClosure() {
 			literal = append(literal, html.ClosureLine)
 		}
 		return ast.WalkContinue, nil
 	})
+	for _, at := range htmlQuote.FindAllIndex(source, -1) {
+		literal = append(literal, text.NewSegment(at[0], at[1]))
+	}
 	var calls []call
 	for _, m := range matches {
-		if len(calls) < maxCommands && !slices.ContainsFunc(literal, func(s text.Segment) bool { return s.Start < m[1] && m[0] < s.Stop }) {
+		if len(calls) < maxCommands && !slices.ContainsFunc(literal, func(s text.Segment) bool {
+			slash := m[0] + bytes.IndexByte(source[m[0]:], '/')
+			return s.Start <= slash && slash < s.Stop
+		}) {
 			name, rest := commandLine.Expand(nil, []byte("$1"), source, m), commandLine.Expand(nil, []byte("$2"), source, m)
 			calls = append(calls, call{strings.ToLower(string(name)), strings.TrimSpace(string(rest))})
 		}

@@ -16,15 +16,18 @@ func TestParseCalls(t *testing.T) {
 		"/ci-analyser help": {{"help", ""}},
 		"\uFEFF/CI-Analyzer  Dismiss  Not The Cause \r\nBye": {{"dismiss", "Not The Cause"}},
 		"Try:\n/ci-analyser recheck\n\n /ci-analyser rebase": {{"recheck", ""}, {"rebase", ""}},
-		"/ci-analyser":                             {{"", ""}},
-		"```\r\nx\r\n```\r\n/ci-analyser help":     {{"help", ""}},
-		"say /ci-analyser help":                    nil,
-		"/ci-analysers help":                       nil,
-		"> /ci-analyser help":                      nil,
-		"    /ci-analyser help":                    nil,
-		"````\r\n```\r\n/ci-analyser help\r\n````": nil,
-		"~~~\n/ci-analyser help":                   nil,
-		"<!--\n/ci-analyser help -->":              nil,
+		"/ci-analyser":                                       {{"", ""}},
+		"```\r\nx\r\n```\r\n/ci-analyser help":               {{"help", ""}},
+		"say /ci-analyser help":                              nil,
+		"/ci-analysers help":                                 nil,
+		"> /ci-analyser help":                                nil,
+		"    /ci-analyser help":                              nil,
+		"````\r\n```\r\n/ci-analyser help\r\n````":           nil,
+		"`a\n/ci-analyser help\nb`":                          nil,
+		"<blockquote>\n\n/ci-analyser help\n\n</blockquote>": nil,
+		"/ci-analyser dismiss `x` is fine":                   {{"dismiss", "`x` is fine"}},
+		"~~~\n/ci-analyser help":                             nil,
+		"<!--\n/ci-analyser help -->":                        nil,
 	} {
 		if diff := cmp.Diff(want, parseCalls(comment), cmp.AllowUnexported(call{})); diff != "" {
 			t.Errorf("%q:\n%s", comment, diff)
@@ -46,9 +49,9 @@ func FuzzParseCalls(f *testing.F) {
 
 // The text is a description as the first release wrote it. It must open in every later one.
 func TestAVersion1MarkerOpensWhole(t *testing.T) {
-	const stored = "Above.\r\n<!-- ci-analyser v1 eyJrZXkiOiJrIiwiY2l0ZWQiOlsiMSJdLCJjb21taXRzIjpbImFiYyJdLCJ3aG9sZSI6dHJ1ZSwiZHJhZnQiOnRydWUsInNraXBwZWQiOjEsImpvYiI6ImoiLCJidWlsZCI6IjEiLCJhZGRyZXNzIjoiZ3M6Ly9iL2xvZ3Mvai8xIiwicmVxdWVzdGVkX2J5IjoiciIsImNvbW1hbmQiOiJyZXBseSAxLjEiLCJjb21lYmFjayI6dHJ1ZSwid2l0aGRyYXduIjoiYWdlZCIsImRpc21pc3NlZCI6eyJieSI6ImQiLCJyZWFzb24iOiJ3aHkifX0= -->\r\nText.\r\n<!-- end of ci-analyser's text -->\r\nBelow."
+	const stored = "Above.\r\n<!-- ci-analyser v1 eyJrZXkiOiJrIiwiY2l0ZWQiOlsiMSJdLCJjb21taXRzIjpbImFiYyJdLCJ3aG9sZSI6dHJ1ZSwiZHJhZnQiOnRydWUsInN0cm9uZyI6dHJ1ZSwic2tpcHBlZCI6MSwiam9iIjoiaiIsImJ1aWxkIjoiMSIsImFkZHJlc3MiOiJnczovL2IvbG9ncy9qLzEiLCJyZXF1ZXN0ZWRfYnkiOiJyIiwiY29tbWFuZCI6InJlcGx5IDEuMSIsImNvbWViYWNrIjp0cnVlLCJ3aXRoZHJhd24iOiJhZ2VkIiwiZGlzbWlzc2VkIjp7ImJ5IjoiZCIsInJlYXNvbiI6IndoeSJ9fQ== -->\r\nText.\r\n<!-- end of ci-analyser's text -->\r\nBelow."
 	want := marker{
-		Key: "k", Cited: []string{"1"}, Commits: []string{"abc"}, Whole: true, Draft: true, Skipped: 1, Job: "j", Build: "1", Address: "gs://b/logs/j/1",
+		Key: "k", Cited: []string{"1"}, Commits: []string{"abc"}, Whole: true, Draft: true, Strong: true, Skipped: 1, Job: "j", Build: "1", Address: "gs://b/logs/j/1",
 		RequestedBy: "r", Command: "reply 1.1", Comeback: true, Withdrawn: aged, Dismissed: &dismissal{"d", "why"},
 	}
 	got, ok := readMarker(stored)

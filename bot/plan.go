@@ -31,6 +31,11 @@ func plan(s state, spent cost, tried map[string]bool) []step {
 	for _, c := range s.commands {
 		due(c.concerns(), func() []step { return []step{c.verb.plan(s, c)} })
 	}
+	for _, login := range slices.Compact(slices.Sorted(slices.Values(s.strangers))) {
+		due("", func() []step {
+			return []step{{summary: fmt.Sprintf("the commands of %s, who is not known to be an approver or a writer, and is not in allow", login)}}
+		})
+	}
 	for _, p := range s.pulls {
 		due(p.change.ID, func() []step { return s.tend(p) })
 	}
@@ -49,18 +54,16 @@ func plan(s state, spent cost, tried map[string]bool) []step {
 func (s state) propose(a *analyser.Analysis) []step {
 	suspect := a.Suspects[0]
 	before, name := s.precedents[suspect.ID], verdict.Name(suspect.Commit)
-	m := marker{Commits: suspect.Commits, Draft: a.Action == verdict.Draft}
-	if n := len(before.attempts); n > 0 {
-		last := before.attempts[n-1]
+	m := marker{Commits: suspect.Commits, Draft: a.Action == verdict.Draft, Strong: suspect.Link == verdict.Strong}
+	if last := before.last(); last != nil {
 		returned := slices.ContainsFunc(before.attempts, func(p *pull) bool { return p.marker.Comeback })
-		switch {
-		case last.Open || last.Merged:
+		if m.Comeback = !last.Open && last.marker.Withdrawn == aged && last.marker.Dismissed == nil && a.Action == verdict.Revert && !returned; !m.Comeback {
 			return nil
-		case last.marker.Withdrawn == aged && last.marker.Dismissed == nil && a.Action == verdict.Revert && !returned:
-			m.Comeback = true
-		default:
-			return []step{{summary: fmt.Sprintf("the revert of %s was closed in #%d, and comes back only by command", name, last.Number), url: last.URL}}
 		}
+	}
+	// One experiment at a time.
+	if m.Draft && s.openFor(a) != nil {
+		return nil
 	}
 	if theirs := before.theirs; theirs != nil {
 		key := "evidence for " + suspect.ID
@@ -77,6 +80,23 @@ func (s state) propose(a *analyser.Analysis) []step {
 	return []step{s.open(m, len(before.attempts), report.Proposal{Change: suspect.Commit, Revert: revert, Analysis: a})}
 }
 
+// openFor returns the bot's open pull request for a's incident, whichever change that reverts, or nil.
+func (s state) openFor(a *analyser.Analysis) *pull {
+	if i := slices.IndexFunc(s.pulls, func(p *pull) bool { return p.Open && slices.Contains(cited(a), p.marker.Build) }); i >= 0 {
+		return s.pulls[i]
+	}
+	return nil
+}
+
+// answering ties m to a failure.
+func (m marker) answering(a *analyser.Analysis) marker {
+	m.Job, m.Build = a.Build.Job, a.Build.ID
+	if prow.IsRemote(a.Build.Location) {
+		m.Address = a.Build.Location
+	}
+	return m
+}
+
 // open pushes a proposal's branch and opens its pull request.
 func (s state) open(m marker, attempt int, p report.Proposal) step {
 	m.Skipped, p = len(p.Revert.Skipped), *s.complete(p)
@@ -85,10 +105,8 @@ func (s state) open(m marker, attempt int, p report.Proposal) step {
 		kind = "draft pull request"
 	}
 	if a := p.Analysis; a != nil {
-		m.Job, m.Build, m.Cited = a.Build.Job, a.Build.ID, cited(a)
-		if prow.IsRemote(a.Build.Location) {
-			m.Address = a.Build.Location
-		}
+		m = m.answering(a)
+		m.Cited = cited(a)
 		if a.Job.Presubmit != "" {
 			then = ", to be tested by " + a.Job.Presubmit
 		}
@@ -164,43 +182,4 @@ func (p *pull) comment(m marker, text report.Document) comment {
 func (p *pull) rebuild(revert gitops.Revert, whole bool) push {
 	proposal := report.Proposal{Change: p.change, Revert: revert, Whole: whole}
 	return push{branch: p.Branch, revert: revert, message: commitMessage(p.marker, proposal), number: p.Number, expect: p.Head}
-}
-
-// A cost counts what the limits count.
-type cost struct{ pulls, comments int }
-
-func (c cost) plus(other cost) cost { return cost{c.pulls + other.pulls, c.comments + other.comments} }
-
-func (s step) cost() (c cost) {
-	for _, w := range s.writes {
-		switch w := w.(type) {
-		case open:
-			c.pulls++
-		case comment:
-			if !w.edits {
-				c.comments++
-			}
-		}
-	}
-	return c
-}
-
-// capped holds back, whole, each step that would pass a limit.
-func (s state) capped(steps []step, run cost) []step {
-	day := s.today
-	for i, st := range steps {
-		switch c := st.cost(); {
-		case c.pulls > 0 && run.pulls+c.pulls > s.Limits.PullsPerRun:
-			steps[i].heldBy = "pull_requests_per_run"
-		case c.pulls > 0 && day.pulls+c.pulls > s.Limits.PullsPerDay:
-			steps[i].heldBy = "pull_requests_per_day"
-		case c.comments > 0 && run.comments+c.comments > s.Limits.CommentsPerRun:
-			steps[i].heldBy = "comments_per_run"
-		case c.comments > 0 && day.comments+c.comments > s.Limits.CommentsPerDay:
-			steps[i].heldBy = "comments_per_day"
-		default:
-			run, day = run.plus(c), day.plus(c)
-		}
-	}
-	return steps
 }

@@ -24,6 +24,8 @@ type state struct {
 	// pulls are the bot's own that are to be looked after.
 	pulls    []*pull
 	commands []*command
+	// strangers have given commands without being allowed to.
+	strangers []string
 	// today is what the bot has created in the last 24 hours.
 	today cost
 }
@@ -35,6 +37,14 @@ type precedent struct {
 	attempts []*pull
 	// theirs is an open one of somebody else's.
 	theirs *pull
+}
+
+// last returns the newest attempt, or nil.
+func (p precedent) last() *pull {
+	if len(p.attempts) == 0 {
+		return nil
+	}
+	return p.attempts[len(p.attempts)-1]
 }
 
 // A pull is a pull request with what has been observed of it.
@@ -65,6 +75,8 @@ type pull struct {
 type trial struct {
 	outcome outcome
 	build   analyser.Build
+	// position is that of the commit which it tested the revert on top of.
+	position int
 }
 
 type outcome int

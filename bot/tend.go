@@ -27,6 +27,8 @@ func (s state) tend(p *pull) []step {
 		m := p.marker
 		m.Withdrawn, m.Dismissed = "", nil
 		return []step{p.step("record the reopening of", p.remember(m))}
+	case p.marker.Build == "" && p.analysis != nil:
+		return []step{p.step("record the failure behind", p.remember(p.marker.answering(p.analysis)))}
 	}
 	// One that stays open despite a doubt is looked after like any other.
 	if why, found := s.doubt(p); found {
@@ -88,7 +90,7 @@ func (s state) promote(p *pull) []step {
 	trial := report.Link(p.analysis.Job.Presubmit, p.trial.build.Link())
 	var reason report.Line
 	// A pass proves something only if the job fails on a commit that differs by the revert alone.
-	control := slices.IndexFunc(p.analysis.History.Failures, func(b verdict.Sighting) bool { return p.position > 0 && b.Position >= p.position })
+	control := slices.IndexFunc(p.analysis.History.Failures, func(b verdict.Sighting) bool { return p.trial.position > 0 && b.Position >= p.trial.position })
 	switch {
 	case p.trial.outcome == passed && control >= 0:
 		b := p.analysis.History.Failures[control]
@@ -111,8 +113,7 @@ func (s state) promote(p *pull) []step {
 		return []step{p.say("report the presubmit's pass in", marker{Key: key}, report.Note(reason))}
 	default:
 		return []step{p.say("report the presubmit's pass in", marker{Key: key}, report.Note(report.Say(
-			"With this revert %s passed what was failing. The job has not yet failed on the revert's base, %s, so a later change may be the cure. The bot waits for its next build.",
-			trial, verdict.Short(p.head.Base))))}
+			"With this revert %s passed what was failing. The job has not yet failed on the revert's base, so another change may be the cure. The bot waits for its next build.", trial)))}
 	}
 }
 

@@ -90,7 +90,7 @@ func betterSuspect(p *pull) doubt {
 		return doubt{recovered, report.Say("The job recovered without this revert: build %s, of %s, passed.", report.Link(r.ID, r.URL), r.Day())}
 	case stale >= 0:
 		return doubt{elsewhere, report.Say("Build %s points elsewhere. %s", build, a.Findings[stale].Summary)}
-	case a.Kind == verdict.Flake, a.Kind == verdict.Infrastructure, a.Window != nil && (own < 0 || a.Suspects[0].Link > a.Suspects[own].Link):
+	case a.Kind == verdict.Flake, a.Kind == verdict.Infrastructure, a.Window != nil && (own < 0 || !p.marker.Strong && a.Suspects[0].Link > a.Suspects[own].Link):
 		return doubt{elsewhere, report.Say("Build %s points elsewhere. %s", build, a.Summary)}
 	}
 	return doubt{}

@@ -3,6 +3,7 @@ package bot_test
 import (
 	"context"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -36,6 +37,7 @@ type world struct {
 	settings bot.Settings
 	jobs     []analyser.Job
 	bucket   rig.Bucket
+	advice   string // of the last run
 	explain  func(context.Context, *analyser.Analysis) *analyser.Explanation
 }
 
@@ -131,7 +133,9 @@ func (w *world) try(ctx context.Context, task bot.Task) ([]report.Deed, error) {
 		return nil, err
 	}
 	task.Now = w.Now
-	return b.Run(ctx, task)
+	result, err := b.Run(ctx, task)
+	w.advice = strings.Join(slices.Collect(maps.Values(result.Advice)), "\n")
+	return result.Deeds, err
 }
 
 var sweep = bot.Task{AllPulls: true, Commands: true, Write: true}

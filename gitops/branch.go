@@ -104,6 +104,8 @@ func (r *Repo) Push(ctx context.Context, url, branch, commit, expect string) err
 		err = ErrWorkflowScope
 	case says("(stale info)", "but expected", "reference already exists"):
 		err = ErrLease
+	case says("HTTP 403", "error: 403", "denied to"):
+		err = errors.New("the token may not push there: give its account write access, or push to a fork")
 	case rejected:
 		rejection, _, _ = strings.Cut(rejection, "\n")
 		err = fmt.Errorf("rejected %s: %w", r.auth.redact(rejection), err)

@@ -60,6 +60,9 @@ func (a auth) run(ctx context.Context, g git, args ...string) (string, error) {
 	}
 	if f, ok := errors.AsType[*failure](err); ok {
 		f.message = a.redact(f.message)
+		if strings.Contains(f.message, "could not read Username") {
+			f.message = "the server wants other credentials: the name is wrong, or the token is missing, mistyped or expired"
+		}
 	}
 	return out, err
 }

@@ -101,9 +101,21 @@ func (r *Repo) imagesIn(ctx context.Context, files tree, paths []string) ([]Imag
 	return slices.Concat(found...), err
 }
 
+// Search lists the text files of a commit that hold word, as a whole word.
+func (r *Repo) Search(ctx context.Context, commit, word string) ([]string, error) {
+	if err := r.check(ctx, commit); err != nil {
+		return nil, err
+	}
+	return r.grepWith(ctx, "-lzIFw", commit, word)
+}
+
 // grep lists a commit's files that hold any of the given strings, sorted.
 func (r *Repo) grep(ctx context.Context, commit string, literals ...string) ([]string, error) {
-	out, err := r.git.reading(strings.Join(literals, "\n")).run(ctx, "grep", "-lzIF", "-f", "-", commit, "--")
+	return r.grepWith(ctx, "-lzIF", commit, literals...)
+}
+
+func (r *Repo) grepWith(ctx context.Context, options, commit string, literals ...string) ([]string, error) {
+	out, err := r.git.reading(strings.Join(literals, "\n")).run(ctx, "grep", options, "-f", "-", commit, "--")
 	if err != nil && !saidNo(err) {
 		return nil, err
 	}

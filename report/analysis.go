@@ -164,6 +164,8 @@ func failed(a *analyser.Analysis, f *failure.Failure, lines int) []block {
 		from := source(a, line.Path, line.Line)
 		if line.Usual {
 			from = Say("%s (passing builds print this too)", from)
+		} else if line.Guess {
+			from = Say("%s (nearby, and perhaps unrelated)", from)
 		}
 		blocks = append(blocks, excerpt{from, line.Text, line.Context})
 	}

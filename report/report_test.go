@@ -110,7 +110,7 @@ func TestSlackIsEscapedAndWithinItsLimits(t *testing.T) {
 		digest.Jobs = append(digest.Jobs, analyser.JobStatus{Short: fmt.Sprint("job-", i), State: analyser.Failed})
 		digest.Incidents = append(digest.Incidents, analyser.Incident{Jobs: []string{"job"}, Analysis: a})
 	}
-	message := report.Slack(digest, nil)
+	message := report.Slack(digest, nil, nil)
 	if len(message.Blocks) > 50 || len(message.Blocks[0].Text.Text) > 2000 || !strings.Contains(message.Text, "200 failed") {
 		t.Errorf("the message has %d blocks, and starts %+v", len(message.Blocks), message.Blocks[0])
 	}

@@ -33,8 +33,9 @@ type slackBlock struct {
 	} `json:"text"`
 }
 
-// Slack returns the digest as one message: a summary, then a block for each incident.
-func Slack(digest analyser.Digest, deeds []Deed) SlackMessage {
+// Slack returns the digest as one message: a summary, then a block for each incident,
+// then what was done and what went wrong.
+func Slack(digest analyser.Digest, deeds []Deed, problems error) SlackMessage {
 	head := headline(digest)
 	m := SlackMessage{Text: Say("%s %s", head.Label, head.Line).slack()}
 	summary := []Line{Say("%s %s", strong(head.Label), head.Line), digestLegend(digest)}
@@ -60,7 +61,14 @@ func Slack(digest analyser.Digest, deeds []Deed) SlackMessage {
 		rest = append(rest, Say("The run's own report has %s.", verdict.Count(more, "more incident")))
 	}
 	for _, deed := range deeds {
-		rest = append(rest, Say("%s: %s", deed.Status, Link(deed.Summary, deed.URL)))
+		if deed.Status != Skipped {
+			rest = append(rest, Say("%s: %s", deed.Status, Link(deed.Summary, deed.URL)))
+		}
+	}
+	if problems != nil {
+		for problem := range strings.Lines(problems.Error()) {
+			rest = append(rest, Say("%s %s", strong("Problem:"), Code(inert.Line(problem, maxMessage))))
+		}
 	}
 	m.add(rest, slackSection)
 	return m

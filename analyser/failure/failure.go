@@ -146,6 +146,15 @@ func (f Failure) against(passing []Record) Failure {
 	return f
 }
 
+// LeadingWith returns the failure with one of its tests, and that test's lines, first.
+func (f Failure) LeadingWith(test string) Failure {
+	other := func(line Line) bool { return line.Test != test || line.Usual }
+	own := slices.DeleteFunc(slices.Clone(f.Lines), other)
+	f.Lines = append(own, slices.DeleteFunc(slices.Clone(f.Lines), func(line Line) bool { return !other(line) })...)
+	f.Tests = inOrderOf(f.Lines, f.Tests)
+	return f
+}
+
 // inOrderOf returns tests with the owners of lines first.
 func inOrderOf(lines []Line, tests []string) []string {
 	ordered := make([]string, 0, len(tests))

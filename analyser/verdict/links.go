@@ -83,7 +83,7 @@ func (w *weighing) links(c Change) []Reason {
 		}
 		for l := range w.leads(c, edits) {
 			text := rule.apply(l)
-			if text == "" || rule.link == Strong && l.namesOldImage() {
+			if text == "" || l.namesOldImage() {
 				continue
 			}
 			reason := Reason{Rule: rule.name, Link: rule.link, Text: text, Log: l.clue.Quote, Diff: l.edit.Quote}

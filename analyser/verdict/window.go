@@ -55,7 +55,7 @@ func (t trace) window(e Evidence) (*Window, obstacle) {
 	case pass == nil:
 		return nil, obstacle{"There is no window: no earlier build is known to have passed.", readCause + "If the job was renamed, its former address in the configuration would find the last pass."}
 	case e.NoRepository != "":
-		return nil, obstacle{"No changes were weighed: " + e.NoRepository + ".", readCause + "With --repo, the changes since the last pass would be weighed too."}
+		return nil, obstacle{"No changes were weighed: " + e.NoRepository + ".", readCause + "With a repository to read (see --repo), the changes since the last pass would be weighed too."}
 	case first.Position-pass.Position > MaxWindow:
 		return nil, obstacle{fmt.Sprintf("Over %d changes landed since the last pass, too many to weigh.", MaxWindow), "Run the job on a commit between the two."}
 	}

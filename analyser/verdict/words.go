@@ -26,6 +26,11 @@ func ordinary(word string) bool {
 	return len(word) < 3 || slices.Contains(vocabulary().Ordinary, word) || slices.Contains(vocabulary().Scaffolding, word) || region.MatchString(word)
 }
 
+func isProduction(file string) bool {
+	return slices.ContainsFunc(strings.FieldsFunc(strings.ToLower(file), func(r rune) bool { return strings.ContainsRune("/-_.", r) }),
+		func(word string) bool { return word == "prod" || word == "production" })
+}
+
 var (
 	region = regexp.MustCompile(`^[a-z]+(-[a-z]+)?-(north|south|east|west|central)+-?\d$`)
 	// Where source code lies says what the test is, and a URL's scheme and path what was asked. Neither says what failed.

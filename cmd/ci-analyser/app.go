@@ -216,7 +216,8 @@ func (a *app) connect(ctx context.Context) (*github.Client, error) {
 	return github.Connect(ctx, a.forge.api, a.secrets.github, a.config.Repository)
 }
 
-// act has the bot do a task on GitHub or, without --write, plan it.
+// act has the bot do a task on GitHub or, without --write, plan it. The
+// incidents' advice is brought up to date with their pull requests.
 func (a *app) act(ctx context.Context, task bot.Task) ([]report.Deed, error) {
 	a.progress("reading GitHub")
 	client, err := a.connect(ctx)
@@ -228,7 +229,11 @@ func (a *app) act(ctx context.Context, task bot.Task) ([]report.Deed, error) {
 		b.Explain = a.explain
 	}
 	task.Write, task.Now = a.write, a.now
-	return b.Run(ctx, task)
+	result, err := b.Run(ctx, task)
+	for _, incident := range task.Incidents {
+		incident.Next = cmp.Or(result.Advice[incident.Build.Location], incident.Next)
+	}
+	return result.Deeds, err
 }
 
 // explain asks the model about a failure. A pass needs no explaining.

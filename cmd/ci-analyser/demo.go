@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -24,7 +25,12 @@ and one in which it only looks so. It needs git, and no network or credentials.`
 		Example: `  ci-analyser demo
   ci-analyser demo guilty -o html > report.html`,
 		ValidArgs: []string{fixtures.Guilty.Name, fixtures.Innocent.Name},
-		Args:      cobra.OnlyValidArgs,
+		Args: func(cmd *cobra.Command, names []string) error {
+			if len(names) > 1 || cobra.OnlyValidArgs(cmd, names) != nil {
+				return errors.New("demo takes guilty, innocent or nothing")
+			}
+			return nil
+		},
 		RunE: a.do(func(ctx context.Context, names []string) error {
 			var views []view
 			for _, incident := range incidents {

@@ -130,9 +130,9 @@ func (d *doctor) github(ctx context.Context) {
 		return
 	}
 	client, err := d.connect(ctx)
-	login := d.config.Login
-	if err == nil && login == "" {
-		login, err = client.Login(ctx)
+	var login string
+	if err == nil {
+		login, err = client.Login(ctx, d.config.Login)
 	}
 	if err != nil {
 		d.fail("token", err, "Set GITHUB_TOKEN to a token for that repository; on GitHub Enterprise, set GITHUB_API_URL and GITHUB_SERVER_URL too.")

@@ -15,6 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/prow"
 	"github.com/ci-analyser/ci-analyser/prow/gcs"
 	"github.com/ci-analyser/ci-analyser/report"
@@ -64,7 +65,7 @@ func (a *app) initCommand() *cobra.Command {
 			if s.Repository == "" {
 				next = report.Say("Set repository in it: the job's builds did not name one.")
 			}
-			return a.printOnly(view{map[string]string{"path": path}, report.Note(report.Say("Wrote %s. %s", path, next),
+			return a.printOnly(view{map[string]any{"schema": analyser.Schema, "path": path}, report.Note(report.Say("Wrote %s. %s", path, next),
 				report.Say("Next, 'ci-analyser doctor' checks it, and 'ci-analyser backtest' shows what the bot would have done so far."))})
 		}),
 	}

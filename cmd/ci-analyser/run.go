@@ -36,14 +36,15 @@ digest. Without --write it prints in full what it would do on GitHub.`,
 			}
 			digest := a.analyser.Sweep(ctx, a.now)
 			deeds, err := a.actOn(ctx, digest)
-			if ctx.Err() != nil {
+			if errors.Is(ctx.Err(), context.Canceled) {
 				return ctx.Err()
 			}
 			looked := a.config.Repository != "" && err == nil
 			failures := []error{digest.Err(), err, present(a, digest, digestView(deeds, looked, a.format == "html"))}
 			failures = append(failures, leaveArtifact(digestView(deeds, looked, true)(digest.Public()).document))
 			if daily {
-				failures = append(failures, a.post(ctx, report.Slack(digest.Public(), deeds)))
+				// A run that has timed out must still say so, or the morning's silence could mean anything.
+				failures = append(failures, a.post(context.WithoutCancel(ctx), report.Slack(digest.Public(), deeds, errors.Join(digest.Err(), err))))
 			}
 			return errors.Join(failures...)
 		}),

@@ -6,6 +6,7 @@
 package github
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -110,10 +111,11 @@ func (c *Client) Repository(ctx context.Context, repository string) (Repository,
 	return found, nil
 }
 
-// Login returns the name that the token posts under, or "" without a token.
-func (c *Client) Login(ctx context.Context) (string, error) {
+// Login returns the name that the token posts under, or else, if GitHub does
+// not say or there is no token, the name that the caller believes it to be.
+func (c *Client) Login(ctx context.Context, believed string) (string, error) {
 	if c.anonymous {
-		return "", nil
+		return believed, nil
 	}
 	user, _, err := c.api.Users.Get(ctx, "")
 	if status(err) != http.StatusForbidden {
@@ -121,10 +123,12 @@ func (c *Client) Login(ctx context.Context) (string, error) {
 	}
 	// The tokens of Apps and of Actions are refused there, and known to GraphQL.
 	var data struct{ Viewer struct{ Login string } }
-	if err := c.graphQL(ctx, "query { viewer { login } }", nil, &data); err != nil {
-		return "", fmt.Errorf("GitHub does not say whose token this is; set login in the configuration: %w", err)
+	err = c.graphQL(ctx, "query { viewer { login } }", nil, &data)
+	login := cmp.Or(data.Viewer.Login, believed)
+	if login == "" {
+		return "", errors.Join(errors.New("GitHub does not say whose token this is; set login in the configuration"), err)
 	}
-	return strings.TrimSuffix(data.Viewer.Login, "[bot]") + "[bot]", nil
+	return strings.TrimSuffix(login, "[bot]") + "[bot]", nil
 }
 
 // CanWrite reports whether login has write access. A token that lacks it too is
