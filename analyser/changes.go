@@ -101,7 +101,7 @@ func (g *gathering) place(r *run, branch mainline) {
 func (g *gathering) readChanges(ctx context.Context, branch mainline, from, to int) error {
 	e, repo := &g.evidence, g.repository
 	// The oldest run's own commit is included, if it can be, so that a pass can be seen to clear it.
-	from = max(from-1, 1, to-2*verdict.MaxWindow)
+	from = max(from-1, 1)
 	changes, err := repo.Changes(ctx, branch.commit(from), branch.commit(to))
 	if err != nil {
 		return err

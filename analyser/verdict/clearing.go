@@ -140,7 +140,7 @@ func (w *weighing) selfHealed() []streak {
 	return slices.DeleteFunc(slices.Clone(w.earlier), func(s streak) bool {
 		last, pass := s.last(), s.after
 		sameCommit := last.Commit != "" && last.Commit == pass.Commit
-		located := last.Position > 0 && pass.Position >= last.Position
+		located := w.Subject.Position > 0 && last.Position > 0 && pass.Position >= last.Position
 		linked := func(c Change) bool { return len(w.links(c.deployed(w.Subject.Paths))) > 0 }
 		return last.Presubmit || !sameCommit && (!located || slices.ContainsFunc(s.ending().of(w.Changes), linked))
 	})

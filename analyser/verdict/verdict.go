@@ -109,6 +109,8 @@ func (w *weighing) conclude() (Kind, string) {
 		return Unexplained, "The build tested unmerged code, so landed changes were not weighed."
 	case w.window == nil:
 		return Unexplained, w.noWindow.why
+	case len(w.suspects) == 0 && w.window.Inferred:
+		return Unexplained, "No change seems to blame: going by the builds' times, " + w.whyNoSuspect() + "."
 	case len(w.suspects) == 0:
 		return Unexplained, "No change is to blame: " + w.whyNoSuspect() + "."
 	}
