@@ -148,9 +148,15 @@ func (f Failure) against(passing []Record) Failure {
 
 // LeadingWith returns the failure with one of its tests, and that test's lines, first.
 func (f Failure) LeadingWith(test string) Failure {
-	other := func(line Line) bool { return line.Test != test || line.Usual }
-	own := slices.DeleteFunc(slices.Clone(f.Lines), other)
-	f.Lines = append(own, slices.DeleteFunc(slices.Clone(f.Lines), func(line Line) bool { return !other(line) })...)
+	var own, others []Line
+	for _, line := range f.Lines {
+		if line.Test == test && !line.Usual {
+			own = append(own, line)
+		} else {
+			others = append(others, line)
+		}
+	}
+	f.Lines = slices.Concat(own, others)
 	f.Tests = inOrderOf(f.Lines, f.Tests)
 	return f
 }
