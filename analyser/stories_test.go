@@ -300,6 +300,17 @@ func TestStories(t *testing.T) {
 			tell: shared(fx.Edit{File: sharedFile, Old: "v1.0.0", New: "v1.0.1"}, fx.Edit{File: sharedFile, Old: "5432", New: "1"}),
 			want: ruling{"suspects", "draft", "singled-out", []int{502, 503}, nil, nil},
 		},
+		"a word of Kubernetes' own names no image": {
+			tell: breaks(provisionFails(`Error: invalid container image: the pod template has no service port`), fx.BumpLedger),
+			want: ruling{"suspects", "none", "linked", []int{501}, nil, nil},
+		},
+		"another image in HyperShift's chart sets no condition": {
+			tell: func(f *fx.Fleet) {
+				f.Land("Add", fx.Edit{File: fx.BumpOperator.File, New: "externalDns:\n  image:\n    tag: v3.0.0\n"})
+				breaks(fx.ReconcileError, fx.Edit{File: fx.BumpOperator.File, Old: "v3.0.0", New: "v3.0.1"})(f)
+			},
+			want: ruling{"suspects", "draft", "singled-out", []int{502}, nil, nil},
+		},
 		"production's copy of an image": {
 			tell: func(f *fx.Fleet) {
 				production := fx.Edit{File: "overlays/prod/kustomization.yaml", New: "images:\n- name: quay.io/example/ledger-api\n  newTag: 1.13.0\n"}

@@ -66,9 +66,11 @@ func withoutComment(line string) string {
 
 var placeWord = regexp.MustCompile(`[A-Za-z][\w-]*`)
 
-// imageNames returns an image's own name, if it is written, and those of the keys above it.
+// imageNames returns an image's own name, which may be empty, and then those of the keys above it, nearest first.
 func imageNames(file, place, component string) []name {
-	return append([]name{{strings.ToLower(component), true}}, guesses(append(placeWord.FindAllString(place, -1), stems(file)...))...)
+	keys := placeWord.FindAllString(place, -1)
+	slices.Reverse(keys)
+	return append([]name{{strings.ToLower(component), true}}, guesses(append(keys, stems(file)...))...)
 }
 
 var hump = regexp.MustCompile(`([a-z0-9])([A-Z])`)
@@ -77,7 +79,7 @@ var hump = regexp.MustCompile(`([a-z0-9])([A-Z])`)
 func guesses(words []string) []name {
 	var names []name
 	for _, word := range words {
-		if word = strings.ToLower(hump.ReplaceAllString(word, "$1-$2")); !slices.Contains(vocabulary().Scaffolding, word) {
+		if word = strings.ToLower(hump.ReplaceAllString(word, "$1-$2")); !structural(word) {
 			names = append(names, name{text: word})
 		}
 	}

@@ -48,9 +48,9 @@ func Gaps(gaps []failure.Gap, private bool) []Finding {
 func (w *weighing) floating() []gitops.Image {
 	return slices.DeleteFunc(slices.Clone(w.Images), func(image gitops.Image) bool {
 		names := append(imageNames(image.File, image.Place, image.Component), w.chartOf(image.File))
-		return !image.Mutable || !Deploys(w.Subject.Paths, image.File) || !slices.ContainsFunc(w.clues, func(c clue) bool {
-			return slices.Contains(c.condition.SetBy, image.Component) || slices.ContainsFunc(names, func(n name) bool { return n.mention(c.said) == Strong })
-		})
+		setsCondition := func(c clue) bool { return slices.Contains(c.condition.SetBy, image.Component) }
+		implicated := slices.ContainsFunc(names, w.names) || slices.ContainsFunc(w.clues, setsCondition)
+		return !image.Mutable || !implicated || !Deploys(w.Subject.Paths, image.File)
 	})
 }
 

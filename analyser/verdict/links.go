@@ -7,8 +7,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/ci-analyser/ci-analyser/gitops"
 )
 
 // A Link is how closely a change is tied to a failure.
@@ -147,16 +145,13 @@ func (l lead) role(roles []string) string {
 	if l.edit.image == nil {
 		return ""
 	}
-	names := append(slices.Clone(l.edit.names), l.edit.chart)
+	// The nearest telling name decides: another image in HyperShift's chart is not HyperShift.
+	names := slices.DeleteFunc(append(slices.Clone(l.edit.names), l.edit.chart), func(n name) bool { return n.text == "" || !n.declared && ordinary(n.text) })
 	if key := roleKey.FindStringSubmatch(l.edit.image.Place); key != nil && slices.Contains(l.System.Images, key[1]) {
 		names = []name{{text: key[1]}}
-	} else if l.edit.image.Component != "" {
-		names = names[:1]
 	}
-	for _, n := range names {
-		if slices.ContainsFunc(roles, func(role string) bool { return n.text == role || strings.HasSuffix(n.text, "-"+role) }) {
-			return n.text
-		}
+	if len(names) > 0 && slices.ContainsFunc(roles, func(role string) bool { return names[0].text == role || strings.HasSuffix(names[0].text, "-"+role) }) {
+		return names[0].text
 	}
 	return ""
 }
@@ -167,7 +162,7 @@ func (l lead) namesComponent(least Link) string {
 		what = "image"
 	}
 	names := l.edit.names
-	if l.edit.chart.mention(l.clue.said) >= least && !l.namesNeighbour() {
+	if l.edit.chart.mention(l.clue.said) >= least && !l.umbrellas[l.edit.chart.text] {
 		names = append(slices.Clone(names), l.edit.chart)
 	}
 	for _, n := range names {
@@ -178,16 +173,22 @@ func (l lead) namesComponent(least Link) string {
 	return ""
 }
 
-// namesNeighbour reports whether the failure is about another of the services in the edit's chart.
-func (l lead) namesNeighbour() bool {
-	return slices.ContainsFunc(l.Images, func(image gitops.Image) bool {
-		if l.chartOf(image.File).text != l.edit.chart.text {
-			return false
-		}
-		return slices.ContainsFunc(imageNames(image.File, image.Place, image.Component), func(n name) bool {
-			return n.text != l.edit.chart.text && slices.ContainsFunc(l.clues, func(c clue) bool { return n.mention(c.said) == Strong })
+// findUmbrellas returns the charts in which the failure names one service among
+// others. That it names such a chart too says nothing about the rest of it.
+func (w *weighing) findUmbrellas() map[string]bool {
+	umbrellas := map[string]bool{}
+	for _, image := range w.Images {
+		chart := w.chartOf(image.File).text
+		umbrellas[chart] = umbrellas[chart] || slices.ContainsFunc(imageNames(image.File, image.Place, image.Component), func(n name) bool {
+			return n.text != chart && w.names(n)
 		})
-	})
+	}
+	return umbrellas
+}
+
+// names reports whether the failure surely speaks of n.
+func (w *weighing) names(n name) bool {
+	return slices.ContainsFunc(w.clues, func(c clue) bool { return n.mention(c.said) == Strong })
 }
 
 // namesFile wants a file's folder as well as its name, since every module has a

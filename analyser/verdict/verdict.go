@@ -56,8 +56,9 @@ type Verdict struct {
 type weighing struct {
 	Evidence
 	trace
-	clues  []clue
-	charts map[string]bool // folders with a Chart.yaml
+	clues     []clue
+	charts    map[string]bool // folders with a Chart.yaml
+	umbrellas map[string]bool
 
 	window   *Window
 	noWindow obstacle
@@ -77,6 +78,7 @@ func Weigh(e Evidence) Verdict {
 		}
 	}
 	if w.failed() && !w.infrastructure() {
+		w.umbrellas = w.findUmbrellas()
 		w.healed = w.selfHealed()
 		if w.window, w.noWindow = w.trace.window(w.Evidence); w.window != nil {
 			w.narrow()

@@ -24,3 +24,9 @@ ordinary: [admin, agent, api, application, applications, auth, aws, azure, backe
 # Words that, next to a name, show it to be something that runs.
 workloads: [app, application, component, container, cronjob, daemonset, deploy, deployment, helmrelease,
   job, lookup, pod, release, replicaset, rollout, service, statefulset, svc]
+
+# Keys that any workload has, and so name none.
+schema: [affinity, annotations, args, command, containers, data, digest, enabled, image, images, init-containers,
+  items, kind, labels, limits, metadata, name, new-name, new-tag, parameters, port, ports, replicas, repository,
+  requests, selector, source, sources, spec, strategy, tag, target, template, timeout, type, value, values-object,
+  version, volumes]

@@ -14,7 +14,7 @@ import (
 //go:embed vocabulary.yaml
 var vocabularyYAML []byte
 
-var vocabulary = sync.OnceValue(func() (v struct{ Documentation, Scaffolding, Ordinary, Workloads []string }) {
+var vocabulary = sync.OnceValue(func() (v struct{ Documentation, Scaffolding, Ordinary, Workloads, Schema []string }) {
 	if err := yaml.Unmarshal(vocabularyYAML, &v); err != nil {
 		panic(err)
 	}
@@ -24,6 +24,12 @@ var vocabulary = sync.OnceValue(func() (v struct{ Documentation, Scaffolding, Or
 func ordinary(word string) bool {
 	word = strings.ToLower(word)
 	return len(word) < 3 || slices.Contains(vocabulary().Ordinary, word) || slices.Contains(vocabulary().Scaffolding, word) || region.MatchString(word)
+}
+
+// structural reports whether a key or a folder only arranges things.
+func structural(word string) bool {
+	v := vocabulary()
+	return slices.Contains(v.Scaffolding, word) || slices.Contains(v.Schema, word) || slices.Contains(v.Workloads, word)
 }
 
 func isProduction(file string) bool {
@@ -73,10 +79,13 @@ func (n name) mention(text string) Link {
 			continue
 		}
 		workload := func(match []string) bool { return match != nil && slices.Contains(vocabulary().Workloads, match[1]) }
+		introduced := workload(wordBefore.FindStringSubmatch(before))
+		// "the application server" is prose; `application "server"` and "Application server:" are not.
+		prose := ordinary(n.text) && suffix == "" && strings.HasSuffix(before, " ") && !strings.HasPrefix(after, ":")
 		image := strings.HasSuffix(before, "/") && (strings.HasPrefix(after, ":") || strings.HasPrefix(after, "@"))
 		switch {
-		case strings.HasPrefix(after, "/") && workload(wordBefore.FindStringSubmatch(before)): // it is the namespace
-		case host, len(suffix) > len("-12345"), image, workload(wordBefore.FindStringSubmatch(before)):
+		case introduced && strings.HasPrefix(after, "/"): // it is the namespace
+		case host, len(suffix) > len("-12345"), image, introduced && !prose:
 			return Strong
 		case !n.declared || ordinary(n.text):
 		case strings.ContainsAny(n.text, "-_"), suffix != "", strings.HasSuffix(before, `"`), workload(wordAfter.FindStringSubmatch(after)):

@@ -26,6 +26,8 @@ func TestMentionWantsAWholeNameThatIsUsedAsOne(t *testing.T) {
 		{search, "search://db refused", Unlinked},
 		{gateway, "502 Bad Gateway", Unlinked},
 		{gateway, `deployment "gateway" exceeded its deadline`, Strong},
+		{gateway, "the application gateway timed out", Unlinked},
+		{gateway, "Application gateway: Degraded", Strong},
 		{key, "billing is not enabled", Unlinked},
 		{key, "billing-7d9f8b6c5d-xk2lp is crash-looping", Strong},
 		{key, "dial billing.shop.svc.cluster.local:443", Strong},
