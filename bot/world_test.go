@@ -118,7 +118,7 @@ func (w *world) file(number int, name string) string {
 }
 
 // try runs the bot as the run command does.
-func (w *world) try(ctx context.Context, task bot.Task) ([]report.Deed, error) {
+func (w *world) try(ctx context.Context, task bot.Task) (bot.Result, error) {
 	repository := gitops.Options{Location: w.gitURL(fx.Repository), CacheDir: filepath.Join(w.t.TempDir(), "cache"), Token: fakegithub.Token, TokenURL: w.github.URL}
 	b := bot.Bot{Settings: w.settings, Analyser: rig.Analyser(w.t, w.bucket, repository, w.jobs...), Explain: w.explain}
 	if task.AllPulls {
@@ -130,23 +130,22 @@ func (w *world) try(ctx context.Context, task bot.Task) ([]report.Deed, error) {
 	}
 	var err error
 	if b.GitHub, err = github.Connect(ctx, w.github.URL+"/api/v3", fakegithub.Token, fx.Repository); err != nil {
-		return nil, err
+		return bot.Result{}, err
 	}
 	task.Now = w.Now
-	result, err := b.Run(ctx, task)
-	w.advice = strings.Join(slices.Collect(maps.Values(result.Advice)), "\n")
-	return result.Deeds, err
+	return b.Run(ctx, task)
 }
 
 var sweep = bot.Task{AllPulls: true, Commands: true, Write: true}
 
 func (w *world) run() []report.Deed {
 	w.t.Helper()
-	deeds, err := w.try(w.t.Context(), sweep)
+	result, err := w.try(w.t.Context(), sweep)
 	if err != nil {
 		w.t.Fatal(err)
 	}
-	return deeds
+	w.advice = strings.Join(slices.Collect(maps.Values(result.Advice)), "\n")
+	return result.Deeds
 }
 
 // expect runs the bot and checks that each of its writes holds the text at its
