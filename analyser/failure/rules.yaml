@@ -59,8 +59,8 @@ infrastructure:
     check: A service that the job depends on failed. Check its status page, then run the job again.
     match: *unavailable
     with:
-      ["https://github.com", "https://api.github.com", githubusercontent.com, proxy.golang.org, sum.golang.org, "https://go.dev",
-       "https://*.googleapis.com", "https://*.amazonaws.com", management.azure.com, pypi.org, pythonhosted.org, npmjs.org,
+      ["https://github.com", "https://api.github.com", githubusercontent.com, "/@v/", "verifying module", "verifying go.mod", "https://go.dev",
+       "https://*.googleapis.com", "https://*.amazonaws.com", management.azure.com, "*.whl", "/-/*.tgz", "^npm err*http*",
        registry.terraform.io, releases.hashicorp.com, galaxy.ansible.com, mirror.openshift.com, dl.k8s.io, get.helm.sh,
        "unable to access 'https://", error downloading, "failed to fetch http*", "lookup github.com", "/simple/"]
     unless: [.svc, .apps., .elb., .execute-api., eks.amazonaws.com, "runbook*"]
