@@ -26,12 +26,15 @@ func (g *gathering) judge(ctx context.Context) error {
 			continue
 		}
 		records, healthy := baseline(r, all)
-		judged[i].Record, judged[i].Timelines = r.Record.Against(records...), g.Knowledge.Judge(r.Timelines, healthy)
-		if test, chronic := newestFailure(r, all); chronic != nil && r == g.subject {
-			// What the older failure does to clusters is no evidence about this one.
-			healthy = append(healthy, chronic.Timelines...)
-			judged[i].Record.Failure, judged[i].Timelines = new(judged[i].Record.Failure.LeadingWith(test)), g.Knowledge.Judge(r.Timelines, healthy)
+		judged[i].Record = r.Record.Against(records...)
+		if r == g.subject {
+			if test, chronic := newestFailure(r, all); chronic != nil {
+				// What the older failure does to clusters is no evidence about this one.
+				healthy = append(healthy, chronic.Timelines...)
+				judged[i].Record.Failure = new(judged[i].Record.Failure.LeadingWith(test))
+			}
 		}
+		judged[i].Timelines = g.Knowledge.Judge(r.Timelines, healthy)
 		if r.Result == prow.Failure {
 			judged[i].Signature = scan.Sign(judged[i].Record, judged[i].Timelines)
 		}

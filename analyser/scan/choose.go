@@ -22,12 +22,6 @@ const (
 
 // choose returns the files to read, best source first, and a gap for each limit that it hit.
 func choose(files []prow.File) ([]string, []failure.Gap) {
-	slices.SortFunc(files, func(a, b prow.File) int {
-		return cmp.Or(
-			cmp.Compare(failure.RoleOf(a.Name), failure.RoleOf(b.Name)),
-			cmp.Compare(strings.Count(a.Name, "/"), strings.Count(b.Name, "/")),
-			cmp.Compare(a.Name, b.Name))
-	})
 	var reports, dumps, guesses []string
 	for _, f := range files {
 		switch {
@@ -39,6 +33,9 @@ func choose(files []prow.File) ([]string, []failure.Gap) {
 			guesses = append(guesses, f.Name)
 		}
 	}
+	for _, names := range [][]string{reports, dumps, guesses} {
+		slices.SortFunc(names, byWorth)
+	}
 	var gaps []failure.Gap
 	first := func(names []string, limit int, what string) []string {
 		if len(names) > limit {
@@ -48,6 +45,11 @@ func choose(files []prow.File) ([]string, []failure.Gap) {
 	}
 	names := slices.Concat(first(reports, maxReports, "logs and reports"), first(dumps, maxDumps, "dumps"), guesses[:min(len(guesses), maxGuesses)])
 	return names, gaps
+}
+
+// byWorth orders files by their role, and then the shallowest first.
+func byWorth(a, b string) int {
+	return cmp.Or(cmp.Compare(failure.RoleOf(a), failure.RoleOf(b)), cmp.Compare(strings.Count(a, "/"), strings.Count(b, "/")), cmp.Compare(a, b))
 }
 
 // prowFiles are written by Prow and ci-operator, whose own pods' conditions are no news.

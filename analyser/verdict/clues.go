@@ -53,15 +53,18 @@ func (e Evidence) isConditionWord(word string) bool {
 // Identifiers returns the distinctive words of the failure that c's diff adds, and those that it removes.
 func (e Evidence) Identifiers(c Change) (added, removed []string) {
 	edits := (&weighing{}).edits(c)
+	var ids []string
 	for _, clue := range e.clues() {
-		for _, id := range clue.identifiers {
-			adds := slices.ContainsFunc(edits, func(e edit) bool { return !e.removed && e.uses(id) })
-			removes := slices.ContainsFunc(edits, func(e edit) bool { return e.removed && e.uses(id) })
-			if adds && !removes {
-				added = append(added, id)
-			} else if removes && !adds {
-				removed = append(removed, id)
-			}
+		ids = append(ids, clue.identifiers...)
+	}
+	slices.Sort(ids)
+	for _, id := range slices.Compact(ids) {
+		adds := slices.ContainsFunc(edits, func(e edit) bool { return !e.removed && e.uses(id) })
+		removes := slices.ContainsFunc(edits, func(e edit) bool { return e.removed && e.uses(id) })
+		if adds && !removes {
+			added = append(added, id)
+		} else if removes && !adds {
+			removed = append(removed, id)
 		}
 	}
 	return added, removed
