@@ -38,6 +38,9 @@ type Job struct {
 	Standing bool `yaml:"standing"`
 }
 
+// Addresses returns the job's present address, and then its former ones.
+func (j Job) Addresses() []string { return append([]string{j.URL}, j.Formerly...) }
+
 // A Repository is the GitOps repository. Name and URL are empty if they are not known.
 type Repository struct {
 	*gitops.Repo

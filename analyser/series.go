@@ -26,7 +26,7 @@ func (s series) has(folder prow.Job) bool {
 func (a *Analyser) series(ctx context.Context, job Job) (series, error) {
 	return remember(a, "series "+job.URL, func() (series, error) {
 		s := series{Job: job}
-		for _, address := range slices.Concat([]string{job.URL}, job.Formerly) {
+		for _, address := range job.Addresses() {
 			folder, _, err := a.Prow.Resolve(ctx, address)
 			if err != nil {
 				return series{}, err

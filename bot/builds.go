@@ -83,7 +83,7 @@ func (o *observer) locate(m marker, id string) (string, error) {
 		}
 	}
 	for _, job := range o.Analyser.Jobs {
-		for _, folder := range append([]string{job.URL}, job.Formerly...) {
+		for _, folder := range job.Addresses() {
 			if !prow.IsRemote(folder) && path.Base(folder) == m.Job {
 				return path.Join(folder, path.Base(id)), nil
 			}

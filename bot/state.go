@@ -79,6 +79,9 @@ type trial struct {
 	position int
 }
 
+// silent reports whether the presubmit has neither said anything nor may yet.
+func (t trial) silent() bool { return t.outcome == untried || t.outcome == inconclusive }
+
 type outcome int
 
 const (

@@ -66,7 +66,7 @@ func citeNewFailures(p *pull) []step {
 
 // needsRebuild is slow to say yes, since every push drops lgtm and aborts the running jobs.
 func (s state) needsRebuild(p *pull, newFailure bool) bool {
-	undisturbed := !p.labelled("lgtm") && (p.trial.outcome == untried || p.trial.outcome == inconclusive)
+	undisturbed := !p.labelled("lgtm") && p.trial.silent()
 	return !p.adopted && p.revert.Patch != "" && (p.head.Conflicts || s.behind(p) && newFailure && undisturbed)
 }
 

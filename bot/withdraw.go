@@ -3,7 +3,6 @@ package bot
 import (
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/ci-analyser/ci-analyser/analyser/conditions"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
@@ -11,7 +10,7 @@ import (
 )
 
 // draftLife is how long a draft may wait with no test and no answer.
-const draftLife = 7 * 24 * time.Hour
+const draftLife = 7 * day
 
 // A cause is why a revert no longer stands. Markers store it.
 type cause string
@@ -97,7 +96,7 @@ func betterSuspect(p *pull) doubt {
 }
 
 func (s state) neglect(p *pull) doubt {
-	tested := p.trial.outcome != untried && p.trial.outcome != inconclusive
+	tested := !p.trial.silent()
 	for key := range p.said {
 		tested = tested || strings.HasPrefix(key, passedKey)
 	}

@@ -74,10 +74,7 @@ func (r *Rules) explainCase(path string, c testCase) []clue {
 
 // readText has the log hear text that came inside another file.
 func (l *Log) readText(text string) File {
-	scanner := logs.NewScanner(l.rules.sieve, l)
-	_, _ = io.Copy(scanner, strings.NewReader(text)) // neither side can fail
-	scanner.Flush()
-	return l.Close(scanner.Tail())
+	return l.Close(logs.Scan(strings.NewReader(text), l.rules.sieve, l).Tail())
 }
 
 // stepDescriptions turn the names of ci-operator's cases into those of its steps.

@@ -41,7 +41,7 @@ func (s *Scanner) read(ctx context.Context, name string, role failure.Role, stor
 	case role.IsLog():
 		readers = append(readers, func(text io.Reader) {
 			log, commits := s.rules.NewLog(name), &markReader{markers: s.markers, path: name}
-			scanner := scanAll(text, s.logSieve, log, commits)
+			scanner := logs.Scan(text, s.logSieve, log, commits)
 			f.failures, f.marks = []failure.File{log.Close(scanner.Tail())}, commits.marks
 		})
 	case role != failure.Ignored:
@@ -51,7 +51,7 @@ func (s *Scanner) read(ctx context.Context, name string, role failure.Role, stor
 	if role != failure.StepGraph {
 		readers = append(readers, func(text io.Reader) {
 			states := conditions.NewReader(name)
-			cut = scanAll(text, s.conditionSieve, states).Cut()
+			cut = logs.Scan(text, s.conditionSieve, states).Cut()
 			f.timelines, truncated = states.Close()
 		})
 	}
@@ -80,11 +80,4 @@ func (s *Scanner) read(ctx context.Context, name string, role failure.Role, stor
 		gap("it holds more conditions than are kept")
 	}
 	return f, nil
-}
-
-func scanAll(text io.Reader, sieve *logs.Sieve, listeners ...logs.Listener) *logs.Scanner {
-	scanner := logs.NewScanner(sieve, listeners...)
-	_, _ = io.Copy(scanner, text) // neither end can fail
-	scanner.Flush()
-	return scanner
 }

@@ -28,11 +28,10 @@ type Check struct {
 
 // The checks that other packages act on.
 const (
-	StillFailing = "still-failing"
-	OnBranch     = "on-branch"
-	LogSeen      = "log-seen"
-	HasWindow    = "has-window"
-	NothingLeft  = "nothing-left-behind"
+	OnBranch    = "on-branch"
+	LogSeen     = "log-seen"
+	HasWindow   = "has-window"
+	NothingLeft = "nothing-left-behind"
 )
 
 // A proposal is a weighing with the revert of its best suspect.
@@ -61,7 +60,7 @@ var checks = []struct {
 	{"established", None, proposal.checkEstablished},
 	{"image-change", None, proposal.checkImage},
 	{OnBranch, None, proposal.checkOnBranch},
-	{StillFailing, None, proposal.checkStillFailing},
+	{"still-failing", None, proposal.checkStillFailing},
 	{NothingLeft, Draft, proposal.checkLeftBehind},
 	{"singled-out", Draft, proposal.checkSingledOut},
 	{"deployed-here", Draft, proposal.checkEnvironment},

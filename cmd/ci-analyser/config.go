@@ -211,7 +211,7 @@ func (c *config) beside(path string) string {
 func (c *config) buckets() []string {
 	var buckets []string
 	for _, job := range c.Jobs {
-		for _, address := range append([]string{job.URL}, job.Formerly...) {
+		for _, address := range job.Addresses() {
 			if parsed, _ := prow.ParseAddress(address); parsed.Bucket != "" && !slices.Contains(buckets, parsed.Bucket) {
 				buckets = append(buckets, parsed.Bucket)
 			}

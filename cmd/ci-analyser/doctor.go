@@ -78,7 +78,7 @@ func (d *doctor) jobs(ctx context.Context) {
 		d.fail("jobs", "none is configured", "Add one under jobs, with its url.")
 	}
 	for i, job := range d.config.Jobs {
-		for _, address := range append([]string{job.URL}, job.Formerly...) {
+		for _, address := range job.Addresses() {
 			subject := fmt.Sprint("job ", i+1)
 			folder, _, err := d.analyser.Prow.Resolve(ctx, address)
 			var build prow.Build

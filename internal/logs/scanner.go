@@ -9,6 +9,7 @@ package logs
 
 import (
 	"bytes"
+	"io"
 	"iter"
 )
 
@@ -61,6 +62,15 @@ type Scanner struct {
 // literals.
 func NewScanner(sieve *Sieve, listeners ...Listener) *Scanner {
 	return &Scanner{sieve: sieve, listeners: listeners}
+}
+
+// Scan has the listeners hear all of text, which must be a reader that cannot
+// fail, and returns the flushed scanner.
+func Scan(text io.Reader, sieve *Sieve, listeners ...Listener) *Scanner {
+	s := NewScanner(sieve, listeners...)
+	_, _ = io.Copy(s, text)
+	s.Flush()
+	return s
 }
 
 // Write scans the lines that p completes. It never fails.

@@ -43,9 +43,7 @@ type skimmer struct {
 
 // skim reads a log that was escaped into l.
 func (p *Parser) skim(l line, text string, layer int) {
-	scanner := logs.NewScanner(sieve(), &skimmer{Parser: p, outer: l, layer: layer})
-	_, _ = scanner.Write([]byte(text))
-	scanner.Flush()
+	logs.Scan(strings.NewReader(text), sieve(), &skimmer{Parser: p, outer: l, layer: layer})
 }
 
 // Hear reads a line, and reports whether it needs the next one too.
