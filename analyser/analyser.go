@@ -103,7 +103,7 @@ func (a *Analyser) Analyse(ctx context.Context, r Request) (*Analysis, error) {
 	}
 	v := verdict.Weigh(g.evidence)
 	var revert gitops.Revert
-	if len(v.Suspects) > 0 && len(v.Suspects[0].Images) > 0 {
+	if len(v.Suspects) > 0 && len(v.Suspects[0].Pins) > 0 {
 		var err error
 		if revert, err = g.repository.Revert(ctx, g.tip, v.Suspects[0].Commits...); err != nil {
 			return nil, fmt.Errorf("preparing the revert: %w", err)

@@ -6,7 +6,7 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser/conditions"
 	"github.com/ci-analyser/ci-analyser/analyser/failure"
-	"github.com/ci-analyser/ci-analyser/analyser/scan"
+	"github.com/ci-analyser/ci-analyser/analyser/signature"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/internal/redact"
@@ -23,7 +23,7 @@ type Analysis struct {
 	// Failure is nil if nothing failed. Others are further, separate failures.
 	Failure   *failure.Failure      `json:"failure"`
 	Others    []failure.Failure     `json:"other_failures,omitempty"`
-	Signature scan.Signature        `json:"signature,omitzero"`
+	Signature signature.Signature   `json:"signature,omitzero"`
 	Timelines []conditions.Timeline `json:"timelines"`
 
 	verdict.Verdict
@@ -124,10 +124,10 @@ func (a *Analysis) Err() error {
 
 // Retests returns what a's build, of a presubmit that is meant to repeat another
 // job, says about that job's failure. Its steps may go by other names.
-func (a *Analysis) Retests(failed *Analysis) verdict.Stance {
+func (a *Analysis) Retests(failed *Analysis) verdict.Outcome {
 	trial := a.subject
 	trial.Job, trial.Signature.Step, trial.Renamed = failed.subject.Job, failed.Signature.Step, len(failed.Signature.Tests) == 0
-	return trial.StanceOn(failed.subject)
+	return trial.OutcomeFor(failed.subject)
 }
 
 // Link returns the web address of a line in one of the build's files, or "".

@@ -21,7 +21,7 @@ type Backtest struct {
 
 // A Replay is the verdict on one build, given only what existed when it finished.
 type Replay struct {
-	verdict.Sighting
+	verdict.BuildRef
 	Verdict verdict.Kind   `json:"verdict"`
 	Action  verdict.Action `json:"action"`
 	Summary string         `json:"summary"`
@@ -33,7 +33,7 @@ type Proposal struct {
 	gitops.Commit
 	// Action is the furthest that it got, and Build the first build after which it did.
 	Action  verdict.Action   `json:"action"`
-	Build   verdict.Sighting `json:"build"`
+	Build   verdict.BuildRef `json:"build"`
 	Outcome Outcome          `json:"outcome"`
 	Reason  string           `json:"reason"`
 }
@@ -75,7 +75,7 @@ func (a *Analyser) replayJob(ctx context.Context, b *Backtest, target string, bu
 		if err := a.describe(ctx, r); err != nil {
 			return err
 		}
-		replay := Replay{Sighting: r.Sighting, Verdict: verdict.Passed, Action: verdict.None}
+		replay := Replay{BuildRef: r.BuildRef, Verdict: verdict.Passed, Action: verdict.None}
 		if r.Result == prow.Failure {
 			a.progress("replaying build %s", r.id)
 			then, err := a.Analyse(ctx, Request{Target: r.address(), Now: r.build.Finished, replay: true})
@@ -108,18 +108,18 @@ func (a *Analyser) score(ctx context.Context, b *Backtest, r *run, then *Analysi
 		return nil
 	}
 	p := &b.Proposals[i]
-	*p = Proposal{suspect.Commit, then.Action, r.Sighting, Undecided, "No later build has passed."}
+	*p = Proposal{suspect.Commit(), then.Action, r.BuildRef, Undecided, "No later build has passed."}
 
 	today, err := a.Analyse(ctx, Request{Target: r.address(), Now: now})
 	if err != nil {
 		return err
 	}
-	if i := slices.IndexFunc(today.Cleared, func(c verdict.Cleared) bool { return c.ID == suspect.ID }); i >= 0 && today.Cleared[i].By.Stance == verdict.GotThrough {
+	if i := slices.IndexFunc(today.Cleared, func(c verdict.Cleared) bool { return c.ID == suspect.ID }); i >= 0 && today.Cleared[i].By.Outcome == verdict.PassedTest {
 		p.Outcome, p.Reason = Wrong, today.Cleared[i].Reason
 		return nil
 	}
 	for _, later := range today.History.Builds {
-		if !later.Started.After(r.Started) || later.Position == 0 || later.Stance != verdict.GotThrough && later.Stance != verdict.FailedAlike {
+		if !later.Started.After(r.Started) || later.Position == 0 || later.Outcome != verdict.PassedTest && later.Outcome != verdict.SameFailure {
 			continue
 		}
 		revert, err := then.repository.Revert(ctx, later.Commit, suspect.Commits...)
@@ -127,7 +127,7 @@ func (a *Analyser) score(ctx context.Context, b *Backtest, r *run, then *Analysi
 			return err
 		}
 		stillThere := suspect.RestoredBy(revert)
-		switch passed := later.Stance == verdict.GotThrough; {
+		switch passed := later.Outcome == verdict.PassedTest; {
 		case passed && stillThere:
 			p.Outcome, p.Reason = Wrong, fmt.Sprintf("The build of %s passed with the image still there.", later.Day())
 		case passed:

@@ -120,7 +120,7 @@ func (g *gathering) readChanges(ctx context.Context, branch mainline, from, to i
 	for i := range e.Changes {
 		if c := &e.Changes[i]; inQuestion[c.Position] {
 			if err := g.detail(ctx, c); err != nil {
-				return fmt.Errorf("reading %s: %w", verdict.Short(c.ID), err)
+				return fmt.Errorf("reading %s: %w", gitops.Short(c.ID), err)
 			}
 		}
 	}

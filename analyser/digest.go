@@ -49,8 +49,8 @@ type JobStatus struct {
 	Short string `json:"-"`
 	State State  `json:"state"`
 	// Days holds the last build of each day up to today, with a zero ID where there was none.
-	Days   [DigestDays]verdict.Sighting `json:"days"`
-	Newest verdict.Sighting             `json:"newest,omitzero"`
+	Days   [DigestDays]verdict.BuildRef `json:"days"`
+	Newest verdict.BuildRef             `json:"newest,omitzero"`
 	// Problem is what could not be read.
 	Problem string `json:"problem,omitempty"`
 	// Analysis is of the newest build that ran to its end, if that failed.
@@ -111,13 +111,13 @@ func (a *Analyser) status(ctx context.Context, job Job, now time.Time, status *J
 			return err
 		}
 		if status.Newest.ID == "" {
-			status.Newest, status.Short = r.Sighting, r.build.ShortName(status.Name)
+			status.Newest, status.Short = r.BuildRef, r.build.ShortName(status.Name)
 		}
 		if ended == nil && r.Result.Conclusive() {
 			ended = r
 		}
 		if day := column(r.Started, now); day >= 0 && status.Days[day].ID == "" {
-			status.Days[day] = r.Sighting
+			status.Days[day] = r.BuildRef
 		} else if day < 0 && ended != nil {
 			break
 		}
@@ -130,7 +130,7 @@ func (a *Analyser) status(ctx context.Context, job Job, now time.Time, status *J
 		return err
 	}
 	for i, day := range status.Days {
-		if j := slices.IndexFunc(status.Analysis.History.Builds, func(b verdict.Sighting) bool { return b.ID == day.ID }); j >= 0 {
+		if j := slices.IndexFunc(status.Analysis.History.Builds, func(b verdict.BuildRef) bool { return b.ID == day.ID }); j >= 0 {
 			status.Days[i] = status.Analysis.History.Builds[j]
 		}
 	}
@@ -143,7 +143,7 @@ func column(t, now time.Time) int {
 	return DigestDays - 1 - max(0, int(now.Truncate(day).Sub(t.Truncate(day))/day))
 }
 
-func stateOf(newest verdict.Sighting, now time.Time) State {
+func stateOf(newest verdict.BuildRef, now time.Time) State {
 	if now.Sub(newest.Started) > fresh {
 		return NoRun
 	}
@@ -153,7 +153,7 @@ func stateOf(newest verdict.Sighting, now time.Time) State {
 // withFailure adds a job to the incident that it belongs to, or starts one.
 func withFailure(incidents []Incident, job JobStatus) []Incident {
 	includes := func(a, other *Analysis) bool {
-		return slices.ContainsFunc(a.History.Failures, func(s verdict.Sighting) bool { return s.Location == other.Build.Location })
+		return slices.ContainsFunc(a.History.Failures, func(s verdict.BuildRef) bool { return s.Location == other.Build.Location })
 	}
 	reach := map[verdict.Action]int{verdict.Draft: 1, verdict.Revert: 2}
 	for i, incident := range incidents {

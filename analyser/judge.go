@@ -7,7 +7,7 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser/conditions"
 	"github.com/ci-analyser/ci-analyser/analyser/failure"
-	"github.com/ci-analyser/ci-analyser/analyser/scan"
+	"github.com/ci-analyser/ci-analyser/analyser/signature"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
@@ -36,7 +36,7 @@ func (g *gathering) judge(ctx context.Context) error {
 		}
 		judged[i].Timelines = g.Knowledge.Judge(r.Timelines, healthy)
 		if r.Result == prow.Failure {
-			judged[i].Signature = scan.Sign(judged[i].Record, judged[i].Timelines)
+			judged[i].Signature = signature.Of(judged[i].Record, judged[i].Timelines)
 		}
 		// The user's dumps join after the signature, which other builds must be able to match.
 		if r == g.subject && len(g.Evidence) > 0 {

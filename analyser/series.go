@@ -95,7 +95,7 @@ func (r *run) is(other *run) bool { return r.address() == other.address() }
 func (a *Analyser) describe(ctx context.Context, r *run) (err error) {
 	r.build, err = remember(a, "metadata "+r.address(), func() (prow.Build, error) { return a.Scanner.Metadata(ctx, r.folder, r.id) })
 	r.Paths, r.Private = r.series.Paths, r.folder.Private()
-	r.Sighting = verdict.Sighting{
+	r.BuildRef = verdict.BuildRef{
 		ID: r.build.ID, Job: r.series.name(), Renamed: r.folder.Location() != r.series.folders[0].Location(), Presubmit: r.build.Presubmit,
 		Result: cmp.Or(r.build.Result, prow.Unknown), Started: cmp.Or(r.build.Started, r.build.Finished), Location: r.build.Location, URL: r.build.Link(),
 	}
@@ -112,6 +112,6 @@ func (a *Analyser) read(ctx context.Context, r *run) error {
 		return err
 	}
 	r.Read, r.Record, r.Timelines, r.checkouts = true, contents.Record, contents.Timelines, contents.Checkouts
-	r.Result = prow.Result(r.Record.Result)
+	r.Result = r.Record.Result
 	return nil
 }

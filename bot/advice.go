@@ -2,8 +2,6 @@ package bot
 
 import (
 	"fmt"
-
-	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 )
 
 // advice tells what has become of each incident's revert. Without it, a digest
@@ -11,11 +9,11 @@ import (
 func (s state) advice() map[string]string {
 	advice := map[string]string{}
 	for _, a := range s.incidents {
-		before, name := s.precedents[a.Suspects[0].ID], verdict.Name(a.Suspects[0].Commit)
+		before, name := s.precedents[a.Suspects[0].ID], a.Suspects[0].Name()
 		var text string
 		switch last, open := before.last(), s.openFor(a); {
 		case open != nil:
-			text = fmt.Sprintf("Review the open revert of %s: %s", verdict.Name(open.change), open.URL)
+			text = fmt.Sprintf("Review the open revert of %s: %s", open.change.Name(), open.URL)
 		case before.theirs != nil:
 			text = fmt.Sprintf("Review %s's revert of %s: %s", before.theirs.Author, name, before.theirs.URL)
 		case last == nil:

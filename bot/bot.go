@@ -63,7 +63,7 @@ type Task struct {
 
 // A Result is what a run did.
 type Result struct {
-	Deeds []report.Deed
+	ActionResults []report.ActionResult
 	// Advice replaces that of an incident, by its build's location, once there is a
 	// pull request to point to, or one that was closed.
 	Advice map[string]string
@@ -100,7 +100,7 @@ func (b *Bot) Run(ctx context.Context, task Task) (Result, error) {
 				deed, err = o.carryOut(ctx, step)
 				wrote, failures = true, append(failures, err)
 			}
-			result.Deeds = append(result.Deeds, deed)
+			result.ActionResults = append(result.ActionResults, deed)
 		}
 	}
 	return result, errors.Join(append(failures, o.err())...)
@@ -117,12 +117,12 @@ func (b *Bot) explain(ctx context.Context, steps []step) {
 
 // Preview returns what the bot would propose for the incidents if it had no pull
 // requests yet. It reads nothing.
-func Preview(settings Settings, incidents ...*analyser.Analysis) []report.Deed {
+func Preview(settings Settings, incidents ...*analyser.Analysis) []report.ActionResult {
 	s := state{Settings: settings}
 	for _, a := range incidents {
 		s.origin, s.incidents = a.Repository, append(s.incidents, a.Public())
 	}
-	var deeds []report.Deed
+	var deeds []report.ActionResult
 	for _, step := range plan(s, cost{}, nil) {
 		deeds = append(deeds, step.deed())
 	}
@@ -150,8 +150,8 @@ func (s step) id() string {
 	return s.summary
 }
 
-func (s step) deed() report.Deed {
-	deed := report.Deed{Status: report.Planned, Summary: s.summary, URL: s.url}
+func (s step) deed() report.ActionResult {
+	deed := report.ActionResult{Status: report.Planned, Summary: s.summary, URL: s.url}
 	switch {
 	case s.heldBy != "":
 		deed.Status, deed.Summary = report.Held, fmt.Sprintf("%s (the limit %s is reached)", s.summary, s.heldBy)
@@ -164,7 +164,7 @@ func (s step) deed() report.Deed {
 	return deed
 }
 
-func (o *observer) carryOut(ctx context.Context, s step) (report.Deed, error) {
+func (o *observer) carryOut(ctx context.Context, s step) (report.ActionResult, error) {
 	deed, e := s.deed(), &executor{observer: o}
 	for _, w := range s.writes {
 		if err := w.apply(ctx, e); errors.Is(err, errOvertaken) {

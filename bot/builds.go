@@ -78,7 +78,7 @@ func (o *observer) locate(m marker, id string) (string, error) {
 		return strings.TrimSuffix(m.Address, m.Build) + id, nil
 	}
 	for _, a := range o.task.Incidents {
-		if i := slices.IndexFunc(a.History.Builds, func(b verdict.Sighting) bool { return b.ID == id }); i >= 0 && a.Build.Job == m.Job {
+		if i := slices.IndexFunc(a.History.Builds, func(b verdict.BuildRef) bool { return b.ID == id }); i >= 0 && a.Build.Job == m.Job {
 			return a.History.Builds[i].Location, nil
 		}
 	}
@@ -122,9 +122,9 @@ func (o *observer) trialOf(ctx context.Context, p *pull) (trial, error) {
 		t.position = max(t.position, o.position(a.Build.Commit))
 	}
 	switch a.Retests(p.analysis) {
-	case verdict.GotThrough:
+	case verdict.PassedTest:
 		t.outcome = passed
-	case verdict.FailedAlike:
+	case verdict.SameFailure:
 		t.outcome = failedAlike
 	}
 	return t, nil

@@ -49,7 +49,7 @@ func TestNothingIsWrittenUnasked(t *testing.T) {
 	t.Parallel()
 	w := accused(t, fakegithub.App, fx.ReconcileError)
 	result, err := w.try(t.Context(), bot.Task{AllPulls: true})
-	deeds := result.Deeds
+	deeds := result.ActionResults
 	if writes := w.github.Writes(); err != nil || len(deeds) != 1 || deeds[0].Status != report.Planned || len(writes) > 0 {
 		t.Errorf("a dry run gives %+v, %v and writes %v", deeds, err, writes)
 	}

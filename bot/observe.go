@@ -109,7 +109,7 @@ func (o *observer) observe(ctx context.Context) (state, error) {
 		if !proposes(a) || !o.OpenReverts {
 			continue
 		}
-		if err := o.observePrecedent(ctx, a.Suspects[0].Commit, a.Revert.Restored, false); err != nil {
+		if err := o.observePrecedent(ctx, a.Suspects[0].Commit(), a.Revert.Restored, false); err != nil {
 			o.note(err)
 		} else {
 			o.s.incidents = append(o.s.incidents, a)
@@ -127,7 +127,7 @@ func (o *observer) attendsTo(p *pull) bool {
 		slices.ContainsFunc(o.s.commands, func(c *command) bool { return c.pull.Number == p.Number }) ||
 		slices.ContainsFunc(o.task.Incidents, func(a *analyser.Analysis) bool {
 			return accuses(a, newest(p.marker.Commits)) || slices.Contains(cited(a), p.marker.Build) ||
-				slices.ContainsFunc(a.History.Builds, func(b verdict.Sighting) bool { return b.ID == p.marker.Build && a.Kind == verdict.Passed })
+				slices.ContainsFunc(a.History.Builds, func(b verdict.BuildRef) bool { return b.ID == p.marker.Build && a.Kind == verdict.Passed })
 		})
 }
 

@@ -53,7 +53,7 @@ func plan(s state, spent cost, tried map[string]bool) []step {
 // propose opens the revert that an incident calls for, unless that has been done.
 func (s state) propose(a *analyser.Analysis) []step {
 	suspect := a.Suspects[0]
-	before, name := s.precedents[suspect.ID], verdict.Name(suspect.Commit)
+	before, name := s.precedents[suspect.ID], suspect.Name()
 	m := marker{Commits: suspect.Commits, Draft: a.Action == verdict.Draft, Strong: suspect.Link == verdict.Strong}
 	if last := before.last(); last != nil {
 		returned := slices.ContainsFunc(before.attempts, func(p *pull) bool { return p.marker.Comeback })
@@ -77,7 +77,7 @@ func (s state) propose(a *analyser.Analysis) []step {
 	}
 	revert := *a.Revert
 	revert.Patch = a.Patch
-	return []step{s.open(m, len(before.attempts), report.Proposal{Change: suspect.Commit, Revert: revert, Analysis: a})}
+	return []step{s.open(m, len(before.attempts), report.Proposal{Change: suspect.Commit(), Revert: revert, Analysis: a})}
 }
 
 // openFor returns the bot's open pull request for a's incident, whichever change that reverts, or nil.
@@ -117,7 +117,7 @@ func (s state) open(m marker, attempt int, p report.Proposal) step {
 		Base: s.origin.Branch, Branch: branch, HeadRepository: cmp.Or(s.Fork, s.origin.Name),
 	}
 	return step{
-		summary:   fmt.Sprintf("open a %s that reverts %s, from branch %s%s", kind, verdict.Name(p.Change), branch, then),
+		summary:   fmt.Sprintf("open a %s that reverts %s, from branch %s%s", kind, p.Change.Name(), branch, then),
 		writes:    []write{push{branch: branch, revert: p.Revert, message: commitMessage(m, p)}, open{want, p}},
 		publishes: p.Analysis,
 	}
@@ -144,7 +144,7 @@ func title(p report.Proposal) string {
 	case len(components) == 1:
 		what = "the " + inert.GitHub(inert.Line(components[0], 100)) + " image of "
 	}
-	return "Revert " + what + verdict.Name(p.Change)
+	return "Revert " + what + p.Change.Name()
 }
 
 func commitMessage(m marker, p report.Proposal) string {

@@ -7,14 +7,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/gitops/github"
 )
 
 // observePrecedent finds the pull requests that revert a change: the bot's by the
 // names of their branches and, if it may open another, other people's.
-func (o *observer) observePrecedent(ctx context.Context, change gitops.Commit, restored []gitops.ImageChange, requested bool) error {
+func (o *observer) observePrecedent(ctx context.Context, change gitops.Commit, restored []gitops.PinChange, requested bool) error {
 	if _, known := o.s.precedents[change.ID]; known {
 		return nil
 	}
@@ -27,7 +26,7 @@ func (o *observer) observePrecedent(ctx context.Context, change gitops.Commit, r
 		before.theirs, err = o.theirRevert(ctx, change, restored)
 	}
 	if err != nil {
-		return fmt.Errorf("looking for reverts of %s: %w", verdict.Name(change), err)
+		return fmt.Errorf("looking for reverts of %s: %w", change.Name(), err)
 	}
 	o.s.precedents[change.ID] = before
 	return nil
@@ -44,7 +43,7 @@ func (o *observer) attempts(ctx context.Context, commit string) ([]*pull, error)
 	}
 }
 
-func (o *observer) theirRevert(ctx context.Context, change gitops.Commit, restored []gitops.ImageChange) (*pull, error) {
+func (o *observer) theirRevert(ctx context.Context, change gitops.Commit, restored []gitops.PinChange) (*pull, error) {
 	for _, other := range o.open {
 		if o.recognise(other).own() || other.Base != o.repo.Branch() || other.Updated.Before(change.Landed) {
 			continue
@@ -70,10 +69,10 @@ var revertOf = regexp.MustCompile(`(?im)^Reverts (?:\S+/\S+)?#(\d+)|This reverts
 
 // reverts reports whether somebody's pull request undoes a change. Most rollbacks
 // do not say so, and some that do are of something else, so a diff outranks words.
-func reverts(p github.Pull, patches map[string]string, change gitops.Commit, restored []gitops.ImageChange) bool {
+func reverts(p github.Pull, patches map[string]string, change gitops.Commit, restored []gitops.PinChange) bool {
 	titled := undoing.MatchString(p.Title)
 	if len(patches) > 0 {
-		return slices.ContainsFunc(restored, func(image gitops.ImageChange) bool {
+		return slices.ContainsFunc(restored, func(image gitops.PinChange) bool {
 			has := func(sign, reference string) bool {
 				return reference == "" || hasVersion(patches[image.File], sign, reference)
 			}

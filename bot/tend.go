@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
+	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/internal/prose"
 	"github.com/ci-analyser/ci-analyser/report"
 )
 
@@ -58,8 +60,8 @@ func citeNewFailures(p *pull) []step {
 		return nil
 	}
 	all := slices.Concat(p.said[evidenceKey].Cited, fresh)
-	opening := report.Say("So far %s failed alike. The bot edits this comment as more do.", verdict.Count(len(p.analysis.History.Failures), "build"))
-	st := p.say("cite "+verdict.Count(len(fresh), "more failed build")+" in", marker{Key: evidenceKey, Cited: all[max(0, len(all)-maxCited):]}, report.Evidence(p.analysis, opening))
+	opening := report.Say("So far %s failed alike. The bot edits this comment as more do.", prose.Count(len(p.analysis.History.Failures), "build"))
+	st := p.say("cite "+prose.Count(len(fresh), "more failed build")+" in", marker{Key: evidenceKey, Cited: all[max(0, len(all)-maxCited):]}, report.Evidence(p.analysis, opening))
 	st.publishes = p.analysis
 	return []step{st}
 }
@@ -90,12 +92,12 @@ func (s state) promote(p *pull) []step {
 	trial := report.Link(p.analysis.Job.Presubmit, p.trial.build.Link())
 	var reason report.Line
 	// A pass proves something only if the job fails on a commit that differs by the revert alone.
-	control := slices.IndexFunc(p.analysis.History.Failures, func(b verdict.Sighting) bool { return p.trial.position > 0 && b.Position >= p.trial.position })
+	control := slices.IndexFunc(p.analysis.History.Failures, func(b verdict.BuildRef) bool { return p.trial.position > 0 && b.Position >= p.trial.position })
 	switch {
 	case p.trial.outcome == passed && control >= 0:
 		b := p.analysis.History.Failures[control]
 		reason = report.Say("With this revert %s passed what was failing. Without it, build %s failed alike on %s, which is the revert's base or later.",
-			trial, report.Link(b.ID, b.URL), verdict.Short(b.Commit))
+			trial, report.Link(b.ID, b.URL), gitops.Short(b.Commit))
 	case p.analysis.Action == verdict.Revert && accuses(p.analysis, p.change.ID):
 		reason = report.Say("%s", p.analysis.Summary)
 	}
@@ -152,9 +154,9 @@ func reportOutcome(p *pull) []step {
 	}
 	for _, b := range p.analysis.History.Builds {
 		text := "The job has recovered: build %s, of %s, holds this revert and passed."
-		if b.Stance == verdict.FailedAlike {
+		if b.Outcome == verdict.SameFailure {
 			text = "This revert did not help: build %s, of %s, holds it and failed alike. The change may have been innocent."
-		} else if b.Stance != verdict.GotThrough {
+		} else if b.Outcome != verdict.PassedTest {
 			continue
 		}
 		if b.Position >= p.position {

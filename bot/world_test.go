@@ -138,14 +138,14 @@ func (w *world) try(ctx context.Context, task bot.Task) (bot.Result, error) {
 
 var sweep = bot.Task{AllPulls: true, Commands: true, Write: true}
 
-func (w *world) run() []report.Deed {
+func (w *world) run() []report.ActionResult {
 	w.t.Helper()
 	result, err := w.try(w.t.Context(), sweep)
 	if err != nil {
 		w.t.Fatal(err)
 	}
 	w.advice = strings.Join(slices.Collect(maps.Values(result.Advice)), "\n")
-	return result.Deeds
+	return result.ActionResults
 }
 
 // expect runs the bot and checks that each of its writes holds the text at its

@@ -15,14 +15,14 @@ import (
 // A Change is a landed commit and what it did.
 type Change struct {
 	Commit
-	Files      []string      `json:"files"` // both names of a renamed one
-	Images     []ImageChange `json:"images,omitempty"`
-	Unreadable []Unreadable  `json:"unreadable,omitempty"`
+	Files      []string     `json:"files"` // both names of a renamed one
+	Pins       []PinChange  `json:"images,omitempty"`
+	Unreadable []Unreadable `json:"unreadable,omitempty"`
 }
 
-// An ImageChange is one place whose image changed. Before or After is empty where
+// An PinChange is one place whose image changed. Before or After is empty where
 // a tag or digest that overrides a chart's default was added or removed.
-type ImageChange struct {
+type PinChange struct {
 	File      string `json:"file"`
 	Line      int    `json:"line"`
 	Before    string `json:"before"`
@@ -69,14 +69,14 @@ func (r *Repo) Changes(ctx context.Context, from, to string) ([]Change, error) {
 		return nil, err
 	}
 	for i, c := range owners {
-		c.Images = append(c.Images, found[i].images...)
+		c.Pins = append(c.Pins, found[i].images...)
 		c.Unreadable = append(c.Unreadable, found[i].unreadable...)
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for i, c := range changes {
 		r.changes[c.ID] = c
-		changes[i] = Change{c.Commit, slices.Clone(c.Files), slices.Clone(c.Images), slices.Clone(c.Unreadable)}
+		changes[i] = Change{c.Commit, slices.Clone(c.Files), slices.Clone(c.Pins), slices.Clone(c.Unreadable)}
 	}
 	return changes, nil
 }
@@ -113,7 +113,7 @@ func (t touch) mayChangeImages() bool {
 
 // A comparison is what one touch did to images.
 type comparison struct {
-	images     []ImageChange
+	images     []PinChange
 	unreadable []Unreadable
 }
 
@@ -198,6 +198,6 @@ func compare(file string, before, after parsed) comparison {
 	return c
 }
 
-func imageChange(file string, c images.Change) ImageChange {
-	return ImageChange{File: file, Line: c.Line, Before: c.Before, After: c.After, Place: c.Place, Component: c.Component}
+func imageChange(file string, c images.Change) PinChange {
+	return PinChange{File: file, Line: c.Line, Before: c.Before, After: c.After, Place: c.Place, Component: c.Component}
 }

@@ -54,9 +54,9 @@ func TestChanges(t *testing.T) {
 			changes := must(repo.Changes(t.Context(), first, tip))
 			equal(t, 2, len(changes))
 			equal(t, []string{"a \"néw\"/values.yaml", "old/values.yaml"}, changes[0].Files)
-			equal(t, []gitops.ImageChange{{
+			equal(t, []gitops.PinChange{{
 				File: "a \"néw\"/values.yaml", Line: 6, Before: "r.example/shop/web:v1", After: "r.example/shop/web:v3", Place: "image", Component: "web",
-			}}, changes[0].Images)
+			}}, changes[0].Pins)
 			equal(t, []gitops.Unreadable{
 				{File: "broken.yaml", Reason: "not valid YAML: line 1: did not find expected ',' or ']'"},
 				{File: "large.yaml", Reason: "larger than 8 MiB"},

@@ -79,7 +79,7 @@ func (r *Repo) elsewhere(ctx context.Context, v *Revert, files tree) ([]Image, e
 
 // holds reports whether the image is what a change introduced. A tag alone, such
 // as v12, could be any service's unless it is in a file for the same one.
-func (image Image) holds(c ImageChange) bool {
+func (image Image) holds(c PinChange) bool {
 	related := path.Dir(image.File) == path.Dir(c.File) && strings.Contains(path.Base(c.File), "values") ||
 		path.Base(image.File) == path.Base(c.File) && (path.Ext(c.File) == "" || image.File == c.File)
 	return images.Same(image.Reference, c.After, related)
@@ -119,7 +119,7 @@ func (r *Repo) updaters(ctx context.Context, v *Revert, files tree, authors []st
 }
 
 // hasImagePolicy reports whether Flux's marker stands beside one of the images.
-func (r *Repo) hasImagePolicy(ctx context.Context, changes []ImageChange, files tree) (bool, error) {
+func (r *Repo) hasImagePolicy(ctx context.Context, changes []PinChange, files tree) (bool, error) {
 	lines := map[string][]string{}
 	for _, c := range changes {
 		if lines[c.File] == nil {

@@ -24,7 +24,7 @@ func TestCacheNeverChangesTheAnswer(t *testing.T) {
 		repo := openWith(t, opts)
 		changes := must(repo.Changes(t.Context(), "", repo.Tip()))
 		equal(t, origin.Git("rev-parse", "HEAD"), repo.Tip())
-		equal(t, "r.example/shop/web:v2", changes[1].Images[0].After)
+		equal(t, "r.example/shop/web:v2", changes[1].Pins[0].After)
 	}
 	for range 2 { // runs that clone at once, then runs that fetch at once
 		var runs sync.WaitGroup

@@ -14,21 +14,21 @@ import (
 
 // A Revert is a patch and what its reviewer should know, or the reason why there is none.
 type Revert struct {
-	Onto       string        `json:"onto"`
-	Patch      string        `json:"patch,omitempty"`       // for git apply
-	Refusal    string        `json:"refusal,omitempty"`     // why there is no patch
-	Conflicts  []string      `json:"conflicts,omitempty"`   // the files that stop a whole revert
-	Restored   []ImageChange `json:"restored,omitempty"`    // from After, as at Onto, back to Before
-	Skipped    []Skipped     `json:"skipped,omitempty"`     // places that have changed again
-	LeftBehind []string      `json:"left_behind,omitempty"` // files where something else of the change stays
-	Elsewhere  []Image       `json:"elsewhere,omitempty"`   // other places that hold a bad value
-	Mutable    []string      `json:"mutable,omitempty"`     // old values whose tags can move
-	Updaters   []string      `json:"updaters,omitempty"`    // tools likely to make the change again
+	Onto       string      `json:"onto"`
+	Patch      string      `json:"patch,omitempty"`       // for git apply
+	Refusal    string      `json:"refusal,omitempty"`     // why there is no patch
+	Conflicts  []string    `json:"conflicts,omitempty"`   // the files that stop a whole revert
+	Restored   []PinChange `json:"restored,omitempty"`    // from After, as at Onto, back to Before
+	Skipped    []Skipped   `json:"skipped,omitempty"`     // places that have changed again
+	LeftBehind []string    `json:"left_behind,omitempty"` // files where something else of the change stays
+	Elsewhere  []Image     `json:"elsewhere,omitempty"`   // other places that hold a bad value
+	Mutable    []string    `json:"mutable,omitempty"`     // old values whose tags can move
+	Updaters   []string    `json:"updaters,omitempty"`    // tools likely to make the change again
 }
 
 // Skipped is an image change that a revert leaves alone.
 type Skipped struct {
-	ImageChange
+	PinChange
 	Now    string `json:"now,omitempty"`
 	Reason string `json:"reason"`
 }
@@ -70,7 +70,7 @@ func (r *Repo) Revert(ctx context.Context, onto string, commits ...string) (Reve
 	}
 	// A later change may be already back while an earlier one to the same place is not.
 	u.Skipped = slices.DeleteFunc(u.Skipped, func(s Skipped) bool {
-		return s.Reason == AlreadyBack && slices.ContainsFunc(u.Restored, func(c ImageChange) bool { return c.File == s.File && c.Place == s.Place })
+		return s.Reason == AlreadyBack && slices.ContainsFunc(u.Restored, func(c PinChange) bool { return c.File == s.File && c.Place == s.Place })
 	})
 	if err == nil && len(u.Restored) == 0 {
 		u.Patch, u.Refusal = "", u.whyNothing()
@@ -148,7 +148,7 @@ func (u *undoing) namesAt(ctx context.Context, commit string, touched []touch) (
 
 // undoImages reverts one file's images. It returns the file as the commit would
 // have left it without them.
-func (u *undoing) undoImages(ctx context.Context, t touch, now version, changes []ImageChange) (*images.File, error) {
+func (u *undoing) undoImages(ctx context.Context, t touch, now version, changes []PinChange) (*images.File, error) {
 	blobs, err := u.objects.blobs(ctx, t.old.blob, t.new.blob)
 	if err != nil {
 		return nil, err
@@ -160,7 +160,7 @@ func (u *undoing) undoImages(ctx context.Context, t touch, now version, changes 
 	}
 	if !now.regular() {
 		for _, change := range changes {
-			u.skip(Skipped{ImageChange: change, Reason: Removed})
+			u.skip(Skipped{PinChange: change, Reason: Removed})
 		}
 		return rest, nil
 	}

@@ -9,7 +9,9 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/analyser/failure"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
+	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/internal/inert"
+	"github.com/ci-analyser/ci-analyser/internal/prose"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
@@ -45,7 +47,7 @@ func answer(a *analyser.Analysis) []fact {
 	what := fact{"Failed", bad, place(a)}
 	if a.Build.Result != prow.Failure {
 		label := map[prow.Result]string{prow.Success: "Passed", prow.Aborted: "Aborted", prow.Pending: "Running"}[a.Build.Result]
-		what = fact{cmp.Or(label, "Unknown"), signOf(verdict.Sighting{ID: a.Build.ID, Result: a.Build.Result}).Tone, place(a)}
+		what = fact{cmp.Or(label, "Unknown"), signOf(verdict.BuildRef{ID: a.Build.ID, Result: a.Build.Result}).Tone, place(a)}
 	}
 	return []fact{what, {"Since", plain, since(a)}, {"Do", plain, Say("%s", a.Next)}}
 }
@@ -63,7 +65,7 @@ func place(a *analyser.Analysis) Line {
 	}
 	switch {
 	case len(f.Tests) > 1:
-		return Say("%s in %s: %s, …", verdict.Count(len(f.Tests), "test"), Code(cmp.Or(step, job.Text)), Code(inert.Line(f.Tests[0], maxName)))
+		return Say("%s in %s: %s, …", prose.Count(len(f.Tests), "test"), Code(cmp.Or(step, job.Text)), Code(inert.Line(f.Tests[0], maxName)))
 	case len(f.Tests) == 1:
 		return Say("%s: %s", Code(cmp.Or(step, job.Text)), Code(inert.Line(f.Tests[0], maxName)))
 	case len(f.Lines) > 0 && f.Lines[0].Text != analyser.Withheld:
@@ -72,14 +74,14 @@ func place(a *analyser.Analysis) Line {
 	return Line{Code(cmp.Or(step, job.Text))}
 }
 
-func day(s *verdict.Sighting) Span { return Link(s.Day(), s.URL) }
+func day(s *verdict.BuildRef) Span { return Link(s.Day(), s.URL) }
 
 func since(a *analyser.Analysis) Line {
 	h := a.History
 	if h.First == nil {
 		return sinceUnchanged(a)
 	}
-	line := Say("%s, %s", day(h.First), verdict.Count(len(h.Failures), "build"))
+	line := Say("%s, %s", day(h.First), prose.Count(len(h.Failures), "build"))
 	if jobs := len(jobsOf(h.Failures)); jobs > 1 {
 		line = Say("%s in %s jobs", line, jobs)
 	}
@@ -97,7 +99,7 @@ func since(a *analyser.Analysis) Line {
 // sinceUnchanged tells how long a build that did not fail has had company.
 func sinceUnchanged(a *analyser.Analysis) Line {
 	builds := a.History.Builds
-	end := slices.IndexFunc(builds, func(b verdict.Sighting) bool { return b.Location == a.Build.Location })
+	end := slices.IndexFunc(builds, func(b verdict.BuildRef) bool { return b.Location == a.Build.Location })
 	if end < 0 || a.Build.Started.IsZero() {
 		return Say("not known")
 	}
@@ -111,7 +113,7 @@ func sinceUnchanged(a *analyser.Analysis) Line {
 	return Line{day(&builds[start])}
 }
 
-func jobsOf(builds []verdict.Sighting) []string {
+func jobsOf(builds []verdict.BuildRef) []string {
 	var jobs []string
 	for _, b := range builds {
 		if !slices.Contains(jobs, b.Job) {
@@ -139,7 +141,7 @@ func conclusion(a *analyser.Analysis) []block {
 	}
 	if a.Kind == verdict.Unexplained && a.Window != nil {
 		objections = append(objections, item{Line: Say("Checked: infrastructure, earlier flakes, %s in the window, tags that can move, other repositories and the weekday.",
-			verdict.Count(len(a.Window.Changes), "change"))})
+			prose.Count(len(a.Window.Changes), "change"))})
 	}
 	return append(blocks, objections.orNothing()...)
 }
@@ -157,7 +159,7 @@ func failed(a *analyser.Analysis, f *failure.Failure, lines int) []block {
 		tests = append(tests, item{Tone: bad, Line: Line{Code(inert.Line(test, maxName))}})
 	}
 	if more := len(f.Tests) - maxTests; more > 0 {
-		tests = append(tests, item{Line: Say("and %s", verdict.Count(more, "more test"))})
+		tests = append(tests, item{Line: Say("and %s", prose.Count(more, "more test"))})
 	}
 	blocks = append(blocks, tests.orNothing()...)
 	for _, line := range f.Lines[:min(len(f.Lines), lines)] {
@@ -220,7 +222,7 @@ func subject(a *analyser.Analysis) []block {
 	if !b.Started.IsZero() {
 		line = Say("%s of %s started on %s", line, Code(b.ShortName(b.Job)), b.Started.Format("2 Jan 2006 at 15:04 UTC"))
 	}
-	commit := Link(verdict.Short(b.Commit), a.Repository.CommitLink(b.Commit))
+	commit := Link(gitops.Short(b.Commit), a.Repository.CommitLink(b.Commit))
 	switch {
 	case b.CommitSource != nil:
 		return []block{Say("%s and tested %s (%s).", line, commit, source(a, b.CommitSource.Path, b.CommitSource.Line))}
@@ -260,5 +262,5 @@ func explanation(e *analyser.Explanation) []block {
 	if e.Opinion != "" {
 		blocks = append(blocks, Say("In the model's opinion the verdict is %s, which the checks do not support.", Code(string(e.Opinion))))
 	}
-	return append(blocks, Line{toned(faint, fmt.Sprintf("%s, %s; %s dropped for lack of evidence.", e.Model, verdict.Count(e.Tokens, "token"), verdict.Count(e.Dropped, "claim")))})
+	return append(blocks, Line{toned(faint, fmt.Sprintf("%s, %s; %s dropped for lack of evidence.", e.Model, prose.Count(e.Tokens, "token"), prose.Count(e.Dropped, "claim")))})
 }

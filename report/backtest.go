@@ -27,7 +27,7 @@ func Backtest(b analyser.Backtest) Document {
 		if failed++; failures[r.Job] == nil {
 			jobs, failures[r.Job] = append(jobs, r.Job), &table{Head: []string{"Build", "Verdict", "Action", "It would have said"}}
 		}
-		failures[r.Job].Rows = append(failures[r.Job].Rows, []Line{{day(&r.Sighting)}, Say("%s", r.Verdict), Say("%s", r.Action), Say("%s", r.Summary)})
+		failures[r.Job].Rows = append(failures[r.Job].Rows, []Line{{day(&r.BuildRef)}, Say("%s", r.Verdict), Say("%s", r.Action), Say("%s", r.Summary)})
 	}
 	d := Document{title: "Backtest", lead: []fact{
 		{"Builds", plain, Say("%s replayed, of which %s failed", len(b.Builds), failed)},

@@ -8,11 +8,13 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
+	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/internal/inert"
+	"github.com/ci-analyser/ci-analyser/internal/prose"
 )
 
-// A Deed is something that the bot did on GitHub, would do, or held back.
-type Deed struct {
+// A ActionResult is something that the bot did on GitHub, would do, or held back.
+type ActionResult struct {
 	Status  string `json:"status"` // done, planned, held, skipped or failed
 	Summary string `json:"summary"`
 	URL     string `json:"url,omitempty"`
@@ -21,7 +23,7 @@ type Deed struct {
 	Error string   `json:"error,omitempty"`
 }
 
-// The statuses of a [Deed].
+// The statuses of a [ActionResult].
 const (
 	Done    = "done"
 	Planned = "planned"
@@ -63,12 +65,12 @@ func headline(digest analyser.Digest) fact {
 	}
 	outcome := "no incident"
 	if n := len(digest.Incidents); n > 0 {
-		outcome = verdict.Count(n, "incident")
+		outcome = prose.Count(n, "incident")
 		if !slices.ContainsFunc(digest.Incidents, func(i analyser.Incident) bool { return i.Analysis.Action != verdict.None }) {
 			outcome += ", no revert called for"
 		}
 	}
-	return fact{"CI " + digest.Time.Format("2006-01-02"), worst, Say("%s: %s; %s", verdict.Count(len(digest.Jobs), "job"), strings.Join(parts, ", "), outcome)}
+	return fact{"CI " + digest.Time.Format("2006-01-02"), worst, Say("%s: %s; %s", prose.Count(len(digest.Jobs), "job"), strings.Join(parts, ", "), outcome)}
 }
 
 // jobTable puts the jobs that need a look first.
@@ -98,9 +100,9 @@ func jobTable(digest analyser.Digest) table {
 	return tb
 }
 
-func daySign(job analyser.JobStatus, b verdict.Sighting) sign {
+func daySign(job analyser.JobStatus, b verdict.BuildRef) sign {
 	if b.ID == "" && job.State == analyser.Unreadable {
-		return signOf(verdict.Sighting{ID: "unknown"})
+		return signOf(verdict.BuildRef{ID: "unknown"})
 	}
 	return signOf(b)
 }
@@ -120,7 +122,7 @@ func incidentTitle(incident analyser.Incident) string {
 	if h := incident.Analysis.History; h.First != nil && h.First.Location != incident.Analysis.Build.Location {
 		age = "Ongoing"
 	}
-	return age + " in " + verdict.List(incident.Jobs)
+	return age + " in " + prose.List(incident.Jobs)
 }
 
 func incidentLines(incident analyser.Incident) list {
@@ -136,10 +138,10 @@ func incidentLines(incident analyser.Incident) list {
 	add("Since", since(a))
 	add("Verdict", Say("%s. %s", a.Kind, a.Summary))
 	if w := a.Window; w != nil && len(w.Changes) > 0 {
-		add("Window", Say("%s..%s, %s", verdict.Short(w.From), verdict.Short(w.To), verdict.Count(len(w.Changes), "change")))
+		add("Window", Say("%s..%s, %s", gitops.Short(w.From), gitops.Short(w.To), prose.Count(len(w.Changes), "change")))
 	}
 	if len(a.Cleared) > 0 {
-		add("Ruled out", Say("%s. %s", verdict.Name(a.Cleared[0].Commit), a.Cleared[0].Reason))
+		add("Ruled out", Say("%s. %s", a.Cleared[0].Name(), a.Cleared[0].Reason))
 	}
 	for _, f := range a.Findings[:min(len(a.Findings), maxLines)] {
 		if summary, missing := strings.CutPrefix(f.Summary, "Not seen: "); missing {
@@ -152,8 +154,8 @@ func incidentLines(incident analyser.Incident) list {
 	return items
 }
 
-// Deeds tells what the bot did on GitHub. What it only planned is given in full.
-func Deeds(deeds []Deed) Document {
+// ActionResults tells what the bot did on GitHub. What it only planned is given in full.
+func ActionResults(deeds []ActionResult) Document {
 	var items list
 	for _, deed := range deeds {
 		label := map[string]string{Done: "Done:", Planned: "With --write:", Held: "Held back:", Skipped: "Left alone:", Failed: "Failed:"}[deed.Status]

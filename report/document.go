@@ -162,15 +162,15 @@ func Say(format string, args ...any) Line {
 			case Line:
 				line = append(line, arg...)
 			default:
-				line = append(line, prose(fmt.Sprint(arg))...)
+				line = append(line, sentences(fmt.Sprint(arg))...)
 			}
 		}
-		line = append(line, prose(part)...)
+		line = append(line, sentences(part)...)
 	}
 	return line
 }
 
-func prose(text string) Line {
+func sentences(text string) Line {
 	var line Line
 	for i, part := range strings.Split(text, "`") {
 		if part != "" {

@@ -47,25 +47,25 @@ func (s strip) Figure() figure {
 	f := figure{Label: "The job's builds, and the changes that landed between them", Height: changeRow - 10, Key: s.Legend().String()}
 	step := min(125, figureWidth/float64(len(s.builds)))
 	centre := func(i int) float64 { return (float64(i) + 0.5) * step }
-	index := func(b *verdict.Sighting) int {
-		return slices.IndexFunc(s.builds, func(other verdict.Sighting) bool { return other.Location == b.Location })
+	index := func(b *verdict.BuildRef) int {
+		return slices.IndexFunc(s.builds, func(other verdict.BuildRef) bool { return other.Location == b.Location })
 	}
 
 	var marks []shape
 	rows := map[int]int{}
 	mark := func(c gitops.Commit, sign, class string) {
-		gap := slices.IndexFunc(s.builds, func(b verdict.Sighting) bool { return b.Started.After(c.Landed) })
-		if gap <= 0 || rows[gap] > maxPerGap || slices.ContainsFunc(marks, func(m shape) bool { return m.Text[len(sign):] == " "+verdict.Name(c) }) {
+		gap := slices.IndexFunc(s.builds, func(b verdict.BuildRef) bool { return b.Started.After(c.Landed) })
+		if gap <= 0 || rows[gap] > maxPerGap || slices.ContainsFunc(marks, func(m shape) bool { return m.Text[len(sign):] == " "+c.Name() }) {
 			return
 		}
-		m := shape{X: float64(gap) * step, Y: changeRow + float64(rows[gap]*rowHeight), Class: "middle " + class, Text: sign + " " + verdict.Name(c), Tip: c.Title, URL: Link("", a.Repository.CommitLink(c.ID)).URL}
+		m := shape{X: float64(gap) * step, Y: changeRow + float64(rows[gap]*rowHeight), Class: "middle " + class, Text: sign + " " + c.Name(), Tip: c.Title, URL: Link("", a.Repository.CommitLink(c.ID)).URL}
 		if rows[gap]++; rows[gap] > maxPerGap {
 			m = shape{X: m.X, Y: m.Y, Class: "middle faint", Text: "… and more"}
 		}
 		marks, f.Height = append(marks, m), max(f.Height, m.Y+rowHeight)
 	}
 	for _, suspect := range a.Suspects {
-		mark(suspect.Commit, "▲", "bad")
+		mark(suspect.Commit(), "▲", "bad")
 	}
 	for _, c := range a.Cleared {
 		mark(c.Commit, "✓", "good")
@@ -90,7 +90,7 @@ func (s strip) Figure() figure {
 			sign.Letter += "*"
 		}
 		f.draw(shape{X: centre(i) - box/2, Y: top, W: box, H: box, Class: "box " + string(sign.Tone), Text: sign.Letter, URL: Link("", b.URL).URL,
-			Tip: fmt.Sprintf("Build %s, %s %s", b.ID, sign.Meaning, verdict.Short(b.Commit))})
+			Tip: fmt.Sprintf("Build %s, %s %s", b.ID, sign.Meaning, gitops.Short(b.Commit))})
 		f.draw(shape{X: centre(i), Y: top + box + 14, Class: "middle faint", Text: b.Started.Format("2 Jan")})
 	}
 	f.Shapes = append(f.Shapes, marks...)

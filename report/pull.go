@@ -55,7 +55,7 @@ func PullBody(p Proposal) Document {
 
 // claim says what is proposed and how sure that is, worst news first.
 func claim(p Proposal) []block {
-	name := Link(verdict.Short(p.Change.ID), p.Origin.CommitLink(p.Change.ID))
+	name := Link(gitops.Short(p.Change.ID), p.Origin.CommitLink(p.Change.ID))
 	if p.Change.PullRequest != 0 {
 		name = PullRequest(p.Change.PullRequest)
 	}
@@ -95,7 +95,7 @@ func claim(p Proposal) []block {
 func rivals(a *analyser.Analysis) list {
 	var names []Line
 	for _, s := range a.Suspects[1:min(len(a.Suspects), maxSuspects)] {
-		names = append(names, Say("%s (%s)", Link(verdict.Name(s.Commit), a.Repository.CommitLink(s.ID)), linkNames[s.Link]))
+		names = append(names, Say("%s (%s)", Link(s.Name(), a.Repository.CommitLink(s.ID)), linkNames[s.Link]))
 	}
 	if len(names) == 0 {
 		return nil
@@ -111,7 +111,7 @@ func unseen(p Proposal) []block {
 	return []block{Say("No build has run with this revert yet.")}
 }
 
-func failingJobs(a *analyser.Analysis, failures []verdict.Sighting) block {
+func failingJobs(a *analyser.Analysis, failures []verdict.BuildRef) block {
 	const perJob = 10
 	var items list
 	for _, job := range jobsOf(failures) {

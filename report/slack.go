@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
-	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/internal/inert"
+	"github.com/ci-analyser/ci-analyser/internal/prose"
 )
 
 // Slack allows 50 blocks of 3,000 characters. These keep a morning's message short too.
@@ -35,7 +35,7 @@ type slackBlock struct {
 
 // Slack returns the digest as one message: a summary, then a block for each incident,
 // then what was done and what went wrong.
-func Slack(digest analyser.Digest, deeds []Deed, problems error) SlackMessage {
+func Slack(digest analyser.Digest, deeds []ActionResult, problems error) SlackMessage {
 	head := headline(digest)
 	m := SlackMessage{Text: Say("%s %s", head.Label, head.Line).slack()}
 	summary := []Line{Say("%s %s", strong(head.Label), head.Line), digestLegend(digest)}
@@ -58,7 +58,7 @@ func Slack(digest analyser.Digest, deeds []Deed, problems error) SlackMessage {
 	}
 	var rest []Line
 	if more := len(digest.Incidents) - slackIncidents; more > 0 {
-		rest = append(rest, Say("The run's own report has %s.", verdict.Count(more, "more incident")))
+		rest = append(rest, Say("The run's own report has %s.", prose.Count(more, "more incident")))
 	}
 	for _, deed := range deeds {
 		if deed.Status != Skipped {
@@ -83,7 +83,7 @@ func (m *SlackMessage) add(lines []Line, limit int) {
 			text += next
 			continue
 		}
-		text += fmt.Sprintf("… and %s", verdict.Count(len(lines)-i, "more line"))
+		text += fmt.Sprintf("… and %s", prose.Count(len(lines)-i, "more line"))
 		break
 	}
 	if text != "" {

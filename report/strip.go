@@ -15,7 +15,7 @@ const stripLength = 14
 // A strip shows a job's builds around the subject, a letter each.
 type strip struct {
 	analysis *analyser.Analysis
-	builds   []verdict.Sighting
+	builds   []verdict.BuildRef
 }
 
 func stripOf(a *analyser.Analysis) []block {
@@ -24,7 +24,7 @@ func stripOf(a *analyser.Analysis) []block {
 		return nil
 	}
 	const after = 4
-	subject := slices.IndexFunc(builds, func(b verdict.Sighting) bool { return b.Location == a.Build.Location })
+	subject := slices.IndexFunc(builds, func(b verdict.BuildRef) bool { return b.Location == a.Build.Location })
 	end := min(len(builds), max(subject+1+after, stripLength))
 	return []block{strip{a, builds[max(0, end-stripLength):end]}}
 }
@@ -36,15 +36,15 @@ type sign struct {
 	Meaning string
 }
 
-func signOf(b verdict.Sighting) sign {
+func signOf(b verdict.BuildRef) sign {
 	switch {
 	case b.ID == "":
 		return sign{"·", faint, "no run"}
 	case b.Result == prow.Success:
 		return sign{"P", good, "passed"}
-	case b.Stance == verdict.GotThrough:
+	case b.Outcome == verdict.PassedTest:
 		return sign{"p", caution, "passed this, failed elsewhere"}
-	case b.Result == prow.Failure && b.Stance == verdict.SaysNothing, b.Stance == verdict.Skipped:
+	case b.Result == prow.Failure && b.Outcome == verdict.Inconclusive, b.Outcome == verdict.Skipped:
 		return sign{"x", caution, "failed otherwise"}
 	case b.Result == prow.Failure:
 		return sign{"F", bad, "failed"}

@@ -9,8 +9,8 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/analyser/conditions"
 	"github.com/ci-analyser/ci-analyser/analyser/failure"
-	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/internal/inert"
+	"github.com/ci-analyser/ci-analyser/internal/prose"
 )
 
 // How much of the timelines an analysis shows. [Timelines] shows all.
@@ -86,7 +86,7 @@ func timelines(a *analyser.Analysis) []block {
 		}
 	}
 	if rest := len(a.Timelines) - len(blocks); rest > 0 && a.Failure != nil {
-		blocks = append(blocks, Line{toned(faint, "Not shown: "+verdict.Count(rest, "resource")+" with conditions, which the timeline command lists.")})
+		blocks = append(blocks, Line{toned(faint, "Not shown: "+prose.Count(rest, "resource")+" with conditions, which the timeline command lists.")})
 	}
 	return blocks
 }
@@ -168,7 +168,7 @@ func (l lanes) Table() table {
 // Heading names the resource, and counts what is left out.
 func (l lanes) Heading() Line {
 	if l.more > 0 {
-		return Line{Code(l.Title), toned(faint, " (and "+verdict.Count(l.more, "more condition")+")")}
+		return Line{Code(l.Title), toned(faint, " (and "+prose.Count(l.more, "more condition")+")")}
 	}
 	return Line{Code(l.Title)}
 }

@@ -22,10 +22,10 @@ const (
 	unnamedReach = 200
 )
 
-// Literals returns what a [Reader] must hear, for [logs.NewSieve].
+// Literals returns what a [Reader] must hear, for [logs.NewPrefilter].
 func Literals() []string { return dialect.Literals() }
 
-// A Reader gathers the timelines in one file of any kind. It is a [logs.Listener].
+// A Reader gathers the timelines in one file of any kind. It is a [logs.Handler].
 type Reader struct {
 	path      string
 	parser    *dialect.Parser
@@ -48,8 +48,8 @@ func NewReader(path string) *Reader {
 	return r
 }
 
-// Hear reads a line, and reports whether it needs the next one too.
-func (r *Reader) Hear(line logs.Line) bool { return r.parser.Hear(line) }
+// HandleLine reads a line, and reports whether it needs the next one too.
+func (r *Reader) HandleLine(line logs.Line) bool { return r.parser.HandleLine(line) }
 
 // Close returns the file's timelines. Truncated is set if [MaxResources] or
 // [MaxObservations] cost more than resources that were healthy throughout.

@@ -17,7 +17,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/internal/logs"
 )
 
-var sieve = logs.NewSieve(conditions.Literals())
+var sieve = logs.NewPrefilter(conditions.Literals())
 
 func readFile(path, text string) ([]conditions.Timeline, bool) {
 	reader := conditions.NewReader(path)

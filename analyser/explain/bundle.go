@@ -6,7 +6,6 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/analyser/conditions"
-	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/internal/inert"
 	"github.com/ci-analyser/ci-analyser/internal/logs"
@@ -76,7 +75,7 @@ func gather(a *analyser.Analysis, secrets []string) bundle {
 func (g *gatherer) failure(a *analyser.Analysis) {
 	var history []string
 	for _, b := range a.History.Builds[max(0, len(a.History.Builds)-12):] {
-		history = append(history, fmt.Sprintf("build %s, %s, commit %s: %s (%s)", b.ID, b.Day(), verdict.Short(b.Commit), b.Result, b.Stance))
+		history = append(history, fmt.Sprintf("build %s, %s, commit %s: %s (%s)", b.ID, b.Day(), gitops.Short(b.Commit), b.Result, b.Outcome))
 	}
 	g.add(a.Build.Link(), fmt.Sprintf("Build %s of %s ended in %s. The program's verdict is %s: %s", a.Build.ID, a.Build.Job, a.Build.Result, a.Kind, a.Summary), history...)
 	if a.Failure == nil {
@@ -117,7 +116,7 @@ func (g *gatherer) timelines(a *analyser.Analysis) {
 func (g *gatherer) suspects(a *analyser.Analysis) {
 	for _, s := range a.Suspects {
 		details := []string{"commit " + s.ID}
-		for _, image := range s.Images {
+		for _, image := range s.Pins {
 			details = append(details, fmt.Sprintf("image %s became %s", image.Before, image.After))
 		}
 		for _, d := range s.Diff {
@@ -136,7 +135,7 @@ func (g *gatherer) suspects(a *analyser.Analysis) {
 				}
 			}
 		}
-		g.add(a.Repository.CommitLink(s.ID), fmt.Sprintf("Suspect %s, %q, has a link to the failure of strength %s", verdict.Name(s.Commit), s.Title, s.Link), details[:min(len(details), 80)]...)
+		g.add(a.Repository.CommitLink(s.ID), fmt.Sprintf("Suspect %s, %q, has a link to the failure of strength %s", s.Name(), s.Title, s.Link), details[:min(len(details), 80)]...)
 	}
 }
 
@@ -148,6 +147,6 @@ func (g *gatherer) doubts(a *analyser.Analysis) {
 		g.add(a.Link(f.Path, f.Line), f.Summary+" "+f.Detail)
 	}
 	for _, c := range a.Cleared {
-		g.add(c.By.URL, fmt.Sprintf("Cleared: %s, %q. %s", verdict.Name(c.Commit), c.Title, c.Reason), "commit "+c.ID, "build "+c.By.ID)
+		g.add(c.By.URL, fmt.Sprintf("Cleared: %s, %q. %s", c.Commit.Name(), c.Title, c.Reason), "commit "+c.ID, "build "+c.By.ID)
 	}
 }

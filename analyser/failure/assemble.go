@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/ci-analyser/ci-analyser/prow"
 )
 
 const (
@@ -23,12 +25,12 @@ type build struct {
 // Assemble puts together what was learnt from one build's files, given in any order.
 func (r *Rules) Assemble(files []File) Record {
 	b := r.gather(files)
-	record := Record{Result: cmp.Or(b.result, b.hint, ResultUnknown)}
+	record := Record{Result: cmp.Or(b.result, b.hint, prow.Unknown)}
 	culprits := b.failedSteps(record.Result)
-	if record.Result == ResultUnknown && len(culprits) > 0 && b.lateness(culprits[0]) == 0 {
-		record.Result = ResultFailure
+	if record.Result == prow.Unknown && len(culprits) > 0 && b.lateness(culprits[0]) == 0 {
+		record.Result = prow.Failure
 	}
-	if record.Result != ResultSuccess {
+	if record.Result != prow.Success {
 		var first string
 		if len(culprits) > 0 {
 			first, culprits = culprits[0].Name, culprits[1:]
@@ -70,10 +72,10 @@ func (r *Rules) gather(files []File) *build {
 }
 
 // failedSteps returns the steps that failed or were cut short, the one that failed the job first.
-func (b *build) failedSteps(result string) []stepNews {
+func (b *build) failedSteps(result prow.Result) []stepNews {
 	var steps []stepNews
 	for _, s := range b.steps {
-		cutShort := s.Result == "" && !s.Started.IsZero() && (result == ResultAborted || result == ResultFailure)
+		cutShort := s.Result == "" && !s.Started.IsZero() && (result == prow.Aborted || result == prow.Failure)
 		// Observers run beside the steps and are killed when those end.
 		if (s.Result == StepFailed || cutShort) && (s.blamed || !strings.Contains(s.Name, "observer")) {
 			steps = append(steps, s)
@@ -105,7 +107,7 @@ func (b *build) lateness(s stepNews) int {
 }
 
 // mainFailure explains the step that failed the job, with all that belongs to no other step.
-func (b *build) mainFailure(step, result string) *Failure {
+func (b *build) mainFailure(step string, result prow.Result) *Failure {
 	passages := b.passagesWhere(func(p passage) bool {
 		s := b.step(p.step)
 		return p.step == step || s == nil || b.isPartOf(step, p.step) || step == "" && s.Result == ""
@@ -116,7 +118,7 @@ func (b *build) mainFailure(step, result string) *Failure {
 	}
 	f := explain(step, passages, &b.flaky, b.outageFor(b.reason))
 	b.noteBlindness(step, passages)
-	if result == ResultUnknown && len(f.Lines)+len(f.Tests) == 0 && step == "" {
+	if result == prow.Unknown && len(f.Lines)+len(f.Tests) == 0 && step == "" {
 		return nil
 	}
 	return &f
@@ -172,12 +174,12 @@ func (b *build) passedTests() []string {
 }
 
 // baseline returns the shapes of what was printed without harm.
-func (b *build) baseline(result string) []uint64 {
+func (b *build) baseline(result prow.Result) []uint64 {
 	var shapes []uint64
 	for _, p := range b.passages {
-		harmless := result == ResultSuccess || result == ResultUnknown
+		harmless := result == prow.Success || result == prow.Unknown
 		if s := b.step(p.step); s != nil {
-			harmless = s.Result == StepPassed || s.Result == "" && result == ResultSuccess
+			harmless = s.Result == StepPassed || s.Result == "" && result == prow.Success
 		}
 		for _, c := range p.clues {
 			// The message of a test that was tried again is still a failure's.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/ci-analyser/ci-analyser/internal/logs"
+	"github.com/ci-analyser/ci-analyser/prow"
 )
 
 const (
@@ -116,7 +117,7 @@ func (r *Rules) readOperatorJUnit(f *File, in io.Reader) error {
 		if strings.Contains(c.Name, " container ") {
 			first.origin = fromTail
 		} else if !strings.HasSuffix(c.Name, " post phase") {
-			f.hint = ResultFailure
+			f.hint = prow.Failure
 		}
 		l := r.newLog(f.path, first)
 		l.console, l.locate = &console{}, c.Failure.locate

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/ci-analyser/ci-analyser/internal/logs"
+	"github.com/ci-analyser/ci-analyser/prow"
 )
 
 // operatorLiterals are in those of ci-operator's messages that have none of the troubleLiterals.
@@ -49,7 +50,7 @@ var remarks = []struct {
 	}},
 	{regexp.MustCompile(`^Ran for `), func(l *Log, _ remark) { l.console.finished = true }},
 	{regexp.MustCompile(`^Some steps failed`), func(l *Log, r remark) {
-		l.console.finished, l.file.hint = true, ResultFailure
+		l.console.finished, l.file.hint = true, prow.Failure
 		r.next.origin, r.next.follow = fromOperator, messageLines
 	}},
 	{regexp.MustCompile(`^Reporting job state '(\w+)'(?: with reason '(?:[^']*:)?(\w*)')?`), (*Log).endJob},
@@ -112,11 +113,11 @@ func (l *Log) endJob(r remark) {
 	switch state, reason := r.parts[1], r.parts[2]; {
 	case l.file.result != "":
 	case state == "succeeded":
-		l.file.result = ResultSuccess
+		l.file.result = prow.Success
 	case reason == "interrupted":
-		l.file.result = ResultAborted
+		l.file.result = prow.Aborted
 	default:
-		l.file.result, l.file.reason = ResultFailure, reason
+		l.file.result, l.file.reason = prow.Failure, reason
 	}
 }
 
@@ -150,7 +151,7 @@ func (l *Log) hearBlame(line logs.Line, h head) bool {
 	} else {
 		return false
 	}
-	l.console.spoke, l.file.hint = true, ResultFailure
+	l.console.spoke, l.file.hint = true, prow.Failure
 	l.file.note(news)
 	next := &excerpt{step: news.Name, origin: fromOperator, first: line.Number + 1, last: line.Number, follow: messageLines}
 	if strings.Contains(message, "ContainerFailed") {
@@ -166,7 +167,7 @@ func (l *Log) nameLostStep(line logs.Line) {
 	previous, _ := line.Previous()
 	if m := stepLinks.FindStringSubmatch(string(previous.Text) + " " + string(line.Text)); m != nil {
 		l.open.step, l.open.origin = m[2]+"-"+m[1], fromTail
-		l.console.spoke, l.file.hint = true, ResultFailure
+		l.console.spoke, l.file.hint = true, prow.Failure
 		l.file.nameTest(m[2])
 		l.file.note(stepNews{Step: Step{Name: l.open.step, Result: StepFailed}, blamed: true})
 	}
@@ -183,11 +184,11 @@ func (l *Log) closeConsole() {
 	}
 	switch c.stopped {
 	case interrupted:
-		f.result = ResultAborted
+		f.result = prow.Aborted
 	case timedOut:
-		f.result = ResultFailure
+		f.result = prow.Failure
 	case exitedBadly:
-		f.result = cmp.Or(f.result, ResultFailure)
+		f.result = cmp.Or(f.result, prow.Failure)
 	}
 	if c.spoke && !c.finished && f.hint == "" && f.role != OperatorJUnit {
 		f.gap("the log ends before the job does")

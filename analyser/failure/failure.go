@@ -15,14 +15,8 @@ package failure
 import (
 	"slices"
 	"time"
-)
 
-// The results of a build.
-const (
-	ResultSuccess = "success"
-	ResultFailure = "failure"
-	ResultAborted = "aborted"
-	ResultUnknown = "unknown"
+	"github.com/ci-analyser/ci-analyser/prow"
 )
 
 // The results of a step.
@@ -36,7 +30,7 @@ const (
 // survives JSON and does not depend on other builds.
 type Record struct {
 	// Result is the build's result as far as its logs tell.
-	Result string `json:"result"`
+	Result prow.Result `json:"result"`
 	// Steps are in the order in which they ran.
 	Steps []Step `json:"steps,omitempty"`
 	// Passed is the sorted names of the tests that were seen to pass.

@@ -18,6 +18,7 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser/failure"
 	"github.com/ci-analyser/ci-analyser/internal/logs"
+	"github.com/ci-analyser/ci-analyser/prow"
 )
 
 var update = flag.Bool("update", false, "rewrite the want section of each file in testdata")
@@ -25,7 +26,7 @@ var update = flag.Bool("update", false, "rewrite the want section of each file i
 // A reader reads builds the way that the scan package does.
 type reader struct {
 	rules *failure.Rules
-	sieve *logs.Sieve
+	sieve *logs.Prefilter
 }
 
 func newReader(t testing.TB, more failure.Extension) reader {
@@ -34,7 +35,7 @@ func newReader(t testing.TB, more failure.Extension) reader {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return reader{rules, logs.NewSieve(rules.Literals())}
+	return reader{rules, logs.NewPrefilter(rules.Literals())}
 }
 
 func (r reader) read(files ...txtar.File) failure.Record {
@@ -270,12 +271,12 @@ func TestVagueErrorBringsWhatCameBefore(t *testing.T) {
 
 func TestResultOfAPlainLog(t *testing.T) {
 	r := newReader(t, failure.Extension{})
-	for log, want := range map[string]string{
-		"error: failed to execute wrapped command: exit status 2": failure.ResultFailure,
-		"sent+ exit 1":                         failure.ResultFailure,
-		"FAIL\texample.test/shop\t0.1s":        failure.ResultFailure,
-		"probe: exit status 1\n" + filler(5):   failure.ResultUnknown,
-		"+ EXIT_VALUE=0\nsweep: exit status 1": failure.ResultSuccess,
+	for log, want := range map[string]prow.Result{
+		"error: failed to execute wrapped command: exit status 2": prow.Failure,
+		"sent+ exit 1":                         prow.Failure,
+		"FAIL\texample.test/shop\t0.1s":        prow.Failure,
+		"probe: exit status 1\n" + filler(5):   prow.Unknown,
+		"+ EXIT_VALUE=0\nsweep: exit status 1": prow.Success,
 	} {
 		if got := r.read(console(log)).Result; got != want {
 			t.Errorf("%q: got %s, want %s", log, got, want)

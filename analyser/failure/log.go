@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/ci-analyser/ci-analyser/internal/logs"
+	"github.com/ci-analyser/ci-analyser/prow"
 )
 
 // maxExcerpts is how many steps' output is kept from one console log: the first ones, and the last.
@@ -26,9 +27,9 @@ type File struct {
 	excused  []string // tests whose failure did not count
 	gaps     []Gap
 
-	result string // as the file states it
-	hint   string // as the file suggests it
-	reason string // the last element of ci-operator's first reason
+	result prow.Result // as the file states it
+	hint   prow.Result // as the file suggests it
+	reason string      // the last element of ci-operator's first reason
 }
 
 // A Log listens to one log. It keeps a few megabytes at most, however long that is.
@@ -72,8 +73,8 @@ func newFile(path string) File {
 	return f
 }
 
-// Hear implements [logs.Listener].
-func (l *Log) Hear(line logs.Line) bool {
+// HandleLine implements [logs.Handler].
+func (l *Log) HandleLine(line logs.Line) bool {
 	if l.entries != nil {
 		l.entries.unpack(line)
 		return true

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/ci-analyser/ci-analyser/internal/logs"
+	"github.com/ci-analyser/ci-analyser/prow"
 )
 
 const maxContext = 8
@@ -20,7 +21,7 @@ type passage struct {
 	failed    []string // tests
 	hasOutput bool     // something of the step's own was seen
 	removed   bool
-	hint      string // the result that its last lines suggest
+	hint      prow.Result // the result that its last lines suggest
 }
 
 // A clue is a suspicious statement with its score. One that scores nothing is
@@ -54,7 +55,7 @@ func (l *Log) digest(e *excerpt) passage {
 	statements := rd.fold(rd.rows)
 	rd.markStale(statements)
 	for i, s := range statements {
-		if hint := resultIn(s.text, len(statements)-i); hint != "" && e.last-s.number < tailLines && p.hint != ResultSuccess {
+		if hint := resultIn(s.text, len(statements)-i); hint != "" && e.last-s.number < tailLines && p.hint != prow.Success {
 			p.hint = hint
 		}
 		if isExit([]byte(s.text)) {
@@ -72,14 +73,14 @@ func (l *Log) digest(e *excerpt) passage {
 var badExit = regexp.MustCompile(`(?i)\bexit(?:ed)?(?: with)?(?: status| code)?:? [1-9]\d*\.?$`)
 
 // resultIn returns the result that the nth statement from the end of a log suggests, if any.
-func resultIn(text string, nth int) string {
+func resultIn(text string, nth int) prow.Result {
 	switch {
 	case text == "+ EXIT_VALUE=0": // Kubernetes' and KubeVirt's runner.sh
-		return ResultSuccess
+		return prow.Success
 	case text == "+ exit 0", text == "PASS", text == "Test Suite Passed": // what failed before may have been tried again
-		return ResultUnknown
+		return prow.Unknown
 	case text == "FAIL", startsWith(text, "FAIL\t", "FAIL! ", "Test Suite Failed"), isExit([]byte(text)), nth <= 2 && badExit.MatchString(text):
-		return ResultFailure
+		return prow.Failure
 	}
 	return ""
 }

@@ -70,7 +70,7 @@ type Rules struct {
 
 	outages  []outage
 	literals []string
-	sieve    *logs.Sieve // for logs inside other files
+	sieve    *logs.Prefilter // for logs inside other files
 }
 
 type outage struct {
@@ -122,7 +122,7 @@ func NewRules(more Extension) (*Rules, error) {
 	if err := errors.Join(faults...); err != nil {
 		return nil, fmt.Errorf("failure rules: %w", err)
 	}
-	r.sieve = logs.NewSieve(r.literals)
+	r.sieve = logs.NewPrefilter(r.literals)
 	return r, nil
 }
 
@@ -142,7 +142,7 @@ func (e Extension) literals() (literals []string) {
 	return literals
 }
 
-// Literals returns what a [Log] needs to hear, for [logs.NewSieve].
+// Literals returns what a [Log] needs to hear, for [logs.NewPrefilter].
 func (r *Rules) Literals() []string { return slices.Clone(r.literals) }
 
 // outageIn returns the outage that a line in lower case shows, or nil.

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/ci-analyser/ci-analyser/prow"
 )
 
 // maxSteps is how many steps of a build are followed.
@@ -104,7 +106,7 @@ func (f *File) readStepGraph(in io.Reader) error {
 			f.nameTest(node.Name)
 		}
 		if node.Failed {
-			f.hint = ResultFailure
+			f.hint = prow.Failure
 		}
 		for _, n := range append(node.Substeps, node) {
 			step := Step{Name: n.Name, Started: n.Started.UTC(), Finished: n.Finished.UTC()}

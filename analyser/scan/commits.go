@@ -74,7 +74,7 @@ type markReader struct {
 	marks   []mark
 }
 
-func (r *markReader) Hear(line logs.Line) bool {
+func (r *markReader) HandleLine(line logs.Line) bool {
 	if len(r.marks) == maxMarks {
 		return false
 	}

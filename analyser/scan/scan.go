@@ -39,7 +39,7 @@ type Options struct {
 type Scanner struct {
 	rules                    *failure.Rules
 	markers                  markers
-	logSieve, conditionSieve *logs.Sieve
+	logSieve, conditionSieve *logs.Prefilter
 	secrets                  []string
 	cache                    *Cache
 }
@@ -56,7 +56,7 @@ func New(o Options) (*Scanner, error) {
 	}
 	return &Scanner{
 		rules: rules, markers: markers, secrets: o.Secrets, cache: o.Cache,
-		logSieve: logs.NewSieve(rules.Literals(), markers.literals()), conditionSieve: logs.NewSieve(conditions.Literals()),
+		logSieve: logs.NewPrefilter(rules.Literals(), markers.literals()), conditionSieve: logs.NewPrefilter(conditions.Literals()),
 	}, nil
 }
 
@@ -163,7 +163,7 @@ func (s *Scanner) assemble(files []file, gaps []failure.Gap, private bool) Conte
 // withMetadata corrects a record by Prow's word, which outranks the logs'.
 func withMetadata(r failure.Record, build prow.Build) failure.Record {
 	if build.Result != prow.Unknown {
-		r.Result = string(build.Result)
+		r.Result = build.Result
 	}
 	switch {
 	case build.Errored:

@@ -85,9 +85,9 @@ func (v Verdict) Act(revert gitops.Revert) Verdict {
 	}
 	switch v.Action {
 	case Revert:
-		v.Next = fmt.Sprintf("Revert the images of %s.", Name(v.Suspects[0].Commit))
+		v.Next = fmt.Sprintf("Revert the images of %s.", v.Suspects[0].Name())
 	case Draft:
-		v.Next = fmt.Sprintf("Test a draft revert of %s. %s", Name(v.Suspects[0].Commit), v.Objections()[0].Sentence)
+		v.Next = fmt.Sprintf("Test a draft revert of %s. %s", v.Suspects[0].Name(), v.Objections()[0].Sentence)
 	case None:
 		v.Next = v.Objections()[0].Settle
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/conditions"
 	"github.com/ci-analyser/ci-analyser/analyser/failure"
 	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/internal/prose"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
@@ -18,7 +19,7 @@ func pass(format string, args ...any) Check {
 
 func stop(sentence, settle string) Check { return Check{Sentence: sentence, Settle: settle} }
 
-func (p proposal) best() string { return Name(p.suspects[0].Commit) }
+func (p proposal) best() string { return p.suspects[0].Name() }
 
 func (p proposal) checkFailed() Check {
 	switch p.Subject.Result {
@@ -45,7 +46,7 @@ func (p proposal) checkFlake() Check {
 		return pass("It has not come and gone like this before.")
 	}
 	return stop(fmt.Sprintf("The same failure went away by itself on %s.", p.flaky.after.Day()),
-		fmt.Sprintf("Rerun the job, and report the flake. More than %s in a row would make it new.", Count(len(p.flaky.failures), "failure")))
+		fmt.Sprintf("Rerun the job, and report the flake. More than %s in a row would make it new.", prose.Count(len(p.flaky.failures), "failure")))
 }
 
 func (p proposal) checkConditions() Check {
@@ -73,7 +74,7 @@ func (p proposal) checkWindow() Check {
 	if p.window == nil {
 		return stop(p.noWindow.why, p.noWindow.settle)
 	}
-	return pass("It began after %s, by %s.", Short(p.window.From), Short(p.window.To))
+	return pass("It began after %s, by %s.", gitops.Short(p.window.From), gitops.Short(p.window.To))
 }
 
 func (p proposal) checkPassedBefore() Check {
@@ -81,12 +82,12 @@ func (p proposal) checkPassedBefore() Check {
 		return pass("The build of %s got through the same place.", p.current.before.Day())
 	}
 	return stop("What fails did not run in the last good build, and has never been seen to pass.",
-		"Look at the change that added the failing test or step. Running it on "+Short(p.window.From)+" would show whether it ever could pass.")
+		"Look at the change that added the failing test or step. Running it on "+gitops.Short(p.window.From)+" would show whether it ever could pass.")
 }
 
 func (p proposal) checkSuspect() Check {
 	if len(p.suspects) > 0 {
-		return pass("%s could not be cleared.", Count(len(p.suspects), "change"))
+		return pass("%s could not be cleared.", prose.Count(len(p.suspects), "change"))
 	}
 	return stop("No suspect remains.", p.lead("Look at what moves outside git: tags, other repositories, the cloud account, certificates and quotas. A rerun would show whether it is a flake."))
 }
@@ -96,7 +97,7 @@ func (p proposal) checkLinked() Check {
 		return pass("%s has a %s link to the failure.", p.best(), best.Link)
 	}
 	return stop("Nothing in the failure points to any suspect.",
-		p.lead("Run the job on "+Short(p.window.From)+", which last passed: a failure there would clear every suspect."))
+		p.lead("Run the job on "+gitops.Short(p.window.From)+", which last passed: a failure there would clear every suspect."))
 }
 
 func (p proposal) checkEstablished() Check {
@@ -110,7 +111,7 @@ func (p proposal) checkEstablished() Check {
 }
 
 func (p proposal) checkImage() Check {
-	if len(p.suspects[0].Images) > 0 {
+	if len(p.suspects[0].Pins) > 0 {
 		return pass("%s changes an image.", p.best())
 	}
 	return stop(p.best()+" changes no image, and only images are reverted unasked.",
@@ -142,7 +143,7 @@ func (p proposal) checkLeftBehind() Check {
 	for i, file := range left {
 		left[i] = path.Join(path.Base(path.Dir(file)), path.Base(file))
 	}
-	return stop("The change's other edits to "+List(left)+" would stay, and no build has run the old images with them.",
+	return stop("The change's other edits to "+prose.List(left)+" would stay, and no build has run the old images with them.",
 		"Test the draft, or undo the whole change with `/ci-analyser revert --whole`.")
 }
 
@@ -162,10 +163,10 @@ func (p proposal) checkSingledOut() Check {
 func (p proposal) checkEnvironment() Check {
 	best := p.suspects[0]
 	elsewhere := func(image gitops.Image) bool {
-		return !isProduction(image.File) && image.Component != "" && slices.ContainsFunc(best.Images, func(i gitops.ImageChange) bool { return i.Component == image.Component })
+		return !isProduction(image.File) && image.Component != "" && slices.ContainsFunc(best.Pins, func(i gitops.PinChange) bool { return i.Component == image.Component })
 	}
 	if len(p.Subject.Paths) == 0 && !best.namedInFull() && slices.ContainsFunc(p.Images, elsewhere) &&
-		!slices.ContainsFunc(best.Images, func(i gitops.ImageChange) bool { return !isProduction(i.File) }) {
+		!slices.ContainsFunc(best.Pins, func(i gitops.PinChange) bool { return !isProduction(i.File) }) {
 		return stop("It changes only production's copy of the image, which this job may not deploy.", "Set the job's paths in the configuration.")
 	}
 	return pass("Nothing suggests that it is for another environment.")

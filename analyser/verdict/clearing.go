@@ -14,9 +14,9 @@ const maxOldImages = 3
 // Cleared is a change that cannot be the cause, and the build that shows it.
 type Cleared struct {
 	gitops.Commit
-	Images []gitops.ImageChange `json:"images,omitempty"`
-	Reason string               `json:"reason"`
-	By     Sighting             `json:"by"`
+	Pins   []gitops.PinChange `json:"images,omitempty"`
+	Reason string             `json:"reason"`
+	By     BuildRef           `json:"by"`
 }
 
 // alibi looks for a build that clears a change: one that passed with it, or failed
@@ -24,10 +24,10 @@ type Cleared struct {
 func (w *weighing) alibi(c Change, since int) (Cleared, bool) {
 	ours := c.deployed(w.Subject.Paths)
 	clearedBy := func(r Run, format string) (Cleared, bool) {
-		return Cleared{ours.Commit, ours.Images, fmt.Sprintf(format, r.called(w.Subject), Short(r.Commit)), r.Sighting}, true
+		return Cleared{ours.Commit, ours.Pins, fmt.Sprintf(format, r.called(w.Subject), gitops.Short(r.Commit)), r.BuildRef}, true
 	}
 	for _, r := range w.runs {
-		if r.Stance == GotThrough && r.recorded() && r.Position >= c.Position && c.deployed(r.Paths).covers(ours) &&
+		if r.Outcome == PassedTest && r.recorded() && r.Position >= c.Position && c.deployed(r.Paths).covers(ours) &&
 			!slices.ContainsFunc(span{since, r.Position}.of(w.Changes), ours.undoneBy) {
 			return clearedBy(r, "%s passed on %s, which holds this change.")
 		}
@@ -57,8 +57,8 @@ func (r Run) called(subject Run) string {
 // covers reports whether whoever runs c runs all of other, which is another part
 // of the same change. The same image in another environment's file will do.
 func (c Change) covers(other Change) bool {
-	for _, image := range other.Images {
-		if !slices.ContainsFunc(c.Images, func(own gitops.ImageChange) bool { return own.After == image.After }) {
+	for _, image := range other.Pins {
+		if !slices.ContainsFunc(c.Pins, func(own gitops.PinChange) bool { return own.After == image.After }) {
 			return false
 		}
 	}
@@ -109,13 +109,13 @@ func shareLine(a, b []gitops.DiffLine) bool {
 }
 
 func (c Change) sharesImage(later Change) bool {
-	return slices.ContainsFunc(c.Images, func(i gitops.ImageChange) bool { return slices.ContainsFunc(later.Images, follows(i)) })
+	return slices.ContainsFunc(c.Pins, func(i gitops.PinChange) bool { return slices.ContainsFunc(later.Pins, follows(i)) })
 }
 
 // follows matches a later change to the same image. One in another file is not
 // that, even from the same value: it may be another environment's.
-func follows(earlier gitops.ImageChange) func(gitops.ImageChange) bool {
-	return func(later gitops.ImageChange) bool {
+func follows(earlier gitops.PinChange) func(gitops.PinChange) bool {
+	return func(later gitops.PinChange) bool {
 		return later.File == earlier.File && (later.Place == earlier.Place || later.Before == earlier.After)
 	}
 }
@@ -125,10 +125,10 @@ func follows(earlier gitops.ImageChange) func(gitops.ImageChange) bool {
 func (w *weighing) oldImages() []Cleared {
 	var cleared []Cleared
 	for _, c := range slices.Backward(span{0, w.window.span.from}.of(w.Changes)) {
-		if len(c.deployed(w.Subject.Paths).Images) == 0 || len(cleared) == maxOldImages {
+		if len(c.deployed(w.Subject.Paths).Pins) == 0 || len(cleared) == maxOldImages {
 			continue
 		}
-		if alibi, ok := w.alibi(c, c.Position); ok && alibi.By.Stance == GotThrough {
+		if alibi, ok := w.alibi(c, c.Position); ok && alibi.By.Outcome == PassedTest {
 			cleared = append(cleared, alibi)
 		}
 	}

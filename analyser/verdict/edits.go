@@ -13,7 +13,7 @@ import (
 // Repositories keep a service's settings in a folder, in a file or under a key, so any of those may name it.
 type edit struct {
 	Quote
-	image   *gitops.ImageChange // nil for any other line
+	image   *gitops.PinChange // nil for any other line
 	removed bool
 	names   []name
 	chart   name
@@ -24,7 +24,7 @@ type edit struct {
 // edits returns c's images first, then its other lines, comments aside.
 func (w *weighing) edits(c Change) []edit {
 	var edits []edit
-	for _, image := range c.Images {
+	for _, image := range c.Pins {
 		edits = append(edits, edit{
 			Quote: Quote{Text: image.After, Path: image.File, Line: image.Line}, image: &image,
 			names: imageNames(image.File, image.Place, image.Component), chart: w.chartOf(image.File),
@@ -54,7 +54,7 @@ func (c Change) spellsImage(file, line string) bool {
 	holds := func(reference string) bool {
 		return reference != "" && strings.Contains(line, reference[strings.LastIndexAny(reference, ":/")+1:])
 	}
-	return slices.ContainsFunc(c.Images, func(i gitops.ImageChange) bool { return i.File == file && (holds(i.Before) || holds(i.After)) })
+	return slices.ContainsFunc(c.Pins, func(i gitops.PinChange) bool { return i.File == file && (holds(i.Before) || holds(i.After)) })
 }
 
 func withoutComment(line string) string {

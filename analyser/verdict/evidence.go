@@ -6,7 +6,7 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser/conditions"
 	"github.com/ci-analyser/ci-analyser/analyser/failure"
-	"github.com/ci-analyser/ci-analyser/analyser/scan"
+	"github.com/ci-analyser/ci-analyser/analyser/signature"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
@@ -39,21 +39,21 @@ type System struct{ Images, Kinds []string }
 
 // A Run is a build and what is known about it.
 type Run struct {
-	Sighting
+	BuildRef
 	Paths []string // what its job deploys; empty for everything
 
 	// Read is false for a build of which only the result is known.
 	Read      bool
 	Record    failure.Record
 	Timelines []conditions.Timeline
-	Signature scan.Signature // of a failed build
+	Signature signature.Signature // of a failed build
 	Private   bool
 	// Checkouts are of other repositories than the deployed one.
 	Checkouts []prow.Checkout
 }
 
-// A Sighting is a build's place in the history of a failure.
-type Sighting struct {
+// A BuildRef is a build's place in the history of a failure.
+type BuildRef struct {
 	ID string `json:"id"`
 	// Job is the job's present name, even for a build from before it was renamed.
 	Job       string      `json:"job"`
@@ -70,20 +70,20 @@ type Sighting struct {
 	// Position counts first-parent commits up to Commit; it is 0 if that is not on the branch.
 	Position int `json:"-"`
 
-	Stance Stance `json:"stance,omitempty"`
+	Outcome Outcome `json:"stance,omitempty"`
 }
 
 // Day returns when the build started, as prose names it.
-func (s Sighting) Day() string {
+func (s BuildRef) Day() string {
 	if s.Started.IsZero() {
 		return "an unknown day"
 	}
 	return s.Started.UTC().Format("Mon 2 Jan")
 }
 
-func (s Sighting) recorded() bool { return s.Position > 0 && !s.Inferred }
+func (s BuildRef) recorded() bool { return s.Position > 0 && !s.Inferred }
 
-func compareSightings(a, b Sighting) int {
+func compareBuilds(a, b BuildRef) int {
 	return cmp.Or(a.Started.Compare(b.Started), cmp.Compare(len(a.ID), len(b.ID)), cmp.Compare(a.ID, b.ID), cmp.Compare(a.Job, b.Job))
 }
 

@@ -95,9 +95,9 @@ func (w *weighing) weekday() []Finding {
 	dates, otherDays := map[string]bool{}, 0
 	for _, r := range w.runs {
 		switch sameDay := r.Started.Weekday() == day; {
-		case r.Stance == FailedAlike && !sameDay:
+		case r.Outcome == SameFailure && !sameDay:
 			return nil
-		case r.Stance == FailedAlike:
+		case r.Outcome == SameFailure:
 			dates[r.Started.Format(time.DateOnly)] = true
 		case !sameDay && r.Result.Conclusive() && r.Job == w.Subject.Job:
 			otherDays++

@@ -8,26 +8,26 @@ import (
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
-// A Stance is what a build says about a failure.
-type Stance string
+// A Outcome is what a build says about a failure.
+type Outcome string
 
 // The stances.
 const (
-	GotThrough  Stance = "passed"
-	FailedAlike Stance = "failed-alike"
+	PassedTest  Outcome = "passed"
+	SameFailure Outcome = "failed-alike"
 	// Skipped is a build of the same job that did well without running the failing test or step.
-	Skipped     Stance = "skipped"
-	SaysNothing Stance = "says-nothing"
+	Skipped      Outcome = "skipped"
+	Inconclusive Outcome = "says-nothing"
 )
 
-// StanceOn returns what r says about the failure of subject.
-func (r Run) StanceOn(subject Run) Stance {
+// OutcomeFor returns what r says about the failure of subject.
+func (r Run) OutcomeFor(subject Run) Outcome {
 	signature := subject.Signature
 	if !r.Read || !r.Result.Conclusive() {
-		return SaysNothing
+		return Inconclusive
 	}
 	if r.Result == prow.Failure && signature.Recurs(r.Signature) {
-		return FailedAlike
+		return SameFailure
 	}
 	green := r.Result == prow.Success
 	passedStep := slices.ContainsFunc(r.Record.Steps, func(s failure.Step) bool {
@@ -35,13 +35,13 @@ func (r Run) StanceOn(subject Run) Stance {
 	})
 	switch {
 	case signature.PassesTest(r.Record), passedStep && len(signature.Tests) == 0:
-		return GotThrough
+		return PassedTest
 	case r.Job != subject.Job || !green && !passedStep:
-		return SaysNothing
+		return Inconclusive
 	case len(signature.Tests) > 0 && len(r.Record.Passed) > 0:
 		return Skipped
 	case passedStep, signature.Step == "", len(r.Record.Steps) == 0, r.Renamed:
-		return GotThrough // and nothing suggests that it did less than the subject
+		return PassedTest // and nothing suggests that it did less than the subject
 	}
 	return Skipped
 }
@@ -49,13 +49,13 @@ func (r Run) StanceOn(subject Run) Stance {
 // History is a failure's place among the builds.
 type History struct {
 	// Builds are those of the subject's job, oldest first.
-	Builds []Sighting `json:"builds"`
+	Builds []BuildRef `json:"builds"`
 	// Failures are the builds of any job that belong to this incident, oldest first.
-	Failures []Sighting `json:"failures,omitempty"`
+	Failures []BuildRef `json:"failures,omitempty"`
 	// First is the job's first such failure since LastPass, and Recovery its first pass afterwards.
-	LastPass *Sighting `json:"last_pass,omitempty"`
-	First    *Sighting `json:"first_failure,omitempty"`
-	Recovery *Sighting `json:"recovery,omitempty"`
+	LastPass *BuildRef `json:"last_pass,omitempty"`
+	First    *BuildRef `json:"first_failure,omitempty"`
+	Recovery *BuildRef `json:"recovery,omitempty"`
 	// Bounded says that older builds exist and were not read.
 	Bounded bool `json:"bounded,omitempty"`
 }
@@ -76,7 +76,7 @@ type trace struct {
 
 func (e Evidence) trace() trace {
 	t := trace{runs: append(slices.Clone(e.Runs), e.Subject)}
-	slices.SortFunc(t.runs, func(a, b Run) int { return compareSightings(a.Sighting, b.Sighting) })
+	slices.SortFunc(t.runs, func(a, b Run) int { return compareBuilds(a.BuildRef, b.BuildRef) })
 	if e.Subject.Result != prow.Failure {
 		return t
 	}
@@ -84,11 +84,11 @@ func (e Evidence) trace() trace {
 	for i := range t.runs {
 		r := &t.runs[i]
 		// What unmerged code did says nothing about the branch.
-		if r.Stance = SaysNothing; !r.Presubmit || e.Subject.Presubmit && r.Job == e.Subject.Job {
-			r.Stance = r.StanceOn(e.Subject)
+		if r.Outcome = Inconclusive; !r.Presubmit || e.Subject.Presubmit && r.Job == e.Subject.Job {
+			r.Outcome = r.OutcomeFor(e.Subject)
 		}
 		if e.isSubject(*r) {
-			r.Stance = FailedAlike
+			r.Outcome = SameFailure
 		}
 		byJob[r.Job] = append(byJob[r.Job], *r)
 	}
@@ -114,7 +114,7 @@ func (e Evidence) trace() trace {
 
 func (e Evidence) isSubject(r Run) bool { return r.ID == e.Subject.ID && r.Job == e.Subject.Job }
 
-func (r Run) before(other Run) bool { return compareSightings(r.Sighting, other.Sighting) < 0 }
+func (r Run) before(other Run) bool { return compareBuilds(r.BuildRef, other.BuildRef) < 0 }
 
 // streaks splits one job's runs at its passes. Where the test has never been seen
 // to pass, the last build that skipped it marks when the failure began.
@@ -123,14 +123,14 @@ func streaks(runs []Run) []streak {
 	var s streak
 	for _, r := range runs {
 		switch {
-		case r.Stance == FailedAlike:
+		case r.Outcome == SameFailure:
 			s.failures = append(s.failures, r)
-		case r.Stance == GotThrough:
+		case r.Outcome == PassedTest:
 			if s.after = &r; len(s.failures) > 0 {
 				all = append(all, s)
 			}
 			s = streak{before: &r}
-		case r.Stance == Skipped && len(s.failures) == 0 && (s.before == nil || s.before.Stance == Skipped):
+		case r.Outcome == Skipped && len(s.failures) == 0 && (s.before == nil || s.before.Outcome == Skipped):
 			s.before = &r
 		}
 	}
@@ -153,7 +153,7 @@ func (t trace) incident() []Run {
 	for _, s := range t.concurrent {
 		failures = append(failures, s.failures...)
 	}
-	slices.SortFunc(failures, func(a, b Run) int { return compareSightings(a.Sighting, b.Sighting) })
+	slices.SortFunc(failures, func(a, b Run) int { return compareBuilds(a.BuildRef, b.BuildRef) })
 	return failures
 }
 
@@ -161,11 +161,11 @@ func (t trace) history(e Evidence) History {
 	h := History{Bounded: e.Bounded, LastPass: sighting(t.current.before), Recovery: sighting(t.current.after)}
 	for _, r := range t.runs {
 		if r.Job == e.Subject.Job {
-			h.Builds = append(h.Builds, r.Sighting)
+			h.Builds = append(h.Builds, r.BuildRef)
 		}
 	}
 	for _, r := range t.incident() {
-		h.Failures = append(h.Failures, r.Sighting)
+		h.Failures = append(h.Failures, r.BuildRef)
 	}
 	if len(t.current.failures) > 0 {
 		h.First = sighting(&t.current.failures[0])
@@ -173,9 +173,9 @@ func (t trace) history(e Evidence) History {
 	return h
 }
 
-func sighting(r *Run) *Sighting {
+func sighting(r *Run) *BuildRef {
 	if r == nil {
 		return nil
 	}
-	return new(r.Sighting)
+	return new(r.BuildRef)
 }

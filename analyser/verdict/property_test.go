@@ -10,7 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/ci-analyser/ci-analyser/analyser/failure"
-	"github.com/ci-analyser/ci-analyser/analyser/scan"
+	"github.com/ci-analyser/ci-analyser/analyser/signature"
 	_ "github.com/ci-analyser/ci-analyser/fixtures/seeded"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/prow"
@@ -20,7 +20,7 @@ var epoch = time.Date(2026, 6, 1, 0, 0, 0, 0, time.UTC)
 
 // build returns a run that started some minutes after the epoch, on the commit at a position.
 func build(kind, job string, minute, position int) Run {
-	r := Run{Read: true, Sighting: Sighting{
+	r := Run{Read: true, BuildRef: BuildRef{
 		ID: fmt.Sprint(minute), Job: job, Result: prow.Failure, Started: epoch.Add(time.Duration(minute) * time.Minute),
 		Commit: fmt.Sprint("commit", position), Position: position,
 	}}
@@ -38,7 +38,7 @@ func build(kind, job string, minute, position int) Run {
 		cause = "something else"
 	}
 	r.Record.Failure = &failure.Failure{Step: step, Lines: []failure.Line{{Text: cause}}}
-	r.Signature = scan.Sign(r.Record, nil)
+	r.Signature = signature.Of(r.Record, nil)
 	return r
 }
 
@@ -58,7 +58,7 @@ func evidence(t *rapid.T) Evidence {
 		file := fmt.Sprint("values-", position, ".yaml")
 		e.Changes = append(e.Changes, Change{Position: position, Change: gitops.Change{
 			Commit: gitops.Commit{ID: fmt.Sprint("commit", position)}, Files: []string{file},
-			Images: []gitops.ImageChange{{File: file, Component: event, Before: event + ":1", After: event + ":2"}},
+			Pins: []gitops.PinChange{{File: file, Component: event, Before: event + ":1", After: event + ":2"}},
 		}})
 	}
 	e.Subject = build("alike", "nightly", 200, position)
@@ -73,7 +73,7 @@ func decide(e Evidence) Verdict {
 	if len(v.Suspects) == 0 {
 		return v.Act(gitops.Revert{})
 	}
-	return v.Act(gitops.Revert{Patch: "patch", Restored: v.Suspects[0].Images})
+	return v.Act(gitops.Revert{Patch: "patch", Restored: v.Suspects[0].Pins})
 }
 
 func TestAChangeThatAPassHasClearedIsNeverAccused(t *testing.T) {

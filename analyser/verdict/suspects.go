@@ -6,26 +6,41 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/internal/prose"
 )
 
 // A Suspect is a change that may be the cause. Successive changes to one image
 // are one suspect, named after the newest.
 type Suspect struct {
-	gitops.Commit
+	ID          string    `json:"commit,omitempty"`
+	Parent      string    `json:"parent,omitempty"`
+	Title       string    `json:"title,omitempty"`
+	PullRequest int       `json:"pull_request,omitempty"`
+	Author      string    `json:"author,omitempty"`
+	Landed      time.Time `json:"landed,omitzero"`
 	// Commits are all of its commits, oldest first.
 	Commits []string `json:"commits"`
 	Files   []string `json:"files"`
 	// Images go from the value that last passed to the one that failed.
-	Images  []gitops.ImageChange `json:"images,omitempty"`
-	Link    Link                 `json:"link"`
-	For     []Reason             `json:"for,omitempty"`
-	Against []string             `json:"against,omitempty"`
-	Diff    []gitops.FileDiff    `json:"-"`
+	Pins    []gitops.PinChange `json:"images,omitempty"`
+	Link    Link               `json:"link"`
+	For     []Reason           `json:"for,omitempty"`
+	Against []string           `json:"against,omitempty"`
+	Diff    []gitops.FileDiff  `json:"-"`
 
 	position int
 }
+
+// Commit returns the suspect's newest commit.
+func (s Suspect) Commit() gitops.Commit {
+	return gitops.Commit{ID: s.ID, Parent: s.Parent, Title: s.Title, PullRequest: s.PullRequest, Author: s.Author, Landed: s.Landed}
+}
+
+// Name returns what a sentence calls the suspect.
+func (s Suspect) Name() string { return s.Commit().Name() }
 
 func (s Suspect) namedInFull() bool {
 	return slices.ContainsFunc(s.For, func(r Reason) bool { return r.Rule == namesImage })
@@ -35,7 +50,7 @@ func (s Suspect) namedInFull() bool {
 // to, and not just another of the same change.
 func (s Suspect) RestoredBy(revert gitops.Revert) bool {
 	return revert.Patch != "" && slices.ContainsFunc(s.For, func(r Reason) bool {
-		return r.Image == "" || slices.ContainsFunc(revert.Restored, func(i gitops.ImageChange) bool { return i.After == r.Image })
+		return r.Image == "" || slices.ContainsFunc(revert.Restored, func(i gitops.PinChange) bool { return i.After == r.Image })
 	})
 }
 
@@ -54,19 +69,19 @@ func (w *weighing) narrow() {
 		}
 	}
 	for _, group := range byImage(remaining) {
-		if whole := squash(group); len(group) == 1 || len(whole.Images) > 0 || !cancelsOut(whole.Diff) {
+		if whole := squash(group); len(group) == 1 || len(whole.Pins) > 0 || !cancelsOut(whole.Diff) {
 			w.suspects = append(w.suspects, w.suspect(whole, group))
 			continue
 		}
 		for _, c := range group {
-			w.cleared = append(w.cleared, Cleared{c.Commit, c.Images, "The image was back at its old value before the first failure.", w.current.failures[0].Sighting})
+			w.cleared = append(w.cleared, Cleared{c.Commit, c.Pins, "The image was back at its old value before the first failure.", w.current.failures[0].BuildRef})
 		}
 	}
 	slices.Reverse(w.cleared)
 	w.cleared = append(w.cleared, w.oldImages()...)
 	slices.SortFunc(w.suspects, func(a, b Suspect) int {
 		return cmp.Or(cmp.Compare(b.Link, a.Link), first(a.namedInFull(), b.namedInFull()),
-			first(len(a.Images) > 0, len(b.Images) > 0), b.position-a.position)
+			first(len(a.Pins) > 0, len(b.Pins) > 0), b.position-a.position)
 	})
 	for i := range w.suspects {
 		w.suspects[i].Against = append(w.suspects[i].Against, w.doubts(w.suspects[i])...)
@@ -112,17 +127,17 @@ func squash(group []Change) Change {
 		whole.Unique = append(whole.Unique, c.Unique...)
 		maps.Copy(whole.Sources, c.Sources)
 		whole.Unreadable = append(whole.Unreadable, c.Unreadable...)
-		next := slices.Clone(c.Images)
-		for i, image := range whole.Images {
+		next := slices.Clone(c.Pins)
+		for i, image := range whole.Pins {
 			if j := slices.IndexFunc(next, follows(image)); j >= 0 {
-				whole.Images[i] = next[j]
-				whole.Images[i].Before = image.Before
+				whole.Pins[i] = next[j]
+				whole.Pins[i].Before = image.Before
 				next = slices.Delete(next, j, j+1)
 			}
 		}
-		whole.Images = append(whole.Images, next...)
+		whole.Pins = append(whole.Pins, next...)
 	}
-	whole.Images = slices.DeleteFunc(whole.Images, func(i gitops.ImageChange) bool { return i.Before == i.After })
+	whole.Pins = slices.DeleteFunc(whole.Pins, func(i gitops.PinChange) bool { return i.Before == i.After })
 	return whole
 }
 
@@ -143,7 +158,7 @@ func cancelsOut(diffs []gitops.FileDiff) bool {
 }
 
 func (w *weighing) suspect(c Change, group []Change) Suspect {
-	s := Suspect{Commit: c.Commit, Files: c.Files, Images: c.Images, Diff: c.Diff, For: w.links(c), position: c.Position}
+	s := Suspect{ID: c.ID, Parent: c.Parent, Title: c.Title, PullRequest: c.PullRequest, Author: c.Author, Landed: c.Landed, Files: c.Files, Pins: c.Pins, Diff: c.Diff, For: w.links(c), position: c.Position}
 	for _, member := range group {
 		s.Commits = append(s.Commits, member.ID)
 	}
@@ -167,41 +182,20 @@ func (w *weighing) doubts(s Suspect) []string {
 	}
 	for _, other := range w.suspects {
 		if other.ID != s.ID && other.Link >= s.Link && s.Link != Unlinked {
-			rivals = append(rivals, Name(other.Commit))
+			rivals = append(rivals, other.Name())
 		}
 	}
 	for _, r := range w.runs {
-		if r.Stance == GotThrough && r.Inferred && r.Position >= s.position && w.current.spans(r) {
+		if r.Outcome == PassedTest && r.Inferred && r.Position >= s.position && w.current.spans(r) {
 			doubts = append(doubts, r.called(w.Subject)+" passed after it landed, but did not record its commit.")
 			break
 		}
 	}
 	if n := len(w.healed); n > 0 {
-		doubts = append(doubts, "The same failure has come and gone "+Count(n, "time")+" before, in shorter streaks.")
+		doubts = append(doubts, "The same failure has come and gone "+prose.Count(n, "time")+" before, in shorter streaks.")
 	}
 	if len(rivals) > 0 {
-		doubts = append(doubts, "The evidence fits "+List(rivals)+" at least as well.")
+		doubts = append(doubts, "The evidence fits "+prose.List(rivals)+" at least as well.")
 	}
 	return doubts
-}
-
-// List joins items as prose does, and counts those past the first few.
-func List(items []string) string {
-	const shown = 4
-	switch n := len(items); {
-	case n <= 1:
-		return strings.Join(items, "")
-	case n > shown+1:
-		return fmt.Sprintf("%s and %d more", strings.Join(items[:shown], ", "), n-shown)
-	default:
-		return strings.Join(items[:n-1], ", ") + " and " + items[n-1]
-	}
-}
-
-// Count returns a number with its noun, which takes an s in the plural.
-func Count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
 }

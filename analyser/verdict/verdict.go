@@ -15,6 +15,8 @@ import (
 	"path"
 	"slices"
 
+	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/internal/prose"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
@@ -119,13 +121,13 @@ func (w *weighing) conclude() (Kind, string) {
 	best := w.suspects[0]
 	switch {
 	case w.established() && w.strongSuspects() == 1 && w.ranBefore():
-		return Culprit, fmt.Sprintf("The evidence points to %s alone. %s", Name(best.Commit), best.For[0].Text)
+		return Culprit, fmt.Sprintf("The evidence points to %s alone. %s", best.Name(), best.For[0].Text)
 	case best.Link == Unlinked:
-		return Suspects, fmt.Sprintf("%s could be the cause, but nothing in the failure points to any.", Count(len(w.suspects), "change"))
+		return Suspects, fmt.Sprintf("%s could be the cause, but nothing in the failure points to any.", prose.Count(len(w.suspects), "change"))
 	case len(w.suspects) == 1:
-		return Suspects, fmt.Sprintf("%s is the only suspect, but is not proven.", Name(best.Commit))
+		return Suspects, fmt.Sprintf("%s is the only suspect, but is not proven.", best.Name())
 	}
-	return Suspects, fmt.Sprintf("%s is the best of %d suspects, but is not proven.", Name(best.Commit), len(w.suspects))
+	return Suspects, fmt.Sprintf("%s is the best of %d suspects, but is not proven.", best.Name(), len(w.suspects))
 }
 
 var notFailed = map[prow.Result]string{
@@ -145,7 +147,7 @@ func (w *weighing) established() bool {
 }
 
 // ranBefore is false for a test or step that has failed ever since it first ran.
-func (w *weighing) ranBefore() bool { return w.current.before.Stance == GotThrough }
+func (w *weighing) ranBefore() bool { return w.current.before.Outcome == PassedTest }
 
 func (w *weighing) strongSuspects() (n int) {
 	for _, s := range w.suspects {
@@ -161,10 +163,10 @@ func (w *weighing) recurrence() string {
 	var failures []Run
 	builds := 0
 	for _, r := range w.runs {
-		if r.Stance == FailedAlike {
+		if r.Outcome == SameFailure {
 			failures = append(failures, r)
 		}
-		if len(failures) > 0 && (r.Stance == FailedAlike || r.Stance == GotThrough || !r.Read && r.Result == prow.Success) {
+		if len(failures) > 0 && (r.Outcome == SameFailure || r.Outcome == PassedTest || !r.Read && r.Result == prow.Success) {
 			builds++
 		}
 	}
@@ -176,7 +178,7 @@ func (w *weighing) whyNoSuspect() string {
 	landed := len(w.window.Changes)
 	switch {
 	case w.window.From == w.window.To:
-		return fmt.Sprintf("%s passed on %s and failed on %s", Short(w.window.To), w.current.before.Day(), w.current.failures[0].Day())
+		return fmt.Sprintf("%s passed on %s and failed on %s", gitops.Short(w.window.To), w.current.before.Day(), w.current.failures[0].Day())
 	case landed == 0:
 		return "the failure began on an older commit than the one that last passed"
 	case slices.ContainsFunc(w.cleared, func(c Cleared) bool { return slices.Contains(w.window.Changes, c.Commit) }):

@@ -62,7 +62,7 @@ func (t trace) window(e Evidence) (*Window, obstacle) {
 	for _, end := range []Run{*pass, first} {
 		if end.Position == 0 {
 			return nil, obstacle{
-				fmt.Sprintf("There is no window: what the build of %s tested, %s, is not on the branch.", end.Day(), cmp.Or(Short(end.Commit), "an unknown commit")),
+				fmt.Sprintf("There is no window: what the build of %s tested, %s, is not on the branch.", end.Day(), cmp.Or(gitops.Short(end.Commit), "an unknown commit")),
 				"Check the repository and its branch; if it is a local clone, fetch it in full.",
 			}
 		}
@@ -105,7 +105,7 @@ func (e Evidence) sorted() Evidence {
 func (c Change) deployed(paths []string) Change {
 	gone := func(file string) bool { return !Deploys(paths, file) }
 	c.Files = slices.DeleteFunc(slices.Clone(c.Files), gone)
-	c.Images = slices.DeleteFunc(slices.Clone(c.Images), func(i gitops.ImageChange) bool { return gone(i.File) })
+	c.Pins = slices.DeleteFunc(slices.Clone(c.Pins), func(i gitops.PinChange) bool { return gone(i.File) })
 	c.Diff = slices.DeleteFunc(slices.Clone(c.Diff), func(d gitops.FileDiff) bool { return gone(d.File) })
 	c.Unreadable = slices.DeleteFunc(slices.Clone(c.Unreadable), func(u gitops.Unreadable) bool { return gone(u.File) })
 	return c
@@ -121,15 +121,4 @@ func Deploys(paths []string, file string) bool {
 	}
 	return !slices.ContainsFunc(vocabulary().Documentation, matches(strings.ToLower(file))) &&
 		(len(paths) == 0 || slices.ContainsFunc(paths, matches(file)))
-}
-
-// Short abbreviates a commit.
-func Short(commit string) string { return commit[:min(len(commit), 8)] }
-
-// Name returns a change's pull request, or else its commit.
-func Name(c gitops.Commit) string {
-	if c.PullRequest != 0 {
-		return fmt.Sprintf("#%d", c.PullRequest)
-	}
-	return Short(c.ID)
 }

@@ -49,7 +49,7 @@ the newest build that ran to its end is analysed.`,
 				return a.showPrompt(analysis)
 			}
 			analysis.Explanation = a.explain(ctx, analysis)
-			var deeds []report.Deed
+			var deeds []report.ActionResult
 			if a.write {
 				deeds, err = a.act(ctx, bot.Task{Incidents: []*analyser.Analysis{analysis}})
 			} else if a.config.Repository != "" {
@@ -64,20 +64,6 @@ the newest build that ran to its end is analysed.`,
 	cmd.Flags().BoolVar(&showPrompt, "show-prompt", false, "print exactly what would be sent to the model, and send nothing")
 	cmd.MarkFlagsMutuallyExclusive("write", "show-prompt")
 	return cmd
-}
-
-// analysisView adds the deeds to an analysis. That there are none is worth saying only after looking at GitHub.
-func analysisView(deeds []report.Deed, looked bool) func(*analyser.Analysis) view {
-	return func(analysis *analyser.Analysis) view {
-		document := report.Analysis(analysis)
-		if looked || len(deeds) > 0 {
-			document = document.Then(report.Deeds(deeds))
-		}
-		return view{struct {
-			*analyser.Analysis
-			Actions []report.Deed `json:"actions,omitempty"`
-		}{analysis, deeds}, document}
-	}
 }
 
 func (a *app) showPrompt(analysis *analyser.Analysis) error {

@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
-	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/internal/inert"
 	"github.com/ci-analyser/ci-analyser/internal/redact"
@@ -67,7 +66,7 @@ func landed(ctx context.Context, repo *gitops.Repo, revisions string) ([]gitops.
 func changesView(changes []gitops.Change, origin analyser.Origin) view {
 	type imageRow struct {
 		gitops.Commit
-		gitops.ImageChange
+		gitops.PinChange
 	}
 	type unreadableRow struct {
 		Commit string `json:"commit"`
@@ -79,7 +78,7 @@ func changesView(changes []gitops.Change, origin analyser.Origin) view {
 		Unreadable []unreadableRow `json:"unreadable"`
 	}{analyser.Schema, []imageRow{}, []unreadableRow{}}
 	for _, c := range changes {
-		for _, image := range c.Images {
+		for _, image := range c.Pins {
 			data.Changes = append(data.Changes, imageRow{c.Commit, image})
 		}
 		for _, file := range c.Unreadable {
@@ -130,7 +129,7 @@ With nothing to revert, the exit code is 1.`,
 func (a *app) printRevert(commit string, revert gitops.Revert) error {
 	if revert.Patch == "" {
 		a.warn(report.Caveats(gitops.Revert{Skipped: revert.Skipped}))
-		return fmt.Errorf("nothing is reverted of %s: %s", verdict.Short(commit), revert.Refusal)
+		return fmt.Errorf("nothing is reverted of %s: %s", gitops.Short(commit), revert.Refusal)
 	}
 	if a.format != "text" {
 		return a.print(view{struct {

@@ -22,7 +22,6 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/explain"
 	"github.com/ci-analyser/ci-analyser/analyser/failure"
 	"github.com/ci-analyser/ci-analyser/analyser/scan"
-	"github.com/ci-analyser/ci-analyser/bot"
 	"github.com/ci-analyser/ci-analyser/internal/logs"
 	"github.com/ci-analyser/ci-analyser/prow"
 	"github.com/ci-analyser/ci-analyser/prow/gcs"
@@ -42,11 +41,10 @@ type config struct {
 	Jobs       []analyser.Job `yaml:"jobs"`
 	Lookback   int            `yaml:"lookback"`
 
-	OpenReverts bool       `yaml:"open_reverts"`
-	Login       string     `yaml:"login"`
-	Allow       []string   `yaml:"allow"`
-	Labels      []string   `yaml:"labels"`
-	Limits      bot.Limits `yaml:"limits"`
+	botConfig     `yaml:",inline"`
+	sourcesConfig `yaml:",inline"`
+	dumpsConfig   `yaml:",inline"`
+	knownConfig   `yaml:",inline"`
 
 	GCS struct {
 		Credentials string `yaml:"credentials"`
@@ -55,16 +53,17 @@ type config struct {
 	Model          *explain.Model `yaml:"model"`
 
 	Knowledge struct {
-		Failures   failure.Extension    `yaml:"failures"`
-		Conditions conditions.Extension `yaml:"conditions"`
-		Commits    []scan.CommitMarker  `yaml:"commits"`
+		Failures         failure.Extension    `yaml:"failures"`
+		Conditions       conditions.Extension `yaml:"conditions"`
+		Commits          []scan.CommitMarker  `yaml:"commits"`
+		sourcesKnowledge `yaml:",inline"`
 	} `yaml:"knowledge"`
 
 	// path is empty if there is no file.
 	path string
 }
 
-func defaults() config { return config{OpenReverts: true, Limits: bot.DefaultLimits} }
+func defaults() config { return config{botConfig: defaultBotConfig} }
 
 // loadConfig reads the file at path or, if that is empty, the default one if it exists.
 func loadConfig(path string) (config, error) {
@@ -125,11 +124,8 @@ var (
 
 // tidy trims values, makes paths relative to the file, and refuses what cannot be meant.
 func (c *config) tidy() error {
-	for _, value := range []*string{&c.Repository, &c.Branch, &c.CloneURL, &c.Fork, &c.Login, &c.GCS.Credentials} {
+	for _, value := range []*string{&c.Repository, &c.Branch, &c.CloneURL, &c.Fork, &c.GCS.Credentials} {
 		*value = strings.TrimSpace(*value)
-	}
-	for i, login := range c.Allow {
-		c.Allow[i] = strings.TrimPrefix(strings.TrimSpace(login), "@")
 	}
 	if c.CloneURL != "" && !isGitURL(c.CloneURL) {
 		c.CloneURL = c.beside(c.CloneURL)
@@ -148,8 +144,8 @@ func (c *config) tidy() error {
 		return errors.New("clone_url holds credentials; put the token in GITHUB_TOKEN instead")
 	case c.Model != nil && strings.TrimSpace(c.Model.Name) == "":
 		return errors.New("model has no name; give one, or remove model to send nothing")
-	case min(c.Lookback, c.Limits.PullsPerRun, c.Limits.PullsPerDay, c.Limits.CommentsPerRun, c.Limits.CommentsPerDay) < 0:
-		return errors.New("lookback and limits cannot be negative")
+	case c.Lookback < 0:
+		return errors.New("lookback cannot be negative")
 	}
 	seen := map[string]bool{}
 	for i := range c.Jobs {
@@ -157,7 +153,7 @@ func (c *config) tidy() error {
 			return fmt.Errorf("job %d: %w", i+1, err)
 		}
 	}
-	return nil
+	return errors.Join(c.tidyBot(), c.tidySources(), c.tidyDumps(), c.tidyKnown())
 }
 
 func (c *config) tidyJob(job *analyser.Job, seen map[string]bool) error {

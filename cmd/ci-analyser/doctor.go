@@ -12,7 +12,9 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
+	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/gitops/github"
+	"github.com/ci-analyser/ci-analyser/internal/prose"
 	"github.com/ci-analyser/ci-analyser/prow"
 	"github.com/ci-analyser/ci-analyser/report"
 )
@@ -35,7 +37,7 @@ func (a *app) doctorCommand() *cobra.Command {
 			}
 			err := a.printOnly(view{map[string]any{"schema": analyser.Schema, "checks": d.findings}, report.Checkup(d.findings)})
 			if n := len(slices.DeleteFunc(d.findings, func(f report.Diagnosis) bool { return f.Status != report.Broken })); n > 0 {
-				return errors.Join(err, fmt.Errorf("%s failed", verdict.Count(n, "check")))
+				return errors.Join(err, fmt.Errorf("%s failed", prose.Count(n, "check")))
 			}
 			return err
 		}),
@@ -108,12 +110,12 @@ func (d *doctor) paths(ctx context.Context) {
 		d.fail("repository", err, "Check repository, branch and clone_url. A private repository needs GITHUB_TOKEN.")
 		return
 	}
-	d.note("repository", report.Fine, fmt.Sprintf("%s is at %s, with %s", repo.Branch(), verdict.Short(repo.Tip()), verdict.Count(len(files), "file")))
+	d.note("repository", report.Fine, fmt.Sprintf("%s is at %s, with %s", repo.Branch(), gitops.Short(repo.Tip()), prose.Count(len(files), "file")))
 	for i, job := range d.config.Jobs {
 		for _, pattern := range job.Paths {
 			subject := fmt.Sprint("paths of job ", i+1)
 			if n := len(slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !verdict.Deploys([]string{pattern}, file) })); n > 0 {
-				d.note(subject, report.Fine, fmt.Sprintf("%s matches %s", pattern, verdict.Count(n, "file")))
+				d.note(subject, report.Fine, fmt.Sprintf("%s matches %s", pattern, prose.Count(n, "file")))
 			} else {
 				d.fail(subject, pattern+" matches no file, documentation aside", "Write it from the repository's root, in the same letter case, as in argocd/**.")
 			}

@@ -3,8 +3,8 @@
 //
 // A build's logs run to hundreds of megabytes, and a regular expression per line
 // costs more than decompressing them. So every reader of logs declares the
-// literals that it cares about, one [Sieve] finds them all in a single pass, and
-// a [Scanner] hands each [Listener] only the lines that it asked for.
+// literals that it cares about, one [Prefilter] finds them all in a single pass, and
+// a [Scanner] hands each [Handler] only the lines that it asked for.
 package logs
 
 import (
@@ -38,16 +38,16 @@ func (l Line) Previous() (Line, bool) {
 	return Line{Number: l.Number - 1, Text: l.before[start:end], before: l.before[:start]}, true
 }
 
-// A Listener hears each line that holds one of its literals. While it answers
+// A Handler hears each line that holds one of its literals. While it answers
 // true it hears the next line too, whatever that holds.
-type Listener interface {
-	Hear(Line) (more bool)
+type Handler interface {
+	HandleLine(Line) (more bool)
 }
 
 // A Scanner is a writer that passes the lines of one file to its listeners.
 type Scanner struct {
-	sieve     *Sieve
-	listeners []Listener
+	sieve     *Prefilter
+	listeners []Handler
 	following audience
 
 	buf      []byte // look-behind, then the line that is still arriving
@@ -60,13 +60,13 @@ type Scanner struct {
 
 // NewScanner returns a scanner whose nth listener hears the sieve's nth set of
 // literals.
-func NewScanner(sieve *Sieve, listeners ...Listener) *Scanner {
+func NewScanner(sieve *Prefilter, listeners ...Handler) *Scanner {
 	return &Scanner{sieve: sieve, listeners: listeners}
 }
 
 // Scan has the listeners hear all of text, which must be a reader that cannot
 // fail, and returns the flushed scanner.
-func Scan(text io.Reader, sieve *Sieve, listeners ...Listener) *Scanner {
+func Scan(text io.Reader, sieve *Prefilter, listeners ...Handler) *Scanner {
 	s := NewScanner(sieve, listeners...)
 	_, _ = io.Copy(s, text)
 	s.Flush()
@@ -160,7 +160,7 @@ func (s *Scanner) deliver(line Line, hearers audience) {
 	}
 	s.following = 0
 	for i, listener := range s.listeners {
-		if hearers&(1<<i) != 0 && listener.Hear(line) {
+		if hearers&(1<<i) != 0 && listener.HandleLine(line) {
 			s.following |= 1 << i
 		}
 	}

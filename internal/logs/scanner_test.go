@@ -16,14 +16,14 @@ import (
 // recorder follows a line that ends in a backslash onto the next.
 type recorder struct{ heard []string }
 
-func (r *recorder) Hear(l Line) bool {
+func (r *recorder) HandleLine(l Line) bool {
 	r.heard = append(r.heard, fmt.Sprintf("%d %s", l.Number, l.Text))
 	return bytes.HasSuffix(l.Text, []byte(`\`))
 }
 
 func TestScannerAgreesWithANaiveSearchHoweverTheTextArrives(t *testing.T) {
 	sets := [][]string{{"error", "fail"}, {"failed to", "Degraded"}}
-	sieve := NewSieve(sets...)
+	sieve := NewPrefilter(sets...)
 	words := []string{"ERROR", "erro", "fail", "ed to", "degraded", " ", "x", "\n", "\n", "\\\n"}
 	rapid.Check(t, func(t *rapid.T) {
 		text := strings.Join(rapid.SliceOf(rapid.SampledFrom(words)).Draw(t, "words"), "")
@@ -39,7 +39,7 @@ func TestScannerAgreesWithANaiveSearchHoweverTheTextArrives(t *testing.T) {
 				number++
 				holds := func(literal string) bool { return strings.Contains(strings.ToLower(line), strings.ToLower(literal)) }
 				if follow || slices.ContainsFunc(set, holds) {
-					follow = want.Hear(Line{Number: number, Text: []byte(strings.TrimSuffix(line, "\n"))})
+					follow = want.HandleLine(Line{Number: number, Text: []byte(strings.TrimSuffix(line, "\n"))})
 				}
 			}
 			if diff := cmp.Diff(want.heard, got[i].heard); diff != "" {
@@ -51,7 +51,7 @@ func TestScannerAgreesWithANaiveSearchHoweverTheTextArrives(t *testing.T) {
 
 func TestScannerCutsAnEndlessLineAndKeepsCounting(t *testing.T) {
 	heard := &recorder{}
-	s := NewScanner(NewSieve([]string{"error"}), heard)
+	s := NewScanner(NewPrefilter([]string{"error"}), heard)
 	for range MaxLine>>20 + 3 {
 		_, _ = s.Write(bytes.Repeat([]byte("x"), 1<<20))
 	}
@@ -63,7 +63,7 @@ func TestScannerCutsAnEndlessLineAndKeepsCounting(t *testing.T) {
 
 func TestTailRunsBackwardsThroughALongFile(t *testing.T) {
 	const lines = 400_000
-	s := NewScanner(NewSieve())
+	s := NewScanner(NewPrefilter())
 	for n := 1; n <= lines; n++ {
 		_, _ = fmt.Fprintf(s, "line %d\n", n)
 	}

@@ -9,11 +9,11 @@ import (
 // An audience is a set of listeners, one bit each.
 type audience uint8
 
-// A Sieve finds any of many literals in one pass, ignoring ASCII letter case.
+// A Prefilter finds any of many literals in one pass, ignoring ASCII letter case.
 // It hashes every four bytes of text into a table of the literals' first four,
 // so its speed hardly depends on how many literals there are, but does depend on
 // how common their beginnings are. It is safe for concurrent use.
-type Sieve struct {
+type Prefilter struct {
 	slots    [1 << 16]uint8 // index into buckets; 0 is empty
 	buckets  [][]literal
 	everyone audience
@@ -24,10 +24,10 @@ type literal struct {
 	listener audience
 }
 
-// NewSieve returns a sieve for up to eight sets of literals. Literals are
+// NewPrefilter returns a sieve for up to eight sets of literals. Literals are
 // constants of the program, so one under four bytes long is a panic.
-func NewSieve(sets ...[]string) *Sieve {
-	s := &Sieve{buckets: make([][]literal, 1)}
+func NewPrefilter(sets ...[]string) *Prefilter {
+	s := &Prefilter{buckets: make([][]literal, 1)}
 	for i, set := range sets {
 		s.everyone |= 1 << i
 		for _, text := range set {
@@ -55,7 +55,7 @@ func slotOf(text []byte) uint16 {
 
 // find returns the offset of the first literal in text that belongs to a
 // listener outside known, and that listener. The offset is -1 if there is none.
-func (s *Sieve) find(text []byte, known audience) (int, audience) {
+func (s *Prefilter) find(text []byte, known audience) (int, audience) {
 	for at := 0; ; at++ {
 		if at = s.candidate(text, at); at < 0 {
 			return -1, 0
@@ -71,7 +71,7 @@ func (s *Sieve) find(text []byte, known audience) (int, audience) {
 
 // candidate returns the first offset from at on whose slot is taken, or -1.
 // This loop sees every byte of every log, hence the unrolling.
-func (s *Sieve) candidate(text []byte, at int) int {
+func (s *Prefilter) candidate(text []byte, at int) int {
 	for ; at+11 <= len(text); at += 8 {
 		w := text[at : at+11 : at+11]
 		if s.slots[slotOf(w)]|s.slots[slotOf(w[1:])]|s.slots[slotOf(w[2:])]|s.slots[slotOf(w[3:])]|

@@ -12,7 +12,7 @@ import (
 // maxVoices is how many interleaved tests or pods are told apart at once.
 const maxVoices = 256
 
-// A Parser reads one file's lines, as a [logs.Listener].
+// A Parser reads one file's lines, as a [logs.Handler].
 type Parser struct {
 	vocabulary Vocabulary
 	receiver   func(Sighting)
@@ -61,8 +61,8 @@ func NewParser(vocabulary Vocabulary, report func(Sighting)) *Parser {
 	return p
 }
 
-// Hear reads a line, and reports whether it needs the next one too.
-func (p *Parser) Hear(raw logs.Line) bool { return p.file.Hear(raw) }
+// HandleLine reads a line, and reports whether it needs the next one too.
+func (p *Parser) HandleLine(raw logs.Line) bool { return p.file.HandleLine(raw) }
 
 // Flush reports what was still waiting for more lines.
 func (p *Parser) Flush() {

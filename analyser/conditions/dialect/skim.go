@@ -28,7 +28,7 @@ var cues = []string{"=== ", " Enter [", "ut after", "o wait for", "HCP cluster",
 // Literals returns what a [Parser] must hear.
 func Literals() []string { return append([]string{"true", "false", "unknown"}, cues...) }
 
-var sieve = sync.OnceValue(func() *logs.Sieve { return logs.NewSieve(Literals()) })
+var sieve = sync.OnceValue(func() *logs.Prefilter { return logs.NewPrefilter(Literals()) })
 
 // A skimmer picks the lines worth reading out of a file, or out of a log that is
 // escaped into one line of it: those with a status or a cue, those above that they
@@ -46,8 +46,8 @@ func (p *Parser) skim(l line, text string, layer int) {
 	logs.Scan(strings.NewReader(text), sieve(), &skimmer{Parser: p, outer: l, layer: layer})
 }
 
-// Hear reads a line, and reports whether it needs the next one too.
-func (s *skimmer) Hear(raw logs.Line) bool {
+// HandleLine reads a line, and reports whether it needs the next one too.
+func (s *skimmer) HandleLine(raw logs.Line) bool {
 	text := string(raw.Text)
 	if raw.Number != s.heard+1 || !s.busy() {
 		stated := s.statesCondition(text)

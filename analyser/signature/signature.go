@@ -1,4 +1,5 @@
-package scan
+// Package signature tells whether two builds failed in the same way.
+package signature
 
 import (
 	"crypto/sha256"
@@ -21,9 +22,9 @@ type Signature struct {
 	Conditions []string // those still unhealthy at the end
 }
 
-// Sign returns the signature of a failed build. Its record must have been set
+// Of returns the signature of a failed build. Its record must have been set
 // against passing builds, and its timelines judged.
-func Sign(record failure.Record, timelines []conditions.Timeline) Signature {
+func Of(record failure.Record, timelines []conditions.Timeline) Signature {
 	f := record.Failure
 	s := Signature{Step: f.Step}
 	for _, step := range record.Steps {

@@ -1,0 +1,69 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+
+	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/gitops"
+)
+
+// applyRepoFlag lets --repo stand in for the configuration's repository.
+func (a *app) applyRepoFlag() error {
+	c, name, location := &a.config, "", strings.TrimSpace(a.repo)
+	info, err := os.Stat(location)
+	switch {
+	case location == "":
+		return nil
+	case err == nil && info.IsDir():
+		// A clone may be behind the branch or ahead of it, so a pull request never starts from one.
+		if !a.write {
+			c.CloneURL = location
+		}
+		return nil
+	case holdsCredentials(location):
+		return errors.New("--repo holds credentials; put the token in GITHUB_TOKEN instead")
+	case isGitURL(location):
+		name = cmp.Or(a.forge.repositoryAt(location), c.Repository)
+	case ownerAndName.MatchString(location):
+		name, location = strings.TrimSuffix(location, ".git"), ""
+	default:
+		return fmt.Errorf("--repo %q is not a folder, a git address or owner/name", location)
+	}
+	if c.Repository != "" && !strings.EqualFold(name, c.Repository) {
+		c.Branch, c.CloneURL, c.Fork = "", "", ""
+	}
+	c.Repository, c.CloneURL = name, cmp.Or(location, c.CloneURL)
+	return nil
+}
+
+// openRepository fetches each repository once, however many analyses want it.
+func (a *app) openRepository(ctx context.Context, name, location, branch string) (*analyser.Repository, error) {
+	open, _ := a.repositories.LoadOrStore(location+" "+branch, sync.OnceValues(func() (*analyser.Repository, error) {
+		a.progress("fetching " + cmp.Or(name, "the repository"))
+		repo, err := gitops.Open(ctx, gitops.Options{Location: location, Branch: branch, CacheDir: cacheDir("repositories"), Token: a.secrets.github, TokenURL: a.forge.tokenURL})
+		if err != nil {
+			return nil, err
+		}
+		a.onClose(func() { _ = repo.Close() })
+		opened := &analyser.Repository{Repo: repo, Name: name}
+		if name != "" {
+			opened.URL = a.forge.webURL(name)
+		}
+		return opened, nil
+	}))
+	return open.(func() (*analyser.Repository, error))()
+}
+
+// repository opens the one that the user named.
+func (a *app) repository(ctx context.Context) (*analyser.Repository, error) {
+	if a.analyser.Repository == nil {
+		return nil, usagef("name the repository with --repo, or in the configuration")
+	}
+	return a.analyser.Repository(ctx)
+}

@@ -1,0 +1,63 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/bot"
+	"github.com/ci-analyser/ci-analyser/gitops/github"
+	"github.com/ci-analyser/ci-analyser/report"
+)
+
+func (a *app) respondCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "respond",
+		Short: "Answer the commands in pull request comments",
+		Long: `Answer the comment event in GITHUB_EVENT_PATH, if that is set, and then every
+other unanswered command of the last three days.`,
+		Example: `  ci-analyser respond
+  ci-analyser respond --write`,
+		Args: cobra.NoArgs,
+		RunE: a.configured(func(ctx context.Context, _ []string) error {
+			if a.config.Repository == "" {
+				return usagef("respond needs repository in the configuration")
+			}
+			if err := a.checkWritable(); err != nil {
+				return err
+			}
+			event, err := a.readEvent()
+			if err != nil {
+				return usagef("GITHUB_EVENT_PATH: %w", err)
+			}
+			deeds, err := a.act(ctx, bot.Task{Commands: true, Event: event})
+			if err != nil && len(deeds) == 0 {
+				return err
+			}
+			return errors.Join(err, a.print(view{map[string]any{"schema": analyser.Schema, "actions": append([]report.ActionResult{}, deeds...)}, report.ActionResults(deeds)}))
+		}),
+	}
+	a.addWriteFlag(cmd)
+	return cmd
+}
+
+func (a *app) readEvent() (github.Event, error) {
+	path := os.Getenv("GITHUB_EVENT_PATH")
+	if path == "" {
+		return github.Event{}, nil
+	}
+	payload, err := os.ReadFile(path)
+	if err != nil {
+		return github.Event{}, err
+	}
+	event, err := github.ParseEvent(payload)
+	if event.Comment != 0 && event.Repository != "" && !strings.EqualFold(event.Repository, a.config.Repository) {
+		return event, fmt.Errorf("the comment is in %s, but the configuration names %s", event.Repository, a.config.Repository)
+	}
+	return event, err
+}

@@ -1,0 +1,28 @@
+// Package prose writes counts and lists as an English sentence needs them.
+package prose
+
+import (
+	"fmt"
+	"strings"
+)
+
+// List joins items as prose does, and counts those past the first few.
+func List(items []string) string {
+	const shown = 4
+	switch n := len(items); {
+	case n <= 1:
+		return strings.Join(items, "")
+	case n > shown+1:
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:shown], ", "), n-shown)
+	default:
+		return strings.Join(items[:n-1], ", ") + " and " + items[n-1]
+	}
+}
+
+// Count returns a number with its noun, which takes an s in the plural.
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}
