@@ -2,7 +2,9 @@ package failure
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -26,6 +28,8 @@ const (
 	maxVariants  = 2
 )
 
+var sourcePosition = regexp.MustCompile(`([\w./-]+\.go):(\d+)`)
+
 // explain makes a failure of the passages about one step, best source first.
 // The outage is the one that ci-operator's reason stands for, if any.
 func explain(step string, passages []passage, flaky *roster, stated *outage) Failure {
@@ -44,8 +48,14 @@ func explain(step string, passages []passage, flaky *roster, stated *outage) Fai
 	if cause != nil {
 		f.Infrastructure, f.Kind, f.Check = true, cause.kind, cause.check
 	}
+	f.Generic = true
 	for _, c := range clues {
 		f.Lines = append(f.Lines, c.Line)
+		f.Generic = f.Generic && (c.vague || c.Guess)
+		for _, m := range sourcePosition.FindAllStringSubmatch(strings.Join(c.Context, " "), 4) {
+			number, _ := strconv.Atoi(m[2])
+			f.Locations = append(f.Locations, Location{File: m[1], Line: number, Test: c.Test})
+		}
 	}
 	names := slices.DeleteFunc(slices.Clone(tests.names), func(name string) bool {
 		return tests.isParent(name) && !slices.ContainsFunc(f.Lines, func(l Line) bool { return l.Test == name })

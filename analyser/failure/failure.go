@@ -78,6 +78,26 @@ type Failure struct {
 	Check string `json:"check,omitempty"`
 	// Lines are best first.
 	Lines []Line `json:"lines"`
+	// Generic means that the failure has no message of its own: its lines are only
+	// wrappers, such as "Pipeline x Failed", or a bare time-out.
+	Generic bool `json:"generic,omitempty"`
+	// Locations are the failed tests' source files and the stack frames, best first.
+	Locations []Location `json:"locations,omitempty"`
+	// LastProgress is the last thing that the step printed before it timed out.
+	LastProgress *Line `json:"last_progress,omitempty"`
+	// OpenNext is the path of the file to read when the lines are only symptoms.
+	OpenNext string `json:"open_next,omitempty"`
+}
+
+// KindService is the [Failure.Kind] of another service's 5xx or 429 answer.
+const KindService = "service"
+
+// A Location is a place in source code that a failure mentions. Only File is always set.
+type Location struct {
+	File     string `json:"file"`
+	Line     int    `json:"line,omitempty"`
+	Function string `json:"function,omitempty"`
+	Test     string `json:"test,omitempty"`
 }
 
 // A Line is one statement of a log. A message that runs over several lines is
@@ -138,6 +158,29 @@ func (f Failure) against(passing []Record) Failure {
 	f.Lines = slices.Concat(news, usual)
 	f.Tests = inOrderOf(f.Lines, f.Tests)
 	return f
+}
+
+// NewErrors returns the errors in a passing build that none of the earlier
+// passing builds printed. Without an earlier build, nothing is known to be new.
+func (r Record) NewErrors(earlier ...Record) []Line {
+	if len(earlier) == 0 {
+		return nil
+	}
+	known := map[uint64]bool{}
+	for _, record := range earlier {
+		for _, other := range record.Others {
+			for _, line := range other.Lines {
+				known[line.Shape] = true
+			}
+		}
+	}
+	var lines []Line
+	for _, other := range r.Against(earlier...).Others {
+		if len(other.Lines) > 0 && !other.Lines[0].Usual && !known[other.Lines[0].Shape] {
+			lines = append(lines, other.Lines[0])
+		}
+	}
+	return lines
 }
 
 // LeadingWith returns the failure with one of its tests, and that test's lines, first.

@@ -222,7 +222,7 @@ func TestInfrastructure(t *testing.T) {
 		`fatal: unable to access 'https://github.com/shop/till/': returned error: 502`:     "network",
 		`curl: (6) Could not resolve host: till`:                                           "",
 		`error: Get "https://api.shop.example.com:6443": dial tcp 10.0.0.7: i/o timeout`:   "",
-		`Error: googleapi: Error 503: The service is currently unavailable, backendError`:  "cloud",
+		`Error: googleapi: Error 503: The service is currently unavailable, backendError`:  "service",
 		`error: could not get a project: Boskos failed to answer`:                          "lease",
 		`error: project shop-boskos-7 failed to start`:                                     "",
 		`error: RPC failed; HTTP 502 curl 22`:                                              "network",

@@ -69,7 +69,7 @@ infrastructure:
     match: [failed to download metadata for repo, all mirrors were tried, no more mirrors to try]
     unless: ["404"]
 
-  - kind: cloud
+  - kind: service
     check: The cloud's own API failed. Check its status page, then run the job again.
     match: ["googleapi: error 50*", "operation error *https response error statuscode: 50*"]
 
