@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -22,7 +21,7 @@ func (d Document) Text(colour bool) string {
 	t := &terminal{colour: colour}
 	d.lead.text(t)
 	t.sections(d.sections)
-	return t.out.String()
+	return inert.Actions(t.out.String())
 }
 
 type terminal struct {
@@ -32,12 +31,9 @@ type terminal struct {
 	begun  bool // a blank line would separate something
 }
 
-// A GitHub Actions runner obeys lines that start with "::", and "##[" anywhere.
-var runnerCommand = regexp.MustCompile(`(^\s*:|##)(:|\[)`)
-
 func (t *terminal) put(line string) {
 	t.begun = true
-	t.out.WriteString(runnerCommand.ReplaceAllString(strings.TrimRight(t.indent+line, " "), "$1\u2060$2") + "\n")
+	t.out.WriteString(strings.TrimRight(t.indent+line, " ") + "\n")
 }
 
 // wrap breaks text between words only, so that names and addresses can be copied.

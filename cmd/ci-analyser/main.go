@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"os"
 	"os/signal"
 	"runtime/debug"
@@ -35,7 +36,9 @@ const (
 var version string
 
 func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	// With SIGPIPE caught, a write to a closed pipe returns an error, and temporary folders are still removed.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	code := execute(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)
 	stop()
 	os.Exit(code)
@@ -67,7 +70,8 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 	case misused, errors.Is(err, prow.ErrAddress):
 		code = exitUsage
 	}
-	fmt.Fprintln(stderr, "ci-analyser:", strings.ReplaceAll(redact.String(inert.Terminal(message), app.secrets.all()...), "\n", "\n  | "))
+	message = redact.Known(inert.Terminal(message), app.secrets.all()...)
+	fmt.Fprintln(stderr, "ci-analyser:", inert.Actions(strings.ReplaceAll(message, "\n", "\n  | ")))
 	return code
 }
 
@@ -88,6 +92,7 @@ without --write.`,
 	flags.StringVar(&a.configPath, "config", "", "configuration file (default "+defaultConfig+", if present)")
 	flags.StringVarP(&a.format, "output", "o", formats[0], strings.Join(formats, ", "))
 	flags.DurationVar(&a.timeout, "timeout", 30*time.Minute, "give up after this long")
+	flags.BoolP("verbose", "v", false, "log each request, git command and decision to standard error")
 	_ = root.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp))
 	cobra.EnableCommandSorting = false
 	root.AddCommand(a.demoCommand(), a.analyseCommand(), a.timelineCommand(), a.changesCommand(), a.revertCommand(),
@@ -102,6 +107,9 @@ func (a *app) do(work func(ctx context.Context, args []string) error) func(*cobr
 			return err
 		}
 		a.started = true
+		if on, _ := cmd.Flags().GetBool("verbose"); on {
+			slog.SetDefault(a.verboseLogger())
+		}
 		ctx, cancel := context.WithTimeout(cmd.Context(), a.timeout)
 		a.onClose(cancel)
 		err := work(ctx, args)

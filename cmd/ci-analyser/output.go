@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"golang.org/x/term"
 
@@ -48,36 +49,49 @@ type publishable[T any] interface{ Public() T }
 // gets that: under CI, standard output is a published log.
 func present[T publishable[T]](a *app, result T, compose func(T) view) error {
 	public := compose(result.Public())
-	if strings.EqualFold(os.Getenv("CI"), "true") {
+	if outputIsPublished() {
 		return a.print(public)
 	}
 	return errors.Join(a.printOnly(compose(result)), a.summarise(public.document))
 }
 
+// outputIsPublished reports whether standard output and standard error go to a CI log.
+func outputIsPublished() bool { return strings.EqualFold(os.Getenv("CI"), "true") }
+
 // print prints a result that holds no private text, and adds it to the step summary.
 func (a *app) print(v view) error { return errors.Join(a.printOnly(v), a.summarise(v.document)) }
 
+// printOnly writes a result to standard output. A reader that has gone, as head does, is no error.
 func (a *app) printOnly(v view) error {
 	a.progress("")
-	var out bytes.Buffer
-	var err error
+	text, err := a.render(v)
+	if err != nil {
+		return err
+	}
+	_, err = io.WriteString(a.stdout, redact.Known(text, a.secrets.all()...))
+	if errors.Is(err, syscall.EPIPE) {
+		return nil
+	}
+	return err
+}
+
+// render returns a result in the format that --output names, with no Actions command in it.
+func (a *app) render(v view) (string, error) {
+	var out strings.Builder
 	switch a.format {
 	case "json":
 		encoder := json.NewEncoder(&out)
 		encoder.SetEscapeHTML(false)
 		encoder.SetIndent("", "  ")
-		err = encoder.Encode(v.data)
+		err := encoder.Encode(v.data)
+		return inert.ActionsJSON(out.String()), err
 	case "markdown":
-		out.WriteString(v.document.Markdown(math.MaxInt))
+		return inert.Actions(v.document.Markdown(math.MaxInt)), nil
 	case "html":
-		err = v.document.HTML(&out)
-	default:
-		out.WriteString(v.document.Text(colourful(a.stdout)))
+		err := v.document.HTML(&out)
+		return inert.Actions(out.String()), err
 	}
-	if err == nil {
-		_, err = io.WriteString(a.stdout, redact.Known(out.String(), a.secrets.all()...))
-	}
-	return err
+	return v.document.Text(colourful(a.stdout)), nil
 }
 
 func (a *app) summarise(d report.Document) error {
@@ -119,14 +133,17 @@ func colourful(w io.Writer) bool { return isTerminal(w) && os.Getenv("NO_COLOR")
 func (a *app) progress(doing string) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if isTerminal(a.stderr) && (doing != "" || a.busy) {
-		fmt.Fprint(a.stderr, "\r\x1b[K", inert.Line(inert.Terminal(doing), 78))
-		a.busy = doing != ""
+	nothingToClear := doing == "" && !a.busy
+	if nothingToClear || verbose() || !isTerminal(a.stderr) {
+		return
 	}
+	const clearLine, room = "\r\x1b[K", 78
+	fmt.Fprint(a.stderr, clearLine, inert.Line(inert.Terminal(doing), room))
+	a.busy = doing != ""
 }
 
 // warn tells the user something on standard error.
 func (a *app) warn(d report.Document) {
 	a.progress("")
-	fmt.Fprint(a.stderr, d.Text(colourful(a.stderr)))
+	fmt.Fprint(a.stderr, redact.Known(d.Text(colourful(a.stderr)), a.secrets.all()...))
 }

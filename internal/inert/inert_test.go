@@ -1,6 +1,7 @@
 package inert
 
 import (
+	"encoding/json"
 	"regexp"
 	"strings"
 	"testing"
@@ -33,6 +34,36 @@ func FuzzGitHub(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		if got := GitHub(text); live.MatchString(got) && !regexp.MustCompile(`(?i)close|fix|resolve`).MatchString(got) {
 			t.Errorf("GitHub(%q) = %q", text, got)
+		}
+	})
+}
+
+// runnerObeys follows the runner's ActionCommand.TryParse and TryParseV2.
+func runnerObeys(text string) bool {
+	for line := range strings.Lines(text) {
+		if strings.HasPrefix(strings.TrimSpace(line), "::") || strings.Contains(line, "##[") {
+			return true
+		}
+	}
+	return false
+}
+
+func FuzzActions(f *testing.F) {
+	for _, text := range []string{"::add-mask::a", "a\n\t ::error::b", "\u00a0\u3000:::x", "failed ###[error]x ##[group]", `\##[`, "std::vector"} {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		text = strings.ReplaceAll(strings.ToValidUTF8(text, ""), joiner, "")
+		got := Actions(text)
+		if runnerObeys(got) || strings.ReplaceAll(got, joiner, "") != text {
+			t.Errorf("Actions(%q) = %q", text, got)
+		}
+
+		encoded, _ := json.Marshal(text)
+		document := ActionsJSON(string(encoded))
+		var decoded string
+		if err := json.Unmarshal([]byte(document), &decoded); err != nil || decoded != text || runnerObeys(document) {
+			t.Errorf("ActionsJSON(%s) = %s", encoded, document)
 		}
 	})
 }

@@ -1,0 +1,71 @@
+package analyser
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ci-analyser/ci-analyser/analyser/conditions"
+	"github.com/ci-analyser/ci-analyser/analyser/failure"
+)
+
+// A KnownFailure ties a failure to a ticket, an owner and a date.
+type KnownFailure struct {
+	// Match is a pattern in the syntax of [failure.Extension].
+	Match  string `json:"match"`
+	Ticket string `json:"ticket,omitempty"`
+	Owner  string `json:"owner,omitempty"`
+	// Until is the start, in UTC, of the last day on which the failure is tolerated.
+	Until time.Time `json:"until"`
+}
+
+// Overdue reports whether the entry's last day is over.
+func (k KnownFailure) Overdue(now time.Time) bool { return !now.Before(k.Until.AddDate(0, 0, 1)) }
+
+// Known lists the failures that the team knows of.
+type Known []KnownFailure
+
+// Tolerates reports whether an analysis is of a known failure that is not overdue.
+// Such a failure gets no pull request or comment unless someone asks for one.
+func (known Known) Tolerates(a *Analysis, now time.Time) bool {
+	entry := known.find(matchableTexts(a.Failure, a.Timelines))
+	return entry != nil && !entry.Overdue(now)
+}
+
+// find returns the entry that matches one of the texts, or nil. Of several, it returns the one that lasts longest.
+func (known Known) find(texts []string) *KnownFailure {
+	var found *KnownFailure
+	for _, entry := range known {
+		if entry.matches(texts) && (found == nil || entry.Until.After(found.Until)) {
+			found = &entry
+		}
+	}
+	return found
+}
+
+func (k KnownFailure) matches(texts []string) bool {
+	return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(strings.ToLower(text), strings.ToLower(k.Match)) })
+}
+
+// matchableTexts returns what an entry is matched against: the name of the first failed
+// test, the key lines, and the messages of the failing conditions. The other tests are
+// left out, so that a known flake does not hide a worse failure in the same build.
+func matchableTexts(f *failure.Failure, timelines []conditions.Timeline) []string {
+	if f == nil {
+		return nil
+	}
+	tests := f.Tests[:min(1, len(f.Tests))]
+	texts := slices.Clone(tests)
+	for _, line := range f.Lines {
+		ofAnotherTest := line.Test != "" && !slices.Contains(tests, line.Test)
+		if !line.Usual && !ofAnotherTest {
+			texts = append(texts, line.Text)
+		}
+	}
+	for _, timeline := range timelines {
+		for _, fault := range timeline.Faults() {
+			texts = append(texts, fault.Message)
+		}
+	}
+	return texts
+}
