@@ -16,8 +16,6 @@ func TestOnlyAllowedPeopleAreAnswered(t *testing.T) {
 	w := withRevert(t)
 	w.github.Say(first, "a-stranger", "/ci-analyser dismiss")
 	w.github.Say(first, "example-reviewer", "/ci-analyser dismiss")
-	w.github.Say(first, approver, "Hello")
-	w.github.Reword("/ci-analyser dismiss")
 	w.expect()
 
 	w.settings.Allow = []string{"A-Friend"}

@@ -73,9 +73,11 @@ func (o *observer) inspect(ctx context.Context, p *pull) error {
 	if p.revert, err = o.revert(ctx, p.marker.Commits, p.marker.Whole); err != nil {
 		return err
 	}
-	if p.reopened, err = o.GitHub.Reopened(ctx, p.Number); err != nil {
+	history, err := o.GitHub.History(ctx, p.Number)
+	if err != nil {
 		return err
 	}
+	p.reopened = history.Reopened
 	if p.Draft && !p.answered {
 		reviewers, err := o.GitHub.Reviewers(ctx, p.Number)
 		if err != nil {

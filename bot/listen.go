@@ -39,7 +39,7 @@ func (o *observer) observeComments(ctx context.Context) error {
 			if answered[m.Key] = true; o.task.Now.Sub(c.Created) < day {
 				o.s.today.comments++
 			}
-		case !o.task.Commands || c.Edited || c.OnIssue || strings.EqualFold(c.Author.Login, o.login):
+		case !o.task.Commands || c.OnIssue || strings.EqualFold(c.Author.Login, o.login):
 		case c.ID == event.Comment:
 			heard = slices.Insert(heard, 0, c)
 		case c.Created.After(horizon):

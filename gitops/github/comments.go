@@ -22,8 +22,11 @@ type User struct {
 // Prow and its kin run as ordinary accounts, known only by their names.
 var robotName = regexp.MustCompile(`(?i)(\[bot\]|-(ro)?bot)$`)
 
+// IsRobot reports whether a login is named as automation is, such as "renovate[bot]" or "k8s-ci-robot".
+func IsRobot(login string) bool { return robotName.MatchString(login) }
+
 func userFrom(u *gh.User) User {
-	return User{Login: u.GetLogin(), Robot: u.GetType() == "Bot" || robotName.MatchString(u.GetLogin())}
+	return User{Login: u.GetLogin(), Robot: u.GetType() == "Bot" || IsRobot(u.GetLogin())}
 }
 
 // A Comment is one in the conversation of a pull request or an issue.
@@ -34,16 +37,16 @@ type Comment struct {
 	Author  User
 	Body    string
 	Created time.Time
-	Edited  bool
+	Updated time.Time
 }
 
-func commentFrom(c *gh.IssueComment) (Comment, bool) {
+func commentFrom(c *gh.IssueComment) Comment {
 	number, _ := strconv.Atoi(path.Base(c.GetIssueURL()))
 	return Comment{
 		ID: c.GetID(), Number: number, OnIssue: strings.HasSuffix(path.Dir(c.GetHTMLURL()), "/issues"),
 		Author: userFrom(c.GetUser()), Body: c.GetBody(),
-		Created: c.GetCreatedAt().Time, Edited: c.GetUpdatedAt().After(c.GetCreatedAt().Time),
-	}, true
+		Created: c.GetCreatedAt().Time, Updated: c.GetUpdatedAt().Time,
+	}
 }
 
 // Comments returns a pull request's comments, oldest first.
@@ -57,7 +60,7 @@ func (c *Client) RecentComments(ctx context.Context, since time.Time) ([]Comment
 }
 
 func (c *Client) comments(ctx context.Context, number int, options gh.IssueListCommentsOptions) ([]Comment, error) {
-	return collect(func(page gh.ListOptions) ([]*gh.IssueComment, *gh.Response, error) {
+	return listAll(func(page gh.ListOptions) ([]*gh.IssueComment, *gh.Response, error) {
 		options.ListOptions = page
 		return c.api.Issues.ListComments(ctx, c.owner, c.name, number, &options)
 	}, commentFrom)
@@ -81,11 +84,11 @@ func (c *Client) DeleteComment(ctx context.Context, id int64) error {
 	return err
 }
 
-// An Event says that a comment was written. Its text is left out on purpose:
-// the API tells whether it has been edited since.
+// An Event says that a comment was written or edited. Its text is left out,
+// because the API has the present text.
 type Event struct {
 	Repository string
-	Comment    int64 // 0 unless a comment was created on a pull request
+	Comment    int64 // 0 unless a comment was written or edited on a pull request
 	Created    time.Time
 }
 
@@ -96,8 +99,10 @@ func ParseEvent(payload []byte) (Event, error) {
 		return Event{}, fmt.Errorf("not the JSON of an issue_comment event: %w", err)
 	}
 	event := Event{Repository: e.GetRepo().GetFullName()}
-	if e.GetAction() == "created" && e.Issue != nil && e.Issue.IsPullRequest() {
-		event.Comment, event.Created = e.GetComment().GetID(), e.GetComment().GetCreatedAt().Time
+	hasNewText := e.GetAction() == "created" || e.GetAction() == "edited"
+	if hasNewText && e.Issue != nil && e.Issue.IsPullRequest() {
+		event.Comment = e.GetComment().GetID()
+		event.Created = e.GetComment().GetCreatedAt().Time
 	}
 	return event, nil
 }

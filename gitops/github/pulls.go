@@ -2,6 +2,7 @@ package github
 
 import (
 	"context"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -26,6 +27,11 @@ type Pull struct {
 	MergeCommit    string
 
 	nodeID string
+}
+
+// From reports whether the pull request's branch is in a repository, or was in a fork that is now deleted.
+func (p Pull) From(repository string) bool {
+	return p.HeadRepository == "" || strings.EqualFold(p.HeadRepository, repository)
 }
 
 func pullFrom(p *gh.PullRequest) Pull {
@@ -68,15 +74,46 @@ func (c *Client) PullsFrom(ctx context.Context, repository, branch string) ([]Pu
 	pulls, err := c.pulls(ctx, gh.PullRequestListOptions{State: "all", Head: owner + ":" + branch}, time.Time{})
 	// GitHub ignores a filter that it cannot make sense of.
 	return slices.DeleteFunc(pulls, func(p Pull) bool {
-		return p.Branch != branch || p.HeadRepository != "" && !strings.EqualFold(p.HeadRepository, repository)
+		return p.Branch != branch || !p.From(repository)
 	}), err
 }
 
+// pulls lists pull requests. If since is set, options must sort them by update, newest first.
 func (c *Client) pulls(ctx context.Context, options gh.PullRequestListOptions, since time.Time) ([]Pull, error) {
-	return collect(func(page gh.ListOptions) ([]*gh.PullRequest, *gh.Response, error) {
+	tooOld := func(p Pull) bool { return p.Updated.Before(since) }
+	pulls, err := listUntil(func(page gh.ListOptions) ([]*gh.PullRequest, *gh.Response, error) {
 		options.ListOptions = page
 		return c.api.PullRequests.List(ctx, c.owner, c.name, &options)
-	}, func(p *gh.PullRequest) (Pull, bool) { return pullFrom(p), !p.GetUpdatedAt().Before(since) })
+	}, pullFrom, func(pulls []Pull) bool { return tooOld(pulls[len(pulls)-1]) })
+	return slices.DeleteFunc(pulls, tooOld), err
+}
+
+// MergedPullOf returns the pull request that brought a commit onto the default
+// branch. Its Number is 0 if the commit was pushed directly.
+func (c *Client) MergedPullOf(ctx context.Context, commit string) (Pull, error) {
+	pulls, _, err := c.api.PullRequests.ListPullRequestsWithCommit(ctx, c.owner, c.name, commit, nil)
+	if Refused(err) {
+		return Pull{}, nil // GitHub does not know the commit
+	}
+	for _, p := range pulls {
+		if pull := pullFrom(p); pull.Merged {
+			return pull, nil
+		}
+	}
+	return Pull{}, err
+}
+
+// RecentTitles returns the titles of the merged pull requests among the 100 that were closed last.
+func (c *Client) RecentTitles(ctx context.Context) ([]string, error) {
+	options := gh.PullRequestListOptions{State: "closed", Sort: "updated", Direction: "desc", ListOptions: gh.ListOptions{PerPage: pageSize}}
+	pulls, _, err := c.api.PullRequests.List(ctx, c.owner, c.name, &options)
+	var titles []string
+	for _, p := range pulls {
+		if pull := pullFrom(p); pull.Merged {
+			titles = append(titles, pull.Title)
+		}
+	}
+	return titles, err
 }
 
 // Create opens a pull request with want's title, body, base, draft state, branch and head repository.
@@ -115,38 +152,13 @@ func (c *Client) MarkReady(ctx context.Context, p Pull) error {
 	return c.graphQL(ctx, mutation, map[string]any{"id": p.nodeID}, nil)
 }
 
-// Label adds labels to a pull request.
-func (c *Client) Label(ctx context.Context, number int, labels []string) error {
-	_, _, err := c.api.Issues.AddLabelsToIssue(ctx, c.owner, c.name, number, labels)
-	return err
-}
-
-// RequestReview asks one person, since a single name that GitHub refuses voids a whole list.
-func (c *Client) RequestReview(ctx context.Context, number int, login string) error {
-	_, _, err := c.api.PullRequests.RequestReviewers(ctx, c.owner, c.name, number, gh.ReviewersRequest{Reviewers: []string{login}})
-	return err
-}
-
-// Reviewers returns the authors of a pull request's reviews.
-func (c *Client) Reviewers(ctx context.Context, number int) ([]User, error) {
-	return collect(func(page gh.ListOptions) ([]*gh.PullRequestReview, *gh.Response, error) {
-		return c.api.PullRequests.ListReviews(ctx, c.owner, c.name, number, &page)
-	}, func(r *gh.PullRequestReview) (User, bool) { return userFrom(r.GetUser()), true })
-}
-
-// Reopened reports whether a pull request was ever closed and opened again.
-func (c *Client) Reopened(ctx context.Context, number int) (bool, error) {
-	events, err := collect(func(page gh.ListOptions) ([]*gh.IssueEvent, *gh.Response, error) {
-		return c.api.Issues.ListIssueEvents(ctx, c.owner, c.name, number, &page)
-	}, func(e *gh.IssueEvent) (string, bool) { return e.GetEvent(), true })
-	return slices.Contains(events, "reopened"), err
-}
-
-// Patches returns a pull request's diff, by file.
+// Patches returns a pull request's diff, by file. It reads one page of 100 files,
+// and returns nothing for a diff that GitHub finds too large to generate.
 func (c *Client) Patches(ctx context.Context, number int) (map[string]string, error) {
-	files, err := collect(func(page gh.ListOptions) ([]*gh.CommitFile, *gh.Response, error) {
-		return c.api.PullRequests.ListFiles(ctx, c.owner, c.name, number, &page)
-	}, func(f *gh.CommitFile) (*gh.CommitFile, bool) { return f, true })
+	files, _, err := c.api.PullRequests.ListFiles(ctx, c.owner, c.name, number, &gh.ListOptions{PerPage: pageSize})
+	if status(err) == http.StatusUnprocessableEntity {
+		return nil, nil
+	}
 	patches := map[string]string{}
 	for _, f := range files {
 		patches[f.GetFilename()] = f.GetPatch()
@@ -156,30 +168,37 @@ func (c *Client) Patches(ctx context.Context, number int) (map[string]string, er
 
 // Subjects returns the first lines of a pull request's commits, oldest first.
 func (c *Client) Subjects(ctx context.Context, number int) ([]string, error) {
-	return collect(func(page gh.ListOptions) ([]*gh.RepositoryCommit, *gh.Response, error) {
+	return listAll(func(page gh.ListOptions) ([]*gh.RepositoryCommit, *gh.Response, error) {
 		return c.api.PullRequests.ListCommits(ctx, c.owner, c.name, number, &page)
-	}, func(commit *gh.RepositoryCommit) (string, bool) {
+	}, func(commit *gh.RepositoryCommit) string {
 		subject, _, _ := strings.Cut(commit.GetCommit().GetMessage(), "\n")
-		return strings.TrimSpace(subject), true
+		return strings.TrimSpace(subject)
 	})
 }
 
-// A Status is the latest word of one check, such as a Prow job, on a commit.
+// A Status is the latest state of one check, such as a Prow job, on a commit.
 type Status struct {
-	Context string
+	Context string // such as ci/prow/e2e
 	State   string // pending, success, failure or error
 	URL     string
+	Updated time.Time
 }
+
+// Pending reports whether the check has no result yet.
+func (s Status) Pending() bool { return s.State == "pending" }
+
+// Failed reports whether the check failed or could not run.
+func (s Status) Failed() bool { return s.State == "failure" || s.State == "error" }
 
 // Statuses returns the statuses of a commit.
 func (c *Client) Statuses(ctx context.Context, commit string) ([]Status, error) {
-	return collect(func(page gh.ListOptions) ([]*gh.RepoStatus, *gh.Response, error) {
+	return listAll(func(page gh.ListOptions) ([]*gh.RepoStatus, *gh.Response, error) {
 		combined, resp, err := c.api.Repositories.GetCombinedStatus(ctx, c.owner, c.name, commit, &page)
 		if err != nil {
 			return nil, nil, err
 		}
 		return combined.Statuses, resp, nil
-	}, func(s *gh.RepoStatus) (Status, bool) {
-		return Status{s.GetContext(), s.GetState(), s.GetTargetURL()}, true
+	}, func(s *gh.RepoStatus) Status {
+		return Status{Context: s.GetContext(), State: s.GetState(), URL: s.GetTargetURL(), Updated: s.GetUpdatedAt().Time}
 	})
 }
