@@ -70,3 +70,15 @@ func insideWord(text string, at int) bool { return isWordByte(text[at-1]) && isW
 func isWordByte(c byte) bool { return 'a' <= c && c <= 'z' || isDigit(c) || c == '_' || c == '-' }
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
+
+// A Pattern is a compiled pattern in the syntax that [Extension] describes.
+type Pattern struct{ phrase phrase }
+
+// CompilePattern compiles a pattern, or says why it cannot be used.
+func CompilePattern(source string) (Pattern, error) {
+	p, err := compilePhrase(source)
+	return Pattern{p}, err
+}
+
+// Matches reports whether the pattern occurs in text, in any letter case.
+func (p Pattern) Matches(text string) bool { return phrases{p.phrase}.in(strings.ToLower(text)) }
