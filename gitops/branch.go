@@ -45,14 +45,15 @@ type BranchCommit struct {
 
 // Commit records a revert as one commit on v.Onto, for [Repo.Push]. Equal
 // arguments give the same id. The commit lasts until the repository is closed.
+// A Revert with only Onto set gives an empty commit.
 func (r *Repo) Commit(ctx context.Context, v Revert, message string, by Identity) (id string, err error) {
-	if v.Patch == "" {
-		return "", errors.New("the revert has no patch to commit")
+	if v.Refusal != "" {
+		return "", fmt.Errorf("the revert has no patch to commit: %s", v.Refusal)
 	}
 	if err := r.check(ctx, v.Onto); err != nil {
 		return "", err
 	}
-	tree, err := r.editTree(ctx, v.Onto, v.Patch, "apply", "--cached", "--whitespace=nowarn", "-")
+	tree, err := r.editTree(ctx, v.Onto, v.Patch, "apply", "--cached", "--allow-empty", "--whitespace=nowarn", "-")
 	if err != nil {
 		return "", fmt.Errorf("applying the revert to %.12s: %w", v.Onto, err)
 	}

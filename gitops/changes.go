@@ -20,17 +20,6 @@ type Change struct {
 	Unreadable []Unreadable `json:"unreadable,omitempty"`
 }
 
-// An PinChange is one place whose image changed. Before or After is empty where
-// a tag or digest that overrides a chart's default was added or removed.
-type PinChange struct {
-	File      string `json:"file"`
-	Line      int    `json:"line"`
-	Before    string `json:"before"`
-	After     string `json:"after"`
-	Place     string `json:"place"`               // its identity within the file
-	Component string `json:"component,omitempty"` // the image's last path element, if known
-}
-
 // Unreadable is a changed file that may hold images but could not be analysed.
 type Unreadable struct {
 	File   string `json:"file"`
@@ -199,5 +188,5 @@ func compare(file string, before, after parsed) comparison {
 }
 
 func imageChange(file string, c images.Change) PinChange {
-	return PinChange{File: file, Line: c.Line, Before: c.Before, After: c.After, Place: c.Place, Component: c.Component}
+	return PinChange{Kind: KindImage, File: file, Line: c.Line, Before: c.Before, After: c.After, Place: c.Place, Component: c.Component}
 }

@@ -84,26 +84,16 @@ func statements(file string, versions ...[]byte) [][]string {
 	}
 	if !parses {
 		for i, content := range versions {
-			said[i] = codeLines(string(content), commentMarks[strings.ToLower(path.Ext(file))])
+			said[i] = codeLines(file, string(content))
 		}
 	}
 	return said
 }
 
-// commentMarks says what starts a comment line, by extension. Other files are taken to have none.
-var commentMarks = map[string][]string{
-	"": {"#"}, ".yaml": {"#"}, ".yml": {"#"}, ".j2": {"#"}, ".tpl": {"#"}, ".sh": {"#"}, ".py": {"#"},
-	".toml": {"#"}, ".env": {"#"}, ".mk": {"#"}, ".conf": {"#"}, ".properties": {"#"},
-	".tf": {"#", "//"}, ".tfvars": {"#", "//"}, ".hcl": {"#", "//"}, ".jsonnet": {"#", "//"}, ".libsonnet": {"#", "//"},
-	".cue": {"//"}, ".bicep": {"//"}, ".json5": {"//"},
-}
-
-func codeLines(content string, marks []string) []string {
+func codeLines(file, content string) []string {
 	var lines []string
 	for line := range strings.Lines(content) {
-		text := strings.TrimSpace(line)
-		comment := slices.ContainsFunc(marks, func(mark string) bool { return strings.HasPrefix(text, mark) })
-		if text != "" && (!comment || strings.HasPrefix(text, "#!")) {
+		if WithoutComment(file, line) != "" {
 			lines = append(lines, strings.TrimRight(line, " \t\r\n"))
 		}
 	}

@@ -20,23 +20,6 @@ type Commit struct {
 	Landed      time.Time `json:"landed"`
 }
 
-// Mainline returns the first-parent history of the tip, oldest first. In a
-// shallow clone it starts where the clone does.
-func (r *Repo) Mainline(ctx context.Context) ([]Commit, error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.mainline == nil {
-		entries, err := r.log(ctx, r.tip)
-		if err != nil {
-			return nil, err
-		}
-		for _, e := range entries {
-			r.mainline = append(r.mainline, e.Commit)
-		}
-	}
-	return slices.Clone(r.mainline), nil
-}
-
 // An entry is a commit and, if asked for, what it did to files.
 type entry struct {
 	Commit
