@@ -1,0 +1,151 @@
+// Package bisect chooses the runs that find which one of several suspects causes a failure.
+//
+// The suspects are numbered from 0, oldest first. A run tests the branch with
+// some of them reverted, and either passes or fails alike. [Next] is pure: given
+// the runs so far, it returns the next one or the conclusion. With eight suspects,
+// of which 4 is the culprit:
+//
+//	reverts     result
+//	nothing     failed    the baseline
+//	4, 5, 6, 7  passed
+//	6, 7        failed
+//	5           failed
+//	4           passed    the proof
+//
+// A pass is taken as true: the culprit was reverted. A failure may be a flake, so
+// it only moves the reverted suspects to the back of the queue. If no run is a
+// flake, n suspects take at most ⌈log₂ n⌉ + 2 runs.
+package bisect
+
+import "slices"
+
+// A Probe is the suspects that one run reverts: From up to, but not including, To.
+// The zero Probe reverts nothing, and is the baseline.
+type Probe struct {
+	From int `json:"from"`
+	To   int `json:"to"`
+}
+
+// Size returns how many suspects the probe reverts.
+func (p Probe) Size() int { return p.To - p.From }
+
+func (p Probe) reverts(suspect int) bool { return p.From <= suspect && suspect < p.To }
+
+// A Result is how a run ended.
+type Result string
+
+// The results. Markers store them.
+const (
+	Passed       Result = "passed"
+	Failed       Result = "failed-alike"
+	Inconclusive Result = "says-nothing" // aborted, or failed in another way
+)
+
+// A Run is a probe that has ended.
+type Run struct {
+	Probe
+	Result Result
+}
+
+// A Status says whether the search goes on and, if not, why.
+type Status int
+
+// The statuses.
+const (
+	// Searching asks for another run.
+	Searching Status = iota
+	// Proven has found the culprit.
+	Proven
+	// BaselinePassed means that the runs do not show the failure.
+	BaselinePassed
+	// NoAnswer means that a probe and its repetition were both inconclusive.
+	NoAnswer
+	// NoCulprit means that the failure stayed whichever suspect was reverted.
+	NoCulprit
+)
+
+// A Step is what follows from the runs so far.
+type Step struct {
+	Status Status
+	// Probe is the one to run while Searching. Once Proven, it reverts the culprit alone.
+	Probe Probe
+}
+
+// The search gives up when each candidate has been reverted in this many failed
+// runs. It tries longer after a pass, which shows that a revert does cure the failure.
+const (
+	maxFailures          = 2
+	maxFailuresAfterPass = 3
+)
+
+// Next returns the step that follows runs, given oldest first, among that many suspects.
+func Next(suspects int, runs []Run) Step {
+	if n := len(runs); n > 0 && runs[n-1].Result == Inconclusive {
+		if n > 1 && runs[n-2].Result == Inconclusive {
+			return Step{Status: NoAnswer}
+		}
+		return Step{Searching, runs[n-1].Probe}
+	}
+	runs = slices.DeleteFunc(slices.Clone(runs), func(r Run) bool { return r.Result == Inconclusive })
+	if len(runs) == 0 {
+		return Step{Searching, Probe{}}
+	}
+	if slices.Contains(runs, Run{Probe{}, Passed}) {
+		return Step{Status: BaselinePassed}
+	}
+
+	// The culprit is among those that the last pass reverted.
+	candidates := Probe{0, suspects}
+	lastPass := -1
+	for i, r := range runs {
+		if r.Result == Passed {
+			candidates = r.Probe
+			lastPass = i
+		}
+	}
+	if lastPass >= 0 && candidates.Size() == 1 {
+		if needsSecondBaseline(runs, lastPass) {
+			return Step{Searching, Probe{}}
+		}
+		return Step{Proven, candidates}
+	}
+
+	limit := maxFailures
+	if lastPass >= 0 {
+		limit = maxFailuresAfterPass
+	}
+	likeliest, failures := leastFailed(candidates, runs[lastPass+1:])
+	if failures >= limit {
+		return Step{Status: NoCulprit}
+	}
+	newerHalf := Probe{likeliest.To - max(likeliest.Size()/2, 1), likeliest.To}
+	return Step{Searching, newerHalf}
+}
+
+// needsSecondBaseline reports whether the proof, runs[proof], has no failure
+// beside it other than the first baseline. Then every probe might be passing
+// because that baseline was a flake, or because a fix has landed since. The
+// search has a run to spare in just this case.
+func needsSecondBaseline(runs []Run, proof int) bool {
+	afterFailedProbe := proof > 1 && runs[proof-1].Result == Failed
+	return proof == len(runs)-1 && !afterFailedProbe
+}
+
+// leastFailed returns the candidates that the fewest of the failed runs reverted,
+// and that number of runs. They are adjacent, because each probe takes the newer end of them.
+func leastFailed(candidates Probe, failed []Run) (Probe, int) {
+	counts := make([]int, candidates.Size())
+	for i := range counts {
+		for _, r := range failed {
+			if r.reverts(candidates.From + i) {
+				counts[i]++
+			}
+		}
+	}
+	fewest := slices.Min(counts)
+	size := 1
+	for size < len(counts) && counts[size] == fewest {
+		size++
+	}
+	return Probe{candidates.From, candidates.From + size}, fewest
+}
