@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -50,7 +49,7 @@ func (r *Repo) Commit(ctx context.Context, v Revert, message string, by Identity
 	if v.Refusal != "" {
 		return "", fmt.Errorf("the revert has no patch to commit: %s", v.Refusal)
 	}
-	if err := r.check(ctx, v.Onto); err != nil {
+	if err := r.checkCommits(ctx, v.Onto); err != nil {
 		return "", err
 	}
 	tree, err := r.editTree(ctx, v.Onto, v.Patch, "apply", "--cached", "--allow-empty", "--whitespace=nowarn", "-")
@@ -61,25 +60,25 @@ func (r *Repo) Commit(ctx context.Context, v Revert, message string, by Identity
 }
 
 // editTree returns a commit's tree as changed by a git command that edits the index.
-func (r *Repo) editTree(ctx context.Context, commit, input string, args ...string) (string, error) {
-	index := filepath.Join(r.temp, fmt.Sprint("index-", r.serial.Add(1)))
+func (r *Repo) editTree(ctx context.Context, commit, stdin string, args ...string) (string, error) {
+	index := r.temp.join(fmt.Sprint("index-", r.serial.Add(1)))
 	defer os.Remove(index)
-	g := r.git.with("GIT_INDEX_FILE=" + index)
+	g := r.git.withEnv("GIT_INDEX_FILE=" + index)
 	if _, err := g.run(ctx, "read-tree", commit); err != nil {
 		return "", err
 	}
-	if _, err := g.reading(input).run(ctx, args...); err != nil {
+	if _, err := g.withStdin(stdin).run(ctx, args...); err != nil {
 		return "", err
 	}
-	return g.line(ctx, "write-tree", "--missing-ok")
+	return g.runLine(ctx, "write-tree", "--missing-ok")
 }
 
 func (r *Repo) commitTree(ctx context.Context, tree, parent, message string, by Identity) (string, error) {
-	g := r.git.reading(strings.TrimSpace(strings.ReplaceAll(message, "\x00", "")) + "\n")
+	g := r.git.withStdin(strings.TrimSpace(strings.ReplaceAll(message, "\x00", "")) + "\n")
 	for _, role := range []string{"GIT_AUTHOR_", "GIT_COMMITTER_"} {
-		g = g.with(role+"NAME="+by.Name, role+"EMAIL="+by.Email, fmt.Sprintf("%sDATE=@%d +0000", role, max(0, by.When.Unix())))
+		g = g.withEnv(role+"NAME="+by.Name, role+"EMAIL="+by.Email, fmt.Sprintf("%sDATE=@%d +0000", role, max(0, by.When.Unix())))
 	}
-	return g.line(ctx, "commit-tree", "-p", parent, tree)
+	return g.runLine(ctx, "commit-tree", "-p", parent, tree)
 }
 
 // Push sets a remote branch to a commit, provided that it is now at expect or,
@@ -88,61 +87,74 @@ func (r *Repo) Push(ctx context.Context, url, branch, commit, expect string) err
 	if branch == r.branch {
 		return fmt.Errorf("refusing to push to the base branch %s", branch)
 	}
-	if err := r.check(ctx, commit); err != nil {
+	if err := r.checkCommits(ctx, commit); err != nil {
 		return err
 	}
 	ref := "refs/heads/" + branch
-	out, err := r.auth.run(ctx, r.git, "-c", "push.pushOption=", "push", "--porcelain", "--no-follow-tags", "--no-signed", "--recurse-submodules=no",
+	out, err := r.credentials.run(ctx, r.git, "-c", "push.pushOption=", "push", "--porcelain", "--no-follow-tags", "--no-signed", "--recurse-submodules=no",
 		"--force-with-lease="+ref+":"+expect, "--", url, commit+":"+ref)
 	if err == nil {
 		return nil
 	}
-	says := func(phrases ...string) bool {
+	return fmt.Errorf("pushing %s to %s: %w", branch, r.credentials.redact(url), r.explainPushError(out, err))
+}
+
+// explainPushError turns what a failed push printed into an error that says what to do.
+func (r *Repo) explainPushError(out string, err error) error {
+	printed := func(phrases ...string) bool {
 		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(out+err.Error(), phrase) })
 	}
-	switch _, rejection, rejected := strings.Cut(out, "rejected] "); {
-	case says("refusing to allow"):
-		err = ErrWorkflowScope
-	case says("(stale info)", "but expected", "reference already exists"):
-		err = ErrLease
-	case says("HTTP 403", "error: 403", "denied to"):
-		err = errors.New("the token may not push there: give its account write access, or push to a fork")
-	case rejected:
-		rejection, _, _ = strings.Cut(rejection, "\n")
-		err = fmt.Errorf("rejected %s: %w", r.auth.redact(rejection), err)
+	switch {
+	case printed("refusing to allow"):
+		return ErrWorkflowScope
+	case printed("(stale info)", "but expected", "reference already exists"):
+		return ErrLease
+	case printed("HTTP 403", "error: 403", "denied to"):
+		return errors.New("the token may not push there: give its account write access, or push to a fork")
 	}
-	return fmt.Errorf("pushing %s to %s: %w", branch, r.auth.redact(url), err)
+	if _, rest, rejected := strings.Cut(out, "rejected] "); rejected {
+		reason, _, _ := strings.Cut(rest, "\n")
+		return fmt.Errorf("rejected %s: %w", r.credentials.redact(reason), err)
+	}
+	return err
 }
 
 // FetchBranch reads a remote branch. The error is [fs.ErrNotExist] if there is none.
 func (r *Repo) FetchBranch(ctx context.Context, url, branch string) (Head, error) {
-	local := fmt.Sprint("refs/fetched/", r.serial.Add(1))
-	_, err := r.auth.run(ctx, r.git, "fetch", "--quiet", "--no-tags", "--no-auto-gc", "--no-write-fetch-head", "--no-recurse-submodules",
-		"--", url, "refs/heads/"+branch+":"+local)
+	id, err := r.fetchRef(ctx, url, "refs/heads/"+branch)
 	if err != nil {
-		if strings.Contains(err.Error(), "couldn't find remote ref") {
-			err = fs.ErrNotExist
-		}
-		return Head{}, fmt.Errorf("fetching %s from %s: %w", branch, r.auth.redact(url), err)
+		return Head{}, fmt.Errorf("fetching %s from %s: %w", branch, r.credentials.redact(url), err)
 	}
-	var head Head
-	if head.ID, err = r.git.commit(ctx, local); err != nil {
-		return Head{}, err
-	}
-	out, err := r.git.run(ctx, "log", "-z", "--reverse", "--format=%H%x00%ae%x00%ce%x00%B", head.ID, "^"+r.tip, "--")
+	head := Head{ID: id}
+	out, err := r.git.run(ctx, "log", "-z", "--reverse", "--format=%H%x00%ae%x00%ce%x00%B", id, "^"+r.tip, "--")
 	if err != nil {
 		return Head{}, err
 	}
-	for f := range slices.Chunk(records(out), 4) {
-		head.Commits = append(head.Commits, BranchCommit{f[0], f[1], f[2], strings.TrimSpace(f[3])})
+	for fields := range slices.Chunk(records(out), 4) {
+		head.Commits = append(head.Commits, BranchCommit{fields[0], fields[1], fields[2], strings.TrimSpace(fields[3])})
 	}
-	if head.Base, err = r.git.line(ctx, "merge-base", r.tip, head.ID); saidNo(err) {
+	head.Base, err = r.git.runLine(ctx, "merge-base", r.tip, id)
+	if exitedWith(err, statusNo) { // the histories are unrelated
 		head.Conflicts = true
 		return head, nil
 	} else if err != nil {
 		return Head{}, err
 	}
-	_, clean, _, err := r.merge(ctx, r.tip, head.ID)
-	head.Conflicts = !clean
+	merged, err := r.merge(ctx, r.tip, id)
+	head.Conflicts = !merged.clean
 	return head, err
+}
+
+// fetchRef fetches a ref or a commit into the scratch repository and returns
+// its id. The error is [fs.ErrNotExist] if the remote has no such ref.
+func (r *Repo) fetchRef(ctx context.Context, url, ref string) (string, error) {
+	local := fmt.Sprint("refs/fetched/", r.serial.Add(1))
+	_, err := r.credentials.run(ctx, r.git, "fetch", "--quiet", "--no-tags", "--no-auto-gc", "--no-write-fetch-head", "--no-recurse-submodules",
+		"--", url, ref+":"+local)
+	if err != nil && strings.Contains(err.Error(), "couldn't find remote ref") {
+		return "", fs.ErrNotExist
+	} else if err != nil {
+		return "", err
+	}
+	return r.git.commitID(ctx, local)
 }

@@ -32,24 +32,24 @@ func (r *Repo) Changes(ctx context.Context, from, to string) ([]Change, error) {
 	revisions := []string{to}
 	if from != "" {
 		revisions = append(revisions, "^"+from)
-		if err := r.check(ctx, from); err != nil {
+		if err := r.checkCommits(ctx, from); err != nil {
 			return nil, err
 		}
 	}
-	entries, err := r.landed(ctx, revisions...)
+	entries, err := r.logWithFiles(ctx, to, revisions[1:]...)
 	if err != nil {
 		return nil, err
 	}
 	changes := make([]Change, len(entries))
-	var touched []touch
+	var touched []fileChange
 	var owners []*Change
 	r.mu.Lock()
 	for i, e := range entries {
 		var known bool
 		if changes[i], known = r.changes[e.ID]; !known {
-			changes[i] = Change{Commit: e.Commit, Files: paths(e.touched)}
-			touched = append(touched, e.touched...)
-			owners = append(owners, slices.Repeat([]*Change{&changes[i]}, len(e.touched))...)
+			changes[i] = Change{Commit: e.Commit, Files: sortedPaths(e.files)}
+			touched = append(touched, e.files...)
+			owners = append(owners, slices.Repeat([]*Change{&changes[i]}, len(e.files))...)
 		}
 	}
 	r.mu.Unlock()
@@ -70,33 +70,8 @@ func (r *Repo) Changes(ctx context.Context, from, to string) ([]Change, error) {
 	return changes, nil
 }
 
-// landed is log with files, for a commit and any further arguments. It refuses
-// to pass off the edge of a shallow clone as a commit that added every file.
-func (r *Repo) landed(ctx context.Context, args ...string) ([]entry, error) {
-	if err := r.check(ctx, args[0]); err != nil {
-		return nil, err
-	}
-	entries, err := r.log(ctx, slices.Concat(withFiles, args)...)
-	if len(entries) > 0 && r.shallow[entries[0].ID] {
-		return nil, fmt.Errorf("the history before %.12s is missing: %w", entries[0].ID, ErrShallow)
-	}
-	return entries, err
-}
-
-func paths(touched []touch) []string {
-	files := []string{}
-	for _, t := range touched {
-		files = append(files, t.path())
-		if t.old.path != "" {
-			files = append(files, t.old.path)
-		}
-	}
-	slices.Sort(files)
-	return slices.Compact(files)
-}
-
 // mayChangeImages reports whether the touch edited a file of a kind that holds images.
-func (t touch) mayChangeImages() bool {
+func (t fileChange) mayChangeImages() bool {
 	return t.old.regular() && t.new.regular() && t.old.blob != t.new.blob && images.FormatOf(t.new.path) != images.Other
 }
 
@@ -111,7 +86,7 @@ const batch = 16
 
 // compareAll compares the touches, which are in the order they happened. They are
 // taken file by file, so that one change's result is still parsed when the next starts from it.
-func (r *Repo) compareAll(ctx context.Context, touched []touch) ([]comparison, error) {
+func (r *Repo) compareAll(ctx context.Context, touched []fileChange) ([]comparison, error) {
 	var order []int
 	for i, t := range touched {
 		if t.mayChangeImages() {
@@ -129,7 +104,7 @@ func (r *Repo) compareAll(ctx context.Context, touched []touch) ([]comparison, e
 				ids = append(ids, touched[i].old.blob, touched[i].new.blob)
 			}
 			ids = slices.Compact(ids)
-			blobs, err := r.objects.blobs(ctx, ids...)
+			blobs, err := r.readBlobs(ctx, ids...)
 			if err != nil {
 				return err
 			}

@@ -28,7 +28,7 @@ func TestCommitsAreNamedAsPeopleNameThem(t *testing.T) {
 	}
 	github := land("Merge pull request #13 from bo/topic\n\nBump the shop")
 	gitlab := land("Merge branch 'topic' into 'main'\n\nBump it again\n\nSee merge request team/fleet!14")
-	equal(t, []gitops.Commit{
+	equal(t, gitops.Mainline{
 		{ID: first, Title: "Start (see #3)", Author: "Ada Example", Landed: start},
 		{ID: squashed, Parent: first, Title: `Revert "Bump (#11)"`, PullRequest: 12, Author: "Ada Example", Landed: start.Add(time.Hour)},
 		{ID: github, Parent: squashed, Title: "Bump the shop", PullRequest: 13, Author: "Bo Writer", Landed: start.Add(3 * time.Hour)},
@@ -55,7 +55,7 @@ func TestChanges(t *testing.T) {
 			equal(t, 2, len(changes))
 			equal(t, []string{"a \"néw\"/values.yaml", "old/values.yaml"}, changes[0].Files)
 			equal(t, []gitops.PinChange{{
-				File: "a \"néw\"/values.yaml", Line: 6, Before: "r.example/shop/web:v1", After: "r.example/shop/web:v3", Place: "image", Component: "web",
+				Kind: gitops.KindImage, File: "a \"néw\"/values.yaml", Line: 6, Before: "r.example/shop/web:v1", After: "r.example/shop/web:v3", Place: "image", Component: "web",
 			}}, changes[0].Pins)
 			equal(t, []gitops.Unreadable{
 				{File: "broken.yaml", Reason: "not valid YAML: line 1: did not find expected ',' or ']'"},

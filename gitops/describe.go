@@ -21,7 +21,7 @@ func (r *Repo) describe(ctx context.Context, v *Revert, result string, authors [
 	if err != nil {
 		return err
 	}
-	touched, _ := parseRaw(records(raw))
+	touched, _ := parseRawDiff(records(raw))
 	found, err := r.compareAll(ctx, touched)
 	if err != nil {
 		return err
@@ -95,7 +95,7 @@ func (r *Repo) updaters(ctx context.Context, v *Revert, files tree, authors []st
 	}
 	var watched strings.Builder
 	for _, file := range watchLists {
-		content, _ := r.objects.read(ctx, "blob", files[file].blob) // one that cannot be read watches nothing
+		content, _ := r.readObject(ctx, "blob", files[file].blob) // one that cannot be read watches nothing
 		watched.Write(content)
 	}
 	hasRenovate := slices.ContainsFunc(files.paths(), renovateConfig.MatchString)
@@ -123,7 +123,7 @@ func (r *Repo) hasImagePolicy(ctx context.Context, changes []PinChange, files tr
 	lines := map[string][]string{}
 	for _, c := range changes {
 		if lines[c.File] == nil {
-			content, err := r.objects.read(ctx, "blob", files[c.File].blob)
+			content, err := r.readObject(ctx, "blob", files[c.File].blob)
 			if err != nil {
 				return false, err
 			}

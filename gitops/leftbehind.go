@@ -12,7 +12,7 @@ import (
 
 // leftBehind reports whether something that a touch did outlasts the revert. Rest
 // is the touched file with its images undone, or nil if it changed none.
-func (u *undoing) leftBehind(ctx context.Context, t touch, now version, rest *images.File) (bool, error) {
+func (u *undoing) leftBehind(ctx context.Context, t fileChange, now treeFile, rest *images.File) (bool, error) {
 	switch {
 	case t.new.path == "":
 		return now.path == "", nil
@@ -21,7 +21,7 @@ func (u *undoing) leftBehind(ctx context.Context, t touch, now version, rest *im
 	case t.old.path != t.new.path, t.old.mode != t.new.mode && now.mode != t.old.mode, !t.new.regular(), !now.regular():
 		return true, nil
 	}
-	blobs, err := u.objects.blobs(ctx, t.old.blob, t.new.blob, now.blob)
+	blobs, err := u.readBlobs(ctx, t.old.blob, t.new.blob, now.blob)
 	if err != nil || slices.ContainsFunc(blobs, func(b object) bool { return b.err != nil }) {
 		return true, err
 	}

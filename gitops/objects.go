@@ -12,39 +12,96 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/ci-analyser/ci-analyser/gitops/images"
 )
 
-// objects reads from the repository through one long-lived "git cat-file".
-type objects struct {
-	git git
-
-	mu     sync.Mutex
-	closed bool
-	cmd    *exec.Cmd // nil until needed, and again after a failure
-	stop   context.CancelFunc
-	in     *bufio.Writer
-	out    *bufio.Reader
-}
-
-// An object is the content asked for, or else fs.ErrNotExist or images.ErrTooLarge.
+// An object is the content asked for, or else [fs.ErrNotExist] or [ErrTooLarge].
 type object struct {
 	content []byte
 	err     error
 }
 
-// readAll returns objects of one type. Asking for many at once saves waiting for git in between.
-func (o *objects) readAll(ctx context.Context, kind string, names ...string) ([]object, error) {
+// readObjects returns objects of one type, such as "commit". If git fails, it
+// repairs the cache and tries once more.
+func (r *Repo) readObjects(ctx context.Context, objectType string, names ...string) ([]object, error) {
+	found, err := r.objects.read(ctx, objectType, names)
+	if err != nil && r.repairCache(ctx) {
+		return r.objects.read(ctx, objectType, names)
+	}
+	return found, err
+}
+
+func (r *Repo) readObject(ctx context.Context, objectType, name string) ([]byte, error) {
+	found, err := r.readObjects(ctx, objectType, name)
+	if err != nil {
+		return nil, err
+	}
+	return found[0].content, found[0].err
+}
+
+// readBlobs reads blobs that a tree refers to, so a missing one is an error.
+func (r *Repo) readBlobs(ctx context.Context, ids ...string) ([]object, error) {
+	found, err := r.readObjects(ctx, "blob", ids...)
+	if firstMissing(found) >= 0 && r.repairCache(ctx) {
+		found, err = r.readObjects(ctx, "blob", ids...)
+	}
+	if i := firstMissing(found); i >= 0 {
+		return nil, missingBlob(ids[i])
+	}
+	return found, err
+}
+
+func missingBlob(id string) error {
+	return fmt.Errorf("the clone lacks object %s: it is partial or damaged; give a full clone or the repository's URL", id)
+}
+
+// firstMissing returns the index of the first object that does not exist, or -1.
+func firstMissing(objects []object) int {
+	for i, o := range objects {
+		if errors.Is(o.err, fs.ErrNotExist) {
+			return i
+		}
+	}
+	return -1
+}
+
+// repairCache clones a cached repository again, and reports whether it is worth retrying a read.
+func (r *Repo) repairCache(ctx context.Context) bool {
+	if r.git.repair == nil || ctx.Err() != nil {
+		return false
+	}
+	defer r.objects.restart() // the running process has the old packs open
+	return r.git.repair(ctx)
+}
+
+// An objectReader reads objects through one long-lived "git cat-file --batch".
+type objectReader struct {
+	git git
+
+	mu      sync.Mutex
+	closed  bool
+	cmd     *exec.Cmd // nil until needed, and again after a failure
+	started time.Time
+	cancel  context.CancelFunc // signals cmd to stop
+	in      *bufio.Writer
+	out     *bufio.Reader
+}
+
+var catFile = []string{"cat-file", "--batch"}
+
+// read asks for all the objects at once, which saves waiting for git in between.
+func (o *objectReader) read(ctx context.Context, objectType string, names []string) ([]object, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if err := cmp.Or(ctx.Err(), o.start()); err != nil {
 		return nil, err
 	}
-	stillWanted := context.AfterFunc(ctx, o.stop)
-	var asking sync.WaitGroup
-	defer asking.Wait()
-	asking.Go(func() {
+	unwatch := context.AfterFunc(ctx, o.cancel)
+	var writer sync.WaitGroup
+	defer writer.Wait()
+	writer.Go(func() {
 		for _, name := range names {
 			_, _ = o.in.WriteString(name + "\n")
 		}
@@ -53,49 +110,48 @@ func (o *objects) readAll(ctx context.Context, kind string, names ...string) ([]
 	found := make([]object, len(names))
 	var err error
 	for i := 0; i < len(names) && err == nil; i++ {
-		found[i], err = o.answer(kind)
+		found[i], err = o.readAnswer(objectType)
 	}
-	if !stillWanted() || err != nil {
-		o.end()
+	cancelled := !unwatch()
+	if cancelled || err != nil {
+		o.stop()
 		return nil, cmp.Or(ctx.Err(), fmt.Errorf("git cannot read the repository's objects, which may be damaged: %w", err))
 	}
 	return found, nil
 }
 
-func (o *objects) read(ctx context.Context, kind, name string) ([]byte, error) {
-	found, err := o.readAll(ctx, kind, name)
-	if err != nil {
-		return nil, err
-	}
-	return found[0].content, found[0].err
-}
-
-func (o *objects) start() error {
+// start starts the process unless it is running.
+func (o *objectReader) start() error {
 	if o.closed {
 		return fs.ErrClosed
 	}
 	if o.cmd != nil {
 		return nil
 	}
-	ctx, stop := context.WithCancel(context.Background())
-	cmd := o.git.command(ctx, "cat-file", "--batch")
+	ctx, cancel := context.WithCancel(context.Background())
+	cmd := o.git.command(ctx, catFile...)
 	in, errIn := cmd.StdinPipe()
 	out, errOut := cmd.StdoutPipe()
 	if err := errors.Join(errIn, errOut, cmd.Start()); err != nil {
-		stop()
+		cancel()
 		return err
 	}
-	o.cmd, o.stop, o.in, o.out = cmd, stop, bufio.NewWriter(in), bufio.NewReaderSize(out, 64<<10)
+	o.cmd = cmd
+	o.started = time.Now()
+	o.cancel = cancel
+	o.in = bufio.NewWriter(in)
+	o.out = bufio.NewReaderSize(out, 64<<10)
 	return nil
 }
 
-func (o *objects) answer(kind string) (object, error) {
+// readAnswer reads either "NAME missing", or "ID TYPE SIZE" and that many bytes on the next line.
+func (o *objectReader) readAnswer(objectType string) (object, error) {
 	header, err := o.out.ReadString('\n')
 	if err != nil {
 		return object{}, err
 	}
 	fields := strings.Fields(header)
-	if len(fields) != 3 || !wholeID.MatchString(fields[0]) { // "NAME missing"
+	if len(fields) != 3 || !wholeID.MatchString(fields[0]) {
 		return object{err: fs.ErrNotExist}, nil
 	}
 	size, err := strconv.Atoi(fields[2])
@@ -104,10 +160,10 @@ func (o *objects) answer(kind string) (object, error) {
 	}
 	var found object
 	switch {
-	case fields[1] != kind:
+	case fields[1] != objectType:
 		found.err = fs.ErrNotExist
 	case size > images.MaxFileSize:
-		found.err = images.ErrTooLarge
+		found.err = ErrTooLarge
 	default:
 		found.content = make([]byte, size)
 	}
@@ -118,49 +174,27 @@ func (o *objects) answer(kind string) (object, error) {
 	return found, err
 }
 
-func (o *objects) end() {
-	if o.cmd != nil {
-		o.stop()
-		_ = o.cmd.Wait() // reports the signal just sent
-		o.cmd = nil
+// stop ends the process, if it is running. The caller holds o.mu.
+func (o *objectReader) stop() {
+	if o.cmd == nil {
+		return
 	}
+	o.cancel()
+	_ = o.cmd.Wait() // reports the signal just sent
+	logCommand(context.Background(), catFile, o.started, 0)
+	o.cmd = nil
 }
 
-func (o *objects) close() {
+// restart makes the next read start a new process.
+func (o *objectReader) restart() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.end()
+	o.stop()
+}
+
+func (o *objectReader) close() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.stop()
 	o.closed = true
-}
-
-// blobs reads contents that a tree refers to, and so ought to be there.
-func (o *objects) blobs(ctx context.Context, ids ...string) ([]object, error) {
-	found, err := o.readAll(ctx, "blob", ids...)
-	for i, blob := range found {
-		if errors.Is(blob.err, fs.ErrNotExist) {
-			return nil, fmt.Errorf("the clone lacks object %s: it is partial or damaged; give a full clone or the repository's URL", ids[i])
-		}
-	}
-	return found, err
-}
-
-// header is the part of a commit that git log does not give for a second parent.
-type header struct {
-	parents []string
-	author  string
-}
-
-func parseHeader(commit []byte) header {
-	var h header
-	for line := range strings.Lines(string(commit)) {
-		switch key, value, _ := strings.Cut(strings.TrimSpace(line), " "); key {
-		case "parent":
-			h.parents = append(h.parents, value)
-		case "author":
-			name, _, _ := strings.Cut(value, "<")
-			h.author = strings.TrimSpace(name)
-			return h
-		}
-	}
-	return h
 }

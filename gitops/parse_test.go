@@ -18,10 +18,10 @@ func FuzzGitOutput(f *testing.F) {
 				}
 			}
 		}
-		if touched, rest := parseRaw(records(out)); 2*len(touched)+len(rest) > len(records(out)) {
+		if touched, rest := parseRawDiff(records(out)); 2*len(touched)+len(rest) > len(records(out)) {
 			t.Errorf("read %d files from %d records", len(touched), len(records(out)))
 		}
-		if name, number := title(out); strings.Contains(name, "\n") || number < 0 {
+		if name, number := parseMessage(out); strings.Contains(name, "\n") || number < 0 {
 			t.Errorf("title = %q, %d", name, number)
 		}
 	})

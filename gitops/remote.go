@@ -1,17 +1,11 @@
 package gitops
 
 import (
-	"bytes"
 	"context"
-	"crypto/sha1"
-	"crypto/sha256"
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"hash"
-	"io"
 	"os"
-	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -19,163 +13,168 @@ import (
 	"github.com/ci-analyser/ci-analyser/internal/redact"
 )
 
-// auth is a token and the addresses that may see it.
-type auth struct{ token, url string }
+// credentials is a token and the address under which git may send it.
+type credentials struct{ token, url string }
 
-func (a auth) basic() string {
-	return base64.StdEncoding.EncodeToString([]byte("x-access-token:" + a.token))
+// basic returns the token as it appears in an Authorization header.
+func (c credentials) basic() string {
+	return base64.StdEncoding.EncodeToString([]byte("x-access-token:" + c.token))
 }
 
-func (a auth) redact(text string) string { return redact.String(text, a.basic(), a.token) }
+func (c credentials) redact(text string) string { return redact.String(text, c.basic(), c.token) }
 
-// environment configures git to send the token, after whatever the user's own variables configure.
-func (a auth) environment() []string {
-	if a.token == "" || a.url == "" {
+// A setting is one key of git's configuration.
+type setting struct{ key, value string }
+
+// configEnv returns variables that give git the settings. They are numbered
+// from first, so that they can follow those that the user has set.
+func configEnv(first int, settings []setting) []string {
+	var env []string
+	for i, s := range settings {
+		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", first+i, s.key), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", first+i, s.value))
+	}
+	return append(env, "GIT_CONFIG_COUNT="+strconv.Itoa(first+len(settings)))
+}
+
+// env configures git to send the token.
+func (c credentials) env() []string {
+	if c.token == "" || c.url == "" {
 		return nil
 	}
-	section := "http." + strings.TrimSuffix(a.url, "/") + "/."
-	count, _ := strconv.Atoi(os.Getenv("GIT_CONFIG_COUNT"))
-	var env []string
-	for _, setting := range [][2]string{
-		{"extraHeader", ""}, // headers accumulate, and an empty one clears them
-		{"extraHeader", "Authorization: Basic " + a.basic()},
-		{"followRedirects", "false"}, // git would take the header along
-	} {
-		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", count, section+setting[0]), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", count, setting[1]))
-		count++
-	}
-	return append(env, "GIT_CONFIG_COUNT="+strconv.Itoa(count))
+	section := "http." + strings.TrimSuffix(c.url, "/") + "/."
+	usersCount, _ := strconv.Atoi(os.Getenv("GIT_CONFIG_COUNT"))
+	return configEnv(usersCount, []setting{
+		{section + "extraHeader", ""}, // headers accumulate, and an empty one clears them
+		{section + "extraHeader", "Authorization: Basic " + c.basic()},
+		{section + "followRedirects", "false"}, // git would send the header to the new address
+	})
 }
 
-// run runs a git command that reaches a remote, and keeps secrets out of its error.
-func (a auth) run(ctx context.Context, g git, args ...string) (string, error) {
-	g.user = true
-	out, err := g.with(a.environment()...).run(ctx, args...)
-	if err != nil && strings.Contains(err.Error(), "returned error: 30") {
+// run runs a git command that reaches a remote, with the token and the user's
+// configuration. It keeps secrets out of the error.
+func (c credentials) run(ctx context.Context, g git, args ...string) (string, error) {
+	g.userConfig = true
+	g.repair = nil // a remote's refusal is no sign of a damaged cache
+	out, err := g.withEnv(c.env()...).run(ctx, args...)
+	exit, ok := errors.AsType[*exitError](err)
+	if !ok {
+		return out, err
+	}
+	switch {
+	case strings.Contains(exit.message, "returned error: 30"):
 		// A renamed repository redirects. A public one needs no token there.
-		if out, anonymous := g.run(ctx, args...); anonymous == nil {
+		if out, err := g.run(ctx, args...); err == nil {
 			return out, nil
 		}
-		err = &failure{message: "the repository has moved, and the token does not follow redirects: use its new address"}
+		exit.message = "the repository has moved, and the token does not follow redirects: use its new address"
+	case strings.Contains(exit.message, "could not read Username"):
+		exit.message = "the server wants other credentials: the name is wrong, or the token is missing, mistyped or expired"
+	default:
+		exit.message = c.redact(exit.message)
 	}
-	if f, ok := errors.AsType[*failure](err); ok {
-		f.message = a.redact(f.message)
-		if strings.Contains(f.message, "could not read Username") {
-			f.message = "the server wants other credentials: the name is wrong, or the token is missing, mistyped or expired"
-		}
-	}
-	return out, err
+	return out, exit
+}
+
+// A remote is a repository on a server, as its first answer described it.
+type remote struct {
+	url           string
+	credentials   credentials
+	blobless      bool   // fetch commits and trees only
+	private       bool   // it cannot be read without credentials
+	defaultBranch string // empty if it has none
+	exampleID     string // any of its commits; the length tells the hash function
 }
 
 var (
-	remoteHead = regexp.MustCompile(`(?m)^ref: refs/heads/(.+)\tHEAD$`)
-	remoteID   = regexp.MustCompile(`(?m)^[0-9a-f]+\b`)
+	// These read the output of "git ls-remote --symref":
+	//
+	//	ref: refs/heads/main	HEAD
+	//	9db069e8…	HEAD
+	headRefLine = regexp.MustCompile(`(?m)^ref: refs/heads/(.+)\tHEAD$`)
+	idOfRefLine = regexp.MustCompile(`(?m)^[0-9a-f]+\b`)
 )
 
-// mirror returns an up-to-date copy of a remote, and the branch to read. The
-// cache only saves time: whatever is wrong with it, a fresh copy takes its place.
-func (r *Repo) mirror(ctx context.Context, opts Options) (git, string, error) {
-	fresh := git{dir: filepath.Join(r.temp, "mirror.git")}
-	refs, err := r.auth.run(ctx, fresh, "ls-remote", "--symref", "--", opts.Location, "HEAD", "refs/heads/"+opts.Branch)
-	if err != nil {
-		return git{}, "", err
-	}
-	branch, example := opts.Branch, remoteID.FindString(refs)
-	if head := remoteHead.FindStringSubmatch(refs); branch == "" && head != nil {
-		branch = head[1]
-	} else if branch == "" {
-		return git{}, "", errors.New("it has no default branch: name one")
-	}
-	if opts.CacheDir != "" {
-		if cached, err := r.cached(ctx, opts, example); err == nil || ctx.Err() != nil {
-			return cached, branch, err
+// contact asks a server about a repository: first anonymously, to learn whether
+// it is private. Temp is a folder that holds no repository and no .netrc.
+func contact(ctx context.Context, opts Options, temp string) (remote, error) {
+	r := remote{url: opts.Location, credentials: credentials{opts.Token, opts.TokenURL}}
+	noRepository := git{dir: temp}
+	refs, public := listAnonymously(ctx, noRepository, opts)
+	if !public {
+		var err error
+		refs, err = r.credentials.run(ctx, noRepository, listRefs(opts.Location, opts.Branch)...)
+		if err != nil {
+			return remote{}, err
 		}
+		r.private = true
 	}
-	return fresh, branch, r.clone(ctx, fresh, opts.Location, example)
+	if head := headRefLine.FindStringSubmatch(refs); head != nil {
+		r.defaultBranch = head[1]
+	}
+	r.exampleID = idOfRefLine.FindString(refs)
+	return r, nil
 }
 
-func (r *Repo) cached(ctx context.Context, opts Options, example string) (git, error) {
-	sum := sha256.Sum256([]byte(opts.Location))
-	dir, err := filepath.Abs(filepath.Join(opts.CacheDir, fmt.Sprintf("%x.git", sum[:12])))
-	if err != nil {
-		return git{}, err
-	}
-	cache := git{dir: dir}
-	_, absent := os.Stat(dir)
-	if absent == nil && intact(ctx, cache) {
-		return cache, r.fetch(ctx, cache, opts.Location)
-	}
-	if err := errors.Join(ctx.Err(), os.MkdirAll(opts.CacheDir, 0o700)); err != nil {
-		return git{}, err
-	}
-	// The clone gets its name only once it is whole.
-	staging, err := os.MkdirTemp(filepath.Dir(dir), "staging-")
-	if err != nil {
-		return git{}, err
-	}
-	defer os.RemoveAll(staging)
-	staged := git{dir: filepath.Join(staging, "new.git")}
-	if err := r.clone(ctx, staged, opts.Location, example); err != nil {
-		return git{}, err
-	}
-	if absent == nil {
-		_ = os.Rename(dir, filepath.Join(staging, "damaged")) // fails if another run got there first
-	}
-	if os.Rename(staged.dir, dir) != nil { // another run was quicker
-		return cache, r.fetch(ctx, cache, opts.Location)
-	}
-	return cache, nil
+func listRefs(url, branch string) []string {
+	return []string{"ls-remote", "--symref", "--", url, "HEAD", "refs/heads/" + branch}
 }
 
-func (r *Repo) clone(ctx context.Context, into git, url, example string) error {
-	if err := into.init(ctx, example); err != nil {
+var (
+	// anonymousURL matches an address that has no user's name in it and is not for SSH.
+	anonymousURL = regexp.MustCompile(`^(file://|(https?|git)://[^/@]+(/|$))`)
+	// networkSetting matches the lines of "git config --get-urlmatch" that say how to reach a server.
+	networkSetting = regexp.MustCompile(`(?m)^(http\.(?:proxy\w*|sslca\w+|sslverify|sslbackend|sslversion|version)) (.*)$`)
+)
+
+// listAnonymously lists a remote's refs with no token, key, credential helper
+// or .netrc, and reports whether that worked. Of the user's configuration it
+// keeps rewritten addresses, proxies and certificate authorities.
+func listAnonymously(ctx context.Context, g git, opts Options) (refs string, ok bool) {
+	user := git{dir: g.dir, userConfig: true}
+	url, err := user.runLine(ctx, "ls-remote", "--get-url", "--", opts.Location)
+	if err != nil || !anonymousURL.MatchString(url) {
+		return "", false
+	}
+	config, _ := user.run(ctx, "config", "--get-urlmatch", "http", url) // fails if nothing is set
+	var settings []setting
+	for _, line := range networkSetting.FindAllStringSubmatch(config, -1) {
+		settings = append(settings, setting{line[1], line[2]})
+	}
+	anonymous := g.withEnv(configEnv(0, settings)...).withEnv("HOME="+g.dir, "NETRC=", "SSH_ASKPASS=")
+	refs, err = anonymous.run(ctx, listRefs(url, opts.Branch)...)
+	return refs, err == nil
+}
+
+// clone makes a bare copy of the remote.
+func (r remote) clone(ctx context.Context, into git) error {
+	if err := into.init(ctx, r.exampleID); err != nil {
 		return err
 	}
-	return r.fetch(ctx, into, url)
+	return r.update(ctx, into)
 }
 
-// fetch keeps every object in a pack, whose checksum is quick to verify.
-func (r *Repo) fetch(ctx context.Context, into git, url string) error {
-	_, err := r.auth.run(ctx, into, "-c", "fetch.unpackLimit=1", "fetch", "--quiet", "--prune", "--update-shallow",
-		"--no-write-fetch-head", "--no-recurse-submodules", "--", url, "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
+// update fetches every branch and tag.
+func (r remote) update(ctx context.Context, into git) error {
+	return r.fetch(ctx, into, []string{"+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"}, "--prune", "--update-shallow")
+}
+
+// fetch fetches refspecs, or objects by their ids.
+func (r remote) fetch(ctx context.Context, into git, wanted []string, options ...string) error {
+	// A blobless fetch records its remote's name in the clone. Naming the
+	// remote here keeps the address, which may hold a password, out of it.
+	const name = "ci-analyser"
+	args := []string{
+		"-c", "remote." + name + ".url=" + r.url,
+		"fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--stdin",
+	}
+	if r.blobless {
+		args = append(args, "--filter=blob:none")
+	}
+	if wholeID.MatchString(wanted[0]) {
+		// A server that is told which commits are here assumes that their blobs are too.
+		args = append([]string{"-c", "fetch.negotiationAlgorithm=noop"}, args...)
+	}
+	args = append(append(args, options...), name)
+	_, err := r.credentials.run(ctx, into.withStdin(strings.Join(wanted, "\n")+"\n"), args...)
 	return err
-}
-
-// intact reports whether a cached clone has all its objects, undamaged. A full
-// fsck would take as long as cloning again.
-func intact(ctx context.Context, cache git) bool {
-	folder := filepath.Join(cache.dir, "objects", "pack")
-	files, err := os.ReadDir(folder)
-	if err != nil {
-		return false
-	}
-	for _, file := range files {
-		id, ext, _ := strings.Cut(strings.TrimPrefix(file.Name(), "pack-"), ".")
-		sum := sha1.New()
-		if len(id) == 2*sha256.Size {
-			sum = sha256.New()
-		}
-		if wholeID.MatchString(id) && (ext == "pack" || ext == "idx") && !endsInChecksum(filepath.Join(folder, file.Name()), sum) {
-			return false
-		}
-	}
-	_, err = cache.run(ctx, "rev-list", "--objects", "--all", "--quiet")
-	return err == nil
-}
-
-func endsInChecksum(name string, sum hash.Hash) bool {
-	file, err := os.Open(name)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return false
-	}
-	if _, err := io.CopyN(sum, file, info.Size()-int64(sum.Size())); err != nil {
-		return false
-	}
-	trailer, err := io.ReadAll(file)
-	return err == nil && bytes.Equal(trailer, sum.Sum(nil))
 }

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/ci-analyser/ci-analyser/fixtures/gittest"
 	"github.com/ci-analyser/ci-analyser/gitops"
@@ -65,6 +66,11 @@ func serve(t *testing.T, origin *gittest.Repo, token string) (string, *atomic.In
 		if sent {
 			authorised.Add(1)
 		}
+		if !sent && token != "" {
+			w.Header().Set("WWW-Authenticate", `Basic realm="git"`)
+			w.WriteHeader(http.StatusUnauthorized)
+			return
+		}
 		if password != token {
 			http.Error(w, "bad token "+password+" in "+r.Header.Get("Authorization"), http.StatusForbidden)
 			return
@@ -83,7 +89,7 @@ func TestTokenGoesOnlyWhereItBelongs(t *testing.T) {
 	public, leaks := serve(t, origin, "")
 	cache := t.TempDir()
 
-	repo := openWith(t, gitops.Options{Location: private + "/fleet.git", CacheDir: cache, Token: token, TokenURL: private})
+	repo := openWith(t, gitops.Options{Location: private + "/fleet.git", PrivateCacheDir: cache, Token: token, TokenURL: private})
 	commit := revertCommit(t, repo, "Revert")
 	is(t, repo.Push(t.Context(), private+"/fleet.git", "revert", commit, ""), nil)
 	equal(t, commit, must(repo.FetchBranch(t.Context(), public+"/fleet.git", "revert")).ID)
@@ -114,7 +120,7 @@ func TestCancellingLeavesNothingBehind(t *testing.T) {
 	var greetings atomic.Int32
 	hungUp := make(chan struct{})
 	stalling := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if greetings.Add(1) == 1 {
+		if greetings.Add(1) == 1 { // the listing of refs works, and the fetch stalls
 			http.Redirect(w, r, working+r.URL.RequestURI(), http.StatusFound)
 			return
 		}
@@ -129,4 +135,50 @@ func TestCancellingLeavesNothingBehind(t *testing.T) {
 	is(t, err, context.Canceled)
 	<-hungUp
 	equal(t, 0, len(must(os.ReadDir(cache)))+len(must(os.ReadDir(temp))))
+}
+
+func TestPrivateCloneStaysOutOfTheSharedCache(t *testing.T) {
+	const token = "opensesame"
+	origin, bump := bumped(t)
+	server, _ := serve(t, origin, token)
+	home := t.TempDir()
+	t.Setenv("HOME", home)
+	for name, opts := range map[string]gitops.Options{"token": {Token: token, TokenURL: server}, "netrc": {}} {
+		if name == "netrc" {
+			writeFile(t, filepath.Join(home, ".netrc"), "machine 127.0.0.1 login bot password "+token+"\n")
+		}
+		opts.Location = server + "/fleet.git"
+		opts.CacheDir = t.TempDir()
+		opts.PrivateCacheDir = t.TempDir()
+		equal(t, bump, openWith(t, opts).Tip())
+		equal(t, []int{0, 1}, []int{countEntries(opts.CacheDir), countEntries(opts.PrivateCacheDir)})
+
+		// A copy from when the repository was public is removed.
+		opts.CacheDir = opts.PrivateCacheDir
+		opts.PrivateCacheDir = ""
+		equal(t, bump, openWith(t, opts).Tip())
+		equal(t, 0, countEntries(opts.CacheDir))
+	}
+}
+
+func countEntries(dir string) int { return len(must(os.ReadDir(dir))) }
+
+func TestOpeningRemovesWhatNoRunUses(t *testing.T) {
+	cache, temp := t.TempDir(), t.TempDir()
+	old, _ := bumped(t)
+	recent, _ := bumped(t)
+	t.Setenv("TMPDIR", temp)
+	stillOpen := openWith(t, gitops.Options{Location: old.URL(), CacheDir: cache})
+	oldClone := must(filepath.Glob(filepath.Join(cache, "*.git")))[0]
+	openWith(t, gitops.Options{Location: recent.URL(), CacheDir: cache})
+	equal(t, 2, countEntries(cache))
+	equal(t, 2, len(must(stillOpen.Mainline(t.Context()))))
+
+	lastMonth := time.Now().AddDate(0, -1, 0)
+	is(t, os.Chtimes(oldClone, lastMonth, lastMonth), nil)
+	writeFile(t, filepath.Join(cache, "staging-1", "new.git", "HEAD"), "left by a killed run")
+	writeFile(t, filepath.Join(temp, "ci-analyser-work-1", "scratch.git", "HEAD"), "left by a killed run")
+	openWith(t, gitops.Options{Location: recent.URL(), CacheDir: cache})
+	equal(t, 1, countEntries(cache))
+	equal(t, 3, countEntries(temp)) // those of the three open repositories
 }

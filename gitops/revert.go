@@ -89,11 +89,11 @@ type undoing struct {
 }
 
 func (u *undoing) undo(ctx context.Context, commit string) error {
-	entries, err := u.landed(ctx, commit, "-1")
+	entries, err := u.logWithFiles(ctx, commit, "-1")
 	if err != nil {
 		return err
 	}
-	touched := entries[0].touched
+	touched := entries[0].files
 	u.authors = append(u.authors, entries[0].Author)
 	found, err := u.compareAll(ctx, touched)
 	if err != nil {
@@ -122,7 +122,7 @@ func (u *undoing) undo(ctx context.Context, commit string) error {
 }
 
 // namesAt maps the paths that a commit touched to what they are called at Onto.
-func (u *undoing) namesAt(ctx context.Context, commit string, touched []touch) (map[string]string, error) {
+func (u *undoing) namesAt(ctx context.Context, commit string, touched []fileChange) (map[string]string, error) {
 	names := map[string]string{}
 	missing := map[string]string{} // by latest name
 	for _, t := range touched {
@@ -136,7 +136,7 @@ func (u *undoing) namesAt(ctx context.Context, commit string, touched []touch) (
 	}
 	since, err := u.log(ctx, slices.Concat(withFiles, []string{"--diff-filter=R", u.Onto, "^" + commit})...)
 	for _, e := range since {
-		for _, t := range e.touched {
+		for _, t := range e.files {
 			if first, ok := missing[t.old.path]; ok {
 				delete(missing, t.old.path)
 				missing[t.new.path], names[first] = first, t.new.path
@@ -148,8 +148,8 @@ func (u *undoing) namesAt(ctx context.Context, commit string, touched []touch) (
 
 // undoImages reverts one file's images. It returns the file as the commit would
 // have left it without them.
-func (u *undoing) undoImages(ctx context.Context, t touch, now version, changes []PinChange) (*images.File, error) {
-	blobs, err := u.objects.blobs(ctx, t.old.blob, t.new.blob)
+func (u *undoing) undoImages(ctx context.Context, t fileChange, now treeFile, changes []PinChange) (*images.File, error) {
+	blobs, err := u.readBlobs(ctx, t.old.blob, t.new.blob)
 	if err != nil {
 		return nil, err
 	}
@@ -166,7 +166,7 @@ func (u *undoing) undoImages(ctx context.Context, t touch, now version, changes 
 	}
 	current := parsed{file: u.edited[now.path]}
 	if current.file == nil {
-		if blobs, err = u.objects.blobs(ctx, now.blob); err != nil {
+		if blobs, err = u.readBlobs(ctx, now.blob); err != nil {
 			return nil, err
 		}
 		current = parse(blobs[0])
@@ -208,7 +208,7 @@ func (u *undoing) writeTree(ctx context.Context) (string, error) {
 	}
 	var entries strings.Builder
 	for _, path := range slices.Sorted(maps.Keys(u.edited)) {
-		blob, err := u.git.reading(string(u.edited[path].Bytes())).line(ctx, "hash-object", "-w", "--no-filters", "--stdin")
+		blob, err := u.git.withStdin(string(u.edited[path].Bytes())).runLine(ctx, "hash-object", "-w", "--no-filters", "--stdin")
 		if err != nil {
 			return "", err
 		}

@@ -24,10 +24,10 @@ type Image struct {
 }
 
 // A tree is a commit's files by path.
-type tree map[string]version
+type tree map[string]treeFile
 
 func (r *Repo) tree(ctx context.Context, commit string) (tree, error) {
-	if err := r.check(ctx, commit); err != nil {
+	if err := r.checkCommits(ctx, commit); err != nil {
 		return nil, err
 	}
 	out, err := r.git.run(ctx, "ls-tree", "-r", "-z", commit)
@@ -37,7 +37,7 @@ func (r *Repo) tree(ctx context.Context, commit string) (tree, error) {
 	files := tree{}
 	for _, record := range records(out) {
 		about, path, _ := strings.Cut(record, "\t")
-		files[path] = version{path, about[:strings.IndexByte(about, ' ')], about[strings.LastIndexByte(about, ' ')+1:]}
+		files[path] = treeFile{path, about[:strings.IndexByte(about, ' ')], about[strings.LastIndexByte(about, ' ')+1:]}
 	}
 	return files, nil
 }
@@ -53,13 +53,13 @@ func (r *Repo) Files(ctx context.Context, commit string) ([]string, error) {
 // ReadFile returns a file's content in a commit. The error is [fs.ErrNotExist]
 // for an absent file and [images.ErrTooLarge] for one over the limit.
 func (r *Repo) ReadFile(ctx context.Context, commit, path string) ([]byte, error) {
-	if err := r.check(ctx, commit); err != nil {
+	if err := r.checkCommits(ctx, commit); err != nil {
 		return nil, err
 	}
 	var content []byte
 	err := fs.ErrNotExist
 	if fs.ValidPath(path) && !strings.ContainsAny(path, "\r\n\x00") {
-		content, err = r.objects.read(ctx, "blob", commit+":"+path)
+		content, err = r.readObject(ctx, "blob", commit+":"+path)
 	}
 	if err != nil {
 		return nil, &fs.PathError{Op: "read", Path: path, Err: err}
@@ -85,7 +85,7 @@ func (r *Repo) imagesIn(ctx context.Context, files tree, paths []string) ([]Imag
 			continue
 		}
 		group.Go(func() error {
-			blobs, err := r.objects.blobs(ctx, files[path].blob)
+			blobs, err := r.readBlobs(ctx, files[path].blob)
 			if err != nil {
 				return err
 			}
@@ -103,7 +103,7 @@ func (r *Repo) imagesIn(ctx context.Context, files tree, paths []string) ([]Imag
 
 // Search lists the text files of a commit that hold word, as a whole word.
 func (r *Repo) Search(ctx context.Context, commit, word string) ([]string, error) {
-	if err := r.check(ctx, commit); err != nil {
+	if err := r.checkCommits(ctx, commit); err != nil {
 		return nil, err
 	}
 	return r.grepWith(ctx, "-lzIFw", commit, word)
@@ -115,8 +115,8 @@ func (r *Repo) grep(ctx context.Context, commit string, literals ...string) ([]s
 }
 
 func (r *Repo) grepWith(ctx context.Context, options, commit string, literals ...string) ([]string, error) {
-	out, err := r.git.reading(strings.Join(literals, "\n")).run(ctx, "grep", options, "-f", "-", commit, "--")
-	if err != nil && !saidNo(err) {
+	out, err := r.git.withStdin(strings.Join(literals, "\n")).run(ctx, "grep", options, "-f", "-", commit, "--")
+	if err != nil && !exitedWith(err, statusNo) {
 		return nil, err
 	}
 	var paths []string

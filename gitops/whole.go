@@ -10,29 +10,31 @@ import (
 // RevertWhole undoes everything that commits, given oldest first, did to the branch,
 // on top of onto. If later changes conflict with that, the result names their files and has no Patch.
 func (r *Repo) RevertWhole(ctx context.Context, onto string, commits ...string) (Revert, error) {
-	if err := r.check(ctx, onto); err != nil {
+	if err := r.checkCommits(ctx, onto); err != nil {
 		return Revert{}, err
 	}
-	revert, result := Revert{Onto: onto}, onto
+	result := onto
 	var authors []string
 	for _, commit := range slices.Backward(commits) {
-		entries, err := r.landed(ctx, commit, "-1")
+		entry, err := r.logEntryOf(ctx, commit)
 		if err != nil {
 			return Revert{}, err
 		}
-		c := entries[0].Commit
-		if authors = append(authors, c.Author); c.Parent == "" {
-			revert.Refusal = "it is the repository's first commit"
-			return revert, nil
+		if entry.Parent == "" {
+			return Revert{Onto: onto, Refusal: "it is the repository's first commit"}, nil
 		}
-		var clean bool
-		if result, clean, revert.Conflicts, err = r.without(ctx, result, c); err != nil {
+		merged, err := r.revertInTree(ctx, result, entry.Commit)
+		if err != nil {
 			return Revert{}, err
-		} else if !clean {
-			revert.Refusal = "it conflicts with later changes to " + strings.Join(revert.Conflicts, ", ")
-			return revert, nil
 		}
+		if !merged.clean {
+			refusal := "it conflicts with later changes to " + strings.Join(merged.conflicts, ", ")
+			return Revert{Onto: onto, Refusal: refusal, Conflicts: merged.conflicts}, nil
+		}
+		result = merged.tree
+		authors = append(authors, entry.Author)
 	}
+	revert := Revert{Onto: onto}
 	err := r.describe(ctx, &revert, result, authors)
 	if err == nil && revert.Patch == "" {
 		revert.Refusal = "nothing of it is left to revert"
@@ -40,25 +42,37 @@ func (r *Repo) RevertWhole(ctx context.Context, onto string, commits ...string) 
 	return revert, err
 }
 
-// without takes a commit's changes out of a tree. Git 2.39 cannot be told a
-// merge's base, so both sides become children of the commit.
-func (r *Repo) without(ctx context.Context, from string, c Commit) (tree string, clean bool, conflicts []string, err error) {
-	nobody := Identity{"ci-analyser", "ci-analyser@invalid", time.Unix(0, 0)}
-	var sides [2]string
-	for i, content := range []string{from, c.Parent} {
-		if sides[i], err = r.commitTree(ctx, content+"^{tree}", c.ID, "side", nobody); err != nil {
-			return "", false, nil, err
-		}
+// scratchAuthor makes the commits that never leave the scratch repository.
+var scratchAuthor = Identity{Name: "ci-analyser", Email: "ci-analyser@invalid", When: time.Unix(0, 0)}
+
+// revertInTree takes a commit's changes out of a tree, by merging the tree with
+// the commit's parent. Git 2.39 cannot be told a merge's base, so both sides are
+// first made children of the commit.
+func (r *Repo) revertInTree(ctx context.Context, tree string, c Commit) (mergeResult, error) {
+	ours, err := r.commitTree(ctx, tree+"^{tree}", c.ID, "ours", scratchAuthor)
+	if err != nil {
+		return mergeResult{}, err
 	}
-	return r.merge(ctx, sides[0], sides[1])
+	theirs, err := r.commitTree(ctx, c.Parent+"^{tree}", c.ID, "theirs", scratchAuthor)
+	if err != nil {
+		return mergeResult{}, err
+	}
+	return r.merge(ctx, ours, theirs)
+}
+
+type mergeResult struct {
+	tree      string
+	clean     bool
+	conflicts []string // paths
 }
 
 // merge merges two commits without a work tree.
-func (r *Repo) merge(ctx context.Context, ours, theirs string) (tree string, clean bool, conflicts []string, err error) {
+func (r *Repo) merge(ctx context.Context, ours, theirs string) (mergeResult, error) {
 	out, err := r.git.run(ctx, "merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ours, theirs)
 	found := records(out)
-	if len(found) == 0 || err != nil && !saidNo(err) {
-		return "", false, nil, err
+	failed := err != nil && !exitedWith(err, statusNo)
+	if failed || len(found) == 0 {
+		return mergeResult{}, err
 	}
-	return found[0], err == nil, found[1:], nil
+	return mergeResult{tree: found[0], clean: err == nil, conflicts: found[1:]}, nil
 }

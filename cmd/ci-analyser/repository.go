@@ -46,7 +46,7 @@ func (a *app) applyRepoFlag() error {
 func (a *app) openRepository(ctx context.Context, name, location, branch string) (*analyser.Repository, error) {
 	open, _ := a.repositories.LoadOrStore(location+" "+branch, sync.OnceValues(func() (*analyser.Repository, error) {
 		a.progress("fetching " + cmp.Or(name, "the repository"))
-		repo, err := gitops.Open(ctx, gitops.Options{Location: location, Branch: branch, CacheDir: cacheDir("repositories"), Token: a.secrets.github, TokenURL: a.forge.tokenURL})
+		repo, err := gitops.Open(ctx, a.gitOptions(location, branch))
 		if err != nil {
 			return nil, err
 		}
@@ -66,4 +66,18 @@ func (a *app) repository(ctx context.Context) (*analyser.Repository, error) {
 		return nil, usagef("name the repository with --repo, or in the configuration")
 	}
 	return a.analyser.Repository(ctx)
+}
+
+// gitOptions says how to open a local clone or a git address. A CI system shares
+// its cache with other people's jobs, so private repositories are not cached there.
+func (a *app) gitOptions(location, branch string) gitops.Options {
+	opts := gitops.Options{
+		Location: location, Branch: branch,
+		Token: a.secrets.github, TokenURL: a.forge.tokenURL,
+		CacheDir: cacheDir("repositories"),
+	}
+	if os.Getenv("CI") == "" {
+		opts.PrivateCacheDir = cacheDir("private-repositories")
+	}
+	return opts
 }
