@@ -4,7 +4,13 @@
 // A build's logs run to hundreds of megabytes, and a regular expression per line
 // costs more than decompressing them. So every reader of logs declares the
 // literals that it cares about, one [Prefilter] finds them all in a single pass, and
-// a [Scanner] hands each [Handler] only the lines that it asked for.
+// a [Scanner] hands each [Handler] only the lines that it asked for. [Line.Entry]
+// then takes off whatever was put around the line on its way into the log:
+//
+//	"[pod/db-0/main] 2031-05-06T07:00:09Z \x1b[31mno quorum\x1b[0m\r"
+//	→ Entry{Text: "no quorum", Stream: "pod/db-0/main", Time: …}
+//
+// No other package strips prefixes, times or colours.
 package logs
 
 import (
@@ -18,10 +24,12 @@ const (
 	MaxLine = 8 << 20
 	// lookBehind is how much scanned text stays within reach of [Line.Previous] and [Scanner.Tail].
 	lookBehind = 256 << 10
+	// maxFirstLine is how much text without a line feed shows that carriage returns end the lines.
+	maxFirstLine = 64 << 10
 )
 
 // A Line is one raw line, without its line feed. Text is only valid until the
-// scanner is next written to.
+// scanner is next written to. [Line.Entry] gives it as plain text.
 type Line struct {
 	Number int
 	Text   []byte
@@ -38,36 +46,38 @@ func (l Line) Previous() (Line, bool) {
 	return Line{Number: l.Number - 1, Text: l.before[start:end], before: l.before[:start]}, true
 }
 
-// A Handler hears each line that holds one of its literals. While it answers
-// true it hears the next line too, whatever that holds.
+// A Handler is given each line that holds one of its literals. While it answers
+// true it is given the next line too, whatever that holds.
 type Handler interface {
 	HandleLine(Line) (more bool)
 }
 
-// A Scanner is a writer that passes the lines of one file to its listeners.
+// A Scanner is a writer that passes the lines of one file to its handlers. Lines
+// end in line feeds or, in a file that has none, in carriage returns.
 type Scanner struct {
-	sieve     *Prefilter
-	listeners []Handler
-	following audience
+	prefilter *Prefilter
+	handlers  []Handler
+	following handlerSet // those that asked for the next line
 
-	buf      []byte // look-behind, then the line that is still arriving
+	buf      []byte // the look-behind, then the line that is still arriving
 	scanned  int    // how much of buf has been scanned; always just after a line feed
-	kept     int    // how much of that survived the last forgetting
+	kept     int    // how much of that was left by the last call of forget
 	lines    int
 	cut      int
 	skipping bool // inside the part of a line past MaxLine
+	endsInCR bool
 }
 
-// NewScanner returns a scanner whose nth listener hears the sieve's nth set of
-// literals.
-func NewScanner(sieve *Prefilter, listeners ...Handler) *Scanner {
-	return &Scanner{sieve: sieve, listeners: listeners}
+// NewScanner returns a scanner whose nth handler gets the lines with the
+// prefilter's nth set of literals. A nil handler gets none.
+func NewScanner(prefilter *Prefilter, handlers ...Handler) *Scanner {
+	return &Scanner{prefilter: prefilter, handlers: handlers}
 }
 
-// Scan has the listeners hear all of text, which must be a reader that cannot
-// fail, and returns the flushed scanner.
-func Scan(text io.Reader, sieve *Prefilter, listeners ...Handler) *Scanner {
-	s := NewScanner(sieve, listeners...)
+// Scan passes text to the handlers, up to its end or its first error, and returns
+// the flushed scanner.
+func Scan(text io.Reader, prefilter *Prefilter, handlers ...Handler) *Scanner {
+	s := NewScanner(prefilter, handlers...)
 	_, _ = io.Copy(s, text)
 	s.Flush()
 	return s
@@ -76,6 +86,9 @@ func Scan(text io.Reader, sieve *Prefilter, listeners ...Handler) *Scanner {
 // Write scans the lines that p completes. It never fails.
 func (s *Scanner) Write(p []byte) (int, error) {
 	n := len(p)
+	if s.endsInCR {
+		p = bytes.ReplaceAll(p, []byte("\r"), []byte("\n"))
+	}
 	if s.skipping {
 		end := bytes.IndexByte(p, '\n')
 		if end < 0 {
@@ -85,8 +98,10 @@ func (s *Scanner) Write(p []byte) (int, error) {
 	}
 	s.forget()
 	s.buf = append(s.buf, p...)
-	if last := bytes.LastIndexByte(p, '\n'); last >= 0 {
-		s.scan(len(s.buf) - len(p) + last + 1)
+	if bytes.IndexByte(p, '\n') >= 0 {
+		s.scan()
+	} else if len(s.buf) >= maxFirstLine && bytes.IndexByte(p, '\r') >= 0 {
+		s.splitAtCarriageReturns()
 	}
 	if len(s.buf)-s.scanned > MaxLine {
 		s.buf, s.skipping = s.buf[:s.scanned+MaxLine], true
@@ -97,9 +112,19 @@ func (s *Scanner) Write(p []byte) (int, error) {
 
 // Flush scans a last line that has no line feed.
 func (s *Scanner) Flush() {
+	s.splitAtCarriageReturns()
 	if s.scanned < len(s.buf) {
 		s.buf = append(s.buf, '\n')
-		s.scan(len(s.buf))
+		s.scan()
+	}
+}
+
+// splitAtCarriageReturns makes those end the lines, unless a line feed has come.
+func (s *Scanner) splitAtCarriageReturns() {
+	if s.lines == 0 {
+		s.endsInCR = true
+		s.buf = bytes.ReplaceAll(s.buf, []byte("\r"), []byte("\n"))
+		s.scan()
 	}
 }
 
@@ -127,40 +152,48 @@ func (s *Scanner) forget() {
 	s.kept = s.scanned
 }
 
-// scan delivers the wanted lines of buf[scanned:end].
-func (s *Scanner) scan(end int) {
+// scan delivers the wanted lines among the whole ones that are not yet scanned.
+func (s *Scanner) scan() {
+	// A non-breaking space would hide a literal of several words from the prefilter.
+	if fresh := s.buf[s.scanned:]; bytes.Contains(fresh, []byte("\u00a0")) {
+		s.buf = append(s.buf[:s.scanned], bytes.ReplaceAll(fresh, []byte("\u00a0"), []byte(" "))...)
+	}
+	end := bytes.LastIndexByte(s.buf, '\n') + 1
+	// The next literal is at this offset, and is this handler's. Each byte is searched once.
+	at, handler := s.prefilter.find(s.buf[:end], s.scanned, 0)
 	for s.scanned < end {
-		start, stop := s.scanned, end
-		var hearers audience
-		if s.following == 0 {
-			var at int
-			if at, hearers = s.sieve.find(s.buf[start:end], 0); at < 0 {
-				s.lines += bytes.Count(s.buf[start:end], []byte{'\n'})
-				s.scanned = end
-				return
-			}
-			skipped := s.buf[start : start+bytes.LastIndexByte(s.buf[start:start+at], '\n')+1]
-			s.lines += bytes.Count(skipped, []byte{'\n'})
-			start += len(skipped)
+		if s.following == 0 && at < 0 {
+			s.skipTo(end)
+			return
 		}
-		stop = start + bytes.IndexByte(s.buf[start:stop], '\n')
+		if s.following == 0 {
+			s.skipTo(bytes.LastIndexByte(s.buf[:at], '\n') + 1)
+		}
+		start := s.scanned
+		stop := start + bytes.IndexByte(s.buf[start:end], '\n')
+		wanted := s.following
+		if 0 <= at && at < stop {
+			for ; at >= 0; at, handler = s.prefilter.find(s.buf[:stop], at, wanted) {
+				wanted |= handler
+			}
+			at, handler = s.prefilter.find(s.buf[:end], stop+1, 0)
+		}
 		s.lines++
 		s.scanned = stop + 1
-		s.deliver(Line{Number: s.lines, Text: s.buf[start:stop], before: s.buf[:start]}, hearers|s.following)
+		s.deliver(Line{Number: s.lines, Text: s.buf[start:stop], before: s.buf[:start]}, wanted)
 	}
 }
 
-func (s *Scanner) deliver(line Line, hearers audience) {
-	for rest := line.Text; hearers != s.sieve.everyone; {
-		at, more := s.sieve.find(rest, hearers)
-		if at < 0 {
-			break
-		}
-		hearers, rest = hearers|more, rest[at:]
-	}
+// skipTo passes over the lines before an offset.
+func (s *Scanner) skipTo(offset int) {
+	s.lines += bytes.Count(s.buf[s.scanned:offset], []byte("\n"))
+	s.scanned = offset
+}
+
+func (s *Scanner) deliver(line Line, wanted handlerSet) {
 	s.following = 0
-	for i, listener := range s.listeners {
-		if hearers&(1<<i) != 0 && listener.HandleLine(line) {
+	for i, handler := range s.handlers {
+		if handler != nil && wanted&(1<<i) != 0 && handler.HandleLine(line) {
 			s.following |= 1 << i
 		}
 	}

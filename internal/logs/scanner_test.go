@@ -14,21 +14,21 @@ import (
 )
 
 // recorder follows a line that ends in a backslash onto the next.
-type recorder struct{ heard []string }
+type recorder struct{ lines []string }
 
 func (r *recorder) HandleLine(l Line) bool {
-	r.heard = append(r.heard, fmt.Sprintf("%d %s", l.Number, l.Text))
+	r.lines = append(r.lines, fmt.Sprintf("%d %s", l.Number, l.Text))
 	return bytes.HasSuffix(l.Text, []byte(`\`))
 }
 
 func TestScannerAgreesWithANaiveSearchHoweverTheTextArrives(t *testing.T) {
 	sets := [][]string{{"error", "fail"}, {"failed to", "Degraded"}}
-	sieve := NewPrefilter(sets...)
+	prefilter := NewPrefilter(sets...)
 	words := []string{"ERROR", "erro", "fail", "ed to", "degraded", " ", "x", "\n", "\n", "\\\n"}
 	rapid.Check(t, func(t *rapid.T) {
 		text := strings.Join(rapid.SliceOf(rapid.SampledFrom(words)).Draw(t, "words"), "")
 		got := []*recorder{{}, {}}
-		s := NewScanner(sieve, got[0], got[1])
+		s := NewScanner(prefilter, got[0], got[1])
 		for chunk := range slices.Chunk([]byte(text), rapid.IntRange(1, 40).Draw(t, "chunk")) {
 			_, _ = s.Write(chunk)
 		}
@@ -42,22 +42,22 @@ func TestScannerAgreesWithANaiveSearchHoweverTheTextArrives(t *testing.T) {
 					follow = want.HandleLine(Line{Number: number, Text: []byte(strings.TrimSuffix(line, "\n"))})
 				}
 			}
-			if diff := cmp.Diff(want.heard, got[i].heard); diff != "" {
-				t.Fatalf("listener %d (-want +got):\n%s", i, diff)
+			if diff := cmp.Diff(want.lines, got[i].lines); diff != "" {
+				t.Fatalf("handler %d (-want +got):\n%s", i, diff)
 			}
 		}
 	})
 }
 
 func TestScannerCutsAnEndlessLineAndKeepsCounting(t *testing.T) {
-	heard := &recorder{}
-	s := NewScanner(NewPrefilter([]string{"error"}), heard)
+	r := &recorder{}
+	s := NewScanner(NewPrefilter([]string{"error"}), r)
 	for range MaxLine>>20 + 3 {
 		_, _ = s.Write(bytes.Repeat([]byte("x"), 1<<20))
 	}
 	_, _ = s.Write([]byte("\nerror after it\n"))
-	if want := []string{"2 error after it"}; s.Cut() != 1 || !slices.Equal(heard.heard, want) {
-		t.Errorf("cut %d lines and heard %q, want 1 and %q", s.Cut(), heard.heard, want)
+	if want := []string{"2 error after it"}; s.Cut() != 1 || !slices.Equal(r.lines, want) {
+		t.Errorf("cut %d lines and got %q, want 1 and %q", s.Cut(), r.lines, want)
 	}
 }
 

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"slices"
 	"strings"
+
+	"github.com/ci-analyser/ci-analyser/internal/logs/lex"
 )
 
 // blank stands in a shape for whatever differs between two runs.
@@ -71,19 +73,15 @@ func appendBlank(out []byte) []byte {
 	return append(out, blank)
 }
 
+// wordLength counts the letters and digits that text starts with.
 func wordLength(text string) int {
-	for i := range len(text) {
-		if c := text[i] | 0x20; !isDigit(text[i]) && (c < 'a' || c > 'z') {
-			return i
-		}
-	}
-	return len(text)
+	return len(lex.Leading(text, func(c byte) bool { return lex.IsLetter(c) || lex.IsDigit(c) }))
 }
 
 // isPosition recognises a logger's "file.go:123:" or "file.go:123]".
 func isPosition(field string) bool {
 	_, line, ok := strings.Cut(field, ".go:")
-	return ok && len(line) > 1 && only(line, digits+":]") && !isDigit(line[len(line)-1])
+	return ok && len(line) > 1 && only(line, digits+":]") && !lex.IsDigit(line[len(line)-1])
 }
 
 // isCode reports whether word is an exit code or an HTTP status, going by the word before it.
@@ -121,7 +119,7 @@ func varies(before []byte, word string) bool {
 		return len(before) >= len(suffix) && string(before[len(before)-len(suffix):]) == suffix
 	}
 	switch {
-	case isDigit(word[0]), after("ci-op-"), after("tmp."), len(word) == 3 && slices.Contains(calendar, word):
+	case lex.IsDigit(word[0]), after("ci-op-"), after("tmp."), len(word) == 3 && slices.Contains(calendar, word):
 		return true
 	case len(word) < 4:
 		return only(word, hex) && (after("#:") || after("::") || after("#-"))
@@ -142,16 +140,14 @@ func isRegion(before []byte, stem string) bool {
 func isRandom(word string) bool {
 	count, runs := 0, 0
 	for i := range len(word) {
-		if isDigit(word[i]) {
+		if lex.IsDigit(word[i]) {
 			count++
-			if i == 0 || !isDigit(word[i-1]) {
+			if i == 0 || !lex.IsDigit(word[i-1]) {
 				runs++
 			}
 		}
 	}
 	return count > 3 || runs > 1 && !strings.Contains(word, "alpha") && !strings.Contains(word, "beta")
 }
-
-func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
 func only(text, alphabet string) bool { return strings.Trim(text, alphabet) == "" }

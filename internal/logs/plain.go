@@ -1,0 +1,87 @@
+package logs
+
+import (
+	"io"
+	"regexp"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/charmbracelet/x/ansi"
+	encoding "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/ci-analyser/ci-analyser/internal/logs/lex"
+)
+
+// Text returns r as UTF-8, by its byte order mark if it has one.
+func Text(r io.Reader) io.Reader {
+	return transform.NewReader(r, encoding.BOMOverride(transform.Nop))
+}
+
+// Plain returns text as valid UTF-8 with no escape sequences, no control or
+// invisible characters but tabs and line feeds, and only ordinary spaces.
+func Plain(text string) string {
+	if isPrintable(text) {
+		return text
+	}
+	text = strings.ToValidUTF8(text, "\uFFFD")
+	if strings.Contains(text, "\x1b") {
+		text = ansi.Strip(text)
+	}
+	return strings.Map(plainRune, text)
+}
+
+func plainRune(r rune) rune {
+	switch {
+	case ' ' <= r && r <= '~', r == '\t', r == '\n':
+		return r
+	case unicode.Is(unicode.Zs, r):
+		return ' '
+	case unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp):
+		return -1
+	}
+	return r
+}
+
+// isPrintable reports whether text is all printable ASCII and tabs, as most lines are.
+func isPrintable(text string) bool {
+	for i := range len(text) {
+		if c := text[i]; c-' ' > '~'-' ' && c != '\t' {
+			return false
+		}
+	}
+	return true
+}
+
+// mangledColour matches a colour whose escape byte XML or a paste has lost. It
+// also matches a duration such as [5m30s], so that this can be left alone.
+var mangledColour = regexp.MustCompile(`(?:\x{FFFD}|\^\[)?\[\d[\d;]*m(?:\d\d?s\])?`)
+
+// visible returns what a terminal would show of one line. A progress bar writes
+// over itself after each carriage return, so only its last text is left.
+func visible(raw string) string {
+	text := Plain(raw[strings.LastIndexByte(raw, '\r')+1:])
+	for end := strings.LastIndexByte(raw, '\r'); end >= 0 && strings.TrimSpace(text) == ""; {
+		start := strings.LastIndexByte(raw[:end], '\r')
+		text, end = Plain(raw[start+1:end]), start
+	}
+	// An escape byte that is itself escaped comes off later, with its colour.
+	if !strings.Contains(text, "[0m") || lex.ContainsAny(text, `\u001b`, `\x1b`, "&#") {
+		return text
+	}
+	return mangledColour.ReplaceAllStringFunc(text, func(match string) string {
+		if strings.HasSuffix(match, "m") {
+			return ""
+		}
+		return match
+	})
+}
+
+// Peel returns a line's text and time.
+//
+// Deprecated: use [Line.Entry] or [Normalise].
+func Peel(raw []byte) (text string, at time.Time) {
+	e := Normalise(string(raw))
+	return e.Text, e.Time
+}
