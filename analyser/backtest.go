@@ -14,9 +14,15 @@ import (
 
 // A Backtest is what the bot would have said after each build, and how that turned out.
 type Backtest struct {
-	Schema    int        `json:"schema"`
+	Schema int `json:"schema"`
+	// Jobs are those that were replayed, as people call them.
+	Jobs      []string   `json:"-"`
 	Builds    []Replay   `json:"builds"`
 	Proposals []Proposal `json:"proposals"`
+	// Incidents groups the failed builds, as a [Handover] does.
+	Incidents []IncidentHistory `json:"incidents"`
+	// Repository is the one whose changes were weighed.
+	Repository Origin `json:"repository,omitzero"`
 }
 
 // A Replay is the verdict on one build, given only what existed when it finished.
@@ -51,93 +57,131 @@ const (
 // Backtest replays the last builds of each target's job, up to the target if that is a build.
 func (a *Analyser) Backtest(ctx context.Context, targets []string, builds int, now time.Time) (Backtest, error) {
 	b := Backtest{Schema: Schema, Builds: []Replay{}, Proposals: []Proposal{}}
-	var failures []error
+	var jobs []jobRuns
+	var problems []error
 	for _, target := range targets {
-		failures = append(failures, a.replayJob(ctx, &b, target, builds, now))
+		job, err := a.replayJob(ctx, &b, target, builds, now)
+		problems = append(problems, err)
+		if len(job.runs) > 0 {
+			jobs = append(jobs, job)
+			b.Jobs = append(b.Jobs, job.short)
+		}
 	}
-	return b, errors.Join(failures...)
+	b.Incidents = a.historiesOf(jobs, nil)
+	return b, errors.Join(problems...)
 }
 
-func (a *Analyser) replayJob(ctx context.Context, b *Backtest, target string, builds int, now time.Time) error {
+// Public returns a copy of the backtest that may leave the machine.
+func (b Backtest) Public() Backtest {
+	b.Incidents = mapped(b.Incidents, IncidentHistory.public)
+	return b
+}
+
+// replayJob adds one job's replays and proposals to b, and returns the builds that it replayed.
+func (a *Analyser) replayJob(ctx context.Context, b *Backtest, target string, builds int, now time.Time) (jobRuns, error) {
+	var job jobRuns
 	folder, id, err := a.Prow.Resolve(ctx, target)
 	if err != nil {
-		return err
+		return job, err
 	}
 	var problems []error
 	runs, err := a.list(ctx, a.seriesOf(ctx, folder), now, builds, func(err error) { problems = append(problems, err) })
 	if err != nil {
-		return err
+		return job, err
 	}
 	if i := slices.IndexFunc(runs, func(r *run) bool { return r.id == id }); i >= 0 {
 		runs = runs[:i+1]
 	}
 	for _, r := range last(runs, builds) {
 		if err := a.describe(ctx, r); err != nil {
-			return err
+			return job, err
 		}
-		replay := Replay{BuildRef: r.BuildRef, Verdict: verdict.Passed, Action: verdict.None}
-		if r.Result == prow.Failure {
-			a.progress("replaying build %s", r.id)
-			then, err := a.Analyse(ctx, Request{Target: r.address(), Now: r.build.Finished, replay: true})
-			if err == nil && then.Action != verdict.None {
-				err = a.score(ctx, b, r, then, now)
-			}
+		job.name = r.Job
+		job.short = r.build.ShortName(r.Job)
+		switch r.Result {
+		case prow.Success:
+			job.runs = append(job.runs, r.Run)
+			b.Builds = append(b.Builds, Replay{BuildRef: r.BuildRef, Verdict: verdict.Passed, Action: verdict.None})
+		case prow.Failure:
+			then, err := a.replayFailure(ctx, b, r, now)
 			if err != nil {
-				return err
+				return job, err
 			}
+			job.runs = append(job.runs, then.subject)
 			problems = append(problems, then.Err())
-			replay.Commit, replay.Verdict, replay.Action, replay.Summary = then.Build.Commit, then.Kind, then.Action, then.Summary
-			if len(then.Suspects) > 0 {
-				replay.Suspect = then.Suspects[0].ID
-			}
-		}
-		if r.Result.Conclusive() {
-			b.Builds = append(b.Builds, replay)
 		}
 	}
-	return errors.Join(problems...)
+	return job, errors.Join(problems...)
 }
 
-// score records a proposal, unless the same one is there, with what the later builds showed.
-func (a *Analyser) score(ctx context.Context, b *Backtest, r *run, then *Analysis, now time.Time) error {
-	suspect := then.Suspects[0]
-	i := slices.IndexFunc(b.Proposals, func(p Proposal) bool { return p.ID == suspect.ID })
-	if i < 0 {
-		i, b.Proposals = len(b.Proposals), append(b.Proposals, Proposal{})
-	} else if b.Proposals[i].Action == verdict.Revert || then.Action == verdict.Draft {
-		return nil
+// replayFailure analyses a failed build as of its end, and adds the result to b.
+func (a *Analyser) replayFailure(ctx context.Context, b *Backtest, r *run, now time.Time) (*Analysis, error) {
+	a.progress("replaying build %s", r.id)
+	then, err := a.Analyse(ctx, Request{Target: r.address(), Now: r.build.Finished, replay: true})
+	if err != nil {
+		return nil, err
 	}
-	p := &b.Proposals[i]
-	*p = Proposal{suspect.Commit(), then.Action, r.BuildRef, Undecided, "No later build has passed."}
+	replay := Replay{BuildRef: r.BuildRef, Verdict: then.Kind, Action: then.Action, Summary: then.Summary}
+	replay.Commit = then.Build.Commit
+	if len(then.Suspects) > 0 {
+		replay.Suspect = then.Suspects[0].ID
+	}
+	b.Builds = append(b.Builds, replay)
+	if then.repository != nil {
+		b.Repository = then.Repository
+	}
+	if then.Action == verdict.None {
+		return then, nil
+	}
 
+	earlier := slices.IndexFunc(b.Proposals, func(p Proposal) bool { return p.ID == replay.Suspect })
+	if earlier >= 0 && actionRank[b.Proposals[earlier].Action] >= actionRank[then.Action] {
+		return then, nil
+	}
+	proposal := Proposal{Commit: then.Suspects[0].Commit(), Action: then.Action, Build: r.BuildRef}
+	proposal.Outcome, proposal.Reason, err = a.scoreProposal(ctx, r, then, now)
+	if err != nil {
+		return nil, err
+	}
+	if earlier >= 0 {
+		b.Proposals[earlier] = proposal
+	} else {
+		b.Proposals = append(b.Proposals, proposal)
+	}
+	return then, nil
+}
+
+// scoreProposal judges the revert that a replay proposed by the builds that came after it.
+func (a *Analyser) scoreProposal(ctx context.Context, r *run, then *Analysis, now time.Time) (Outcome, string, error) {
+	suspect := then.Suspects[0]
 	today, err := a.Analyse(ctx, Request{Target: r.address(), Now: now})
 	if err != nil {
-		return err
+		return "", "", err
 	}
-	if i := slices.IndexFunc(today.Cleared, func(c verdict.Cleared) bool { return c.ID == suspect.ID }); i >= 0 && today.Cleared[i].By.Outcome == verdict.PassedTest {
-		p.Outcome, p.Reason = Wrong, today.Cleared[i].Reason
-		return nil
+	for _, cleared := range today.Cleared {
+		if cleared.ID == suspect.ID && cleared.By.Outcome == verdict.PassedTest {
+			return Wrong, cleared.Reason, nil
+		}
 	}
 	for _, later := range today.History.Builds {
-		if !later.Started.After(r.Started) || later.Position == 0 || later.Outcome != verdict.PassedTest && later.Outcome != verdict.SameFailure {
+		passed := later.Outcome == verdict.PassedTest
+		informative := later.Position > 0 && (passed || later.Outcome == verdict.SameFailure)
+		if !later.Started.After(r.Started) || !informative {
 			continue
 		}
 		revert, err := then.repository.Revert(ctx, later.Commit, suspect.Commits...)
 		if err != nil {
-			return err
+			return "", "", err
 		}
-		stillThere := suspect.RestoredBy(revert)
-		switch passed := later.Outcome == verdict.PassedTest; {
-		case passed && stillThere:
-			p.Outcome, p.Reason = Wrong, fmt.Sprintf("The build of %s passed with the image still there.", later.Day())
+		stillDeployed := suspect.RestoredBy(revert)
+		switch {
+		case passed && stillDeployed:
+			return Wrong, fmt.Sprintf("The build of %s did not fail this way, with the change still deployed.", later.Day()), nil
 		case passed:
-			p.Outcome, p.Reason = Supported, fmt.Sprintf("The job recovered on %s, once the image was reverted or replaced.", later.Day())
-		case !stillThere:
-			p.Reason = fmt.Sprintf("The build of %s failed alike after the image had gone.", later.Day())
-		default:
-			continue
+			return Supported, fmt.Sprintf("The job recovered on %s, once the change was reverted or replaced.", later.Day()), nil
+		case !stillDeployed:
+			return Undecided, fmt.Sprintf("The build of %s failed in the same way after the change had gone.", later.Day()), nil
 		}
-		return nil
 	}
-	return nil
+	return Undecided, "No later build has passed.", nil
 }

@@ -44,18 +44,22 @@ func (known Known) find(texts []string) *KnownFailure {
 }
 
 func (k KnownFailure) matches(texts []string) bool {
-	return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(strings.ToLower(text), strings.ToLower(k.Match)) })
+	pattern, err := failure.CompilePattern(k.Match)
+	return err == nil && slices.ContainsFunc(texts, pattern.Matches)
 }
 
-// matchableTexts returns what an entry is matched against: the name of the first failed
-// test, the key lines, and the messages of the failing conditions. The other tests are
-// left out, so that a known flake does not hide a worse failure in the same build.
+// matchableTexts returns what an entry is matched against: the headline, the name of
+// the first failed test, the key lines, and the messages of the failing conditions. The other
+// tests are left out, so that a known flake does not hide a worse failure in the same build.
 func matchableTexts(f *failure.Failure, timelines []conditions.Timeline) []string {
 	if f == nil {
 		return nil
 	}
 	tests := f.Tests[:min(1, len(f.Tests))]
-	texts := slices.Clone(tests)
+	texts := []string{headlineOf(f, timelines).Text}
+	for _, test := range tests {
+		texts = append(texts, test, TestTitle(test))
+	}
 	for _, line := range f.Lines {
 		ofAnotherTest := line.Test != "" && !slices.Contains(tests, line.Test)
 		if !line.Usual && !ofAnotherTest {
@@ -68,4 +72,33 @@ func matchableTexts(f *failure.Failure, timelines []conditions.Timeline) []strin
 		}
 	}
 	return texts
+}
+
+// suggestMatch returns a pattern for a new entry: the longest run of words in the
+// error that holds no id or number or, if that is too short to tell, the test's name.
+// The error is preferred because one test can fail for many reasons.
+func suggestMatch(headline, test string) string {
+	const leastWords = 4
+	words := stableWords(headline)
+	if fromTest := stableWords(TestTitle(test)); len(words) < leastWords && len(fromTest) > 0 {
+		words = fromTest
+	}
+	return strings.Trim(strings.Join(words, " "), ".,:;")
+}
+
+// stableWords returns the longest run of words that have no digit and no character of a pattern's syntax.
+func stableWords(text string) []string {
+	const mostWords = 14
+	var longest, current []string
+	for word := range strings.FieldsSeq(text) {
+		if strings.ContainsAny(word, "0123456789*^$…") {
+			current = nil
+			continue
+		}
+		current = append(current, word)
+		if len(current) > len(longest) {
+			longest = current
+		}
+	}
+	return longest[:min(len(longest), mostWords)]
 }

@@ -1,41 +1,81 @@
 package report
 
 import (
+	"strings"
+
 	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
+	"github.com/ci-analyser/ci-analyser/internal/prose"
 )
 
-// Backtest scores the proposals, then tells what would have been said of each failed build.
+var outcomeTones = map[analyser.Outcome]tone{analyser.Supported: good, analyser.Wrong: bad, analyser.Undecided: caution}
+
+var actionPhrases = map[verdict.Action]string{verdict.Draft: "a draft revert", verdict.Revert: "a revert"}
+
+// Backtest scores the proposals, and then tells what would have been said of each incident.
 func Backtest(b analyser.Backtest) Document {
-	outcomes := map[analyser.Outcome]int{}
+	withOutcome := func(outcome analyser.Outcome) int {
+		return count(b.Proposals, func(p analyser.Proposal) bool { return p.Outcome == outcome })
+	}
+	failed := count(b.Builds, func(r analyser.Replay) bool { return r.Verdict != verdict.Passed })
+	d := Document{title: "Backtest"}
+	d.answer.add("Builds", Say("%s replayed, of which %s failed, in %s", len(b.Builds), failed, strings.Join(b.Jobs, ", ")))
+	d.answer.add("Found", incidentCounts(b.Incidents, len(b.Jobs)).Line)
+	d.answer.add("Reverts", Say("%s proposed: %s supported, %s wrong, %s unknown",
+		len(b.Proposals), withOutcome(analyser.Supported), withOutcome(analyser.Wrong), withOutcome(analyser.Undecided)))
+
 	var proposals list
 	for _, p := range b.Proposals {
-		outcomes[p.Outcome]++
 		proposals = append(proposals, item{
-			Tone:  map[analyser.Outcome]tone{analyser.Supported: good, analyser.Wrong: bad, analyser.Undecided: caution}[p.Outcome],
-			Line:  Say("%s: %s on %s of %s", strong(string(p.Outcome)), p.Action, day(&p.Build), change(analyser.Origin{}, p.Commit)),
+			Tone:  outcomeTones[p.Outcome],
+			Line:  Say("%s: %s on %s of %s", strong(string(p.Outcome)), actionPhrases[p.Action], dayLink(p.Build), changeLine(b.Repository, p.Commit)),
 			Below: []block{Say("%s", p.Reason)},
 		})
 	}
-	failures := map[string]*table{}
-	var jobs []string
-	failed := 0
-	for _, r := range b.Builds {
-		if r.Verdict == verdict.Passed {
-			continue
-		}
-		if failed++; failures[r.Job] == nil {
-			jobs, failures[r.Job] = append(jobs, r.Job), &table{Head: []string{"Build", "Verdict", "Action", "It would have said"}}
-		}
-		failures[r.Job].Rows = append(failures[r.Job].Rows, []Line{{day(&r.BuildRef)}, Say("%s", r.Verdict), Say("%s", r.Action), Say("%s", r.Summary)})
-	}
-	d := Document{title: "Backtest", lead: []fact{
-		{"Builds", plain, Say("%s replayed, of which %s failed", len(b.Builds), failed)},
-		{"Reverts", plain, Say("%s proposed: %s supported, %s wrong, %s unknown", len(b.Proposals), outcomes[analyser.Supported], outcomes[analyser.Wrong], outcomes[analyser.Undecided])},
-	}}
 	d.add("Proposals", proposals.orNothing()...)
-	for _, job := range jobs {
-		d.add(job, *failures[job])
+
+	replays := map[string]analyser.Replay{}
+	for _, r := range b.Builds {
+		replays[r.Location] = r
+	}
+	for i, incident := range b.Incidents {
+		d.add(incidentHeading(i, incident), incidentFacts(incident, nil), verdictsOf(incident, replays))
 	}
 	return d
+}
+
+// verdictsOf lists what the bot would have said of an incident's builds. Builds in a row
+// with the same verdict, action and suspect share an item, which has the first one's summary.
+func verdictsOf(incident analyser.IncidentHistory, replays map[string]analyser.Replay) list {
+	var stretches [][]analyser.Replay
+	for _, build := range incident.Failures() {
+		replay := replays[build.Location]
+		last := len(stretches) - 1
+		if last >= 0 && sameConclusion(stretches[last][0], replay) {
+			stretches[last] = append(stretches[last], replay)
+		} else {
+			stretches = append(stretches, []analyser.Replay{replay})
+		}
+	}
+	var items list
+	for _, stretch := range stretches {
+		first, last := stretch[0], stretch[len(stretch)-1]
+		when := Line{dayLink(first.BuildRef)}
+		if last.Day() != first.Day() {
+			when = Say("%s to %s", when, dayLink(last.BuildRef))
+		}
+		if len(stretch) > 1 {
+			when = Say("%s (%s)", when, prose.Count(len(stretch), "build"))
+		}
+		said := Line{strong(string(first.Verdict))}
+		if first.Action != verdict.None {
+			said = Say("%s, with %s", said, actionPhrases[first.Action])
+		}
+		items = append(items, item{Line: Say("%s: %s. %s", when, said, first.Summary)})
+	}
+	return items
+}
+
+func sameConclusion(a, b analyser.Replay) bool {
+	return a.Verdict == b.Verdict && a.Action == b.Action && a.Suspect == b.Suspect
 }

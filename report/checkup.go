@@ -1,6 +1,6 @@
 package report
 
-// A Diagnosis is the result of one check of a set-up.
+// A Diagnosis is the result of one of doctor's checks.
 type Diagnosis struct {
 	Subject string `json:"subject"`
 	Status  string `json:"status"`
@@ -15,11 +15,13 @@ const (
 	Broken = "failed"
 )
 
-// Checkup lists diagnoses, each failure with its fix.
+var diagnosisTones = map[string]tone{Fine: good, Broken: bad}
+
+// Checkup lists diagnoses, each with its fix if it has one.
 func Checkup(diagnoses []Diagnosis) Document {
 	var items list
 	for _, diagnosis := range diagnoses {
-		entry := item{Tone: map[string]tone{Fine: good, Broken: bad}[diagnosis.Status], Line: Say("%s %s", strong(diagnosis.Subject+":"), diagnosis.Finding)}
+		entry := item{Tone: diagnosisTones[diagnosis.Status], Line: Say("%s %s", strong(diagnosis.Subject+":"), diagnosis.Finding)}
 		if diagnosis.Fix != "" {
 			entry.Below = []block{Say("Fix: %s", diagnosis.Fix)}
 		}

@@ -5,176 +5,286 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/gitops"
-	"github.com/ci-analyser/ci-analyser/internal/inert"
 	"github.com/ci-analyser/ci-analyser/internal/prose"
 )
 
-// A ActionResult is something that the bot did on GitHub, would do, or held back.
-type ActionResult struct {
-	Status  string `json:"status"` // done, planned, held, skipped or failed
-	Summary string `json:"summary"`
-	URL     string `json:"url,omitempty"`
-	// Text is what it posts or pushes, in full.
-	Text  Document `json:"text,omitzero"`
-	Error string   `json:"error,omitempty"`
-}
-
-// The statuses of a [ActionResult].
 const (
-	Done    = "done"
-	Planned = "planned"
-	Held    = "held"
-	Skipped = "skipped"
-	Failed  = "failed"
+	// maxErrorInDigest keeps an incident's age, jobs and error to two or three lines.
+	maxErrorInDigest = 170
+	// maxFindingsInDigest is how many findings the details of an incident show.
+	maxFindingsInDigest = 2
 )
 
-// Digest is the daily report: every job, then each incident once.
+// Digest is the daily report: a line for each incident, the jobs' last days,
+// and details of the incidents that are new or have changed.
 func Digest(digest analyser.Digest) Document {
-	d := Document{title: "CI " + digest.Time.Format("2006-01-02"), lead: []fact{headline(digest)}}
-	d.add("", jobTable(digest), digestLegend(digest))
+	headline := digestHeadline(digest)
+	d := Document{title: headline.Label, answer: facts{headline}}
+	var items list
+	for _, entry := range digestEntries(digest, maxErrorInDigest) {
+		items = append(items, entry.item())
+	}
+	d.add("", items.orNothing()...)
+	d.addJobs(digest)
 	for _, incident := range digest.Incidents {
-		d.add(incidentTitle(incident), incidentLines(incident))
-	}
-	var problems list
-	if err := digest.Err(); err != nil {
-		for problem := range strings.Lines(err.Error()) {
-			problems = append(problems, item{Line: Line{Code(strings.TrimSpace(problem))}})
+		if hasNews(incident, digest.Time) {
+			d.add(detailsTitle(incident, digest.Time), incidentDetails(incident))
 		}
 	}
-	d.add("Could not be read", problems.orNothing()...)
+	d.add("Could not be read", problemList(digest.Err())...)
 	return d
 }
 
-var stateTones = map[analyser.State]tone{analyser.Passed: good, analyser.Failed: bad, analyser.Unreadable: caution, analyser.NoRun: caution}
-
-func headline(digest analyser.Digest) fact {
-	counts := map[analyser.State]int{}
-	for _, job := range digest.Jobs {
-		counts[job.State]++
-	}
-	var parts []string
-	worst := plain
-	for _, state := range []analyser.State{analyser.Failed, analyser.Unreadable, analyser.NoRun, analyser.Aborted, analyser.Running, analyser.Passed} {
-		if counts[state] > 0 {
-			parts, worst = append(parts, fmt.Sprint(counts[state], " ", state)), cmp.Or(worst, stateTones[state])
-		}
-	}
-	outcome := "no incident"
-	if n := len(digest.Incidents); n > 0 {
-		outcome = prose.Count(n, "incident")
-		if !slices.ContainsFunc(digest.Incidents, func(i analyser.Incident) bool { return i.Analysis.Action != verdict.None }) {
-			outcome += ", no revert called for"
-		}
-	}
-	return fact{"CI " + digest.Time.Format("2006-01-02"), worst, Say("%s: %s; %s", prose.Count(len(digest.Jobs), "job"), strings.Join(parts, ", "), outcome)}
-}
-
-// jobTable puts the jobs that need a look first.
-func jobTable(digest analyser.Digest) table {
-	tb := table{}
-	for back := analyser.DigestDays - 1; back >= 0; back-- {
-		tb.Head = append(tb.Head, digest.Time.AddDate(0, 0, -back).Format("02"))
-	}
-	tb.Head = append(tb.Head, "Today", "Job")
-	var quiet [][]Line
-	for _, job := range digest.Jobs {
-		var row []Line
-		for _, b := range job.Days {
-			row = append(row, Line{daySign(job, b).span(b.URL)})
-		}
-		name := Line{Link(job.Short, job.Newest.URL)}
-		if job.State == analyser.NoRun {
-			name = Say("%s (last ran on %s: %s)", name, job.Newest.Day(), signOf(job.Newest).Meaning)
-		}
-		if row = append(row, Line{toned(stateTones[job.State], string(job.State))}, name); job.State == analyser.Passed {
-			quiet = append(quiet, row)
-		} else {
-			tb.Rows = append(tb.Rows, row)
-		}
-	}
-	tb.Rows = append(tb.Rows, quiet...)
-	return tb
-}
-
-func daySign(job analyser.JobStatus, b verdict.BuildRef) sign {
-	if b.ID == "" && job.State == analyser.Unreadable {
-		return signOf(verdict.BuildRef{ID: "unknown"})
-	}
-	return signOf(b)
-}
-
-func digestLegend(digest analyser.Digest) Line {
-	var signs []sign
-	for _, job := range digest.Jobs {
-		for _, b := range job.Days {
-			signs = append(signs, daySign(job, b))
-		}
-	}
-	return legend(signs)
-}
-
-func incidentTitle(incident analyser.Incident) string {
-	age := "New"
-	if h := incident.Analysis.History; h.First != nil && h.First.Location != incident.Analysis.Build.Location {
-		age = "Ongoing"
-	}
-	return age + " in " + prose.List(incident.Jobs)
-}
-
-func incidentLines(incident analyser.Incident) list {
-	a := incident.Analysis
-	var items list
-	add := func(label string, line Line) {
-		items = append(items, item{Line: Say("%s %s", strong(label+":"), line)})
-	}
-	add("Failed", place(a))
-	if lines := a.Failure.Lines; len(lines) > 0 {
-		items[0].Below = []block{excerpt{Source: source(a, lines[0].Path, lines[0].Line), Text: inert.Line(lines[0].Text, maxMessage)}}
-	}
-	add("Since", since(a))
-	add("Verdict", Say("%s. %s", a.Kind, a.Summary))
-	if w := a.Window; w != nil && len(w.Changes) > 0 {
-		add("Window", Say("%s..%s, %s", gitops.Short(w.From), gitops.Short(w.To), prose.Count(len(w.Changes), "change")))
-	}
-	if len(a.Cleared) > 0 {
-		add("Ruled out", Say("%s. %s", a.Cleared[0].Name(), a.Cleared[0].Reason))
-	}
-	for _, f := range a.Findings[:min(len(a.Findings), maxLines)] {
-		if summary, missing := strings.CutPrefix(f.Summary, "Not seen: "); missing {
-			add("Not seen", Say("%s", summary))
-		} else {
-			add("Found", Say("%s", summary))
-		}
-	}
-	add("Do", Say("%s", a.Next))
-	return items
-}
-
-// ActionResults tells what the bot did on GitHub. What it only planned is given in full.
-func ActionResults(deeds []ActionResult) Document {
-	var items list
-	for _, deed := range deeds {
-		label := map[string]string{Done: "Done:", Planned: "With --write:", Held: "Held back:", Skipped: "Left alone:", Failed: "Failed:"}[deed.Status]
-		entry := item{Tone: map[string]tone{Done: good, Failed: bad, Held: caution}[deed.Status], Line: Say("%s %s", strong(label), deed.Summary)}
-		if deed.Error != "" {
-			entry.Below = append(entry.Below, Line{Code(deed.Error)})
-		}
-		if deed.URL != "" {
-			entry.Below = append(entry.Below, Line{Link(deed.URL, deed.URL)})
-		}
-		if deed.Status == Planned && len(deed.Text.sections) > 0 {
-			entry.Below = append(entry.Below, quotation{deed.Text.sections})
-		}
-		items = append(items, entry)
-	}
+// IncidentReport is the whole analysis of one of a digest's incidents, under a heading.
+func IncidentReport(incident analyser.Incident) Document {
 	var d Document
-	if len(items) == 0 {
-		d.add("On GitHub", Say("Nothing new, so nothing to write."))
+	d.add("", heading("In full: "+prose.List(incident.Jobs)))
+	return d.Then(Analysis(incident.Analysis))
+}
+
+func problemList(err error) []block {
+	if err == nil {
+		return nil
 	}
-	d.add("On GitHub", items.orNothing()...)
-	return d
+	var items list
+	for problem := range strings.Lines(err.Error()) {
+		items = append(items, item{Line: Line{Code(strings.TrimSpace(problem))}})
+	}
+	return items.orNothing()
+}
+
+// statesWorstFirst is the order in which the headline counts jobs.
+var statesWorstFirst = []analyser.State{analyser.Failed, analyser.Unreadable, analyser.NoRun, analyser.Aborted, analyser.Running, analyser.Passed}
+
+// digestHeadline counts jobs and incidents, as in "6 jobs: 2 failed, 4 passed; 2 incidents (1 new), 1 recovered".
+func digestHeadline(digest analyser.Digest) fact {
+	var jobs []string
+	worst := plain
+	for _, state := range statesWorstFirst {
+		if n := count(digest.Jobs, func(job analyser.JobStatus) bool { return job.State == state }); n > 0 {
+			jobs = append(jobs, fmt.Sprint(n, " ", state))
+			worst = cmp.Or(worst, jobStateTones[state])
+		}
+	}
+
+	var incidents []string
+	if n := len(digest.Incidents); n > 0 {
+		open := prose.Count(n, "incident")
+		if fresh := count(digest.Incidents, func(i analyser.Incident) bool { return i.New }); fresh > 0 {
+			open += fmt.Sprintf(" (%d new)", fresh)
+		}
+		incidents = append(incidents, open)
+	}
+	for _, state := range []analyser.IncidentState{analyser.Flaky, analyser.Recovered} {
+		if n := count(digest.Recovered, func(i analyser.Incident) bool { return i.State == state }); n > 0 {
+			incidents = append(incidents, fmt.Sprint(n, " ", state))
+		}
+	}
+	if n := len(digest.PassedWithErrors); n > 0 {
+		incidents = append(incidents, fmt.Sprint(n, " passed with an error"))
+	}
+	return fact{
+		Label: "CI " + digest.Time.Format(time.DateOnly),
+		Tone:  worst,
+		Line:  Say("%s: %s; %s", prose.Count(len(digest.Jobs), "job"), strings.Join(jobs, ", "), cmp.Or(strings.Join(incidents, ", "), "no incident")),
+	}
+}
+
+func count[T any](items []T, matches func(T) bool) int {
+	n := 0
+	for _, item := range items {
+		if matches(item) {
+			n++
+		}
+	}
+	return n
+}
+
+// A digestEntry is one incident's line in a digest:
+//
+//	✗ Day 3 in nightly: admission webhook denied the request     opening, what
+//	  → Revert the images of #501.                               lead
+type digestEntry struct {
+	tone    tone
+	opening Span // it links to the build
+	what    Line
+	lead    Line
+}
+
+func (e digestEntry) item() item {
+	entry := item{Tone: e.tone, Line: Say("%s: %s", e.opening, e.what)}
+	if len(e.lead) > 0 {
+		entry.Below = []block{Say("→ %s", e.lead), bareAddress(e.opening.URL)}
+	}
+	return entry
+}
+
+// digestEntries returns what needs attention first, then the recoveries and the known failures.
+// Errors are cut to errorLimit characters.
+func digestEntries(digest analyser.Digest, errorLimit int) []digestEntry {
+	var failing, recovered, known []digestEntry
+	for _, incident := range slices.Concat(digest.Incidents, digest.Recovered) {
+		switch {
+		case incident.State == analyser.Recovered:
+			recovered = append(recovered, recoveredEntry(incident, errorLimit))
+		case isTolerated(incident, digest.Time):
+			known = append(known, knownEntry(incident, digest.Time))
+		default:
+			failing = append(failing, failingEntry(incident, digest.Time, errorLimit))
+		}
+	}
+	for _, a := range digest.PassedWithErrors {
+		finding, _ := a.ErrorInPassingBuild()
+		failing = append(failing, digestEntry{
+			tone:    caution,
+			opening: strong("Passed with a new error in " + shortJob(a)).linkedTo(a.Build.Link()),
+			what:    errorLine(a, errorLimit),
+			lead:    sentence(a, finding.Next),
+		})
+	}
+	return slices.Concat(failing, recovered, known)
+}
+
+func isTolerated(incident analyser.Incident, now time.Time) bool {
+	return incident.Known != nil && !incident.Known.Overdue(now)
+}
+
+// openingOf returns a label and the incident's jobs, as a link to its last failed build.
+func openingOf(label string, incident analyser.Incident) Span {
+	return strong(label + " in " + prose.List(incident.Jobs)).linkedTo(incident.Analysis.Build.Link())
+}
+
+// age returns "New", "Flaky" or "Day 3". It is "Day 51 or later" if the look-back ended before it found a pass.
+func age(incident analyser.Incident, now time.Time) string {
+	history := incident.Analysis.History
+	switch {
+	case incident.New:
+		return "New"
+	case incident.State == analyser.Flaky:
+		return "Flaky"
+	case history.Bounded && history.LastPass == nil:
+		return fmt.Sprintf("Day %d or later", analyser.DaysBetween(incident.FirstSeen, now)+1)
+	}
+	return fmt.Sprintf("Day %d", analyser.DaysBetween(incident.FirstSeen, now)+1)
+}
+
+func failingEntry(incident analyser.Incident, now time.Time, errorLimit int) digestEntry {
+	a := incident.Analysis
+	entry := digestEntry{tone: bad, opening: openingOf(age(incident, now), incident), what: testAndError(a, errorLimit), lead: sentence(a, a.Next)}
+	if incident.State == analyser.Flaky {
+		entry.tone = caution
+		entry.lead = Say("It struck %s of %s since %s.", incident.Failed, prose.Count(incident.Ran, "build"), incident.FirstSeen.UTC().Format(dayLayout))
+		if a.History.Recovery != nil {
+			entry.lead = Say("%s A later build passed.", entry.lead)
+		}
+		if a.Kind != verdict.Flake {
+			entry.lead = Say("%s %s", entry.lead, sentence(a, a.Summary))
+		}
+	}
+	if incident.Known != nil {
+		entry.lead = Say("%s %s. %s", toned(bad, "Overdue:"), knownDetails(*incident.Known, now), entry.lead)
+	}
+	return entry
+}
+
+// testAndError returns the error, after the test's name or the step's if the error alone is too short to place it.
+func testAndError(a *analyser.Analysis, limit int) Line {
+	const selfExplanatory = 60
+	text := errorLine(a, limit)
+	switch {
+	case len(text) == 0:
+		return whereItFailed(a)
+	case len(text.String()) >= min(limit, selfExplanatory):
+		return text
+	case len(a.Failure.Tests) > 0:
+		return Say("%s: %s", testName(a.Failure.Tests[0], limit/2), text)
+	}
+	return Say("%s: %s", whereItFailed(a), text)
+}
+
+func recoveredEntry(incident analyser.Incident, errorLimit int) digestEntry {
+	a := incident.Analysis
+	return digestEntry{
+		tone:    good,
+		opening: openingOf("Recovered", incident).linkedTo(a.History.Recovery.URL),
+		what:    Say("%s (%s). %s", testAndError(a, errorLimit/2), prose.Count(incident.Failed, "failed build"), whatFixedIt(incident)),
+	}
+}
+
+// whatFixedIt says what landed between the last failure and the recovery, if that is known.
+func whatFixedIt(incident analyser.Incident) Line {
+	a, fix := incident.Analysis, incident.Fix
+	switch {
+	case fix == nil:
+		return nil
+	case fix.Likely != nil:
+		return Say("Probably fixed by %s, which edits what %s changed.", changeLink(a.Repository, *fix.Likely), changeLink(a.Repository, a.Suspects[0].Commit()))
+	case len(fix.Changes) == 0:
+		return Say("Nothing that the job deploys changed in between.")
+	case len(fix.Changes) == 1:
+		return Say("The only change in between is %s %s.", changeLink(a.Repository, fix.Changes[0]), quoted(fix.Changes[0].Title, maxTitle/2))
+	}
+	return Say("%s landed in between.", compareLink(a.Repository, prose.Count(len(fix.Changes), "change"), a.Build.Commit, a.History.Recovery.Commit))
+}
+
+func knownEntry(incident analyser.Incident, now time.Time) digestEntry {
+	const maxMatch = 40
+	known := *incident.Known
+	return digestEntry{opening: openingOf("Known", incident), what: Say("%s (%s)", quoted(known.Match, maxMatch), knownDetails(known, now))}
+}
+
+// hasNews reports whether an incident gets details: it is new, has changed, or became overdue today.
+func hasNews(incident analyser.Incident, now time.Time) bool {
+	if isTolerated(incident, now) {
+		return false
+	}
+	justOverdue := incident.Known != nil && isTolerated(incident, now.AddDate(0, 0, -1))
+	return incident.New || incident.Update != "" || justOverdue
+}
+
+func detailsTitle(incident analyser.Incident, now time.Time) string {
+	title := age(incident, now) + " in " + prose.List(incident.Jobs)
+	if incident.Update != "" {
+		title += ". " + incident.Update
+	}
+	return title
+}
+
+// incidentDetails adds to an incident's line. It does not repeat the error or the lead.
+func incidentDetails(incident analyser.Incident) facts {
+	a := incident.Analysis
+	var fs facts
+	fs.add("Failed", whereItFailed(a))
+	fs.add("Last", lastProgress(a))
+	fs.add("Since", since(a))
+	fs.add("Verdict", sentence(a, a.Summary))
+	if w := a.Window; w != nil && len(w.Changes) > 0 {
+		commits := compareLink(a.Repository, gitops.Short(w.From)+".."+gitops.Short(w.To), w.From, w.To)
+		fs.add("Window", Say("%s, %s", commits, prose.Count(len(w.Changes), "change")))
+		fs.add("Cleared", clearedInWindow(a))
+	}
+	for _, f := range firstN(a.Findings, maxFindingsInDigest) {
+		if isGap(f) {
+			fs.add("Unseen", findingSummary(a, f))
+		} else {
+			fs.add("Found", findingSummary(a, f))
+		}
+	}
+	fs.add("Open", openNext(a))
+	return fs
+}
+
+// clearedInWindow names the first of the window's changes that a build has cleared.
+func clearedInWindow(a *analyser.Analysis) Line {
+	for _, c := range a.Cleared {
+		if slices.ContainsFunc(a.Window.Changes, func(landed gitops.Commit) bool { return landed.ID == c.ID }) {
+			return Say("%s. %s", changeLink(a.Repository, c.Commit), sentence(a, c.Reason))
+		}
+	}
+	return nil
 }

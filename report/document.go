@@ -1,38 +1,38 @@
-// Package report lays out analyses, digests and backtests for people.
+// Package report lays out analyses, digests, hand-overs and backtests for people.
 //
-// Each is composed once, as a [Document], and then drawn as terminal text,
-// Markdown or HTML. That keeps the forms in the same order, and leaves escaping
-// to the three renderers: what composes a document never writes markup, so it
-// cannot let a log line through as any.
+// Each is composed once, as a [Document], and then rendered as terminal text,
+// Markdown or HTML. That keeps the three in the same order, and leaves escaping to
+// the renderers: the code that composes a document never writes markup, so it cannot
+// let a log line through as markup. The package does no I/O.
+//
+// A document opens with its answer, and sections of evidence follow:
+//
+//	Failed  e2e: TestCreateCluster
+//	Error   admission webhook denied the request
+//	Since   Sun 7 Jun, 2 builds; last passed on Sat 6 Jun
+//	Do      Revert the images of #501.
+//
+//	Verdict: culprit
+//	  The evidence points to #501 alone.
 package report
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 )
 
-// A Document is a report in no particular form.
+// A Document is a report that has not been rendered yet.
 type Document struct {
 	title    string
-	lead     facts
+	answer   facts
 	sections []section
-}
-
-// facts are the answer that opens a report, a line each.
-type facts []fact
-
-type fact struct {
-	Label string
-	Tone  tone
-	Line  Line
 }
 
 type section struct {
 	Title string
-	// Detail is folded away where that is possible, and left out of a terminal.
-	Detail bool
+	// Folded sections are collapsed in Markdown and HTML, and left out of a terminal.
+	Folded bool
 	Blocks []block
 }
 
@@ -43,9 +43,10 @@ func (d *Document) add(title string, blocks ...block) {
 	}
 }
 
-func (d *Document) addDetail(title string, blocks ...block) {
+// addFolded appends a folded section, unless it is empty.
+func (d *Document) addFolded(title string, blocks ...block) {
 	if len(blocks) > 0 {
-		d.sections = append(d.sections, section{Title: title, Detail: true, Blocks: blocks})
+		d.sections = append(d.sections, section{Title: title, Folded: true, Blocks: blocks})
 	}
 }
 
@@ -58,7 +59,7 @@ func Note(paragraphs ...Line) Document {
 	return d
 }
 
-// Chapter is a heading that stands above the sections after it.
+// Chapter is a heading, with an opening paragraph, that stands above the sections after it.
 func Chapter(title string, opening Line) Document {
 	d := Document{title: title}
 	d.add("", heading(title), opening)
@@ -67,25 +68,52 @@ func Chapter(title string, opening Line) Document {
 
 // Then returns d followed by next, whose answer becomes a section.
 func (d Document) Then(next Document) Document {
-	d.title, d.sections = cmp.Or(d.title, next.title), slices.Clone(d.sections)
-	if len(next.lead) > 0 {
-		d.add("", next.lead)
+	d.title = cmp.Or(d.title, next.title)
+	d.sections = slices.Clone(d.sections)
+	if len(next.answer) > 0 {
+		d.add("", next.answer)
 	}
 	d.sections = append(d.sections, next.sections...)
 	return d
 }
 
-// A quotation shows another document inside this one.
-type quotation struct{ Sections []section }
+// Unfolded returns d with its folded sections open, so that a terminal shows them too.
+func (d Document) Unfolded() Document {
+	d.sections = slices.Clone(d.sections)
+	for i := range d.sections {
+		d.sections[i].Folded = false
+	}
+	return d
+}
 
-// A heading is a block that starts a chapter.
-type heading string
-
-// A block is one of the types below, or a [Line] as a paragraph.
+// A block is a part of a section: a [Line] as a paragraph, or one of the types below.
+// page.html renders each as HTML, by the name of its type.
 type block interface {
 	text(*terminal)
 	markdown(*strings.Builder)
 }
+
+// facts are labelled lines, such as "Since  Sun 7 Jun".
+type facts []fact
+
+type fact struct {
+	Label string
+	Tone  tone
+	Line  Line
+}
+
+// add appends a fact, unless it is empty.
+func (fs *facts) add(label string, line Line) {
+	if line.String() != "" {
+		*fs = append(*fs, fact{Label: label, Line: line})
+	}
+}
+
+// A quotation shows another document inside this one.
+type quotation struct{ Sections []section }
+
+// A heading starts a chapter.
+type heading string
 
 // A list is a run of items, each a line with blocks beneath it.
 type list []item
@@ -96,7 +124,7 @@ type item struct {
 	Below []block
 }
 
-// orNothing returns the list as blocks, of which an empty list has none.
+// orNothing returns the list as one block, or no block if it is empty.
 func (l list) orNothing() []block {
 	if len(l) == 0 {
 		return nil
@@ -111,18 +139,21 @@ type excerpt struct {
 	Context []string
 }
 
-// verbatim is text whose lines matter: a patch, or what the bot would post.
+// verbatim is text that must not be wrapped, such as a patch.
 type verbatim struct {
 	Language string
 	Text     string
 }
+
+// A bareAddress is the target of a link nearby. Only piped text shows it, since that has no links.
+type bareAddress string
 
 type table struct {
 	Head []string
 	Rows [][]Line
 }
 
-// A tone is what something means for the reader. Every form shows it by a mark as well as by colour.
+// A tone is what something means for the reader. Every format shows it by a mark as well as by colour.
 type tone string
 
 const (
@@ -133,92 +164,7 @@ const (
 	faint   tone = "faint"
 )
 
-// Mark returns the tone's sign.
-func (t tone) Mark() string { return map[tone]string{good: "✓", bad: "✗", caution: "~"}[t] }
+var toneMarks = map[tone]string{good: "✓", bad: "✗", caution: "~"}
 
-// A Line is a run of text.
-type Line []Span
-
-// A Span is text in one style. Whatever it holds is shown as it is.
-type Span struct {
-	Text   string
-	URL    string
-	Code   bool
-	Strong bool
-	Tone   tone
-	// live lets GitHub and Prow act on it.
-	live bool
-}
-
-// Say formats a line. Arguments that are a [Span] or a [Line] take the place of
-// their %s as they are, and parts of the text between backticks become code.
-func Say(format string, args ...any) Line {
-	var line Line
-	for i, part := range strings.Split(format, "%s") {
-		if i > 0 {
-			switch arg := args[i-1].(type) {
-			case Span:
-				line = append(line, arg)
-			case Line:
-				line = append(line, arg...)
-			default:
-				line = append(line, sentences(fmt.Sprint(arg))...)
-			}
-		}
-		line = append(line, sentences(part)...)
-	}
-	return line
-}
-
-func sentences(text string) Line {
-	var line Line
-	for i, part := range strings.Split(text, "`") {
-		if part != "" {
-			line = append(line, Span{Text: part, Code: i%2 == 1})
-		}
-	}
-	return line
-}
-
-// Code returns text as code. It is the style for anything that a stranger wrote.
-func Code(text string) Span { return Span{Text: text, Code: true} }
-
-// Link returns text that leads to url, if that is a web address.
-func Link(text, url string) Span {
-	if !strings.HasPrefix(url, "https://") && !strings.HasPrefix(url, "http://") {
-		url = ""
-	}
-	return Span{Text: text, URL: unsafeInURL.Replace(url)}
-}
-
-var unsafeInURL = strings.NewReplacer(" ", "%20", "(", "%28", ")", "%29", "<", "%3C", ">", "%3E", "|", "%7C", `\`, "%5C", "`", "%60", `"`, "%22", "\n", "", "\r", "", "\x1b", "", "\a", "")
-
-// PullRequest returns a reference that GitHub links, and that leaves a trace on that pull request.
-func PullRequest(number int) Span { return Span{Text: fmt.Sprint("#", number), live: true} }
-
-// ProwCommand returns a line that Prow obeys. It must be the bot's own words.
-func ProwCommand(command string) Line { return Line{{Text: command, live: true}} }
-
-func strong(text string) Span { return Span{Text: text, Strong: true} }
-
-func toned(t tone, text string) Span { return Span{Text: text, Tone: t} }
-
-// String returns the line's bare text.
-func (l Line) String() string {
-	var b strings.Builder
-	for _, span := range l {
-		b.WriteString(span.Text)
-	}
-	return b.String()
-}
-
-func join(lines []Line, separator string) Line {
-	var joined Line
-	for i, line := range lines {
-		if i > 0 {
-			joined = append(joined, Span{Text: separator})
-		}
-		joined = append(joined, line...)
-	}
-	return joined
-}
+// Mark returns the tone's sign, or "" if it has none.
+func (t tone) Mark() string { return toneMarks[t] }

@@ -29,5 +29,5 @@ var page = sync.OnceValue(func() *template.Template {
 
 // HTML writes the document as one page that loads nothing and runs nothing.
 func (d Document) HTML(w io.Writer) error {
-	return page().Execute(w, map[string]any{"Title": d.title, "Lead": d.lead, "Sections": d.sections, "Style": template.CSS(pageCSS)})
+	return page().Execute(w, map[string]any{"Title": d.title, "Answer": d.answer, "Sections": d.sections, "Style": template.CSS(pageCSS)})
 }

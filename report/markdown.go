@@ -14,17 +14,18 @@ import (
 // Markdown returns the document as GitHub's Markdown of at most limit bytes. To
 // fit, it drops whole sections, longest first, so that no fence is left open.
 func (d Document) Markdown(limit int) string {
-	parts := []string{blocksMarkdown([]block{d.lead})}
+	const leftOut = "_A section is left out here, as it is too long._"
+	parts := []string{blocksMarkdown([]block{d.answer})}
 	for _, s := range d.sections {
 		parts = append(parts, s.markdown())
 	}
-	const leftOut = "_A section is left out here, as it is too long._"
 	for {
 		text := strings.TrimSpace(strings.Join(parts, "\n\n")) + "\n"
-		longest := slices.MaxFunc(parts, func(a, b string) int { return len(a) - len(b) })
 		if len(text) <= limit {
 			return text
-		} else if len(longest) <= len(leftOut) {
+		}
+		longest := slices.MaxFunc(parts, func(a, b string) int { return len(a) - len(b) })
+		if len(longest) <= len(leftOut) {
 			return leftOut + "\n"
 		}
 		parts[slices.Index(parts, longest)] = leftOut
@@ -33,7 +34,7 @@ func (d Document) Markdown(limit int) string {
 
 func (s section) markdown() string {
 	switch body := blocksMarkdown(s.Blocks); {
-	case s.Detail:
+	case s.Folded:
 		return fmt.Sprintf("<details><summary>%s</summary>\n\n%s\n\n</details>", escape(s.Title), body)
 	case s.Title != "":
 		return "### " + escape(s.Title) + "\n\n" + body
@@ -52,12 +53,15 @@ func blocksMarkdown(blocks []block) string {
 }
 
 var (
-	// An underscore within a word is no emphasis, and reads better in an e-mail as it is.
-	markup    = regexp.MustCompile("[\\\\`*\\[\\]~$]|\\b_|_\\b")
+	// markup matches the characters that Markdown interprets. An underscore inside
+	// a word is not one, and reads better unescaped in a notification e-mail.
+	markup = regexp.MustCompile("[\\\\`*\\[\\]~$]|\\b_|_\\b")
+	// entities also breaks addresses, which GitHub would turn into links.
 	entities  = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "\n", " ", "://", ":\u2060//", "www.", "www\u2060.")
 	backticks = regexp.MustCompile("`+")
 )
 
+// escape returns text that Markdown shows as it is, on one line.
 func escape(text string) string {
 	return entities.Replace(markup.ReplaceAllString(inert.GitHub(text), `\$0`))
 }
@@ -85,7 +89,7 @@ func (s Span) markdown() string {
 	case s.live, s.Text == "":
 		return s.Text
 	case s.Code:
-		// The backtick stands for the one that will precede it: this is not a line's start.
+		// The added backtick keeps a leading slash from being taken for the start of a line, and so for a command.
 		text = inert.GitHub("`" + strings.ReplaceAll(s.Text, "\n", " "))[1:]
 		ticks := fence(text, 1)
 		if len(ticks) > 1 {
@@ -96,7 +100,7 @@ func (s Span) markdown() string {
 		text = "**" + text + "**"
 	}
 	if s.URL != "" {
-		text = "[" + text + "](" + strings.ReplaceAll(inert.Terminal(s.URL), "@", "%40") + ")"
+		text = "[" + text + "](" + strings.ReplaceAll(inert.Terminal(cmp.Or(s.markdownURL, s.URL)), "@", "%40") + ")"
 	}
 	return text
 }
@@ -134,10 +138,12 @@ func (l list) markdown(b *strings.Builder) {
 
 func (e excerpt) markdown(b *strings.Builder) {
 	if e.Text != "" {
-		b.WriteString("> " + Code(inert.Line(inert.Terminal(e.Text), maxExcerpt)).markdown() + "  \n")
+		b.WriteString("> " + quoted(e.Text, maxExcerpt).markdown() + "  \n")
 	}
 	b.WriteString("> " + e.Source.Markdown() + "\n")
 }
+
+func (bareAddress) markdown(*strings.Builder) {}
 
 func (v verbatim) markdown(b *strings.Builder) {
 	text := strings.TrimRight(inert.GitHub(v.Text), "\n")

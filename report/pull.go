@@ -9,12 +9,16 @@ import (
 	"github.com/ci-analyser/ci-analyser/gitops"
 )
 
+// maxKeyLinesInPull is how many key lines a pull request or a comment quotes.
+const maxKeyLinesInPull = 3
+
 // A Proposal is a revert that is put to reviewers.
 type Proposal struct {
 	Origin analyser.Origin
 	Change gitops.Commit
 	Revert gitops.Revert
-	Whole  bool
+	// Whole says that it reverts all of the change, not only its pins.
+	Whole bool
 	// Analysis is nil for a revert that rests on a person's word alone.
 	Analysis    *analyser.Analysis
 	RequestedBy string
@@ -26,128 +30,145 @@ type Proposal struct {
 // A Command is a way to answer the bot.
 type Command struct{ Usage, Does string }
 
-// PullBody is the description of a revert's pull request.
+// PullBody is the description of a revert's pull request. Its first screen says how
+// sure the bot is, whether the revert has been tested, what failed, and what to do.
 func PullBody(p Proposal) Document {
 	d := Document{title: "Revert"}
-	d.add("", claim(p)...)
-	a := p.Analysis
-	if a != nil {
-		d.add("Builds", append(stripOf(a), subject(a)...)...)
-		d.add("What failed", failed(a, a.Failure, 3)...)
-		d.add("Conditions", timelines(a)...)
-	}
-	d.add("The change", slices.Concat([]block{change(p.Origin, p.Change)}, imageChanges(p.Revert.Restored), caveats(p.Revert).orNothing())...)
-	if a != nil {
+	d.add("", p.firstScreen()...)
+	d.add("The change", slices.Concat([]block{changeLine(p.Origin, p.Change)}, imageChanges(p.Revert.Restored), caveats(p.Revert).orNothing())...)
+	if a := p.Analysis; a != nil {
 		own := slices.IndexFunc(a.Suspects, func(s verdict.Suspect) bool { return s.ID == p.Change.ID })
 		if own >= 0 {
-			d.add("Evidence for and against", append(evidence(a, a.Suspects[own], map[verdict.Quote]bool{}), findings(a, false)...)...)
-			d.addDetail("Other suspects", suspects(a, slices.Delete(slices.Clone(a.Suspects), own, own+1))...)
+			d.add("Evidence for and against", slices.Concat(evidence(a, a.Suspects[own], map[verdict.Quote]bool{}), findings(a))...)
 		}
-		d.addDetail("Cleared changes", cleared(a)...)
-		d.addDetail("What was checked", checks(a)...)
+		d.add("Builds", slices.Concat(stripOf(a), []block{failedBuilds(a)})...)
+		d.add("Not seen", gaps(a)...)
+		d.addFolded("What failed", slices.Concat(failureDetails(a, a.Failure, maxKeyLinesInPull), testedCommit(a))...)
+		d.addFolded("Conditions", timelines(a)...)
+		if own >= 0 {
+			d.addFolded("Other suspects", suspects(a, slices.Delete(slices.Clone(a.Suspects), own, own+1))...)
+		}
+		d.addFolded("Cleared changes", clearedChanges(a)...)
 		d.add(explanationTitle, explanation(a.Explanation)...)
-		d.add("Not seen", append(findings(a, true), unseen(p)...)...)
-		d.add("Failing jobs", failingJobs(a, a.History.Failures))
 	}
-	d.addDetail("How to answer the bot", commands(p.Commands))
+	d.addFolded("How to answer the bot", commandTable(p.Commands))
 	return d
 }
 
-// claim says what is proposed and how sure that is, worst news first.
-func claim(p Proposal) []block {
-	name := Link(gitops.Short(p.Change.ID), p.Origin.CommitLink(p.Change.ID))
+// changeName refers to the change in a way that leaves a note on its pull request.
+func (p Proposal) changeName() Span {
 	if p.Change.PullRequest != 0 {
-		name = PullRequest(p.Change.PullRequest)
+		return PullRequest(p.Change.PullRequest)
 	}
-	what := Say("the images of %s", name)
+	return commitLink(p.Origin, p.Change.ID)
+}
+
+// reverted returns "the images of #501", "the versions of #501" or "all of #501".
+func (p Proposal) reverted() Line {
 	if p.Whole {
-		what = Say("all of %s", name)
+		return Say("all of %s", p.changeName())
 	}
-	var blocks []block
+	if !p.Revert.MovesOnlyImages() {
+		return Say("the versions of %s", p.changeName())
+	}
+	return Say("the images of %s", p.changeName())
+}
+
+func (p Proposal) firstScreen() []block {
+	const dismiss = "If it is wrong, comment `/ci-analyser dismiss REASON`."
 	a := p.Analysis
-	if a != nil && a.Failed(verdict.NothingLeft) && !p.Whole && p.Confirmed == nil {
-		blocks = append(blocks, Say("%s The rest of %s stays deployed, and no build has run the old images with it. Comment `/ci-analyser revert --whole` to undo all of it instead.",
-			strong("This undoes only part of the change."), name))
-	}
+	var opening, next Line
+	var doubts list
 	switch {
 	case p.RequestedBy != "":
-		blocks = append(blocks, Say("This reverts %s, as %s asked. The bot does not claim that it is at fault.", what, Code(p.RequestedBy)))
+		opening = Say("This reverts %s, as %s asked. The bot does not claim that it is at fault.", p.reverted(), Code(p.RequestedBy))
 	case p.Confirmed != nil:
-		blocks = append(blocks, Say("%s This reverts %s. %s", strong("Ready to merge."), what, p.Confirmed))
+		opening = Say("%s This reverts %s. %s", strong("Tested, and ready to merge."), p.reverted(), p.Confirmed)
+		next = Say("Review and merge it. %s", dismiss)
 	case a.Action == verdict.Revert:
-		blocks = append(blocks, Say("%s This reverts %s. %s", strong("Ready to merge."), what, a.Summary))
+		opening = Say("%s This reverts %s. %s", strong("Very likely the cause; the revert is not tested yet."), p.reverted(), sentence(a, a.Summary))
+		next = Say("Check the evidence below, and merge. %s", dismiss)
 	default:
-		blocks = append(blocks, Say("%s This draft reverts %s to see whether the failure goes away. %s", strong("An experiment, not a finding."), what, a.Summary))
-		var doubts list
-		for _, check := range a.Objections() {
-			if check.Name != verdict.NothingLeft {
-				doubts = append(doubts, item{Line: Say("%s", check.Sentence)})
+		opening = Say("%s This draft reverts %s to see whether the failure goes away. %s", strong("An experiment: the cause is not proven."), p.reverted(), sentence(a, a.Summary))
+		next = Say("Test it before merging. %s", dismiss)
+		doubts = p.doubts()
+	}
+	if a == nil {
+		return []block{opening, Say("No build has run with this revert yet.")}
+	}
+	fs := symptoms(a)
+	if p.Confirmed == nil {
+		fs.add("Tested", Say("No build has run with this revert yet."))
+	}
+	fs.add("Do", next)
+	return append([]block{opening, fs}, doubts.orNothing()...)
+}
+
+// doubts lists what keeps a draft from being ready, and the other suspects.
+func (p Proposal) doubts() list {
+	a := p.Analysis
+	var doubts list
+	for _, check := range a.Objections() {
+		line := sentence(a, check.Sentence)
+		if check.Name == verdict.NothingLeft {
+			if p.Whole {
+				continue
 			}
+			line = Say("%s The rest of %s stays deployed, and no build has run the old versions with it. Comment `/ci-analyser revert --whole` to undo all of it instead.",
+				strong("This undoes only part of the change."), p.changeName())
 		}
-		blocks = append(blocks, append(doubts, rivals(a)...).orNothing()...)
+		doubts = append(doubts, item{Line: line})
 	}
-	if a != nil {
-		blocks = append(blocks, list{{Line: Say("%s %s", strong("Failed:"), place(a))}, {Line: Say("%s %s", strong("Since:"), since(a))}})
+	var rivals []Line
+	for _, s := range firstN(a.Suspects, maxSuspects) {
+		if s.ID != p.Change.ID {
+			rivals = append(rivals, Say("%s (%s)", changeLink(a.Repository, s.Commit()), linkNames[s.Link]))
+		}
 	}
-	return blocks
+	if len(rivals) > 0 {
+		doubts = append(doubts, item{Line: Say("Other suspects: %s.", join(rivals, ", "))})
+	}
+	return doubts
 }
 
-func rivals(a *analyser.Analysis) list {
-	var names []Line
-	for _, s := range a.Suspects[1:min(len(a.Suspects), maxSuspects)] {
-		names = append(names, Say("%s (%s)", Link(s.Name(), a.Repository.CommitLink(s.ID)), linkNames[s.Link]))
-	}
-	if len(names) == 0 {
-		return nil
-	}
-	return list{{Line: Say("Its rivals: %s.", join(names, ", "))}}
-}
-
-// unseen adds what no build's files could have shown.
-func unseen(p Proposal) []block {
-	if p.Confirmed != nil {
-		return nil
-	}
-	return []block{Say("No build has run with this revert yet.")}
-}
-
-func failingJobs(a *analyser.Analysis, failures []verdict.BuildRef) block {
+// failedBuilds lists each job's newest builds in the incident.
+func failedBuilds(a *analyser.Analysis) block {
 	const perJob = 10
 	var items list
-	for _, job := range jobsOf(failures) {
+	for _, job := range jobsOf(a.History.Failures) {
 		var builds []Line
-		for _, b := range slices.Backward(failures) {
+		for _, b := range slices.Backward(a.History.Failures) {
 			if b.Job == job && len(builds) < perJob {
 				builds = append(builds, Say("%s (%s)", Link(b.ID, b.URL), b.Day()))
 			}
 		}
-		items = append(items, item{Line: Say("%s: %s", Code(a.Build.ShortName(job)), join(builds, ", "))})
+		items = append(items, item{Line: Say("%s failed in %s", Code(a.Build.ShortName(job)), join(builds, ", "))})
 	}
 	return items
 }
 
-func commands(all []Command) block {
+func commandTable(commands []Command) block {
 	tb := table{Head: []string{"Comment", "Does"}}
-	for _, c := range all {
+	for _, c := range commands {
 		tb.Rows = append(tb.Rows, []Line{{Code(c.Usage)}, Say("%s", c.Does)})
 	}
 	return tb
 }
 
 // Help lists the commands, after an opening line.
-func Help(opening Line, all []Command) Document {
+func Help(opening Line, commands []Command) Document {
 	var d Document
-	d.add("", opening, commands(all))
+	d.add("", opening, commandTable(commands))
 	return d
 }
 
-// Evidence cites the builds that failed alike. It is one comment, rewritten as they come.
+// Evidence is a comment that gives the verdict on a failure, and cites the builds that showed it.
 func Evidence(a *analyser.Analysis, opening Line) Document {
 	var d Document
-	d.add("", opening, Say("%s", a.Summary), failingJobs(a, a.History.Failures))
+	d.add("", opening, sentence(a, a.Summary), symptoms(a), failedBuilds(a))
 	d.add("", stripOf(a)...)
-	d.addDetail(fmt.Sprintf("What failed in build %s", a.Build.ID), failed(a, a.Failure, 3)...)
-	d.addDetail("Suspects, best first", suspects(a, a.Suspects)...)
-	d.addDetail(explanationTitle, explanation(a.Explanation)...)
+	d.addFolded(fmt.Sprintf("What failed in build %s", a.Build.ID), failureDetails(a, a.Failure, maxKeyLinesInPull)...)
+	d.addFolded("Suspects, best first", suspects(a, a.Suspects)...)
+	d.addFolded(explanationTitle, explanation(a.Explanation)...)
 	return d
 }

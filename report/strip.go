@@ -43,9 +43,9 @@ func signOf(b verdict.BuildRef) sign {
 	case b.Result == prow.Success:
 		return sign{"P", good, "passed"}
 	case b.Outcome == verdict.PassedTest:
-		return sign{"p", caution, "passed this, failed elsewhere"}
+		return sign{"p", caution, "got through this, failed elsewhere"}
 	case b.Result == prow.Failure && b.Outcome == verdict.Inconclusive, b.Outcome == verdict.Skipped:
-		return sign{"x", caution, "failed otherwise"}
+		return sign{"x", caution, "different failure"}
 	case b.Result == prow.Failure:
 		return sign{"F", bad, "failed"}
 	case b.Result == prow.Aborted:

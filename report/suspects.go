@@ -13,7 +13,7 @@ func suspects(a *analyser.Analysis, suspects []verdict.Suspect) []block {
 	var items list
 	quoted := map[verdict.Quote]bool{}
 	for i, s := range suspects[:min(len(suspects), maxSuspects)] {
-		entry := item{Line: Say("%s (%s)", change(a.Repository, s.Commit()), linkNames[s.Link])}
+		entry := item{Line: Say("%s (%s)", changeLine(a.Repository, s.Commit()), linkNames[s.Link])}
 		if i < detailedSuspects {
 			entry.Below = append(contents(s), evidence(a, s, quoted)...)
 		}
@@ -43,7 +43,7 @@ func evidence(a *analyser.Analysis, s verdict.Suspect, quoted map[verdict.Quote]
 	var items list
 	for _, r := range s.For {
 		diff := Link(position(r.Diff.Path, r.Diff.Line), a.Repository.CommitLink(s.ID))
-		log := excerpt{Source: source(a, r.Log.Path, r.Log.Line), Text: r.Log.Text}
+		log := excerpt{Source: fileLink(a, r.Log.Path, r.Log.Line), Text: r.Log.Text}
 		if quoted[r.Log] {
 			log = excerpt{Source: Say("%s, as above", log.Source)}
 		}
@@ -59,18 +59,29 @@ func evidence(a *analyser.Analysis, s verdict.Suspect, quoted map[verdict.Quote]
 	return items.orNothing()
 }
 
-func cleared(a *analyser.Analysis) []block {
+func clearedChanges(a *analyser.Analysis) []block {
 	var items list
 	for _, c := range a.Cleared[:min(len(a.Cleared), maxSuspects)] {
 		why := Say("%s (%s)", c.Reason, Link(c.By.ID, c.By.URL))
-		items = append(items, item{Tone: good, Line: change(a.Repository, c.Commit), Below: append(imageChanges(c.Pins), why)})
+		items = append(items, item{Tone: good, Line: changeLine(a.Repository, c.Commit), Below: append(imageChanges(c.Pins), why)})
 	}
 	return items.orNothing()
 }
 
-func revert(a *analyser.Analysis) []block {
+func revertPatch(a *analyser.Analysis) []block {
 	if a.Revert == nil {
 		return nil
 	}
 	return append([]block{verbatim{"diff", a.Patch}}, caveats(*a.Revert).orNothing()...)
+}
+
+// changeLine names a landed change with its title, its author and when it landed.
+func changeLine(origin analyser.Origin, c gitops.Commit) Line {
+	name := changeLink(origin, c)
+	name.Strong = true
+	line := Say("%s %s by %s, landed %s", name, quoted(c.Title, maxTitle), quoted(c.Author, maxTitle), c.Landed.UTC().Format("2 Jan 2006 15:04 UTC"))
+	if c.PullRequest != 0 {
+		line = Say("%s as %s", line, commitLink(origin, c.ID))
+	}
+	return line
 }

@@ -19,29 +19,33 @@ const (
 // Text returns the document for a terminal of 80 columns. With colour it has hyperlinks too.
 func (d Document) Text(colour bool) string {
 	t := &terminal{colour: colour}
-	d.lead.text(t)
+	d.answer.text(t)
 	t.sections(d.sections)
 	return inert.Actions(t.out.String())
 }
 
+// A terminal collects the lines of a document.
 type terminal struct {
 	out    strings.Builder
 	indent string
 	colour bool
-	begun  bool // a blank line would separate something
+	// needsGap says that the next section must start with a blank line.
+	needsGap bool
 }
 
+// put writes one line as it is.
 func (t *terminal) put(line string) {
-	t.begun = true
+	t.needsGap = true
 	t.out.WriteString(strings.TrimRight(t.indent+line, " ") + "\n")
 }
 
-// wrap breaks text between words only, so that names and addresses can be copied.
+// wrap writes text with one prefix on its first line and another on the rest.
+// It breaks between words only, so that names and addresses can be copied.
 func (t *terminal) wrap(first, rest, text string) {
-	line, bare := first, true
-	for word := range strings.FieldsSeq(text) {
+	line := first
+	for i, word := range strings.Fields(text) {
 		switch {
-		case bare:
+		case i == 0:
 			line += word
 		case ansi.StringWidth(t.indent+line+" "+word) > width:
 			t.put(line)
@@ -49,29 +53,28 @@ func (t *terminal) wrap(first, rest, text string) {
 		default:
 			line += " " + word
 		}
-		bare = false
 	}
 	t.put(line)
 }
 
 func (t *terminal) sections(sections []section) {
 	for _, s := range sections {
-		if s.Detail {
+		if s.Folded {
 			continue
 		}
-		if t.begun {
+		if t.needsGap {
 			t.put("")
 		}
 		if s.Title == "" {
-			t.nest("", s.Blocks)
+			t.indented("", s.Blocks)
 			continue
 		}
-		t.put(t.paint(strong(s.Title)))
-		t.nest("  ", s.Blocks)
+		t.wrap("", "", t.paint(strong(s.Title)))
+		t.indented("  ", s.Blocks)
 	}
 }
 
-func (t *terminal) nest(indent string, blocks []block) {
+func (t *terminal) indented(indent string, blocks []block) {
 	outer := t.indent
 	t.indent += indent
 	for _, b := range blocks {
@@ -80,23 +83,38 @@ func (t *terminal) nest(indent string, blocks []block) {
 	t.indent = outer
 }
 
-var colours = map[tone]string{good: "32", bad: "31", caution: "33", faint: "2"}
+var ansiColours = map[tone]string{good: "32", bad: "31", caution: "33", faint: "2"}
 
+// paint returns a span on one line, with escape sequences for its style if colour is on.
+// Each word is styled by itself, so that no style runs on into the prefix of a wrapped line.
 func (t *terminal) paint(s Span) string {
+	if s.printURL {
+		s.Text = s.URL
+	}
 	text := strings.ReplaceAll(inert.Terminal(s.Text), "\n", " ")
 	if !t.colour {
 		return text
 	}
-	if code := colours[s.Tone]; code != "" {
-		text = "\x1b[" + code + "m" + text + "\x1b[0m"
+	words := strings.Split(text, " ")
+	for i, word := range words {
+		if word != "" {
+			words[i] = styled(word, s)
+		}
 	}
-	if s.Strong {
-		text = "\x1b[1m" + text + "\x1b[0m"
+	return strings.Join(words, " ")
+}
+
+func styled(word string, style Span) string {
+	if code := ansiColours[style.Tone]; code != "" {
+		word = "\x1b[" + code + "m" + word + "\x1b[0m"
 	}
-	if s.URL != "" {
-		text = ansi.SetHyperlink(inert.Terminal(s.URL)) + text + ansi.ResetHyperlink()
+	if style.Strong {
+		word = "\x1b[1m" + word + "\x1b[0m"
 	}
-	return text
+	if style.URL != "" {
+		word = ansi.SetHyperlink(inert.Terminal(style.URL), "id=link") + word + ansi.ResetHyperlink()
+	}
+	return word
 }
 
 func (t *terminal) render(l Line) string {
@@ -107,21 +125,17 @@ func (t *terminal) render(l Line) string {
 	return b.String()
 }
 
-// text wraps only the last fact, so that each starts on the line after the one before.
 func (fs facts) text(t *terminal) {
-	for i, f := range fs {
-		label := t.paint(Span{Text: fmt.Sprintf("%-7s", f.Label), Strong: true, Tone: f.Tone}) + " "
-		if text := t.render(f.Line); i < len(fs)-1 {
-			t.put(ansi.Truncate(label+text, width, "…"))
-		} else {
-			t.wrap(label, strings.Repeat(" ", ansi.StringWidth(label)), text)
-		}
+	for _, f := range fs {
+		label := t.paint(Span{Text: fmt.Sprintf("%-7s ", f.Label), Strong: true, Tone: f.Tone})
+		t.wrap(label, strings.Repeat(" ", ansi.StringWidth(label)), t.render(f.Line))
 	}
 }
 
 func (q quotation) text(t *terminal) {
 	outer := t.indent
-	t.indent, t.begun = outer+t.paint(toned(faint, "┃"))+" ", false
+	t.indent += t.paint(toned(faint, "┃ "))
+	t.needsGap = false
 	t.sections(q.Sections)
 	t.indent = outer
 }
@@ -135,21 +149,29 @@ func (l Line) text(t *terminal) { t.wrap("", "", t.render(l)) }
 
 func (l list) text(t *terminal) {
 	for _, item := range l {
-		t.wrap(t.paint(toned(item.Tone, cmp.Or(item.Tone.Mark(), "-")))+" ", "  ", t.render(item.Line))
-		t.nest("  ", item.Below)
+		bullet := toned(item.Tone, cmp.Or(item.Tone.Mark(), "-")+" ")
+		t.wrap(t.paint(bullet), "  ", t.render(item.Line))
+		t.indented("  ", item.Below)
 	}
 }
 
 func (e excerpt) text(t *terminal) {
-	if bar := t.paint(toned(faint, "│")) + " "; e.Text != "" {
-		t.wrap(bar, bar, inert.Line(inert.Terminal(e.Text), maxExcerpt))
+	if e.Text != "" {
+		bar := t.paint(toned(faint, "│ "))
+		t.wrap(bar, bar, quoted(e.Text, maxExcerpt).Text)
 	}
-	source := Line{}
+	var source Line
 	for _, span := range e.Source {
 		span.Tone = faint
 		source = append(source, span)
 	}
-	t.wrap(t.paint(toned(faint, "└"))+" ", "  ", t.render(source))
+	t.wrap(t.paint(toned(faint, "└ ")), "  ", t.render(source))
+}
+
+func (a bareAddress) text(t *terminal) {
+	if a != "" && !t.colour {
+		t.put(t.paint(Span{Text: string(a)}))
+	}
 }
 
 func (v verbatim) text(t *terminal) {
@@ -173,17 +195,8 @@ func (v verbatim) ToneOf(line string) tone {
 
 // text aligns the columns. The last one wraps, on lines of its own if little room is left.
 func (tb table) text(t *terminal) {
-	rows := [][]string{nil}
-	for _, head := range tb.Head {
-		rows[0] = append(rows[0], t.paint(toned(faint, head)))
-	}
-	for _, row := range tb.Rows {
-		var cells []string
-		for _, cell := range row {
-			cells = append(cells, t.render(cell))
-		}
-		rows = append(rows, cells)
-	}
+	const gap, leastRoom = 2, 20
+	rows := tb.paintedRows(t)
 	last := len(tb.Head) - 1
 	widths := make([]int, last)
 	for _, row := range rows {
@@ -191,17 +204,34 @@ func (tb table) text(t *terminal) {
 			widths[i] = max(widths[i], ansi.StringWidth(row[i]))
 		}
 	}
-	const gap, leastRoom = 2, 20
 	for _, row := range rows {
 		for i, w := range widths {
 			row[i] += strings.Repeat(" ", w-ansi.StringWidth(row[i])+gap)
 		}
-		lead := strings.Join(row[:last], "")
-		if used := ansi.StringWidth(lead); ansi.StringWidth(t.indent)+used+min(leastRoom, ansi.StringWidth(row[last])) <= width {
-			t.wrap(lead, strings.Repeat(" ", used), row[last])
+		aligned := strings.Join(row[:last], "")
+		room := width - ansi.StringWidth(t.indent+aligned)
+		if room >= min(leastRoom, ansi.StringWidth(row[last])) {
+			t.wrap(aligned, strings.Repeat(" ", ansi.StringWidth(aligned)), row[last])
 			continue
 		}
-		t.put(lead)
+		t.put(aligned)
 		t.wrap("    ", "    ", row[last])
 	}
+}
+
+// paintedRows returns the text of each cell, the headings first.
+func (tb table) paintedRows(t *terminal) [][]string {
+	var head []string
+	for _, title := range tb.Head {
+		head = append(head, t.paint(toned(faint, title)))
+	}
+	rows := [][]string{head}
+	for _, row := range tb.Rows {
+		var cells []string
+		for _, cell := range row {
+			cells = append(cells, t.render(cell))
+		}
+		rows = append(rows, cells)
+	}
+	return rows
 }

@@ -27,17 +27,17 @@ func Timelines(a *analyser.Analysis) Document {
 	if len(a.Timelines) == 0 {
 		d.add("", Say("No condition with a stated status was found."))
 	}
-	d.add("Findings", findings(a, false)...)
+	d.add("Findings", findings(a)...)
 	for _, t := range a.Timelines {
 		var observations list
 		for _, o := range t.Observations {
 			entry := item{Tone: toneOf(o), Line: Say("%s%s%s", strong(o.String()), when(o), remark(o))}
-			entry.Below = []block{excerpt{Source: source(a, o.Path, o.Line), Text: inert.Line(o.Message, maxMessage)}}
+			entry.Below = []block{excerpt{Source: fileLink(a, o.Path, o.Line), Text: inert.Line(o.Message, maxMessage)}}
 			observations = append(observations, entry)
 		}
 		d.add(resource(t), chart{lanesOf(a, t)}, observations)
 	}
-	d.add("Not seen", findings(a, true)...)
+	d.add("Not seen", gaps(a)...)
 	return d
 }
 

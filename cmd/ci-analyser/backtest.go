@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/report"
 )
 
@@ -37,7 +38,8 @@ configured job is replayed. Nothing is written, and no token is needed.`,
 			if err != nil && len(backtest.Builds) == 0 {
 				return err
 			}
-			return errors.Join(a.print(view{backtest, report.Backtest(backtest)}), err)
+			printErr := present(a, backtest, func(b analyser.Backtest) view { return view{b, report.Backtest(b)} })
+			return errors.Join(printErr, err)
 		}),
 	}
 	a.addRepoFlag(cmd)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/failure"
 )
 
 // maxKnown bounds the entries under known, each of which is tried on every failed build.
@@ -55,8 +56,11 @@ func (e knownEntry) parse() (analyser.KnownFailure, error) {
 	if strings.TrimSpace(e.Until) == "" {
 		return known, errors.New("it has no until; give the last day on which to tolerate the failure, as in 2027-01-15")
 	}
-	var err error
-	known.Until, err = parseDate(e.Until)
+	if _, err := failure.CompilePattern(known.Match); err != nil {
+		return known, err
+	}
+	until, err := parseDate(e.Until)
+	known.Until = until
 	return known, err
 }
 

@@ -96,7 +96,7 @@ without --write.`,
 	_ = root.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp))
 	cobra.EnableCommandSorting = false
 	root.AddCommand(a.demoCommand(), a.analyseCommand(), a.timelineCommand(), a.changesCommand(), a.revertCommand(),
-		a.initCommand(), a.doctorCommand(), a.backtestCommand(), a.runCommand(), a.respondCommand())
+		a.initCommand(), a.doctorCommand(), a.backtestCommand(), a.runCommand(), a.incidentsCommand(), a.respondCommand())
 	return root
 }
 

@@ -30,13 +30,14 @@ const (
 )
 
 func (a *app) checkFormat() error {
-	if a.format = strings.ToLower(strings.TrimSpace(a.format)); !slices.Contains(formats, a.format) {
+	a.format = strings.ToLower(strings.TrimSpace(a.format))
+	if !slices.Contains(formats, a.format) {
 		return fmt.Errorf("--output is %q, but must be one of %s", a.format, strings.Join(formats, ", "))
 	}
 	return nil
 }
 
-// A view is a result for machines and for people.
+// A view is a result in two forms: data for JSON, and a document for the other formats.
 type view struct {
 	data     any
 	document report.Document
@@ -91,9 +92,13 @@ func (a *app) render(v view) (string, error) {
 		err := v.document.HTML(&out)
 		return inert.Actions(out.String()), err
 	}
+	if verbose() {
+		v.document = v.document.Unfolded()
+	}
 	return v.document.Text(colourful(a.stdout)), nil
 }
 
+// summarise appends a document to the step summary of GitHub Actions, if there is one.
 func (a *app) summarise(d report.Document) error {
 	path := os.Getenv("GITHUB_STEP_SUMMARY")
 	if path == "" {
@@ -107,19 +112,26 @@ func (a *app) summarise(d report.Document) error {
 	return errors.Join(err, file.Close())
 }
 
-// leaveArtifact writes the page where Prow collects it, whole or not at all.
-func leaveArtifact(d report.Document) error {
+// leaveArtifact writes a page where Prow collects it, whole or not at all. It composes the page only under Prow.
+func leaveArtifact(compose func() report.Document) error {
 	dir := os.Getenv("ARTIFACTS")
 	if dir == "" {
 		return nil
 	}
 	var page bytes.Buffer
-	path := filepath.Join(dir, artifactName)
-	if err := errors.Join(d.HTML(&page), os.MkdirAll(dir, 0o755), os.WriteFile(path+".partial", page.Bytes(), 0o644)); err != nil {
-		_ = os.Remove(path + ".partial")
+	if err := compose().HTML(&page); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return fmt.Errorf("ARTIFACTS: %w", err)
 	}
-	return os.Rename(path+".partial", path)
+	path := filepath.Join(dir, artifactName)
+	partial := path + ".partial"
+	if err := os.WriteFile(partial, page.Bytes(), 0o644); err != nil {
+		_ = os.Remove(partial)
+		return fmt.Errorf("ARTIFACTS: %w", err)
+	}
+	return os.Rename(partial, path)
 }
 
 func isTerminal(w io.Writer) bool {

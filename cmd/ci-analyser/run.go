@@ -10,6 +10,15 @@ import (
 	"github.com/ci-analyser/ci-analyser/report"
 )
 
+var errNoJobs = usagef("no job is configured; start with 'ci-analyser init URL'")
+
+// The shares of --timeout after which run stops reading buckets: first for the sweep,
+// and then for the builds that its pull requests depend on. The rest is GitHub's alone.
+const (
+	sweepShare   = 0.5
+	bucketsShare = 0.7
+)
+
 func (a *app) runCommand() *cobra.Command {
 	var daily bool
 	cmd := &cobra.Command{
@@ -21,32 +30,43 @@ digest. Without --write it prints in full what it would do on GitHub.`,
   ci-analyser run --write
   ci-analyser run --write --digest    # once a day: also posts to Slack`,
 		Args: cobra.NoArgs,
-		RunE: a.configured(func(ctx context.Context, _ []string) error {
-			if len(a.config.Jobs) == 0 {
-				return usagef("no job is configured; start with 'ci-analyser init URL'")
-			}
-			// A team may want the digest alone, and have no repository.
-			if err := a.checkWritable(); err != nil && (a.config.Repository != "" || !daily) {
-				return err
-			}
-			digest := a.analyser.Sweep(ctx, a.now)
-			deeds, err := a.actOn(ctx, digest)
-			if errors.Is(ctx.Err(), context.Canceled) {
-				return ctx.Err()
-			}
-			looked := a.config.Repository != "" && err == nil
-			failures := []error{digest.Err(), err, present(a, digest, digestView(deeds, looked, a.format == "html"))}
-			failures = append(failures, leaveArtifact(digestView(deeds, looked, true)(digest.Public()).document))
-			if daily {
-				// A run that has timed out must still say so, or the morning's silence could mean anything.
-				failures = append(failures, a.post(context.WithoutCancel(ctx), report.Slack(digest.Public(), deeds, errors.Join(digest.Err(), err))))
-			}
-			return errors.Join(failures...)
-		}),
+		RunE: a.configured(func(ctx context.Context, _ []string) error { return a.run(ctx, daily) }),
 	}
 	a.addWriteFlag(cmd)
 	cmd.Flags().BoolVar(&daily, "digest", false, "mark the daily run, which posts the digest to SLACK_WEBHOOK_URL")
 	return cmd
+}
+
+func (a *app) run(ctx context.Context, daily bool) error {
+	if len(a.config.Jobs) == 0 {
+		return errNoJobs
+	}
+	hasRepository := a.config.Repository != ""
+	if onlySlack := daily && !hasRepository; !onlySlack {
+		if err := a.checkWritable(); err != nil {
+			return err
+		}
+	}
+
+	deadline := limitBuckets(a.analyser.Prow)
+	deadline.set(a.now, a.timeout, sweepShare)
+	digest := a.analyser.Sweep(ctx, a.now).WithKnown(a.config.known)
+	deadline.set(a.now, a.timeout, bucketsShare)
+	results, actErr := a.actOn(ctx, digest)
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return ctx.Err()
+	}
+
+	problems := errors.Join(digest.Err(), actErr)
+	readGitHub := hasRepository && actErr == nil
+	printErr := present(a, digest, digestView(results, readGitHub, a.format == "html"))
+	artifactErr := leaveArtifact(func() report.Document { return digestView(results, readGitHub, true)(digest.Public()).document })
+	var postErr error
+	if daily {
+		// A run that has timed out still posts, so that a silent morning means that the bot did not run.
+		postErr = a.post(context.WithoutCancel(ctx), report.Slack(digest.Public(), results, problems))
+	}
+	return errors.Join(problems, printErr, artifactErr, postErr)
 }
 
 func (a *app) post(ctx context.Context, message report.SlackMessage) error {

@@ -1,39 +1,48 @@
 package main
 
 import (
+	"slices"
+
 	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/report"
 )
 
-// analysisView adds the deeds to an analysis. That there are none is worth saying only after looking at GitHub.
-func analysisView(deeds []report.ActionResult, looked bool) func(*analyser.Analysis) view {
+// withActions appends what the bot did or would do. That it has nothing to do is said only if it read GitHub.
+func withActions(d report.Document, results []report.ActionResult, readGitHub bool) report.Document {
+	if !readGitHub && len(results) == 0 {
+		return d
+	}
+	return d.Then(report.ActionResults(results))
+}
+
+// analysisView shows an analysis and the bot's actions. With --verbose it lists the checks too.
+func analysisView(results []report.ActionResult, readGitHub bool) func(*analyser.Analysis) view {
 	return func(analysis *analyser.Analysis) view {
 		document := report.Analysis(analysis)
-		if looked || len(deeds) > 0 {
-			document = document.Then(report.ActionResults(deeds))
+		if verbose() {
+			document = document.Then(report.Checks(analysis))
 		}
-		return view{struct {
+		data := struct {
 			*analyser.Analysis
 			Actions []report.ActionResult `json:"actions,omitempty"`
-		}{analysis, deeds}, document}
+		}{analysis, results}
+		return view{data, withActions(document, results, readGitHub)}
 	}
 }
 
-// digestView adds the deeds to a digest and, if it is a page, each incident's whole report.
-func digestView(deeds []report.ActionResult, looked, page bool) func(analyser.Digest) view {
+// digestView shows a digest and the bot's actions. A page has each incident's whole report too.
+func digestView(results []report.ActionResult, readGitHub, isPage bool) func(analyser.Digest) view {
 	return func(digest analyser.Digest) view {
-		document := report.Digest(digest)
-		if looked || len(deeds) > 0 {
-			document = document.Then(report.ActionResults(deeds))
-		}
-		for _, incident := range digest.Incidents {
-			if page {
-				document = document.Then(report.Analysis(incident.Analysis))
+		document := withActions(report.Digest(digest), results, readGitHub)
+		if isPage {
+			for _, incident := range slices.Concat(digest.Incidents, digest.Recovered) {
+				document = document.Then(report.IncidentReport(incident))
 			}
 		}
-		return view{struct {
+		data := struct {
 			analyser.Digest
 			Actions []report.ActionResult `json:"actions"`
-		}{digest, append([]report.ActionResult{}, deeds...)}, document}
+		}{digest, append([]report.ActionResult{}, results...)}
+		return view{data, document}
 	}
 }

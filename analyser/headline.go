@@ -1,0 +1,58 @@
+package analyser
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/ci-analyser/ci-analyser/analyser/conditions"
+	"github.com/ci-analyser/ci-analyser/analyser/failure"
+)
+
+// A Headline is the one line that best says why a build failed, and where it is written.
+type Headline struct {
+	Text string
+	Path string
+	Line int
+}
+
+// Headline returns the error to show first. Its text is empty if the build has none.
+func (a *Analysis) Headline() Headline { return headlineOf(a.Failure, a.Timelines) }
+
+// headlineOf returns the best key line, unless that only reports a failing condition
+// or has no message of its own. The condition that the others follow from says more then:
+//
+//	key line:   Health=False/HostedClusterDegraded: HostedCluster is degraded
+//	headline:   ReconciliationSucceeded=False: configmaps "auth-config" not found
+func headlineOf(f *failure.Failure, timelines []conditions.Timeline) Headline {
+	if f == nil || len(f.Lines) == 0 {
+		return Headline{}
+	}
+	best := f.Lines[0]
+	var cause Headline
+	causeStage := 0
+	onlySymptom := f.Generic
+	for _, timeline := range timelines {
+		for _, fault := range timeline.Faults() {
+			onlySymptom = onlySymptom || reportsCondition(best.Text, fault)
+			earlier := cause.Text == "" || fault.Stage < causeStage
+			if fault.Message != "" && earlier {
+				cause = Headline{fault.String() + ": " + fault.Message, fault.Path, fault.Line}
+				causeStage = fault.Stage
+			}
+		}
+	}
+	if onlySymptom && cause.Text != "" {
+		return cause
+	}
+	return Headline{Text: f.Headline(), Path: best.Path, Line: best.Line}
+}
+
+// reportsCondition reports whether a line names a condition's type, and its status or reason.
+func reportsCondition(line string, condition conditions.Observation) bool {
+	line = strings.ToLower(line)
+	named := func(word string) bool { return word != "" && strings.Contains(line, strings.ToLower(word)) }
+	return named(condition.Type) && slices.ContainsFunc([]string{condition.Status, condition.Reason}, named)
+}
+
+// TestTitle returns a test's name without Ginkgo's "[It]" marker.
+func TestTitle(test string) string { return strings.Replace(test, "[It] ", "", 1) }

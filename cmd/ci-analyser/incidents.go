@@ -1,0 +1,43 @@
+package main
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/report"
+)
+
+// maxDays is the longest period that incidents lists. Prow installations keep their builds for less.
+const maxDays = 366
+
+func (a *app) incidentsCommand() *cobra.Command {
+	var days int
+	cmd := &cobra.Command{
+		Use:   "incidents",
+		Short: "List each distinct failure of the last days, for a hand-over",
+		Long: `List each distinct failure of the configured jobs: whether it is open, flaky or
+recovered, how often it struck, and its ticket or pull request. Nothing is written.`,
+		Example: `  ci-analyser incidents
+  ci-analyser incidents --days 7 -o html > week.html`,
+		Args: cobra.NoArgs,
+		RunE: a.configured(func(ctx context.Context, _ []string) error {
+			if len(a.config.Jobs) == 0 {
+				return errNoJobs
+			}
+			if days < 1 || days > maxDays {
+				return usagef("--days must be from 1 to %d", maxDays)
+			}
+			handover := a.analyser.Incidents(ctx, days, a.config.known, a.now)
+			if errors.Is(ctx.Err(), context.Canceled) {
+				return ctx.Err()
+			}
+			err := present(a, handover, func(h analyser.Handover) view { return view{h, report.Handover(h)} })
+			return errors.Join(err, handover.Err())
+		}),
+	}
+	cmd.Flags().IntVar(&days, "days", 30, "how many days to list, today included")
+	return cmd
+}

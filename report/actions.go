@@ -1,0 +1,57 @@
+package report
+
+// An ActionResult is something that the bot did on GitHub, would do, or held back.
+type ActionResult struct {
+	Status  string `json:"status"`
+	Summary string `json:"summary"`
+	URL     string `json:"url,omitempty"`
+	// Text is what it posts or pushes, in full.
+	Text  Document `json:"text,omitzero"`
+	Error string   `json:"error,omitempty"`
+}
+
+// The statuses of an [ActionResult].
+const (
+	Done    = "done"
+	Planned = "planned"
+	Held    = "held"
+	Skipped = "skipped"
+	Failed  = "failed"
+)
+
+var statusStyles = map[string]struct {
+	label string
+	tone  tone
+}{
+	Done:    {"Done:", good},
+	Planned: {"With --write:", plain},
+	Held:    {"Held back:", caution},
+	Skipped: {"Left alone:", plain},
+	Failed:  {"Failed:", bad},
+}
+
+// ActionResults tells what the bot did on GitHub. What it only planned is given in full.
+func ActionResults(results []ActionResult) Document {
+	var d Document
+	if len(results) == 0 {
+		d.add("", Say("%s nothing new, so nothing to write.", strong("On GitHub:")))
+		return d
+	}
+	var items list
+	for _, result := range results {
+		style := statusStyles[result.Status]
+		entry := item{Tone: style.tone, Line: Say("%s %s", strong(style.label), result.Summary)}
+		if result.Error != "" {
+			entry.Below = append(entry.Below, Line{Code(result.Error)})
+		}
+		if result.URL != "" {
+			entry.Below = append(entry.Below, Line{Link(result.URL, result.URL)})
+		}
+		if result.Status == Planned && len(result.Text.sections) > 0 {
+			entry.Below = append(entry.Below, quotation{result.Text.sections})
+		}
+		items = append(items, entry)
+	}
+	d.add("On GitHub", items)
+	return d
+}

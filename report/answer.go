@@ -1,0 +1,172 @@
+package report
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/failure"
+	"github.com/ci-analyser/ci-analyser/analyser/verdict"
+	"github.com/ci-analyser/ci-analyser/internal/inert"
+	"github.com/ci-analyser/ci-analyser/internal/prose"
+	"github.com/ci-analyser/ci-analyser/prow"
+)
+
+// The most characters that the answer shows of a test's name and of an error: two lines and four.
+const (
+	maxTestInAnswer  = 100
+	maxErrorInAnswer = 280
+)
+
+var resultLabels = map[prow.Result]string{
+	prow.Failure: "Failed",
+	prow.Success: "Passed",
+	prow.Aborted: "Aborted",
+	prow.Pending: "Running",
+}
+
+// answer is a report's first screen: what failed, the error, since when, and what to do.
+func answer(a *analyser.Analysis) facts {
+	fs := symptoms(a)
+	fs.add("Do", sentence(a, a.Next))
+	fs.add("Open", openNext(a))
+	fs.add("Build", addressLink(shortJob(a)+" "+a.Build.ID, a.Build.Link()))
+	return fs
+}
+
+// symptoms are the facts that a report and a pull request share.
+func symptoms(a *analyser.Analysis) facts {
+	result := a.Build.Result
+	fs := facts{{
+		Label: cmp.Or(resultLabels[result], "Unknown"),
+		Tone:  signOf(verdict.BuildRef{ID: a.Build.ID, Result: result}).Tone,
+		Line:  whereItFailed(a),
+	}}
+	fs.add("Error", errorLine(a, maxErrorInAnswer))
+	fs.add("Last", lastProgress(a))
+	fs.add("Since", since(a))
+	return fs
+}
+
+func shortJob(a *analyser.Analysis) string { return a.Build.ShortName(a.Build.Job) }
+
+// whereItFailed names the failing step and its first failed test, or else the job.
+func whereItFailed(a *analyser.Analysis) Line {
+	f := a.Failure
+	if f == nil || f.Step == "" && len(f.Tests) == 0 {
+		return Line{Link(shortJob(a), a.Build.Link())}
+	}
+	step := Code(cmp.Or(shortStep(a, f.Step), shortJob(a)))
+	if len(f.Tests) == 0 {
+		return Say("step %s", step)
+	}
+	line := Say("%s: %s", step, testName(f.Tests[0], maxTestInAnswer))
+	if more := len(f.Tests) - 1; more > 0 {
+		line = Say("%s, and %s", line, prose.Count(more, "more test"))
+	}
+	return line
+}
+
+func shortStep(a *analyser.Analysis, step string) string {
+	if i := slices.IndexFunc(a.Build.Steps, func(s failure.Step) bool { return s.Name == step }); i >= 0 {
+		return a.Build.Steps[i].Short
+	}
+	return step
+}
+
+func testName(test string, limit int) Span { return quoted(analyser.TestTitle(test), limit) }
+
+// quoted returns untrusted text as one line of code. Secrets are masked before it is
+// cut to limit characters, since a secret that is cut in two may not be recognised.
+func quoted(text string, limit int) Span { return Code(inert.Line(inert.Terminal(text), limit)) }
+
+// errorLine returns the build's error as a link to where it is written. For a build
+// that passed, that is an error which earlier passes did not print.
+func errorLine(a *analyser.Analysis, limit int) Line {
+	headline := a.Headline()
+	if f, found := a.ErrorInPassingBuild(); found {
+		headline = analyser.Headline{Text: cmp.Or(f.Detail, analyser.Withheld), Path: f.Path, Line: f.Line}
+	}
+	if headline.Text == "" {
+		return nil
+	}
+	return Line{quoted(headline.Text, limit).linkedTo(a.Link(headline.Path, headline.Line))}
+}
+
+// lastProgress returns what a step printed last before it timed out, which tells slow from hung.
+func lastProgress(a *analyser.Analysis) Line {
+	if a.Failure == nil || a.Failure.LastProgress == nil {
+		return nil
+	}
+	const limit = 120
+	last := a.Failure.LastProgress
+	return Say("progress before the time-out: %s", quoted(last.Text, limit).linkedTo(a.Link(last.Path, last.Line)))
+}
+
+// openNext names the artifact to read when the error is only a symptom.
+func openNext(a *analyser.Analysis) Line {
+	if a.Failure == nil || a.Failure.OpenNext == "" {
+		return nil
+	}
+	return Say("%s, since the error is only a symptom", fileLink(a, a.Failure.OpenNext, 0))
+}
+
+// since says when the failure began, how often it has struck, and when the job last passed.
+func since(a *analyser.Analysis) Line {
+	h := a.History
+	if h.First == nil {
+		return sameResultSince(a)
+	}
+	if len(h.Builds) == 1 {
+		return Say("not known, as no other build of the job was found")
+	}
+	line := Say("%s, %s", dayLink(*h.First), prose.Count(len(h.Failures), "build"))
+	if jobs := len(jobsOf(h.Failures)); jobs > 1 {
+		line = Say("%s in %s jobs", line, jobs)
+	}
+	switch {
+	case h.Recovery != nil:
+		return Say("%s; recovered on %s", line, dayLink(*h.Recovery))
+	case h.LastPass == nil:
+		return Say("%s; no earlier pass was found", line)
+	case h.LastPass.Result != prow.Success:
+		return Say("%s; the build of %s got through %s", line, dayLink(*h.LastPass), failingPart(a))
+	}
+	return Say("%s; last passed on %s", line, dayLink(*h.LastPass))
+}
+
+// failingPart names what failed, for a sentence about a red build in which that did not.
+func failingPart(a *analyser.Analysis) string {
+	if len(a.Failure.Tests) > 0 {
+		return "this test"
+	}
+	return "this step"
+}
+
+// sameResultSince says, of a build that did not fail, since when the job's builds have ended as it did.
+func sameResultSince(a *analyser.Analysis) Line {
+	builds := a.History.Builds
+	end := slices.IndexFunc(builds, func(b verdict.BuildRef) bool { return b.Location == a.Build.Location })
+	if end < 0 || a.Build.Started.IsZero() {
+		return Say("not known")
+	}
+	start := end
+	for start > 0 && builds[start-1].Result == a.Build.Result {
+		start--
+	}
+	if start == 0 && end > 0 {
+		return Say("%s or earlier", dayLink(builds[start]))
+	}
+	return Line{dayLink(builds[start])}
+}
+
+// jobsOf returns the builds' jobs, each once.
+func jobsOf(builds []verdict.BuildRef) []string {
+	var jobs []string
+	for _, b := range builds {
+		if !slices.Contains(jobs, b.Job) {
+			jobs = append(jobs, b.Job)
+		}
+	}
+	return jobs
+}
