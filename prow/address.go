@@ -3,7 +3,11 @@
 //
 // People paste whatever address their browser shows, so [ParseAddress] goes by
 // the path alone and the pasted host is never contacted. A [Client] resolves an
-// address to a [Job] and its [Build] values.
+// address to a [Job] and its [Build] values. A bucket is laid out like this:
+//
+//	logs/JOB/ID/build-log.txt                          a periodic's build
+//	pr-logs/pull/ORG_REPO/NUMBER/JOB/ID/build-log.txt  a presubmit's build
+//	pr-logs/directory/JOB/ID.txt                       a link to that build
 package prow
 
 import (
@@ -25,6 +29,9 @@ type Address struct {
 }
 
 const (
+	// periodicsDir holds a folder for each periodic and postsubmit job.
+	periodicsDir = "logs/"
+	// linksDir holds a folder for each presubmit, with a link to each of its builds on any pull request.
 	linksDir = "pr-logs/directory/"
 
 	// OpenShift closed its bucket to anonymous readers, and copied nothing to the new one.
@@ -43,7 +50,7 @@ var deckBuckets = map[string]string{
 // routes are the paths that come before "<bucket>/<object>", longest first.
 var routes = []struct {
 	prefix string
-	deck   bool
+	deck   bool // the route is one of Prow's own pages
 }{
 	{"/view/gs/", true},
 	{"/view/gcs/", true},
@@ -78,12 +85,15 @@ func parseAddress(target string) (Address, error) {
 	if err != nil {
 		return Address{}, errors.Unwrap(err)
 	}
-	host, route := strings.ToLower(u.Host), path.Clean("/"+u.Path)
+	host := strings.ToLower(u.Host)
+	route := path.Clean("/" + u.Path)
 	deck := u.Scheme + "://" + host
+	isWeb := u.Scheme == "http" || u.Scheme == "https"
+	isS3Page := strings.HasPrefix(route, "/view/s3/") || strings.HasPrefix(route, "/job-history/s3/")
 	switch {
 	case u.Scheme == "gs":
 		return locate(host+route, "")
-	case u.Scheme != "http" && u.Scheme != "https" || strings.HasPrefix(route, "/view/s3/") || strings.HasPrefix(route, "/job-history/s3/"):
+	case !isWeb || isS3Page:
 		return Address{}, errors.New("only Google Cloud Storage is supported")
 	case strings.HasSuffix(host, ".storage.googleapis.com"):
 		return locate(strings.TrimSuffix(host, ".storage.googleapis.com")+route, "")
@@ -122,7 +132,7 @@ func locate(object, deck string) (Address, error) {
 		bucket = closedBucket
 	}
 	parts := strings.Split(path.Clean(rest), "/")
-	root := slices.IndexFunc(parts, func(part string) bool { return part == "logs" || part == "pr-logs" })
+	root := slices.IndexFunc(parts, isLayoutFolder)
 	if root < 0 || parts[0] == ".." {
 		return Address{}, errors.New("its path has no logs/ or pr-logs/ folder")
 	}
@@ -141,6 +151,8 @@ func locate(object, deck string) (Address, error) {
 	a.ID = strconv.FormatUint(id, 10)
 	return a, nil
 }
+
+func isLayoutFolder(name string) bool { return name == "logs" || name == "pr-logs" }
 
 // jobDepth returns how many of parts, which start at logs or pr-logs, name the job's folder.
 func jobDepth(parts []string) int {

@@ -14,6 +14,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/ci-analyser/ci-analyser/internal/logs"
+	"github.com/ci-analyser/ci-analyser/internal/retry"
 )
 
 // MaxFiles is the most entries that one listing returns.
@@ -27,10 +28,18 @@ var ErrTooManyFiles = errors.New("more than 200,000 files")
 type Bucket interface {
 	// Open returns a file's bytes as stored.
 	Open(ctx context.Context, name string) (io.ReadCloser, error)
-	// Children returns the names in dir. It may leave out those that sort before from.
-	Children(ctx context.Context, dir, from string) ([]string, error)
-	// Walk returns every file below dir, named relative to it.
-	Walk(ctx context.Context, dir string) ([]File, error)
+	// Children returns the names of the files and folders in dir.
+	Children(ctx context.Context, dir string, hint NameHint) ([]string, error)
+	// Walk returns the files below dir, named relative to it. Given suffixes, it
+	// may leave out the files whose names end in none of them.
+	Walk(ctx context.Context, dir string, suffixes ...string) ([]File, error)
+}
+
+// A NameHint says which names are wanted, so that a remote bucket can send fewer.
+// A bucket is free to ignore it.
+type NameHint struct {
+	Prefix string // only names that start with this
+	From   string // only names that do not sort before this
 }
 
 // A File is an entry of a bucket. Size is as stored, so perhaps compressed.
@@ -48,7 +57,7 @@ func (f Folder) Open(_ context.Context, name string) (io.ReadCloser, error) {
 }
 
 // Children implements [Bucket].
-func (f Folder) Children(_ context.Context, dir, _ string) ([]string, error) {
+func (f Folder) Children(_ context.Context, dir string, _ NameHint) ([]string, error) {
 	entries, err := fs.ReadDir(os.DirFS(string(f)), dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -62,7 +71,7 @@ func (f Folder) Children(_ context.Context, dir, _ string) ([]string, error) {
 
 // Walk implements [Bucket]. It follows no link, since a downloaded build could
 // point one at any file of the user's.
-func (f Folder) Walk(ctx context.Context, dir string) ([]File, error) {
+func (f Folder) Walk(ctx context.Context, dir string, _ ...string) ([]File, error) {
 	var files []File
 	err := fs.WalkDir(os.DirFS(string(f)), dir, func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.Type().IsRegular() {
@@ -72,10 +81,11 @@ func (f Folder) Walk(ctx context.Context, dir string) ([]File, error) {
 			return ErrTooManyFiles
 		}
 		info, err := entry.Info()
-		if err == nil {
-			files = append(files, File{strings.TrimPrefix(name, path.Clean(dir)+"/"), info.Size()})
+		if err != nil {
+			return err
 		}
-		return err
+		files = append(files, File{Name: strings.TrimPrefix(name, path.Clean(dir)+"/"), Size: info.Size()})
+		return nil
 	})
 	return files, err
 }
@@ -97,15 +107,21 @@ func Inflate(r io.Reader) (io.Reader, error) {
 // maxMetadata bounds the JSON files and links that are read whole.
 const maxMetadata = 16 << 20
 
+// readSmall returns a file's text, up to [maxMetadata] bytes of it.
 func readSmall(ctx context.Context, bucket Bucket, name string) ([]byte, error) {
-	stored, err := bucket.Open(ctx, name)
-	if err != nil {
-		return nil, err
-	}
-	defer stored.Close()
-	content, err := Inflate(stored)
-	if err != nil {
-		return nil, err
-	}
-	return io.ReadAll(io.LimitReader(logs.Text(content), maxMetadata))
+	var text []byte
+	err := download(ctx, bucket, name, func(stored io.Reader) error {
+		content, err := Inflate(stored)
+		if err != nil {
+			return err
+		}
+		text, err = io.ReadAll(io.LimitReader(logs.Text(content), maxMetadata))
+		return err
+	})
+	return text, err
+}
+
+func download(ctx context.Context, bucket Bucket, name string, read func(io.Reader) error) error {
+	open := func() (io.ReadCloser, error) { return bucket.Open(ctx, name) }
+	return retry.Download(ctx, open, read)
 }

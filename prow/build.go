@@ -23,7 +23,7 @@ const (
 	Unknown Result = "unknown"
 )
 
-// Conclusive reports whether the build ran to its own end.
+// Conclusive reports whether the build passed or failed.
 func (r Result) Conclusive() bool { return r == Success || r == Failure }
 
 // A Build is what Prow recorded about one run of a job.
@@ -52,28 +52,32 @@ type Build struct {
 	Dir      string `json:"dir"`           // within the bucket
 }
 
-// A Checkout is a commit that a build used, and where that is written.
+// A Checkout is a commit that a build used, and where that is written. Commit is
+// empty only if Other is set, for a repository that a log names without one.
 type Checkout struct {
 	Repository string `json:"repository,omitempty"`
 	Commit     string `json:"commit"`
+	Branch     string `json:"branch,omitempty"`
 	Path       string `json:"path"`
 	Line       int    `json:"line,omitempty"`
 	// Other says that it is known not to be of the repository that the job deploys.
 	Other bool `json:"other,omitempty"`
 }
 
-// Files lists the files of one of the job's builds.
-func (j Job) Files(ctx context.Context, b Build) ([]File, error) {
-	files, err := j.bucket.Walk(ctx, b.Dir)
+// Files lists the files of one of the job's builds. Given suffixes, it may leave
+// out the files whose names end in none of them.
+func (j Job) Files(ctx context.Context, b Build, suffixes ...string) ([]File, error) {
+	files, err := j.bucket.Walk(ctx, b.Dir, suffixes...)
 	if err != nil {
-		err = j.explain(err)
+		return files, j.explain(err)
 	}
-	return files, err
+	return files, nil
 }
 
-// Open returns the bytes of a build's file as stored; see [Inflate].
-func (j Job) Open(ctx context.Context, b Build, name string) (io.ReadCloser, error) {
-	return j.bucket.Open(ctx, path.Join(b.Dir, name))
+// Read passes the bytes of a build's file to read, as stored; see [Inflate]. If
+// the download breaks off and read returns that error, read is called afresh.
+func (j Job) Read(ctx context.Context, b Build, name string, read func(stored io.Reader) error) error {
+	return download(ctx, j.bucket, path.Join(b.Dir, name), read)
 }
 
 // ShortName returns a job's name without the repository and branch, if they are this build's.
@@ -98,9 +102,11 @@ func (b Build) FileLink(name string, line int, private bool) string {
 	}
 	object, remote := strings.CutPrefix(b.Location, "gs://")
 	if !remote {
-		if _, object, remote = strings.Cut(b.URL, "/view/gs/"); !remote {
-			return ""
-		}
+		// A downloaded build's prowjob.json still says where it came from.
+		_, object, remote = strings.Cut(b.URL, "/view/gs/")
+	}
+	if !remote {
+		return ""
 	}
 	link := url.URL{Scheme: "https", Host: "storage.googleapis.com", Path: path.Join(object, name)}
 	if private {

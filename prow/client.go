@@ -47,17 +47,18 @@ func (c *Client) job(ctx context.Context, a Address) (Job, error) {
 
 // search finds the bucket of an address that has only a job's name and an id.
 func (c *Client) search(ctx context.Context, a Address) (Job, string, error) {
-	buckets, name := slices.Clone(c.Buckets), path.Base(a.JobDir)
+	name := path.Base(a.JobDir)
+	buckets := slices.Clone(c.Buckets)
 	if known, ok := deckBuckets[a.Deck]; ok {
 		buckets = append(buckets, known)
 	}
 	if len(buckets) == 0 {
-		return Job{}, "", fmt.Errorf("this is %w on its own, as it names no bucket: use the build's /view/gs/ address, or configure a job in its bucket", ErrAddress)
+		return Job{}, "", fmt.Errorf("%w, since it names no bucket: use the build's /view/gs/ address, or configure a job in its bucket", ErrAddress)
 	}
 	var failures []error
-	for _, a.Bucket = range buckets {
-		for _, a.JobDir = range []string{"logs/" + name, linksDir + name} {
-			job, err := c.job(ctx, a)
+	for _, bucket := range buckets {
+		for _, dir := range []string{periodicsDir + name, linksDir + name} {
+			job, err := c.job(ctx, Address{Bucket: bucket, JobDir: dir, Deck: a.Deck})
 			if err == nil {
 				err = job.probe(ctx, a.ID)
 			}
@@ -70,7 +71,8 @@ func (c *Client) search(ctx context.Context, a Address) (Job, string, error) {
 	return Job{}, "", failures[0]
 }
 
-// resolveFolder tells a job's folder, which holds numbered ones, from a build's.
+// resolveFolder resolves a local path. A folder is a job's if it holds numbered
+// folders and none of a build's own files; any other is a build's.
 func resolveFolder(target string) (Job, string, error) {
 	dir, err := filepath.Abs(target)
 	if err != nil {

@@ -34,6 +34,14 @@ func (j Job) location(dir string) string {
 // Address returns where the job is. For a local folder it has no bucket.
 func (j Job) Address() Address { return j.address }
 
+// HistoryURL returns Prow's page for the job if its host is known, and otherwise its location.
+func (j Job) HistoryURL() string {
+	if j.address.Deck == "" {
+		return j.Location()
+	}
+	return j.address.Deck + "/job-history/gs/" + path.Join(j.address.Bucket, j.address.JobDir)
+}
+
 // Private reports whether the job is read with credentials.
 func (j Job) Private() bool { return j.private }
 
@@ -57,39 +65,46 @@ func IssuedAt(id string) time.Time {
 const recentSpan = 40 * 24 * time.Hour
 
 // IDs returns the ids of builds, oldest first: all those issued after at, and at
-// least the want before it if there are so many. Listings only ascend, so it
-// starts at an offset and moves that back while it finds too few.
+// least want of those before it, if there are so many. A bucket lists only in
+// ascending order, so it tries the recent ids first, and lists all if those are too few.
 func (j Job) IDs(ctx context.Context, at time.Time, want int) ([]string, error) {
-	for _, span := range []time.Duration{recentSpan, 0} {
-		var from string
-		if since := at.Add(-span).UnixMilli() - snowflakeEpoch; span > 0 && since > firstSnowflake>>snowflakeShift {
-			from = strconv.FormatInt(since<<snowflakeShift, 10)
-		}
-		ids, err := j.list(ctx, from)
-		if err != nil {
-			return nil, err
-		}
-		before := 0
-		for _, id := range ids {
-			if !IssuedAt(id).After(at) {
-				before++
-			}
-		}
-		if len(ids) > 0 && (from == "" || before >= want && !IssuedAt(ids[0]).IsZero()) {
-			return ids, nil
-		}
-		if from == "" {
-			break
-		}
+	from := firstIDAt(at.Add(-recentSpan))
+	ids, err := j.listIDs(ctx, from)
+	if err == nil && from != "" && !reachesBack(ids, at, want) {
+		ids, err = j.listIDs(ctx, "")
 	}
-	return nil, fmt.Errorf("%w at %s: check the job's name, which changes when its repository or branch is renamed", ErrNoBuilds, j.Location())
+	if err != nil {
+		return nil, err
+	}
+	if len(ids) == 0 {
+		return nil, fmt.Errorf("%w at %s: check the job's name, which changes when its repository or branch is renamed", ErrNoBuilds, j.Location())
+	}
+	return ids, nil
+}
+
+// firstIDAt returns the smallest snowflake that can be issued at t, or "" if t is too early for one.
+func firstIDAt(t time.Time) string {
+	milliseconds := t.UnixMilli() - snowflakeEpoch
+	if milliseconds <= firstSnowflake>>snowflakeShift {
+		return ""
+	}
+	return strconv.FormatInt(milliseconds<<snowflakeShift, 10)
+}
+
+// reachesBack reports whether the sorted ids are snowflakes, at least want of them issued by at.
+func reachesBack(ids []string, at time.Time, want int) bool {
+	if len(ids) < max(want, 1) || IssuedAt(ids[0]).IsZero() {
+		return false
+	}
+	return want <= 0 || !IssuedAt(ids[want-1]).After(at)
 }
 
 // ErrNoBuilds marks a job's folder that is empty or does not exist.
 var ErrNoBuilds = errors.New("no builds")
 
-func (j Job) list(ctx context.Context, from string) ([]string, error) {
-	names, err := j.bucket.Children(ctx, j.address.JobDir, from)
+// listIDs returns the job's ids in numerical order. It may leave out those that, as text, sort before from.
+func (j Job) listIDs(ctx context.Context, from string) ([]string, error) {
+	names, err := j.bucket.Children(ctx, j.address.JobDir, NameHint{From: from})
 	if err != nil {
 		return nil, j.explain(err)
 	}
@@ -120,7 +135,7 @@ func (j Job) Build(ctx context.Context, id string) (Build, error) {
 		return Build{}, j.explain(err)
 	}
 	if !found {
-		names, err := j.bucket.Children(ctx, dir, "")
+		names, err := j.bucket.Children(ctx, dir, NameHint{})
 		if err != nil {
 			return Build{}, j.explain(err)
 		}
@@ -164,7 +179,7 @@ func (j Job) probe(ctx context.Context, id string) error {
 	return err
 }
 
-// missing tells an expired build from a wrong name.
+// missing returns the error for a build that is not there, saying whether it has expired.
 func (j Job) missing(ctx context.Context, id string) error {
 	if _, local := j.bucket.(Folder); local {
 		return fmt.Errorf("the folder %s is empty", j.location(id))
@@ -180,7 +195,7 @@ func (j Job) missing(ctx context.Context, id string) error {
 	return fmt.Errorf("%s has no build %s: it has expired, or the number is wrong; the newest is %s", j.Location(), id, ids[len(ids)-1])
 }
 
-// explain gives a bucket's refusal its way out.
+// explain adds the job's address to a bucket's error and, to a refusal, what to do about it.
 func (j Job) explain(err error) error {
 	switch {
 	case j.address.Bucket == "" || !errors.Is(err, fs.ErrPermission):
@@ -189,7 +204,8 @@ func (j Job) explain(err error) error {
 		return fmt.Errorf("bucket %s refuses the account in gcs.credentials, which needs the Storage Object Viewer role: %w", j.address.Bucket, fs.ErrPermission)
 	}
 	advice := "to read it with an account, set gcs.credentials in the configuration"
-	if moved := j.address; moved.Bucket == closedBucket {
+	if j.address.Bucket == closedBucket {
+		moved := j.address
 		moved.Bucket = publicBucket
 		advice += ". Its builds were not copied, but the job's newer ones are at " + moved.String()
 	}

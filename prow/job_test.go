@@ -119,16 +119,16 @@ func TestAnAddressWithoutABucketFollowsThePresubmitLinkToGzippedFiles(t *testing
 	if want := "https://prow.example.com/view/gs/ci/pr-logs/pull/o_r/7/e2e/42"; err != nil || build.URL != want || !build.Presubmit {
 		t.Fatalf("got %+v, %v; want a presubmit at %s", build, err, want)
 	}
-	stored, err := job.Open(t.Context(), build, "build-log.txt")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer stored.Close()
-	content, err := prow.Inflate(stored)
-	if err != nil {
-		t.Fatal(err)
-	}
-	if got, err := io.ReadAll(content); err != nil || string(got) != log {
+	var got []byte
+	err = job.Read(t.Context(), build, "build-log.txt", func(stored io.Reader) error {
+		content, err := prow.Inflate(stored)
+		if err != nil {
+			return err
+		}
+		got, err = io.ReadAll(content)
+		return err
+	})
+	if err != nil || string(got) != log {
 		t.Errorf("read %d bytes, %v; want %d", len(got), err, len(log))
 	}
 }

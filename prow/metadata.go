@@ -14,15 +14,16 @@ import (
 	"time"
 )
 
-// results maps the words of both writers of finished.json, and prowjob.json's states.
+// results maps finished.json's results and prowjob.json's states, in lower case.
 var results = map[string]Result{
 	"success": Success, "failure": Failure, "error": Failure, "aborted": Aborted,
 	"scheduling": Pending, "triggered": Pending, "pending": Pending,
 }
 
-// A periodic's records hold the word "main" where a commit would be.
+// wholeCommit tells a commit from the word "main", which a periodic's records hold in its place.
 var wholeCommit = regexp.MustCompile(`^[0-9a-f]{40}$`)
 
+// refs is a repository that a job clones, with the pull requests merged into it.
 type refs struct {
 	Org     string `json:"org"`
 	Repo    string `json:"repo"`
@@ -36,6 +37,7 @@ type refs struct {
 
 func (r refs) repository() string { return path.Join(r.Org, r.Repo) }
 
+// prowJob is prowjob.json.
 type prowJob struct {
 	Spec struct {
 		Type      string `json:"type"`
@@ -53,6 +55,7 @@ type prowJob struct {
 	} `json:"status"`
 }
 
+// started is started.json.
 type started struct {
 	Timestamp  int64             `json:"timestamp"`
 	Repos      map[string]string `json:"repos"`
@@ -60,18 +63,21 @@ type started struct {
 	Pull       string            `json:"pull"`
 }
 
+// finished is finished.json.
 type finished struct {
 	Timestamp int64  `json:"timestamp"`
 	Passed    *bool  `json:"passed"`
 	Result    string `json:"result"`
 }
 
+// cloneRecord is an entry of clone-records.json.
 type cloneRecord struct {
 	Refs     refs   `json:"refs"`
 	FinalSHA string `json:"final_sha"`
 }
 
-// readJSON returns nil for a file that is missing or damaged: the others may still tell.
+// readJSON decodes a build's file. One that is missing or damaged gives nil and no
+// error, since the build's other files may say the same.
 func readJSON[T any](ctx context.Context, bucket Bucket, dir, name string) (*T, error) {
 	content, err := readSmall(ctx, bucket, path.Join(dir, name))
 	if errors.Is(err, fs.ErrNotExist) {
@@ -86,7 +92,8 @@ func readJSON[T any](ctx context.Context, bucket Bucket, dir, name string) (*T, 
 	return value, nil
 }
 
-// readMetadata reads no further than it must, and reports whether there was any.
+// readMetadata fills in b from prowjob.json, finished.json and started.json, in that
+// order, stopping once it knows enough. It reports whether any of them exists.
 func (b *Build) readMetadata(ctx context.Context, bucket Bucket) (bool, error) {
 	b.Presubmit = strings.Contains(b.Dir, "pr-logs/")
 	job, err := readJSON[prowJob](ctx, bucket, b.Dir, "prowjob.json")
@@ -94,35 +101,37 @@ func (b *Build) readMetadata(ctx context.Context, bucket Bucket) (bool, error) {
 		return false, err
 	}
 	if job != nil {
-		b.takeProwJob(job)
+		b.applyProwJob(job)
 		if b.Result != Pending && b.Result != Unknown {
 			return true, nil
 		}
 	}
-	// prowjob.json may be served stale, so a pending one is not the last word.
+	// A cached copy of prowjob.json can say pending after the build has finished.
 	end, err := readJSON[finished](ctx, bucket, b.Dir, "finished.json")
 	if end != nil {
-		b.takeFinished(end)
+		b.applyFinished(end)
 	}
 	if job != nil || err != nil {
 		return true, err
 	}
 	start, err := readJSON[started](ctx, bucket, b.Dir, "started.json")
 	if start != nil {
-		b.takeStarted(start)
+		b.applyStarted(start)
 	}
 	return start != nil || end != nil, err
 }
 
-func (b *Build) takeState(state string) {
+func (b *Build) applyState(state string) {
 	state = strings.ToLower(strings.TrimSpace(state))
-	b.Result, b.Errored = cmp.Or(results[state], Unknown), state == "error"
+	b.Result = cmp.Or(results[state], Unknown)
+	b.Errored = state == "error"
 }
 
-func (b *Build) takeProwJob(job *prowJob) {
-	b.takeState(job.Status.State)
+func (b *Build) applyProwJob(job *prowJob) {
+	b.applyState(job.Status.State)
 	b.Job = cmp.Or(job.Spec.Job, b.Job)
-	b.Started, b.Finished = cmp.Or(job.Status.StartTime, b.Started).UTC(), job.Status.CompletionTime.UTC()
+	b.Started = cmp.Or(job.Status.StartTime, b.Started).UTC()
+	b.Finished = job.Status.CompletionTime.UTC()
 	b.Presubmit = b.Presubmit || job.Spec.Type == "presubmit" || job.Spec.Type == "batch"
 	if _, numbered := buildID(b.ID); !numbered {
 		b.ID = cmp.Or(job.Status.BuildID, b.ID)
@@ -142,23 +151,28 @@ func (b *Build) takeProwJob(job *prowJob) {
 			b.Repository, b.Branch = r.repository(), r.BaseRef
 		}
 		if len(r.Pulls) > 0 && b.PullHead == "" {
-			b.Presubmit, b.PullRequest, b.PullHead = true, r.Pulls[0].Number, r.Pulls[0].SHA
+			b.Presubmit = true
+			b.PullRequest = r.Pulls[0].Number
+			b.PullHead = r.Pulls[0].SHA
 		}
 		b.Checkouts = appendCheckout(b.Checkouts, r.repository(), r.BaseSHA, "prowjob.json")
 	}
 }
 
-func (b *Build) takeFinished(end *finished) {
-	b.takeState(end.Result)
+func (b *Build) applyFinished(end *finished) {
+	b.applyState(end.Result)
 	if b.Result == Unknown && end.Passed != nil {
-		b.Result = map[bool]Result{true: Success, false: Failure}[*end.Passed]
+		b.Result = Failure
+		if *end.Passed {
+			b.Result = Success
+		}
 	}
 	if end.Timestamp > 0 {
 		b.Finished = time.Unix(end.Timestamp, 0).UTC()
 	}
 }
 
-func (b *Build) takeStarted(start *started) {
+func (b *Build) applyStarted(start *started) {
 	if b.Result == Unknown && b.Finished.IsZero() {
 		b.Result = Pending
 	}
@@ -167,6 +181,7 @@ func (b *Build) takeStarted(start *started) {
 	}
 	b.Presubmit = b.Presubmit || start.Pull != ""
 	for _, repository := range slices.Sorted(maps.Keys(start.Repos)) {
+		// The value is "main", "main:<commit>" or "main:<commit>,<pull request>:<commit>".
 		base, _, _ := strings.Cut(start.Repos[repository], ",")
 		branch, commit, _ := strings.Cut(base, ":")
 		if b.Repository == "" {
@@ -199,6 +214,7 @@ func (j Job) Clones(ctx context.Context, b Build) ([]Checkout, error) {
 	return checkouts, err
 }
 
+// appendCheckout adds a checkout, unless commit is not a whole hash.
 func appendCheckout(checkouts []Checkout, repository, commit, file string) []Checkout {
 	if !wholeCommit.MatchString(commit) {
 		return checkouts

@@ -13,6 +13,7 @@ import (
 	"io/fs"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -21,13 +22,18 @@ import (
 	"google.golang.org/api/googleapi"
 	"google.golang.org/api/iterator"
 	"google.golang.org/api/option"
+	htransport "google.golang.org/api/transport/http"
 
+	"github.com/ci-analyser/ci-analyser/internal/retry"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
 const (
 	// DefaultCredentials asks for Google's application default credentials.
 	DefaultCredentials = "default"
+
+	// Google's APIs compress a listing only for a user agent that holds "gzip".
+	userAgent = "ci-analyser (gzip)"
 
 	listTimeout = 2 * time.Minute
 	readTimeout = 5 * time.Minute
@@ -39,26 +45,34 @@ const (
 // A Client opens buckets. It sets nothing up until the first is asked for.
 type Client struct {
 	connect  func() (*storage.Client, error)
-	requests chan struct{}
+	requests chan struct{} // a semaphore
 }
 
 // New returns a client that reads anonymously if credentials is empty, and
 // otherwise with [DefaultCredentials] or the service account key at that path.
 func New(credentials string) *Client {
 	return &Client{
+		connect:  sync.OnceValues(func() (*storage.Client, error) { return connect(credentials) }),
 		requests: make(chan struct{}, maxRequests),
-		connect: sync.OnceValues(func() (*storage.Client, error) {
-			options := []option.ClientOption{option.WithScopes(storage.ScopeReadOnly)}
-			switch {
-			case credentials == "" || os.Getenv("STORAGE_EMULATOR_HOST") != "":
-				options = append(options, option.WithoutAuthentication())
-			case credentials != DefaultCredentials:
-				options = append(options, option.WithAuthCredentialsFile(option.ServiceAccount, credentials))
-			}
-			// The client keeps its context to refresh tokens, so that must outlive any one call.
-			return storage.NewClient(context.Background(), options...)
-		}),
 	}
+}
+
+func connect(credentials string) (*storage.Client, error) {
+	// The client keeps its context to refresh tokens, so that must outlive any one call.
+	ctx := context.Background()
+	options := []option.ClientOption{option.WithScopes(storage.ScopeReadOnly), option.WithUserAgent(userAgent), option.WithTelemetryDisabled()}
+	switch {
+	case credentials == "" || os.Getenv("STORAGE_EMULATOR_HOST") != "":
+		options = append(options, option.WithoutAuthentication())
+	case credentials != DefaultCredentials:
+		options = append(options, option.WithAuthCredentialsFile(option.ServiceAccount, credentials))
+	}
+	transport, err := htransport.NewTransport(ctx, retry.Downloads(retry.StallTimeout), options...)
+	if err != nil {
+		return nil, err
+	}
+	// The transport signs the requests, so the library must not look for credentials again.
+	return storage.NewClient(ctx, option.WithHTTPClient(&http.Client{Transport: transport}), option.WithoutAuthentication())
 }
 
 // Bucket returns the bucket of that name, without checking that it exists.
@@ -75,7 +89,8 @@ type bucket struct {
 	requests chan struct{}
 }
 
-// begin waits for a turn, then starts the clock. end gives the turn back.
+// begin waits until fewer than maxRequests are under way, and returns a context that
+// times out from then on. Call end when the request is over.
 func (b bucket) begin(ctx context.Context, timeout time.Duration) (_ context.Context, end func()) {
 	select {
 	case b.requests <- struct{}{}:
@@ -83,7 +98,10 @@ func (b bucket) begin(ctx context.Context, timeout time.Duration) (_ context.Con
 		return ctx, func() {}
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
-	return ctx, sync.OnceFunc(func() { cancel(); <-b.requests })
+	return ctx, sync.OnceFunc(func() {
+		cancel()
+		<-b.requests
+	})
 }
 
 func (b bucket) Open(ctx context.Context, name string) (io.ReadCloser, error) {
@@ -96,6 +114,7 @@ func (b bucket) Open(ctx context.Context, name string) (io.ReadCloser, error) {
 	return object{reader, end}, nil
 }
 
+// An object is an open file, which counts as a request until it is closed.
 type object struct {
 	io.ReadCloser
 	end func()
@@ -106,12 +125,12 @@ func (o object) Close() error {
 	return o.ReadCloser.Close()
 }
 
-func (b bucket) Children(ctx context.Context, dir, from string) ([]string, error) {
-	query := &storage.Query{Prefix: dir + "/", Delimiter: "/"}
-	if from != "" {
-		query.StartOffset = query.Prefix + from
+func (b bucket) Children(ctx context.Context, dir string, hint prow.NameHint) ([]string, error) {
+	query := &storage.Query{Prefix: dir + "/" + hint.Prefix, Delimiter: "/"}
+	if hint.From != "" {
+		query.StartOffset = dir + "/" + hint.From
 	}
-	files, err := b.list(ctx, query)
+	files, err := b.list(ctx, dir, query, "Name")
 	names := make([]string, len(files))
 	for i, file := range files {
 		names[i] = strings.TrimSuffix(file.Name, "/")
@@ -119,18 +138,35 @@ func (b bucket) Children(ctx context.Context, dir, from string) ([]string, error
 	return names, err
 }
 
-func (b bucket) Walk(ctx context.Context, dir string) ([]prow.File, error) {
-	return b.list(ctx, &storage.Query{Prefix: dir + "/"})
+func (b bucket) Walk(ctx context.Context, dir string, suffixes ...string) ([]prow.File, error) {
+	return b.list(ctx, dir, &storage.Query{Prefix: dir + "/", MatchGlob: suffixGlob(suffixes)}, "Name", "Size")
 }
 
-func (b bucket) list(ctx context.Context, query *storage.Query) ([]prow.File, error) {
+// suffixGlob returns a pattern such as "**/{*.xml,*.XML}", or "" for no suffixes.
+// GCS minds letter case, so each suffix is also given in lower and in upper case.
+func suffixGlob(suffixes []string) string {
+	if len(suffixes) == 0 {
+		return ""
+	}
+	var patterns []string
+	for _, suffix := range suffixes {
+		patterns = append(patterns, "*"+suffix, "*"+strings.ToLower(suffix), "*"+strings.ToUpper(suffix))
+	}
+	slices.Sort(patterns)
+	return "**/{" + strings.Join(slices.Compact(patterns), ",") + "}"
+}
+
+// list returns the entries that query finds, named relative to dir, with only the given fields.
+func (b bucket) list(ctx context.Context, dir string, query *storage.Query, fields ...string) ([]prow.File, error) {
 	ctx, end := b.begin(ctx, listTimeout)
 	defer end()
-	if err := query.SetAttrSelection([]string{"Name", "Size"}); err != nil {
+	query.Projection = storage.ProjectionNoACL
+	if err := query.SetAttrSelection(fields); err != nil {
 		return nil, err
 	}
+	objects := b.handle.Objects(ctx, query)
 	var files []prow.File
-	for objects := b.handle.Objects(ctx, query); len(files) < prow.MaxFiles; {
+	for len(files) < prow.MaxFiles {
 		attrs, err := objects.Next()
 		if errors.Is(err, iterator.Done) {
 			return files, nil
@@ -138,11 +174,12 @@ func (b bucket) list(ctx context.Context, query *storage.Query) ([]prow.File, er
 			return nil, translate(err)
 		}
 		// An entry has a name or, if it is a folder, a prefix.
-		files = append(files, prow.File{Name: strings.TrimPrefix(attrs.Name+attrs.Prefix, query.Prefix), Size: attrs.Size})
+		files = append(files, prow.File{Name: strings.TrimPrefix(attrs.Name+attrs.Prefix, dir+"/"), Size: attrs.Size})
 	}
 	return files, prow.ErrTooManyFiles
 }
 
+// translate turns the library's errors into those of [prow.Bucket].
 func translate(err error) error {
 	refusal, answered := errors.AsType[*googleapi.Error](err)
 	switch {
