@@ -2,79 +2,148 @@ package scan
 
 import (
 	"bytes"
+	"cmp"
+	"context"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
 const (
-	// MaxCache is the size to which [Cache.Trim] cuts the cache.
-	MaxCache  = 256 << 20
+	// MaxCache is the size to which the program trims each folder of the cache.
+	MaxCache = 256 << 20
+	// diskBlock is the least space that a file takes.
 	diskBlock = 4 << 10
+
+	// uploadTime is how long a build's files may keep arriving after it has ended.
+	uploadTime = 30 * time.Minute
+	// lateUploadTime is how long to keep looking for a log that should be there and is not.
+	lateUploadTime = 24 * time.Hour
 )
 
 // A Cache keeps what was learnt about finished builds, a file each. It is only
 // ever a shortcut, so whatever goes wrong with it counts as a miss.
 type Cache struct {
+	// Dir holds what was read anonymously, so it may be shared.
 	Dir string
+	// PrivateDir holds what was read with credentials. If it is empty, that is not kept.
+	PrivateDir string
 	// Salt stands for all else that a result depends on: the program, its rules, the server.
 	Salt string
 }
 
-// cached returns the stored result of read, or calls it and stores what it says is final.
-// Local builds are not cached, since people edit them.
-func cached[T any](c *Cache, kind string, job prow.Job, id string, read func() (_ T, final bool, _ error)) (T, error) {
-	if c == nil || job.Address().Bucket == "" {
+// An entry names one thing that is known about a build.
+type entry struct {
+	kind string
+	job  prow.Job
+	id   string
+}
+
+// cached returns the stored result of read, or calls read and stores its result if it says that is final.
+func cached[T any](ctx context.Context, c *Cache, e entry, read func() (_ T, final bool, _ error)) (T, error) {
+	path := c.path(e)
+	if path == "" {
 		value, _, err := read()
 		return value, err
 	}
-	key := fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %s %#v %t %s", c.Salt, kind, job.Address(), job.Private(), id)))
+	debug := func(message string, attributes ...any) {
+		slog.DebugContext(ctx, message, append(attributes, "build", e.job.Location()+"/"+e.id, "part", e.kind)...)
+	}
 	var value T
-	if payload, ok := c.load(key); ok && json.Unmarshal(payload, &value) == nil {
+	if load(path, &value) {
+		debug("found in the cache")
 		return value, nil
 	}
 	value, final, err := read()
-	if final && err == nil {
-		if payload, err := json.Marshal(value); err == nil {
-			c.store(key, payload)
-		}
+	if err != nil {
+		return value, err
 	}
-	return value, err
+	if !final {
+		debug("not cached, since the build may still be running or uploading")
+	} else if err := store(path, value); err != nil {
+		debug("could not write to the cache", "error", err)
+	}
+	return value, nil
 }
 
-// seal ties a payload to its key, so that neither damage nor a misplaced file goes unnoticed.
-func seal(key string, payload []byte) []byte {
-	return fmt.Appendf(nil, "%x", sha256.Sum256(append([]byte(key), payload...)))
+// path returns the file of an entry, or "" if it is not to be kept. A local build is not, since people edit those.
+func (c *Cache) path(e entry) string {
+	if c == nil || e.job.Address().Bucket == "" {
+		return ""
+	}
+	dir := c.Dir
+	if e.job.Private() {
+		dir = c.PrivateDir
+	}
+	if dir == "" {
+		return ""
+	}
+	key := sha256.Sum256(fmt.Appendf(nil, "%q %s %#v %s", c.Salt, e.kind, e.job.Address(), e.id))
+	return filepath.Join(dir, fmt.Sprintf("%x", key))
 }
 
-func (c *Cache) load(key string) ([]byte, bool) {
-	entry, _ := os.ReadFile(filepath.Join(c.Dir, key))
-	sum, payload, _ := bytes.Cut(entry, []byte{'\n'})
-	return payload, bytes.Equal(sum, seal(key, payload))
+func hasEnded(b prow.Build) bool { return b.Result.Conclusive() || b.Result == prow.Aborted }
+
+// uploadIsOver reports whether a build has all the files that it will ever have.
+// Prow uploads them side by side with finished.json, so any of them can arrive later.
+func uploadIsOver(b prow.Build, looksComplete bool, now time.Time) bool {
+	wait := uploadTime
+	if !looksComplete || b.Finished.IsZero() {
+		wait = lateUploadTime
+	}
+	return hasEnded(b) && now.Sub(cmp.Or(b.Finished, b.Started)) > wait
+}
+
+// checksum covers a file's name as well as its payload, so that neither damage nor a misplaced file goes unnoticed.
+func checksum(path string, payload []byte) []byte {
+	return fmt.Appendf(nil, "%x", sha256.Sum256(append([]byte(filepath.Base(path)), payload...)))
+}
+
+// load decodes a cached file into value. The file is a line with the checksum, and then JSON.
+func load(path string, value any) bool {
+	content, _ := os.ReadFile(path) // a missing file fails the checksum
+	sum, payload, _ := bytes.Cut(content, []byte{'\n'})
+	return bytes.Equal(sum, checksum(path, payload)) && json.Unmarshal(payload, value) == nil
 }
 
 // store renames a whole file into place, so that another run never sees half of one.
-func (c *Cache) store(key string, payload []byte) {
-	_ = os.MkdirAll(c.Dir, 0o700)
-	temporary, err := os.CreateTemp(c.Dir, "partial-")
+func store(path string, value any) error {
+	payload, err := json.Marshal(value)
 	if err != nil {
-		return
+		return err
 	}
-	_, err = fmt.Fprintf(temporary, "%s\n%s", seal(key, payload), payload)
-	if temporary.Close() != nil || err != nil || os.Rename(temporary.Name(), filepath.Join(c.Dir, key)) != nil {
-		_ = os.Remove(temporary.Name())
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
 	}
+	temporary, err := os.CreateTemp(filepath.Dir(path), "partial-")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(temporary.Name())
+	_, err = fmt.Fprintf(temporary, "%s\n%s", checksum(path, payload), payload)
+	if err := errors.Join(err, temporary.Close()); err != nil {
+		return err
+	}
+	return os.Rename(temporary.Name(), path)
 }
 
-// Trim removes the oldest entries until the cache takes at most limit bytes.
+// Trim removes the oldest files until each of the cache's folders takes at most limit bytes.
 func (c *Cache) Trim(limit int64) {
-	entries, _ := os.ReadDir(c.Dir)
+	trim(c.Dir, limit)
+	trim(c.PrivateDir, limit)
+}
+
+func trim(dir string, limit int64) {
+	entries, _ := os.ReadDir(dir) // a folder that cannot be read has nothing to remove
 	var files []fs.FileInfo
 	for _, entry := range entries {
 		if info, err := entry.Info(); err == nil {
@@ -82,9 +151,11 @@ func (c *Cache) Trim(limit int64) {
 		}
 	}
 	slices.SortFunc(files, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	var size int64
 	for _, f := range files {
-		if limit -= max(f.Size(), diskBlock); limit < 0 {
-			_ = os.Remove(filepath.Join(c.Dir, f.Name()))
+		size += max(f.Size(), diskBlock)
+		if size > limit {
+			_ = os.Remove(filepath.Join(dir, f.Name()))
 		}
 	}
 }

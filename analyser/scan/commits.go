@@ -4,8 +4,10 @@ import (
 	"cmp"
 	_ "embed"
 	"fmt"
+	"path"
 	"regexp"
 	"slices"
+	"strings"
 
 	"gopkg.in/yaml.v3"
 
@@ -23,29 +25,33 @@ type CommitMarker struct {
 	Other   bool   `yaml:"other"`
 }
 
-// maxMarks bounds the commits kept from one file.
-const maxMarks = 20
+// maxCheckouts bounds the checkouts kept from one log.
+const maxCheckouts = 40
 
+// A marker is a compiled [CommitMarker].
 type marker struct {
 	*regexp.Regexp
 	other bool
 }
 
+// markers are best evidence first.
 type markers []marker
 
-// newMarkers puts more before the built-in ones.
-func newMarkers(more []CommitMarker) (markers, error) {
+// newMarkers compiles the configured markers, and then the built-in ones.
+func newMarkers(configured []CommitMarker) (markers, error) {
 	var builtIn []CommitMarker
 	if err := yaml.Unmarshal(commitsYAML, &builtIn); err != nil {
 		return nil, err
 	}
 	var all markers
-	for _, m := range slices.Concat(more, builtIn) {
+	for _, m := range slices.Concat(configured, builtIn) {
 		pattern, err := regexp.Compile(m.Pattern)
 		if err != nil {
 			return nil, err
 		}
-		if prefix, _ := pattern.LiteralPrefix(); len(prefix) < 4 || max(pattern.SubexpIndex("commit"), pattern.SubexpIndex("repository")) < 0 {
+		prefix, _ := pattern.LiteralPrefix()
+		hasGroup := pattern.SubexpIndex("commit") >= 0 || pattern.SubexpIndex("repository") >= 0
+		if len(prefix) < 4 || !hasGroup {
 			return nil, fmt.Errorf("%q must start with four plain characters, and have a group (?P<commit>…) or (?P<repository>…)", m.Pattern)
 		}
 		all = append(all, marker{pattern, m.Other})
@@ -53,6 +59,7 @@ func newMarkers(more []CommitMarker) (markers, error) {
 	return all, nil
 }
 
+// literals returns the plain text with which each marker starts.
 func (ms markers) literals() []string {
 	literals := make([]string, len(ms))
 	for i, m := range ms {
@@ -61,21 +68,17 @@ func (ms markers) literals() []string {
 	return literals
 }
 
-// A mark is a checkout, with the rank of the marker that found it.
-type mark struct {
-	prow.Checkout
-	rank int
-}
-
-type markReader struct {
+// A checkoutReader is a [logs.Handler] that collects the checkouts in one log.
+type checkoutReader struct {
 	markers markers
 	path    string
-	named   string // the repository last mentioned without a commit
-	marks   []mark
+	// lastNamed is the last repository that a line named without a commit.
+	lastNamed prow.Checkout
+	found     []rankedCheckout
 }
 
-func (r *markReader) HandleLine(line logs.Line) bool {
-	if len(r.marks) == maxMarks {
+func (r *checkoutReader) HandleLine(line logs.Line) (more bool) {
+	if len(r.found) >= maxCheckouts {
 		return false
 	}
 	text := logs.Plain(string(line.Text))
@@ -84,27 +87,69 @@ func (r *markReader) HandleLine(line logs.Line) bool {
 		if match == nil {
 			continue
 		}
-		repository, commit := string(m.ExpandString(nil, "$repository", text, match)), string(m.ExpandString(nil, "$commit", text, match))
-		if commit == "" {
-			r.named = repository
-			continue
+		group := func(name string) string { return string(m.ExpandString(nil, "$"+name, text, match)) }
+		checkout := prow.Checkout{
+			Repository: group("repository"), Commit: group("commit"), Branch: group("branch"),
+			Path: r.path, Line: line.Number, Other: m.other,
 		}
-		if m.other {
-			repository = cmp.Or(repository, r.named, "an unnamed repository")
+		switch {
+		case checkout.Commit == "":
+			checkout.Other = true
+			r.lastNamed = checkout
+		case m.other && checkout.Repository == "":
+			checkout.Repository = cmp.Or(r.lastNamed.Repository, "an unnamed repository")
+			checkout.Branch = r.lastNamed.Branch
 		}
-		r.marks = append(r.marks, mark{prow.Checkout{Repository: repository, Commit: commit, Path: r.path, Line: line.Number, Other: m.other}, rank})
+		if !slices.ContainsFunc(r.found, func(known rankedCheckout) bool { return sameCheckout(known.Checkout, checkout) }) {
+			r.found = append(r.found, rankedCheckout{checkout, rank})
+		}
 	}
 	return false
 }
 
-// checkouts returns each commit once, best evidence first.
-func checkouts(marks []mark) []prow.Checkout {
-	slices.SortStableFunc(marks, func(a, b mark) int { return a.rank - b.rank })
-	var all []prow.Checkout
-	for _, m := range marks {
-		if !slices.ContainsFunc(all, func(c prow.Checkout) bool { return c.Commit == m.Commit }) {
-			all = append(all, m.Checkout)
+func sameCheckout(a, b prow.Checkout) bool {
+	return a.Commit == b.Commit && strings.EqualFold(a.Repository, b.Repository)
+}
+
+// bestFirst returns each commit once, and each repository without one once, best evidence first.
+func bestFirst(ranked []rankedCheckout) []prow.Checkout {
+	slices.SortStableFunc(ranked, func(a, b rankedCheckout) int { return cmp.Compare(a.rank, b.rank) })
+	var checkouts []prow.Checkout
+	for _, r := range ranked {
+		repeats := func(known prow.Checkout) bool {
+			if r.Commit != "" {
+				return known.Commit == r.Commit
+			}
+			return sameCheckout(known, r.Checkout)
+		}
+		if !slices.ContainsFunc(checkouts, repeats) {
+			checkouts = append(checkouts, r.Checkout)
 		}
 	}
-	return all
+	return checkouts
+}
+
+// resolveCheckouts completes a build's checkouts from one another. A repository that is named
+// without its owner, as in "Pinned fleet at …", gets the owner that the build gives it elsewhere.
+// One that is named without a commit is dropped if it is the job's own, or has a commit elsewhere.
+func resolveCheckouts(checkouts []prow.Checkout, build prow.Build) []prow.Checkout {
+	fullNames := []string{build.Repository}
+	for _, c := range checkouts {
+		fullNames = append(fullNames, c.Repository)
+	}
+	placed := map[string]bool{strings.ToLower(build.Repository): true}
+	for i, c := range checkouts {
+		completes := func(name string) bool {
+			return strings.Contains(name, "/") && strings.EqualFold(path.Base(name), c.Repository)
+		}
+		if at := slices.IndexFunc(fullNames, completes); at >= 0 {
+			checkouts[i].Repository = fullNames[at]
+		}
+		if c.Commit != "" {
+			placed[strings.ToLower(checkouts[i].Repository)] = true
+		}
+	}
+	return slices.DeleteFunc(checkouts, func(c prow.Checkout) bool {
+		return c.Commit == "" && (c.Repository == "" || placed[strings.ToLower(c.Repository)])
+	})
 }

@@ -1,168 +1,212 @@
 package scan
 
 import (
-	"archive/tar"
-	"archive/zip"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
+	"log/slog"
 	"os"
-	"path"
 	"path/filepath"
+	"slices"
 	"strings"
-	"sync/atomic"
 
+	"github.com/ci-analyser/ci-analyser/analyser/conditions"
 	"github.com/ci-analyser/ci-analyser/analyser/failure"
+	"github.com/ci-analyser/ci-analyser/analyser/pods"
+	"github.com/ci-analyser/ci-analyser/analyser/scan/s3"
+	"github.com/ci-analyser/ci-analyser/internal/redact"
+	"github.com/ci-analyser/ci-analyser/internal/retry"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
-// Dumps reads the conditions in local files, folders and archives, in place.
-// An archive inside an archive is reported as a gap.
+// Dumps reads the conditions and the failing pods in the files, folders, archives and
+// s3:// addresses that the user named. What comes from S3 is private in any case.
+//
+// A path that cannot be read is an error. A dump on S3 that has expired or is forbidden
+// is a gap, and so is an archive inside an archive.
 func (s *Scanner) Dumps(ctx context.Context, paths []string, private bool) (Contents, error) {
-	d := dumpReader{scanner: s, budget: newBudget()}
-	for _, root := range paths {
-		if err := d.readPath(ctx, root); err != nil {
-			return Contents{}, fmt.Errorf("reading %s: %w", root, err)
+	var all dump
+	budget := newBudget()
+	for _, path := range paths {
+		var found dump
+		var err error
+		if address := strings.TrimSpace(path); s3.IsAddress(address) {
+			private = true
+			found, err = s.readS3(ctx, address, budget)
+			if errors.Is(err, s3.ErrNotFound) || errors.Is(err, s3.ErrForbidden) {
+				found.gaps = []failure.Gap{unreadDump(address, err)}
+				err = nil
+			}
+		} else {
+			reader := s.newDumpReader(budget)
+			err = reader.readPath(ctx, path)
+			found = reader.close()
 		}
+		if err != nil {
+			return Contents{}, fmt.Errorf("reading %s: %w", path, err)
+		}
+		all.add(found)
 	}
-	return d.contents(private), nil
+	return s.dumpContents(all, private), nil
 }
 
 // Stream reads the conditions in r.
 func (s *Scanner) Stream(ctx context.Context, name string, r io.Reader) (Contents, error) {
-	d := dumpReader{scanner: s, budget: newBudget()}
-	err := d.readText(ctx, name, r)
-	return d.contents(false), err
+	reader := s.newDumpReader(newBudget())
+	err := reader.readFile(ctx, name, r)
+	return s.dumpContents(reader.close(), false), err
 }
 
-type dumpReader struct {
-	scanner *Scanner
-	budget  *atomic.Int64
-	entries int
-	files   []file
-}
+// MayReadDump reports whether the configuration lists the bucket of an s3:// address.
+func (s *Scanner) MayReadDump(address string) bool { return s.s3.Allows(address) }
 
-func (d *dumpReader) contents(private bool) Contents {
-	c := d.scanner.assemble(d.files, nil, private)
-	// No failure was looked for, so that no log of one turned up is no gap.
-	c.Record = failure.Record{}
-	for _, f := range d.files {
-		c.Record.Gaps = append(c.Record.Gaps, f.gaps...)
+// ReadDumps reads the cluster dumps of a build, given its contents: its own must-gather,
+// and the dumps in listed S3 buckets that its log points to. It returns only what they
+// add, which is timelines, pods and gaps, and fails only if ctx ends.
+//
+// What comes from S3 is private, has a path that starts with the dump's address, and is never cached.
+func (s *Scanner) ReadDumps(ctx context.Context, job prow.Job, build prow.Build, contents Contents) (Contents, error) {
+	var own Contents
+	if contents.HasMustGather {
+		var err error
+		if own, err = s.readMustGather(ctx, job, build); err != nil {
+			slog.DebugContext(ctx, "could not read the must-gather", "build", build.Location, "error", err)
+			own.Record.Gaps = []failure.Gap{{Path: "artifacts", Reason: "the build's must-gather could not be downloaded"}}
+		}
 	}
-	return c
+	remote := s.dumpContents(s.readAddresses(ctx, contents.DumpAddresses), true)
+	return Contents{
+		Record:    failure.Record{Gaps: slices.Concat(own.Record.Gaps, remote.Record.Gaps)},
+		Timelines: slices.Concat(own.Timelines, remote.Timelines),
+		Pods:      slices.Concat(own.Pods, remote.Pods),
+	}, ctx.Err()
 }
 
+// readAddresses reads the dumps in listed buckets, one at a time. Whatever goes wrong is a gap.
+func (s *Scanner) readAddresses(ctx context.Context, addresses []DumpAddress) dump {
+	var all dump
+	budget := newBudget()
+	for i, address := range addresses {
+		if !s.MayReadDump(address.URL) {
+			slog.DebugContext(ctx, "skipped a dump whose bucket is not listed under dumps", "address", address.URL)
+			continue
+		}
+		if i == MaxDumpAddresses {
+			all.gaps = append(all.gaps, failure.Gap{Path: address.URL, Reason: fmt.Sprintf("only the first %d dumps that the log names were read", i)})
+			break
+		}
+		found, err := s.readS3(ctx, address.URL, budget)
+		if err != nil {
+			slog.DebugContext(ctx, "could not read a dump", "address", address.URL, "text", err.Error())
+			found.gaps = append(found.gaps, unreadDump(address.URL, err))
+		}
+		all.add(found)
+	}
+	return all
+}
+
+// readS3 returns what a dump on S3 says, or as much of it as was read before an error.
+func (s *Scanner) readS3(ctx context.Context, address string, budget *byteBudget) (dump, error) {
+	if budget.Load() < 0 {
+		return dump{}, errBudget
+	}
+	var found dump
+	err := s.s3.Read(ctx, address, func(stored io.Reader) error {
+		reader := s.newDumpReader(budget)
+		err := reader.readStream(ctx, address, stored)
+		found = reader.close()
+		return err
+	})
+	// The names of a dump's files are private, and a gap is published.
+	for i := range found.gaps {
+		found.gaps[i].Path = address
+	}
+	found.gaps = slices.Compact(found.gaps)
+	return found, err
+}
+
+// unreadDump returns the gap for a dump that could not be read. It does not quote err, which may quote the dump.
+func unreadDump(path string, err error) failure.Gap {
+	reason, fromS3 := s3.Reason(err)
+	switch {
+	case fromS3:
+		reason = "the dump was not read: " + reason
+	case errors.Is(err, errBudget):
+		reason = errBudget.Error()
+	case errors.Is(err, prow.ErrTooManyFiles):
+		reason = "the dump has " + prow.ErrTooManyFiles.Error() + ", and the rest were not read"
+	case errors.Is(err, errLargeZip):
+		reason = errLargeZip.Error()
+	case errors.Is(err, retry.ErrInterrupted), errors.Is(err, context.DeadlineExceeded):
+		reason = "the download broke off or took too long, and the dump was read only up to there"
+	default:
+		reason = "the archive is damaged, and was read only up to there"
+	}
+	return failure.Gap{Path: path, Reason: reason}
+}
+
+// A dump is what one or more cluster dumps say, not yet masked.
+type dump struct {
+	timelines []conditions.Timeline
+	pods      []pods.Pod
+	gaps      []failure.Gap
+}
+
+func (d *dump) add(other dump) {
+	d.timelines = append(d.timelines, other.timelines...)
+	d.pods = append(d.pods, other.pods...)
+	d.gaps = append(d.gaps, other.gaps...)
+}
+
+// dumpContents merges and masks what dumps say.
+func (s *Scanner) dumpContents(d dump, private bool) Contents {
+	failing, truncated := pods.Merge(d.pods)
+	if truncated {
+		d.gaps = append(d.gaps, failure.Gap{Path: ".", Reason: fmt.Sprintf("only %d of the failing pods in the dumps are kept", pods.MaxPods)})
+	}
+	for i := range failing {
+		failing[i].Private = private
+	}
+	contents := Contents{Record: failure.Record{Gaps: d.gaps}, Timelines: mergeTimelines(d.timelines, private), Pods: failing}
+	redact.Value(&contents, s.secrets...)
+	return contents
+}
+
+// readPath reads a local file, or every file below a local folder.
 func (d *dumpReader) readPath(ctx context.Context, root string) error {
 	info, err := os.Stat(root)
 	if err != nil {
-		return errors.Unwrap(err)
+		return errors.Unwrap(err) // the caller names the path
 	}
 	if !info.IsDir() {
-		return d.readFile(ctx, root, filepath.Base(root))
+		return d.readLocalFile(ctx, root, filepath.Base(root))
 	}
 	files, err := prow.Folder(root).Walk(ctx, ".")
+	if err != nil {
+		return err
+	}
 	for _, f := range files {
-		if err == nil {
-			err = d.readFile(ctx, filepath.Join(root, f.Name), f.Name)
-		}
-	}
-	return err
-}
-
-func (d *dumpReader) readFile(ctx context.Context, location, name string) error {
-	if archiveKind(name) == "zip" {
-		return d.readZip(ctx, location, name)
-	}
-	stored, err := os.Open(location)
-	if err != nil {
-		return err
-	}
-	defer stored.Close()
-	if archiveKind(name) == "tar" {
-		return d.readTar(ctx, name, stored)
-	}
-	return d.readText(ctx, name, stored)
-}
-
-func archiveKind(name string) string {
-	switch path.Ext(strings.TrimSuffix(strings.ToLower(name), ".gz")) {
-	case ".zip":
-		return "zip"
-	case ".tar", ".tgz":
-		return "tar"
-	}
-	return ""
-}
-
-func (d *dumpReader) readZip(ctx context.Context, location, name string) error {
-	archive, err := zip.OpenReader(location)
-	if err != nil {
-		return err
-	}
-	defer archive.Close()
-	if len(archive.File) > prow.MaxFiles {
-		return prow.ErrTooManyFiles
-	}
-	for _, entry := range archive.File {
-		content, err := entry.Open()
-		if err == nil {
-			err = errors.Join(d.readEntry(ctx, name+"/"+entry.Name, entry.Mode(), content), content.Close())
-		}
-		if err != nil {
+		if err := d.readLocalFile(ctx, filepath.Join(root, f.Name), f.Name); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (d *dumpReader) readTar(ctx context.Context, name string, stored io.Reader) error {
-	content, err := prow.Inflate(&source{ctx: ctx, r: stored})
+// readLocalFile reads the file at location, and calls it name in what it finds.
+func (d *dumpReader) readLocalFile(ctx context.Context, location, name string) error {
+	stored, err := os.Open(location)
 	if err != nil {
 		return err
 	}
-	// Entries that are skipped get decompressed too, so the archive has a budget of its own.
-	for archive := tar.NewReader(metered{content, newBudget()}); err == nil; {
-		var header *tar.Header
-		if header, err = archive.Next(); err == nil {
-			err = d.readEntry(ctx, name+"/"+header.Name, header.FileInfo().Mode(), archive)
-		}
+	defer stored.Close()
+	if !isZip(name) {
+		return d.readStream(ctx, name, stored)
 	}
-	switch {
-	case errors.Is(err, io.ErrUnexpectedEOF):
-		d.gap(name, "the archive is cut off, and was read only up to there")
-	case !errors.Is(err, io.EOF):
+	info, err := stored.Stat()
+	if err != nil {
 		return err
 	}
-	return nil
-}
-
-func (d *dumpReader) readEntry(ctx context.Context, name string, mode fs.FileMode, content io.Reader) error {
-	if d.entries++; d.entries > prow.MaxFiles {
-		return prow.ErrTooManyFiles
-	}
-	switch {
-	case !mode.IsRegular():
-		return nil
-	case archiveKind(name) != "":
-		d.gap(name, "an archive inside an archive is not read; unpack the outer one")
-		return nil
-	}
-	return d.readText(ctx, name, content)
-}
-
-func (d *dumpReader) readText(ctx context.Context, name string, r io.Reader) error {
-	f, err := d.scanner.read(ctx, name, failure.Ignored, r, d.budget)
-	if len(f.timelines)+len(f.gaps) > 0 {
-		d.files = append(d.files, f)
-	}
-	if d.budget.Load() < 0 {
-		return errBudget
-	}
-	return err
-}
-
-func (d *dumpReader) gap(name, reason string) {
-	d.files = append(d.files, file{gaps: []failure.Gap{{Path: name, Reason: reason}}})
+	return d.readZip(ctx, name, stored, info.Size())
 }

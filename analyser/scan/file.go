@@ -7,12 +7,10 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"sync/atomic"
 
 	"github.com/ci-analyser/ci-analyser/analyser/conditions"
 	"github.com/ci-analyser/ci-analyser/analyser/failure"
 	"github.com/ci-analyser/ci-analyser/internal/logs"
-	"github.com/ci-analyser/ci-analyser/prow"
 )
 
 // MaxBytes is how much is read of one build or one set of dumps, after decompression.
@@ -20,17 +18,24 @@ const MaxBytes = 3 << 30
 
 var errBudget = errors.New("the limit of 3 GiB of text was reached here")
 
+// prefilters find the lines that the readers want.
+type prefilters struct{ logSieve, conditionSieve *logs.Prefilter }
+
+func (s *Scanner) newPrefilters() prefilters {
+	return prefilters{logs.NewPrefilter(s.logLiterals()...), logs.NewPrefilter(conditions.Literals())}
+}
+
 // file is what one file says.
 type file struct {
-	failures  []failure.File // none or one
+	log       logContents    // of a log
+	failures  []failure.File // of a report: none or one
 	timelines []conditions.Timeline
-	marks     []mark
 	gaps      []failure.Gap
 }
 
 // read decompresses a file once, while its readers scan it side by side. Damaged
-// content is a gap; only the source's own failure is an error.
-func (s *Scanner) read(ctx context.Context, name string, role failure.Role, stored io.Reader, budget *atomic.Int64) (file, error) {
+// content is a gap; only the source's own failure is an error. The text also goes to copies.
+func (s *Scanner) read(ctx context.Context, name string, role failure.Role, stored io.Reader, budget *byteBudget, copies ...io.Writer) (file, error) {
 	var (
 		f         file
 		readers   []func(io.Reader)
@@ -40,9 +45,8 @@ func (s *Scanner) read(ctx context.Context, name string, role failure.Role, stor
 	switch {
 	case role.IsLog():
 		readers = append(readers, func(text io.Reader) {
-			log, commits := s.rules.NewLog(name), &markReader{markers: s.markers, path: name}
-			scanner := logs.Scan(text, s.logSieve, log, commits)
-			f.failures, f.marks = []failure.File{log.Close(scanner.Tail())}, commits.marks
+			log := s.newLogReader(name)
+			f.log = log.close(logs.Scan(text, s.logSieve, log.handlers()...).Tail())
 		})
 	case role != failure.Ignored:
 		readers = append(readers, func(text io.Reader) { f.failures = []failure.File{s.rules.Read(name, bufio.NewReader(text))} })
@@ -57,11 +61,11 @@ func (s *Scanner) read(ctx context.Context, name string, role failure.Role, stor
 	}
 
 	source := &source{ctx: ctx, r: stored}
-	content, err := prow.Inflate(source)
+	content, err := text(source)
 	if err != nil {
 		_ = broadcast(strings.NewReader(""), readers)
 	} else {
-		err = broadcast(metered{logs.Text(content), budget}, readers)
+		err = broadcast(metered{io.TeeReader(content, io.MultiWriter(copies...)), budget}, readers)
 	}
 
 	gap := func(reason string) { f.gaps = append(f.gaps, failure.Gap{Path: name, Reason: reason}) }

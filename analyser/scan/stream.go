@@ -102,8 +102,11 @@ func (s *source) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func newBudget() *atomic.Int64 {
-	budget := new(atomic.Int64)
+// A byteBudget is how many more bytes may be read. It is negative once that is exceeded.
+type byteBudget struct{ atomic.Int64 }
+
+func newBudget() *byteBudget {
+	budget := new(byteBudget)
 	budget.Store(MaxBytes)
 	return budget
 }
@@ -111,7 +114,7 @@ func newBudget() *atomic.Int64 {
 // metered reads while a budget, which several share, lasts.
 type metered struct {
 	r      io.Reader
-	budget *atomic.Int64
+	budget *byteBudget
 }
 
 func (m metered) Read(p []byte) (int, error) {

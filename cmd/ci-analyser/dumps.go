@@ -1,6 +1,149 @@
 package main
 
-// dumpsConfig holds the keys that say which S3 buckets may be read.
-type dumpsConfig struct{}
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
 
-func (c *config) tidyDumps() error { return nil }
+	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/scan"
+	"github.com/ci-analyser/ci-analyser/analyser/scan/s3"
+	"github.com/ci-analyser/ci-analyser/prow"
+	"github.com/ci-analyser/ci-analyser/report"
+)
+
+// dumpsConfig holds the keys that say which S3 buckets may be read.
+type dumpsConfig struct {
+	Dumps []s3.Rule `yaml:"dumps"`
+}
+
+var bucketPattern = regexp.MustCompile(`^[a-z0-9.*-]+$`)
+
+// tidyDumps takes buckets as people paste them, and refuses a pattern that could match no bucket.
+func (c *config) tidyDumps() error {
+	for i := range c.Dumps {
+		rule := &c.Dumps[i]
+		rule.Profile = strings.TrimSpace(rule.Profile)
+		if len(rule.Buckets) == 0 {
+			return fmt.Errorf("dumps entry %d has no buckets", i+1)
+		}
+		for j, written := range rule.Buckets {
+			bucket := strings.ToLower(strings.TrimSpace(written))
+			bucket = strings.TrimSuffix(strings.TrimPrefix(bucket, "s3://"), "/")
+			if !bucketPattern.MatchString(bucket) {
+				return fmt.Errorf("dumps entry %d: %q must be one bucket's name, without a path; * stands for any text", i+1, written)
+			}
+			rule.Buckets[j] = bucket
+		}
+	}
+	return nil
+}
+
+// checkDumps is doctor's check of S3: each entry's credentials and buckets, and then
+// the dumps that the jobs' recent failures point to.
+func (a *app) checkDumps(ctx context.Context) []report.Diagnosis {
+	if len(a.config.Dumps) == 0 {
+		return []report.Diagnosis{{Subject: "dumps", Status: report.Off, Finding: "no S3 bucket is listed, so reports only name the dumps that a log points to"}}
+	}
+	client := s3.New(a.config.Dumps)
+	var diagnoses []report.Diagnosis
+	for i, rule := range a.config.Dumps {
+		diagnosis := checkDumpRule(ctx, client, rule)
+		diagnosis.Subject = fmt.Sprint("dumps entry ", i+1)
+		diagnoses = append(diagnoses, diagnosis)
+	}
+	var checked []string
+	for _, job := range a.config.Jobs {
+		for _, address := range a.recentDumpAddresses(ctx, job) {
+			bucket, _, _ := strings.Cut(strings.TrimPrefix(address.URL, "s3://"), "/")
+			if !slices.Contains(checked, bucket) {
+				checked = append(checked, bucket)
+				diagnosis := checkDump(ctx, client, address.URL)
+				diagnosis.Subject = "bucket " + bucket
+				diagnoses = append(diagnoses, diagnosis)
+			}
+		}
+	}
+	return diagnoses
+}
+
+const dumpRightsFix = "Give the account s3:GetObject and s3:ListBucket on the bucket, and check that its keys have not expired."
+
+// checkDumpRule checks an entry's credentials, and the buckets that it names in full.
+func checkDumpRule(ctx context.Context, client *s3.Client, rule s3.Rule) report.Diagnosis {
+	if err := client.CheckCredentials(ctx, rule.Profile); err != nil {
+		return report.Diagnosis{
+			Status: report.Broken, Finding: err.Error(),
+			Fix: "Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or set profile to one in the files that AWS_CONFIG_FILE and AWS_SHARED_CREDENTIALS_FILE name.",
+		}
+	}
+	account := "the environment"
+	if rule.Profile != "" {
+		account = "the profile " + rule.Profile
+	}
+	var patterns []string
+	for _, bucket := range rule.Buckets {
+		if strings.Contains(bucket, "*") {
+			patterns = append(patterns, bucket)
+			continue
+		}
+		switch err := client.CheckBucket(ctx, rule.Profile, bucket); {
+		case errors.Is(err, s3.ErrNotFound):
+			return report.Diagnosis{Status: report.Broken, Finding: "there is no bucket " + bucket, Fix: "Copy its name from the s3:// address in a failed build's log."}
+		case errors.Is(err, s3.ErrForbidden):
+			return report.Diagnosis{Status: report.Broken, Finding: account + " may not list " + bucket, Fix: dumpRightsFix}
+		case err != nil:
+			return unreachableS3(err)
+		}
+	}
+	if len(patterns) > 0 {
+		finding := fmt.Sprintf("%s has credentials; access to %s can be tried only on a dump that a recent failure points to", account, strings.Join(patterns, ", "))
+		return report.Diagnosis{Status: report.Off, Finding: finding}
+	}
+	return report.Diagnosis{Status: report.Fine, Finding: account + " may list " + strings.Join(rule.Buckets, ", ")}
+}
+
+// checkDump tries to open one dump that a log points to.
+func checkDump(ctx context.Context, client *s3.Client, address string) report.Diagnosis {
+	if !client.Allows(address) {
+		return report.Diagnosis{Status: report.Off, Finding: "a recent failure points to a dump in it, but it is not listed under dumps"}
+	}
+	switch err := client.CheckObject(ctx, address); {
+	case err == nil:
+		return report.Diagnosis{Status: report.Fine, Finding: address + " can be read"}
+	case errors.Is(err, s3.ErrNotFound):
+		return report.Diagnosis{Status: report.Fine, Finding: "access is granted, but " + address + " has expired"}
+	case errors.Is(err, s3.ErrForbidden), errors.Is(err, s3.ErrCredentials):
+		return report.Diagnosis{Status: report.Broken, Finding: "access to " + address + " is denied", Fix: dumpRightsFix}
+	default:
+		return unreachableS3(err)
+	}
+}
+
+func unreachableS3(err error) report.Diagnosis {
+	return report.Diagnosis{Status: report.Broken, Finding: err.Error(), Fix: "Check AWS_REGION and AWS_ENDPOINT_URL_S3."}
+}
+
+// recentDumpAddresses returns the addresses in the newest of a job's last few builds that has any.
+// It ignores errors, which doctor's check of the job reports.
+func (a *app) recentDumpAddresses(ctx context.Context, job analyser.Job) []scan.DumpAddress {
+	const builds = 7
+	folder, _, err := a.analyser.Prow.Resolve(ctx, job.URL)
+	if err != nil {
+		return nil
+	}
+	ids, _ := folder.IDs(ctx, a.now, builds)
+	for _, id := range slices.Backward(ids[max(0, len(ids)-builds):]) {
+		build, err := a.analyser.Scanner.Metadata(ctx, folder, id)
+		if err != nil || build.Result != prow.Failure {
+			continue
+		}
+		if contents, _ := a.analyser.Scanner.Logs(ctx, folder, build); len(contents.DumpAddresses) > 0 {
+			return contents.DumpAddresses
+		}
+	}
+	return nil
+}
