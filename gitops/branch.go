@@ -59,7 +59,8 @@ func (r *Repo) Commit(ctx context.Context, v Revert, message string, by Identity
 	return r.commitTree(ctx, tree, v.Onto, message, by)
 }
 
-// editTree returns a commit's tree as changed by a git command that edits the index.
+// editTree returns a commit's tree as changed by a git command that edits the
+// index. For "--empty" in place of a commit, it starts from an empty tree.
 func (r *Repo) editTree(ctx context.Context, commit, stdin string, args ...string) (string, error) {
 	index := r.temp.join(fmt.Sprint("index-", r.serial.Add(1)))
 	defer os.Remove(index)

@@ -63,7 +63,7 @@ func (r *Repo) elsewhere(ctx context.Context, v *Revert, files tree) ([]Image, e
 	if len(literals) == 0 {
 		return nil, nil
 	}
-	candidates, err := r.grep(ctx, v.Onto, literals...)
+	candidates, err := r.grep(ctx, v.Onto, literals)
 	if err != nil {
 		return nil, err
 	}
@@ -89,7 +89,7 @@ var renovateConfig = regexp.MustCompile(`^(\.git(hub|lab)/)?renovate\.json[5c]?$
 
 // updaters names the tools that would bring a restored image forward again.
 func (r *Repo) updaters(ctx context.Context, v *Revert, files tree, authors []string) ([]string, error) {
-	watchLists, err := r.grep(ctx, v.Onto, "argocd-image-updater.argoproj.io/")
+	watchLists, err := r.grep(ctx, v.Onto, []string{"argocd-image-updater.argoproj.io/"})
 	if err != nil {
 		return nil, err
 	}

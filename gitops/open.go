@@ -20,6 +20,8 @@ type Options struct {
 	Branch   string // default: the repository's
 	Token    string // sent only to addresses under TokenURL
 	TokenURL string
+	// Anonymous makes a private remote an error, without trying any credentials.
+	Anonymous bool
 	// CacheDir keeps public remotes between runs, and PrivateCacheDir those
 	// that cannot be read without credentials. If empty, they are not kept.
 	CacheDir        string

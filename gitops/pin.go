@@ -36,6 +36,8 @@ type PinChange struct {
 	// Component is the image's last path element, or the name of the chart,
 	// module or key. It is empty if the file gives none.
 	Component string `json:"component,omitempty"`
+	// Source is the address of a chart's, ref's or module's repository, as written.
+	Source string `json:"source,omitempty"`
 	// FollowsImage is set on a pin that is no image, if an image of the same
 	// change moved from and to the same versions.
 	FollowsImage bool `json:"follows_image,omitempty"`

@@ -99,9 +99,11 @@ var (
 func contact(ctx context.Context, opts Options, temp string) (remote, error) {
 	r := remote{url: opts.Location, credentials: credentials{opts.Token, opts.TokenURL}}
 	noRepository := git{dir: temp}
-	refs, public := listAnonymously(ctx, noRepository, opts)
-	if !public {
-		var err error
+	refs, err := listAnonymously(ctx, noRepository, opts)
+	if err != nil && opts.Anonymous {
+		return remote{}, fmt.Errorf("it cannot be read without credentials: %w", err)
+	}
+	if err != nil {
 		refs, err = r.credentials.run(ctx, noRepository, listRefs(opts.Location, opts.Branch)...)
 		if err != nil {
 			return remote{}, err
@@ -127,13 +129,16 @@ var (
 )
 
 // listAnonymously lists a remote's refs with no token, key, credential helper
-// or .netrc, and reports whether that worked. Of the user's configuration it
+// or .netrc. Of the user's configuration it
 // keeps rewritten addresses, proxies and certificate authorities.
-func listAnonymously(ctx context.Context, g git, opts Options) (refs string, ok bool) {
+func listAnonymously(ctx context.Context, g git, opts Options) (string, error) {
 	user := git{dir: g.dir, userConfig: true}
 	url, err := user.runLine(ctx, "ls-remote", "--get-url", "--", opts.Location)
-	if err != nil || !anonymousURL.MatchString(url) {
-		return "", false
+	if err != nil {
+		return "", err
+	}
+	if !anonymousURL.MatchString(url) {
+		return "", errors.New("its address is for SSH or names a user")
 	}
 	config, _ := user.run(ctx, "config", "--get-urlmatch", "http", url) // fails if nothing is set
 	var settings []setting
@@ -141,8 +146,7 @@ func listAnonymously(ctx context.Context, g git, opts Options) (refs string, ok 
 		settings = append(settings, setting{line[1], line[2]})
 	}
 	anonymous := g.withEnv(configEnv(0, settings)...).withEnv("HOME="+g.dir, "NETRC=", "SSH_ASKPASS=")
-	refs, err = anonymous.run(ctx, listRefs(url, opts.Branch)...)
-	return refs, err == nil
+	return anonymous.run(ctx, listRefs(url, opts.Branch)...)
 }
 
 // clone makes a bare copy of the remote.

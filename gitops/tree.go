@@ -2,6 +2,7 @@ package gitops
 
 import (
 	"context"
+	"fmt"
 	"io/fs"
 	"maps"
 	"runtime"
@@ -106,23 +107,29 @@ func (r *Repo) Search(ctx context.Context, commit, word string) ([]string, error
 	if err := r.checkCommits(ctx, commit); err != nil {
 		return nil, err
 	}
-	return r.grepWith(ctx, "-lzIFw", commit, word)
+	return r.grep(ctx, commit, []string{word}, "--word-regexp")
 }
 
-// grep lists a commit's files that hold any of the given strings, sorted.
-func (r *Repo) grep(ctx context.Context, commit string, literals ...string) ([]string, error) {
-	return r.grepWith(ctx, "-lzIF", commit, literals...)
-}
-
-func (r *Repo) grepWith(ctx context.Context, options, commit string, literals ...string) ([]string, error) {
-	out, err := r.git.withStdin(strings.Join(literals, "\n")).run(ctx, "grep", options, "-f", "-", commit, "--")
+// grep lists the text files of a commit or tree that hold any of the literals, sorted.
+func (r *Repo) grep(ctx context.Context, treeish string, literals []string, options ...string) ([]string, error) {
+	args := slices.Concat([]string{"grep", "-z", "-I", "--files-with-matches", "--fixed-strings"}, options, []string{"-f", "-", treeish, "--"})
+	out, err := r.git.withStdin(strings.Join(literals, "\n")).run(ctx, args...)
 	if err != nil && !exitedWith(err, statusNo) {
 		return nil, err
 	}
 	var paths []string
 	for _, record := range records(out) {
-		paths = append(paths, strings.TrimPrefix(record, commit+":"))
+		paths = append(paths, strings.TrimPrefix(record, treeish+":"))
 	}
 	slices.Sort(paths)
 	return paths, nil
+}
+
+// indexInfo writes files as "git update-index -z --index-info" reads them.
+func indexInfo(files tree) string {
+	var info strings.Builder
+	for _, path := range files.paths() {
+		fmt.Fprintf(&info, "%s %s\t%s\x00", files[path].mode, files[path].blob, path)
+	}
+	return info.String()
 }

@@ -2,8 +2,10 @@ package gitops
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -229,6 +231,50 @@ func (u *Upstream) ReadFile(ctx context.Context, commit, path string) ([]byte, e
 		return nil, err
 	}
 	return u.repo.ReadFile(ctx, commit, path)
+}
+
+// MaxSearchedFiles is how many files [Upstream.Search] reads.
+const MaxSearchedFiles = 20_000
+
+// Search returns, for each word that a commit's files hold as a whole word, those
+// files. It fetches and reads only the files that wanted accepts. If there are
+// too many, or one cannot be read, that is an error and nothing is known.
+func (u *Upstream) Search(ctx context.Context, commit string, words []string, wanted func(path string) bool) (map[string][]string, error) {
+	files, err := u.repo.tree(ctx, commit)
+	if err != nil {
+		return nil, err
+	}
+	maps.DeleteFunc(files, func(path string, f treeFile) bool { return !f.regular() || wanted != nil && !wanted(path) })
+	if len(files) > MaxSearchedFiles {
+		return nil, fmt.Errorf("it has %d files, and at most %d are searched", len(files), MaxSearchedFiles)
+	}
+	var blobs []string
+	for _, f := range files {
+		blobs = append(blobs, f.blob)
+	}
+	sizes, err := u.fetchBlobs(ctx, blobs)
+	if err != nil {
+		return nil, err
+	}
+	if _, present := totalSize(blobs, sizes); !present {
+		return nil, errors.New("the clone lacks some of its files")
+	}
+	// A tree of only those files keeps git from asking for the others.
+	searched, err := u.repo.editTree(ctx, "--empty", indexInfo(files), "update-index", "-z", "--index-info")
+	if err != nil {
+		return nil, err
+	}
+	found := map[string][]string{}
+	for _, word := range words {
+		paths, err := u.repo.grep(ctx, searched, []string{word}, "--word-regexp")
+		if err != nil {
+			return nil, err
+		}
+		if len(paths) > 0 {
+			found[word] = paths
+		}
+	}
+	return found, nil
 }
 
 // fetchBlobs fetches the blobs that the copy of a remote lacks, in one request.

@@ -93,6 +93,9 @@ func TestUpstreamFetchesOnlyTheFilesAskedFor(t *testing.T) {
 	}, must(upstream.Diffs(t.Context(), commits[1:], notVendored)))
 	equal(t, 4, cachedBlobs())
 
+	found := must(upstream.Search(t.Context(), commits[1], []string{"ErrStaleCursor", "ErrStale", "lib"}, notVendored))
+	equal(t, map[string][]string{"ErrStaleCursor": {"cursor.go"}}, found)
+
 	equal(t, "package lib\n", string(must(upstream.ReadFile(t.Context(), commits[1], "vendor/lib.go"))))
 	_, err := upstream.ReadFile(t.Context(), commits[0], "vendor/lib.go")
 	is(t, err, fs.ErrNotExist)
@@ -107,6 +110,9 @@ func TestUpstreamThatNeedsTheTokenIsPrivate(t *testing.T) {
 	server, _ := serve(t, origin, "opensesame")
 	upstream := openUpstream(t, gitops.Options{Location: server + "/ledger.git", Token: "opensesame", TokenURL: server})
 	equal(t, true, upstream.Private())
+	if _, err := gitops.OpenUpstream(t.Context(), gitops.Options{Location: server + "/ledger.git", Token: "opensesame", TokenURL: server, Anonymous: true}); err == nil {
+		t.Error("opened a private repository anonymously")
+	}
 	equal(t, 2, len(must(upstream.Diffs(t.Context(), commits[1:2], nil))[commits[1]]))
 }
 
