@@ -5,190 +5,233 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ci-analyser/ci-analyser/internal/logs/lex"
+
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
 const (
 	maxOthers = 5
 	maxShapes = 4000
+	maxErrors = 20
 	maxGaps   = 50
 )
 
-// A build is all its files' news in one.
+// A build is what all of a build's files say, together.
 type build struct {
-	*Rules
 	File
-	flaky    roster
-	stepLogs map[string]string // the path of each step's own log
+	rules        *Rules
+	listing      []prow.File
+	excusedTests testSet
+	stepLogs     map[string]string // the path of each step's own log
 }
 
 // Assemble puts together what was learnt from one build's files, given in any order.
-func (r *Rules) Assemble(files []File) Record {
-	b := r.gather(files)
-	record := Record{Result: cmp.Or(b.result, b.hint, prow.Unknown)}
-	culprits := b.failedSteps(record.Result)
-	if record.Result == prow.Unknown && len(culprits) > 0 && b.lateness(culprits[0]) == 0 {
+// The listing is of all the build's files, read or not, from which [Failure.OpenNext] is chosen.
+func (r *Rules) Assemble(files []File, listing ...prow.File) Record {
+	b := &build{rules: r, listing: listing, stepLogs: map[string]string{}}
+	b.addFiles(files)
+	record := Record{Result: cmp.Or(b.result, b.likelyResult, prow.Unknown)}
+	failedSteps := b.failedSteps(record.Result)
+	if record.Result == prow.Unknown && len(failedSteps) > 0 && b.priority(failedSteps[0]) == ordinaryStep {
 		record.Result = prow.Failure
 	}
+	var mainStep string
+	if record.Result != prow.Success && len(failedSteps) > 0 {
+		mainStep, failedSteps = failedSteps[0].Name, failedSteps[1:]
+	}
+	b.attributeFailedLogs(mainStep)
 	if record.Result != prow.Success {
-		var first string
-		if len(culprits) > 0 {
-			first, culprits = culprits[0].Name, culprits[1:]
-		}
-		record.Failure = b.mainFailure(first, record.Result)
+		record.Failure = b.mainFailure(mainStep, record.Result)
 	}
-	for _, step := range culprits[:min(len(culprits), maxOthers)] {
-		own := b.passagesWhere(func(p passage) bool { return p.step == step.Name })
-		record.Others = append(record.Others, explain(step.Name, own, &b.flaky, nil))
+	for _, step := range atMost(maxOthers, failedSteps) {
+		own := filter(b.sections, func(s *section) bool { return s.step == step.Name })
+		record.Others = append(record.Others, b.explain(step.Name, own, nil))
 	}
-	for _, news := range b.steps {
-		news.Short, news.Result = b.short(news.Name), cmp.Or(news.Result, StepUnknown)
-		record.Steps = append(record.Steps, news.Step)
+	for _, step := range b.steps {
+		_, step.Short = b.splitStep(step.Name)
+		step.Result = cmp.Or(step.Result, StepUnknown)
+		record.Steps = append(record.Steps, step.Step)
 	}
-	record.Passed, record.Shapes = b.passedTests(), b.baseline(record.Result)
-	record.Gaps = b.gaps[:min(len(b.gaps), maxGaps)]
+	harmless := filter(b.sections, func(s *section) bool { return b.isHarmless(s, record.Result) })
+	record.Shapes = shapesOf(harmless)
+	record.Errors = errorsOf(harmless)
+	record.Passed = b.passedTests()
+	record.Gaps = atMost(maxGaps, b.gaps)
 	return record
 }
 
-func (r *Rules) gather(files []File) *build {
-	b := &build{Rules: r, stepLogs: map[string]string{}}
-	for _, f := range slices.SortedFunc(slices.Values(files), func(a, b File) int {
-		return cmp.Or(cmp.Compare(a.role, b.role), strings.Compare(a.path, b.path))
+func (b *build) addFiles(files []File) {
+	for _, f := range slices.SortedFunc(slices.Values(files), func(x, y File) int {
+		return cmp.Or(cmp.Compare(x.role, y.role), strings.Compare(x.path, y.path))
 	}) {
-		b.absorb(f)
+		b.merge(f)
 		for _, name := range f.excused {
-			b.flaky.add(name)
+			b.excusedTests.add(name)
 		}
 		if f.role == StepLog {
 			b.stepLogs[StepOf(f.path)] = f.path
 		}
-		b.passed, b.gaps = append(b.passed, f.passed...), append(b.gaps, f.gaps...)
-		b.result, b.hint, b.reason = cmp.Or(b.result, f.result), cmp.Or(b.hint, f.hint), cmp.Or(b.reason, f.reason)
+		b.passed = append(b.passed, f.passed...)
+		b.gaps = append(b.gaps, f.gaps...)
+		b.result = cmp.Or(b.result, f.result)
+		b.likelyResult = cmp.Or(b.likelyResult, f.likelyResult)
+		b.reason = cmp.Or(b.reason, f.reason)
 	}
-	slices.SortStableFunc(b.passages, func(a, b passage) int { return cmp.Compare(a.origin, b.origin) })
+	slices.SortStableFunc(b.sections, func(x, y *section) int { return cmp.Compare(x.source, y.source) })
 	// A step without times is known only from JUnit, so it ran before whatever is left of the log.
-	slices.SortStableFunc(b.steps, func(a, b stepNews) int { return cmp.Or(a.Started, a.Finished).Compare(cmp.Or(b.Started, b.Finished)) })
-	return b
+	slices.SortStableFunc(b.steps, func(x, y stepInfo) int { return cmp.Or(x.Started, x.Finished).Compare(cmp.Or(y.Started, y.Finished)) })
 }
 
+// isObserver recognises a pod that runs beside the steps, and is killed when those end.
+func isObserver(s stepInfo) bool { return strings.Contains(s.Name, "observer") }
+
 // failedSteps returns the steps that failed or were cut short, the one that failed the job first.
-func (b *build) failedSteps(result prow.Result) []stepNews {
-	var steps []stepNews
-	for _, s := range b.steps {
-		cutShort := s.Result == "" && !s.Started.IsZero() && (result == prow.Aborted || result == prow.Failure)
-		// Observers run beside the steps and are killed when those end.
-		if (s.Result == StepFailed || cutShort) && (s.blamed || !strings.Contains(s.Name, "observer")) {
-			steps = append(steps, s)
-		}
-	}
-	// A multi-stage test fails with its step.
-	all := slices.Clone(steps)
-	steps = slices.DeleteFunc(steps, func(s stepNews) bool {
-		return slices.ContainsFunc(all, func(other stepNews) bool { return b.isPartOf(other.Name, s.Name) && !other.optional })
+func (b *build) failedSteps(result prow.Result) []stepInfo {
+	jobFailed := result == prow.Aborted || result == prow.Failure
+	all := filter(b.steps, func(s stepInfo) bool {
+		wasCutShort := jobFailed && s.Result == "" && !s.Started.IsZero()
+		hasFailed := s.Result == StepFailed || wasCutShort
+		return hasFailed && (s.blamed || !isObserver(s))
 	})
-	blame := map[bool]int{true: 1}
-	slices.SortStableFunc(steps, func(x, y stepNews) int {
-		return cmp.Or(b.lateness(x)-b.lateness(y), blame[y.blamed]-blame[x.blamed])
+	// A multi-stage test fails with its step, which says more.
+	steps := filter(all, func(s stepInfo) bool {
+		return !slices.ContainsFunc(all, func(other stepInfo) bool { return b.isPartOf(other.Name, s.Name) && !other.bestEffort })
 	})
+	blamed := filter(steps, func(s stepInfo) bool { return s.blamed })
+	steps = append(blamed, filter(steps, func(s stepInfo) bool { return !s.blamed })...)
+	slices.SortStableFunc(steps, func(x, y stepInfo) int { return b.priority(x) - b.priority(y) })
 	return steps
 }
 
-// lateness orders failed steps by how unlikely they are to be the job's real failure.
-func (b *build) lateness(s stepNews) int {
+// The priorities of failed steps, from the most likely to be the job's real failure.
+const (
+	ordinaryStep = iota
+	unfinishedStep
+	teardownStep
+	bestEffortStep
+)
+
+func (b *build) priority(s stepInfo) int {
+	_, short := b.splitStep(s.Name)
 	switch {
-	case s.optional:
-		return 3
-	case s.Phase == "post", s.Phase == "" && b.teardown.in(strings.ToLower(b.short(s.Name))):
-		return 2
+	case s.bestEffort:
+		return bestEffortStep
+	case s.Phase == "post", s.Phase == "" && b.rules.teardown.match(newSearchText(short)):
+		return teardownStep
 	case s.Result != StepFailed:
-		return 1
+		return unfinishedStep
 	}
-	return 0
+	return ordinaryStep
 }
 
 // mainFailure explains the step that failed the job, with all that belongs to no other step.
 func (b *build) mainFailure(step string, result prow.Result) *Failure {
-	passages := b.passagesWhere(func(p passage) bool {
-		s := b.step(p.step)
-		return p.step == step || s == nil || b.isPartOf(step, p.step) || step == "" && s.Result == ""
+	sawOwnOutput := step != "" && slices.ContainsFunc(b.sections, func(s *section) bool { return s.step == step && s.hasOutput })
+	sections := filter(b.sections, func(s *section) bool {
+		owner := b.step(s.step)
+		switch {
+		case s.step == "" && s.source == fromQuotedTail:
+			return !sawOwnOutput // a tail that has lost its step's name may be another step's
+		case owner == nil, s.step == step, b.isPartOf(step, s.step):
+			return true
+		}
+		return step == "" && owner.Result == ""
 	})
-	if slices.ContainsFunc(passages, func(p passage) bool { return p.step == step && step != "" && p.hasOutput }) {
-		// A tail that has lost its step's name may be another step's.
-		passages = slices.DeleteFunc(passages, func(p passage) bool { return p.step == "" && p.origin == fromTail })
-	}
-	f := explain(step, passages, &b.flaky, b.outageFor(b.reason))
-	b.noteBlindness(step, passages)
-	if result == prow.Unknown && len(f.Lines)+len(f.Tests) == 0 && step == "" {
+	f := b.explain(step, sections, b.rules.outageFor(b.reason))
+	b.addGapsInFailure(f, sections)
+	hasEvidence := step != "" || len(f.Lines)+len(f.Tests) > 0
+	if result == prow.Unknown && !hasEvidence {
 		return nil
 	}
 	return &f
 }
 
-func (b *build) passagesWhere(wanted func(passage) bool) []passage {
-	return slices.DeleteFunc(slices.Clone(b.passages), func(p passage) bool { return !wanted(p) })
-}
+// addGapsInFailure adds a gap if the failing step's output was seen only in part, or not at all.
+func (b *build) addGapsInFailure(f Failure, sections []*section) {
+	anySection := func(is func(*section) bool) bool { return slices.ContainsFunc(sections, is) }
+	sawAll := anySection(func(s *section) bool { return s.hasOutput && s.source == fromOutput })
+	sawPart := anySection(func(s *section) bool { return s.hasOutput })
+	neverRan := anySection(func(s *section) bool { return s.source == fromOperator && len(s.candidates) > 0 })
+	wasRemoved := anySection(func(s *section) bool { return s.removed })
 
-// noteBlindness adds a gap if the failing step's output was seen only in part, or not at all.
-func (b *build) noteBlindness(step string, passages []passage) {
-	var whole, part, removed, neverRan bool
-	for _, p := range passages {
-		whole = whole || p.hasOutput && p.origin == fromOutput
-		part = part || p.hasOutput
-		removed = removed || p.removed
-		neverRan = neverRan || p.origin == fromOperator && len(p.clues) > 0
+	logPath := "build-log.txt"
+	if test, short := b.splitStep(f.Step); test != "" {
+		logPath = "artifacts/" + test + "/" + short + "/build-log.txt"
 	}
-	gap := Gap{Path: cmp.Or(b.stepLogs[step], b.logPath(step)), Blinding: !part}
+	logPath = cmp.Or(b.stepLogs[f.Step], logPath)
+	addGap := func(reason string, blinding bool) {
+		b.gaps = slices.Insert(b.gaps, 0, Gap{Path: logPath, Reason: reason, Blinding: blinding})
+	}
+	if anySection(func(s *section) bool { return s.tooFewRuns }) {
+		addGap("too few of the aggregated runs got as far as the tests; their own builds say why", len(f.Tests) == 0)
+	}
 	switch {
-	case whole, neverRan && !removed:
-		return
-	case removed:
-		gap.Reason = "the failing step's log was removed for holding sensitive information"
-	case part:
-		gap.Reason = "the failing step's log is missing; only its last lines or its test reports were seen"
+	case sawAll, neverRan && !wasRemoved:
+	case wasRemoved:
+		b.gaps = filter(b.gaps, func(g Gap) bool { return g.Path != logPath })
+		addGap("the failing step's log was removed for holding sensitive information", !sawPart)
+	case sawPart:
+		addGap("the failing step's log is missing; only its last lines or its test reports were seen", false)
 	default:
-		gap.Reason = "the failing step's log is missing or empty"
+		addGap("the failing step's log is missing or empty", true)
 	}
-	b.gaps = slices.Insert(slices.DeleteFunc(b.gaps, func(g Gap) bool { return g.Path == gap.Path && removed }), 0, gap)
-}
-
-// logPath returns where a step's log should be.
-func (b *build) logPath(step string) string {
-	if short := b.short(step); short != step {
-		return "artifacts/" + strings.TrimSuffix(step, "-"+short) + "/" + short + "/build-log.txt"
-	}
-	return "build-log.txt"
 }
 
 // passedTests leaves out a name that also failed: some other test shares it, and a pass must be beyond doubt.
 func (b *build) passedTests() []string {
 	hasFailed := map[string]bool{}
-	for _, p := range b.passages {
-		for _, name := range p.failed {
-			hasFailed[name] = hasFailed[name] || !b.flaky.has(name) || p.origin == fromCase
+	for _, s := range b.sections {
+		for _, name := range s.failedTests {
+			if s.source == fromTestCase || b.excusedTests.index(name) < 0 {
+				hasFailed[name] = true
+			}
 		}
 	}
-	names := slices.DeleteFunc(b.passed, func(name string) bool { return hasFailed[name] })
+	names := filter(b.passed, func(name string) bool { return !hasFailed[name] })
 	slices.Sort(names)
-	names = slices.Compact(names)
-	return names[:min(len(names), maxPassedTests)]
+	return atMost(maxPassedTests, slices.Compact(names))
 }
 
-// baseline returns the shapes of what was printed without harm.
-func (b *build) baseline(result prow.Result) []uint64 {
-	var shapes []uint64
-	for _, p := range b.passages {
-		harmless := result == prow.Success || result == prow.Unknown
-		if s := b.step(p.step); s != nil {
-			harmless = s.Result == StepPassed || s.Result == "" && result == prow.Success
-		}
-		for _, c := range p.clues {
-			// The message of a test that was tried again is still a failure's.
-			if harmless && p.origin == fromOutput && !c.asserted {
+// isHarmless reports whether a section is the output of a step that passed, as far as is known.
+func (b *build) isHarmless(s *section, result prow.Result) bool {
+	step := b.step(s.step)
+	switch {
+	case s.source != fromOutput:
+		return false
+	case step == nil:
+		return result == prow.Success || result == prow.Unknown
+	}
+	return step.Result == StepPassed || step.Result == "" && result == prow.Success
+}
+
+func shapesOf(sections []*section) (shapes []uint64) {
+	for _, s := range sections {
+		for _, c := range s.candidates {
+			// The message of a test that was retried is still a failure's.
+			if c.severity != message {
 				shapes = append(shapes, c.Shape)
 			}
 		}
 	}
 	slices.Sort(shapes)
-	shapes = slices.Compact(shapes)
-	return shapes[:min(len(shapes), maxShapes)]
+	return atMost(maxShapes, slices.Compact(shapes))
+}
+
+// errorsOf returns the errors of steps that passed. It leaves out steps that ran tests,
+// which provoke errors, and steps that gather a cluster's state, which quote them.
+func errorsOf(sections []*section) (lines []Line) {
+	for _, s := range sections {
+		if s.ranTests || lex.ContainsAny(s.step, "gather", "dump") {
+			continue
+		}
+		for _, c := range s.candidates {
+			isError := c.severity >= declaredError && !c.isDismissed
+			isListed := slices.ContainsFunc(lines, func(line Line) bool { return line.Shape == c.Shape })
+			if isError && !isListed && len(lines) < maxErrors {
+				lines = append(lines, Line{Text: c.Text, Path: c.Path, Line: c.Line.Line, Shape: c.Shape})
+			}
+		}
+	}
+	return lines
 }

@@ -6,7 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ci-analyser/ci-analyser/internal/logs"
+	"github.com/ci-analyser/ci-analyser/internal/logs/lex"
+
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
@@ -16,181 +17,201 @@ var operatorLiterals = []string{
 	"leases for test", "Ran for ", "job state '", "Received signal.", "to job on registry",
 }
 
-// A console is the state of ci-operator's commentary in a console log.
-type console struct {
-	spoke, finished bool
-	phase, running  string
-	stopped         ending // set if ci-operator was told to stop
+// operatorState is what ci-operator has said so far in a console log.
+type operatorState struct {
+	seen, finished     bool
+	phase, runningStep string
+	stoppedBy          ending // set if ci-operator was told to stop
 }
 
-// A remark is one of ci-operator's messages, taken apart by its pattern.
-type remark struct {
-	parts []string
-	at    time.Time
-	next  *excerpt // of what follows it
+// An operatorMessage is one of ci-operator's messages, taken apart by its pattern.
+type operatorMessage struct {
+	groups []string
+	at     time.Time
+	next   *section // for the lines that follow it
 }
 
-// remarks are the messages that matter. Each ends whatever output came before it.
-var remarks = []struct {
+// operatorMessages are the messages that matter. Each ends the section before it.
+var operatorMessages = []struct {
 	pattern *regexp.Regexp
-	heed    func(*Log, remark)
+	handle  func(*Log, operatorMessage)
 }{
-	{regexp.MustCompile(`^Running step (\S+?)\.?$`), func(l *Log, r remark) {
-		l.console.running = r.parts[1]
-		l.file.note(stepNews{Step: Step{Name: r.parts[1], Phase: l.console.phase, Started: r.at}})
+	{regexp.MustCompile(`^Running step (\S+?)\.?$`), func(l *Log, m operatorMessage) {
+		l.operator.runningStep = m.groups[1]
+		l.file.addStep(Step{Name: m.groups[1], Phase: l.operator.phase, Started: m.at})
 	}},
-	{regexp.MustCompile(`^Step phase (\S+) `), func(l *Log, r remark) { l.file.namePhase(r.parts[1]) }},
+	{regexp.MustCompile(`^Step phase (\S+) `), func(l *Log, m operatorMessage) { l.file.fillPhase(m.groups[1]) }},
 	{regexp.MustCompile(`^Step (\S+) (succeeded|failed) after`), (*Log).endStep},
-	{regexp.MustCompile(`^Running multi-stage phase (\S+)`), func(l *Log, r remark) { l.console.phase = r.parts[1] }},
-	{regexp.MustCompile(`^(?:Running multi-stage|\w+ leases for) test ([^\s:]+)`), func(l *Log, r remark) { l.file.nameTest(r.parts[1]) }},
-	{regexp.MustCompile(`^Logs for container \S+ in pod (\S+):`), quotesStep},
-	{regexp.MustCompile(`^Build (\S+?)(?:-(?:amd64|arm64|ppc64le|s390x))? failed, printing logs`), quotesStep},
-	{regexp.MustCompile(`^Pod (\S+) is running in best-effort mode`), func(l *Log, r remark) {
-		l.file.note(stepNews{Step: Step{Name: r.parts[1]}, optional: true})
+	{regexp.MustCompile(`^Running multi-stage phase (\S+)`), func(l *Log, m operatorMessage) { l.operator.phase = m.groups[1] }},
+	{regexp.MustCompile(`^(?:Running multi-stage|\w+ leases for) test ([^\s:]+)`), func(l *Log, m operatorMessage) {
+		l.file.addMultiStageTest(m.groups[1])
 	}},
-	{regexp.MustCompile(`^Ran for `), func(l *Log, _ remark) { l.console.finished = true }},
-	{regexp.MustCompile(`^Some steps failed`), func(l *Log, r remark) {
-		l.console.finished, l.file.hint = true, prow.Failure
-		r.next.origin, r.next.follow = fromOperator, messageLines
+	{regexp.MustCompile(`^Logs for container \S+ in pod (\S+):`), startStepOutput},
+	{regexp.MustCompile(`^Build (\S+?)(?:-(?:amd64|arm64|ppc64le|s390x))? failed, printing logs`), startStepOutput},
+	{regexp.MustCompile(`^Pod (\S+) is running in best-effort mode`), func(l *Log, m operatorMessage) {
+		l.file.addStep(Step{Name: m.groups[1]}).bestEffort = true
+	}},
+	{regexp.MustCompile(`^Ran for `), func(l *Log, _ operatorMessage) { l.operator.finished = true }},
+	{regexp.MustCompile(`^Some steps failed`), func(l *Log, m operatorMessage) {
+		l.operator.finished = true
+		l.file.likelyResult = prow.Failure
+		m.next.source = fromOperator
 	}},
 	{regexp.MustCompile(`^Reporting job state '(\w+)'(?: with reason '(?:[^']*:)?(\w*)')?`), (*Log).endJob},
 }
 
-func quotesStep(_ *Log, r remark) { r.next.step = r.parts[1] }
+func startStepOutput(_ *Log, m operatorMessage) { m.next.step = m.groups[1] }
 
-// hearOperator reports whether the line is ci-operator's own, and acts on it.
-func (l *Log) hearOperator(line logs.Line, h head) bool {
-	if h.stamp == 0 {
-		return l.hearBlame(line, h)
+// handleOperatorLine reports whether the line is ci-operator's own, and acts on it.
+func (l *Log) handleOperatorLine(line logLine) bool {
+	if !line.fromOperator {
+		return l.handleSummaryLine(line)
 	}
-	c := l.console
-	message, at := logs.Peel(line.Text[:min(len(line.Text), maxKept)])
-	next := &excerpt{first: line.Number + 1}
-	if strings.HasPrefix(message, "Received signal.") && l.open.step == "" {
-		c.spoke, c.stopped = true, max(l.open.ending, interrupted)
-		l.open.step, l.open.origin = c.running, fromOperator
-		l.open.keepAround(line)
-		l.open.last = line.Number
-		l.cut(line, next)
+	operator, next := l.operator, &section{}
+	if lex.HasAnyPrefix(line.text, "Received signal.") && l.open.step == "" {
+		operator.seen = true
+		operator.stoppedBy = max(l.open.ending, interrupted)
+		l.open.step = operator.runningStep
+		l.open.source = fromOperator
+		l.open.keep(line)
+		l.open.lastLine = line.number
+		l.cut(next)
 		return true
 	}
-	for _, r := range remarks {
-		if parts := r.pattern.FindStringSubmatch(message); parts != nil {
-			r.heed(l, remark{parts, at, next})
-			if !c.spoke && c.finished {
-				// The log has lost its beginning, and with it the name of the step that it quotes.
-				l.open.origin = fromTail
-			}
-			c.spoke = true
-			l.cut(line, next)
-			return true
+	for _, known := range operatorMessages {
+		groups := known.pattern.FindStringSubmatch(line.text)
+		if groups == nil {
+			continue
 		}
+		known.handle(l, operatorMessage{groups, line.time, next})
+		if !operator.seen && operator.finished {
+			// The log has lost its beginning, and with it the name of the step that it quotes.
+			l.open.source = fromQuotedTail
+		}
+		operator.seen = true
+		l.cut(next)
+		return true
 	}
 	return false
 }
 
-// namePhase names the phase of the steps so far, for text that has lost its beginning.
-func (f *File) namePhase(phase string) {
-	for i := range f.steps {
-		f.steps[i].Phase = cmp.Or(f.steps[i].Phase, phase)
-	}
-}
-
-func (l *Log) endStep(r remark) {
-	name, hasFailed := r.parts[1], r.parts[2] == "failed"
-	l.file.note(stepNews{Step: Step{Name: name, Phase: l.console.phase, Result: resultOf(hasFailed), Finished: r.at}})
-	if hasFailed && !l.console.spoke {
+func (l *Log) endStep(m operatorMessage) {
+	name, failed := m.groups[1], m.groups[2] == "failed"
+	l.file.addStep(Step{Name: name, Phase: l.operator.phase, Result: stepResult(failed), Finished: m.at})
+	if failed && !l.operator.seen {
 		l.open.step = name
 	}
-	if name == l.console.running {
-		l.console.running = ""
+	if name == l.operator.runningStep {
+		l.operator.runningStep = ""
 	}
 }
 
-// endJob takes one of ci-operator's verdicts. It gives one for each error, the earliest first.
-func (l *Log) endJob(r remark) {
-	l.console.finished = true
-	switch state, reason := r.parts[1], r.parts[2]; {
+// endJob takes the first of ci-operator's verdicts. It gives one for each error, the earliest first.
+func (l *Log) endJob(m operatorMessage) {
+	l.operator.finished = true
+	switch state, reason := m.groups[1], m.groups[2]; {
 	case l.file.result != "":
 	case state == "succeeded":
 		l.file.result = prow.Success
 	case reason == "interrupted":
 		l.file.result = prow.Aborted
 	default:
-		l.file.result, l.file.reason = prow.Failure, reason
+		l.file.result = prow.Failure
+		l.file.reason = reason
 	}
 }
 
 var (
-	firstBlame = []string{"* could not run steps", "error: could not run steps"}
-	// Each further error of a list starts on the last line of the one before.
-	furtherBlame = []string{`"`, `["`, "Link to job"}
-
-	stepBlamed = regexp.MustCompile(`could not run steps: step (\S+) failed: (.*)`)
-	podBlamed  = regexp.MustCompile(`(?:(pre|test|post) steps failed: \[?)?"(\S+)" pod "(\S+)" (?:failed: |(exceeded))(.*)`)
+	failedStep = regexp.MustCompile(`could not run steps: step (\S+) failed: `)
+	failedPod  = regexp.MustCompile(`(?:(pre|test|post) steps failed: \[?)?"(\S+)" pod "(\S+)" (?:failed: |(exceeded))`)
+	// podSeparator is what stands between one pod's error and the next's.
+	podSeparator = regexp.MustCompile(`, ("\S+" )?$`)
 	// stepLinks are the two lines that end an error about a step.
 	stepLinks = regexp.MustCompile(`/reference/([\w.-]+)\s+Link to job .*?[?&]test=([\w.-]+)`)
 )
 
-// hearBlame reads the line of an error summary that names a failed step. What follows it is about that step.
-func (l *Log) hearBlame(line logs.Line, h head) bool {
-	if startsWith(h.text, "Link to job") && !l.console.spoke && l.open.origin == fromOutput {
+// handleSummaryLine starts a section for each step that a line of ci-operator's closing summary blames:
+//
+//	could not run steps: step e2e failed: ["e2e" pre steps failed: "e2e" pod "e2e-install" failed: …, "e2e" post steps failed: …
+func (l *Log) handleSummaryLine(line logLine) bool {
+	if lex.HasAnyPrefix(line.text, "Link to job") && !l.operator.seen && l.open.source == fromOutput {
 		l.nameLostStep(line)
 	}
-	inSummary := l.open.origin != fromOutput
-	if !startsWith(h.text, firstBlame...) && (!inSummary || !startsWith(h.text, furtherBlame...)) {
+	opensSummary := lex.HasAnyPrefix(line.text, "* could not run steps", "error: could not run steps")
+	if !opensSummary && l.open.source == fromOutput {
 		return false
 	}
-	message := peel(keep(line.Number, line.Text, nil)).text
-	news := stepNews{Step: Step{Result: StepFailed}, blamed: true}
-	if m := podBlamed.FindStringSubmatch(message); m != nil {
-		l.file.nameTest(m[2])
-		news.Name, news.Phase, message = m[3], m[1], m[4]+m[5]
-	} else if m := stepBlamed.FindStringSubmatch(message); m != nil {
-		news.Name, message = m[1], m[2]
-	} else {
-		return false
+	text := line.text
+	for pod := failedPod.FindStringSubmatch(text); pod != nil; {
+		_, rest, _ := strings.Cut(text, pod[0])
+		message := rest
+		next := failedPod.FindStringSubmatch(rest)
+		if next != nil {
+			message, _, _ = strings.Cut(rest, next[0])
+		}
+		l.file.addMultiStageTest(pod[2])
+		l.blame(line, Step{Name: pod[3], Phase: pod[1]}, pod[4]+podSeparator.ReplaceAllString(message, ""))
+		if next == nil {
+			return true
+		}
+		text, pod = rest, next
 	}
-	l.console.spoke, l.file.hint = true, prow.Failure
-	l.file.note(news)
-	next := &excerpt{step: news.Name, origin: fromOperator, first: line.Number + 1, last: line.Number, follow: messageLines}
+	step := failedStep.FindStringSubmatch(text)
+	if step != nil {
+		_, message, _ := strings.Cut(text, step[0])
+		l.blame(line, Step{Name: step[1]}, message)
+	}
+	return step != nil
+}
+
+// blame opens a section about a failed step, with the part of a line that is about it.
+func (l *Log) blame(line logLine, step Step, message string) {
+	l.markBlamed(step)
+	next := &section{step: step.Name, source: fromOperator, lastLine: line.number}
 	if strings.Contains(message, "ContainerFailed") {
-		next.origin = fromTail
+		next.source = fromQuotedTail
 	}
-	next.around.put(uint64(line.Number), kept{number: line.Number, raw: message})
-	l.cut(line, next)
-	return true
+	l.cut(next)
+	next.keep(logLine{number: line.number, text: message})
 }
 
-// nameLostStep finds out which step a log that begins inside an error summary is about.
-func (l *Log) nameLostStep(line logs.Line) {
-	previous, _ := line.Previous()
-	if m := stepLinks.FindStringSubmatch(string(previous.Text) + " " + string(line.Text)); m != nil {
-		l.open.step, l.open.origin = m[2]+"-"+m[1], fromTail
-		l.console.spoke, l.file.hint = true, prow.Failure
-		l.file.nameTest(m[2])
-		l.file.note(stepNews{Step: Step{Name: l.open.step, Result: StepFailed}, blamed: true})
+func (l *Log) markBlamed(step Step) {
+	step.Result = StepFailed
+	l.file.addStep(step).blamed = true
+	l.file.likelyResult = prow.Failure
+	l.operator.seen = true
+}
+
+// nameLostStep finds out which step a log that begins inside the closing summary is about.
+func (l *Log) nameLostStep(line logLine) {
+	previous, _ := l.open.current.Previous()
+	if m := stepLinks.FindStringSubmatch(newLogLine(previous).text + " " + line.text); m != nil {
+		l.open.step = m[2] + "-" + m[1]
+		l.open.source = fromQuotedTail
+		l.file.addMultiStageTest(m[2])
+		l.markBlamed(Step{Name: l.open.step})
 	}
 }
 
-// closeConsole settles what the log says of the job's result.
-func (l *Log) closeConsole() {
-	c, f := l.console, &l.file
-	if !c.spoke {
-		c.stopped = l.open.ending
-		f.hint = f.passages[len(f.passages)-1].hint
-	} else if l.open.step == "" && l.open.origin == fromOutput {
-		c.stopped = max(c.stopped, l.open.ending)
+// settleResult decides what a whole console log says of the job's result.
+func (l *Log) settleResult() {
+	operator, f := l.operator, &l.file
+	if !operator.seen {
+		f.likelyResult = l.open.likelyResult
 	}
-	switch c.stopped {
+	if !operator.seen || l.open.isUnattributed() {
+		operator.stoppedBy = max(operator.stoppedBy, l.open.ending)
+	}
+	switch operator.stoppedBy {
 	case interrupted:
 		f.result = prow.Aborted
 	case timedOut:
 		f.result = prow.Failure
-	case exitedBadly:
+	case exitedWithError:
 		f.result = cmp.Or(f.result, prow.Failure)
 	}
-	if c.spoke && !c.finished && f.hint == "" && f.role != OperatorJUnit {
-		f.gap("the log ends before the job does")
+	endsEarly := operator.seen && !operator.finished && f.likelyResult == ""
+	if endsEarly && f.role != OperatorJUnit {
+		f.addGap("the log ends before the job does")
 	}
 }

@@ -219,13 +219,13 @@ func TestInfrastructure(t *testing.T) {
 		`Error: InsufficientInstanceCapacity: no m9.large in this zone`:                    "capacity",
 		`error: 0/3 nodes are available: 3 Insufficient cpu`:                               "",
 		`error: failed to acquire lease kube-system/till-leader`:                           "",
-		`fatal: unable to access 'https://github.com/shop/till/': returned error: 502`:     "network",
+		`fatal: unable to access 'https://github.com/shop/till/': returned error: 502`:     "service",
 		`curl: (6) Could not resolve host: till`:                                           "",
 		`error: Get "https://api.shop.example.com:6443": dial tcp 10.0.0.7: i/o timeout`:   "",
 		`Error: googleapi: Error 503: The service is currently unavailable, backendError`:  "service",
 		`error: could not get a project: Boskos failed to answer`:                          "lease",
 		`error: project shop-boskos-7 failed to start`:                                     "",
-		`error: RPC failed; HTTP 502 curl 22`:                                              "network",
+		`error: RPC failed; HTTP 502 curl 22`:                                              "service",
 		`error: Get "https://registry.example.com/v2/": context deadline exceeded`:         "registry",
 		`error: Get "https://images.apps.shop.example.com/v2/": context deadline exceeded`: "",
 		`error: ping: till: Temporary failure in name resolution`:                          "",
@@ -263,7 +263,7 @@ func TestFirstLine(t *testing.T) {
 func TestVagueErrorBringsWhatCameBefore(t *testing.T) {
 	got := newReader(t, failure.Extension{}).read(console(
 		"weigh: the scales are odd:", "  left pan", "  right pan", "  both pans", "error: command exited with code 3")).Failure
-	want := []string{"error: command exited with code 3", "both pans", "weigh: the scales are odd:"}
+	want := []string{"error: command exited with code 3", "both pans", "right pan"}
 	if diff := cmp.Diff(want, texts(got)); diff != "" || got.Lines[0].Guess || !got.Lines[2].Guess {
 		t.Errorf("%+v (-want +got):\n%s", got.Lines, diff)
 	}
@@ -290,7 +290,7 @@ func TestExtension(t *testing.T) {
 		Noise:          []string{"thumbnail*"},
 	})
 	got := r.read(console("rack 7 has no power", "rack 8 has no power cable", filler(200), "error: thumbnails failed")).Failure
-	if !slices.Equal(texts(got), []string{"rack 7 has no power"}) || got.Check != "Ring the lab." {
+	if got.Lines[0].Text != "rack 7 has no power" || slices.Contains(texts(got), "error: thumbnails failed") || got.Check != "Ring the lab." {
 		t.Errorf("got %+v", got)
 	}
 }

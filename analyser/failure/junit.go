@@ -1,117 +1,120 @@
 package failure
 
 import (
-	"bufio"
-	"bytes"
-	"encoding/xml"
-	"errors"
+	"cmp"
 	"io"
 	"regexp"
-	"unicode/utf8"
+	"strings"
+
+	"github.com/ci-analyser/ci-analyser/internal/logs"
+	"github.com/ci-analyser/ci-analyser/prow"
 )
 
-// A testCase is a JUnit <testcase>.
-type testCase struct {
-	Name      string    `xml:"name,attr"`
-	Class     string    `xml:"classname,attr"`
-	Lifecycle string    `xml:"lifecycle,attr"`
-	Skipped   *struct{} `xml:"skipped"`
-	Failure   *report   `xml:"failure"`
-	Error     *report   `xml:"error"`
-	Output    *report   `xml:"system-out"`
-	suite     int
-}
+const (
+	// maxExplained is how many failed cases of one file have their text read. The rest are only named.
+	maxExplained = 60
+	// maxPendingText is how many bytes of failures' text are held until it is known whether a retry passed.
+	maxPendingText = 16 << 20
+)
 
-// A report is the text of an element, and where that is in the file.
-type report struct {
-	message, text string
-	first, last   int
-}
-
-func (r *report) UnmarshalXML(d *xml.Decoder, start xml.StartElement) error {
-	var element struct {
-		Message string `xml:"message,attr"`
-		Text    string `xml:",chardata"`
+// readTestJUnit reads a test runner's report. A test that both failed and passed was retried, and counts as passed.
+func (r *Rules) readTestJUnit(f *File, in io.Reader) error {
+	var failures []testCase
+	passed := map[caseID]bool{}
+	pendingText := 0
+	err := eachCase(in, func(c testCase) {
+		c.id.name = shorten(strings.TrimSpace(logs.Plain(c.id.name)), maxName, 0)
+		c.id.class = shorten(c.id.class, maxName, 0)
+		switch {
+		case c.id.name == "", c.failure == nil && c.skipped:
+		case c.failure == nil && len(f.passed) < maxPassedTests:
+			passed[c.id] = true
+			f.passed = append(f.passed, c.id.name)
+		case c.failure != nil && len(failures) < 4*maxFailedTests:
+			pendingText += len(c.failure.text) + len(c.failure.message)
+			if pendingText > maxPendingText {
+				c.failure = &element{}
+			}
+			failures = append(failures, c)
+		}
+	})
+	for _, c := range failures {
+		switch {
+		case passed[c.id] || c.informing || strings.HasPrefix(c.failure.message, "*** NON-BLOCKING FAILURE"):
+			f.excused = append(f.excused, c.id.name)
+		case len(f.sections) < maxExplained:
+			f.sections = append(f.sections, r.readFailedCase(f.path, c))
+		default:
+			f.sections = append(f.sections, &section{step: StepOf(f.path), source: fromTestCase, failedTests: []string{c.id.name}})
+		}
 	}
-	r.first, _ = d.InputPos()
-	err := d.DecodeElement(&element, &start)
-	r.last, _ = d.InputPos()
-	r.message, r.text = element.Message, element.Text
 	return err
 }
 
-// locate finds a line of the text in the file. Some writers escape line feeds, which puts all on one.
-func (r *report) locate(number int) int { return min(r.first+number-1, r.last) }
-
-// eachCase calls visit for every case that can be read, and for a failure that is cut off.
-func eachCase(in io.Reader, visit func(testCase)) error {
-	decoder := xml.NewDecoder(&mender{in: bufio.NewReader(in)})
-	decoder.Strict = false
-	decoder.CharsetReader = func(_ string, in io.Reader) (io.Reader, error) { return in, nil }
-	suite, elements := 0, 0
-	for {
-		token, err := decoder.Token()
-		if errors.Is(err, io.EOF) && elements > 0 {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		start, ok := token.(xml.StartElement)
-		if !ok {
-			continue
-		}
-		elements++
-		switch start.Name.Local {
-		case "testsuite":
-			suite++
-		case "testcase":
-			c := testCase{suite: suite}
-			err := decoder.DecodeElement(&c, &start)
-			if c.Failure == nil {
-				c.Failure = c.Error
-			}
-			if err == nil || c.Failure != nil {
-				visit(c)
-			}
-			if err != nil {
-				return err
-			}
-		}
+// readFailedCase reads a failure's text as a log, with its message in front if that adds anything.
+func (r *Rules) readFailedCase(path string, c testCase) *section {
+	text, addedLines := c.failure.text, 0
+	message := strings.TrimSpace(c.failure.message)
+	if start, _, _ := strings.Cut(message, "\n"); strings.Contains(message, " ") && !strings.Contains(text, start) {
+		text = message + "\n" + text
+		addedLines = strings.Count(message, "\n") + 1
 	}
+	s := &section{step: StepOf(path), source: fromTestCase, caseName: c.id.name}
+	l := r.newLog(path, s)
+	l.fileLine = func(number int) int { return c.failure.fileLine(max(number-addedLines, 1)) }
+	l.readText(text)
+	return s
 }
 
-// A mender removes what test runners write into XML although it is not allowed there.
-type mender struct {
-	in   *bufio.Reader
-	rest []byte
+// stepDescriptions turn the names of ci-operator's cases into those of its steps.
+var stepDescriptions = []struct {
+	pattern *regexp.Regexp
+	step    string
+}{
+	{regexp.MustCompile(`^Run multi-stage test (?:pre|test|post) phase$`), ""},
+	{regexp.MustCompile(`^Run (?:multi-stage test|template) (?P<test>\S+) - (\S+) container \S+$`), "$2"},
+	{regexp.MustCompile(`^Run (?:multi-stage test|multi-stage step|template|test) (\S+)(?: - container \S+)?$`), "$1"},
+	{regexp.MustCompile(`^(?:Build|Clone|Store) .* and (?:tag|save) it as (\S+)$`), "$1"},
+	{regexp.MustCompile(`^Build image (\S+) from the repository$`), "$1"},
+	{regexp.MustCompile(`^Find the input image (\S+) and tag it into the pipeline$`), "[input:$1]"},
+	{regexp.MustCompile(`^(?:Import|Create) the release (?:payload|image) "([^"]+)" .*$`), "[release:$1]"},
 }
 
-// forbidden matches colours, whose escape may be raw, a reference or already replaced, and control characters.
-var forbidden = regexp.MustCompile(`(?i)(?:\x1b|\x{FFFD}|&#x0*1b;|&#0*27;)\[[\d;]*[mk]|[\x00-\x08\x0b\x0c\x0e-\x1f]|&#x0*(?:[0-8bcef]|1[\da-f]);|&#0*(?:[0-8]|1[124-9]|2\d|3[01]);`)
-
-func (m *mender) Read(p []byte) (int, error) {
-	for len(m.rest) == 0 {
-		// No character, colour or reference spans a '>'.
-		piece, err := m.in.ReadBytes('>')
-		if len(piece) == 0 {
-			return 0, err
+// describedStep returns the step that a case of ci-operator's is about, and its test if the case names that.
+func describedStep(name string) (step, test string) {
+	for _, d := range stepDescriptions {
+		if d.pattern.MatchString(name) {
+			return d.pattern.ReplaceAllString(name, d.step), d.pattern.ReplaceAllString(name, "$test")
 		}
-		if needsMending(piece) {
-			piece = bytes.ToValidUTF8(forbidden.ReplaceAll(piece, nil), []byte("?"))
-		}
-		m.rest = piece
 	}
-	n := copy(p, m.rest)
-	m.rest = m.rest[n:]
-	return n, nil
+	return "", ""
 }
 
-// needsMending spares the regular expression nearly all of a file, and the references that Go's encoder writes.
-func needsMending(piece []byte) bool {
-	for i, c := range piece {
-		if c < ' ' && c != '\t' && c != '\n' && c != '\r' || c == '&' && startsWith(piece[i:], "&#") && !startsWith(piece[i:], "&#34;", "&#39;", "&#xA;", "&#x9;", "&#xD;") {
-			return true
+// readOperatorJUnit reads ci-operator's report, whose cases are steps and phases.
+func (r *Rules) readOperatorJUnit(f *File, in io.Reader) error {
+	return eachCase(in, func(c testCase) {
+		name := logs.Plain(c.id.name)
+		step, test := describedStep(name)
+		f.addMultiStageTest(test)
+		if !c.skipped {
+			f.addStep(Step{Name: step, Result: stepResult(c.failure != nil)})
 		}
-	}
-	return !utf8.Valid(piece) || bytes.Contains(piece, []byte("\uFFFD["))
+		if c.failure == nil || len(f.sections) >= maxExplained {
+			return
+		}
+		first := &section{step: step, source: fromOperator}
+		if strings.Contains(name, " container ") {
+			first.source = fromQuotedTail
+		} else if !strings.HasSuffix(name, " post phase") {
+			f.likelyResult = prow.Failure
+		}
+		l := r.newLog(f.path, first)
+		l.operator = &operatorState{}
+		l.fileLine = c.failure.fileLine
+		quoted := l.readText(cmp.Or(c.failure.text, c.failure.message))
+		if phase, ok := strings.CutSuffix(strings.TrimPrefix(name, "Run multi-stage test "), " phase"); ok {
+			quoted.fillPhase(phase)
+		}
+		f.merge(quoted)
+	})
 }

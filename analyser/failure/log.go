@@ -7,151 +7,144 @@ import (
 	"iter"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/ci-analyser/ci-analyser/internal/logs"
-	"github.com/ci-analyser/ci-analyser/prow"
 )
 
-// maxExcerpts is how many steps' output is kept from one console log: the first ones, and the last.
-const maxExcerpts = 12
+// maxSections is how many sections are kept of one console log: the first ones, and the last.
+const maxSections = 12
 
-// A File is what one file says about a build, for [Rules.Assemble].
-type File struct {
-	path string
-	role Role
-
-	steps    []stepNews
-	tests    []string // ci-operator's multi-stage tests
-	passages []passage
-	passed   []string
-	excused  []string // tests whose failure did not count
-	gaps     []Gap
-
-	result prow.Result // as the file states it
-	hint   prow.Result // as the file suggests it
-	reason string      // the last element of ci-operator's first reason
-}
-
-// A Log listens to one log. It keeps a few megabytes at most, however long that is.
+// A Log reads one log. It keeps a few megabytes at most, however long that is.
 type Log struct {
-	rules  *Rules
-	file   File
-	open   *excerpt
-	closed []*excerpt
-	// locate turns the number of a heard line into that of a line of the file.
-	locate func(int) int
+	rules *Rules
+	file  File
+	open  *section
+	// fileLine turns the number of a line into that of the file's line which holds it.
+	fileLine func(int) int
 
-	console *console  // nil unless ci-operator may be speaking
-	entries *unpacker // nil unless the log is ci-operator.log
+	operator *operatorState // nil unless ci-operator's messages may be in the log
+	jsonLog  *jsonLog       // nil unless the log is ci-operator.log
 }
 
-// NewLog returns a listener for the log at path, whose role must be one of a log.
+// NewLog returns a handler for the log at path, whose role must be one of a log.
 func (r *Rules) NewLog(path string) *Log {
-	l := r.newLog(path, &excerpt{step: StepOf(path), first: 1})
+	l := r.newLog(path, &section{step: StepOf(path)})
 	switch l.file.role {
 	case ConsoleLog:
-		l.console = &console{}
+		l.operator = &operatorState{}
 	case OperatorLog:
-		inner := r.newLog(path, l.open)
-		inner.console = &console{}
-		l.entries = &unpacker{log: inner, scanner: logs.NewScanner(r.sieve, inner)}
-		inner.locate = l.entries.locate
+		console := r.newLog(path, l.open)
+		console.operator = &operatorState{}
+		l.jsonLog = &jsonLog{console: console, scanner: logs.NewScanner(r.prefilter, console)}
+		console.fileLine = l.jsonLog.fileLine
 	}
 	return l
 }
 
-func (r *Rules) newLog(path string, first *excerpt) *Log {
-	return &Log{rules: r, file: newFile(path), open: first, locate: func(n int) int { return n }}
+func (r *Rules) newLog(path string, first *section) *Log {
+	l := &Log{rules: r, file: newFile(path), fileLine: func(number int) int { return number }}
+	l.openSection(first, 1)
+	return l
 }
 
-func newFile(path string) File {
-	f := File{path: path, role: RoleOf(path)}
-	if test, _ := folderOf(path); test != "" && (f.role == StepLog || f.role == StepFinished) {
-		f.tests = []string{test}
-		f.note(stepNews{Step: Step{Name: StepOf(path)}})
-	}
-	return f
+// readText reads a whole log that came inside another file.
+func (l *Log) readText(text string) File {
+	return l.Close(logs.Scan(strings.NewReader(text), l.rules.prefilter, l).Tail())
 }
 
 // HandleLine implements [logs.Handler].
-func (l *Log) HandleLine(line logs.Line) bool {
-	if l.entries != nil {
-		l.entries.unpack(line)
+func (l *Log) HandleLine(raw logs.Line) bool {
+	if l.jsonLog != nil {
+		l.jsonLog.handleEntry(raw)
 		return true
 	}
-	h := headOf(line.Text)
-	if l.console != nil && l.hearOperator(line, h) {
-		return l.open.follow > 0
+	l.open.current = raw
+	line := newLogLine(raw)
+	if l.operator == nil || !l.handleOperatorLine(line) {
+		l.open.handleLine(line)
 	}
-	return l.open.hear(line, h)
+	return l.open.keepNext > 0
 }
 
-// cut ends the open excerpt above a line, and opens the next.
-// Output that belongs to no step is ci-operator's chatter, and is dropped.
-func (l *Log) cut(line logs.Line, next *excerpt) {
-	if e := l.open; e.step != "" || e.origin != fromOutput {
-		e.finish(above(line, tailLines))
-		l.closed = append(l.closed[:min(len(l.closed), maxExcerpts-1)], e)
+func (l *Log) openSection(s *section, firstLine int) {
+	s.path = l.file.path
+	s.firstLine = firstLine
+	if s.source != fromOutput {
+		s.keepNext = messageLines
 	}
-	l.open = next
+	l.open = s
 }
 
-// Close ranks what was heard. The tail is the scanner's, after a flush.
+// cut ends the open section above the current line, and opens the next below it. Output that
+// belongs to no step is only ci-operator's account of its progress, and is dropped.
+func (l *Log) cut(next *section) {
+	line := l.open.current
+	if !l.open.isUnattributed() {
+		l.open.keepTail(linesAbove(line, tailLines))
+		l.file.sections = append(atMost(maxSections-1, l.file.sections), l.open)
+	}
+	l.open.current = logs.Line{}
+	next.current = line
+	l.openSection(next, line.Number+1)
+}
+
+// Close analyses what was kept. The tail is the scanner's, after a flush.
 func (l *Log) Close(tail iter.Seq[logs.Line]) File {
-	if l.entries != nil {
-		return l.entries.log.Close(l.entries.scanner.Tail())
+	if l.jsonLog != nil {
+		return l.jsonLog.console.Close(l.jsonLog.scanner.Tail())
 	}
-	last := l.open
-	last.finish(tail)
-	excerpts := l.closed
-	if l.console == nil || !l.console.spoke || last.step != "" || last.origin != fromOutput || len(excerpts) == 0 {
-		excerpts = append(excerpts, last)
+	f, last := &l.file, l.open
+	last.keepTail(tail)
+	isOperatorProgress := last.isUnattributed() && len(f.sections) > 0
+	if !isOperatorProgress {
+		f.sections = append(f.sections, last)
 	}
-	for _, e := range excerpts {
-		l.file.passages = append(l.file.passages, l.digest(e))
-		l.file.passed = slices.AppendSeq(l.file.passed, maps.Keys(e.runner.passed))
+	for _, s := range f.sections {
+		f.passed = slices.AppendSeq(f.passed, maps.Keys(s.tests.passed))
+		l.analyse(s)
 	}
-	if last.removed && last.last <= 2 {
-		l.file.gap("the log was removed for holding sensitive information")
+	if last.removed && last.lastLine <= 2 {
+		f.addGap("the log was removed for holding sensitive information")
 	}
-	if l.console != nil {
-		l.closeConsole()
-	} else if l.file.role == StepLog && last.ending != unremarked {
-		l.file.note(stepNews{Step: Step{Name: last.step, Result: StepFailed}})
+	if l.operator != nil {
+		l.settleResult()
+	} else if f.role == StepLog && last.ending != endedQuietly {
+		f.addStep(Step{Name: last.step, Result: StepFailed})
 	}
-	return l.file
+	return *f
 }
 
-func (f *File) gap(reason string) { f.gaps = append(f.gaps, Gap{Path: f.path, Reason: reason}) }
-
-// An unpacker turns ci-operator.log back into the console log, and has that read.
-type unpacker struct {
-	log     *Log
+// A jsonLog turns ci-operator.log, whose lines are such as
+//
+//	{"level":"info","msg":"Running step e2e-install.","time":"2031-03-04T01:00:00Z"}
+//
+// back into the console log, and has that read.
+type jsonLog struct {
+	console *Log
 	scanner *logs.Scanner
-	lines   int
-	starts  []int // the unpacked line at which each entry starts
-	numbers []int // and its line in the file
+	lines   int   // written to the scanner
+	starts  []int // the console line at which each entry starts
+	numbers []int // and the entry's line in the file
 }
 
-func (u *unpacker) unpack(line logs.Line) {
-	if startsWith(line.Text, `{"level":"debug"`, `{"level":"trace"`) {
-		return
-	}
+func (j *jsonLog) handleEntry(line logs.Line) {
 	var entry struct{ Level, Msg, Time string }
-	if json.Unmarshal(line.Text, &entry) != nil {
+	if json.Unmarshal(line.Text, &entry) != nil || entry.Level == "debug" || entry.Level == "trace" {
 		return
 	}
-	stamp := "INFO"
-	if levelOf(entry.Level) == serious {
-		stamp = "ERRO"
+	label := "INFO"
+	if levelOf(entry.Level) == levelError {
+		label = "ERRO"
 	}
-	text := fmt.Appendf(nil, "%s[%s] %s\n", stamp, entry.Time, entry.Msg)
-	u.starts, u.numbers = append(u.starts, u.lines+1), append(u.numbers, line.Number)
-	u.lines += bytes.Count(text, []byte("\n"))
-	_, _ = u.scanner.Write(text) // it never fails
+	text := fmt.Appendf(nil, "%s[%s] %s\n", label, entry.Time, entry.Msg)
+	j.starts = append(j.starts, j.lines+1)
+	j.numbers = append(j.numbers, line.Number)
+	j.lines += bytes.Count(text, []byte("\n"))
+	_, _ = j.scanner.Write(text) // it never fails
 }
 
-func (u *unpacker) locate(number int) int {
-	i, _ := slices.BinarySearch(u.starts, number+1)
-	return u.numbers[i-1]
+func (j *jsonLog) fileLine(number int) int {
+	next, _ := slices.BinarySearch(j.starts, number+1)
+	return j.numbers[next-1]
 }

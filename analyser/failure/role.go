@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/ci-analyser/ci-analyser/internal/logs/lex"
 )
 
 // A Role is what a file is to this package.
@@ -20,11 +22,12 @@ const (
 	OperatorJUnit      // junit_operator.xml or junit_job.xml
 	StepGraph          // ci-operator-step-graph.json
 	StepFinished       // a step's finished.json
+	PodInfo            // podinfo.json, which says nothing of use about a passing build
 )
 
 // IsLog reports whether the file is for [Rules.NewLog] rather than [Rules.Read].
 func (r Role) IsLog() bool {
-	return r == StepLog || r == FailedLog || r == ConsoleLog || r == OperatorLog
+	return slices.Contains([]Role{StepLog, FailedLog, ConsoleLog, OperatorLog}, r)
 }
 
 // RoleOf returns the role of the file at a slash path relative to the build's root.
@@ -39,6 +42,8 @@ func RoleOf(name string) Role {
 		return OperatorJUnit
 	case "artifacts/ci-operator-step-graph.json":
 		return StepGraph
+	case "podinfo.json":
+		return PodInfo
 	}
 	folder, base := path.Split(name)
 	// A test of one container keeps its files in artifacts/test, whatever its name.
@@ -50,7 +55,7 @@ func RoleOf(name string) Role {
 		return StepFinished
 	case strings.HasSuffix(base, ".failed.log"):
 		return FailedLog
-	case path.Ext(base) == ".xml" && (strings.Contains(folder, "junit") || containsAny(base, "unit", "test", "result", "report", "e2e")):
+	case path.Ext(base) == ".xml" && (strings.Contains(folder, "junit") || lex.ContainsAny(base, "unit", "test", "result", "report", "e2e")):
 		return TestJUnit
 	}
 	return Ignored
@@ -64,14 +69,11 @@ func StepOf(name string) string {
 	return ""
 }
 
+// folderOf returns the two folders of a file under artifacts/<test>/<step>/.
 func folderOf(name string) (test, step string) {
 	parts := strings.SplitN(name, "/", 4)
 	if len(parts) < 4 || parts[0] != "artifacts" || parts[2] == "artifacts" {
 		return "", ""
 	}
 	return parts[1], parts[2]
-}
-
-func containsAny(text string, parts ...string) bool {
-	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
 }

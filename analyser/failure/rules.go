@@ -4,6 +4,7 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,14 +16,12 @@ import (
 //go:embed rules.yaml
 var builtIn []byte
 
-// An Extension adds to the embedded rules, which have the same form.
-//
-// A pattern matches whole words anywhere in a line, in any letter case. In it,
-// "*" is any text, a leading "^" is the start of the line and a trailing "$" its end.
+// An Extension adds to the embedded rules, which have the same form. Each string
+// in a list is a [Pattern].
 type Extension struct {
 	// Infrastructure is tried in order, before the embedded entries.
 	Infrastructure []Outage `yaml:"infrastructure,omitempty"`
-	// Noise is never listed.
+	// Noise is never a key line.
 	Noise []string `yaml:"noise,omitempty"`
 	// Harmless lines say that the run goes on: warnings and retries.
 	Harmless []string `yaml:"harmless,omitempty"`
@@ -34,9 +33,13 @@ type Extension struct {
 	Trouble []string `yaml:"trouble,omitempty"`
 	// Causes say why something failed, and rank a line up.
 	Causes []string `yaml:"causes,omitempty"`
-	// Symptoms only say that something failed, and rank a line down. A cause
+	// Symptoms say what went wrong but not why, and rank a line down. A cause
 	// that lies within a symptom's match is not one.
 	Symptoms []string `yaml:"symptoms,omitempty"`
+	// Timeouts are the symptoms that say that time ran out.
+	Timeouts []string `yaml:"timeouts,omitempty"`
+	// Summaries only repeat that something else failed, as "BUILD FAILED" does.
+	Summaries []string `yaml:"summaries,omitempty"`
 	// Assertions are suspicious inside a failed test.
 	Assertions []string `yaml:"assertions,omitempty"`
 	// Recoveries say that a wait has ended well.
@@ -55,8 +58,12 @@ type Outage struct {
 	Match  []string `yaml:"match,omitempty"`
 	With   []string `yaml:"with,omitempty"`
 	Unless []string `yaml:"unless,omitempty"`
-	// Operator is like Match, but only for what ci-operator itself reports. From
-	// a step, the same words are about the cluster under test.
+	// PublicHost also asks that the line names a public host, such as "get.example.com".
+	PublicHost bool `yaml:"public_host,omitempty"`
+	// NotInAssertion leaves out a test's failure message, which is about the product under test.
+	NotInAssertion bool `yaml:"not_in_assertion,omitempty"`
+	// Operator is like Match, but only for what Prow or ci-operator itself reports.
+	// From a step, the same words are about the cluster under test.
 	Operator []string `yaml:"operator,omitempty"`
 	// Reasons are last elements of ci-operator's reason for failing the job.
 	Reasons []string `yaml:"reasons,omitempty"`
@@ -64,19 +71,19 @@ type Outage struct {
 
 // Rules read builds. They are safe for concurrent use.
 type Rules struct {
-	noise, harmless, crashes, errors, trouble phrases
-	causes, symptoms, assertions, recoveries  phrases
-	teardown                                  phrases
+	noise, harmless, crashes, errors, trouble, causes patterns
+	symptoms, timeouts, summaries                     patterns
+	assertions, recoveries, teardown                  patterns
 
-	outages  []outage
-	literals []string
-	sieve    *logs.Prefilter // for logs inside other files
+	outages   []outage
+	literals  []string
+	prefilter *logs.Prefilter // for logs inside other files
 }
 
+// An outage is an [Outage] with its patterns compiled.
 type outage struct {
-	kind, check                   string
-	reasons                       []string
-	match, with, unless, operator phrases
+	Outage
+	match, with, unless, operator patterns
 }
 
 // troubleLiterals bring suspicious lines out of the middle of a log. The end of
@@ -92,11 +99,12 @@ func NewRules(more Extension) (*Rules, error) {
 	if err := yaml.Unmarshal(builtIn, &base); err != nil {
 		return nil, fmt.Errorf("embedded failure rules: %w", err)
 	}
-	var faults []error
-	compile := func(lists ...[]string) (compiled phrases) {
-		for _, pattern := range slices.Concat(lists...) {
-			p, err := compilePhrase(pattern)
-			compiled, faults = append(compiled, p), append(faults, err)
+	var errs []error
+	compile := func(lists ...[]string) (compiled patterns) {
+		for _, source := range slices.Concat(lists...) {
+			p, err := CompilePattern(source)
+			compiled = append(compiled, p)
+			errs = append(errs, err)
 		}
 		return compiled
 	}
@@ -108,33 +116,35 @@ func NewRules(more Extension) (*Rules, error) {
 		trouble:    compile(more.Trouble, base.Trouble),
 		causes:     compile(more.Causes, base.Causes),
 		symptoms:   compile(more.Symptoms, base.Symptoms),
+		timeouts:   compile(more.Timeouts, base.Timeouts),
+		summaries:  compile(more.Summaries, base.Summaries),
 		assertions: compile(more.Assertions, base.Assertions),
 		recoveries: compile(more.Recoveries, base.Recoveries),
 		teardown:   compile(more.Teardown, base.Teardown),
-		literals:   slices.Concat(troubleLiterals, runnerLiterals, operatorLiterals, more.literals()),
+		literals:   slices.Concat(troubleLiterals, sectionLiterals, runnerLiterals, operatorLiterals, more.literals()),
 	}
 	for i, o := range slices.Concat(more.Infrastructure, base.Infrastructure) {
 		if o.Kind == "" || o.Check == "" || len(o.Match)+len(o.Operator)+len(o.Reasons) == 0 {
-			faults = append(faults, fmt.Errorf("infrastructure entry %d needs a kind, a check and something to match", i+1))
+			errs = append(errs, fmt.Errorf("infrastructure entry %d needs a kind, a check and something to match", i+1))
 		}
-		r.outages = append(r.outages, outage{o.Kind, o.Check, o.Reasons, compile(o.Match), compile(o.With), compile(o.Unless), compile(o.Operator)})
+		r.outages = append(r.outages, outage{o, compile(o.Match), compile(o.With), compile(o.Unless), compile(o.Operator)})
 	}
-	if err := errors.Join(faults...); err != nil {
+	if err := errors.Join(errs...); err != nil {
 		return nil, fmt.Errorf("failure rules: %w", err)
 	}
-	r.sieve = logs.NewPrefilter(r.literals)
+	r.prefilter = logs.NewPrefilter(r.literals)
 	return r, nil
 }
 
 // literals returns the longest fixed part of each pattern that makes a line
-// suspicious, so that such a line is heard anywhere in a log.
+// suspicious, so that such a line is found anywhere in a log.
 func (e Extension) literals() (literals []string) {
-	patterns := slices.Concat(e.Crashes, e.Errors, e.Trouble, e.Causes)
+	sources := slices.Concat(e.Crashes, e.Errors, e.Trouble, e.Causes, e.Timeouts)
 	for _, o := range e.Infrastructure {
-		patterns = append(patterns, o.Match...)
+		sources = append(sources, o.Match...)
 	}
-	for _, pattern := range patterns {
-		parts := strings.Split(strings.Trim(pattern, "^$"), "*")
+	for _, source := range sources {
+		parts := strings.Split(strings.Trim(source, "^$"), "*")
 		if longest := slices.MaxFunc(parts, func(a, b string) int { return len(a) - len(b) }); len(longest) >= 4 {
 			literals = append(literals, longest)
 		}
@@ -142,23 +152,38 @@ func (e Extension) literals() (literals []string) {
 	return literals
 }
 
-// Literals returns what a [Log] needs to hear, for [logs.NewPrefilter].
+// Literals returns the strings that mark the lines which a [Log] needs, for [logs.NewPrefilter].
 func (r *Rules) Literals() []string { return slices.Clone(r.literals) }
 
-// outageIn returns the outage that a line in lower case shows, or nil.
-func (r *Rules) outageIn(lower string, fromOperator bool) *outage {
+// publicHost is a host name of two or three labels, with no port. What a job
+// deploys has a longer name, such as "api.ci-x7k2p.example.com", or a local one.
+var publicHost = regexp.MustCompile(`(?:://|(?:lookup|host:?|resolve|enotfound|connect\w* to) ['"]?)(?:[a-z0-9-]+\.){1,2}(?:com|org|net|io|dev|sh|co|app|cloud)(?::443)?(?:$|[^\w.:-]|:\D)`)
+
+// outageIn returns the outage that a statement shows, or nil.
+func (r *Rules) outageIn(s *statement, fromOperator bool) *outage {
 	for i := range r.outages {
 		o := &r.outages[i]
-		if (o.match.in(lower) && (len(o.with) == 0 || o.with.in(lower)) || fromOperator && o.operator.in(lower)) && !o.unless.in(lower) {
+		shown := o.isShownBy(s) || fromOperator && o.operator.match(s.search)
+		if shown && !o.unless.match(s.search) {
 			return o
 		}
 	}
 	return nil
 }
 
+func (o *outage) isShownBy(s *statement) bool {
+	if !o.match.match(s.search) || o.NotInAssertion && s.isAssertion() {
+		return false
+	}
+	if o.PublicHost && !publicHost.MatchString(s.search.lower) {
+		return false
+	}
+	return len(o.with) == 0 || o.with.match(s.search)
+}
+
 // outageFor returns the outage that ci-operator's reason stands for, or nil.
 func (r *Rules) outageFor(reason string) *outage {
-	if i := slices.IndexFunc(r.outages, func(o outage) bool { return slices.Contains(o.reasons, reason) }); i >= 0 {
+	if i := slices.IndexFunc(r.outages, func(o outage) bool { return slices.Contains(o.Reasons, reason) }); i >= 0 {
 		return &r.outages[i]
 	}
 	return nil

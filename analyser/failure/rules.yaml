@@ -1,6 +1,6 @@
 # What the wording of a log line says about it. The Extension type in rules.go
-# describes each list and the patterns. Lines are matched without their colours,
-# leading time, indentation and "file.go:12:" prefix.
+# describes each list, and pattern.go the patterns. Lines are matched without their
+# colours, prefixes, indentation and "file.go:12:" prefix.
 
 infrastructure:
   - kind: lease
@@ -47,40 +47,88 @@ infrastructure:
       [insufficientinstancecapacity, insufficientcapacity, "zone_resource_pool_exhausted*", does not have enough resources available,
        allocationfailed, zonalallocationfailed, "overconstrained*allocationrequest", skunotavailable, "not have sufficient*capacity"]
 
-  - kind: network
-    check: Check DNS, the proxy and the remote service's status from the build cluster, then run the job again.
-    # Only public names count: the others are the cluster under test's.
-    match:
-      ["could not resolve host: *.com", "could not resolve host: *.org", "could not resolve host: *.io", "could not resolve host: *.net",
-       "could not resolve host: *.dev", "fatal: unable to access*timed out", "rpc failed; curl", "rpc failed; http 50*",
-       "rpc failed; http 429"]
-    unless: [.svc, .local, .apps., "host: api.", "lookup api."]
-  - kind: network
-    check: A service that the job depends on failed. Check its status page, then run the job again.
-    match: *unavailable
-    with:
+  # Another service's 5xx or 429. An answer that a test asserts on is the product's own.
+  - kind: service
+    check: The cloud's own API failed. Check its status page, then run the job again.
+    match: &server-error
+      ["googleapi: error 50*", "status: 50*", "status 50*", "statuscode: 50*", "statuscode=50*", "code 50*", "code: 50*",
+       "error: 50*", "error 50*", "http 50*", "response 50*", "returned 50*", "status: 429", "status 429", "statuscode: 429",
+       "statuscode=429", "code 429", "code: 429", "error: 429", "error 429", "http 429", "response 429", "returned 429",
+       too many requests, 500 internal server error, bad gateway, service unavailable, gateway timeout, gateway time-out]
+    with: &cloud-sdk
+      ["operation error *https response error", "an error occurred (*) when calling the * operation", "googleapi: error",
+       "status code: *, request id:", "response *error code:", "statuscode=*code=\"*", "error: (gcloud.*)*httperror"]
+  - kind: service
+    check: &service-failed A service that the job depends on failed. Check its status page, then run the job again.
+    match: *server-error
+    with: &well-known-services
       ["https://github.com", "https://api.github.com", githubusercontent.com, "/@v/", "verifying module", "verifying go.mod", "https://go.dev",
        "https://*.googleapis.com", "https://*.amazonaws.com", management.azure.com, "*.whl", "/-/*.tgz", "^npm err*http*",
        registry.terraform.io, releases.hashicorp.com, galaxy.ansible.com, mirror.openshift.com, dl.k8s.io, get.helm.sh,
-       "unable to access 'https://", error downloading, "failed to fetch http*", "lookup github.com", "/simple/"]
-    unless: [.svc, .apps., .elb., .execute-api., eks.amazonaws.com, "runbook*"]
-  - kind: network
-    check: A package mirror failed. Check it from the build cluster, then run the job again.
-    match: [failed to download metadata for repo, all mirrors were tried, no more mirrors to try]
-    unless: ["404"]
-
+       "unable to access 'https://", rpc failed, "failed to fetch http*", "lookup github.com", "/simple/"]
+    unless: &own-hosts [.svc, .local, localhost, 127.0.0.1, .apps., .elb., .execute-api., eks.amazonaws.com, "runbook*"]
   - kind: service
-    check: The cloud's own API failed. Check its status page, then run the job again.
-    match: ["googleapi: error 50*", "operation error *https response error statuscode: 50*"]
+    check: *service-failed
+    match: *server-error
+    public_host: true
+    not_in_assertion: true
+    unless: *own-hosts
+  - kind: service
+    check: *service-failed
+    match: *server-error
+    with: ["download*", "upload*", "publish*"]
+    not_in_assertion: true
+    unless: *own-hosts
+
+  - kind: cloud
+    check: The cloud's API refused a request. Check the account's credentials, permissions and resources, and what the provider has changed.
+    match: *cloud-sdk
+    unless: [to equal, not equal, to contain, want, "expected *, got"]
+
+  - kind: network
+    check: Check DNS, the proxy and the remote service's status from the build cluster, then run the job again.
+    match:
+      [could not resolve host, unable to resolve host, no such host, name or service not known, server misbehaving, enotfound, eai_again,
+       temporary failure in name resolution, temporary failure resolving, i/o timeout, tls handshake timeout, connection timed out,
+       connection reset by peer, network is unreachable, "curl: (7)", "curl: (28)", "curl: (35)"]
+    public_host: true
+    not_in_assertion: true
+    unless: *own-hosts
+  - kind: network
+    check: &download-failed A download failed. Check that its address still works from the build cluster, then run the job again.
+    match: *unavailable
+    with: *well-known-services
+    unless: *own-hosts
+  - kind: network
+    check: *download-failed
+    match:
+      ["failed to download", "error downloading", "download failed", "could not download", "unable to download", "failed to fetch",
+       "could not transfer artifact", "failed to retrieve", "error while installing"]
+    public_host: true
+    not_in_assertion: true
+    unless: *own-hosts
+  - kind: network
+    check: *download-failed
+    match:
+      [failed to download metadata for repo, all mirrors were tried, no more mirrors to try, "rpc failed; curl", "curl: (18)",
+       "fatal: unable to access*timed out", "could not resolve host: *.com", "could not resolve host: *.org", "could not resolve host: *.io",
+       "could not resolve host: *.net", "could not resolve host: *.dev"]
+    unless: [.svc, .local, .apps., "host: api.*.*.*"]
+
+  - kind: missing image
+    check: An image that the job starts from does not exist. Check the job's base images, and the job that should publish it.
+    operator: ["unable to import tag*not found", "unable to import tag*manifest unknown", "could not resolve base image*not found"]
 
   - kind: build cluster
     check: Check the build cluster's capacity and health; the job's own code was not at fault.
     operator:
       [pod pending for more than, "didn't start running within", nodes are available, pod has not been scheduled, evicted,
        the node was low on resource, "pod*was deleted", "etcdserver:", failed to create pod sandbox, node shutdown,
-       failed to create or restart, "http2: client connection lost", reason fetchsourcefailed, reason pullbuilderimagefailed]
+       failed to create or restart, "http2: client connection lost", reason fetchsourcefailed, reason pullbuilderimagefailed,
+       "^init container * failed", "^container * could not start", "^the job's pod failed"]
     match: [cannot connect to the docker daemon, errors during bulk transfer, blobs because they do not exist remotely]
-    unless: [manifest unknown]
+    # A change that does not merge fails the init containers too.
+    unless: [manifest unknown, cloning the appropriate refs failed, failed to clone refs, merge conflict]
     reasons:
       [pod_pending, initializing_namespace, creating_service_account, creating_roles, binding_roles, create_dockercfg_secrets,
        gsm_client, resolving_inputs, tagging_input_image, tagging_output_image, promoting_images, executing_post,
@@ -113,6 +161,12 @@ noise:
   - contained potentially sensitive information
   # Shells and build tools
   - "^+"
+  - "^travis_*"
+  - "^$ "
+  - "^the command * exited with 0."
+  - not a problem with npm
+  - "^done. your build exited"
+  - "-> /*.log$"
   - "^-\t" # a diff
   - "^make*: *error"
   - "^make*: leaving directory"
@@ -186,6 +240,9 @@ noise:
   - "^> enter"
   - "^< exit"
   - "^step:"
+  - "^end step:"
+  - '^{"time":*"action":'
+  - '^{"action":'
   - " >>$"
   - "^<< "
   - "^fail! --"
@@ -263,8 +320,8 @@ crashes:
 
 errors:
   - ^error
+  - "panicked at"
   - ^fatal
-  - "^npm err*"
   - "^erro["
   - "^fata["
   - "^fail:"
@@ -277,6 +334,7 @@ errors:
   - "^❌"
   - " error: "
   - " fail: "
+  - " failed: "
   - " fatal: "
   - "[error]"
   - "[fatal]"
@@ -356,35 +414,65 @@ symptoms:
   - "localhost:8080*refused"
   - current-context is not set
   - no context exists
-  # Wrappers
-  - ^process did not finish before
+  # What a failure looks like from outside
   - is not recoverable
   - returned status
-  - "====="
-  - timed out
-  - deadline exceeded
   - progress deadline
   - waiting for
   - "waitingfor*"
   - failed to wait
   - did not become
-  - exit status
-  - exit code
-  - exited with
-  - non-zero
-  - "fail, * pass, * skip"
-  - "tests failed"
-  - "test failed"
-  - "see*for details"
-  - see above
-  - one or more
-  - "the build * failed after"
-  - "build error: "
   - context canceled
   - execution cancelled
   - imagepullbackoff
   - log bundle
   - must-gather
+
+timeouts: [timed out, deadline exceeded, did not finish before, did not complete within, timeout waiting, timeout while waiting, timeout occurred]
+
+summaries:
+  # Exits
+  - exit status
+  - exit code
+  - exited with
+  - non-zero
+  - "failed * times."
+  # Totals
+  - "====="
+  - "fail, * pass, * skip"
+  - "passed*failed"
+  - "failed*passed"
+  - "tests*failure*"
+  - "examples*failure*"
+  - "tests*assertions"
+  - "runs*assertions"
+  - "executed * of"
+  - total time
+  # Wrappers
+  - "tests failed"
+  - "test failed"
+  - "tests unsuccessful"
+  - "suite* failed"
+  - "check failed$"
+  - "build failed"
+  - "build failure"
+  - "job failed"
+  - "compilation failed"
+  - "provision* failed$"
+  - "pipeline* failed"
+  - "state: failed$"
+  - command failed
+  - "recipe for target"
+  - "execution failed for task"
+  - "failed to execute goal"
+  - "test summary"
+  - "^npm err*"
+  - "see*for details"
+  - see above
+  - one or more
+  - due to previous
+  - "the build * failed after"
+  - "build error: "
 
 assertions: [expected, expecting, want, wanted, got, should, mismatch, not equal, assert*, "error trace:", unexpected error, timed out after]
 

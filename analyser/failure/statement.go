@@ -4,6 +4,10 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ci-analyser/ci-analyser/internal/logs/lex"
+
+	"github.com/ci-analyser/ci-analyser/internal/logs"
 )
 
 const (
@@ -15,175 +19,250 @@ const (
 
 // A statement is one thing that a log says, on one line or several.
 type statement struct {
-	row             // the first line, with the text of all
-	lower    string // the text as patterns see it
-	from, to int    // the rows that it covers
-	asserted bool   // it is the message with which a test or a tool failed
-	stale    bool   // see markStale
+	logLine              // the first line, with the text of all
+	search   *searchText // the text without a "file.go:12:" before it
+	from, to int         // the range of the section's kept lines that it covers
+	// isMessage means that a test or a tool failed with it.
+	isMessage bool
+	// isTestHeading means that it starts with a failedTestHeading.
+	isTestHeading bool
+	isNoise       bool
+	// isSuperseded means that the log went on to withdraw it; see markSuperseded.
+	isSuperseded bool
 }
 
-// A form is how one kind of program spreads its failure over several lines.
-type form struct {
+func (s *statement) setText(text string) {
+	s.text = text
+	if hasGoPosition(text) {
+		text = text[len(goPosition.FindString(text)):]
+	}
+	s.search = newSearchText(text)
+}
+
+func hasGoPosition(text string) bool {
+	return strings.Contains(text, ".go:") && goPosition.MatchString(text)
+}
+
+// isAssertion reports whether a test's own code printed the statement.
+func (s *statement) isAssertion() bool {
+	return s.isMessage && !lex.HasAnyPrefix(s.text, "Error:", "fatal: [", "failed: [") || hasGoPosition(s.text)
+}
+
+// isListItem recognises "- wanted Ready=True, got Ready=False".
+func (s *statement) isListItem() bool { return lex.HasAnyPrefix(s.search.lower, "- ") }
+
+// A messageFormat is how one kind of program spreads its failure over several lines.
+type messageFormat struct {
 	openers []string
-	// holds reports whether next continues the message that began with first.
-	holds func(first, next row) bool
-	// gist, if set, picks the rows that are the message itself.
-	gist func([]row) []row
+	// continues reports whether next belongs to the message that began with first.
+	continues func(first, next logLine) bool
+	// pick, if set, returns the lines that are the message itself.
+	pick func([]logLine) []logLine
 }
 
-var forms = []form{
+// messageOpeners begin the messages for which the lines that follow are kept.
+var messageOpeners = []string{
+	"[FAILED]", "[PANICKED]", "[TIMEDOUT]", "fail [", "panic: ", "fatal error: ", "fatal: [", "failed: [",
+	"Traceback (", "│ Error:", "WARNING: DATA RACE",
+}
+
+var messageFormats = []messageFormat{
 	{ // Ginkgo 2
 		openers: []string{"[FAILED]", "[PANICKED]", "[TIMEDOUT]"},
-		holds: func(first, next row) bool {
-			return !strings.Contains(first.text, "] in [") && (next.text == "" || next.indent >= first.indent) &&
-				!startsWith(next.text, "< Exit", "> Enter", "•", "[FAILED]", "Full Stack", "Summarizing", "STEP:", ginkgoRule) &&
-				(!strings.HasPrefix(next.text, "In [") || strings.HasPrefix(first.text, "[PANICKED]"))
+		continues: func(first, next logLine) bool {
+			isOnlyTimelineEntry := strings.Contains(first.text, "] in [")
+			isOutdented := next.text != "" && next.indent < first.indent
+			if isOnlyTimelineEntry || isOutdented {
+				return false
+			}
+			if lex.HasAnyPrefix(next.text, "In [") {
+				return lex.HasAnyPrefix(first.text, "[PANICKED]") // whose value comes after its location
+			}
+			return !lex.HasAnyPrefix(next.text, "< Exit", "> Enter", "•", "[FAILED]", "Full Stack", "Summarizing", "STEP:", ginkgoRule)
 		},
 	},
 	{ // Ginkgo 1, which names the spec first
-		openers: []string{"• Failure", "•! Panic", "•... Timeout"},
-		holds:   func(_, next row) bool { return !startsWith(next.text, "Full Stack", ginkgoRule) },
-		gist: func(rows []row) []row {
-			return rows[slices.IndexFunc(rows, func(r row) bool { return r.text == "" })+1:]
+		openers:   []string{"• Failure", "•! Panic", "•... Timeout"},
+		continues: func(_, next logLine) bool { return !lex.HasAnyPrefix(next.text, "Full Stack", ginkgoRule) },
+		pick: func(lines []logLine) []logLine {
+			return lines[slices.IndexFunc(lines, func(line logLine) bool { return line.text == "" })+1:]
 		},
 	},
 	{ // openshift-tests
 		openers: []string{"fail [", "{  fail ["},
-		holds: func(first, next row) bool {
-			return (next.text != "" || next.indent > 0 || strings.HasSuffix(first.text, ":")) && !startsWith(next.text, "Ginkgo exit error", "failed: (", "fail [")
+		continues: func(first, next logLine) bool {
+			if next.text == "" && next.indent == 0 {
+				return strings.HasSuffix(first.text, ":")
+			}
+			return !lex.HasAnyPrefix(next.text, "Ginkgo exit error", "failed: (", "fail [")
 		},
 	},
 	{ // Terraform
 		openers: []string{"│ Error:"},
-		holds: func(_, next row) bool {
-			return strings.HasPrefix(next.text, "│") && !strings.HasPrefix(next.text, "│ Error:")
+		continues: func(_, next logLine) bool {
+			return lex.HasAnyPrefix(next.text, "│") && !lex.HasAnyPrefix(next.text, "│ Error:")
 		},
 	},
 	{ // Ansible
-		openers: []string{"fatal: [", "failed: ["},
-		holds:   func(first, next row) bool { return next.indent > first.indent || next.text == "}" },
-		gist:    taskMessages,
+		openers:   []string{"fatal: [", "failed: ["},
+		continues: func(first, next logLine) bool { return next.indent > first.indent || next.text == "}" },
+		pick:      pickTaskMessages,
 	},
 	{ // Go's runtime
 		openers: []string{"panic: ", "fatal error: ", "WARNING: DATA RACE"},
-		holds: func(first, next row) bool {
-			return next.text == "" || next.indent > first.indent || strings.HasSuffix(next.text, ")") && !strings.HasPrefix(next.text, "--- ") ||
-				startsWith(next.text, "goroutine ", "[signal ", "running tests:", "Read at ", "Write at ")
+		continues: func(first, next logLine) bool {
+			isCall := strings.HasSuffix(next.text, ")") && !lex.HasAnyPrefix(next.text, "--- ")
+			isHeading := next.text == "" || lex.HasAnyPrefix(next.text, "goroutine ", "[signal ", "running tests:", "Read at ", "Write at ")
+			return isCall || isHeading || next.indent > first.indent
 		},
-		gist: panicSite,
+		pick: pickPanicSite,
 	},
 	{ // pytest
-		openers: []string{"E   "},
-		holds:   func(_, next row) bool { return next.text == "E" || strings.HasPrefix(next.text, "E   ") },
+		openers:   []string{"E   "},
+		continues: func(_, next logLine) bool { return next.text == "E" || lex.HasAnyPrefix(next.text, "E   ") },
 	},
 }
 
-// panicSite picks a panic or a race and the first function of its stack outside the
+// pickPanicSite picks a panic or a race and the first function of its stack outside the
 // standard library, which tells one nil pointer from another.
-func panicSite(rows []row) []row {
-	for _, r := range rows[1:] {
-		call := strings.LastIndexByte(r.text, '(')
-		host, _, inModule := strings.Cut(r.text, "/")
-		if call > 0 && (inModule && strings.Contains(host, ".") || strings.HasPrefix(r.text, "main.")) {
-			r.text = "in " + r.text[:call]
-			return []row{rows[0], r}
+func pickPanicSite(lines []logLine) []logLine {
+	for _, line := range lines[1:] {
+		arguments := strings.LastIndexByte(line.text, '(')
+		host, _, hasPath := strings.Cut(line.text, "/")
+		inModule := hasPath && strings.Contains(host, ".")
+		if arguments > 0 && (inModule || lex.HasAnyPrefix(line.text, "main.")) {
+			line.text = "in " + line.text[:arguments]
+			return []logLine{lines[0], line}
 		}
 	}
-	return rows[:1]
+	return lines[:1]
 }
 
-// taskMessages picks a task's heading and the telling fields of its result, which is JSON or YAML.
-func taskMessages(rows []row) []row {
-	picked, telling := rows[:1:1], false
-	for _, r := range rows[1:] {
-		if r.indent <= rows[1].indent {
-			telling = startsWith(r.text, "msg: ", "stderr: ") && !strings.HasSuffix(r.text, ": ''") || tellingField.MatchString(r.text)
+// pickTaskMessages picks a task's heading and the messages in its result, which is JSON or YAML.
+func pickTaskMessages(lines []logLine) []logLine {
+	picked, inMessage := []logLine{lines[0]}, false
+	for _, line := range lines[1:] {
+		if line.indent <= lines[1].indent {
+			inMessage = messageField.MatchString(line.text)
 		}
-		if telling {
-			picked = append(picked, r)
+		if inMessage {
+			picked = append(picked, line)
 		}
 	}
 	return picked
 }
 
 var (
-	// position is the prefix of a Go test's log lines.
-	position = regexp.MustCompile(`^[\w.-]+\.go:\d+:(?:\s+|$)`)
-	// field is a line of a dump of a struct or of JSON.
-	field = regexp.MustCompile(`^(?:"[^"]+": .*|\w+: .*[,{\[]|[\[\]{}(),|]+|<[^>]*0x\w+>: ?\{?)$`)
-	// tellingField is one that holds a message.
-	tellingField = regexp.MustCompile(`^"(?:msg|message|stderr|error)": "[^"]`)
+	// goPosition is the "cart_test.go:12: " before a Go test's log lines.
+	goPosition = regexp.MustCompile(`^[\w.-]+\.go:\d+:(?:\s+|$)`)
+	// onlyLocation is a line that is only a place in Go source.
+	onlyLocation = regexp.MustCompile(`^\S+\.go:\d+(?: \+0x.*)?$`)
+	// stackFrame is a frame as Java, JavaScript, C#, Ruby, Elixir and Rust print it.
+	stackFrame = regexp.MustCompile(`^(?:at (?:\S+ ?\(.*|\S+:\d+.*)|(?:from |# )?\S+:\d+:in .*|\(\w+[^)]*\) \S+:\d+: .*|\d+: +(?:0x\w+ - )?\S+::\S+|\.\.\. \d+ more)$`)
+	// dumpField is a line of a dump of a struct or of JSON.
+	dumpField = regexp.MustCompile(`^(?:"[^"]+": .*|\w+: .*[,{\[]|[\[\]{}(),|]+|<[^>]*0x\w+>: ?\{?)$`)
+	// messageField is a field of JSON or YAML that holds a message.
+	messageField = regexp.MustCompile(`^(?:"(?:msg|message|stderr|error)": "[^"]|(?:msg|stderr): (?:[^'"]|'[^']))`)
+	// failedTestHeading is how most other test runners announce a failed test, above its indented message.
+	failedTestHeading = regexp.MustCompile(`^(?:\[\w+\] +)?(?:\d+\) \S|[✗✖✘×●] |(?:FAIL|Failure|FAILED):? +\S|\S.* (?:\[FAIL\]|(?:\*\*\* )?FAILED(?: \*\*\*)?)$)`)
 )
 
-// fold groups rows into statements.
-func (r *Rules) fold(rows []row) []statement {
-	var statements []statement
-	for from := 0; from < len(rows); {
-		s := r.statementAt(rows, from)
+// statementsOf groups lines into statements.
+func (r *Rules) statementsOf(lines []logLine) (statements []*statement) {
+	for from := 0; from < len(lines); {
+		s := r.statementAt(lines, from)
 		if s.text != "" {
+			s.isNoise = r.isNoise(s)
 			statements = append(statements, s)
 		}
 		from = s.to
 	}
+	r.markSuperseded(statements)
 	return statements
 }
 
-func (r *Rules) statementAt(rows []row, from int) statement {
-	first := rows[from]
-	s := statement{row: first, lower: lowerBody(first.text), from: from, to: from + 1}
-	var f form
-	if i := slices.IndexFunc(forms, func(f form) bool { return startsWith(first.text, f.openers...) }); i >= 0 {
-		f, s.asserted = forms[i], true
+func (r *Rules) statementAt(lines []logLine, from int) *statement {
+	first := lines[from]
+	s := &statement{logLine: first, from: from, to: from + 1}
+	s.setText(first.text)
+	s.isTestHeading = len(first.text) < maxText && failedTestHeading.MatchString(first.text)
+	var format messageFormat
+	if i := slices.IndexFunc(messageFormats, func(f messageFormat) bool { return lex.HasAnyPrefix(first.text, f.openers...) }); i >= 0 {
+		format = messageFormats[i]
+		s.isMessage = true
 	} else {
-		f.holds = r.continuation(s)
+		format.continues = r.continuation(s)
 	}
-	for s.to < len(rows) && rows[s.to].number == rows[s.to-1].number+1 && f.holds(first, rows[s.to]) {
-		s.to++
+	for ; s.to < len(lines); s.to++ {
+		next := lines[s.to]
+		if next.number != lines[s.to-1].number+1 || !format.continues(first, next) {
+			break
+		}
 	}
-	if !s.asserted && s.to == from+1 {
+	if !s.isMessage && s.to == from+1 {
 		return s
 	}
-	message := rows[from:s.to]
-	if f.gist != nil {
-		message = f.gist(message)
+	message := lines[from:s.to]
+	if format.pick != nil {
+		message = format.pick(message)
 	}
 	if len(message) > 0 {
 		s.number = message[0].number
 	}
-	s.text = r.join(message)
-	s.lower = lowerBody(s.text)
-	s.asserted = s.asserted || hasPosition(first.text) && r.assertions.in(s.lower)
+	s.setText(r.join(message))
+	if hasGoPosition(first.text) && r.assertions.match(s.search) {
+		s.isMessage = true // as testify's is
+	}
 	return s
 }
 
-// continuation says which lines carry on a statement of no known form.
-func (r *Rules) continuation(s statement) func(first, next row) bool {
-	return func(first, next row) bool {
-		isIndented := next.indent > first.indent && !hasPosition(next.text) && !startsWith(next.text, "--- FAIL", "--- PASS", "--- SKIP", "=== ")
-		if hasPosition(first.text) || strings.HasPrefix(first.text, "+") && strings.HasSuffix(first.text, " '") { // or a traced script
-			return isIndented
+// continuation says which lines carry on a statement of no known format.
+func (r *Rules) continuation(s *statement) func(first, next logLine) bool {
+	isIndented := func(first, next logLine) bool {
+		isOwnStatement := hasGoPosition(next.text) || lex.HasAnyPrefix(next.text, "--- FAIL", "--- PASS", "--- SKIP", "=== ")
+		return next.indent > first.indent && !isOwnStatement
+	}
+	isTracedScript := lex.HasAnyPrefix(s.text, "+") && strings.HasSuffix(s.text, " '")
+	if isTracedScript || hasGoPosition(s.text) || strings.HasPrefix(s.text, "Traceback (") {
+		return isIndented
+	}
+	isHeading := s.isTestHeading
+	isError := (isHeading || r.trouble.match(s.search)) && !r.noise.match(s.search)
+	return func(first, next logLine) bool {
+		if !isError || next.test != first.test {
+			return false
 		}
-		explains := startsWith(next.text, "Message: ", "Reason: ", "Details: ", "Caused by: ", "Command Output: ") && !strings.HasSuffix(next.text, ",")
-		announces := strings.HasSuffix(s.text, ":") && next.text != "" && next.level != routine && (isIndented || next.number == first.number+1)
-		return (explains || announces) && next.test == first.test &&
-			r.trouble.in(s.lower) && !r.noise.in(s.lower) && !r.noise.in(lowerBody(next.text))
+		isFirstDetail := next.number == first.number+1 && next.text != ""
+		switch {
+		case lex.HasAnyPrefix(next.text, "Message: ", "Reason: ", "Details: ", "Caused by: ", "Command Output: "):
+			return !strings.HasSuffix(next.text, ",")
+		case isHeading:
+			return isIndented(first, next)
+		case !strings.HasSuffix(first.text, ":"), next.level == levelRoutine:
+			return false
+		}
+		return (isFirstDetail || isIndented(first, next)) && !r.noise.match(newSearchText(next.text))
 	}
 }
 
-// lowerBody returns the text that patterns are matched against.
-func lowerBody(text string) string { return strings.ToLower(text[len(position.FindString(text)):]) }
-
 // join makes one line of a message. Of a long one it takes the opening, then
 // what gives a cause or is not indented, since the rest is mostly a dump.
-func (r *Rules) join(rows []row) string {
+func (r *Rules) join(lines []logLine) string {
+	var message strings.Builder
+	for _, line := range lines {
+		if line.indent > lines[0].indent {
+			message.WriteString(" ")
+		}
+		message.WriteString(strings.TrimSpace(strings.TrimPrefix(strings.TrimPrefix(line.text, "│"), "E   ")) + "\n")
+	}
 	var parts []string
 	var spare []int // the parts that can go
-	for i, row := range rows {
-		part := strings.TrimSpace(strings.TrimPrefix(strings.TrimPrefix(row.text, "│"), "E   "))
-		if part == "" || slices.Contains(parts, part) || i > 0 && isScaffolding(part) {
+	for line := range strings.Lines(decodeValues(message.String())) {
+		part := strings.TrimSpace(line)
+		if part == "" || len(parts) > 0 && isScaffolding(part) || slices.Contains(parts, part) {
 			continue
 		}
-		if len(parts) >= maxJoined/2 && row.indent > rows[0].indent && !r.causes.in(strings.ToLower(part)) {
+		if len(parts) >= maxJoined/2 && lex.HasAnyPrefix(line, " ") && !r.causes.match(newSearchText(part)) {
 			spare = append(spare, len(parts))
 		}
 		parts = append(parts, part)
@@ -199,43 +278,49 @@ func (r *Rules) join(rows []row) string {
 	return strings.Join(parts, " ")
 }
 
-// isScaffolding recognises the lines of a message that locate it or dump its data.
+// isScaffolding recognises the lines of a message that only locate it or dump its data.
 func isScaffolding(text string) bool {
-	return isLocation(text) || text == "E" || text == "occurred" ||
-		startsWith(text, "In [", "Error Trace:", "Test: ", "The function passed to ", "StdOut>", "StdErr>", "Gomega truncated", "Consider having", "Learn more here", "Diff:", "--- Expected", "+++ Actual", "@@ ") ||
-		field.MatchString(text) && !tellingField.MatchString(text)
+	switch {
+	case text == "E", text == "occurred", onlyLocation.MatchString(text), stackFrame.MatchString(text):
+		return true
+	case dumpField.MatchString(text):
+		return !lex.HasAnyPrefix(text, `"`) || !messageField.MatchString(text)
+	}
+	return lex.HasAnyPrefix(text, "In [", "Error Trace:", "Test: ", "The function passed to ", "StdOut>", "StdErr>", "Stack Trace:", "stacktrace:",
+		"Gomega truncated", "Consider having", "Learn more here", "Diff:", "--- Expected", "+++ Actual", "@@ ")
 }
 
-// isLocation recognises a line that is only a place in Go source.
-func isLocation(text string) bool {
-	file, line, ok := strings.Cut(text, ".go:")
-	line, _, _ = strings.Cut(line, " +0x")
-	return ok && !strings.Contains(file, " ") && line != "" && strings.Trim(line, "0123456789") == ""
-}
-
-func hasPosition(text string) bool {
-	return strings.Contains(text, ".go:") && position.MatchString(text)
-}
-
-// shorten cuts text to limit bytes. It keeps the beginning, and then either the
-// text from offset cause on or the end, where a chain of errors has its root.
-func shorten(text string, limit, cause int) string {
-	if len(text) <= limit {
-		return text
+// markSuperseded marks a task's failure that Ansible went on to ignore, and a list
+// that its test printed again later or followed with a recovery:
+//
+//	state of Shop main after 5s:
+//	 - wanted Open=True, got Open=False
+//	Successfully waited for Shop main
+func (r *Rules) markSuperseded(statements []*statement) {
+	type list struct {
+		test    *testRun
+		heading string
 	}
-	const gap = " … "
-	startSize := limit * 3 / 5
-	restSize := limit - startSize - len(gap)
-	from := len(text) - restSize
-	if cause >= startSize {
-		from = min(from, max(startSize, cause-restSize/3))
+	printedLater := map[list]bool{}
+	for end := len(statements); end > 0; end-- {
+		hasNext := end < len(statements)
+		if hasNext && statements[end].text == "...ignoring" {
+			statements[end-1].isSuperseded = true
+		}
+		firstItem := end
+		for firstItem > 1 && statements[firstItem-1].isListItem() {
+			firstItem--
+		}
+		if firstItem == end {
+			continue
+		}
+		heading := statements[firstItem-1]
+		key := list{heading.test, logs.Shape(heading.text)}
+		recovered := hasNext && r.recoveries.match(statements[end].search)
+		for _, s := range statements[firstItem-1 : end] {
+			s.isSuperseded = printedLater[key] || recovered
+		}
+		printedLater[key] = true
+		end = firstItem
 	}
-	// Cutting at spaces splits neither a character nor a secret.
-	start, rest := text[:startSize], text[from:from+restSize]
-	start = start[:max(strings.LastIndexByte(start, ' '), 0)]
-	_, rest, _ = strings.Cut(rest, " ")
-	if from+restSize < len(text) {
-		rest = rest[:max(strings.LastIndexByte(rest, ' '), 0)]
-	}
-	return strings.TrimSpace(start + gap + rest)
 }
