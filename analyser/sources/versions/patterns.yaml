@@ -32,7 +32,7 @@
   pattern: 'CHART: (?P<name>[\w.-]+?)-v?(?P<version>\d+\.\d+\.[\w.+-]+)'
 # A row of `helm list`: argocd  argocd  1  2026-09-01 04:10:00 +0000 UTC  deployed  argo-cd-7.3.4  v2.11.4
 - kind: Helm chart
-  contains: "\tdeployed"
+  contains: "deployed"
   pattern: '\tdeployed\s+(?P<name>[\w.-]+?)-v?(?P<version>\d+\.\d+\.[\w.+-]+)'
 
 # Successfully installed boto3-1.34.1 typing_extensions-4.12.2

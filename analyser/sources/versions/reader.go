@@ -56,14 +56,22 @@ func (r *Reader) HandleLine(line logs.Line) (more bool) {
 
 // match keeps every version that m finds in the line, and reports whether it matched at all.
 func (r *Reader) match(m *matcher, line logs.Line) bool {
-	text, _ := logs.Peel(line.Text)
+	entry := line.Entry()
+	if r.matchText(m, entry.Text, line.Number) {
+		return true
+	}
+	// A pattern may be anchored at the start of what follows a logger's header.
+	return entry.Message != entry.Text && r.matchText(m, entry.Message, line.Number)
+}
+
+func (r *Reader) matchText(m *matcher, text string, line int) bool {
 	text = strings.TrimSpace(text)
 	matches := m.re.FindAllStringSubmatchIndex(text, -1)
 	for _, match := range matches {
 		name := cmp.Or(string(m.re.ExpandString(nil, "$name", text, match)), m.name)
 		version := strings.TrimRight(string(m.re.ExpandString(nil, "$version", text, match)), ".")
 		if isField(name) && isField(version) {
-			r.found.add(Version{Kind: m.kind, Name: name, Version: version, Path: r.path, Line: line.Number})
+			r.found.add(Version{Kind: m.kind, Name: name, Version: version, Path: r.path, Line: line})
 		}
 	}
 	return len(matches) > 0

@@ -2,21 +2,29 @@ package versions
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/ci-analyser/ci-analyser/internal/logs"
+	"github.com/ci-analyser/ci-analyser/internal/logs/logstest"
 )
 
-// read scans a log through the prefilter, as the product does.
-func read(t testing.TB, log string, more ...Pattern) (found []Version, truncated bool) {
+func newPatterns(t testing.TB, more ...Pattern) *Patterns {
 	t.Helper()
 	patterns, err := NewPatterns(more)
 	if err != nil {
 		t.Fatal(err)
 	}
+	return patterns
+}
+
+// read scans a log through the prefilter, as the product does.
+func read(t testing.TB, log string, more ...Pattern) (found []Version, truncated bool) {
+	t.Helper()
+	patterns := newPatterns(t, more...)
 	reader := patterns.NewReader("build-log.txt")
 	logs.Scan(strings.NewReader(log), logs.NewPrefilter(patterns.Literals()), reader)
 	return reader.Close()
@@ -62,21 +70,16 @@ var samples = []struct{ log, want string }{
 	{`"version": "1.2.3"`, ""},
 }
 
-func TestReadsEachKindOfLine(t *testing.T) {
-	wrappers := map[string]func(string) string{
-		"plain":    func(line string) string { return line + "\n" },
-		"CRLF":     func(line string) string { return line + "\r\n" },
-		"timed":    func(line string) string { return "[2026-09-01 04:10:00] " + line + " \n" },
-		"coloured": func(line string) string { return "\x1b[1m" + line + "\x1b[0m\n" },
-	}
-	for _, sample := range samples {
-		for name, wrap := range wrappers {
-			var log strings.Builder
-			for line := range strings.SplitSeq(sample.log, "\n") {
-				log.WriteString(wrap(line))
-			}
-			if found, _ := read(t, log.String()); describe(found) != sample.want {
-				t.Errorf("%s %q gives %q, want %q", name, sample.log, describe(found), sample.want)
+func TestReadsEachKindOfLineBehindEveryLayer(t *testing.T) {
+	plain := []logstest.Layer{{Name: "plain", Wrap: func(text string) string { return text }}}
+	patterns := newPatterns(t)
+	prefilter := logs.NewPrefilter(patterns.Literals())
+	for _, layer := range slices.Concat(plain, logstest.Carriers, logstest.Headers, logstest.Files) {
+		for _, sample := range samples {
+			reader := patterns.NewReader("build-log.txt")
+			logs.Scan(strings.NewReader(layer.Wrap(sample.log+"\n")), prefilter, reader)
+			if found, _ := reader.Close(); describe(found) != sample.want {
+				t.Errorf("%s: %q gives %q, want %q", layer.Name, sample.log, describe(found), sample.want)
 			}
 		}
 	}
@@ -152,10 +155,7 @@ func FuzzReader(f *testing.F) {
 	for _, sample := range samples {
 		f.Add(sample.log)
 	}
-	patterns, err := NewPatterns(nil)
-	if err != nil {
-		f.Fatal(err)
-	}
+	patterns := newPatterns(f)
 	prefilter := logs.NewPrefilter(patterns.Literals())
 	f.Fuzz(func(t *testing.T, log string) {
 		reader := patterns.NewReader("build-log.txt")
