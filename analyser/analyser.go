@@ -1,8 +1,13 @@
 // Package analyser gathers the evidence about a build and asks for the verdict.
 //
-// Gathering is all the I/O of an analysis: the build, its job's history, the other
-// jobs' recent builds, and what landed meanwhile. It takes the time as of which to
-// look, so that a backtest is a loop over the code that runs every night.
+// Gathering is all the I/O of an analysis. It reads, in this order, the build, its
+// job's history, the other jobs' histories, and whatever each source says changed
+// between the last pass and the first failure. Package verdict then decides.
+//
+// A request gives the time as of which to look, so a backtest is a loop over the
+// code that runs every night:
+//
+//	analysis, err := a.Analyse(ctx, Request{Target: "gs://bucket/logs/nightly", Now: time.Now()})
 package analyser
 
 import (
@@ -63,6 +68,8 @@ type Analyser struct {
 	Repository func(context.Context) (*Repository, error)
 	// Discover opens the one that a build names instead. It may be nil.
 	Discover func(ctx context.Context, name, branch string) (*Repository, error)
+	// Sources supply the suspects that are no commits of that repository.
+	Sources []Source
 	// Progress is told of each lengthy step. It may be nil.
 	Progress func(doing string)
 
@@ -75,7 +82,9 @@ type Request struct {
 	Target string
 	// Evidence are local files, folders and archives with dumps of the build's clusters.
 	Evidence []string
-	Now      time.Time
+	// Trials are the runs of the bot's own presubmit that bear on the build's failure.
+	Trials []Trial
+	Now    time.Time
 
 	// replay hides whatever had not finished or landed by Now.
 	replay bool
@@ -83,33 +92,18 @@ type Request struct {
 	alone bool
 }
 
+// A Trial is a run of the bot's own presubmit.
+type Trial = verdict.Trial
+
 // Analyse explains one build. What could be read only in part is in [Analysis.Problems].
 func (a *Analyser) Analyse(ctx context.Context, r Request) (*Analysis, error) {
 	g := &gathering{Analyser: a, Request: r}
-	if err := g.findSubject(ctx); err != nil {
-		return nil, err
-	}
-	if err := g.readHistory(ctx); err != nil {
-		return nil, err
-	}
-	if g.subject.Result == prow.Failure && !g.subject.Presubmit && !r.alone {
-		g.readOtherJobs(ctx)
-	}
-	if err := g.judge(ctx); err != nil {
-		return nil, err
-	}
-	if err := g.readRepository(ctx); err != nil {
-		return nil, err
-	}
-	v := verdict.Weigh(g.evidence)
-	var revert gitops.Revert
-	if len(v.Suspects) > 0 && len(v.Suspects[0].Pins) > 0 {
-		var err error
-		if revert, err = g.repository.Revert(ctx, g.tip, v.Suspects[0].Commits...); err != nil {
-			return nil, fmt.Errorf("preparing the revert: %w", err)
+	for _, step := range []func(context.Context) error{g.readSubject, g.readOwnJob, g.readOtherJobs, g.readTrials, g.readRepository, g.readSuspects} {
+		if err := cmp.Or(step(ctx), ctx.Err()); err != nil {
+			return nil, err
 		}
 	}
-	return g.analysis(v.Act(revert), revert), ctx.Err()
+	return g.analysis(verdict.Decide(g.evidence)), nil
 }
 
 // A gathering is one analysis under way.
@@ -117,35 +111,40 @@ type gathering struct {
 	*Analyser
 	Request
 
-	job     series
-	subject *run
-	others  []*run
+	job series
+	// subject and others are the gathering's own copies.
+	subject run
+	others  []run
+	// dumps is what the subject's cluster dumps and the user's evidence hold.
+	dumps scan.Contents
 
 	repository *Repository
-	tip        string
 	evidence   verdict.Evidence
-
-	mu       sync.Mutex
-	problems []string
+	problems   []string
 }
+
+func (g *gathering) failed() bool { return g.subject.Result == prow.Failure }
 
 // note records what could not be read, without stopping the analysis.
 func (g *gathering) note(err error) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	g.problems = append(g.problems, err.Error())
-	slices.Sort(g.problems)
-	g.problems = slices.Compact(g.problems)
+	if !slices.Contains(g.problems, err.Error()) {
+		g.problems = append(g.problems, err.Error())
+	}
 }
 
 // noteUnread records builds that could not be read. Unless that is for good, one of them may yet clear a change.
-func (g *gathering) noteUnread(err error) {
-	g.note(err)
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if !errors.Is(err, prow.ErrNoBuilds) && !errors.Is(err, prow.ErrAddress) && !errors.Is(err, fs.ErrPermission) {
-		g.evidence.Unread++
+func (g *gathering) noteUnread(errs ...error) {
+	for _, err := range errs {
+		g.note(err)
+		if !isLasting(err) {
+			g.evidence.Unread++
+		}
 	}
+}
+
+// isLasting reports whether trying again would not help: the job has no builds, or its bucket is closed.
+func isLasting(err error) bool {
+	return errors.Is(err, prow.ErrNoBuilds) || errors.Is(err, prow.ErrAddress) || errors.Is(err, fs.ErrPermission)
 }
 
 func (a *Analyser) progress(format string, args ...any) {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -38,7 +39,7 @@ func TestLaterBuildsAreEvidenceAboutAnOldOne(t *testing.T) {
 		t.Errorf("after a second failure the action is %s, on %+v", a.Action, a.Build)
 	}
 	fleet.Nights(fx.Pass)
-	if got, want := rulingOf(analyseBuild(t, fleet, first)), (ruling{"unexplained", "none", "has-suspect", nil, []int{501}, nil}); !cmp.Equal(got, want) {
+	if got, want := rulingOf(analyseBuild(t, fleet, first)), (ruling{"suspects", "none", "still-failing", []int{501}, nil, nil}); !cmp.Equal(got, want) {
 		t.Errorf("after a pass the ruling is %+v", got)
 	}
 }
@@ -116,22 +117,6 @@ func backtest(t testing.TB, fleet *fx.Fleet) analyser.Backtest {
 	return b
 }
 
-func TestBacktestScoresAProposalByWhatHappenedNext(t *testing.T) {
-	for want, then := range map[analyser.Outcome]func(*fx.Fleet){
-		analyser.Wrong:     func(f *fx.Fleet) { f.Nights(fx.Quota, fx.Pass) },
-		analyser.Supported: func(f *fx.Fleet) { f.Land("Revert", fx.BumpOperator.Undone()); f.Nights(fx.Pass) },
-		analyser.Undecided: func(f *fx.Fleet) { f.Land("Revert", fx.BumpOperator.Undone()); f.Nights(fx.ReconcileError, fx.Pass) },
-	} {
-		fleet := rig.Fleet(t)
-		breaks(fx.ReconcileError, fx.BumpOperator)(fleet)
-		then(fleet)
-		b := backtest(t, fleet)
-		if len(b.Proposals) != 1 || b.Proposals[0].Outcome != want || b.Builds[1].Action != verdict.None || b.Builds[2].Action != verdict.Revert {
-			t.Errorf("want one proposal, on the second failure, that is %s; got %+v", want, b)
-		}
-	}
-}
-
 // Whatever happens after a build, its replay says what a live analysis said at the time.
 func TestAReplayNeverSeesTheFuture(t *testing.T) {
 	events := rapid.SliceOfN(rapid.SampledFrom([]string{"pass", "fail", "fail", "quota", "bump", "bump"}), 8, 12)
@@ -163,30 +148,126 @@ func TestAReplayNeverSeesTheFuture(t *testing.T) {
 	}
 }
 
-func TestSweepKeepsStatesApartAndGroupsByIncident(t *testing.T) {
+func TestAFormerAddressWithNoBuildsIsNormal(t *testing.T) {
 	fleet := rig.Fleet(t)
-	fleet.Run("ci-example-org-fleet-gitops-main-weekly", fx.Pass)
 	breaks(fx.ReconcileError, fx.BumpOperator)(fleet)
-	fleet.Run(secondJob, fx.ReconcileError)
-	for job, outcome := range map[string]fx.Outcome{"quota": fx.Quota, "running": fx.Running, "green": with(fx.Pass, func(o *fx.Outcome) { o.SkipsTests = true })} {
-		fleet.Run("ci-example-org-fleet-gitops-main-"+job, outcome)
+	job := analyser.Job{URL: rig.Address(fx.Nightly), Standing: true, Formerly: []string{rig.Address("expired"), filepath.Join(t.TempDir(), "gone")}}
+	a := rig.Analyse(t, rig.Local(t, fleet, job), fleet)
+	if a.Err() != nil || !a.Job.Standing || a.Action != verdict.Draft {
+		t.Errorf("the ruling is %+v, with the error %v", rulingOf(a), a.Err())
 	}
+}
+
+func TestATrialFromAForkIsJudgedLikeAnyRun(t *testing.T) {
+	for want, outcome := range map[verdict.Action]fx.Outcome{verdict.Revert: fx.Healthy, verdict.None: fx.Unhealthy} {
+		fleet := rig.Fleet(t)
+		breaks(fx.Unhealthy, fx.BumpOperator)(fleet)
+		base, head := fleet.Git("rev-parse", "HEAD"), strings.Repeat("a", 40)
+		fleet.Land("Document", fx.Document)
+		outcome.Fork = "example-bot/fleet-gitops"
+		trial := analyser.Trial{Address: fleet.Test(9, head, outcome).URL(), Head: head, Base: base, Reverts: []string{base}}
+		a, err := rig.Local(t, fleet).Analyse(t.Context(), analyser.Request{Target: rig.Address(fx.Nightly), Trials: []analyser.Trial{trial}, Now: fleet.Now})
+		if err != nil {
+			t.Fatal(err)
+		}
+		// The log says that it deployed the head itself, so the later commit was no part of it.
+		if a.Action != want || len(a.History.Trials) != 1 || a.History.Trials[0].Commit != base {
+			t.Errorf("the ruling is %+v, by the trials %+v; want the action %s", rulingOf(a), a.History.Trials, want)
+		}
+	}
+}
+
+func TestAClusterThatWasUnhealthyBeforeTheWindowIsNoClue(t *testing.T) {
+	for since, want := range map[string]verdict.Action{"2025-11-01T00:00:00Z": verdict.None, "2026-06-03T05:00:00Z": verdict.Revert} {
+		dump := filepath.Join(t.TempDir(), "hostedcluster.yaml")
+		text := "kind: HostedCluster\nmetadata:\n  name: neighbour\nstatus:\n  conditions:\n" +
+			`  - {type: ReconciliationSucceeded, status: "False", reason: ReconciliationError, lastTransitionTime: "` + since + `"}`
+		if err := os.WriteFile(dump, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		fleet := rig.Fleet(t)
+		breaks(provisionFails("Error: the eleventh request was let through"), fx.BumpOperator)(fleet)
+		if a := rig.Analyse(t, rig.Local(t, fleet), fleet, dump); a.Action != want {
+			t.Errorf("unhealthy since %s: the ruling is %+v, want the action %s", since, rulingOf(a), want)
+		}
+	}
+}
+
+func TestAdviceLeadsWithTheBestLead(t *testing.T) {
+	nightly := analyser.Job{URL: rig.Address(fx.Nightly)}
+	standing := analyser.Job{URL: nightly.URL, Standing: true}
+	newVariable := fx.Edit{File: "terraform/audit/variables.tf", New: "variable \"audit_sink_arn\" {}\n"}
+	unset := provisionFails(`Error: the input variable "audit_sink_arn" is not set`)
+	for name, tc := range map[string]struct {
+		job  analyser.Job
+		tell func(*fx.Fleet)
+		want string
+	}{
+		"a linked change, on the first night": {nightly, func(f *fx.Fleet) {
+			f.Nights(fx.Pass)
+			f.Land("Audit", newVariable)
+			f.Land("Bump", fx.BumpLedger)
+			f.Nights(unset)
+		}, "Read #501, by example-dev."},
+		"a moving tag that the error does not implicate": {nightly, func(f *fx.Fleet) {
+			f.Land("Float", fx.Edit{File: fx.BumpLedger.File, Old: "1.14.0", New: "latest"})
+			breaks(provisionFails("Error: the engine cannot go from 18.3 to 18.1"))(f)
+		}, "Take the error to whoever owns the step"},
+		"a standing environment that a fresh one contradicts": {standing, func(f *fx.Fleet) {
+			breaks(unset, newVariable)(f)
+			f.Run(secondJob, fx.Pass)
+		}, "may not have been applied"},
+	} {
+		fleet := rig.Fleet(t)
+		tc.tell(fleet)
+		if a := rig.Analyse(t, rig.Local(t, fleet, tc.job, analyser.Job{URL: rig.Address(secondJob)}), fleet); !strings.Contains(a.Next, tc.want) {
+			t.Errorf("%s: the advice is %q, want %q in it", name, a.Next, tc.want)
+		}
+	}
+}
+
+func TestAPresubmitIsComparedWithTheNightlyAndItsOwnDiff(t *testing.T) {
+	unset := provisionFails(`Error: the input variable "audit_sink_arn" is not set`)
+	for want, outcome := range map[verdict.Cause]fx.Outcome{
+		verdict.CauseBaseBranch:     fx.ReconcileError,
+		verdict.CauseThisChange:     unset,
+		verdict.CauseInfrastructure: fx.Quota,
+		verdict.CauseUnknown:        fx.LedgerCrash,
+	} {
+		fleet := rig.Fleet(t)
+		breaks(fx.ReconcileError, fx.BumpOperator)(fleet)
+		fleet.Git("switch", "--quiet", "--create", "audit")
+		head := fleet.Land("Audit", fx.Edit{File: "terraform/audit/variables.tf", New: "variable \"audit_sink_arn\" {}\n"})
+		fleet.Git("switch", "--quiet", "main")
+		request := analyser.Request{Target: fleet.Test(9, head, outcome).URL(), Now: fleet.Now}
+		a, err := rig.Local(t, fleet, analyser.Job{URL: rig.Address(fx.Nightly)}).Analyse(t.Context(), request)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if a.Presubmit.Cause != want || a.Err() != nil {
+			t.Errorf("want %s; got %s with the error %v. %s", want, a.Presubmit.Cause, a.Err(), a.Summary)
+		}
+	}
+}
+
+func TestOnlyBuildsThatCanChangeTheAnswerAreRead(t *testing.T) {
+	fleet := rig.Fleet(t)
+	for range 12 {
+		fleet.Nights(fx.Pass)
+		fleet.Run(secondJob, fx.Pass)
+	}
+	breaks(fx.ReconcileError, fx.BumpOperator)(fleet)
+	var read atomic.Int32
+	bucket := rig.Bucket{Folder: prow.Folder(fleet.Results), Refuse: func(name string) error {
+		if strings.HasSuffix(name, "build-log.txt") && !strings.Contains(name, "artifacts") {
+			read.Add(1)
+		}
+		return nil
+	}}
 	jobs := []analyser.Job{{URL: rig.Address(fx.Nightly)}, {URL: rig.Address(secondJob)}}
-	for _, job := range []string{"quota", "running", "green", "weekly", "mistyped"} {
-		jobs = append(jobs, analyser.Job{URL: rig.Address("ci-example-org-fleet-gitops-main-" + job)})
-	}
-	d := rig.Local(t, fleet, jobs...).Sweep(t.Context(), fleet.Now)
-	var states []analyser.State
-	for _, job := range d.Jobs {
-		states = append(states, job.State)
-	}
-	if diff := cmp.Diff([]analyser.State{"failed", "failed", "failed", "running", "passed", "no run", "unreadable"}, states); diff != "" {
-		t.Error(diff)
-	}
-	if len(d.Incidents) != 2 || !cmp.Equal(d.Incidents[0].Jobs, []string{"nightly", "europe"}) || d.Incidents[0].Analysis.Action != verdict.Revert {
-		t.Errorf("the incidents are %+v", d.Incidents)
-	}
-	if err := d.Err(); err == nil || strings.Count(err.Error(), "mistyped") != 1 {
-		t.Errorf("the error is %v", err)
+	a := rig.Analyse(t, rig.Analyser(t, bucket, gitops.Options{Location: fleet.Clone}, jobs...), fleet)
+	// Both failures, the two passes before them and the oldest; and the other job's two newest.
+	if got, want := a.History.Counts.String(), "0 of 13 builds before, 2 of 2 since"; got != want || read.Load() != 7 {
+		t.Errorf("%d builds were read, for the counts %q; want 7, for %q", read.Load(), got, want)
 	}
 }

@@ -2,14 +2,15 @@ package analyser
 
 import (
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/ci-analyser/ci-analyser/analyser/conditions"
 	"github.com/ci-analyser/ci-analyser/analyser/failure"
+	"github.com/ci-analyser/ci-analyser/analyser/pods"
 	"github.com/ci-analyser/ci-analyser/analyser/signature"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/gitops"
-	"github.com/ci-analyser/ci-analyser/internal/redact"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
@@ -25,6 +26,9 @@ type Analysis struct {
 	Others    []failure.Failure     `json:"other_failures,omitempty"`
 	Signature signature.Signature   `json:"signature,omitzero"`
 	Timelines []conditions.Timeline `json:"timelines"`
+	// Pods are the broken ones in the dumps that were read. Dumps are those that the log points to.
+	Pods  []pods.Pod `json:"pods,omitempty"`
+	Dumps []Dump     `json:"dumps,omitempty"`
 
 	verdict.Verdict
 	Repository Origin `json:"repository,omitzero"`
@@ -90,26 +94,33 @@ type Citation struct {
 	URL    string `json:"url,omitempty"`
 }
 
-func (g *gathering) analysis(v verdict.Verdict, revert gitops.Revert) *Analysis {
+func (g *gathering) analysis(v verdict.Verdict) *Analysis {
 	s := g.subject
 	a := &Analysis{
-		Schema:  Schema,
-		Build:   Build{s.build, s.Commit, s.source, s.Inferred, s.Record.Steps, s.Private},
-		Failure: s.Record.Failure, Others: s.Record.Others, Signature: s.Signature,
-		Timelines: append([]conditions.Timeline{}, s.Timelines...),
-		Verdict:   v, Problems: g.problems, Job: g.job.Job,
-		subject: s.Run, repository: g.repository, publishable: g.PublishPrivate,
+		Schema:      Schema,
+		Build:       Build{s.build, s.Commit, s.source, s.Inferred, s.Record.Steps, s.Private},
+		Failure:     s.Record.Failure,
+		Others:      s.Record.Others,
+		Signature:   s.Signature,
+		Timelines:   append([]conditions.Timeline{}, s.Timelines...),
+		Pods:        g.dumps.Pods,
+		Dumps:       g.dumpAddresses(),
+		Verdict:     v,
+		Problems:    slices.Sorted(slices.Values(g.problems)),
+		Job:         g.job.Job,
+		subject:     s.Run,
+		repository:  g.repository,
+		publishable: g.PublishPrivate,
 	}
 	a.Build.Result = s.Result
-	for i := range a.Suspects {
-		redact.Value(&a.Suspects[i].For) // they quote the diff
-	}
 	if g.repository != nil {
-		a.Repository = Origin{g.repository.Name, g.repository.URL, g.repository.Branch(), g.tip}
+		a.Repository = Origin{g.repository.Name, g.repository.URL, g.repository.Branch(), g.tip()}
 	}
 	if v.Action != verdict.None {
-		a.Revert, a.Patch = &revert, revert.Patch
+		revert := *v.Suspects[0].Revert
+		a.Patch = revert.Patch
 		revert.Patch = "" // once is enough
+		a.Revert = &revert
 	}
 	return a
 }
@@ -122,17 +133,18 @@ func (a *Analysis) Err() error {
 	return errors.New(strings.Join(a.Problems, "\n"))
 }
 
-// Retests returns what a's build, of a presubmit that is meant to repeat another
-// job, says about that job's failure. Its steps may go by other names.
+// Retests returns what a's build says about another's failure.
+//
+// Deprecated: pass the build in [Request.Trials].
 func (a *Analysis) Retests(failed *Analysis) verdict.Outcome {
 	trial := a.subject
-	trial.Job, trial.Signature.Step, trial.Renamed = failed.subject.Job, failed.Signature.Step, len(failed.Signature.Tests) == 0
+	trial.Trial = &Trial{}
 	return trial.OutcomeFor(failed.subject)
 }
 
 // Link returns the web address of a line in one of the build's files, or "".
 func (a *Analysis) Link(path string, line int) string {
-	if path == "" || strings.HasPrefix(path, EvidencePrefix) {
+	if path == "" || isDumpPath(path) {
 		return ""
 	}
 	return a.Build.FileLink(path, line, a.Build.Private)

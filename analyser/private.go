@@ -2,63 +2,76 @@ package analyser
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/ci-analyser/ci-analyser/analyser/conditions"
 	"github.com/ci-analyser/ci-analyser/analyser/failure"
+	"github.com/ci-analyser/ci-analyser/analyser/link"
+	"github.com/ci-analyser/ci-analyser/analyser/pods"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
-// EvidencePrefix starts the path of a file that the user supplied.
-const EvidencePrefix = "evidence:"
-
 // Withheld stands for a private line.
 const Withheld = "(private text withheld)"
 
-// Public returns a copy of the analysis that may leave the machine. Of private
-// text it keeps only links, the names of steps and tests, and conditions' types,
-// statuses, reasons and times. Whatever is published goes through here.
+// Public returns a copy of the analysis that may leave the machine. Whatever is
+// published goes through here. Under publish_private it keeps everything.
 func (a *Analysis) Public() *Analysis {
-	p := *a
 	if a.publishable {
-		return &p
+		return new(*a)
 	}
+	return a.WithoutPrivate()
+}
+
+// WithoutPrivate returns a copy that keeps, of private text, only links, the names of
+// steps and tests, and the types, statuses, reasons and times of conditions and pods.
+func (a *Analysis) WithoutPrivate() *Analysis {
+	p := *a
 	if a.Build.Private {
-		p.Build.Description = ""
-		p.Build.Checkouts = mapped(a.Build.Checkouts, func(c prow.Checkout) prow.Checkout { return prow.Checkout{Commit: c.Commit, Path: c.Path} })
-		if source := a.Build.CommitSource; source != nil {
-			p.Build.CommitSource = &prow.Checkout{Commit: source.Commit, Path: source.Path, Line: source.Line}
-		}
+		p.Build = publicBuild(a.Build)
+		p.Others = mapped(a.Others, publicFailure)
+		p.Dumps = nil
 		if a.Failure != nil {
 			p.Failure = new(publicFailure(*a.Failure))
 		}
-		p.Others = mapped(a.Others, publicFailure)
 	}
 	p.Timelines = mapped(a.Timelines, publicTimeline)
-	p.Findings = mapped(a.Findings, func(f verdict.Finding) verdict.Finding {
-		if f.Private {
-			f.Detail, f.Path = "", publicPath(f.Path)
-		}
-		return f
-	})
-	p.Suspects = mapped(a.Suspects, func(s verdict.Suspect) verdict.Suspect {
-		s.For = mapped(s.For, func(r verdict.Reason) verdict.Reason {
-			if r.Log.Private {
-				r.Log.Text, r.Log.Path = Withheld, publicPath(r.Log.Path)
-			}
-			return r
-		})
-		return s
-	})
+	p.Pods = mapped(a.Pods, publicPod)
+	p.Findings = mapped(a.Findings, publicFinding)
+	p.Suspects = mapped(a.Suspects, publicSuspect)
+	if a.Presubmit != nil {
+		p.Presubmit = new(*a.Presubmit)
+		p.Presubmit.For = mapped(a.Presubmit.For, publicReason)
+	}
 	return &p
 }
 
+func publicBuild(b Build) Build {
+	checkout := func(c prow.Checkout) prow.Checkout {
+		return prow.Checkout{Commit: c.Commit, Path: c.Path, Line: c.Line}
+	}
+	b.Description = ""
+	b.Checkouts = mapped(b.Checkouts, checkout)
+	if b.CommitSource != nil {
+		b.CommitSource = new(checkout(*b.CommitSource))
+	}
+	return b
+}
+
 func publicFailure(f failure.Failure) failure.Failure {
-	f.Lines = mapped(f.Lines, func(l failure.Line) failure.Line {
+	line := func(l failure.Line) failure.Line {
 		return failure.Line{Text: Withheld, Path: l.Path, Line: l.Line, Test: l.Test, Usual: l.Usual, Guess: l.Guess}
-	})
-	return f
+	}
+	return failure.Failure{
+		Step:           f.Step,
+		Tests:          f.Tests,
+		Infrastructure: f.Infrastructure,
+		Kind:           f.Kind,
+		Check:          f.Check,
+		Generic:        f.Generic,
+		OpenNext:       f.OpenNext,
+		Lines:          mapped(f.Lines, line),
+	}
 }
 
 func publicTimeline(t conditions.Timeline) conditions.Timeline {
@@ -66,18 +79,68 @@ func publicTimeline(t conditions.Timeline) conditions.Timeline {
 		return t
 	}
 	observation := func(o conditions.Observation) conditions.Observation {
-		o.Message, o.Path = "", publicPath(o.Path)
+		o.Message = ""
+		o.Path = publicPath(o.Path)
 		return o
 	}
 	return conditions.Timeline{
-		Kind: t.Kind, Created: t.Created, Private: true,
-		Observations: mapped(t.Observations, observation), Healthy: mapped(t.Healthy, observation),
+		Kind:         t.Kind,
+		Created:      t.Created,
+		Private:      true,
+		Observations: mapped(t.Observations, observation),
+		Healthy:      mapped(t.Healthy, observation),
 	}
 }
 
-// publicPath keeps a path that is a link. The user's own files are named after clusters.
+func publicPod(p pods.Pod) pods.Pod {
+	if !p.Private {
+		return p
+	}
+	return pods.Pod{Reason: p.Reason, Since: p.Since, Path: publicPath(p.Path), Private: true}
+}
+
+func publicFinding(f verdict.Finding) verdict.Finding {
+	if f.Private {
+		f.Detail = ""
+		f.Path = publicPath(f.Path)
+	}
+	return f
+}
+
+func publicSuspect(s verdict.Suspect) verdict.Suspect {
+	if s.Private {
+		s = verdict.Suspect{Kind: s.Kind, Private: true, Link: s.Link, Score: s.Score, For: s.For, Against: s.Against}
+	}
+	s.For = mapped(s.For, publicReason)
+	s.Ranges = mapped(s.Ranges, func(r verdict.Range) verdict.Range {
+		if r.Private {
+			return verdict.Range{Private: true, Pin: r.Pin, Commits: r.Commits, Direction: r.Direction}
+		}
+		return r
+	})
+	s.Inside = mapped(s.Inside, func(c verdict.InnerCommit) verdict.InnerCommit {
+		if c.Private {
+			return verdict.InnerCommit{Private: true, Pin: c.Pin, Link: c.Link, Score: c.Score}
+		}
+		c.For = mapped(c.For, publicReason)
+		return c
+	})
+	return s
+}
+
+func publicReason(r link.Reason) link.Reason {
+	if r.Log.Private {
+		r.Log = link.Quote{Text: Withheld, Path: publicPath(r.Log.Path), Line: r.Log.Line, Private: true}
+	}
+	if r.Diff.Private {
+		r.Diff = link.Quote{Text: Withheld, Private: true}
+	}
+	return r
+}
+
+// publicPath keeps a path that is a link. The files of a dump are named after clusters and pods.
 func publicPath(path string) string {
-	if strings.HasPrefix(path, EvidencePrefix) {
+	if isDumpPath(path) {
 		return EvidencePrefix + "private"
 	}
 	return path

@@ -3,8 +3,13 @@ package analyser
 import (
 	"cmp"
 	"context"
+	"errors"
+	"io/fs"
+	"log/slog"
 	"slices"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/ci-analyser/ci-analyser/analyser/scan"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
@@ -23,15 +28,20 @@ func (s series) has(folder prow.Job) bool {
 	return slices.ContainsFunc(s.folders, func(own prow.Job) bool { return own.Location() == folder.Location() })
 }
 
+// series resolves a job's addresses. A former one that leads nowhere is normal, as builds expire.
 func (a *Analyser) series(ctx context.Context, job Job) (series, error) {
 	return remember(a, "series "+job.URL, func() (series, error) {
 		s := series{Job: job}
-		for _, address := range job.Addresses() {
+		for i, address := range job.Addresses() {
 			folder, _, err := a.Prow.Resolve(ctx, address)
-			if err != nil {
+			switch isFormer := i > 0; {
+			case err == nil:
+				s.folders = append(s.folders, folder)
+			case isFormer && (isLasting(err) || errors.Is(err, fs.ErrNotExist)):
+				slog.DebugContext(ctx, "skipping a former address", "address", address, "reason", err)
+			default:
 				return series{}, err
 			}
-			s.folders = append(s.folders, folder)
 		}
 		return s, nil
 	})
@@ -50,16 +60,16 @@ func (a *Analyser) seriesOf(ctx context.Context, folder prow.Job) series {
 // A run is a build, with as much as has been read of it.
 type run struct {
 	verdict.Run
-	series    series
-	folder    prow.Job
-	id        string // its folder's name
-	build     prow.Build
-	checkouts []prow.Checkout
-	source    *prow.Checkout // of its commit, unless that is inferred
+	series   series
+	folder   prow.Job
+	id       string // its folder's name
+	build    prow.Build
+	contents scan.Contents
+	source   *prow.Checkout // of its commit, unless that is inferred
 }
 
 // list returns the unread runs of a series, oldest first: those after a time, and
-// at least want before it. A former name that cannot be read goes to note.
+// at least want before it. A former name that cannot be read just now goes to note.
 func (a *Analyser) list(ctx context.Context, s series, at time.Time, want int, note func(error)) ([]*run, error) {
 	type listing struct {
 		location string
@@ -70,9 +80,10 @@ func (a *Analyser) list(ctx context.Context, s series, at time.Time, want int, n
 	for i, folder := range s.folders {
 		key := listing{folder.Location(), at.UTC().Truncate(24 * time.Hour).Add(24 * time.Hour), want}
 		ids, err := remember(a, key, func() ([]string, error) { return folder.IDs(ctx, key.day, want) })
-		if err != nil && i == 0 {
+		switch {
+		case err != nil && i == 0:
 			return nil, err
-		} else if err != nil {
+		case err != nil && !isLasting(err):
 			note(err)
 		}
 		named := make([]*run, len(ids))
@@ -92,26 +103,67 @@ func (r *run) address() string { return r.folder.Location() + "/" + r.id }
 func (r *run) is(other *run) bool { return r.address() == other.address() }
 
 // describe reads a run's metadata.
-func (a *Analyser) describe(ctx context.Context, r *run) (err error) {
-	r.build, err = remember(a, "metadata "+r.address(), func() (prow.Build, error) { return a.Scanner.Metadata(ctx, r.folder, r.id) })
-	r.Paths, r.Private = r.series.Paths, r.folder.Private()
+func (a *Analyser) describe(ctx context.Context, r *run) error {
+	build, err := remember(a, "metadata "+r.address(), func() (prow.Build, error) { return a.Scanner.Metadata(ctx, r.folder, r.id) })
+	r.build = build
+	r.Paths = r.series.Paths
+	r.Standing = r.series.Standing
+	r.Private = r.folder.Private()
 	r.BuildRef = verdict.BuildRef{
-		ID: r.build.ID, Job: r.series.name(), Renamed: r.folder.Location() != r.series.folders[0].Location(), Presubmit: r.build.Presubmit,
-		Result: cmp.Or(r.build.Result, prow.Unknown), Started: cmp.Or(r.build.Started, r.build.Finished), Location: r.build.Location, URL: r.build.Link(),
+		ID:          build.ID,
+		Job:         r.series.name(),
+		Renamed:     r.folder.Location() != r.series.folders[0].Location(),
+		Presubmit:   build.Presubmit,
+		PullRequest: build.PullRequest,
+		PullHead:    build.PullHead,
+		Result:      cmp.Or(build.Result, prow.Unknown),
+		Started:     cmp.Or(build.Started, build.Finished),
+		Location:    build.Location,
+		URL:         build.Link(),
 	}
 	return err
 }
 
 // read scans a described run's files.
 func (a *Analyser) read(ctx context.Context, r *run) error {
-	contents, err := remember(a, "contents "+r.address(), func() (scan.Contents, error) {
+	contents, err := remember(a, "contents "+r.Location, func() (scan.Contents, error) {
 		a.progress("reading build %s of %s", r.id, r.folder.Name)
 		return a.Scanner.Build(ctx, r.folder, r.build)
 	})
 	if err != nil {
 		return err
 	}
-	r.Read, r.Record, r.Timelines, r.checkouts = true, contents.Record, contents.Timelines, contents.Checkouts
-	r.Result = r.Record.Result
+	r.Read = true
+	r.contents = contents
+	r.Record = contents.Record
+	r.Timelines = contents.Timelines
+	r.Result = contents.Record.Result
 	return nil
 }
+
+// buildsAtOnce is how many builds of one job are read together.
+const buildsAtOnce = 8
+
+// each applies do to the runs, several at once. It returns those for which that worked, and the others' errors.
+func each(ctx context.Context, runs []*run, do func(context.Context, *run) error) (done []*run, failures []error) {
+	results := make([]error, len(runs))
+	var group errgroup.Group
+	group.SetLimit(buildsAtOnce)
+	for i, r := range runs {
+		group.Go(func() error {
+			results[i] = do(ctx, r)
+			return nil
+		})
+	}
+	_ = group.Wait() // errors are in results
+	for i, err := range results {
+		if err == nil {
+			done = append(done, runs[i])
+		} else {
+			failures = append(failures, err)
+		}
+	}
+	return done, failures
+}
+
+func last[T any](list []T, n int) []T { return list[max(0, len(list)-n):] }

@@ -83,7 +83,7 @@ func TestStories(t *testing.T) {
 			tell: fx.Innocent.Tell, want: ruling{"suspects", "none", "image-change", []int{502}, []int{501}, nil},
 		},
 		"a symptom is worth an experiment": {
-			tell: breaks(fx.Unhealthy, fx.BumpOperator, fx.HighAvailability), want: ruling{"suspects", "draft", "singled-out", []int{501, 502}, nil, nil},
+			tell: breaks(fx.Unhealthy, fx.BumpOperator, fx.BumpLedger), want: ruling{"suspects", "draft", "singled-out", []int{501, 502}, nil, nil},
 		},
 		"a stale condition": {
 			tell: breaks(with(fx.Unhealthy, func(o *fx.Outcome) { o.Stale = true }), fx.BumpOperator),
@@ -229,7 +229,7 @@ func TestStories(t *testing.T) {
 		"another job passes with the change": {
 			jobs: both,
 			tell: func(f *fx.Fleet) { breaks(fx.ReconcileError, fx.BumpOperator)(f); f.Run(secondJob, fx.Pass) },
-			want: ruling{"unexplained", "none", "has-suspect", nil, []int{501}, nil},
+			want: ruling{"culprit", "draft", "no-pass-elsewhere", []int{501}, nil, nil},
 		},
 		"another job is green without running the test": {
 			jobs: both,
@@ -286,7 +286,7 @@ func TestStories(t *testing.T) {
 				f.Nights(fx.LedgerCrash, fx.Pass, fx.LedgerCrash, fx.Pass, fx.LedgerCrash)
 				breaks(fx.LedgerCrash, fx.BumpLedger)(f)
 			},
-			want: ruling{"culprit", "draft", "steady-before", []int{501}, nil, nil},
+			want: ruling{Verdict: "flake", Action: "none", Stopped: "not-flake"},
 		},
 		"the old image is the one that fails": {
 			tell: breaks(provisionFails(`Failed to pull image "quay.io/example/ledger-api:1.14.0": manifest unknown`), fx.BumpLedger),
@@ -326,6 +326,52 @@ func TestStories(t *testing.T) {
 				f.Land("Bump", fx.BumpLedger)
 				both := fx.Outcome{State: "failure", Tests: old + "    ledger_test.go:1: ledger-api is not ready\n--- FAIL: TestLedger (1s)"}
 				f.Nights(both, both)
+			},
+			want: ruling{Verdict: "culprit", Action: "revert", Suspects: []int{501}},
+		},
+		"a link to a change's settings is no reason to revert its image": {
+			tell: func(f *fx.Fleet) {
+				f.Nights(fx.Pass)
+				f.Land("Both", fx.BumpOperator, fx.Edit{File: fx.BumpLedger.File, Old: "8443", New: "9443"})
+				f.Nights(fx.LedgerCrash, fx.LedgerCrash)
+			},
+			want: ruling{"culprit", "none", "pin-linked", []int{501}, nil, nil},
+		},
+		"a quota on what a change added": {
+			tell: breaks(fx.Quota, fx.Edit{File: "terraform/spare/main.tf", New: "resource \"aws_vpc\" \"spare\" {}\n"}, fx.BumpLedger),
+			want: ruling{"suspects", "none", "image-change", []int{501, 502}, nil, nil},
+		},
+		"a setting that lands again, and that the log never names": {
+			tell: func(f *fx.Fleet) {
+				unnamed := provisionFails("Error: the checksum does not match")
+				breaks(unnamed, fx.HighAvailability)(f)
+				f.Land("Revert", fx.HighAvailability.Undone())
+				breaks(unnamed, fx.HighAvailability, fx.BumpLedger)(f)
+			},
+			want: ruling{"culprit", "none", "image-change", []int{503, 504}, nil, nil},
+		},
+		"a setting that went back before the failure": {
+			tell: breaks(fx.Unhealthy, fx.HighAvailability, fx.HighAvailability.Undone()),
+			want: ruling{"unexplained", "none", "has-suspect", nil, []int{502, 501}, nil},
+		},
+		"a rerun of the old commit passes": {
+			tell: func(f *fx.Fleet) {
+				breaks(fx.ReconcileError, fx.BumpOperator)(f)
+				f.Git("switch", "--quiet", "--detach", "HEAD~")
+				f.Nights(fx.Pass)
+				f.Git("switch", "--quiet", "main")
+				f.Nights(fx.ReconcileError)
+			},
+			want: ruling{Verdict: "culprit", Action: "revert", Suspects: []int{501}},
+		},
+		"another architecture's test passes": {
+			jobs: both,
+			tell: func(f *fx.Fleet) {
+				f.Nights(fx.Outcome{State: "success", Tests: "--- PASS: TestPool/arm64 (1s)"})
+				f.Land("Bump", fx.BumpLedger)
+				broken := fx.Outcome{State: "failure", Tests: "=== RUN   TestPool/arm64\n    pool_test.go:1: ledger-api is not ready\n--- FAIL: TestPool/arm64 (1s)"}
+				f.Nights(broken, broken)
+				f.Run(secondJob, fx.Outcome{State: "success", Tests: "--- PASS: TestPool/amd64 (1s)"})
 			},
 			want: ruling{Verdict: "culprit", Action: "revert", Suspects: []int{501}},
 		},

@@ -35,27 +35,17 @@ func (a *Analyser) StreamTimelines(ctx context.Context, name string, text io.Rea
 }
 
 func (a *Analyser) judgeAlone(ctx context.Context, contents scan.Contents, evidence []string) (*Analysis, error) {
-	dumps, gaps, err := a.readEvidence(ctx, evidence)
+	dumps, err := a.readEvidence(ctx, evidence)
 	if err != nil {
 		return nil, err
 	}
-	analysis := &Analysis{Schema: Schema, Timelines: []conditions.Timeline{}, publishable: a.PublishPrivate}
-	analysis.Timelines = append(analysis.Timelines, a.Knowledge.Judge(append(contents.Timelines, dumps...), nil)...)
-	analysis.Findings = slices.Concat(a.Knowledge.Findings(analysis.Timelines), verdict.Gaps(contents.Record.Gaps, false), gaps)
+	timelines := a.Knowledge.Judge(slices.Concat(contents.Timelines, dumps.Timelines), nil)
+	analysis := &Analysis{
+		Schema:      Schema,
+		Timelines:   append([]conditions.Timeline{}, timelines...),
+		Pods:        slices.Concat(contents.Pods, dumps.Pods),
+		publishable: a.PublishPrivate,
+	}
+	analysis.Findings = slices.Concat(a.Knowledge.Findings(timelines), verdict.Gaps(contents.Record.Gaps, false), verdict.Gaps(dumps.Record.Gaps, true))
 	return analysis, nil
-}
-
-// readEvidence reads the user's dumps, which are private, and marks their paths as such.
-func (a *Analyser) readEvidence(ctx context.Context, paths []string) ([]conditions.Timeline, []verdict.Finding, error) {
-	dumps, err := a.Scanner.Dumps(ctx, paths, true)
-	for _, t := range dumps.Timelines {
-		for i := range t.Observations {
-			t.Observations[i].Path = EvidencePrefix + t.Observations[i].Path
-		}
-	}
-	gaps := verdict.Gaps(dumps.Record.Gaps, true)
-	for i := range gaps {
-		gaps[i].Path = EvidencePrefix + gaps[i].Path
-	}
-	return dumps.Timelines, gaps, err
 }

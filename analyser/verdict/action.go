@@ -1,16 +1,13 @@
 package verdict
 
 import (
-	"fmt"
 	"slices"
-
-	"github.com/ci-analyser/ci-analyser/gitops"
 )
 
 // An Action is what the bot proposes.
 type Action string
 
-// The actions. A draft is an experiment; a revert is ready to merge.
+// The actions. A draft still has to be tested; a revert is open for review.
 const (
 	None   Action = "none"
 	Draft  Action = "draft"
@@ -22,7 +19,7 @@ type Check struct {
 	Name     string `json:"name"`
 	Passed   bool   `json:"passed"`
 	Sentence string `json:"sentence"`
-	// Settle is the observation or deed that would settle a failed check.
+	// Settle is what would settle a failed check.
 	Settle string `json:"settle,omitempty"`
 }
 
@@ -31,72 +28,83 @@ const (
 	OnBranch    = "on-branch"
 	LogSeen     = "log-seen"
 	HasWindow   = "has-window"
+	ChangesPin  = "image-change"
+	PinLinked   = "pin-linked"
 	NothingLeft = "nothing-left-behind"
 )
-
-// A proposal is a weighing with the revert of its best suspect.
-type proposal struct {
-	*weighing
-	revert gitops.Revert
-}
 
 // checks are the conditions of a ready revert, each with the most that the bot
 // does when it fails. A check may rely on those above it that allow nothing.
 var checks = []struct {
 	name      string
 	otherwise Action
-	apply     func(proposal) Check
+	apply     func(decision) Check
 }{
-	{"failed", None, proposal.checkFailed},
-	{"not-infrastructure", None, proposal.checkInfrastructure},
-	{"not-flake", None, proposal.checkFlake},
-	{"fresh-conditions", None, proposal.checkConditions},
-	{LogSeen, None, proposal.checkLog},
-	{"merged-code", None, proposal.checkPresubmit},
-	{HasWindow, None, proposal.checkWindow},
-	{"passed-before", None, proposal.checkPassedBefore},
-	{"has-suspect", None, proposal.checkSuspect},
-	{"linked", None, proposal.checkLinked},
-	{"established", None, proposal.checkEstablished},
-	{"image-change", None, proposal.checkImage},
-	{OnBranch, None, proposal.checkOnBranch},
-	{"still-failing", None, proposal.checkStillFailing},
-	{NothingLeft, Draft, proposal.checkLeftBehind},
-	{"singled-out", Draft, proposal.checkSingledOut},
-	{"deployed-here", Draft, proposal.checkEnvironment},
-	{"steady-before", Draft, proposal.checkSteady},
-	{"recorded-commits", Draft, proposal.checkRecorded},
-	{"whole-history", Draft, proposal.checkHistory},
+	{"failed", None, decision.checkFailed},
+	{"not-infrastructure", None, decision.checkInfrastructure},
+	{"not-flake", None, decision.checkFlake},
+	{"fresh-conditions", None, decision.checkConditions},
+	{LogSeen, None, decision.checkLog},
+	{"merged-code", None, decision.checkPresubmit},
+	{HasWindow, None, decision.checkWindow},
+	{"passed-before", None, decision.checkPassedBefore},
+	{"has-suspect", None, decision.checkSuspect},
+	{"linked", None, decision.checkLinked},
+	{"established", None, decision.checkEstablished},
+	{ChangesPin, None, decision.checkChangesPin},
+	{PinLinked, None, decision.checkPinLinked},
+	{"not-refuted", None, decision.checkRefuted},
+	{OnBranch, None, decision.checkOnBranch},
+	{"still-failing", None, decision.checkStillFailing},
+	{NothingLeft, Draft, decision.checkLeftBehind},
+	{"singled-out", Draft, decision.checkSingledOut},
+	{"specific-error", Draft, decision.checkSpecific},
+	{"new-failure", Draft, decision.checkNew},
+	{"no-pass-inside", Draft, decision.checkPassInside},
+	{"no-pass-elsewhere", Draft, decision.checkPassElsewhere},
+	{"safe-to-downgrade", Draft, decision.checkDowngrade},
+	{"deployed-here", Draft, decision.checkEnvironment},
+	{"recorded-commits", Draft, decision.checkRecorded},
+	{"whole-history", Draft, decision.checkHistory},
 }
 
-// Act completes v with its action. revert is that of the best suspect's images, if it has any.
-func (v Verdict) Act(revert gitops.Revert) Verdict {
-	v.Action, v.Checks = Revert, nil
+// act runs the checks, up to the first that allows nothing.
+func (d decision) act() (Action, []Check) {
+	action := Revert
+	var made []Check
 	for _, c := range checks {
-		check := c.apply(proposal{v.weighing, revert})
-		check.Name = c.name
-		v.Checks = append(v.Checks, check)
-		if !check.Passed {
-			v.Action = c.otherwise
+		// What holds a revert to a draft is a reason to test it, and that has been done.
+		if c.otherwise == Draft && d.revertIsProven() {
+			return Revert, append(made, Check{Name: "proven", Passed: true, Sentence: d.best().Proof})
 		}
-		if v.Action == None {
+		check := c.apply(d)
+		check.Name = c.name
+		made = append(made, check)
+		if !check.Passed {
+			action = c.otherwise
+		}
+		if action == None {
 			break
 		}
 	}
-	switch v.Action {
-	case Revert:
-		v.Next = fmt.Sprintf("Revert the images of %s.", v.Suspects[0].Name())
-	case Draft:
-		v.Next = fmt.Sprintf("Test a draft revert of %s. %s", v.Suspects[0].Name(), v.Objections()[0].Sentence)
-	case None:
-		v.Next = v.Objections()[0].Settle
-	}
-	return v
+	return action, made
+}
+
+// revertIsProven reports whether trials prove the best suspect with the very revert that is proposed.
+func (d decision) revertIsProven() bool {
+	best := d.best()
+	revertedOnlyPins := slices.ContainsFunc(d.passingTrials(best), func(r Run) bool { return !r.Trial.Whole })
+	return best.Proof != "" && (revertedOnlyPins || len(best.leftBehind(d.Subject.Paths)) == 0)
+}
+
+// revertIsInQuestion reports whether a reader could expect a revert.
+func (d decision) revertIsInQuestion() bool {
+	return d.hasLead() && d.best().Kind == CommitInput && len(d.best().Pins) > 0
 }
 
 // Objections returns the checks that kept the action from being a ready revert.
 func (v Verdict) Objections() []Check {
-	return slices.DeleteFunc(slices.Clone(v.Checks), func(c Check) bool { return c.Passed })
+	return where(v.Checks, func(c Check) bool { return !c.Passed })
 }
 
 // Failed reports whether the check of that name was made, and failed.

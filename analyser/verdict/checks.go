@@ -3,14 +3,20 @@ package verdict
 import (
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/ci-analyser/ci-analyser/analyser/conditions"
 	"github.com/ci-analyser/ci-analyser/analyser/failure"
+	"github.com/ci-analyser/ci-analyser/analyser/link"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/internal/prose"
-	"github.com/ci-analyser/ci-analyser/prow"
+)
+
+const (
+	testTheDraft = "A pass of the presubmit with the revert would prove it."
+	testItTwice  = "Two passes of the presubmit with the revert, while the job still fails, would prove it."
 )
 
 func pass(format string, args ...any) Check {
@@ -19,195 +25,222 @@ func pass(format string, args ...any) Check {
 
 func stop(sentence, settle string) Check { return Check{Sentence: sentence, Settle: settle} }
 
-func (p proposal) best() string { return p.suspects[0].Name() }
-
-func (p proposal) checkFailed() Check {
-	switch p.Subject.Result {
-	case prow.Failure:
+func (d decision) checkFailed() Check {
+	if d.failed() {
 		return pass("The build failed.")
-	case prow.Success:
-		if others := p.Subject.Record.Others; len(others) > 0 {
-			return stop("The build passed.", fmt.Sprintf("Look at %s, which failed although the build is green.", others[0].Step))
-		}
-		return stop("The build passed.", "Nothing needs doing.")
 	}
-	return stop(notFailed[p.Subject.Result], "Analyse a build that ran to its end.")
+	return stop(notFailed[d.Subject.Result], "")
 }
 
-func (p proposal) checkInfrastructure() Check {
-	if p.infrastructure() {
-		return stop("Infrastructure failed, not the product.", p.Subject.Record.Failure.Check)
+func (d decision) checkInfrastructure() Check {
+	if d.kind == Infrastructure {
+		return stop("Infrastructure failed, not the product.", d.failure().Check)
 	}
-	return pass("The failure is not one of infrastructure.")
+	return pass("No outage explains the failure.")
 }
 
-func (p proposal) checkFlake() Check {
-	if p.flaky == nil {
-		return pass("It has not come and gone like this before.")
+func (d decision) checkFlake() Check {
+	if d.kind == Flake {
+		return stop("The failure has come and gone before.", "If it strikes clearly more often, it will count as new.")
 	}
-	return stop(fmt.Sprintf("The same failure went away by itself on %s.", p.flaky.after.Day()),
-		fmt.Sprintf("Rerun the job, and report the flake. More than %s in a row would make it new.", prose.Count(len(p.flaky.failures), "failure")))
+	return pass("The failure is not a known flake.")
 }
 
-func (p proposal) checkConditions() Check {
-	if f, stale := p.finding(conditions.StaleCondition); stale {
-		return stop("The failing condition is stale, so it shows no broken cluster.", f.Next)
+func (d decision) checkConditions() Check {
+	if stale := d.finding(conditions.StaleCondition); stale != nil {
+		return stop("The failing condition is stale, so it shows no broken cluster.", stale.Next)
 	}
 	return pass("No condition is known to be stale.")
 }
 
-func (p proposal) checkLog() Check {
-	if slices.ContainsFunc(p.Subject.Record.Gaps, func(g failure.Gap) bool { return g.Blinding }) {
-		return stop("The failing step's log is missing, so the cause is unknown.", "Rerun the job to get a log that can be read.")
+func (d decision) checkLog() Check {
+	if d.logIsMissing() {
+		return stop("The failing step's log is missing, so the cause is unknown.", rerunForLog)
 	}
 	return pass("The failing step's log was read.")
 }
 
-func (p proposal) checkPresubmit() Check {
-	if p.Subject.Presubmit {
-		return stop("A presubmit never leads to a revert.", "Look at the pull request first. A periodic job that fails alike would put the fault on the branch.")
+func (d decision) logIsMissing() bool {
+	return slices.ContainsFunc(d.Subject.Record.Gaps, func(g failure.Gap) bool { return g.Blinding })
+}
+
+func (d decision) checkPresubmit() Check {
+	if d.Subject.Presubmit {
+		return stop("A presubmit never leads to a revert.", "")
 	}
 	return pass("The build tested merged code.")
 }
 
-func (p proposal) checkWindow() Check {
-	if p.window == nil {
-		return stop(p.noWindow.why, p.noWindow.settle)
+func (d decision) checkWindow() Check {
+	if d.Window == nil {
+		return stop(d.noWindow.why, d.noWindow.settle)
 	}
-	return pass("It began after %s, by %s.", gitops.Short(p.window.From), gitops.Short(p.window.To))
+	return pass("It began after %s, by %s.", gitops.Short(d.Window.From), gitops.Short(d.Window.To))
 }
 
-func (p proposal) checkPassedBefore() Check {
-	if p.ranBefore() {
-		return pass("The build of %s got through the same place.", p.current.before.Day())
+func (d decision) checkPassedBefore() Check {
+	if d.ranBefore() {
+		return pass("%s.", d.saySuccess(*d.LastPass))
 	}
-	return stop("What fails did not run in the last good build, and has never been seen to pass.",
-		"Look at the change that added the failing test or step. Running it on "+gitops.Short(p.window.From)+" would show whether it ever could pass.")
+	return stop("What fails did not run in the last good build, and has never been seen to pass.", "Look at the change that added the failing test or step.")
 }
 
-func (p proposal) checkSuspect() Check {
-	if len(p.suspects) > 0 {
-		return pass("%s could not be cleared.", prose.Count(len(p.suspects), "change"))
+func (d decision) checkSuspect() Check {
+	if d.kind == Unexplained {
+		return stop("No suspect remains.", "")
 	}
-	return stop("No suspect remains.", p.lead("Look at what moves outside git: tags, other repositories, the cloud account, certificates and quotas. A rerun would show whether it is a flake."))
+	return pass("%s could not be cleared.", prose.Count(len(d.suspects), "change"))
 }
 
-func (p proposal) checkLinked() Check {
-	if best := p.suspects[0]; best.Link != Unlinked {
-		return pass("%s has a %s link to the failure.", p.best(), best.Link)
+func (d decision) checkLinked() Check {
+	if d.hasLead() {
+		return pass("%s has a %s link to the failure.", d.best().Name(), d.best().Link)
 	}
-	return stop("Nothing in the failure points to any suspect.",
-		p.lead("Run the job on "+gitops.Short(p.window.From)+", which last passed: a failure there would clear every suspect."))
+	return stop("Nothing in the logs mentions a suspect.", "")
 }
 
-func (p proposal) checkEstablished() Check {
-	switch n := len(p.incident()); {
-	case n >= 2:
-		return pass("%d builds failed alike, with no pass between.", n)
-	case p.established():
-		return pass("The failure names the new image in full.")
+func (d decision) checkEstablished() Check {
+	switch {
+	case d.established:
+		return pass("The failure is more than chance: %s.", Counts{d.before, d.since})
+	case d.isRefusedByName():
+		return pass("The error refuses the new version by name.")
 	}
-	return stop("It has failed only once, without naming a new image.", "Rerun the job: a second failure like this one would establish it, and a pass would clear "+p.best()+".")
+	return stop("It has failed only once.", "A second failure like it would show that it is no accident.")
 }
 
-func (p proposal) checkImage() Check {
-	if len(p.suspects[0].Pins) > 0 {
-		return pass("%s changes an image.", p.best())
+func (d decision) checkChangesPin() Check {
+	best := d.best()
+	switch {
+	case best.Kind != CommitInput:
+		return stop(best.Name()+" is not a commit of this repository.", best.Advice)
+	case len(best.Pins) == 0:
+		return stop(best.Name()+" changes no deployed version, and only those are reverted unasked.", revertWhole)
 	}
-	return stop(p.best()+" changes no image, and only images are reverted unasked.",
-		"Review "+p.best()+" with its author. To undo it, comment `/ci-analyser revert --whole` on its pull request.")
+	return pass("%s changes a deployed version.", best.Name())
 }
 
-func (p proposal) checkOnBranch() Check {
-	if p.suspects[0].RestoredBy(p.revert) {
-		return pass("Its images are still on the branch.")
+func (d decision) checkPinLinked() Check {
+	if slices.ContainsFunc(d.best().Pins, d.best().pointsTo) {
+		return pass("The failure points to a version that it changes.")
 	}
-	if p.revert.Patch == "" && len(p.revert.Skipped) == 0 {
-		return stop("Its images cannot be put back: "+strings.TrimSuffix(p.revert.Refusal, ".")+".", "Revert "+p.best()+" by hand.")
-	}
-	return stop("The image that "+p.best()+" set is no longer on the branch.", "Wait for the next build, which tests what replaced it.")
+	return stop("The failure points to the other edits of "+d.best().Name()+", not to a version that it changes.", revertWhole)
 }
 
-func (p proposal) checkStillFailing() Check {
-	if recovery := p.current.after; recovery != nil {
-		return stop("The job has recovered: the build of "+recovery.Day()+" passed.", "Nothing needs doing unless it fails again.")
+func (d decision) checkRefuted() Check {
+	if refuted := d.best().Refuted; refuted != "" {
+		return stop(refuted, revertWhole)
+	}
+	return pass("No presubmit has failed alike with the revert.")
+}
+
+func (d decision) checkOnBranch() Check {
+	best := d.best()
+	switch revert := best.Revert; {
+	case revert == nil:
+		return stop("No revert of "+best.Name()+" could be prepared.", "Revert it by hand.")
+	case revert.Patch != "" && best.RestoredBy(*revert):
+		return pass("The versions that it set are still on the branch.")
+	case revert.Patch == "" && len(revert.Skipped) == 0:
+		return stop("Its versions cannot be put back: "+strings.TrimSuffix(revert.Refusal, ".")+".", "Revert "+best.Name()+" by hand.")
+	}
+	return stop("The version that "+best.Name()+" set is no longer on the branch.", "Wait for the next build, which tests what replaced it.")
+}
+
+func (d decision) checkStillFailing() Check {
+	if d.recovery != nil {
+		return stop("The job has recovered. "+d.saySuccess(*d.recovery)+".", "Nothing needs doing unless it fails again.")
 	}
 	return pass("The job has not recovered.")
 }
 
-func (p proposal) checkLeftBehind() Check {
-	left := slices.DeleteFunc(slices.Clone(p.revert.LeftBehind), func(file string) bool { return !Deploys(p.Subject.Paths, file) })
+func (d decision) checkLeftBehind() Check {
+	var left []string
+	for _, file := range d.best().leftBehind(d.Subject.Paths) {
+		left = append(left, path.Join(path.Base(path.Dir(file)), path.Base(file)))
+	}
 	if len(left) == 0 {
-		return pass("Reverting its images leaves nothing else of it deployed.")
+		return pass("Reverting its versions leaves nothing else of it deployed.")
 	}
-	for i, file := range left {
-		left[i] = path.Join(path.Base(path.Dir(file)), path.Base(file))
-	}
-	return stop("The change's other edits to "+prose.List(left)+" would stay, and no build has run the old images with them.",
+	return stop("The change's other edits to "+prose.List(left)+" would stay, and no build has run the old versions with them.",
 		"Test the draft, or undo the whole change with `/ci-analyser revert --whole`.")
 }
 
-func (p proposal) checkSingledOut() Check {
-	const settle = "A pass without the change, while the job still fails with it, would prove it."
-	switch n := p.strongSuspects(); n {
-	case 1:
-		return pass("No other suspect has a strong link.")
-	case 0:
-		return stop("The failure is only a symptom, and names nothing of the change.", settle)
-	default:
-		return stop(fmt.Sprintf("The failure points to %d changes alike.", n), settle)
+func (d decision) checkSingledOut() Check {
+	if d.best().Link != link.Strong {
+		return stop("The failure is only a symptom, and names nothing that is particular to the change.", testTheDraft)
 	}
+	if others := rivals(d.best(), d.suspects); len(others) > 0 {
+		return stop("The failure points to "+names(others)+" too.", testTheDraft)
+	}
+	return pass("The failure points to no other suspect.")
 }
 
-// checkEnvironment doubts that a job deploys production's own files merely because no paths say otherwise.
-func (p proposal) checkEnvironment() Check {
-	best := p.suspects[0]
-	elsewhere := func(image gitops.Image) bool {
-		return !isProduction(image.File) && image.Component != "" && slices.ContainsFunc(best.Pins, func(i gitops.PinChange) bool { return i.Component == image.Component })
+func (d decision) checkSpecific() Check {
+	switch {
+	case d.Subject.Signature.Generic:
+		return stop("The failure has no message of its own, so the builds may have failed for different reasons.", testTheDraft)
+	case d.failure().Infrastructure:
+		return stop("The error may also come from an outage.", testTheDraft)
 	}
-	if len(p.Subject.Paths) == 0 && !best.namedInFull() && slices.ContainsFunc(p.Images, elsewhere) &&
-		!slices.ContainsFunc(best.Pins, func(i gitops.PinChange) bool { return !isProduction(i.File) }) {
+	return pass("The failure has a message of its own.")
+}
+
+func (d decision) checkNew() Check {
+	if d.seenEarlier && !d.best().isRefusedByName() {
+		return stop("The same failure was seen before the change came.", testItTwice)
+	}
+	return pass("This failure has not been intermittent.")
+}
+
+func (d decision) checkPassInside() Check {
+	if r := d.passInside(d.best()); r != nil {
+		return stop(d.saySuccess(*r)+" with the change, so the failure is intermittent.", testItTwice)
+	}
+	return pass("No build has passed with the change since the failure began.")
+}
+
+func (d decision) checkPassElsewhere() Check {
+	if r := d.passElsewhere(d.best()); r != nil {
+		return stop(d.saySuccess(*r)+" with the change.", testTheDraft)
+	}
+	return pass("No other job has passed the same test with the change.")
+}
+
+func (d decision) checkDowngrade() Check {
+	if !d.best().Revert.MovesOnlyImages() {
+		return stop("It would take back more than an image, and a database or a CRD may not survive a downgrade.", testTheDraft)
+	}
+	return pass("It takes back only images.")
+}
+
+var productionFile = regexp.MustCompile(`(?i)(?:^|[/_.-])prod(?:uction)?(?:$|[/_.-])`)
+
+// checkEnvironment doubts that a job deploys production's own files merely because no paths say otherwise.
+func (d decision) checkEnvironment() Check {
+	best := d.best()
+	onlyProduction := !slices.ContainsFunc(best.Pins, func(pin gitops.PinChange) bool { return !productionFile.MatchString(pin.File) })
+	hasOtherCopy := slices.ContainsFunc(d.Deployment.Images, func(image gitops.Image) bool {
+		sameComponent := slices.ContainsFunc(best.Pins, func(pin gitops.PinChange) bool { return pin.Component == image.Component })
+		return sameComponent && image.Component != "" && !productionFile.MatchString(image.File)
+	})
+	knownToDeploy := len(d.Subject.Paths) > 0 || slices.ContainsFunc(best.For, link.Reason.QuotesPin)
+	if onlyProduction && hasOtherCopy && !knownToDeploy {
 		return stop("It changes only production's copy of the image, which this job may not deploy.", "Set the job's paths in the configuration.")
 	}
 	return pass("Nothing suggests that it is for another environment.")
 }
 
-// checkSteady allows for a blip or two. A failure that keeps coming and going will sooner or later come twice running.
-func (p proposal) checkSteady() Check {
-	const habit = 3
-	if len(p.healed) >= habit && !p.suspects[0].namedInFull() {
-		return stop(fmt.Sprintf("The same failure has come and gone %d times before.", len(p.healed)), "Test the draft: this may be the same flake, striking more often.")
-	}
-	return pass("The failure was no habit before.")
-}
-
-func (p proposal) checkRecorded() Check {
-	if p.window.Inferred {
+func (d decision) checkRecorded() Check {
+	if d.Window.Inferred {
 		return stop("Which commits the builds tested is inferred from their times.", "Test the draft, or have the job log the commit that it deploys.")
 	}
 	return pass("The builds recorded the commits that they tested.")
 }
 
-func (p proposal) checkHistory() Check {
-	if p.Unread > 0 {
-		return stop("Some builds could not be read, and a pass there would clear the change.", "Analyse it again once the bucket answers.")
+func (d decision) checkHistory() Check {
+	if d.Unread > 0 {
+		return stop("Some builds could not be read, and one of them may clear the change.", "Analyse it again once the bucket answers.")
 	}
 	return pass("No build that could clear it was unreadable.")
-}
-
-func (w *weighing) finding(id string) (Finding, bool) {
-	if i := slices.IndexFunc(w.findings, func(f Finding) bool { return f.ID == id }); i >= 0 {
-		return w.findings[i], true
-	}
-	return Finding{}, false
-}
-
-// lead returns the advice of a finding that offers a cause outside the window, or else fallback.
-func (w *weighing) lead(fallback string) string {
-	for _, id := range []string{MutableTag, OtherRepositoryChanged, WeekdayPattern} {
-		if f, found := w.finding(id); found {
-			return f.Next
-		}
-	}
-	return fallback
 }

@@ -2,10 +2,13 @@ package verdict
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/ci-analyser/ci-analyser/analyser/conditions"
 	"github.com/ci-analyser/ci-analyser/analyser/failure"
+	"github.com/ci-analyser/ci-analyser/analyser/link"
+	"github.com/ci-analyser/ci-analyser/analyser/pods"
 	"github.com/ci-analyser/ci-analyser/analyser/signature"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/prow"
@@ -20,27 +23,41 @@ type Evidence struct {
 	Bounded bool
 	// Unread counts the builds and listings, of any job, that could not be read just now.
 	Unread int
-	// Findings come from the subject's conditions.
+	// Findings are those of the subject's conditions and dumps, and of the sources.
 	Findings []Finding
+	// Pods are the broken ones in the subject's dumps.
+	Pods []pods.Pod
 
-	// NoRepository says why there is nothing below, if there is not.
+	// NoRepository says why the GitOps repository was not read, if it was not.
 	NoRepository string
-	// Changes are those that landed while the runs ran.
-	Changes []Change
-	// Files and Images are those of the commit that the subject tested.
-	Files  []string
-	Images []gitops.Image
-	// System holds the images and kinds of which a hosted cluster is made.
-	System System
-}
+	// Branch is that repository's, on which each run has its position.
+	Branch gitops.Mainline
+	// Deployment is the commit that the subject tested.
+	Deployment link.Deployment
+	// Rollbacks are the reverts that landed as one of the [Evidence.Recoveries] came.
+	Rollbacks []Rollback
 
-// System names what makes up a hosted cluster.
-type System struct{ Images, Kinds []string }
+	// Suspects are the inputs that changed within the window of [FindIncident].
+	Suspects []Suspect
+	// Undone are the changes that landed within the window and were taken back within it.
+	Undone []Suspect
+	// Older are the newest changes of a pin from before the window, which a reader would wonder about.
+	Older []Suspect
+	// SteadyTags are the images whose tags a registry says did not move within the window.
+	SteadyTags []string
+	// Pull is the change that the subject tested, if it is a presubmit and that could be read.
+	Pull *link.Change
+}
 
 // A Run is a build and what is known about it.
 type Run struct {
 	BuildRef
-	Paths []string // what its job deploys; empty for everything
+	// Paths are what its job deploys, and are empty for everything.
+	Paths []string
+	// Standing says that its job tests a long-lived environment.
+	Standing bool
+	// Trial is set for one of the bot's own presubmits.
+	Trial *Trial
 
 	// Read is false for a build of which only the result is known.
 	Read      bool
@@ -48,8 +65,36 @@ type Run struct {
 	Timelines []conditions.Timeline
 	Signature signature.Signature // of a failed build
 	Private   bool
-	// Checkouts are of other repositories than the deployed one.
-	Checkouts []prow.Checkout
+	// Inputs are the versions that it recorded of everything but the GitOps repository.
+	Inputs []Input
+}
+
+// A Trial is a run of the bot's own presubmit: the branch at Base, with some commits reverted.
+type Trial struct {
+	// Address is the build's, and Head the pull request's commit that it must have tested.
+	Address, Head string
+	Base          string
+	// Reverts is empty for a baseline. Whole says that more than their pins went back.
+	Reverts []string
+	Whole   bool
+}
+
+// An Input is something that a build used, at one version.
+type Input struct {
+	Kind          InputKind
+	Name, Version string
+}
+
+// version returns the version of an input that r used, or "" if it recorded none or several.
+func (r Run) version(kind InputKind, name string) string {
+	if kind == CommitInput {
+		return r.Commit
+	}
+	used := where(r.Inputs, func(input Input) bool { return input.Kind == kind && input.Name == name })
+	if len(used) != 1 {
+		return ""
+	}
+	return used[0].Version
 }
 
 // A BuildRef is a build's place in the history of a failure.
@@ -63,44 +108,62 @@ type BuildRef struct {
 	Started   time.Time   `json:"started,omitzero"`
 	Location  string      `json:"location"`
 	URL       string      `json:"url,omitempty"`
+	// PullRequest and PullHead are what a presubmit tested.
+	PullRequest int    `json:"pull_request,omitempty"`
+	PullHead    string `json:"pull_head,omitempty"`
 
 	Commit string `json:"commit,omitempty"`
 	// Inferred says that Commit comes from the time, not from the build.
 	Inferred bool `json:"inferred,omitempty"`
-	// Position counts first-parent commits up to Commit; it is 0 if that is not on the branch.
+	// Position is Commit's on the branch, or that of a presubmit's base. It is 0 if that is not on the branch.
 	Position int `json:"-"`
 
 	Outcome Outcome `json:"stance,omitempty"`
 }
 
-// Day returns when the build started, as prose names it.
-func (s BuildRef) Day() string {
-	if s.Started.IsZero() {
+// Day returns when the build started, as a sentence names it.
+func (b BuildRef) Day() string {
+	if b.Started.IsZero() {
 		return "an unknown day"
 	}
-	return s.Started.UTC().Format("Mon 2 Jan")
+	return b.Started.UTC().Format("Mon 2 Jan")
 }
 
-func (s BuildRef) recorded() bool { return s.Position > 0 && !s.Inferred }
+// recordedCommit reports whether the build itself says where on the branch it was.
+func (b BuildRef) recordedCommit() bool { return b.Position > 0 && !b.Inferred }
 
-func compareBuilds(a, b BuildRef) int {
+func (r Run) is(other Run) bool { return r.ID == other.ID && r.Job == other.Job }
+
+func (r Run) before(other Run) bool { return compareRuns(r, other) < 0 }
+
+func compareRuns(a, b Run) int {
 	return cmp.Or(a.Started.Compare(b.Started), cmp.Compare(len(a.ID), len(b.ID)), cmp.Compare(a.ID, b.ID), cmp.Compare(a.Job, b.Job))
 }
 
-// A Change is a commit on the first-parent line.
-type Change struct {
-	gitops.Change
-	Position int
-
-	// The rest is needed only for the changes that [Evidence.InQuestion] names.
-
-	Diff []gitops.FileDiff
-	// Sources holds each manifest that it edits.
-	Sources map[string]Source
-	// Unique are those of [Evidence.Identifiers] that the rest of the repository
-	// lacks: the change brought them in, or took them out.
-	Unique []string
+// where returns the items for which keep is true.
+func where[T any](items []T, keep func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
 }
 
-// A Source is a file on either side of a change. It is empty where the file is absent.
-type Source struct{ Before, After string }
+// first returns the first item that matches, or nil.
+func first[T any](items []T, matches func(T) bool) *T {
+	if i := slices.IndexFunc(items, matches); i >= 0 {
+		return &items[i]
+	}
+	return nil
+}
+
+func refs(runs []Run) []BuildRef {
+	var builds []BuildRef
+	for _, r := range runs {
+		builds = append(builds, r.BuildRef)
+	}
+	return builds
+}
+
+func ref(r *Run) *BuildRef {
+	if r == nil {
+		return nil
+	}
+	return new(r.BuildRef)
+}

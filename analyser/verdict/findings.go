@@ -7,7 +7,6 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser/conditions"
 	"github.com/ci-analyser/ci-analyser/analyser/failure"
-	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
@@ -21,14 +20,23 @@ const (
 	OtherRepositoryChanged = "other-repository-changed"
 	WeekdayPattern         = "weekday-pattern"
 	LookBackBound          = "look-back-bound"
+	ErrorInPassingBuild    = "error-in-passing-build"
 )
 
-func (w *weighing) find() []Finding {
-	findings := slices.Clone(w.Findings)
-	if w.failed() {
-		findings = slices.Concat(findings, w.mutableTags(), w.otherRepositories(), w.weekday(), w.bound())
+func (d decision) find() []Finding {
+	findings := slices.Clone(d.Evidence.Findings)
+	if d.failed() {
+		findings = slices.Concat(findings, d.mutableTags(), d.otherRepositories(), d.weekdayPattern(), d.lookBackBound())
 	}
-	return append(findings, Gaps(w.Subject.Record.Gaps, w.Subject.Private)...)
+	if d.Subject.Result == prow.Success {
+		findings = append(findings, d.errorInPassingBuild()...)
+	}
+	return append(findings, Gaps(d.Subject.Record.Gaps, d.Subject.Private)...)
+}
+
+// finding returns the first with an id, or nil.
+func (d decision) finding(id string) *Finding {
+	return first(d.findings, func(f Finding) bool { return f.ID == id })
 }
 
 // Gaps returns a finding for each piece of evidence that could not be read.
@@ -37,73 +45,62 @@ func Gaps(gaps []failure.Gap, private bool) []Finding {
 	for _, gap := range gaps {
 		f := Finding{ID: MissingEvidence, Summary: "Not seen: " + gap.Reason + ".", Path: gap.Path, Private: private}
 		if gap.Blinding {
-			f.Next = "Rerun the job to get a log that can be read."
+			f.Next = rerunForLog
 		}
 		findings = append(findings, f)
 	}
 	return findings
 }
 
-// floating returns the images that the failure names, and whose tags can move.
-func (w *weighing) floating() []gitops.Image {
-	return slices.DeleteFunc(slices.Clone(w.Images), func(image gitops.Image) bool {
-		names := append(imageNames(image.File, image.Place, image.Component), w.chartOf(image.File))
-		setsCondition := func(c clue) bool { return slices.Contains(c.condition.SetBy, image.Component) }
-		implicated := slices.ContainsFunc(names, w.names) || slices.ContainsFunc(w.clues, setsCondition)
-		return !image.Mutable || !implicated || !Deploys(w.Subject.Paths, image.File)
-	})
-}
-
-func (w *weighing) mutableTags() []Finding {
+// mutableTags finds the images that the failure implicates, and whose tags can move.
+func (d decision) mutableTags() []Finding {
 	var findings []Finding
-	for _, image := range w.floating() {
-		findings = append(findings, Finding{
-			ID:      MutableTag,
-			Summary: fmt.Sprintf("What fails runs %s (%s:%d), a tag that can move with no commit.", image.Reference, image.File, image.Line),
-			Next:    fmt.Sprintf("Check in the registry when %s last moved, and pin it to a digest.", image.Reference),
-		})
+	for _, image := range d.Deployment.Images {
+		canMove := image.Mutable && !slices.Contains(d.SteadyTags, image.Reference)
+		if canMove && Deploys(d.Subject.Paths, image.File) && d.matcher.Implicates(image) {
+			findings = append(findings, Finding{
+				ID:      MutableTag,
+				Summary: fmt.Sprintf("What fails runs %s (%s:%d), a tag that can move with no commit.", image.Reference, image.File, image.Line),
+				Next:    fmt.Sprintf("Check in the registry when %s last moved, and pin it to a digest.", image.Reference),
+			})
+		}
 	}
 	return findings
 }
 
-func (w *weighing) otherRepositories() []Finding {
-	pass, first := w.current.before, w.current.failures[0]
-	if pass == nil {
+func (d decision) otherRepositories() []Finding {
+	if d.LastPass == nil || d.Subject.Presubmit {
 		return nil
 	}
 	var findings []Finding
-	for i, now := range first.Checkouts {
-		same := func(c prow.Checkout) bool { return c.Repository == now.Repository }
-		then := slices.IndexFunc(pass.Checkouts, same)
-		if slices.IndexFunc(first.Checkouts, same) < i || then < 0 || pass.Checkouts[then].Commit == now.Commit {
-			continue
+	for _, now := range d.FirstFailure.Inputs {
+		then := d.LastPass.version(now.Kind, now.Name)
+		moved := then != "" && then != now.Version
+		if now.Kind == RepositoryInput && moved {
+			findings = append(findings, Finding{
+				ID:      OtherRepositoryChanged,
+				Summary: "Another repository that the job checks out moved between the last pass and the first failure.",
+				Detail:  fmt.Sprintf("%s: %s..%s", now.Name, then, now.Version),
+				Private: d.FirstFailure.Private || d.LastPass.Private,
+			})
 		}
-		findings = append(findings, Finding{
-			ID:      OtherRepositoryChanged,
-			Summary: "Another repository that the job checks out moved between the last pass and the first failure.",
-			Next:    "Read what changed in the other repository that the job checks out.",
-			Detail:  fmt.Sprintf("%s: %s..%s", now.Repository, pass.Checkouts[then].Commit, now.Commit),
-			Private: first.Private || pass.Private,
-		})
 	}
 	return findings
 }
 
-// weekday finds a failure that has struck in three weeks or more, always on one day of the week.
-func (w *weighing) weekday() []Finding {
-	day := w.Subject.Started.Weekday()
-	dates, otherDays := map[string]bool{}, 0
-	for _, r := range w.runs {
-		switch sameDay := r.Started.Weekday() == day; {
-		case r.Outcome == SameFailure && !sameDay:
+// weekdayPattern finds a failure that has struck in three weeks or more, always on one day of the week.
+func (d decision) weekdayPattern() []Finding {
+	const fewestWeeks = 3
+	day := d.Subject.Started.Weekday()
+	dates := map[string]bool{}
+	for _, r := range where(slices.Concat(append(d.others, d.own)...), Run.failedAlike) {
+		if r.Started.Weekday() != day {
 			return nil
-		case r.Outcome == SameFailure:
-			dates[r.Started.Format(time.DateOnly)] = true
-		case !sameDay && r.Result.Conclusive() && r.Job == w.Subject.Job:
-			otherDays++
 		}
+		dates[r.Started.Format(time.DateOnly)] = true
 	}
-	if len(dates) < 3 || otherDays < len(dates) {
+	otherDays := len(where(d.own, func(r Run) bool { return r.Started.Weekday() != day && r.Result.Conclusive() }))
+	if len(dates) < fewestWeeks || otherDays < len(dates) {
 		return nil
 	}
 	return []Finding{{
@@ -113,13 +110,36 @@ func (w *weighing) weekday() []Finding {
 	}}
 }
 
-func (w *weighing) bound() []Finding {
-	if !w.Bounded {
+func (d decision) lookBackBound() []Finding {
+	if !d.Bounded {
 		return nil
 	}
 	return []Finding{{
 		ID:      LookBackBound,
 		Summary: "The look-back reached its bound, so an older pass or flake would not be seen.",
 		Next:    "Raise lookback in the configuration to read further.",
+	}}
+}
+
+// errorInPassingBuild finds an error in a green subject that its job's earlier passes did not print.
+func (d decision) errorInPassingBuild() []Finding {
+	var earlier []failure.Record
+	for _, r := range d.own {
+		if r.Read && r.Result == prow.Success && r.before(d.Subject) {
+			earlier = append(earlier, r.Record)
+		}
+	}
+	lines := d.Subject.Record.NewErrors(earlier...)
+	if len(lines) == 0 {
+		return nil
+	}
+	return []Finding{{
+		ID:      ErrorInPassingBuild,
+		Summary: "The build passed, but printed an error that earlier passes did not.",
+		Next:    "Read the error: a failed teardown leaves cloud resources behind.",
+		Detail:  failure.Failure{Lines: lines}.Headline(),
+		Path:    lines[0].Path,
+		Line:    lines[0].Line,
+		Private: d.Subject.Private,
 	}}
 }

@@ -1,20 +1,32 @@
 // Package verdict decides what is to blame for a failure, and what to do about it.
 //
-// It tries to clear a change before accusing it: a change is a suspect only if it
-// landed between the last pass and the first failure, is deployed by the job, and
-// has no pass to speak for it. It is a culprit only if the failure points to it and
-// to nothing else.
+// It asks three questions in turn:
 //
-// [Weigh] and [Verdict.Act] are pure, with no I/O and no clock, so a replay of
-// history runs the very code that a live analysis does. Every sentence that they
-// write is free of log text, which appears only in a [Quote] or a finding's Detail.
+//   - Is the failure more than chance? [FindIncident] counts the builds that failed
+//     alike and those that passed, and finds the last pass and the first failure.
+//   - What is different between those two? Sources supply each difference as a
+//     [Suspect]. Other builds clear what they can, and the rest is ranked by its
+//     links to the failure.
+//   - What would undo it? A revert is proposed as far as the checks allow.
+//
+// For a job that passed five times, took a new image and failed twice with an
+// error that names it, [Decide] gives:
+//
+//	{"verdict": "culprit", "action": "revert",
+//	 "history": {"counts": {"before": {"failed": 0, "ran": 5}, "since": {"failed": 2, "ran": 2}}},
+//	 "suspects": [{"kind": "commit", "pull_request": 501, "link": "strong"}]}
+//
+// The package has no I/O and no clock, so a replay of history runs the very code
+// that a live analysis does. Its sentences are free of log text, which appears only
+// in a quote or in a finding's Detail.
 package verdict
 
 import (
 	"fmt"
-	"path"
 	"slices"
 
+	"github.com/ci-analyser/ci-analyser/analyser/failure"
+	"github.com/ci-analyser/ci-analyser/analyser/link"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/internal/prose"
 	"github.com/ci-analyser/ci-analyser/prow"
@@ -33,7 +45,7 @@ const (
 	Unexplained    Kind = "unexplained"
 )
 
-// A Verdict is what the evidence shows.
+// A Verdict is what the evidence shows, and what to do.
 type Verdict struct {
 	Kind Kind `json:"verdict"`
 	// Summary says it in a sentence, and Next says what to do.
@@ -45,144 +57,212 @@ type Verdict struct {
 	Suspects []Suspect `json:"suspects"` // best first
 	Cleared  []Cleared `json:"cleared"`
 	Findings []Finding `json:"findings"`
-
-	// Act fills the rest.
+	// Presubmit is set for a presubmit that failed.
+	Presubmit *PresubmitCause `json:"presubmit,omitempty"`
 
 	Action Action  `json:"action"`
 	Checks []Check `json:"checks"`
-
-	weighing *weighing
+	// NoRevert says why there is no ready revert, if a linked suspect has pins to put back.
+	NoRevert string `json:"no_revert,omitempty"`
+	// WantsTrial says that the proposed revert needs one more run of the presubmit.
+	WantsTrial bool `json:"-"`
+	// Tied are the newest commits of the suspects that only an experiment can tell
+	// apart, oldest first. RunsToSettle is how many presubmit runs that would take.
+	Tied         []string `json:"tied,omitempty"`
+	RunsToSettle int      `json:"runs_to_settle,omitempty"`
 }
 
-// A weighing is the evidence, and what has been worked out from it so far.
-type weighing struct {
+// A decision is the evidence, and what has been worked out from it.
+type decision struct {
 	Evidence
-	trace
-	clues     []clue
-	charts    map[string]bool // folders with a Chart.yaml
-	umbrellas map[string]bool
-
-	window   *Window
-	noWindow obstacle
-	healed   []streak
-	flaky    *streak
-	suspects []Suspect
-	cleared  []Cleared
-	findings []Finding
+	Incident
+	matcher   *link.Matcher
+	suspects  []Suspect
+	cleared   []Cleared
+	findings  []Finding
+	presubmit *PresubmitCause
+	kind      Kind
 }
 
-// Weigh returns the verdict on the evidence's subject. [Verdict.Act] completes it.
-func Weigh(e Evidence) Verdict {
-	w := &weighing{Evidence: e.sorted(), trace: e.trace(), clues: e.clues(), charts: map[string]bool{}}
-	for _, file := range e.Files {
-		if path.Base(file) == "Chart.yaml" {
-			w.charts[path.Dir(file)] = true
-		}
+// Decide returns the verdict on the evidence's subject. It changes nothing that it is given.
+func Decide(e Evidence) Verdict {
+	d := decision{Evidence: e, Incident: FindIncident(e)}
+	if d.failed() {
+		d.matcher = e.Matcher(d.Incident)
+		d.suspects, d.cleared = d.narrow()
 	}
-	if w.failed() && !w.infrastructure() {
-		w.umbrellas = w.findUmbrellas()
-		w.healed = w.selfHealed()
-		if w.window, w.noWindow = w.trace.window(w.Evidence); w.window != nil {
-			w.narrow()
-		}
-		w.flaky = w.flake()
+	if d.failed() && e.Subject.Presubmit {
+		d.presubmit = d.presubmitCause()
 	}
-	w.findings = w.find()
+	d.findings = d.find()
+	d.kind = d.classify()
+	if d.kind == Flake || d.kind == Infrastructure {
+		d.suspects, d.cleared = nil, nil
+	}
+
 	v := Verdict{
-		History: w.history(e), Window: w.window, Action: None, weighing: w,
-		Suspects: append([]Suspect{}, w.suspects...), Cleared: append([]Cleared{}, w.cleared...), Findings: append([]Finding{}, w.findings...),
+		Kind:      d.kind,
+		Summary:   d.summary(),
+		History:   d.history(e.Bounded),
+		Window:    d.Window,
+		Suspects:  append([]Suspect{}, d.suspects...),
+		Cleared:   append([]Cleared{}, d.cleared...),
+		Findings:  append([]Finding{}, d.findings...),
+		Presubmit: d.presubmit,
 	}
-	v.Kind, v.Summary = w.conclude()
-	if v.Kind == Flake {
-		v.Suspects = []Suspect{}
+	v.Action, v.Checks = d.act()
+	v.Next = d.advice(v)
+	v.WantsTrial = v.Action != None && d.wantsTrial()
+	if v.Action != Revert && d.revertIsInQuestion() {
+		v.NoRevert = v.Objections()[0].Sentence
 	}
+	for _, s := range d.tied() {
+		v.Tied = append(v.Tied, s.ID)
+	}
+	v.RunsToSettle = runsToSettle(len(v.Tied))
 	return v
 }
 
-func (w *weighing) conclude() (Kind, string) {
-	switch {
-	case w.Subject.Result == prow.Success:
-		return Passed, "The build passed."
-	case !w.failed():
-		return Unexplained, notFailed[w.Subject.Result]
-	case w.infrastructure():
-		return Infrastructure, fmt.Sprintf("Infrastructure failed (%s), so no change is to blame.", w.Subject.Record.Failure.Kind)
-	case w.flaky != nil:
-		return Flake, "A flake: " + w.recurrence() + "."
-	case w.Subject.Presubmit:
-		return Unexplained, "The build tested unmerged code, so landed changes were not weighed."
-	case w.window == nil:
-		return Unexplained, w.noWindow.why
-	case len(w.suspects) == 0 && w.window.Inferred:
-		return Unexplained, "No change seems to blame: going by the builds' times, " + w.whyNoSuspect() + "."
-	case len(w.suspects) == 0:
-		return Unexplained, "No change is to blame: " + w.whyNoSuspect() + "."
+// narrow clears what it can, and ranks the rest. Cleared commits are newest first.
+func (d decision) narrow() (suspects []Suspect, cleared []Cleared) {
+	for _, s := range d.Evidence.Suspects {
+		switch c := d.clear(s); {
+		case c == nil:
+			suspects = append(suspects, s)
+		case s.Kind == CommitInput:
+			cleared = append(cleared, *c)
+		}
 	}
-	best := w.suspects[0]
-	switch {
-	case w.established() && w.strongSuspects() == 1 && w.ranBefore():
-		return Culprit, fmt.Sprintf("The evidence points to %s alone. %s", best.Name(), best.For[0].Text)
-	case best.Link == Unlinked:
-		return Suspects, fmt.Sprintf("%s could be the cause, but nothing in the failure points to any.", prose.Count(len(w.suspects), "change"))
-	case len(w.suspects) == 1:
-		return Suspects, fmt.Sprintf("%s is the only suspect, but is not proven.", best.Name())
+	for _, s := range d.Undone {
+		cleared = append(cleared, *clearedBy(s, d.FirstFailure, "It was taken back before the first failure."))
 	}
-	return Suspects, fmt.Sprintf("%s is the best of %d suspects, but is not proven.", best.Name(), len(w.suspects))
+	for _, s := range d.Older {
+		if c := d.clear(s); c != nil && c.By.Outcome == PassedTest {
+			c.BeforeWindow = true
+			cleared = append(cleared, *c)
+		}
+	}
+	slices.SortFunc(cleared, func(a, b Cleared) int { return d.Branch.Position(b.ID) - d.Branch.Position(a.ID) })
+	return d.rank(suspects), cleared
+}
+
+func (d decision) classify() Kind {
+	switch {
+	case d.Subject.Result == prow.Success:
+		return Passed
+	case !d.failed():
+		return Unexplained
+	case d.presubmit != nil:
+		return d.presubmit.kind()
+	case d.isOutage():
+		return Infrastructure
+	case d.isFlake():
+		return Flake
+	case d.isConvicted():
+		return Culprit
+	case d.hasLead() || slices.ContainsFunc(d.suspects, func(s Suspect) bool { return s.Kind == CommitInput }):
+		return Suspects
+	}
+	return Unexplained
+}
+
+func (d decision) failed() bool { return d.Subject.Result == prow.Failure }
+
+func (d decision) failure() *failure.Failure { return d.Subject.Record.Failure }
+
+// best must be called only if there are suspects.
+func (d decision) best() Suspect { return d.suspects[0] }
+
+// hasLead reports whether the failure points to any suspect.
+func (d decision) hasLead() bool { return len(d.suspects) > 0 && d.best().Link != link.None }
+
+// isOutage reports whether infrastructure explains the failure. It does not if the
+// error names what a suspect changed. A service's error that comes and goes is a flake.
+func (d decision) isOutage() bool {
+	isFlakyService := d.failure().Kind == failure.KindService && d.intermittent
+	return d.failure().Infrastructure && !isFlakyService && (!d.hasLead() || d.intermittent)
+}
+
+func (d decision) isFlake() bool { return d.intermittent && !d.isRefusedByName() }
+
+func (d decision) isRefusedByName() bool {
+	return slices.ContainsFunc(d.suspects, Suspect.isRefusedByName)
+}
+
+func (d decision) isEstablished() bool { return d.established || d.isRefusedByName() }
+
+// ranBefore is false for a test or step that has failed ever since it first ran.
+func (d decision) ranBefore() bool { return d.LastPass != nil && d.LastPass.passedTest() }
+
+// isConvicted reports whether the best suspect is the culprit.
+func (d decision) isConvicted() bool {
+	if !d.hasLead() || !d.isEstablished() {
+		return false
+	}
+	best := d.best()
+	if best.Proof != "" {
+		return true
+	}
+	isSingledOut := best.Link == link.Strong && len(rivals(best, d.suspects)) == 0
+	editsTest := slices.ContainsFunc(best.For, func(r link.Reason) bool { return r.Rule == link.EditsTest })
+	isSpecific := !d.Subject.Signature.Generic && !d.failure().Infrastructure
+	isSteady := !d.mayPassByChance(best) || best.isRefusedByName()
+	if !isSingledOut || best.Refuted != "" {
+		return false
+	}
+	return isSpecific && isSteady && (d.ranBefore() || editsTest)
 }
 
 var notFailed = map[prow.Result]string{
+	prow.Success: "The build passed.",
 	prow.Aborted: "The build was aborted, which says nothing about the code.",
 	prow.Pending: "The build has not finished.",
 	prow.Unknown: "The build's files do not say how it ended.",
 }
 
-func (w *weighing) failed() bool { return w.Subject.Result == prow.Failure }
-
-func (w *weighing) infrastructure() bool {
-	return w.failed() && w.Subject.Record.Failure.Infrastructure
-}
-
-func (w *weighing) established() bool {
-	return len(w.incident()) >= 2 || slices.ContainsFunc(w.suspects, Suspect.namedInFull)
-}
-
-// ranBefore is false for a test or step that has failed ever since it first ran.
-func (w *weighing) ranBefore() bool { return w.current.before.Outcome == PassedTest }
-
-func (w *weighing) strongSuspects() (n int) {
-	for _, s := range w.suspects {
-		if s.Link == Strong {
-			n++
-		}
-	}
-	return n
-}
-
-// recurrence says how often a flake has struck, and since when.
-func (w *weighing) recurrence() string {
-	var failures []Run
-	builds := 0
-	for _, r := range w.runs {
-		if r.Outcome == SameFailure {
-			failures = append(failures, r)
-		}
-		if len(failures) > 0 && (r.Outcome == SameFailure || r.Outcome == PassedTest || !r.Read && r.Result == prow.Success) {
-			builds++
-		}
-	}
-	return fmt.Sprintf("it struck %d of %d builds since %s, and went away on %s with no related change",
-		len(failures), builds, failures[0].Day(), w.flaky.after.Day())
-}
-
-func (w *weighing) whyNoSuspect() string {
-	landed := len(w.window.Changes)
+func (d decision) summary() string {
 	switch {
-	case w.window.From == w.window.To:
-		return fmt.Sprintf("%s passed on %s and failed on %s", gitops.Short(w.window.To), w.current.before.Day(), w.current.failures[0].Day())
-	case landed == 0:
-		return "the failure began on an older commit than the one that last passed"
-	case slices.ContainsFunc(w.cleared, func(c Cleared) bool { return slices.Contains(w.window.Changes, c.Commit) }):
-		return "other builds clear every change since the last pass that this job deploys"
+	case !d.failed():
+		return notFailed[d.Subject.Result]
+	case d.presubmit != nil:
+		return d.presubmit.Summary
+	case d.kind == Infrastructure:
+		return fmt.Sprintf("Infrastructure failed (%s), and the error names nothing that changed.", d.failure().Kind)
+	case d.kind == Flake:
+		return "A flake: " + d.recurrence() + "."
+	case d.kind == Culprit:
+		return fmt.Sprintf("The evidence points to %s alone. %s", d.best().Name(), d.best().For[0].Text)
+	case d.hasLead() && len(d.suspects) == 1:
+		return fmt.Sprintf("%s is the only suspect, but is not proven.", d.best().Name())
+	case d.hasLead():
+		return fmt.Sprintf("%s is the best of %d suspects, but is not proven.", d.best().Name(), len(d.suspects))
+	case d.kind == Suspects:
+		return fmt.Sprintf("%s could be the cause, but nothing in the failure points to any.", prose.Count(len(d.suspects), "change"))
+	case d.Window == nil:
+		return d.noWindow.why
+	case d.Window.Inferred:
+		return "No commit seems to blame: going by the builds' times, " + d.whyNoCommit() + "."
 	}
-	return "nothing that this job deploys has changed since the last pass"
+	return "No commit is to blame: " + d.whyNoCommit() + "."
+}
+
+// recurrence says how often a flake has struck.
+func (d decision) recurrence() string {
+	struck := Counts{d.before, d.since}.Total().builds()
+	if d.before.Failed == 0 {
+		return fmt.Sprintf("it has come and gone in another job, and has struck %s here", struck)
+	}
+	return fmt.Sprintf("it has struck %s, and is no more frequent now than chance allows", struck)
+}
+
+func (d decision) whyNoCommit() string {
+	switch {
+	case d.Window.From == d.Window.To:
+		return fmt.Sprintf("%s %s on %s and failed on %s", gitops.Short(d.Window.To), d.successVerb(*d.LastPass), d.LastPass.Day(), d.FirstFailure.Day())
+	case len(d.Window.Changes) == 0:
+		return "the failure began on an older commit than the last good one"
+	case slices.ContainsFunc(d.cleared, func(c Cleared) bool { return !c.BeforeWindow }):
+		return "other builds clear every change since the last good build that this job deploys"
+	}
+	return "nothing that this job deploys has changed since the last good build"
 }

@@ -24,101 +24,60 @@ type Window struct {
 	Inferred bool `json:"inferred,omitempty"`
 	// Changes are all that landed in it, suspect or not.
 	Changes []gitops.Commit `json:"changes"`
-
-	span span
-}
-
-// A span is the positions after from, up to and including to.
-type span struct{ from, to int }
-
-func (s span) holds(c Change) bool { return s.from < c.Position && c.Position <= s.to }
-
-func (s span) of(changes []Change) []Change {
-	return slices.DeleteFunc(slices.Clone(changes), func(c Change) bool { return !s.holds(c) })
+	Span    Span            `json:"-"`
 }
 
 // An obstacle is why something could not be done, and what would help.
 type obstacle struct{ why, settle string }
 
-const readCause = "Start from the first key line. "
-
-func (t trace) window(e Evidence) (*Window, obstacle) {
-	if len(t.current.failures) == 0 || e.Subject.Presubmit {
-		return nil, obstacle{}
-	}
-	pass, first := t.current.before, t.current.failures[0]
+func (in Incident) findWindow(e Evidence) (*Window, obstacle) {
+	pass, failure := in.LastPass, in.FirstFailure
 	switch {
+	case e.Subject.Presubmit:
+		return nil, obstacle{}
 	case pass == nil && e.Bounded:
-		return nil, obstacle{"There is no window: the look-back ended before it found a pass.", readCause + "Raising lookback in the configuration may find the last pass."}
-	case pass == nil && len(t.runs) == 1:
-		return nil, obstacle{"There is no window: only this build is known.", readCause + "The job's other builds would tell since when it fails, and what changed."}
+		return nil, obstacle{"No build within the look-back passed, so it is not known what changed.", "Raising lookback in the configuration may find the last pass."}
+	case pass == nil && len(e.Runs) == 0:
+		return nil, obstacle{"Only this build is known, so it is not known what changed.", "The job's other builds would tell since when it fails."}
 	case pass == nil:
-		return nil, obstacle{"There is no window: no earlier build is known to have passed.", readCause + "If the job was renamed, its former address in the configuration would find the last pass."}
+		return nil, obstacle{"No earlier build is known to have passed, so it is not known what changed.", "If the job was renamed, add its former address to the configuration."}
 	case e.NoRepository != "":
-		return nil, obstacle{"No changes were weighed: " + e.NoRepository + ".", readCause + "With a repository to read (see --repo), the changes since the last pass would be weighed too."}
-	case first.Position-pass.Position > MaxWindow:
-		return nil, obstacle{fmt.Sprintf("Over %d changes landed since the last pass, too many to weigh.", MaxWindow), "Run the job on a commit between the two."}
+		return nil, obstacle{"No commits were weighed: " + e.NoRepository + ".", "With --repo, the commits since the last pass would be weighed too."}
+	case failure.Position-pass.Position > MaxWindow:
+		return nil, obstacle{fmt.Sprintf("Over %d changes landed since the last pass, too many to weigh.", MaxWindow), ""}
 	}
-	for _, end := range []Run{*pass, first} {
+	for _, end := range []Run{*pass, failure} {
 		if end.Position == 0 {
+			tested := cmp.Or(gitops.Short(end.Commit), "an unknown commit")
 			return nil, obstacle{
-				fmt.Sprintf("There is no window: what the build of %s tested, %s, is not on the branch.", end.Day(), cmp.Or(gitops.Short(end.Commit), "an unknown commit")),
+				fmt.Sprintf("The build of %s tested %s, which is not on the branch.", end.Day(), tested),
 				"Check the repository and its branch; if it is a local clone, fetch it in full.",
 			}
 		}
 	}
-	w := &Window{From: pass.Commit, To: first.Commit, Inferred: pass.Inferred || first.Inferred, span: span{pass.Position, first.Position}}
-	for _, c := range w.span.of(e.Changes) {
-		w.Changes = append(w.Changes, c.Commit)
+	w := &Window{From: pass.Commit, To: failure.Commit, Inferred: pass.Inferred || failure.Inferred, Span: Span{pass.Position, failure.Position}}
+	for position := pass.Position + 1; position <= failure.Position; position++ {
+		w.Changes = append(w.Changes, e.Branch.Commit(position))
 	}
 	return w, obstacle{}
 }
 
-// InQuestion returns the positions of the changes whose details the verdict needs:
-// those in the window, those that may have undone one, and those that may have
-// ended an earlier streak.
-func (e Evidence) InQuestion() map[int]bool {
-	t := e.trace()
-	w, _ := t.window(e)
-	positions, suspect := map[int]bool{}, map[string]bool{}
-	for _, c := range e.sorted().Changes {
-		inWindow := w != nil && w.span.holds(c)
-		for _, file := range c.Files {
-			suspect[file] = suspect[file] || inWindow
-			if suspect[file] || slices.ContainsFunc(t.earlier, func(s streak) bool { return s.ending().holds(c) }) {
-				positions[c.Position] = true
-			}
-		}
-	}
-	return positions
-}
-
-// ending returns what landed between a streak's last failure and the pass after it.
-func (s streak) ending() span { return span{s.last().Position, s.after.Position} }
-
-func (e Evidence) sorted() Evidence {
-	e.Changes = slices.SortedFunc(slices.Values(e.Changes), func(a, b Change) int { return a.Position - b.Position })
-	return e
-}
-
-// deployed returns the part of c that a job with those paths runs. If it has no files, there is none.
-func (c Change) deployed(paths []string) Change {
-	gone := func(file string) bool { return !Deploys(paths, file) }
-	c.Files = slices.DeleteFunc(slices.Clone(c.Files), gone)
-	c.Pins = slices.DeleteFunc(slices.Clone(c.Pins), func(i gitops.PinChange) bool { return gone(i.File) })
-	c.Diff = slices.DeleteFunc(slices.Clone(c.Diff), func(d gitops.FileDiff) bool { return gone(d.File) })
-	c.Unreadable = slices.DeleteFunc(slices.Clone(c.Unreadable), func(u gitops.Unreadable) bool { return gone(u.File) })
-	return c
+// documentation matches the files that no job deploys, in lower case. Only the
+// folders at the root count, since a service can have any name.
+var documentation = []string{
+	"**/*.{md,markdown,rst,adoc}",
+	"{docs,doc}/**",
+	"**/{owners,owners_aliases,codeowners,readme,readme.txt,license,notice,changelog}",
 }
 
 // Deploys reports whether a job with those paths, or with none, deploys file.
 // No job deploys documentation. A path that names a folder covers what is in it.
 func Deploys(paths []string, file string) bool {
-	matches := func(name string) func(string) bool {
-		return func(pattern string) bool {
-			return doublestar.MatchUnvalidated(pattern, name) || doublestar.MatchUnvalidated(path.Join(pattern, "**"), name)
-		}
-	}
-	return !slices.ContainsFunc(vocabulary().Documentation, matches(strings.ToLower(file))) &&
-		(len(paths) == 0 || slices.ContainsFunc(paths, matches(file)))
+	isDocumentation := slices.ContainsFunc(documentation, func(pattern string) bool {
+		return doublestar.MatchUnvalidated(pattern, strings.ToLower(file))
+	})
+	isListed := slices.ContainsFunc(paths, func(pattern string) bool {
+		return doublestar.MatchUnvalidated(pattern, file) || doublestar.MatchUnvalidated(path.Join(pattern, "**"), file)
+	})
+	return !isDocumentation && (isListed || len(paths) == 0)
 }

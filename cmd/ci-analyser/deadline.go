@@ -53,17 +53,17 @@ type limitedBucket struct {
 	deadline *bucketDeadline
 }
 
-func (b limitedBucket) Children(ctx context.Context, dir, from string) ([]string, error) {
+func (b limitedBucket) Children(ctx context.Context, dir string, hint prow.NameHint) ([]string, error) {
 	ctx, cancel := b.deadline.context(ctx)
 	defer cancel()
-	names, err := b.bucket.Children(ctx, dir, from)
+	names, err := b.bucket.Children(ctx, dir, hint)
 	return names, withCause(ctx, err)
 }
 
-func (b limitedBucket) Walk(ctx context.Context, dir string) ([]prow.File, error) {
+func (b limitedBucket) Walk(ctx context.Context, dir string, suffixes ...string) ([]prow.File, error) {
 	ctx, cancel := b.deadline.context(ctx)
 	defer cancel()
-	files, err := b.bucket.Walk(ctx, dir)
+	files, err := b.bucket.Walk(ctx, dir, suffixes...)
 	return files, withCause(ctx, err)
 }
 

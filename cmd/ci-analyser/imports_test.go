@@ -8,72 +8,89 @@ import (
 	"testing"
 )
 
-// mayImport is the table of docs/architecture.md. Every package may import those
-// under internal/ too, and a folder's entry covers its subfolders that have none.
-var mayImport = map[string][]string{
-	"internal":            {},
-	"prow":                {},
-	"prow/gcs":            {"prow"},
-	"gitops":              {"gitops/images"},
-	"gitops/images":       {},
-	"gitops/github":       {},
-	"analyser/failure":    {"prow"},
-	"analyser/signature":  {"analyser/failure", "analyser/conditions"},
-	"analyser/conditions": {"analyser/conditions/dialect"},
-	"analyser/scan":       {"prow", "analyser/failure", "analyser/conditions"},
-	"analyser/verdict":    {"prow", "gitops", "analyser/failure", "analyser/conditions", "analyser/signature"},
-	"analyser":            {"prow", "gitops", "gitops/images", "analyser/failure", "analyser/conditions", "analyser/scan", "analyser/signature", "analyser/verdict"},
-	"prompts":             {},
-	"analyser/explain":    {"prompts", "analyser", "gitops", "analyser/conditions", "analyser/verdict"},
-	"report":              {"prow", "gitops", "analyser", "analyser/failure", "analyser/conditions", "analyser/verdict"},
-	"bot":                 {"prow", "gitops", "gitops/github", "analyser", "analyser/conditions", "analyser/verdict", "report"},
-	"fixtures":            {},
+// layers is the table of docs/architecture.md. A package may import its own
+// subpackages and whatever stands in an earlier row. A folder covers its subfolders that are not listed.
+var layers = [][]string{
+	{"internal", "prompts"},
+	{"prow", "gitops", "gitops/github", "analyser/conditions", "analyser/pods", "analyser/sources/versions", "analyser/sources/registry", "bot/bisect", "fixtures"},
+	{"prow/gcs", "analyser/failure"},
+	{"analyser/scan", "analyser/signature", "analyser/link"},
+	{"analyser/verdict"},
+	{"analyser/landed"},
+	{"analyser"},
+	{"analyser/sources", "analyser/explain", "report"},
+	{"bot"},
+	{"cmd/ci-analyser"},
 }
 
-// onlyIn keeps each service's library behind one package.
-var onlyIn = map[string]string{
-	"cloud.google.com/":            "prow/gcs",
-	"github.com/google/go-github/": "gitops/github",
-	"github.com/sashabaranov/":     "analyser/explain",
-	"github.com/spf13/cobra":       "cmd/ci-analyser",
+// libraryHomes keeps each service's library behind one package.
+var libraryHomes = map[string]string{
+	"cloud.google.com/":                       "prow/gcs",
+	"github.com/aws/":                         "analyser/scan/s3",
+	"github.com/google/go-containerregistry/": "analyser/sources/registry",
+	"github.com/google/go-github/":            "gitops/github",
+	"github.com/sashabaranov/":                "analyser/explain",
+	"github.com/spf13/cobra":                  "cmd/ci-analyser",
 }
 
-// impure is what a package that only decides has no use for.
-var impure = []string{"os", "os/exec", "net", "net/http", "context", "math/rand", "math/rand/v2"}
+// pure are the packages that only decide, and impure is what they have no use for.
+var (
+	pure = []string{
+		"analyser/conditions", "analyser/conditions/dialect", "analyser/failure", "analyser/link", "analyser/pods", "analyser/signature",
+		"analyser/sources/versions", "analyser/verdict", "bot/bisect", "gitops/pins", "report",
+	}
+	impure = []string{"os", "os/exec", "net", "net/http", "context", "math/rand", "math/rand/v2"}
+)
+
+// placeOf returns the entry that covers a package, and its row. The row is -1 if there is none.
+func placeOf(name string) (entry string, row int) {
+	for entry = name; entry != "."; entry = path.Dir(entry) {
+		if row := slices.IndexFunc(layers, func(layer []string) bool { return slices.Contains(layer, entry) }); row >= 0 {
+			return entry, row
+		}
+	}
+	return "", -1
+}
+
+func mayImport(name, imported string) bool {
+	if own, ours := strings.CutPrefix(imported, module+"/"); ours {
+		entry, row := placeOf(name)
+		importedEntry, importedRow := placeOf(own)
+		return importedRow < row || importedEntry == entry
+	}
+	for library, home := range libraryHomes {
+		if strings.HasPrefix(imported, library) {
+			return name == home
+		}
+	}
+	return !slices.Contains(pure, name) || !slices.Contains(impure, imported)
+}
 
 func TestPackagesImportOnlyWhatTheirPlaceAllows(t *testing.T) {
 	out, err := exec.CommandContext(t.Context(), "go", "list", "-deps", "-f", `{{.ImportPath}} {{join .Imports " "}}`, ".").Output()
 	if err != nil {
 		t.Fatal(err)
 	}
-	checked := 0
+	var linked []string
 	for line := range strings.Lines(string(out)) {
 		fields := strings.Fields(line)
 		name, ours := strings.CutPrefix(fields[0], module+"/")
 		if !ours {
 			continue
 		}
-		checked++
-		allowed, listed := mayImport[name]
-		if !listed {
-			allowed, listed = mayImport[path.Dir(name)]
-		}
-		if strings.HasPrefix(name, "fixtures/") || !listed && name != "cmd/ci-analyser" {
+		linked = append(linked, name)
+		if _, row := placeOf(name); row < 0 || strings.HasPrefix(name, "fixtures/") {
 			t.Errorf("the program links %s, which has no place in it", name)
 		}
 		for _, imported := range fields[1:] {
-			own, ours := strings.CutPrefix(imported, module+"/")
-			forbidden := ours && listed && !strings.HasPrefix(own, "internal/") && !slices.Contains(allowed, own) ||
-				slices.Contains([]string{"analyser/verdict", "analyser/failure", "analyser/conditions", "gitops/images", "report"}, name) && slices.Contains(impure, imported)
-			for library, home := range onlyIn {
-				forbidden = forbidden || strings.HasPrefix(imported, library) && name != home
-			}
-			if forbidden {
+			if !mayImport(name, imported) {
 				t.Errorf("%s imports %s", name, imported)
 			}
 		}
 	}
-	if checked < len(mayImport) {
-		t.Errorf("only %d packages were found", checked)
+	for _, name := range pure {
+		if !slices.Contains(linked, name) {
+			t.Errorf("%s was not found", name)
+		}
 	}
 }

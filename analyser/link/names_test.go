@@ -1,7 +1,7 @@
-package verdict
+package link
 
 import (
-	"strings"
+	"slices"
 	"testing"
 )
 
@@ -10,41 +10,32 @@ func TestMentionWantsAWholeNameThatIsUsedAsOne(t *testing.T) {
 	for _, tc := range []struct {
 		name name
 		text string
-		want Link
+		want Strength
 	}{
 		{ledger, "waiting for Ledger-API.", Strong},
 		{ledger, "ledger-api-0 is not ready", Strong},
-		{ledger, "ledger-api-gateway is down", Unlinked},
-		{ledger, "ledger-api-https is down", Unlinked},
-		{ledger, "old-ledger-api is down", Unlinked},
-		{ledger, "no kind in ledger-api.example.com/v1", Unlinked},
-		{ledger, "/src/ledger-api/e2e/run_test.go:41: timed out", Unlinked},
-		{ledger, "mailer=Degraded ledger-api=Healthy", Unlinked},
+		{ledger, "ledger-api-gateway is down", None},
+		{ledger, "ledger-api-https is down", None},
+		{ledger, "old-ledger-api is down", None},
+		{ledger, "no kind in ledger-api.example.com/v1", None},
+		{ledger, "/src/ledger-api/e2e/run_test.go:41: timed out", None},
+		{ledger, "mailer=Degraded ledger-api=Healthy", None},
 		{search, "your search returned nothing", Weak},
 		{search, "search deployment has 1 unavailable replica", Strong},
-		{search, "GET https://example.com/search gave 404", Unlinked},
-		{search, "search://db refused", Unlinked},
-		{gateway, "502 Bad Gateway", Unlinked},
+		{search, "GET https://example.com/search gave 404", None},
+		{search, "search://db refused", None},
+		{gateway, "502 Bad Gateway", None},
 		{gateway, `deployment "gateway" exceeded its deadline`, Strong},
-		{gateway, "the application gateway timed out", Unlinked},
+		{gateway, "the application gateway timed out", None},
 		{gateway, "Application gateway: Degraded", Strong},
-		{key, "billing is not enabled", Unlinked},
+		{key, "billing is not enabled", None},
 		{key, "billing-7d9f8b6c5d-xk2lp is crash-looping", Strong},
 		{key, "dial billing.shop.svc.cluster.local:443", Strong},
 		{key, "deployment shop/billing is not ready", Strong},
-		{key, "deployment billing/shop is not ready", Unlinked},
+		{key, "deployment billing/shop is not ready", None},
 	} {
-		if got := tc.name.mention(beside.ReplaceAllString(tc.text, " $1")); got != tc.want {
+		if got := tc.name.mentionIn(subjectOf(tc.text)); got != tc.want {
 			t.Errorf("%q speaks of %s: %s, want %s", tc.text, tc.name.text, got, tc.want)
-		}
-	}
-}
-
-func TestOutlineNamesWhatALineBelongsTo(t *testing.T) {
-	const source = "metadata:\n  name: shop\nspec:\n  items:\n  - name: billing\n    port: 1\n  - port: 2\n---\nmailer:\n  port: 3\n"
-	for line, want := range map[int]string{6: "shop spec items billing port", 7: "shop spec items port", 10: " mailer port"} {
-		if got := strings.Join(outline(source)[line-1], " "); got != want {
-			t.Errorf("line %d belongs to %q, want %q", line, got, want)
 		}
 	}
 }
@@ -70,6 +61,7 @@ func TestHoldsReferenceWantsTheWholeVersion(t *testing.T) {
 }
 
 func TestChartOfSeesThroughScaffolding(t *testing.T) {
+	matcher := NewMatcher(Symptoms{}, Deployment{Files: []string{"charts/ledger/Chart.yaml"}})
 	for file, want := range map[string]string{
 		"charts/ledger/templates/rbac/role.yaml":       "ledger",
 		"apps/mailer/overlays/blue/kustomization.yaml": "mailer",
@@ -77,8 +69,21 @@ func TestChartOfSeesThroughScaffolding(t *testing.T) {
 		"terraform/mailer/main.tf":                     "",
 		"apps/values.yaml":                             "",
 	} {
-		if got := (&weighing{charts: map[string]bool{"charts/ledger": true}}).chartOf(file).text; got != want {
+		if got := matcher.chartOf(file).text; got != want {
 			t.Errorf("chartOf(%q) = %q, want %q", file, got, want)
+		}
+	}
+}
+
+func TestWordsSplitsNamesIntoTheirParts(t *testing.T) {
+	for text, want := range map[string][]string{
+		"NATGateways":          {"nat", "gateway"},
+		"aws_nat_gateway":      {"aws", "nat", "gateway"},
+		"pkg/MetricsForwarder": {"pkg", "metric", "forwarder"},
+		"of VPCs, a DNS zone":  {"of", "vpc", "dns", "zone"},
+	} {
+		if got := words(text); !slices.Equal(got, want) {
+			t.Errorf("words(%q) = %q, want %q", text, got, want)
 		}
 	}
 }

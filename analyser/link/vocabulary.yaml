@@ -1,9 +1,3 @@
-# Files that no job deploys, in lower case. A folder covers what is in it.
-documentation:
-  - "**/*.{md,markdown,rst,adoc}"
-  - "{docs,doc}"
-  - "**/{owners,owners_aliases,codeowners,readme,readme.txt,license,notice,changelog}"
-
 # Folders that arrange a chart, and are not its name.
 scaffolding: [base, bases, charts, ci, components, config, configs, crds, deploy, dev, development, env,
   environments, envs, files, helm, int, integration, k8s, kubernetes, manifests, overlays, patches, prod,
@@ -30,3 +24,7 @@ schema: [affinity, annotations, args, command, containers, data, digest, enabled
   items, kind, labels, limits, metadata, name, new-name, new-tag, parameters, port, ports, replicas, repository,
   requests, selector, source, sources, spec, strategy, tag, target, template, timeout, type, value, values-object,
   version, volumes]
+
+# Words that say nothing in a phrase, without a plural's s.
+filler: [a, an, the, to, of, in, on, for, from, with, and, or, not, "no", is, be, by, at, as, it, go, pkg,
+  test, error, fail, failed, statu, should, after]

@@ -1,0 +1,123 @@
+package landed
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ci-analyser/ci-analyser/analyser/link"
+	"github.com/ci-analyser/ci-analyser/analyser/verdict"
+	"github.com/ci-analyser/ci-analyser/gitops"
+)
+
+// A group is the changes that make one suspect, oldest first: those that moved
+// the same pin, or one and its revert.
+type group []change
+
+func groups(changes []change) []group {
+	var all []group
+	for _, c := range changes {
+		joined := group{c}
+		var rest []group
+		for _, g := range all {
+			sharesPin := slices.ContainsFunc(g, func(earlier change) bool { return movesAgain(earlier.Pins, c) })
+			if sharesPin || slices.Equal(g.newest().Files, c.Files) && cancelOut(g.diffs(), c.diff) {
+				joined = append(joined, g...)
+			} else {
+				rest = append(rest, g)
+			}
+		}
+		slices.SortFunc(joined, func(a, b change) int { return a.position - b.position })
+		all = append(rest, joined)
+	}
+	return all
+}
+
+func (g group) newest() change { return g[len(g)-1] }
+
+func (g group) diffs() []gitops.FileDiff {
+	var diffs []gitops.FileDiff
+	for _, c := range g {
+		diffs = append(diffs, c.diff...)
+	}
+	return diffs
+}
+
+// cancelsOut reports whether the group leaves everything as it was.
+func (g group) cancelsOut() bool { return len(g) > 1 && len(g.pins()) == 0 && cancelOut(g.diffs()) }
+
+// pins returns the group's net effect on each pin.
+func (g group) pins() []gitops.PinChange {
+	var net []gitops.PinChange
+	for _, c := range g {
+		next := slices.Clone(c.Pins)
+		for i, earlier := range net {
+			if j := slices.IndexFunc(next, func(later gitops.PinChange) bool { return follows(earlier, later) }); j >= 0 {
+				net[i] = next[j]
+				net[i].Before = earlier.Before
+				next = slices.Delete(next, j, j+1)
+			}
+		}
+		net = append(net, next...)
+	}
+	return slices.DeleteFunc(net, func(pin gitops.PinChange) bool { return pin.Before == pin.After })
+}
+
+// suspect returns the group under the name of its newest change, without its diff.
+func (g group) suspect() verdict.Suspect {
+	newest := g.newest()
+	s := verdict.Suspect{
+		Kind:        verdict.CommitInput,
+		ID:          newest.ID,
+		Parent:      newest.Parent,
+		PullRequest: newest.PullRequest,
+		Author:      newest.Author,
+		Landed:      newest.Landed,
+		Change:      link.Change{Title: newest.Title, Pins: g.pins()},
+	}
+	for _, c := range g {
+		s.Commits = append(s.Commits, c.ID)
+		s.Files = append(s.Files, c.Files...)
+		for _, u := range c.Unreadable {
+			s.Notes = append(s.Notes, fmt.Sprintf("%s could not be searched for versions: %s.", u.File, strings.TrimSuffix(u.Reason, ".")))
+		}
+	}
+	slices.Sort(s.Files)
+	s.Files = slices.Compact(s.Files)
+	return s
+}
+
+// presence returns the commits at the positions that hold the group, and those that
+// lack it. One that holds a part of it, or something that replaced it, is in neither.
+func (g group) presence(branch gitops.Mainline, positions []int, later []change) (with, without map[string]bool) {
+	with, without = map[string]bool{}, map[string]bool{}
+	altering := slices.DeleteFunc(slices.Clone(later), func(c change) bool { return !g.isAlteredBy(c) })
+	for _, position := range positions {
+		commit := branch.Commit(position).ID
+		altered := within(altering, verdict.Span{To: position})
+		switch {
+		case position < g[0].position:
+			without[commit] = true
+		case position < g.newest().position:
+		case len(altered) == 0:
+			with[commit] = true
+		case g.isRevertedBy(altered):
+			without[commit] = true
+		}
+	}
+	return with, without
+}
+
+// repeats returns the ids of the earlier changes that the group makes again.
+func (g group) repeats(earlier []change) []string {
+	var ids []string
+	for _, c := range earlier {
+		samePin := slices.ContainsFunc(c.Pins, func(then gitops.PinChange) bool {
+			return slices.ContainsFunc(g.pins(), func(now gitops.PinChange) bool { return follows(then, now) && then.After == now.After })
+		})
+		if samePin || cancelOut(g.diffs(), reversed(c.diff)) {
+			ids = append(ids, c.ID)
+		}
+	}
+	return ids
+}

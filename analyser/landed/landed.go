@@ -1,0 +1,227 @@
+// Package landed is the source of suspects in the GitOps repository: the changes
+// that landed on its branch.
+//
+// It reads each change's diff, masks the secrets in it, and works out which other
+// commits hold the change. For a window in which #501 moved an image from 1.0 to
+// 1.1 and #503 moved it on to 1.2, it gives one suspect, named #503, whose pin goes
+// from 1.0 to 1.2.
+package landed
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+
+	"github.com/ci-analyser/ci-analyser/analyser/link"
+	"github.com/ci-analyser/ci-analyser/analyser/verdict"
+	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/internal/redact"
+)
+
+const (
+	// maxOlder is how many changes of a pin from before the window are listed.
+	maxOlder = 3
+	// maxContents is the size past which a file was not written by hand.
+	maxContents = 256 << 10
+)
+
+// A Source reads one branch for one job.
+type Source struct {
+	Repo   *gitops.Repo
+	Branch gitops.Mainline
+	// Paths are what the job deploys.
+	Paths []string
+	// Diff returns a commit's diff, which the source leaves as it is. It lets analyses share what they read.
+	Diff func(ctx context.Context, commit string) ([]gitops.FileDiff, error)
+}
+
+// A change is the part of a landed commit that the job deploys.
+type change struct {
+	gitops.Change
+	position int
+	// diff is unmasked, and nil until it is read.
+	diff []gitops.FileDiff
+}
+
+// changes returns those in a span that the job deploys, oldest first.
+func (s Source) changes(ctx context.Context, span verdict.Span) ([]change, error) {
+	if span.To <= span.From {
+		return nil, nil
+	}
+	landed, err := s.Repo.Changes(ctx, s.Branch.Commit(span.From).ID, s.Branch.Commit(span.To).ID)
+	var changes []change
+	for i, c := range landed {
+		if deployed := s.deployed(c); len(deployed.Files) > 0 {
+			changes = append(changes, change{Change: deployed, position: span.From + 1 + i})
+		}
+	}
+	return changes, err
+}
+
+func (s Source) deployed(c gitops.Change) gitops.Change {
+	c.Files = slices.DeleteFunc(slices.Clone(c.Files), s.ignores)
+	c.Pins = slices.DeleteFunc(slices.Clone(c.Pins), func(pin gitops.PinChange) bool { return s.ignores(pin.File) })
+	c.Unreadable = slices.DeleteFunc(slices.Clone(c.Unreadable), func(u gitops.Unreadable) bool { return s.ignores(u.File) })
+	redact.Value(&c.Commit)
+	return c
+}
+
+func (s Source) ignores(file string) bool { return !verdict.Deploys(s.Paths, file) }
+
+// readDiffs fills in the diff of each change.
+func (s Source) readDiffs(ctx context.Context, changes []change) error {
+	for i, c := range changes {
+		diff, err := s.Diff(ctx, c.ID)
+		if err != nil {
+			return fmt.Errorf("reading %s: %w", gitops.Short(c.ID), err)
+		}
+		changes[i].diff = slices.DeleteFunc(slices.Clone(diff), func(d gitops.FileDiff) bool { return s.ignores(d.File) })
+	}
+	return nil
+}
+
+// Rollbacks returns the changes that landed as an earlier streak began, and were reverted as it ended.
+func (s Source) Rollbacks(ctx context.Context, recoveries []verdict.Recovery) ([]verdict.Rollback, error) {
+	var rollbacks []verdict.Rollback
+	for _, recovery := range recoveries {
+		began, errBegan := s.changes(ctx, recovery.Began)
+		ended, errEnded := s.changes(ctx, recovery.Ended)
+		began = touching(began, ended)
+		ended = touching(ended, began)
+		if err := errors.Join(errBegan, errEnded, s.readDiffs(ctx, began), s.readDiffs(ctx, ended)); err != nil {
+			return nil, err
+		}
+		for _, c := range began {
+			if c.isRolledBackBy(ended) {
+				rollbacks = append(rollbacks, verdict.Rollback{Recovery: recovery, Commit: c.ID})
+			}
+		}
+	}
+	return rollbacks, nil
+}
+
+// Changes are what the source finds around a window. They fill the fields of the same names in [verdict.Evidence].
+type Changes struct{ Suspects, Undone, Older []verdict.Suspect }
+
+// Window returns the suspects in a window. positions are those of the builds that may clear one.
+func (s Source) Window(ctx context.Context, window verdict.Span, positions []int, rollbacks []verdict.Rollback, matcher *link.Matcher) (Changes, error) {
+	// The oldest build's own commit is included, so that its pass can be seen to clear it.
+	all, err := s.changes(ctx, verdict.Span{From: max(slices.Min(positions)-1, 1), To: slices.Max(positions)})
+	if err != nil {
+		return Changes{}, err
+	}
+	inside := within(all, window)
+	later := touching(within(all, verdict.Span{From: window.To, To: len(s.Branch)}), inside)
+	rolledBack := slices.DeleteFunc(slices.Clone(all), func(c change) bool {
+		return !slices.ContainsFunc(rollbacks, func(r verdict.Rollback) bool { return r.Commit == c.ID })
+	})
+	if err := errors.Join(s.readDiffs(ctx, inside), s.readDiffs(ctx, later), s.readDiffs(ctx, rolledBack)); err != nil {
+		return Changes{}, err
+	}
+
+	var found Changes
+	for _, g := range groups(inside) {
+		if g.cancelsOut() {
+			for _, c := range g {
+				found.Undone = append(found.Undone, group{c}.suspect())
+			}
+			continue
+		}
+		suspect := g.suspect()
+		suspect.With, suspect.Without = g.presence(s.Branch, positions, later)
+		suspect.Repeats = g.repeats(rolledBack)
+		if err := s.addText(ctx, &suspect.Change, g, matcher); err != nil {
+			return Changes{}, err
+		}
+		found.Suspects = append(found.Suspects, suspect)
+	}
+	for i, c := range slices.Backward(within(all, verdict.Span{To: window.From})) {
+		if len(c.Pins) > 0 && len(found.Older) < maxOlder {
+			older := group{c}.suspect()
+			older.With, older.Without = group{c}.presence(s.Branch, positions, all[i+1:])
+			found.Older = append(found.Older, older)
+		}
+	}
+	return found, nil
+}
+
+// Pull returns the text of an unmerged change, to match a presubmit's failure against.
+func (s Source) Pull(ctx context.Context, pull gitops.Change, matcher *link.Matcher) (link.Change, error) {
+	g := group{{Change: s.deployed(pull)}}
+	if err := s.readDiffs(ctx, g); err != nil {
+		return link.Change{}, err
+	}
+	text := g.suspect().Change
+	return text, s.addText(ctx, &text, g, matcher)
+}
+
+// addText adds what links rest on: the masked diff, the edited files, and the terms that only this change has.
+func (s Source) addText(ctx context.Context, text *link.Change, g group, matcher *link.Matcher) error {
+	text.Contents = map[string]link.Contents{}
+	for _, c := range g {
+		for _, diff := range c.diff {
+			contents, err := s.contents(ctx, c.Commit, diff.File)
+			if err != nil {
+				return err
+			}
+			text.Diff = append(text.Diff, link.Masked(diff, contents))
+			if link.NeedsContents(diff.File) {
+				text.Contents[diff.File] = contents
+			}
+		}
+	}
+	added, removed := matcher.SharedTerms(*text)
+	introduced, errAdded := s.absentFrom(ctx, g[0].Parent, added)
+	dropped, errRemoved := s.absentFrom(ctx, g.newest().ID, removed)
+	text.Unique = slices.Concat(introduced, dropped)
+	return errors.Join(errAdded, errRemoved)
+}
+
+// absentFrom returns the terms that no deployed file of a commit holds.
+func (s Source) absentFrom(ctx context.Context, commit string, terms []string) ([]string, error) {
+	var absent []string
+	for _, term := range terms {
+		files, err := s.Repo.Search(ctx, commit, term)
+		if err != nil {
+			return nil, err
+		}
+		if len(slices.DeleteFunc(files, s.ignores)) == 0 {
+			absent = append(absent, term)
+		}
+	}
+	return absent, nil
+}
+
+func (s Source) contents(ctx context.Context, c gitops.Commit, file string) (link.Contents, error) {
+	before, errBefore := s.text(ctx, c.Parent, file)
+	after, errAfter := s.text(ctx, c.ID, file)
+	return link.Contents{Before: before, After: after}, errors.Join(errBefore, errAfter)
+}
+
+// text returns a file's content, or "" if it is absent or too large.
+func (s Source) text(ctx context.Context, commit, file string) (string, error) {
+	content, err := s.Repo.ReadFile(ctx, commit, file)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, gitops.ErrTooLarge) || len(content) > maxContents {
+		return "", nil
+	}
+	return string(content), err
+}
+
+func within(changes []change, span verdict.Span) []change {
+	return slices.DeleteFunc(slices.Clone(changes), func(c change) bool { return !span.Holds(c.position) })
+}
+
+// touching returns the changes that share a file with one of the others.
+func touching(changes, others []change) []change {
+	files := map[string]bool{}
+	for _, other := range others {
+		for _, file := range other.Files {
+			files[file] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(changes), func(c change) bool {
+		return !slices.ContainsFunc(c.Files, func(file string) bool { return files[file] })
+	})
+}

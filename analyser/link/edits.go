@@ -1,0 +1,118 @@
+package link
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/ci-analyser/ci-analyser/gitops"
+)
+
+// An edit is one thing that a change did, with the names of what it did it to.
+// Repositories keep a service's settings in a folder, in a file or under a key, so any of those may name it.
+type edit struct {
+	Quote
+	// pin is nil for any other line.
+	pin     *gitops.PinChange
+	removed bool
+	names   []name
+	chart   name
+	// inTemplate says that its file defines a part of a hosted cluster.
+	inTemplate bool
+	// test is the title of the test whose body it is in, if any.
+	test string
+}
+
+// allNames returns the edit's own names, nearest first, and then its chart's.
+func (e edit) allNames() []name { return append(slices.Clone(e.names), e.chart) }
+
+// uses reports whether an edited line holds an identifier as a whole word, or a message.
+func (e edit) uses(term string) bool {
+	if e.pin != nil || !strings.Contains(e.Text, term) {
+		return false
+	}
+	return isMessage(term) || slices.Contains(plainWord.FindAllString(e.Text, -1), term)
+}
+
+// edits returns c's pins first, and then its other lines.
+func (m *Matcher) edits(c Change) []edit {
+	var edits []edit
+	for _, pin := range c.Pins {
+		edits = append(edits, edit{
+			Quote:      Quote{Text: pin.After, Path: pin.File, Line: pin.Line},
+			pin:        &pin,
+			names:      pinNames(pin.File, pin.Place, pin.Component),
+			chart:      m.chartOf(pin.File),
+			inTemplate: definesKind(c.Contents[pin.File].After, m.system.Kinds),
+		})
+	}
+	for _, diff := range c.Diff {
+		contents := c.Contents[diff.File]
+		chart := m.chartOf(diff.File)
+		inTemplate := definesKind(contents.After, m.system.Kinds)
+		after, before := structureOf(diff.File, contents.After), structureOf(diff.File, contents.Before)
+		for _, e := range editedLines(c, diff) {
+			side := after
+			if e.removed {
+				side = before
+			}
+			e.chart = chart
+			e.inTemplate = inTemplate
+			e.test = titleAt(side.tests, e.Line)
+			if 0 < e.Line && e.Line <= len(side.outline) {
+				e.names = guessedNames(append([]string{fileStem(diff.File)}, side.outline[e.Line-1]...))
+			}
+			edits = append(edits, e)
+		}
+	}
+	return edits
+}
+
+// A structure says what each line of a file belongs to.
+type structure struct {
+	outline [][]string
+	tests   []testBody
+}
+
+func structureOf(file, source string) structure {
+	switch {
+	case source == "":
+		return structure{}
+	case isManifest(file):
+		return structure{outline: gitops.Outline(source)}
+	}
+	return structure{tests: testBodies(source)}
+}
+
+// lineEdits returns the edited lines of all of c's files, without their names.
+func lineEdits(c Change) []edit {
+	var edits []edit
+	for _, diff := range c.Diff {
+		edits = append(edits, editedLines(c, diff)...)
+	}
+	return edits
+}
+
+// editedLines returns the lines of one file's diff, without comments and without those that spell a pin.
+func editedLines(c Change, diff gitops.FileDiff) []edit {
+	if IsCopiedOrGenerated(diff.File) {
+		return nil
+	}
+	pins := slices.DeleteFunc(slices.Clone(c.Pins), func(pin gitops.PinChange) bool { return pin.File != diff.File })
+	var edits []edit
+	for i, line := range slices.Concat(diff.Added, diff.Removed) {
+		code := gitops.WithoutComment(diff.File, line.Text)
+		spellsPin := slices.ContainsFunc(pins, func(pin gitops.PinChange) bool { return pin.SpelledBy(diff.File, code) })
+		if code != "" && !spellsPin {
+			edits = append(edits, edit{Quote: Quote{Text: code, Path: diff.File, Line: line.Line}, removed: i >= len(diff.Added)})
+		}
+	}
+	return edits
+}
+
+var kindLine = regexp.MustCompile(`kind"?: *["']?(\w+)`)
+
+// definesKind reports whether a manifest has an object of one of the kinds.
+func definesKind(manifest string, kinds []string) bool {
+	return slices.ContainsFunc(kindLine.FindAllStringSubmatch(manifest, -1), func(match []string) bool { return slices.Contains(kinds, match[1]) })
+}

@@ -1,0 +1,123 @@
+package link_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/ci-analyser/ci-analyser/analyser/failure"
+	"github.com/ci-analyser/ci-analyser/analyser/link"
+	"github.com/ci-analyser/ci-analyser/gitops"
+)
+
+func failing(line string, tests ...string) failure.Failure {
+	return failure.Failure{Tests: tests, Lines: []failure.Line{{Text: line}}}
+}
+
+func outage(line string) failure.Failure {
+	return failure.Failure{Infrastructure: true, Lines: []failure.Line{{Text: line, Kind: "network"}}}
+}
+
+func matcherOf(f failure.Failure) *link.Matcher {
+	return link.NewMatcher(link.Symptoms{Failure: f}, link.Deployment{})
+}
+
+func bump(component, before, after string) link.Change {
+	return link.Change{Pins: []gitops.PinChange{{Kind: gitops.KindImage, File: "values.yaml", Component: component, Before: before, After: after}}}
+}
+
+// adding returns a change that adds one line of a file, which it leaves with that content.
+func adding(file, content string, line int) link.Change {
+	added := gitops.DiffLine{Line: line, Text: strings.Split(content, "\n")[line-1]}
+	return link.Change{
+		Files:    []string{file},
+		Diff:     []gitops.FileDiff{{File: file, Added: []gitops.DiffLine{added}}},
+		Contents: map[string]link.Contents{file: {After: content}},
+	}
+}
+
+const suite = `var _ = Describe("API", func() {
+	timeout := 5
+	It("lists the clusters", func() {
+		Expect(list()).To(Succeed())
+	})
+	It("deletes a cluster", func() {
+		Expect(remove()).To(Succeed())
+	})
+})`
+
+func TestReasons(t *testing.T) {
+	ledger := bump("ledger", "quay.io/x/ledger:1", "quay.io/x/ledger:2")
+	chart := link.Change{Pins: []gitops.PinChange{{Kind: gitops.KindChart, File: "app.yaml", Component: "loki", Before: "6.1.0", After: "6.2.0"}}}
+	natGateway := adding("net/main.tf", `resource "aws_nat_gateway" "egress" {`, 1)
+	for name, tc := range map[string]struct {
+		failure failure.Failure
+		change  link.Change
+		// want is the first reason's rule and strength, or empty for none.
+		want string
+	}{
+		"a failed pull":                    {failing(`Failed to pull image "quay.io/x/ledger:2"`), ledger, "refuses-image strong"},
+		"an image that is only named":      {failing(`rollout of quay.io/x/ledger:2 timed out`), ledger, "names-image strong"},
+		"only the old image is named":      {failing(`Failed to pull image "quay.io/x/ledger:1"`), ledger, ""},
+		"a chart's version is refused":     {failing(`chart "loki" version "6.2.0" not found`), chart, "refuses-image strong"},
+		"the same number of another thing": {failing(`client 6.2.0 not found`), chart, ""},
+		"the service's operator":           {failing(`deployment "ledger" is not ready`), bump("ledger-operator", "o:1", "o:2"), "names-counterpart weak"},
+		"the operator's service":           {failing(`deployment "ledger-operator" is not ready`), ledger, "names-counterpart weak"},
+		"the failing test's body":          {failing("boom", "API [It] lists the clusters [smoke]"), adding("e2e/api_test.go", suite, 4), "edits-test strong"},
+		"another test's body":              {failing("boom", "API [It] lists the clusters"), adding("e2e/api_test.go", suite, 7), ""},
+		"elsewhere in the test's file":     {failing("e2e/api_test.go:4: boom", "API [It] lists the clusters"), adding("e2e/api_test.go", suite, 2), ""},
+		"one test of many that fail":       {failing("boom", "lists the clusters", "a", "b", "c", "d"), adding("e2e/api_test.go", suite, 4), "edits-other-test weak"},
+		"a Go subtest":                     {failing("boom", "TestPool/arm64"), adding("pool_test.go", "func TestPool(t *testing.T) {\n\tsize := 2\n}", 2), "edits-test strong"},
+		"a quota on what it adds":          {outage("api error NatGatewayLimitExceeded"), natGateway, "names-resource weak"},
+		"a quota on something else":        {outage("api error VpcLimitExceeded"), natGateway, ""},
+		"a registry that is down":          {outage(`Failed to pull image "quay.io/x/ledger:2": 503`), ledger, ""},
+		"a registry that it moved to":      {outage(`lookup qauy.io: no such host`), bump("ledger", "quay.io/x/ledger:1", "qauy.io/x/ledger:1"), "names-registry strong"},
+	} {
+		got := ""
+		if reasons := matcherOf(tc.failure).Reasons(tc.change); len(reasons) > 0 {
+			got = reasons[0].Rule + " " + reasons[0].Link.String()
+		}
+		if got != tc.want {
+			t.Errorf("%s: got %q, want %q", name, got, tc.want)
+		}
+	}
+}
+
+func TestAMessageLinksTheCommitThatRaisesIt(t *testing.T) {
+	matcher := matcherOf(failing("GET /clusters answered 400: page 2: the paging cursor has expired"))
+	raises := adding("page.go", `return fmt.Errorf("page %d: the paging cursor has expired", n)`, 1)
+	raises.Unique, _ = matcher.SharedTerms(raises)
+	if got := link.Strongest(matcher.InnerReasons(raises)); got != link.Strong {
+		t.Errorf("the commit that raises it has the link %s, by %q", got, raises.Unique)
+	}
+	checks := adding("retry.go", `if strings.Contains(text, "the paging cursor has expired") {`, 1)
+	if added, _ := matcher.SharedTerms(checks); len(added) > 0 {
+		t.Errorf("a commit that only looks for it shares %q", added)
+	}
+}
+
+func TestScoresPreferRarePhrasesAndMatchNamesByTheirParts(t *testing.T) {
+	f := failing("panic: the cluster is nil", "TestMetricsForwarder")
+	f.Locations = []failure.Location{{File: "pkg/relay/batch.go", Function: "relay.flushBatch"}}
+	changes := []link.Change{
+		{Title: "Rename the cluster"},
+		{Title: "Label the cluster"},
+		{Title: "Tidy the cluster", Files: []string{"deploy/metrics-forwarder/values.yaml"}},
+		{Title: "Resize the cluster", Files: []string{"pkg/relay/batch.go"}},
+		{Title: "Update the cluster", Files: []string{"vendor/relay/batch.go"}},
+	}
+	scores := matcherOf(f).Scores(changes)
+	unrelated := slices.Max([]float64{scores[0], scores[1], scores[4]})
+	if scores[2] <= unrelated || scores[3] <= unrelated {
+		t.Errorf("the scores are %.2f", scores)
+	}
+}
+
+func TestMaskedHidesASecretsData(t *testing.T) {
+	const manifest = "kind: Secret\ndata:\n  dsn: cG9zdGdyZXM6Ly9ob3N0\n"
+	change := adding("secret.yaml", manifest, 3)
+	masked := link.Masked(change.Diff[0], change.Contents["secret.yaml"])
+	if text := masked.Added[0].Text; strings.Contains(text, "cG9z") || !strings.Contains(text, "dsn") {
+		t.Errorf("the line is %q", text)
+	}
+}

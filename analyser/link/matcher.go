@@ -1,0 +1,212 @@
+package link
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/ci-analyser/ci-analyser/analyser/conditions"
+	"github.com/ci-analyser/ci-analyser/analyser/failure"
+	"github.com/ci-analyser/ci-analyser/gitops"
+)
+
+// maxClueLines is how many of the key lines can make a link.
+const maxClueLines = 5
+
+// Symptoms are what a failed build shows. The caller leaves out whatever was
+// already so before the failure began.
+type Symptoms struct {
+	Failure failure.Failure
+	// Private says that Failure's text is.
+	Private   bool
+	Timelines []conditions.Timeline
+	// Pods holds one line for each broken pod.
+	Pods []Quote
+}
+
+// A Deployment is what the failed build deployed.
+type Deployment struct {
+	Files  []string
+	Images []gitops.Image
+	System System
+}
+
+// System names the images and the kinds of resource that make up a hosted cluster.
+type System struct{ Images, Kinds []string }
+
+// A Matcher matches changes against one failure. It is safe for concurrent use.
+type Matcher struct {
+	failure failure.Failure
+	private bool
+	clues   []clue
+	// phrases are those of everything that the failure says, for scoring.
+	phrases map[string]bool
+
+	system System
+	// chartDirs are the folders with a Chart.yaml.
+	chartDirs map[string]bool
+	// umbrellas are the charts of which the failure names one service among several.
+	// That it names such a chart too says nothing about the other services.
+	umbrellas map[string]bool
+}
+
+// A clue is a key line, a broken pod, or a condition that was still unhealthy at the end.
+type clue struct {
+	Quote
+	// subject is the text without source locations and the paths of URLs.
+	subject     string
+	identifiers []string
+	// condition is zero unless the clue is one, and hosted says that it is a hosted cluster's.
+	condition conditions.Observation
+	hosted    bool
+}
+
+// NewMatcher returns the matcher of a failure.
+func NewMatcher(symptoms Symptoms, deployment Deployment) *Matcher {
+	m := &Matcher{
+		failure:   symptoms.Failure,
+		private:   symptoms.Private,
+		clues:     cluesOf(symptoms, deployment.System),
+		system:    deployment.System,
+		chartDirs: map[string]bool{},
+		umbrellas: map[string]bool{},
+	}
+	m.phrases = failurePhrases(symptoms.Failure, m.clues)
+	for _, file := range deployment.Files {
+		if path.Base(file) == "Chart.yaml" {
+			m.chartDirs[path.Dir(file)] = true
+		}
+	}
+	for _, image := range deployment.Images {
+		chart := m.chartOf(image.File).text
+		for _, n := range pinNames(image.File, image.Place, image.Component) {
+			if n.text != chart && m.clueNaming(n, Strong) != nil {
+				m.umbrellas[chart] = true
+			}
+		}
+	}
+	return m
+}
+
+// incidental matches the parts of a line that do not say what failed: where the
+// test's source lies, and the scheme and path of a URL. Its group is the URL's host.
+var incidental = regexp.MustCompile(`\S*\.(?:go|py|sh):\d+\S*|\bgithub\.com/\S+|\b(?:GET|POST|PUT|PATCH|DELETE) /\S*|[\w+]+:(//[^\s/"]+)[^\s"]*`)
+
+func subjectOf(text string) string { return incidental.ReplaceAllString(text, " $1") }
+
+func cluesOf(symptoms Symptoms, system System) []clue {
+	var clues []clue
+	// The words that conditions are made of belong to no change.
+	conditionWords := slices.Clone(system.Kinds)
+	for _, timeline := range symptoms.Timelines {
+		for _, o := range timeline.Observations {
+			conditionWords = append(conditionWords, o.Type, o.Reason)
+		}
+		for _, fault := range timeline.Faults() {
+			text := strings.TrimSuffix(fault.String()+": "+fault.Message, ": ")
+			clues = append(clues, clue{Quote: Quote{text, fault.Path, fault.Line, timeline.Private}, condition: fault, hosted: timeline.Hosted()})
+		}
+	}
+	for _, line := range keyLines(symptoms.Failure) {
+		clues = append(clues, clue{Quote: Quote{line.Text, line.Path, line.Line, symptoms.Private}})
+	}
+	for _, pod := range symptoms.Pods {
+		clues = append(clues, clue{Quote: pod})
+	}
+	for i := range clues {
+		c := &clues[i]
+		c.subject = subjectOf(c.Text)
+		c.identifiers = slices.DeleteFunc(identifiers(c.subject), func(id string) bool { return slices.Contains(conditionWords, id) })
+	}
+	return clues
+}
+
+// keyLines returns the lines that can be held against a change. That leaves out
+// what passing builds print too, and the lines of all but the first failed test.
+// Of an outage, only the lines that show the outage count.
+func keyLines(f failure.Failure) []failure.Line {
+	var lines []failure.Line
+	for _, line := range f.Lines[:min(len(f.Lines), maxClueLines)] {
+		ofOtherTest := line.Test != "" && len(f.Tests) > 0 && line.Test != f.Tests[0]
+		besideOutage := f.Infrastructure && line.Kind == ""
+		if line.Usual || line.Guess || ofOtherTest {
+			continue
+		}
+		if !besideOutage {
+			lines = append(lines, line)
+		}
+	}
+	return lines
+}
+
+// Clues returns the lines that can make a link.
+func (m *Matcher) Clues() []Quote {
+	quotes := make([]Quote, len(m.clues))
+	for i, c := range m.clues {
+		quotes[i] = c.Quote
+	}
+	return quotes
+}
+
+// clueNaming returns the first clue that speaks of n at least that surely, or nil.
+func (m *Matcher) clueNaming(n name, least Strength) *clue {
+	return m.findClue(func(c *clue) bool { return n.mentionIn(c.subject) >= least })
+}
+
+func (m *Matcher) findClue(matches func(*clue) bool) *clue {
+	for i := range m.clues {
+		if matches(&m.clues[i]) {
+			return &m.clues[i]
+		}
+	}
+	return nil
+}
+
+// Implicates reports whether the failure surely speaks of what runs an image, or
+// of a condition that the image sets.
+func (m *Matcher) Implicates(image gitops.Image) bool {
+	names := append(pinNames(image.File, image.Place, image.Component), m.chartOf(image.File))
+	if slices.ContainsFunc(names, func(n name) bool { return m.clueNaming(n, Strong) != nil }) {
+		return true
+	}
+	return m.findClue(func(c *clue) bool { return slices.Contains(c.condition.SetBy, image.Component) }) != nil
+}
+
+// SharedTerms returns the identifiers and error messages of the failure that c
+// only adds, and those that it only removes. The caller looks each one up in the
+// repository, before c or after it, to fill [Change.Unique].
+func (m *Matcher) SharedTerms(c Change) (added, removed []string) {
+	edits := lineEdits(c)
+	var terms []string
+	for _, clue := range m.clues {
+		terms = append(terms, clue.identifiers...)
+	}
+	for _, e := range edits {
+		for _, message := range raisedMessages(e.Text) {
+			if !e.removed && m.clueQuoting(message) != nil {
+				terms = append(terms, message)
+			}
+		}
+	}
+	slices.Sort(terms)
+	for _, term := range slices.Compact(terms) {
+		adds := slices.ContainsFunc(edits, func(e edit) bool { return !e.removed && e.uses(term) })
+		removes := slices.ContainsFunc(edits, func(e edit) bool { return e.removed && e.uses(term) })
+		switch {
+		case adds && !removes:
+			added = append(added, term)
+		case removes && !adds:
+			removed = append(removed, term)
+		}
+	}
+	return added, removed
+}
+
+// clueQuoting returns the first clue that holds an identifier or a message, or nil.
+func (m *Matcher) clueQuoting(term string) *clue {
+	if isMessage(term) {
+		return m.findClue(func(c *clue) bool { return strings.Contains(c.Text, term) })
+	}
+	return m.findClue(func(c *clue) bool { return slices.Contains(c.identifiers, term) })
+}

@@ -1,0 +1,140 @@
+package verdict
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ci-analyser/ci-analyser/analyser/conditions"
+	"github.com/ci-analyser/ci-analyser/prow"
+)
+
+const (
+	revertWhole = "To undo all of it, comment `/ci-analyser revert --whole` on its pull request."
+	rerunForLog = "Rerun the job to get a log that can be read."
+)
+
+// advice says what to do, starting with the best lead. v has its action and checks.
+func (d decision) advice(v Verdict) string {
+	stale := d.finding(conditions.StaleCondition)
+	switch {
+	case !d.failed():
+		return d.adviceWithoutFailure()
+	case d.presubmit != nil:
+		return d.presubmit.next
+	case d.kind == Infrastructure:
+		return sentences(d.failure().Check, d.weekdayAdvice())
+	case d.kind == Flake:
+		return sentences("Report the flake to whoever owns "+d.failingPart()+".", d.weekdayAdvice())
+	case stale != nil:
+		return stale.Next
+	case d.logIsMissing():
+		return rerunForLog
+	case d.recovery != nil:
+		return "Nothing needs doing unless it fails again. " + d.saySuccess(*d.recovery) + "."
+	case v.Action == Revert:
+		return fmt.Sprintf("Revert the %s of %s.", d.best().PinNoun(), d.best().Name())
+	case v.Action == Draft:
+		return sentences(fmt.Sprintf("Test a draft revert of %s.", d.best().Name()), d.notAppliedAdvice())
+	case d.hasLead():
+		return d.adviceOnLead(v.Objections()[0])
+	}
+	return d.adviceWithoutLead()
+}
+
+// sentences joins those that are not empty.
+func sentences(all ...string) string {
+	return strings.Join(where(all, func(s string) bool { return s != "" }), " ")
+}
+
+func (d decision) adviceWithoutFailure() string {
+	if d.Subject.Result != prow.Success {
+		return "Analyse a build that ran to its end."
+	}
+	if others := d.Subject.Record.Others; len(others) > 0 {
+		return fmt.Sprintf("Look at %s, which failed although the build is green.", others[0].Step)
+	}
+	if finding := d.finding(ErrorInPassingBuild); finding != nil {
+		return finding.Next
+	}
+	return "Nothing needs doing."
+}
+
+// adviceOnLead sends the reader to the best suspect. objection is why it is not reverted.
+func (d decision) adviceOnLead(objection Check) string {
+	best := d.best()
+	read := "Read " + best.Name()
+	if best.Author != "" {
+		read += ", by " + best.Author
+	}
+	if best.Kind != CommitInput {
+		read = "Look at what changed in " + best.Name()
+	}
+	// The summary of a culprit gives its reason already.
+	reason := best.For[0].Text
+	if d.kind == Culprit {
+		reason = ""
+	}
+	if notApplied := d.notAppliedAdvice(); notApplied != "" {
+		return sentences(read+".", reason, notApplied)
+	}
+	if best.Kind != CommitInput {
+		return sentences(read+".", reason, best.Advice)
+	}
+	// An unproven change is to be read, not undone.
+	if objection.Settle == revertWhole && d.kind != Culprit {
+		return sentences(read+".", reason)
+	}
+	return sentences(read+".", reason, objection.Settle)
+}
+
+// adviceWithoutLead starts from the error, as no change is linked to it.
+func (d decision) adviceWithoutLead() string {
+	if tag := d.finding(MutableTag); tag != nil {
+		return tag.Next
+	}
+	start := "Take the error to whoever owns " + d.failingPart() + "."
+	switch {
+	case d.Window == nil:
+		return sentences(start, d.noWindow.settle)
+	case !d.ranBefore():
+		return "Look at the change that added " + d.failingPart() + ": it has never been seen to pass."
+	case d.kind == Unexplained:
+		return sentences(start, cmp.Or(d.weekdayAdvice(), "The cause is likely outside git: the cloud account, another service or a tag that moved."))
+	}
+	return sentences(start, d.notAppliedAdvice(), d.weekdayAdvice())
+}
+
+// failingPart names what raised the error. The names of steps and tests are never private.
+func (d decision) failingPart() string {
+	f := d.failure()
+	switch {
+	case len(f.Tests) > 0:
+		return "the failing test"
+	case d.Subject.Signature.Step != "":
+		return "the step " + d.Subject.Signature.Step
+	}
+	return "the job"
+}
+
+// notAppliedAdvice is for a standing environment that fails while a fresh one passes with the same commits.
+func (d decision) notAppliedAdvice() string {
+	if !d.Subject.Standing || len(d.suspects) == 0 || d.best().Kind != CommitInput {
+		return ""
+	}
+	passedFresh := slices.ContainsFunc(slices.Concat(d.others...), func(r Run) bool {
+		return r.passedTest() && !r.Standing && d.best().isIn(r)
+	})
+	if !passedFresh {
+		return ""
+	}
+	return "A fresh environment passes with the same commits, so a change may not have been applied to this standing one."
+}
+
+func (d decision) weekdayAdvice() string {
+	if finding := d.finding(WeekdayPattern); finding != nil {
+		return finding.Next
+	}
+	return ""
+}

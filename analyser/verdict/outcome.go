@@ -1,0 +1,202 @@
+package verdict
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/ci-analyser/ci-analyser/analyser/failure"
+	"github.com/ci-analyser/ci-analyser/prow"
+)
+
+// An Outcome is what a build says about one failure.
+type Outcome string
+
+// The outcomes.
+const (
+	// PassedTest is a build that got through the failing test or, if none is named, the failing step.
+	PassedTest  Outcome = "passed"
+	SameFailure Outcome = "failed-alike"
+	// Control is a pass on an older commit than the one that had just failed. It is no recovery.
+	Control Outcome = "control"
+	// Skipped is a build of the same job that did well without running the failing test or step.
+	Skipped      Outcome = "skipped"
+	Inconclusive Outcome = "says-nothing"
+)
+
+func (r Run) failedAlike() bool { return r.Outcome == SameFailure }
+
+func (r Run) passedTest() bool { return r.Outcome == PassedTest }
+
+// gotThrough is true of controls too.
+func (r Run) gotThrough() bool { return r.Outcome == PassedTest || r.Outcome == Control }
+
+// OutcomeFor returns what r, by itself, says about the failure of subject.
+func (r Run) OutcomeFor(subject Run) Outcome {
+	if !r.Read || !r.Result.Conclusive() {
+		return Inconclusive
+	}
+	sign, own := subject.Signature, r.Signature
+	// A presubmit repeats a periodic job, but may call its steps by other names.
+	mirrored := r.Presubmit != subject.Presubmit
+	if mirrored && !sign.Generic {
+		own.Step = sign.Step
+	}
+	if r.Result == prow.Failure && sign.Recurs(own) {
+		return SameFailure
+	}
+
+	namesTest := len(sign.Tests) > 0
+	passedStep := slices.ContainsFunc(r.Record.Steps, func(s failure.Step) bool {
+		return s.Short == sign.Step && s.Result == failure.StepPassed
+	})
+	if sign.PassesTest(r.Record) || passedStep && !namesTest {
+		return PassedTest
+	}
+	repeatsJob := r.Job == subject.Job || r.Trial != nil
+	didWell := r.Result == prow.Success || passedStep
+	if !repeatsJob || !didWell {
+		return Inconclusive
+	}
+	if namesTest && len(r.Record.Passed) > 0 {
+		return Skipped // it lists its tests, and this one is not among them
+	}
+	stepsHaveOtherNames := r.Renamed || mirrored && !namesTest
+	hasNoSteps := sign.Step == "" || len(r.Record.Steps) == 0
+	if passedStep || stepsHaveOtherNames || hasNoSteps {
+		return PassedTest // nothing suggests that it did less than the subject
+	}
+	return Skipped
+}
+
+// outcomes is the evidence's builds, each with what it says about the subject's failure.
+// Every list is oldest first.
+type outcomes struct {
+	subject Run
+	// own are the builds of the subject's job, the subject among them.
+	own []Run
+	// others holds the builds of each other job.
+	others [][]Run
+	trials []Run
+}
+
+func (e Evidence) outcomes() outcomes {
+	runs := append(slices.Clone(e.Runs), e.Subject)
+	slices.SortFunc(runs, compareRuns)
+	o := outcomes{subject: e.Subject}
+	jobs := map[string][]Run{}
+	for _, r := range runs {
+		r.Outcome = e.outcomeOf(r)
+		if r.Trial != nil {
+			o.trials = append(o.trials, r)
+		} else {
+			jobs[r.Job] = append(jobs[r.Job], r)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(jobs)) {
+		job := jobs[name]
+		fillUnreadPasses(job)
+		markControls(job)
+		if name == e.Subject.Job {
+			o.own = job
+		} else {
+			o.others = append(o.others, job)
+		}
+	}
+	return o
+}
+
+func (e Evidence) outcomeOf(r Run) Outcome {
+	// What people's unmerged code did says nothing about the branch.
+	isUnmerged := r.Presubmit && r.Trial == nil && !e.Subject.Presubmit
+	switch {
+	case e.Subject.Result != prow.Failure:
+		return ""
+	case r.is(e.Subject):
+		return SameFailure
+	case isUnmerged:
+		return Inconclusive
+	}
+	return r.OutcomeFor(e.Subject)
+}
+
+// fillUnreadPasses counts a job's green builds that were not read as passes, if
+// the green builds that were read on both sides of them passed the test.
+func fillUnreadPasses(job []Run) {
+	var unread []int
+	previousPassed := true
+	fill := func() {
+		for _, i := range unread {
+			job[i].Outcome = PassedTest
+		}
+	}
+	anyPassed := false
+	for i, r := range job {
+		switch {
+		case r.Result != prow.Success:
+		case !r.Read:
+			unread = append(unread, i)
+		default:
+			if previousPassed && r.passedTest() {
+				fill()
+			}
+			unread = nil
+			previousPassed = r.passedTest()
+			anyPassed = anyPassed || previousPassed
+		}
+	}
+	if anyPassed && previousPassed {
+		fill()
+	}
+}
+
+// markControls finds a job's passes on an older commit than the one on which it began to fail.
+func markControls(job []Run) {
+	failingSince := 0 // a position, while the job is failing
+	for i, r := range job {
+		switch {
+		case r.Presubmit:
+		case r.failedAlike() && failingSince == 0:
+			failingSince = r.Position
+		case r.passedTest() && r.recordedCommit() && r.Position < failingSince:
+			job[i].Outcome = Control
+		case r.passedTest():
+			failingSince = 0
+		}
+	}
+}
+
+// A streak is one job's alike failures with no pass between them, and the passes on both sides.
+type streak struct {
+	before, after *Run
+	failures      []Run
+}
+
+func (s streak) first() Run { return s.failures[0] }
+
+func (s streak) last() Run { return s.failures[len(s.failures)-1] }
+
+// streaks splits one job's builds at its passes. Where the test has never been seen
+// to pass, the last build that skipped it marks when the failure began.
+func streaks(job []Run) []streak {
+	var all []streak
+	var current streak
+	for _, r := range job {
+		nothingYet := len(current.failures) == 0 && (current.before == nil || current.before.Outcome == Skipped)
+		switch {
+		case r.failedAlike():
+			current.failures = append(current.failures, r)
+		case r.passedTest():
+			if len(current.failures) > 0 {
+				current.after = &r
+				all = append(all, current)
+			}
+			current = streak{before: &r}
+		case r.Outcome == Skipped && nothingYet:
+			current.before = &r
+		}
+	}
+	if len(current.failures) > 0 {
+		all = append(all, current)
+	}
+	return all
+}

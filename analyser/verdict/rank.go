@@ -1,0 +1,218 @@
+package verdict
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ci-analyser/ci-analyser/analyser/conditions"
+	"github.com/ci-analyser/ci-analyser/analyser/link"
+	"github.com/ci-analyser/ci-analyser/internal/prose"
+)
+
+// The rules of the links that come from builds, not from text.
+const (
+	landedAgain   = "landed-again"
+	provenByTrial = "proven-by-trial"
+)
+
+// Matcher returns the matcher of the subject's failure in an incident. A resource
+// that was unhealthy before the window opened is no clue, and is left out.
+func (e Evidence) Matcher(in Incident) *link.Matcher {
+	var opened time.Time
+	if in.LastPass != nil && !e.Subject.Presubmit {
+		opened = in.LastPass.Started
+	}
+	isOld := func(since time.Time) bool { return !since.IsZero() && since.Before(opened) }
+
+	symptoms := link.Symptoms{Failure: *e.Subject.Record.Failure, Private: e.Subject.Private}
+	for _, timeline := range e.Subject.Timelines {
+		if !slices.ContainsFunc(timeline.Faults(), func(o conditions.Observation) bool { return isOld(o.Time) }) {
+			symptoms.Timelines = append(symptoms.Timelines, timeline)
+		}
+	}
+	for _, pod := range e.Pods {
+		if !isOld(pod.Since) {
+			text := fmt.Sprintf("pod %s, image %s: %s: %s", pod.Name, pod.Image, pod.Reason, pod.LastError)
+			symptoms.Pods = append(symptoms.Pods, link.Quote{Text: strings.TrimSuffix(text, ": "), Path: pod.Path, Line: pod.Line, Private: pod.Private})
+		}
+	}
+	return link.NewMatcher(symptoms, e.Deployment)
+}
+
+// rank returns copies of the suspects with their links and scores, best first.
+func (d decision) rank(suspects []Suspect) []Suspect {
+	suspects = slices.Clone(suspects)
+	for i := range suspects {
+		suspects[i].Inside = slices.Clone(suspects[i].Inside)
+	}
+	score(d.matcher, suspects)
+	for i := range suspects {
+		d.link(&suspects[i])
+	}
+	slices.SortFunc(suspects, func(a, b Suspect) int {
+		return cmp.Or(
+			trueFirst(a.Proof != "", b.Proof != ""),
+			cmp.Compare(b.Link, a.Link),
+			trueFirst(a.isRefusedByName(), b.isRefusedByName()),
+			trueFirst(a.Link != link.None || a.Kind == CommitInput, b.Link != link.None || b.Kind == CommitInput),
+			cmp.Compare(b.Score, a.Score),
+			trueFirst(len(a.Pins) > 0, len(b.Pins) > 0),
+			cmp.Compare(d.Branch.Position(b.ID), d.Branch.Position(a.ID)),
+			cmp.Compare(a.Input, b.Input),
+		)
+	})
+	for i, s := range suspects {
+		suspects[i].Against = slices.Concat(s.Against, d.contraryEvidence(s, suspects))
+		if control := d.control(s); control != nil {
+			suspects[i].Notes = slices.Concat(s.Notes, []string{d.saySuccess(*control) + " on an older commit, without this change."})
+		}
+	}
+	return suspects
+}
+
+func trueFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return -1
+	}
+	return 1
+}
+
+// score grades the suspects and the commits inside them together. A suspect scores as its best part.
+func score(matcher *link.Matcher, suspects []Suspect) {
+	var changes []link.Change
+	var scores []*float64
+	for i := range suspects {
+		s := &suspects[i]
+		changes = append(changes, s.Change)
+		scores = append(scores, &s.Score)
+		for j := range s.Inside {
+			changes = append(changes, s.Inside[j].Change)
+			scores = append(scores, &s.Inside[j].Score)
+		}
+	}
+	for i, value := range matcher.Scores(changes) {
+		*scores[i] = math.Round(value*100) / 100
+	}
+	for i := range suspects {
+		for _, inner := range suspects[i].Inside {
+			suspects[i].Score = max(suspects[i].Score, inner.Score)
+		}
+	}
+}
+
+// link fills in the reasons that tie s to the failure. Only those of the greatest strength are kept.
+func (d decision) link(s *Suspect) {
+	var reasons []link.Reason
+	s.Proof = d.proof(*s)
+	s.Refuted = d.refutation(*s)
+	if s.Proof != "" {
+		reasons = append(reasons, link.Reason{Rule: provenByTrial, Link: link.Strong, Text: s.Proof})
+	}
+	if slices.ContainsFunc(d.rollbacks, func(r Rollback) bool { return slices.Contains(s.Repeats, r.Commit) }) {
+		const text = "The same change landed before. The job failed alike until it was reverted."
+		reasons = append(reasons, link.Reason{Rule: landedAgain, Link: link.Strong, Text: text})
+	}
+	own := slices.Concat(s.For, d.matcher.Reasons(s.Change))
+	if s.Private {
+		own = privateReasons(own, s.Name())
+	}
+	reasons = slices.Concat(reasons, own, d.linkInside(s))
+
+	s.Link = link.Strongest(reasons)
+	s.For = where(reasons, func(r link.Reason) bool { return r.Link == s.Link })
+}
+
+// linkInside links and orders the commits inside s. It returns the best one's reasons, as those of s.
+func (d decision) linkInside(s *Suspect) []link.Reason {
+	if len(s.Inside) == 0 {
+		return nil
+	}
+	for i := range s.Inside {
+		inner := &s.Inside[i]
+		inner.For = d.matcher.InnerReasons(inner.Change)
+		inner.Link = link.Strongest(inner.For)
+	}
+	slices.SortStableFunc(s.Inside, func(a, b InnerCommit) int {
+		return cmp.Or(cmp.Compare(b.Link, a.Link), cmp.Compare(b.Score, a.Score))
+	})
+	best := s.Inside[0]
+	reasons := slices.Clone(best.For)
+	verb := "brings"
+	if best.Removed {
+		verb = "takes out"
+	}
+	for i := range reasons {
+		reasons[i].Pin = best.Pin
+		reasons[i].Text = fmt.Sprintf("It %s %s. %s", verb, best.Name(), reasons[i].Text)
+	}
+	if best.Private {
+		return privateReasons(reasons, best.Name())
+	}
+	return reasons
+}
+
+// privateReasons keeps the private text of a change in the quotes, and out of the sentences.
+func privateReasons(reasons []link.Reason, name string) []link.Reason {
+	for i := range reasons {
+		reasons[i].Text = "The failure points to " + name + "."
+		reasons[i].Diff.Private = true
+	}
+	return reasons
+}
+
+// rivals returns the other suspects that the failure may point to just as well as to s.
+func rivals(s Suspect, all []Suspect) []Suspect {
+	if s.Link == link.None || s.Proof != "" {
+		return nil
+	}
+	return where(all, func(other Suspect) bool {
+		isSame := other.ID == s.ID && other.Input == s.Input
+		isCounterpart := slices.ContainsFunc(other.For, func(r link.Reason) bool { return r.Rule == link.NamesCounterpart })
+		return !isSame && (other.Link >= s.Link || isCounterpart && !s.isRefusedByName())
+	})
+}
+
+// contraryEvidence returns what speaks against s being the cause.
+func (d decision) contraryEvidence(s Suspect, all []Suspect) []string {
+	var against []string
+	switch s.Link {
+	case link.None:
+		against = append(against, "Nothing in the failure points to it.")
+	case link.Weak:
+		against = append(against, "The failure names nothing that is particular to it.")
+	}
+	if s.Refuted != "" {
+		against = append(against, s.Refuted)
+	}
+	for _, pass := range []*Run{d.passInside(s), d.passElsewhere(s)} {
+		switch {
+		case pass == nil:
+		case pass.Inferred:
+			against = append(against, d.saySuccess(*pass)+" after it landed, but did not record its commit.")
+		default:
+			against = append(against, d.saySuccess(*pass)+" with it.")
+		}
+	}
+	if d.seenEarlier {
+		against = append(against, "The same failure was seen before it came.")
+	}
+	if others := rivals(s, all); len(others) > 0 {
+		against = append(against, "The evidence fits "+names(others)+" too.")
+	}
+	return against
+}
+
+func names(suspects []Suspect) string {
+	var all []string
+	for _, s := range suspects {
+		all = append(all, s.Name())
+	}
+	return prose.List(all)
+}

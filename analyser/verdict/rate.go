@@ -1,0 +1,86 @@
+package verdict
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/ci-analyser/ci-analyser/internal/prose"
+)
+
+const (
+	// significance is how rarely chance may give something before it is taken as real.
+	significance = 0.01
+	// plausible is how often chance must give something for it to be allowed for.
+	plausible = 0.05
+)
+
+// A Tally counts the builds that failed alike, among those that did so or passed.
+type Tally struct {
+	Failed int `json:"failed"`
+	Ran    int `json:"ran"`
+}
+
+func (t Tally) String() string { return fmt.Sprintf("%d of %d", t.Failed, t.Ran) }
+
+// builds gives the tally as in "6 of 7 builds".
+func (t Tally) builds() string { return fmt.Sprintf("%d of %s", t.Failed, prose.Count(t.Ran, "build")) }
+
+func (t Tally) passed() int { return t.Ran - t.Failed }
+
+func (t Tally) rate() float64 { return float64(t.Failed) / float64(max(t.Ran, 1)) }
+
+func tally(runs []Run) Tally {
+	var t Tally
+	for _, r := range runs {
+		if r.failedAlike() {
+			t.Failed++
+		}
+		if r.failedAlike() || r.passedTest() {
+			t.Ran++
+		}
+	}
+	return t
+}
+
+// chanceOfRise returns how often at least that many of the failures would fall
+// among the later builds if the rate had not changed. It is Fisher's one-sided exact test.
+func chanceOfRise(before, since Tally) float64 {
+	failed := before.Failed + since.Failed
+	all := logChoose(before.Ran+since.Ran, failed)
+	chance := 0.0
+	for later := since.Failed; later <= min(failed, since.Ran); later++ {
+		chance += math.Exp(logChoose(since.Ran, later) + logChoose(before.Ran, failed-later) - all)
+	}
+	return chance
+}
+
+// logChoose returns the logarithm of the binomial coefficient.
+func logChoose(n, k int) float64 { return logFactorial(n) - logFactorial(k) - logFactorial(n-k) }
+
+func logFactorial(n int) float64 {
+	value, _ := math.Lgamma(float64(n + 1))
+	return value
+}
+
+// isOneStretch reports whether builds can have failed at one rate throughout.
+// A run of passes that is too long for that rate parts two incidents.
+func isOneStretch(runs []Run) bool {
+	longest, current := 0, 0
+	for _, r := range runs {
+		current++
+		if r.failedAlike() {
+			current = 0
+		}
+		longest = max(longest, current)
+	}
+	return math.Pow(1-tally(runs).rate(), float64(longest)) >= significance
+}
+
+// chanceFailures returns how many failures in a row an old flake plausibly accounts for.
+func chanceFailures(before Tally) int {
+	n := 0
+	for n < before.Ran && math.Pow(before.rate(), float64(n+1)) >= plausible {
+		n++
+	}
+	return n
+}

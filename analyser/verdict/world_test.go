@@ -1,0 +1,167 @@
+package verdict
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/ci-analyser/ci-analyser/analyser/failure"
+	"github.com/ci-analyser/ci-analyser/analyser/link"
+	"github.com/ci-analyser/ci-analyser/analyser/signature"
+	_ "github.com/ci-analyser/ci-analyser/fixtures/seeded"
+	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/prow"
+)
+
+// The ways in which an invented build ends.
+const (
+	passes           = "pass"
+	fails            = "fail" // naming ledger-api
+	failsDifferently = "different"
+	diesEarlier      = "earlier"
+	isAborted        = "aborted"
+)
+
+// A world is a branch and its builds, with no files behind them. Every commit bumps one image.
+type world struct {
+	branch gitops.Mainline
+	// bumped holds the component that each commit bumps.
+	bumped []string
+	runs   []Run
+	hours  int
+}
+
+func newWorld() *world {
+	w := &world{}
+	w.bump("first")
+	return w
+}
+
+// bump lands a new image of a component, and returns its commit.
+func (w *world) bump(component string) string {
+	id := fmt.Sprint("commit", len(w.branch)+1)
+	w.branch = append(w.branch, gitops.Commit{ID: id})
+	w.bumped = append(w.bumped, component)
+	return id
+}
+
+// run adds a build of a job on the tip, an hour after the last.
+func (w *world) run(job, ending string) *Run {
+	w.hours++
+	r := Run{Read: true, BuildRef: BuildRef{
+		ID:       fmt.Sprint(w.hours),
+		Job:      job,
+		Result:   prow.Failure,
+		Started:  time.Date(2026, 6, 1, w.hours, 0, 0, 0, time.UTC),
+		Commit:   w.branch.Commit(len(w.branch)).ID,
+		Position: len(w.branch),
+	}}
+	switch ending {
+	case passes:
+		r.Result = prow.Success
+		r.Record.Steps = []failure.Step{{Short: "e2e", Result: failure.StepPassed}}
+	case isAborted:
+		r.Result = prow.Aborted
+	case fails:
+		r.Record.Failure = &failure.Failure{Step: "e2e", Lines: []failure.Line{{Text: `deployment "ledger-api" is not ready`}}}
+	case failsDifferently:
+		r.Record.Failure = &failure.Failure{Step: "e2e", Lines: []failure.Line{{Text: "something else"}}}
+	case diesEarlier:
+		r.Record.Failure = &failure.Failure{Step: "provision", Lines: []failure.Line{{Text: "no network"}}}
+	}
+	if r.Result == prow.Failure {
+		r.Signature = signature.Of(r.Record, nil)
+	}
+	w.runs = append(w.runs, r)
+	return &w.runs[len(w.runs)-1]
+}
+
+// play adds what a script says, one letter at a time:
+//
+//	P F  the nightly passes, or fails     L D  ledger-api, or a dashboard, is bumped
+//	p f  the same of another job          O    ledger-api's operator is bumped
+//	C    the nightly passes on commit 1   + -  a trial with the first L reverted passes, or fails
+func (w *world) play(script string) *world {
+	for _, letter := range script {
+		switch letter {
+		case 'P':
+			w.run("nightly", passes)
+		case 'F':
+			w.run("nightly", fails)
+		case 'p':
+			w.run("other", passes)
+		case 'f':
+			w.run("other", fails)
+		case 'L':
+			w.bump("ledger-api")
+		case 'D':
+			w.bump("dashboard")
+		case 'O':
+			w.bump("ledger-api-operator")
+		case 'C':
+			r := w.run("nightly", passes)
+			r.Commit = "commit1"
+			r.Position = 1
+		case '+':
+			w.trial(passes)
+		case '-':
+			w.trial(fails)
+		}
+	}
+	return w
+}
+
+func (w *world) trial(ending string) {
+	r := w.run("presubmit", ending)
+	r.Presubmit = true
+	r.Trial = &Trial{Base: r.Commit, Reverts: []string{w.branch[slices.Index(w.bumped, "ledger-api")].ID}}
+}
+
+// evidence is about the nightly's last failure that names ledger-api, with a look-back of 50 builds.
+func (w *world) evidence() Evidence {
+	at := 0
+	for i, r := range w.runs {
+		if r.Job == "nightly" && r.Result == prow.Failure && r.Record.Failure.Lines[0].Text[0] == 'd' {
+			at = i
+		}
+	}
+	e := Evidence{Subject: w.runs[at], Runs: slices.Concat(w.runs[max(0, at-50):at], w.runs[at+1:]), Branch: w.branch}
+	if window := FindIncident(e).Window; window != nil {
+		e.Suspects = w.suspects(window.Span)
+	}
+	return e
+}
+
+// suspects stands in for the source: one suspect for each component that was bumped in the window.
+func (w *world) suspects(window Span) []Suspect {
+	var suspects []Suspect
+	for _, component := range slices.Compact(slices.Sorted(slices.Values(w.bumped))) {
+		s := Suspect{Kind: CommitInput, With: map[string]bool{}, Without: map[string]bool{}}
+		movedOn := false
+		for i, commit := range w.branch {
+			switch isBump := w.bumped[i] == component; {
+			case isBump && window.Holds(i+1):
+				s.ID = commit.ID
+				s.Commits = append(s.Commits, commit.ID)
+				clear(s.With)
+			case isBump && i+1 > window.To:
+				movedOn = true
+			}
+			s.Without[commit.ID] = s.ID == ""
+			s.With[commit.ID] = s.ID != "" && !movedOn
+		}
+		if s.ID == "" {
+			continue
+		}
+		pin := gitops.PinChange{Kind: gitops.KindImage, File: "values.yaml", Component: component, Before: component + ":old", After: component + ":" + s.ID}
+		s.Change = link.Change{Files: []string{pin.File}, Pins: []gitops.PinChange{pin}}
+		s.Revert = &gitops.Revert{Patch: "patch", Restored: s.Pins}
+		if movedOn {
+			s.Revert = &gitops.Revert{Skipped: []gitops.Skipped{{PinChange: pin}}}
+		}
+		suspects = append(suspects, s)
+	}
+	return suspects
+}
+
+func (w *world) decide() Verdict { return Decide(w.evidence()) }
