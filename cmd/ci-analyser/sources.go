@@ -1,14 +1,18 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"path"
 	"strings"
 
+	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/analyser/sources"
 	"github.com/ci-analyser/ci-analyser/analyser/sources/registry"
 	"github.com/ci-analyser/ci-analyser/analyser/sources/versions"
+	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/prow"
 )
 
 // sourcesConfig holds the keys that name other repositories and registries.
@@ -84,4 +88,58 @@ func checkImagePattern(pattern string) error {
 	return nil
 }
 
-func (a *app) wireSources() error { return nil }
+// wireSources gives the analyser its source of other repositories, versions and tags.
+func (a *app) wireSources() error {
+	location := a.config.CloneURL
+	finder := &sources.Finder{
+		Entries:    a.config.Sources,
+		Registry:   registry.New(a.config.Registries),
+		GitHub:     a.forge.server,
+		LocalClone: location != "" && (!isGitURL(location) || strings.HasPrefix(location, "file:")),
+		GitOptions: func(location string) gitops.Options { return a.gitOptions(location, "") },
+		Secrets:    a.secrets.all(),
+	}
+	a.onClose(finder.Close)
+	a.analyser.Sources = []analyser.Source{finder}
+	return nil
+}
+
+// finder returns the source that wireSources made.
+func (a *app) finder() *sources.Finder { return a.analyser.Sources[0].(*sources.Finder) }
+
+// bumps returns what is inside each pin, in their order, as far as it may be printed.
+func (a *app) bumps(ctx context.Context, pins []gitops.PinChange) []sources.Bump {
+	a.progress("reading the commits inside bumps")
+	bumps := a.finder().Bumps(ctx, pins)
+	if !outputIsPublished() || a.config.PublishPrivate {
+		return bumps
+	}
+	for i, bump := range bumps {
+		if bump.Range != nil && bump.Range.Private {
+			bumps[i] = sources.Bump{Note: "Its commits are private, and are withheld."}
+		}
+	}
+	return bumps
+}
+
+// offeredSources returns what init can suggest for `registries` and `sources`, going
+// by one build and the repository's tip. What cannot be read is left out.
+func (a *app) offeredSources(ctx context.Context, job prow.Job, build prow.Build) (registries []string, entries []sources.Entry) {
+	var checkedOut []string
+	if contents, err := a.analyser.Scanner.Logs(ctx, job, build); err == nil {
+		for _, checkout := range contents.Checkouts {
+			if !strings.EqualFold(checkout.Repository, a.config.Repository) {
+				checkedOut = append(checkedOut, checkout.Repository)
+			}
+		}
+	}
+	// A folder of builds is no reason to contact GitHub.
+	offline := job.Address().Bucket == ""
+	var images []gitops.Image
+	if !offline || a.finder().LocalClone {
+		if repo, err := a.repository(ctx); err == nil {
+			images, _ = repo.Images(ctx, repo.Tip())
+		}
+	}
+	return sources.OfferRegistries(images), a.finder().OfferEntries(ctx, checkedOut, images, offline)
+}

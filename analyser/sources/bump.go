@@ -1,0 +1,217 @@
+package sources
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ci-analyser/ci-analyser/analyser/verdict"
+	"github.com/ci-analyser/ci-analyser/gitops"
+)
+
+// addBumps adds an interval for each image and git ref that a suspect moves.
+func (s *search) addBumps() {
+	for i, suspect := range s.answer.Suspects {
+		for j, pin := range suspect.Pins {
+			v := s.bumpInterval(pin, s.offline)
+			if v != nil && slices.IndexFunc(suspect.Pins, sameMove(pin)) == j {
+				v.suspect = i
+				s.intervals = append(s.intervals, v)
+			}
+		}
+	}
+}
+
+// sameMove matches the pins that change as pin does, in whichever file.
+func sameMove(pin gitops.PinChange) func(gitops.PinChange) bool {
+	return func(other gitops.PinChange) bool {
+		return other.Before == pin.Before && other.After == pin.After && other.Source == pin.Source
+	}
+}
+
+// bumpInterval returns the interval between a pin's two values, or nil if such a pin has no commits.
+func (f *Finder) bumpInterval(pin gitops.PinChange, offline bool) *interval {
+	if pin.Before == "" || pin.After == "" {
+		return nil
+	}
+	v := &interval{subject: cmp.Or(pin.Component, "an image"), pin: pin.After, components: []string{pin.Component}}
+	if pin.Kind == gitops.KindImage {
+		v.findEnds = func(ctx context.Context) (ends, error) { return f.imageEnds(ctx, pin.Before, pin.After, offline) }
+		return v
+	}
+	name, readable := f.repositoryAt(pin.Source)
+	if pin.Kind == gitops.KindChart || !readable {
+		return nil
+	}
+	v.subject = name
+	before, after := pin.Versions()
+	v.findEnds = func(ctx context.Context) (ends, error) {
+		return f.firstHolding(ctx, []string{name}, refSide(before), refSide(after), offline)
+	}
+	return v
+}
+
+// A side is the old or the new version of a bump, and what is known so far about its commit.
+type side struct {
+	// version is what a sentence calls it, such as "the tag 1.4.0".
+	version string
+	// revisions may name its commit, likeliest first.
+	revisions []string
+}
+
+func refSide(ref string) side { return side{"the ref " + ref, []string{ref}} }
+
+// imageSide returns the side of an image, given the image on the other side.
+func imageSide(image, other string) side {
+	_, tag, digest := splitImage(image)
+	s := side{version: "the tag " + tag}
+	if digest != "" {
+		s.version = fmt.Sprintf("the digest %.19s", digest)
+	}
+	// If only the digest changed, the tag says nothing.
+	if _, otherTag, _ := splitImage(other); tag != otherTag {
+		s.revisions = revisionsIn(tag)
+	}
+	return s
+}
+
+// imageEnds finds the commits that two images were built from. It asks the
+// registry only if the configuration and the tags do not tell.
+func (f *Finder) imageEnds(ctx context.Context, oldImage, newImage string, offline bool) (ends, error) {
+	before, after := imageSide(oldImage, newImage), imageSide(newImage, oldImage)
+	var repositories []string
+	for _, entry := range f.Entries {
+		if entry.builds(newImage) || entry.builds(oldImage) {
+			repositories = append(repositories, entry.Repository)
+		}
+	}
+	found, err := f.firstHolding(ctx, repositories, before, after, offline)
+	if err == nil || !f.Registry.Lists(newImage) {
+		return found, err
+	}
+
+	labelled, err := f.addOrigins(ctx, newImage, &after)
+	if err == nil && f.Registry.Lists(oldImage) {
+		_, err = f.addOrigins(ctx, oldImage, &before)
+	}
+	if len(repositories) == 0 {
+		repositories = labelled
+	}
+	// The labels of the new image and the tag of the old one may be enough.
+	found, notFound := f.firstHolding(ctx, repositories, before, after, offline)
+	if notFound == nil {
+		return found, nil
+	}
+	return ends{}, cmp.Or(err, notFound)
+}
+
+// A registryError is a failure to read an image's annotations and labels.
+type registryError struct{ error }
+
+// addOrigins adds to a side the revisions that an image's annotations and labels state,
+// and returns the repositories that they name, of those that may be read.
+func (f *Finder) addOrigins(ctx context.Context, image string, s *side) (repositories []string, err error) {
+	origins, err := f.Registry.Origins(ctx, image)
+	if err != nil {
+		return nil, registryError{err}
+	}
+	for _, origin := range origins {
+		if origin.Revision != "" {
+			s.revisions = append(s.revisions, origin.Revision)
+		}
+		if name, ok := f.repositoryAt(origin.Source); ok && !slices.Contains(repositories, name) {
+			repositories = append(repositories, name)
+		}
+	}
+	return repositories, nil
+}
+
+// firstHolding returns the ends in the first repository that holds a commit of both sides.
+// A label can be the base image's, so a revision is never believed without that.
+func (f *Finder) firstHolding(ctx context.Context, repositories []string, before, after side, offline bool) (ends, error) {
+	if len(repositories) == 0 {
+		return ends{}, errUnlisted
+	}
+	for _, s := range []side{after, before} {
+		if len(s.revisions) == 0 {
+			return ends{}, obstacle(fmt.Sprintf("%s names no commit", s.version))
+		}
+	}
+	var firstErr error
+	for _, name := range repositories {
+		found, err := f.endsIn(ctx, name, before, after, offline)
+		if err == nil {
+			return found, nil
+		}
+		firstErr = cmp.Or(firstErr, err)
+	}
+	return ends{}, firstErr
+}
+
+func (f *Finder) endsIn(ctx context.Context, name string, before, after side, offline bool) (ends, error) {
+	repo, err := f.open(ctx, name, offline)
+	if err != nil {
+		return ends{}, err
+	}
+	var commits [2]string
+	for i, s := range []side{before, after} {
+		if commits[i], err = repo.resolve(ctx, s.revisions...); err != nil {
+			return ends{}, err
+		}
+		if commits[i] == "" {
+			return ends{}, obstacle(fmt.Sprintf("its repository has no commit for %s", s.version))
+		}
+	}
+	return ends{repo: repo, before: commits[0], after: commits[1]}, nil
+}
+
+// A Bump is what lies between the old and the new value of a pin.
+type Bump struct {
+	// Range is nil if the commits are not known.
+	Range *verdict.Range
+	// Inside are newest first, and have no diffs.
+	Inside []verdict.InnerCommit
+	// Note says that it goes backwards or sideways, or why a source that lists it could not open it.
+	Note string
+}
+
+// Bumps returns what is inside each pin, in their order. The GitOps repository
+// stands for the target: with a local clone, only what is listed is contacted.
+func (f *Finder) Bumps(ctx context.Context, pins []gitops.PinChange) []Bump {
+	intervals := make([]*interval, len(pins))
+	var distinct []*interval
+	for i, pin := range pins {
+		if first := slices.IndexFunc(pins[:i], sameMove(pin)); first >= 0 {
+			intervals[i] = intervals[first]
+		} else if v := f.bumpInterval(pin, f.LocalClone); v != nil {
+			v.err = obstacle(fmt.Sprintf("only the newest %d bumps are opened", maxIntervals)) // until it is listed
+			intervals[i] = v
+			distinct = append(distinct, v)
+		}
+	}
+	newest := distinct[max(0, len(distinct)-maxIntervals):]
+	forEach(ctx, newest, func(ctx context.Context, v *interval) { v.list(ctx, f.Secrets) })
+	bumps := make([]Bump, len(pins))
+	for i, v := range intervals {
+		if v != nil {
+			bumps[i] = v.asBump()
+		}
+	}
+	return bumps
+}
+
+func (v *interval) asBump() Bump {
+	if errors.Is(v.err, errUnlisted) {
+		return Bump{}
+	} else if v.err != nil {
+		return Bump{Note: notReadNote([]string{v.subject}, v.reason())}
+	}
+	bump := Bump{Range: new(v.asRange()), Note: strings.Join(v.notes(), " ")}
+	for _, c := range v.commits {
+		bump.Inside = append(bump.Inside, c.InnerCommit)
+	}
+	return bump
+}
