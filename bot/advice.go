@@ -2,32 +2,62 @@ package bot
 
 import (
 	"fmt"
+	"regexp"
+	"strings"
 )
 
-// advice tells what has become of each incident's revert. Without it, a digest
-// would repeat every morning a claim that has been tested and withdrawn.
-func (s state) advice() map[string]string {
-	advice := map[string]string{}
-	for _, a := range s.incidents {
-		before, name := s.precedents[a.Suspects[0].ID], a.Suspects[0].Name()
-		var text string
-		switch last, open := before.last(), s.openFor(a); {
-		case open != nil:
-			text = fmt.Sprintf("Review the open revert of %s: %s", open.change.Name(), open.URL)
-		case before.theirs != nil:
-			text = fmt.Sprintf("Review %s's revert of %s: %s", before.theirs.Author, name, before.theirs.URL)
-		case last == nil:
-			continue
-		case last.Open:
-			text = fmt.Sprintf("Review the open revert of %s: %s", name, last.URL)
-		case last.Merged:
-			text = fmt.Sprintf("Wait for a build with the merged revert of %s: %s", name, last.URL)
-		case last.marker.Withdrawn != "" && last.marker.Dismissed == nil:
-			text = fmt.Sprintf("Look further than %s, whose revert was withdrawn (%s): %s", name, last.marker.Withdrawn, last.URL)
-		default:
-			text = fmt.Sprintf("Look further than %s, whose revert was dismissed: %s", name, last.URL)
+// adviceFor tells what has become of an incident's pull request, or returns "" if
+// it has none. Without it, a digest would repeat every morning a claim that has
+// been tested and withdrawn.
+func (s state) adviceFor(in *incident) string {
+	if open := s.openPullFor(in.Analysis); open != nil {
+		if open.isExperiment() {
+			return "Wait for the experiment that is bisecting the suspects: " + open.URL
 		}
-		advice[a.Build.Location] = text
+		return fmt.Sprintf("Review the open revert of %s: %s", open.change.Name(), open.URL)
 	}
-	return advice
+	if in.target == nil {
+		return ""
+	}
+	name, last, theirs := in.target.change.Name(), in.target.lastAttempt(), in.target.theirs
+	switch {
+	case theirs != nil:
+		return fmt.Sprintf("Review %s's revert of %s: %s", theirs.Author, name, theirs.URL)
+	case last == nil:
+		return ""
+	case last.Open:
+		return fmt.Sprintf("Review the open revert of %s: %s", name, last.URL)
+	case last.Merged:
+		return fmt.Sprintf("Wait for a build with the merged revert of %s: %s", name, last.URL)
+	case last.marker.Dismissed != nil:
+		return adviceAfterDismissal(*last.marker.Dismissed, name, last.URL)
+	}
+	for _, rule := range withdrawalRules {
+		if rule.cause != last.marker.Withdrawn {
+			continue
+		}
+		if rule.cause == recovered || rule.cause == aged { // neither speaks for the change
+			return fmt.Sprintf("%s is still the best suspect. Its revert was withdrawn because %s; comment `/ci-analyser revert` there to have it again: %s", name, rule.clause, last.URL)
+		}
+		return fmt.Sprintf("Look further than %s, whose revert was withdrawn because %s: %s", name, rule.clause, last.URL)
+	}
+	return fmt.Sprintf("The revert of %s was closed with no reason given to the bot: %s", name, last.URL)
+}
+
+var (
+	// promisesFix matches "fixing forward", "patched in #12" and "rolling forward".
+	promisesFix = regexp.MustCompile(`(?i)\b((hot)?fix(es|ed|ing)?|patch(es|ed|ing)?|forward|resolved|workaround)\b`)
+	// deniesFix matches "does not fix it" and "won't fix".
+	deniesFix = regexp.MustCompile(`(?i)(\bnot|n['’]t|\bno|\bnever)\s+(an?\s+|the\s+|be\s+)?(fix|patch)`)
+)
+
+func adviceAfterDismissal(d dismissal, change, url string) string {
+	reason := strings.ReplaceAll(d.Reason, "`", "'") // reports take backticks for code
+	switch {
+	case reason == "":
+		return fmt.Sprintf("Ask %s, who dismissed the revert of %s and gave no reason: %s", d.By, change, url)
+	case promisesFix.MatchString(reason) && !deniesFix.MatchString(reason):
+		return fmt.Sprintf("Wait for the fix. %s dismissed the revert of %s, saying \"%s\": %s", d.By, change, reason, url)
+	}
+	return fmt.Sprintf("%s dismissed the revert of %s, saying \"%s\": %s", d.By, change, reason, url)
 }

@@ -1,17 +1,24 @@
-// Package bot sees revert pull requests through their life, and answers comments.
+// Package bot opens, updates and withdraws revert pull requests, runs experiments,
+// and answers comments.
 //
-// It keeps no database. Each round it observes GitHub, the repository and the
-// builds; derives from that alone, by a pure function, the steps that are due; and
-// carries them out, looking once more before every write. Its memory is the name
-// of a branch and a marker in text that it wrote itself. So a run that dies at any
-// point is finished by the next, and two runs at once end where one would have.
+// It keeps no database. A run is a series of rounds, each in three parts:
+//
+//  1. An observer reads GitHub, the repository and the builds into a state.
+//  2. plan, a pure function, turns that state into the steps that are due.
+//  3. Each step's writes are applied. A write first checks that it is still needed.
+//
+// The bot's memory is the name of a branch, and a marker in text that it wrote itself:
+//
+//	ci-analyser/revert-dcfc21a814ff
+//	<!-- ci-analyser v2 eyJraW5kIjoicmV2ZXJ0Ii… -->
+//
+// So a run that dies at any point is finished by the next, and two runs at once
+// end where one would have.
 package bot
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
@@ -19,7 +26,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/report"
 )
 
-// maxRounds bounds how often a run looks again at what its own writes have made due.
+// maxRounds bounds how often a run observes again what its own writes have made due.
 const maxRounds = 8
 
 // Settings say how the bot behaves in one repository.
@@ -28,11 +35,19 @@ type Settings struct {
 	Fork, PushURL string
 	// Login is the bot's account, for when GitHub does not say.
 	Login string
-	// OpenReverts lets it propose reverts unasked.
+	// OpenReverts lets it propose reverts, and comment on a culprit, unasked.
 	OpenReverts bool
+	// CommentOnPresubmits lets it say unasked why a pull request's presubmit failed.
+	CommentOnPresubmits bool
+	// Experiments is how many presubmit runs a day it may spend on bisection.
+	Experiments int
+	// Known failures get no unasked pull request or comment.
+	Known analyser.Known
 	// Allow lists who may give commands, besides approvers and writers.
-	Allow  []string
-	Labels []string
+	Allow []string
+	// TitlePrefix starts the title of each pull request, and Labels are put on each revert.
+	TitlePrefix string
+	Labels      []string
 	// Buckets are those that a comment may ask it to read.
 	Buckets []string
 	Limits  Limits
@@ -49,10 +64,13 @@ type Bot struct {
 
 // A Task is what one run attends to.
 type Task struct {
-	// Incidents may lead to proposals. The pull requests that they bear on are looked after.
+	// Incidents may lead to new pull requests, and the existing ones about them are
+	// brought up to date. They are not modified.
 	Incidents []*analyser.Analysis
-	// AllPulls extends that to every pull request of the bot's.
-	AllPulls bool
+	// Evidence are the user's dumps with which the incidents were analysed.
+	Evidence []string
+	// Sweep extends the task to all of the bot's pull requests, and to everyone's failed presubmits.
+	Sweep bool
 	// Commands says to answer comments, starting with Event's if it has one.
 	Commands bool
 	Event    github.Event
@@ -63,118 +81,62 @@ type Task struct {
 
 // A Result is what a run did.
 type Result struct {
-	ActionResults []report.ActionResult
-	// Advice replaces that of an incident, by its build's location, once there is a
-	// pull request to point to, or one that was closed.
-	Advice map[string]string
+	Actions []report.ActionResult
+	// Analyses holds a newer analysis of each incident, by its build's location. It
+	// counts the bot's presubmit runs, and its advice points to the pull request.
+	Analyses map[string]*analyser.Analysis
 }
 
 // Run does the task. One step's failure does not stop the others; the error joins them all.
 func (b *Bot) Run(ctx context.Context, task Task) (Result, error) {
-	var (
-		result   Result
-		failures []error
-		spent    cost
-		tried    = map[string]bool{}
-	)
 	o, err := b.newObserver(ctx, task)
 	if err != nil {
-		return result, err
+		return Result{}, err
 	}
-	for round, wrote := 0, true; wrote && round < maxRounds; round++ {
+	var result Result
+	progress := runProgress{tried: map[string]bool{}}
+	for range maxRounds {
 		s, err := o.observe(ctx)
 		if err != nil {
-			return result, errors.Join(append(failures, err)...)
+			return result, errors.Join(o.err(), err)
 		}
-		if task.Write && b.Explain != nil {
-			b.explain(ctx, plan(s, spent, tried))
+		result.Analyses = o.revisedAnalyses(s)
+		if task.Write {
+			o.addExplanations(ctx, plan(s, progress))
 		}
-		result.Advice, wrote = s.advice(), false
-		for _, step := range plan(s, spent, tried) {
-			deed := step.deed()
-			tried[step.id()] = true
-			if deed.Status == report.Planned {
-				spent = spent.plus(step.cost())
+		wrote := false
+		for _, step := range plan(s, progress) {
+			progress.record(step)
+			action := step.planned()
+			if task.Write && action.Status == report.Planned {
+				action, err = step.apply(ctx, o)
+				o.noteProblem(err)
+				wrote = true
 			}
-			if deed.Status == report.Planned && task.Write {
-				deed, err = o.carryOut(ctx, step)
-				wrote, failures = true, append(failures, err)
-			}
-			result.ActionResults = append(result.ActionResults, deed)
+			result.Actions = append(result.Actions, action)
+		}
+		if !wrote {
+			break
 		}
 	}
-	return result, errors.Join(append(failures, o.err())...)
+	return result, o.err()
 }
 
-// explain asks the model only about what the steps would publish.
-func (b *Bot) explain(ctx context.Context, steps []step) {
-	for _, step := range steps {
-		if a := step.publishes; a != nil && a.Explanation == nil && step.heldBy == "" {
-			a.Explanation = b.Explain(ctx, a)
-		}
-	}
-}
-
-// Preview returns what the bot would propose for the incidents if it had no pull
-// requests yet. It reads nothing.
+// Preview returns the reverts that the bot would propose for the incidents if it
+// had no pull requests yet. It reads nothing.
 func Preview(settings Settings, incidents ...*analyser.Analysis) []report.ActionResult {
 	s := state{Settings: settings}
 	for _, a := range incidents {
-		s.origin, s.incidents = a.Repository, append(s.incidents, a.Public())
-	}
-	var deeds []report.ActionResult
-	for _, step := range plan(s, cost{}, nil) {
-		deeds = append(deeds, step.deed())
-	}
-	return deeds
-}
-
-// A step is one thing that is due: writes to make in order, stopping at the first that fails.
-type step struct {
-	summary string
-	url     string
-	writes  []write
-	// publishes is the analysis that the writes set out in full, if they do.
-	publishes *analyser.Analysis
-	// heldBy names the limit that holds it back.
-	heldBy string
-}
-
-// id tells a step from the others of a run.
-func (s step) id() string {
-	for _, w := range s.writes {
-		if c, ok := w.(comment); ok {
-			return s.summary + " " + c.marker.Key
+		in := &incident{Analysis: a.Public()}
+		if proposesRevert(a) {
+			in.target = targetOf(a)
 		}
+		s.origin = a.Repository
+		s.incidents = append(s.incidents, in)
 	}
-	return s.summary
-}
-
-func (s step) deed() report.ActionResult {
-	deed := report.ActionResult{Status: report.Planned, Summary: s.summary, URL: s.url}
-	switch {
-	case s.heldBy != "":
-		deed.Status, deed.Summary = report.Held, fmt.Sprintf("%s (the limit %s is reached)", s.summary, s.heldBy)
-	case len(s.writes) == 0:
-		deed.Status = report.Skipped
+	var actions []report.ActionResult
+	for _, step := range plan(s, runProgress{}) {
+		actions = append(actions, step.planned())
 	}
-	for _, w := range s.writes {
-		deed.Text = deed.Text.Then(w.text())
-	}
-	return deed
-}
-
-func (o *observer) carryOut(ctx context.Context, s step) (report.ActionResult, error) {
-	deed, e := s.deed(), &executor{observer: o}
-	for _, w := range s.writes {
-		if err := w.apply(ctx, e); errors.Is(err, errOvertaken) {
-			deed.Status, deed.Error = report.Skipped, err.Error()
-			return deed, nil
-		} else if err != nil {
-			deed.Status, deed.Error = report.Failed, err.Error()
-			return deed, fmt.Errorf("could not %s: %w", s.summary, err)
-		}
-	}
-	deed.Status, deed.URL = report.Done, cmp.Or(e.opened, deed.URL)
-	return deed, nil
+	return actions
 }

@@ -3,12 +3,18 @@ package bot_test
 import (
 	"context"
 	"errors"
+	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"golang.org/x/tools/txtar"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/bot"
@@ -18,11 +24,8 @@ import (
 	"github.com/ci-analyser/ci-analyser/report"
 )
 
-const secondJob = "periodic-ci-example-org-fleet-gitops-main-europe"
-
 var (
-	withdrawal = []string{"PATCH /pulls", "comments", "PATCH /pulls"}
-	bumpAgain  = fx.Edit{File: fx.BumpOperator.File, Old: "v0.1.61", New: "v0.1.62"}
+	bumpAgain = fx.Edit{File: fx.BumpOperator.File, Old: "v0.1.61", New: "v0.1.62"}
 	// nextLine makes git's merge conflict with the revert.
 	nextLine = fx.Edit{File: fx.BumpOperator.File, Old: "info", New: "debug"}
 )
@@ -31,326 +34,224 @@ func TestEachIdentityOpensTheRevert(t *testing.T) {
 	t.Parallel()
 	for _, identity := range []fakegithub.Identity{fakegithub.MachineUser, fakegithub.App, fakegithub.Actions} {
 		w := accused(t, identity, fx.ReconcileError)
-		w.github.Add(fakegithub.Pull{Number: 501, Author: "the-author", MergeCommit: "x"})
-		w.settings.Labels = []string{"revert"}
-		w.expect("PUSH", "POST /pulls", "labels", "reviewers", "reviewers", "reviewers")
-		p := w.pull(first + 1)
-		if p.Draft || p.Title != "Revert the hypershift-operator image of #501" || p.Author != identity.Login {
+		w.settings.Labels = []string{"do-not-merge/hold"}
+		w.settings.TitlePrefix = "NO-JIRA: "
+		w.run()
+		p := w.pull(first)
+		if p.Draft || p.Title != "NO-JIRA: Revert the hypershift-operator image of #501" || p.Author != identity.Login {
 			t.Errorf("%s opened %+v", identity.Login, p)
 		}
-		if want := []string{"example-reviewer", "Example-Approver", "the-author"}; identity.App && !cmp.Equal(p.Reviewers, want) {
+		holds(t, w.file(first, fx.BumpOperator.File), "v0.1.60")
+		if !identity.App {
+			w.said(first, "\n/hold\n") // it may not label
+		} else if want := []string{"example-reviewer", "Example-Approver", "the-author"}; !cmp.Equal(p.Reviewers, want) {
 			t.Errorf("the reviewers are %v", p.Reviewers)
 		}
-		holds(t, w.file(p.Number, fx.BumpOperator.File), "v0.1.60")
 	}
 }
 
-func TestNothingIsWrittenUnasked(t *testing.T) {
+func TestADryRunWritesNothingAndChangesNoAnalysis(t *testing.T) {
 	t.Parallel()
 	w := accused(t, fakegithub.App, fx.ReconcileError)
-	result, err := w.try(t.Context(), bot.Task{AllPulls: true})
-	deeds := result.ActionResults
-	if writes := w.github.Writes(); err != nil || len(deeds) != 1 || deeds[0].Status != report.Planned || len(writes) > 0 {
-		t.Errorf("a dry run gives %+v, %v and writes %v", deeds, err, writes)
+	explained := 0
+	w.explain = func(context.Context, *analyser.Analysis) *analyser.Explanation {
+		explained++
+		return &analyser.Explanation{Claims: []analyser.Claim{{Kind: "happened", Text: "The model's reading."}}}
 	}
-	w.settings.OpenReverts = false
-	w.expect()
+	result, err := w.try(t.Context(), bot.Task{Sweep: true})
+	if err != nil || len(result.Actions) != 1 || result.Actions[0].Status != report.Planned {
+		t.Errorf("a dry run gives %+v, %v", result.Actions, err)
+	}
+
+	w.expect(opening...)
+	holds(t, w.pull(first).Body, "The model's reading.")
+	if explained != 1 {
+		t.Errorf("the model was asked %d times", explained)
+	}
+	given := w.incidents[0]
+	holds(t, w.run().Analyses[given.Build.Location].Next, "Review the open revert of #501", "/pull/900")
+	if strings.Contains(given.Next, "/pull/900") || given.Explanation != nil {
+		t.Errorf("the bot wrote into the analysis: %+v", given)
+	}
 }
 
-func TestMoreFailuresGoIntoOneComment(t *testing.T) {
+func TestLabelsComeAfterAFailureButNotAfterAPersonRemovedThem(t *testing.T) {
 	t.Parallel()
+	w := accused(t, fakegithub.App, fx.ReconcileError)
+	w.settings.Labels = []string{"do-not-merge/hold"}
+	w.github.Intercept(func(rw http.ResponseWriter, r *http.Request, next http.Handler) {
+		if strings.HasSuffix(r.URL.Path, "/requested_reviewers") {
+			rw.WriteHeader(http.StatusBadGateway)
+			return
+		}
+		next.ServeHTTP(rw, r)
+	})
+	if _, err := w.try(t.Context(), sweep); err == nil || len(w.pull(first).Labels) != 1 {
+		t.Fatalf("the error is %v, and the labels are %q", err, w.pull(first).Labels)
+	}
+	w.github.Intercept(nil)
+	w.github.Writes()
+	w.github.Change(first, func(p *fakegithub.Pull) { p.Labels = nil })
+	w.expect("reviewers", "reviewers", "reviewers", "PATCH /pulls")
+}
+
+func TestOneCommentCitesEveryJobAndTheBranchFollowsTheTip(t *testing.T) {
+	t.Parallel()
+	const secondJob = "periodic-ci-example-org-fleet-gitops-main-europe"
 	w := withRevert(t)
 	third := w.Nights(fx.ReconcileError)
 	w.expect("POST /issues/900/comments")
-	w.Nights(fx.Quota)
-	w.expect()
 	w.jobs = append(w.jobs, analyser.Job{URL: rig.Address(secondJob)})
 	elsewhere := w.Run(secondJob, fx.ReconcileError)
 	w.expect("PATCH /issues/comments")
 	w.said(first, third.ID, elsewhere.ID, "4 builds")
-}
 
-func TestTheBranchIsRebuiltOnlyWhenThatHelps(t *testing.T) {
-	t.Parallel()
-	w := withRevert(t)
-	w.land(fx.BumpLedger)
-	w.expect()
-	w.Nights(fx.ReconcileError)
-	w.expect("PUSH", "comments")
-	holds(t, w.file(first, fx.BumpLedger.File), "1.15.0")
-
-	w.github.Change(first, func(p *fakegithub.Pull) { p.Labels = []string{"lgtm"} })
-	w.land(fx.Document)
-	w.Nights(fx.ReconcileError)
-	w.expect("PATCH /issues/comments")
 	w.land(nextLine)
 	w.expect("PUSH")
 	holds(t, w.file(first, fx.BumpOperator.File), "v0.1.60", "debug")
 
-	theirs := w.github.CommitTo(w.pull(first))
+	w.github.CommitTo(w.pull(first))
 	w.land(nextLine.Undone())
-	if w.expect(); w.github.Head(w.pull(first)) != theirs {
-		t.Error("a person's commit is gone")
-	}
-}
-
-func TestARunningPresubmitIsNotDisturbed(t *testing.T) {
-	t.Parallel()
-	w := withDraft(t)
-	w.test(fx.Running)
-	w.land(fx.Document)
-	w.Nights(fx.Unhealthy)
+	w.expect()
+	w.land(bumpAgain)
 	w.expect("comments")
+	w.said(first, "has changed again", "leaves it open")
 }
 
-func TestAPassOfThePresubmitMakesADraftReady(t *testing.T) {
+func TestOnlyAFinishedBuildOfTheHeadCounts(t *testing.T) {
 	t.Parallel()
-	w := withDraft(t)
-	w.said(first, "\n/test on-demand\n")
-	holds(t, w.pull(first).Body, "An experiment")
-	w.github.Change(first, func(p *fakegithub.Pull) { p.Body += "\n\nA summary by another bot." })
-	w.test(fx.Healthy)
-	w.expect("READY", "PATCH /pulls", "comments")
-	w.said(first, "no longer an experiment", "passed what was failing")
-	holds(t, w.pull(first).Body, "Ready to merge", "A summary by another bot.")
-}
-
-func TestAPassWaitsForTheJobToFailOnTheSameBase(t *testing.T) {
-	t.Parallel()
-	w := accused(t, fakegithub.App, fx.Unhealthy)
+	w := accused(t, fakegithub.MachineUser, fx.Unhealthy)
 	w.jobs[0].Presubmit = presubmit
-	w.land(fx.BumpLedger)
-	w.run()
-	w.github.Writes()
-	w.test(fx.Healthy)
+	w.expect(append(opening, "comments")...)
+	head := w.github.Head(w.pull(first))
+
+	w.github.SetStatus(head, "ci/prow/"+presubmit, "failure", w.Test(first, strings.Repeat("0", 40), fx.Unhealthy).URL())
+	w.expect()
+	w.github.SetStatus(head, "ci/prow/"+presubmit, "pending", "") // a placeholder
+	w.Now = w.Now.Add(2 * time.Hour)
 	w.expect("comments")
-	w.said(first, "has not yet failed on the revert's base")
-	w.Nights(fx.Unhealthy)
-	w.expect("comments", "READY", "PATCH /pulls", "comments")
+	w.said(first, "started no run", "\n/test on-demand\n")
+
+	w.land(fx.HighAvailability)
+	w.test(first, fx.Outcome{State: "success", Symptom: true, Unrecorded: true})
+	w.run()
+	w.said(first, "no proof yet") // the later change may be the cure
+	w.github.Writes()
+
+	w.test(first, fx.Unhealthy)
+	w.expect(withdrawal...)
+	w.said(first, "has this revert, and failed alike")
 }
 
-func TestADraftBecomesReadyWhenItsRivalIsCleared(t *testing.T) {
+func TestARevertComesBackOnceAfterALuckyPass(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, fakegithub.App)
+	w := withRevert(t)
 	w.Nights(fx.Pass)
-	w.land(fx.Edit{File: fx.BumpLedger.File, Old: "8443", New: "9443"})
-	w.jobs = append(w.jobs, analyser.Job{URL: rig.Address(secondJob)})
-	w.Run(secondJob, fx.Abort)
-	settings := w.Git("rev-parse", "HEAD")
-	w.land(fx.BumpLedger)
-	w.Nights(fx.LedgerCrash, fx.LedgerCrash)
+	w.expect(withdrawal...)
+	w.Nights(fx.ReconcileError, fx.ReconcileError)
+	w.run()
+	if again := w.pull(first + 1); !again.Draft || again.Branch != w.pull(first).Branch+"-2" || strings.Contains(again.Body, "@the-author") {
+		t.Errorf("it came back as %+v", again)
+	}
+	w.Nights(fx.Pass)
 	w.run()
 	w.github.Writes()
-	holds(t, w.pull(first).Body, "Its rivals: [#501]")
-
-	w.Git("checkout", "--quiet", settings)
-	w.Run(secondJob, fx.Pass)
-	w.expect("READY", "PATCH /pulls", "comments")
-}
-
-func TestASilentPresubmitIsAskedOnceMore(t *testing.T) {
-	t.Parallel()
-	w := withDraft(t)
-	w.test(fx.Quota)
-	w.expect("comments")
-	w.said(first, "says nothing", "\n/test on-demand\n")
-	w.test(fx.Abort)
+	w.Nights(fx.ReconcileError, fx.ReconcileError, fx.ReconcileError)
 	w.expect()
+
+	w.github.Change(first+1, func(p *fakegithub.Pull) { p.Open = true })
+	w.Nights(fx.Pass)
+	w.run()
+	holds(t, strings.Join(w.github.Comments(first+1), "\n"), "leaves it open")
 }
 
-func TestOnlyABuildOfTheCurrentHeadCounts(t *testing.T) {
+func TestAForcePushWithdrawsTheRevert(t *testing.T) {
 	t.Parallel()
-	w := withDraft(t)
-	w.github.SetStatus(w.github.Head(w.pull(first)), presubmit, "failure", w.Test(first, strings.Repeat("0", 40), fx.Unhealthy).URL())
-	w.expect()
+	w := withRevert(t)
+	w.Git("reset", "--quiet", "--hard", "main~1")
+	w.publish("main")
+	w.Nights(fx.Pass)
+	w.expect(withdrawal...)
+	w.said(first, "history has been rewritten")
 }
 
-func TestAnUntrustedBotWaitsForOKToTest(t *testing.T) {
+func TestWhatAnUpdaterPutsBackIsANewChange(t *testing.T) {
 	t.Parallel()
-	w := withDraft(t)
-	w.github.Change(first, func(p *fakegithub.Pull) { p.Labels = []string{"needs-ok-to-test"} })
+	w := withRevert(t)
+	w.merge(first)
+	w.land(fx.BumpOperator)
 	w.expect("comments")
-	w.said(first, "`/ok-to-test`")
-	w.github.Change(first, func(p *fakegithub.Pull) { p.Labels = []string{"ok-to-test"} })
+	w.said(first, "has been undone: #502")
+
+	w.Nights(fx.ReconcileError)
+	w.expect(opening...)
+	holds(t, w.pull(first+1).Title, "image of #502")
+	w.merge(first + 1)
+	recovery := w.Nights(fx.Pass)
 	w.expect("comments")
-	w.said(first, "\n/test on-demand\n")
+	w.said(first+1, "has recovered", recovery.ID)
 }
 
-func TestWithdrawal(t *testing.T) {
-	t.Parallel()
-	for want, then := range map[string]func(*world){
-		"has this revert, and failed alike":  func(w *world) { w.test(fx.Unhealthy) },
-		"cleared by build":                   func(w *world) { w.Nights(fx.Healthy) },
-		"The image has moved on":             func(w *world) { w.land(bumpAgain) },
-		"untested and unanswered for 7 days": func(w *world) { w.Now = w.Now.Add(7 * day) },
-		"points elsewhere":                   func(w *world) { w.Nights(fx.Outcome{State: "failure", Symptom: true, Stale: true}) },
-		"recovered without this revert":      func(w *world) { w.Nights(fx.Outcome{State: "success", Symptom: true, Unrecorded: true}) },
-	} {
-		t.Run(want, func(t *testing.T) {
-			t.Parallel()
-			w := withDraft(t)
-			then(w)
-			w.expect(withdrawal...)
-			if w.said(first, "Withdrawn.", want); w.pull(first).Open {
-				t.Error("it is still open")
-			}
-		})
-	}
-}
-
-func TestAnAnsweredDraftDoesNotAge(t *testing.T) {
-	t.Parallel()
-	w := withDraft(t)
-	w.github.Say(first, "a-passer-by", "Looking into it.")
-	w.Now = w.Now.Add(8 * day)
-	w.expect()
-}
-
-func TestADraftThatAgedComesBackOnceAsARevert(t *testing.T) {
+func TestOtherPeoplesPullRequests(t *testing.T) {
 	t.Parallel()
 	w := accused(t, fakegithub.App, fx.ReconcileError)
-	w.jobs[0].Standing = true
+	w.github.Add(fakegithub.Pull{Number: 800, Title: "Vendor everything", Author: "a-developer", Open: true, Huge: true})
+	w.propose(801, "Calm things down", fx.BumpOperator.Undone())
+	w.expect("POST /issues/801/comments")
+
+	w.github.Change(801, func(p *fakegithub.Pull) { p.Open = false })
+	w.propose(802, "Update the operator", bumpAgain)
+	w.expect(opening...)
+	_, top, _ := strings.Cut(w.pull(first).Body, "\n")
+	if !strings.HasPrefix(top, "#802 is open") {
+		t.Errorf("the description starts with %.100q", top)
+	}
+	w.github.Change(802, func(p *fakegithub.Pull) { p.Open = false })
+	w.expect("PATCH /pulls")
+}
+
+func TestABusyRepositoryCostsFewDiffs(t *testing.T) {
+	t.Parallel()
+	w := accused(t, fakegithub.App, fx.ReconcileError)
+	w.propose(600, "Roll back the operator", fx.BumpOperator.Undone())
+	w.Now = w.Now.Add(time.Hour)
+	for number := 601; number < 700; number++ {
+		w.github.Add(fakegithub.Pull{Number: number, Title: "A change", Author: "a-developer", Open: true})
+	}
+	var diffs atomic.Int32
+	w.github.Intercept(func(rw http.ResponseWriter, r *http.Request, next http.Handler) {
+		if strings.HasSuffix(r.URL.Path, "/files") {
+			diffs.Add(1)
+		}
+		next.ServeHTTP(rw, r)
+	})
+	w.run()
+	w.said(600, "looks like a revert of #501")
+	if diffs.Load() > 50 {
+		t.Errorf("it read %d diffs", diffs.Load())
+	}
+}
+
+func TestUnreadableAndExpiredBuilds(t *testing.T) {
+	t.Parallel()
+	w := accused(t, fakegithub.App, fx.Unhealthy)
+	w.settings.Login = "mistyped"
+	opener := w.Nights(fx.Unhealthy)
 	w.run()
 	w.github.Writes()
-	w.Now = w.Now.Add(7 * day)
-	w.expect(withdrawal...)
-	w.jobs[0].Standing = false
-	w.expect("PUSH", "POST /pulls", "reviewers", "reviewers")
-	if p := w.pull(first + 1); p.Draft || p.Branch != w.pull(first).Branch+"-2" {
-		t.Errorf("it came back as %+v", p)
-	}
-}
 
-func TestAClosingIsADismissal(t *testing.T) {
-	t.Parallel()
-	w := withRevert(t)
-	w.github.Change(first, func(p *fakegithub.Pull) { p.Open = false })
-	w.Now = w.Now.Add(30 * day)
-	w.Nights(fx.ReconcileError)
-	w.expect()
-}
-
-func TestWhatAPersonHasTakenInHandIsNeverClosed(t *testing.T) {
-	t.Parallel()
-	for name, take := range map[string]func(*world){
-		"committed to": func(w *world) { w.github.CommitTo(w.pull(first)) },
-		"reopened": func(w *world) {
-			w.github.Change(first, func(p *fakegithub.Pull) { p.Open = false })
-			w.github.Change(first, func(p *fakegithub.Pull) { p.Open = true })
-		},
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			w := withRevert(t)
-			take(w)
-			w.Nights(fx.Pass)
-			w.expect("comments")
-			w.said(first, "cleared by build", "leaves it open")
-		})
-	}
-}
-
-func TestAReopenedWithdrawalStaysOpen(t *testing.T) {
-	t.Parallel()
-	w := withRevert(t)
-	w.Nights(fx.Pass)
-	w.expect(withdrawal...)
-	w.github.Change(first, func(p *fakegithub.Pull) { p.Open = true })
-	if w.expect("PATCH /pulls", "comments"); !w.pull(first).Open {
-		t.Error("it is closed again")
-	}
-}
-
-func TestAfterTheMergeItReportsOnce(t *testing.T) {
-	t.Parallel()
-	for want, next := range map[string]fx.Outcome{"has recovered": fx.Pass, "did not help": fx.ReconcileError} {
-		w := withRevert(t)
-		w.merge(first)
-		w.Nights(fx.Quota)
-		w.expect()
-		build := w.Nights(next)
-		w.expect("comments")
-		w.said(first, want, build.ID)
-	}
-}
-
-func TestAPersonsRevertGetsTheEvidenceInstead(t *testing.T) {
-	t.Parallel()
-	for _, title := range []string{`Revert "Change (#501)"`, "Calm things down"} {
-		w := accused(t, fakegithub.App, fx.ReconcileError)
-		if !strings.HasPrefix(title, "Revert") {
-			w.Git("checkout", "--quiet", "-b", "theirs")
-			w.Land(title, fx.BumpOperator.Undone())
-			w.github.Git(fx.Repository, "fetch", "--quiet", w.Clone, "theirs:theirs")
-			w.Git("checkout", "--quiet", "main")
-		}
-		w.github.Add(fakegithub.Pull{Title: title, Author: "a-person", Branch: "theirs", Open: true})
-		for range 4 {
-			w.github.Add(fakegithub.Pull{Title: "Revert #5010", Author: "another", Open: true})
-		}
-		w.expect("POST /issues/900/comments")
-		w.Nights(fx.ReconcileError)
-		w.expect()
-	}
-}
-
-func TestAnUnreadableBucketIsNoReasonToWithdraw(t *testing.T) {
-	t.Parallel()
-	w := withDraft(t)
 	w.Now = w.Now.Add(8 * day)
 	w.bucket.Refuse = func(string) error { return errors.New("no answer") }
 	if _, err := w.try(t.Context(), sweep); err == nil || len(w.github.Writes()) > 0 {
 		t.Errorf("the error is %v, and the pull request is %+v", err, w.pull(first))
 	}
-}
-
-func TestALimitHoldsBackAndSaysSo(t *testing.T) {
-	t.Parallel()
-	w := withRevert(t)
-	w.settings.Limits.PullsPerDay, w.settings.Limits.CommentsPerRun = 1, 1
-	w.github.Add(fakegithub.Pull{Number: 502, Author: "a-person", MergeCommit: w.land(fx.BumpLedger)})
-	w.github.Say(502, approver, "/ci-analyser revert\n/ci-analyser help\n/ci-analyser help")
-	var summaries []string
-	for _, deed := range w.run() {
-		summaries = append(summaries, deed.Status+" "+deed.Summary)
+	w.bucket.Refuse = nil
+	if err := os.RemoveAll(filepath.Join(w.Results, opener.Dir)); err != nil {
+		t.Fatal(err)
 	}
-	holds(t, strings.Join(summaries, "\n"), "held open a pull request", "pull_requests_per_day", "comments_per_run")
-	if writes := w.github.Writes(); len(writes) != 1 {
-		t.Errorf("the writes are %v", writes)
-	}
-}
-
-func TestTheModelIsAskedOnlyForWhatIsPublished(t *testing.T) {
-	t.Parallel()
-	w := accused(t, fakegithub.MachineUser, fx.ReconcileError)
-	calls := 0
-	w.explain = func(context.Context, *analyser.Analysis) *analyser.Explanation {
-		calls++
-		return &analyser.Explanation{Claims: []analyser.Claim{{Kind: "happened", Text: strings.Repeat("very ", calls) + "likely"}}}
-	}
-	w.expect("PUSH", "POST /pulls", "reviewers", "reviewers")
-	if holds(t, w.pull(first).Body, "very likely"); calls != 1 {
-		t.Errorf("the model was asked %d times", calls)
-	}
-}
-
-func TestAPassOnALaterTipProvesNothingYet(t *testing.T) {
-	t.Parallel()
-	w := withDraft(t)
-	w.land(fx.HighAvailability)
-	w.test(fx.Outcome{State: "success", Symptom: true, Unrecorded: true})
-	w.expect("comments")
-	w.said(first, "another change may be the cure")
-}
-
-func TestTheAdviceFollowsThePullRequest(t *testing.T) {
-	t.Parallel()
-	w := withDraft(t)
-	holds(t, w.advice, "Review the open revert of #501", "/pull/900")
-	w.settings.Limits.CommentsPerDay = 0
-	w.test(fx.Unhealthy)
+	w.Nights(fx.Healthy)
 	w.expect(withdrawal...)
-	holds(t, w.advice, "Look further than #501", "presubmit-failed-alike")
+	w.said(first, "recovered")
 }
 
 func TestARunWithoutTheDumpsDoesNotOverruleThem(t *testing.T) {
@@ -366,7 +267,7 @@ func TestARunWithoutTheDumpsDoesNotOverruleThem(t *testing.T) {
 		t.Fatal(err)
 	}
 	proven := rig.Analyse(t, rig.Local(t, w.Fleet), w.Fleet, dump)
-	if _, err := w.try(t.Context(), bot.Task{Incidents: []*analyser.Analysis{proven}, Write: true}); err != nil {
+	if _, err := w.try(t.Context(), bot.Task{Incidents: []*analyser.Analysis{proven}, Evidence: []string{dump}, Write: true}); err != nil {
 		t.Fatal(err)
 	}
 	holds(t, w.pull(first).Title, "ledger-api")
@@ -374,27 +275,85 @@ func TestARunWithoutTheDumpsDoesNotOverruleThem(t *testing.T) {
 	w.expect()
 }
 
-func TestAForwardBumpIsNoRevert(t *testing.T) {
+func TestAChartIsRevertedAsADraft(t *testing.T) {
 	t.Parallel()
-	w := accused(t, fakegithub.App, fx.ReconcileError)
-	w.Git("checkout", "--quiet", "-b", "theirs")
-	w.Land("Bump", fx.Edit{File: fx.BumpOperator.File, Old: "v0.1.61", New: "v0.1.600"})
-	w.github.Git(fx.Repository, "fetch", "--quiet", w.Clone, "theirs:theirs")
-	w.github.Add(fakegithub.Pull{Title: "Update the operator", Author: "renovate[bot]", Branch: "theirs", Open: true})
-	w.github.Add(fakegithub.Pull{Title: "Revert the docs", Body: "Reverts #480. Unrelated to #501.", Author: "a-person", Open: true})
-	w.expect("PUSH", "POST /pulls", "reviewers", "reviewers")
+	const chart = "argocd/ledger-api/Chart.yaml"
+	w := newWorld(t, fakegithub.App)
+	w.land(fx.Edit{File: chart, New: "apiVersion: v2\nname: fleet\nversion: 0.1.0\ndependencies:\n- name: ledger-api\n  version: 4.1.0\n  repository: https://charts.example.com\n"})
+	w.Nights(fx.Pass)
+	w.land(fx.Edit{File: chart, Old: "4.1.0", New: "4.2.0"})
+	w.Nights(fx.LedgerCrash, fx.LedgerCrash)
+	w.expect(opening...)
+	if p := w.pull(first); !p.Draft || p.Title != "Revert the ledger-api chart version of #502" {
+		t.Errorf("it opened %+v", p)
+	}
+	w.land(fx.Edit{File: chart, Old: "4.2.0", New: "4.2.1"})
+	w.expect(withdrawal...)
+	w.said(first, "It now has `4.2.1`")
 }
 
-func TestAnExpiredBuildDoesNotFreezeThePullRequest(t *testing.T) {
+func TestSuspectsThatConflictAreBisectedTogetherWithinTheDaysCap(t *testing.T) {
 	t.Parallel()
-	w := accused(t, fakegithub.App, fx.ReconcileError)
-	w.settings.Login = "mistyped"
-	opener := w.Nights(fx.ReconcileError)
-	w.run()
-	w.github.Writes()
-	if err := os.RemoveAll(filepath.Join(w.Results, opener.Dir)); err != nil {
+	unexplained := fx.Outcome{State: "failure", Provision: "Error: invalid character 'I' looking for beginning of value"}
+	w := newWorld(t, fakegithub.MachineUser)
+	w.jobs[0].Presubmit = presubmit
+	w.Nights(fx.Pass)
+	w.land(fx.Edit{File: "settings/a.conf", New: "low\n"})
+	w.land(fx.Edit{File: "settings/b.conf", New: "on\n"})
+	w.land(fx.Edit{File: "settings/a.conf", Old: "low", New: "high"})
+	w.Nights(unexplained, unexplained)
+	w.expect()
+
+	w.settings.Experiments = 1
+	w.expect("PUSH", "POST /pulls", "comments")
+	holds(t, w.pull(first).Body, "which of 2 changes", "only together with")
+	w.test(first, unexplained)
+	w.expect("PATCH /pulls")
+	w.Now = w.Now.Add(day)
+	w.expect("PUSH", "comments")
+
+	w.github.Change(first, func(p *fakegithub.Pull) { p.Open = false })
+	w.Now = w.Now.Add(20 * day)
+	w.Nights(unexplained)
+	w.expect()
+}
+
+func TestADraftOfTheFirstReleaseIsCarriedOn(t *testing.T) {
+	t.Parallel()
+	archive, err := txtar.ParseFile("testdata/version1.txtar")
+	if err != nil {
 		t.Fatal(err)
 	}
-	w.Nights(fx.Pass)
+	recorded := func(name string) string {
+		i := slices.IndexFunc(archive.Files, func(f txtar.File) bool { return f.Name == name })
+		return strings.TrimSuffix(string(archive.Files[i].Data), "\n")
+	}
+	w := newWorld(t, fakegithub.App)
+	w.jobs[0].Presubmit = presubmit
+	load := exec.CommandContext(t.Context(), "git", "-C", w.github.Dir(fx.Repository), "fast-import", "--force", "--quiet")
+	load.Stdin = strings.NewReader(recorded("repository"))
+	if out, err := load.CombinedOutput(); err != nil {
+		t.Fatal(err, string(out))
+	}
+	// The same nights give the builds the ids that the marker holds.
+	w.Git("fetch", "--quiet", w.github.Dir(fx.Repository), "main")
+	w.Git("reset", "--quiet", "--hard", "FETCH_HEAD~1")
+	w.Nights(fx.Healthy)
+	w.Git("reset", "--quiet", "--hard", "FETCH_HEAD")
+	w.Nights(fx.Unhealthy, fx.Unhealthy)
+	login := fakegithub.App.Login
+	w.github.Add(fakegithub.Pull{Title: recorded("title"), Body: recorded("description"), Branch: recorded("branch"), Author: login, Open: true, Draft: true})
+	w.github.Say(first, login, recorded("comment"))
+	w.expect()
+
+	w.settings.TitlePrefix = "NO-JIRA: "
+	w.expect("PATCH /pulls")
+	w.test(first, fx.Healthy)
+	w.run()
+	if p := w.pull(first); p.Draft || p.Title != "NO-JIRA: "+recorded("title") || len(w.github.Pulls()) != 1 {
+		t.Errorf("after its presubmit's pass it is %+v", p)
+	}
+	w.github.Writes()
+	w.Nights(fx.Healthy)
 	w.expect(withdrawal...)
 }

@@ -1,52 +1,115 @@
 package bot
 
+import "slices"
+
 // Limits cap what the bot creates, so that a fault cannot flood a repository.
 type Limits struct {
 	PullsPerRun    int `yaml:"pull_requests_per_run"`
 	PullsPerDay    int `yaml:"pull_requests_per_day"`
 	CommentsPerRun int `yaml:"comments_per_run"`
 	CommentsPerDay int `yaml:"comments_per_day"`
+	// Anyone who opens a pull request can cause these, so they do not count as comments.
+	AuthorRepliesPerDay     int `yaml:"author_replies_per_day"`
+	PresubmitCommentsPerDay int `yaml:"presubmit_comments_per_day"`
 }
 
 // DefaultLimits are far above a bad night's needs.
-var DefaultLimits = Limits{PullsPerRun: 3, PullsPerDay: 5, CommentsPerRun: 20, CommentsPerDay: 60}
+var DefaultLimits = Limits{
+	PullsPerRun: 3, PullsPerDay: 5,
+	CommentsPerRun: 20, CommentsPerDay: 60,
+	AuthorRepliesPerDay: 15, PresubmitCommentsPerDay: 20,
+}
 
-// A cost counts what the limits count.
-type cost struct{ pulls, comments int }
+// A budget is one kind of thing that the limits count.
+type budget int
 
-func (c cost) plus(other cost) cost { return cost{c.pulls + other.pulls, c.comments + other.comments} }
+const (
+	pullBudget budget = iota
+	commentBudget
+	authorReplyBudget
+	presubmitCommentBudget
+	experimentRunBudget
+	budgetCount
+)
 
-func (s step) cost() (c cost) {
-	for _, w := range s.writes {
-		switch w := w.(type) {
-		case closure:
-			return cost{} // a revert that should not merge is never kept open by a limit
-		case open:
-			c.pulls++
-		case comment:
-			if !w.edits {
-				c.comments++
-			}
-		}
+// budgetOf returns the budget that a new text of that kind is charged to.
+func budgetOf(kind textKind) budget {
+	switch kind {
+	case revertDescription, experimentDescription:
+		return pullBudget
+	case authorReply:
+		return authorReplyBudget
+	case presubmitComment:
+		return presubmitCommentBudget
+	case experimentRequest:
+		return experimentRunBudget
+	}
+	return commentBudget
+}
+
+// A cost is an amount of each budget.
+type cost [budgetCount]int
+
+func (c cost) plus(other cost) cost {
+	for b := range c {
+		c[b] += other[b]
 	}
 	return c
 }
 
-// capped holds back, whole, each step that would pass a limit.
-func (s state) capped(steps []step, run cost) []step {
-	day := s.today
+func (s step) cost() cost {
+	var total cost
+	for _, w := range s.writes {
+		switch w := w.(type) {
+		case closePull:
+			return cost{} // a limit never keeps open what should not merge
+		case createPull:
+			total[pullBudget]++
+		case postComment:
+			if !w.edits {
+				total[budgetOf(w.marker.Kind)]++
+			}
+		}
+	}
+	return total
+}
+
+// limitPassedBy returns the name of a limit that the step would pass, or "".
+func (s state) limitPassedBy(st step, thisRun, today cost) string {
+	needs := st.cost()
+	if st.preparesRun {
+		needs[experimentRunBudget]++
+	}
+	for _, limit := range []struct {
+		name   string
+		budget budget
+		spent  cost
+		max    int
+	}{
+		{"experiments", experimentRunBudget, today, s.Experiments},
+		{"pull_requests_per_run", pullBudget, thisRun, s.Limits.PullsPerRun},
+		{"pull_requests_per_day", pullBudget, today, s.Limits.PullsPerDay},
+		{"comments_per_run", commentBudget, thisRun, s.Limits.CommentsPerRun},
+		{"comments_per_day", commentBudget, today, s.Limits.CommentsPerDay},
+		{"author_replies_per_day", authorReplyBudget, today, s.Limits.AuthorRepliesPerDay},
+		{"presubmit_comments_per_day", presubmitCommentBudget, today, s.Limits.PresubmitCommentsPerDay},
+	} {
+		if need := needs[limit.budget]; need > 0 && limit.spent[limit.budget]+need > limit.max {
+			return limit.name
+		}
+	}
+	return ""
+}
+
+// withinLimits marks each step that would pass a limit as held, given what this run has spent.
+func (s state) withinLimits(steps []step, thisRun cost) []step {
+	steps = slices.Clone(steps)
+	today := s.spentToday
 	for i, st := range steps {
-		switch c := st.cost(); {
-		case c.pulls > 0 && run.pulls+c.pulls > s.Limits.PullsPerRun:
-			steps[i].heldBy = "pull_requests_per_run"
-		case c.pulls > 0 && day.pulls+c.pulls > s.Limits.PullsPerDay:
-			steps[i].heldBy = "pull_requests_per_day"
-		case c.comments > 0 && run.comments+c.comments > s.Limits.CommentsPerRun:
-			steps[i].heldBy = "comments_per_run"
-		case c.comments > 0 && day.comments+c.comments > s.Limits.CommentsPerDay:
-			steps[i].heldBy = "comments_per_day"
-		default:
-			run, day = run.plus(c), day.plus(c)
+		steps[i].heldBy = s.limitPassedBy(st, thisRun, today)
+		if steps[i].heldBy == "" {
+			thisRun = thisRun.plus(st.cost())
+			today = today.plus(st.cost())
 		}
 	}
 	return steps

@@ -10,59 +10,82 @@ import (
 	"time"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
-	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/gitops/github"
 )
 
 const (
 	day = 24 * time.Hour
-	// followUp is how long after a merge the bot waits for a build that tells how it went.
+	// followUp is how long after a merge the bot waits for a build that shows how it went.
 	followUp = 14 * day
 )
 
-// An observer reads the world for one run. GitHub is read afresh each round;
-// builds and the branch's tip stay as they were when first seen.
+// An observer reads the world for one run. The bot's own pull requests and comments
+// are read afresh each round. Builds, the branch's tip and other people's diffs
+// stay as they were when first seen.
 type observer struct {
 	*Bot
 	task Task
 	// login is empty without a token, when nothing can be written and any marker is believed.
 	login string
-	// source is the repository that the bot's branches are in.
-	source string
+	// branchRepository is where the bot's branches are: the fork, or else the repository.
+	branchRepository string
+	problems         []error
 
-	repo     *analyser.Repository // nil until it is needed
-	mainline []gitops.Commit
-	analyses map[string]*analyser.Analysis
-	writers  map[string]bool // by login
-	problems []error
+	// These last for the run.
 
-	// For this round:
-	open  []github.Pull
-	pulls map[int]*pull
-	s     state
+	repo         *analyser.Repository // nil until it is needed
+	mainline     gitops.Mainline
+	analyses     map[string]*analysis             // by analysisKey
+	explanations map[string]*analyser.Explanation // by build location
+	reverts      map[string]gitops.Revert
+	heads        map[string]gitops.Head    // by branch
+	patches      map[int]map[string]string // by pull request, then file
+	mergedPulls  map[string]github.Pull    // by commit
+	canWrite     map[string]bool           // by login
+	comments     []github.Comment          // the repository's recent ones, oldest first
+	rounds       int
+
+	// These last for a round.
+
+	// pulls are the open and recently closed pull requests, and any other that has been looked up.
+	pulls     []*pull
+	inspected map[int]bool
+	// revised holds each incident's analysis with the bot's trials, by build location.
+	revised map[string]*analysis
+	s       state
 }
 
 func (b *Bot) newObserver(ctx context.Context, task Task) (*observer, error) {
-	o := &observer{Bot: b, task: task, source: cmp.Or(b.Fork, b.GitHub.Name()), analyses: map[string]*analyser.Analysis{}, writers: map[string]bool{}}
-	o.task.Incidents = nil
+	o := &observer{
+		Bot: b, task: task, branchRepository: b.GitHub.Name(),
+		analyses:     map[string]*analysis{},
+		explanations: map[string]*analyser.Explanation{},
+		reverts:      map[string]gitops.Revert{},
+		heads:        map[string]gitops.Head{},
+		patches:      map[int]map[string]string{},
+		mergedPulls:  map[string]github.Pull{},
+		canWrite:     map[string]bool{},
+	}
 	for _, a := range task.Incidents {
-		o.analyses[a.Build.Location] = a.Public()
-		o.task.Incidents = append(o.task.Incidents, o.analyses[a.Build.Location])
+		if a.Explanation != nil {
+			o.explanations[a.Build.Location] = a.Explanation
+		}
+		o.analyses[analysisKey(a.Build.Location)] = o.newAnalysis(a)
 	}
 	// Pull requests show a fork under its present name. If that cannot be learnt, the push will say why.
 	if b.Fork != "" {
 		fork, _ := b.GitHub.Repository(ctx, b.Fork)
-		o.source = cmp.Or(fork.Name, b.Fork)
+		o.branchRepository = cmp.Or(fork.Name, b.Fork)
 	}
 	var err error
 	o.login, err = b.GitHub.Login(ctx, b.Login)
 	return o, err
 }
 
-// note records a failure that spoils only part of the run.
-func (o *observer) note(err error) {
-	if err != nil && !slices.ContainsFunc(o.problems, func(known error) bool { return known.Error() == err.Error() }) {
+// noteProblem records a failure that spoils only part of the run. err may be nil.
+func (o *observer) noteProblem(err error) {
+	if err != nil && !slices.ContainsFunc(o.problems, func(noted error) bool { return noted.Error() == err.Error() }) {
 		o.problems = append(o.problems, err)
 	}
 }
@@ -73,47 +96,26 @@ func (o *observer) isBot(login string) bool {
 	return o.login == "" || strings.EqualFold(login, o.login)
 }
 
-// observe returns the state. What cannot be observed in full is left out of it.
+// observe returns the state for a round. What cannot be read in full is left out of it.
 func (o *observer) observe(ctx context.Context) (state, error) {
-	now := o.task.Now
-	o.s, o.pulls = state{Settings: o.Settings, now: now, precedents: map[string]precedent{}}, map[int]*pull{}
+	o.rounds++
+	o.s = state{Settings: o.Settings, now: o.task.Now}
 	if o.Fork != "" {
-		o.s.Fork = o.source
+		o.s.Fork = o.branchRepository
 	}
-	var err error
-	if o.open, err = o.GitHub.OpenPulls(ctx); err != nil {
+	if err := o.listPulls(ctx, o.task.Now.Add(-followUp)); err != nil {
 		return state{}, fmt.Errorf("listing pull requests: %w", err)
 	}
-	closed, err := o.GitHub.ClosedPulls(ctx, now.Add(-followUp))
-	if err != nil {
-		return state{}, fmt.Errorf("listing pull requests: %w", err)
-	}
-	if err := o.observeComments(ctx); err != nil {
+	if err := o.listComments(ctx); err != nil {
 		return state{}, fmt.Errorf("listing comments: %w", err)
 	}
-	for _, listed := range slices.Concat(o.open, closed) {
-		p := o.recognise(listed)
-		if o.isBot(p.Author) && strings.HasPrefix(p.Branch, branchPrefix) && now.Sub(p.Created) < day {
-			o.s.today.pulls++
-		}
-		if !p.own() || !p.Open && !p.Merged || !o.attendsTo(p) {
-			continue
-		}
-		if p, err := o.observePull(ctx, listed); err != nil {
-			o.note(err)
-		} else if p.own() {
-			o.s.pulls = append(o.s.pulls, p)
-		}
-	}
-	for _, a := range o.task.Incidents {
-		if !proposes(a) || !o.OpenReverts {
-			continue
-		}
-		if err := o.observePrecedent(ctx, a.Suspects[0].Commit(), a.Revert.Restored, false); err != nil {
-			o.note(err)
-		} else {
-			o.s.incidents = append(o.s.incidents, a)
-		}
+	o.s.spentToday = o.spentToday()
+	o.observeCommands(ctx)
+	o.observeOwnPulls(ctx)
+	o.observeIncidents(ctx)
+	o.observeCulprits(ctx)
+	if o.rounds == 1 { // no write of the bot's changes these
+		o.observeRedPulls(ctx)
 	}
 	if o.repo != nil {
 		o.s.origin = analyser.Origin{Name: o.GitHub.Name(), URL: o.repo.URL, Branch: o.repo.Branch(), Tip: o.repo.Tip()}
@@ -121,24 +123,94 @@ func (o *observer) observe(ctx context.Context) (state, error) {
 	return o.s, ctx.Err()
 }
 
-// attendsTo reports whether the task extends to one of the bot's pull requests.
-func (o *observer) attendsTo(p *pull) bool {
-	return o.task.AllPulls ||
-		slices.ContainsFunc(o.s.commands, func(c *command) bool { return c.pull.Number == p.Number }) ||
-		slices.ContainsFunc(o.task.Incidents, func(a *analyser.Analysis) bool {
-			return accuses(a, newest(p.marker.Commits)) || slices.Contains(cited(a), p.marker.Build) ||
-				slices.ContainsFunc(a.History.Builds, func(b verdict.BuildRef) bool { return b.ID == p.marker.Build && a.Kind == verdict.Passed })
-		})
+// listPulls reads the open pull requests, and those closed since a time.
+func (o *observer) listPulls(ctx context.Context, since time.Time) error {
+	open, err := o.GitHub.OpenPulls(ctx)
+	if err != nil {
+		return err
+	}
+	closed, err := o.GitHub.ClosedPulls(ctx, since)
+	if err != nil {
+		return err
+	}
+	o.pulls = nil
+	o.inspected = map[int]bool{}
+	for _, listed := range slices.Concat(closed, open) { // one that has just closed may be in both
+		o.track(listed)
+	}
+	return nil
+}
+
+// track returns this round's record of a pull request, adding one if there is none.
+func (o *observer) track(listed github.Pull) *pull {
+	p := o.tracked(listed.Number)
+	if p == nil {
+		p = o.recognise(listed)
+		o.pulls = append(o.pulls, p)
+	}
+	return p
+}
+
+// tracked returns this round's record of a pull request, or nil.
+func (o *observer) tracked(number int) *pull {
+	if i := slices.IndexFunc(o.pulls, func(p *pull) bool { return p.Number == number }); i >= 0 {
+		return o.pulls[i]
+	}
+	return nil
+}
+
+// pullFromBranch returns the pull request, in any state, from one of the bot's branches, or nil.
+func (o *observer) pullFromBranch(ctx context.Context, branch string) (*pull, error) {
+	listed, err := o.GitHub.PullsFrom(ctx, o.branchRepository, branch)
+	if err != nil || len(listed) == 0 {
+		return nil, err
+	}
+	return o.track(listed[0]), nil
 }
 
 // recognise reads the marker of a pull request, if the bot opened it.
 func (o *observer) recognise(listed github.Pull) *pull {
 	p := &pull{Pull: listed}
-	fromSource := p.HeadRepository == "" || strings.EqualFold(p.HeadRepository, o.source)
-	if m, ok := readMarker(p.Body); ok && o.isBot(p.Author) && fromSource && len(m.Commits) > 0 && strings.HasPrefix(p.Branch, branchFor(newest(m.Commits), 0)) {
+	if !o.isBot(p.Author) || !p.From(o.branchRepository) {
+		return p
+	}
+	if m, ok := readMarker(p.Body); ok && m.describes(p.Branch) {
 		p.marker = m
 	}
 	return p
+}
+
+// describes reports whether m is a well-formed description of the pull request from
+// a branch. Anyone with write access can edit one.
+func (m marker) describes(branch string) bool {
+	switch m.Kind {
+	case revertDescription:
+		return len(m.Commits) > 0 && strings.HasPrefix(branch, revertBranch(newest(m.Commits), 0))
+	case experimentDescription:
+		outOfRange := func(p probe) bool { return p.From < 0 || p.To < p.From || p.To > len(m.Groups) }
+		wellFormed := len(m.Groups) > 1 && len(m.Probes) > 0 && !slices.ContainsFunc(m.Probes, outOfRange)
+		return wellFormed && strings.HasPrefix(branch, experimentBranchPrefix)
+	}
+	return false
+}
+
+// spentToday counts the bot's pull requests and comments of the last 24 hours.
+func (o *observer) spentToday() cost {
+	var spent cost
+	isRecent := func(created time.Time) bool { return o.task.Now.Sub(created) < day }
+	for _, p := range o.pulls {
+		// The branch is used, so that one whose marker cannot be read counts too.
+		fromOwnBranch := strings.HasPrefix(p.Branch, revertBranchPrefix) || strings.HasPrefix(p.Branch, experimentBranchPrefix)
+		if o.isBot(p.Author) && fromOwnBranch && isRecent(p.Created) {
+			spent[pullBudget]++
+		}
+	}
+	for _, c := range o.comments {
+		if m, own := o.markerOf(c); own && isRecent(c.Created) {
+			spent[budgetOf(m.Kind)]++
+		}
+	}
+	return spent
 }
 
 // openRepository fetches the repository, which a quiet run never needs.
@@ -150,13 +222,45 @@ func (o *observer) openRepository(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if o.mainline, err = repo.Mainline(ctx); err == nil {
-		o.repo = repo
+	if o.mainline, err = repo.Mainline(ctx); err != nil {
+		return err
 	}
-	return err
+	o.repo = repo
+	return nil
 }
 
-// position counts first-parent commits up to one, as verdicts do. It is 0 if that is not on the branch.
-func (o *observer) position(commit string) int {
-	return 1 + slices.IndexFunc(o.mainline, func(c gitops.Commit) bool { return c.ID == commit })
+// changeOnBranch returns a first-parent commit of the branch. For any other it gives only the id, and false.
+func (o *observer) changeOnBranch(id string) (gitops.Commit, bool) {
+	position := o.mainline.Position(id)
+	if position == 0 {
+		return gitops.Commit{ID: id}, false
+	}
+	return o.mainline.Commit(position), true
+}
+
+// revertOf reverts commits on the tip: all of them, or only their pins.
+func (o *observer) revertOf(ctx context.Context, commits []string, whole bool) (gitops.Revert, error) {
+	return cached(o.reverts, fmt.Sprint(commits, whole), func() (gitops.Revert, error) {
+		if whole {
+			return o.repo.RevertWhole(ctx, o.repo.Tip(), commits...)
+		}
+		return o.repo.Revert(ctx, o.repo.Tip(), commits...)
+	})
+}
+
+// mergedPullOf returns the pull request that landed a commit. Its Number is 0 if there is none.
+func (o *observer) mergedPullOf(ctx context.Context, commit string) (github.Pull, error) {
+	return cached(o.mergedPulls, commit, func() (github.Pull, error) { return o.GitHub.MergedPullOf(ctx, commit) })
+}
+
+// cached returns the value for a key, and calls read only if the cache has none. It keeps no error.
+func cached[K comparable, V any](cache map[K]V, key K, read func() (V, error)) (V, error) {
+	if value, found := cache[key]; found {
+		return value, nil
+	}
+	value, err := read()
+	if err == nil {
+		cache[key] = value
+	}
+	return value, err
 }

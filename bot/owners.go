@@ -48,6 +48,7 @@ func readOwners(ctx context.Context, repo *gitops.Repo, dir string) (owners, err
 	return owners{expand("approvers"), expand("reviewers")}, nil
 }
 
+// readYAML returns the root of a file at the tip, or nil if it is missing or empty.
 func readYAML(ctx context.Context, repo *gitops.Repo, name string) (*yaml.Node, error) {
 	content, err := repo.ReadFile(ctx, repo.Tip(), name)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -68,8 +69,12 @@ func readYAML(ctx context.Context, repo *gitops.Repo, name string) (*yaml.Node, 
 
 // field returns the value of a mapping's key, in any letter case, or nil.
 func field(mapping *yaml.Node, key string) *yaml.Node {
-	for i := 0; mapping != nil && mapping.Kind == yaml.MappingNode && i+1 < len(mapping.Content); i += 2 {
-		if value := mapping.Content[i+1]; strings.EqualFold(strings.TrimSpace(mapping.Content[i].Value), key) {
+	if mapping == nil || mapping.Kind != yaml.MappingNode {
+		return nil
+	}
+	for pair := range slices.Chunk(mapping.Content, 2) {
+		name, value := pair[0], pair[1]
+		if strings.EqualFold(strings.TrimSpace(name.Value), key) {
 			return cmp.Or(value.Alias, value)
 		}
 	}
@@ -93,7 +98,7 @@ func names(list *yaml.Node) []string {
 // reviewersOf returns the reviewers, then the approvers, of the OWNERS nearest to a file.
 func reviewersOf(ctx context.Context, repo *gitops.Repo, file string) []string {
 	for dir := path.Dir(file); ; dir = path.Dir(dir) {
-		found, _ := readOwners(ctx, repo, dir) // asking for review is a courtesy
+		found, _ := readOwners(ctx, repo, dir) // a broken file must not stop a revert
 		if people := slices.Concat(found.reviewers, found.approvers); len(people) > 0 || dir == "." {
 			return people
 		}

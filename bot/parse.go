@@ -11,52 +11,65 @@ import (
 	"github.com/yuin/goldmark/text"
 )
 
-// maxCommands is how many commands of one comment are heard.
+// maxCommands is how many commands of one comment are read.
 const maxCommands = 5
 
-// A call is a command as it was typed.
+// A call is a command as it was typed. "/ci-analyser Dismiss not it" has the name "dismiss" and the rest "not it".
 type call struct {
-	name string // in lower case
+	name string
 	rest string
 }
 
-var commandLine = regexp.MustCompile(`(?im)^ {0,3}/ci-analy[sz]er(?:[ \t]+(\S+))?(?:[ \t]+(.*))?$`)
+var (
+	commandLine = regexp.MustCompile(`(?im)^ {0,3}/ci-analy[sz]er(?:[ \t]+(\S+))?(?:[ \t]+(.*))?$`)
+	htmlQuote   = regexp.MustCompile(`(?is)<blockquote\b.*?(?:</blockquote>|$)`)
+)
 
-var htmlQuote = regexp.MustCompile(`(?is)<blockquote\b.*?(?:</blockquote>|$)`)
-
-// parseCalls returns the commands that start a line of a comment. Quoted lines
-// start with ">", and code and HTML are found as GitHub would find them.
+// parseCalls returns the commands that start a line of a comment, outside quotations, code and HTML.
 func parseCalls(comment string) []call {
 	source := []byte(strings.ReplaceAll(strings.TrimPrefix(comment, "\uFEFF"), "\r\n", "\n"))
 	matches := commandLine.FindAllSubmatchIndex(source, -1)
 	if matches == nil {
 		return nil
 	}
-	var literal []text.Segment
+	quoted := quotedSegments(source)
+	var calls []call
+	for _, match := range matches {
+		slash := match[0] + bytes.IndexByte(source[match[0]:], '/')
+		if slices.ContainsFunc(quoted, func(s text.Segment) bool { return s.Start <= slash && slash < s.Stop }) {
+			continue
+		}
+		name := commandLine.Expand(nil, []byte("$1"), source, match)
+		rest := commandLine.Expand(nil, []byte("$2"), source, match)
+		calls = append(calls, call{strings.ToLower(string(name)), strings.TrimSpace(string(rest))})
+		if len(calls) == maxCommands {
+			break
+		}
+	}
+	return calls
+}
+
+// quotedSegments returns the code and the HTML of a comment, found as GitHub would
+// find them. A Markdown quotation needs no finding, as its lines start with ">".
+func quotedSegments(source []byte) []text.Segment {
+	var quoted []text.Segment
 	_ = ast.Walk(goldmark.DefaultParser().Parse(text.NewReader(source)), func(n ast.Node, entering bool) (ast.WalkStatus, error) {
-		if entering && n.Type() == ast.TypeBlock && n.IsRaw() {
-			literal = append(literal, n.Lines().Sliced(0, n.Lines().Len())...)
+		if !entering {
+			return ast.WalkContinue, nil
+		}
+		if n.Type() == ast.TypeBlock && n.IsRaw() {
+			quoted = append(quoted, n.Lines().Sliced(0, n.Lines().Len())...)
 		}
 		if words, ok := n.(*ast.Text); ok && n.Parent().Kind() == ast.KindCodeSpan {
-			literal = append(literal, words.Segment)
+			quoted = append(quoted, words.Segment)
 		}
 		if html, ok := n.(*ast.HTMLBlock); ok && html.HasClosure() {
-			literal = append(literal, html.ClosureLine)
+			quoted = append(quoted, html.ClosureLine)
 		}
 		return ast.WalkContinue, nil
 	})
 	for _, at := range htmlQuote.FindAllIndex(source, -1) {
-		literal = append(literal, text.NewSegment(at[0], at[1]))
+		quoted = append(quoted, text.NewSegment(at[0], at[1]))
 	}
-	var calls []call
-	for _, m := range matches {
-		if len(calls) < maxCommands && !slices.ContainsFunc(literal, func(s text.Segment) bool {
-			slash := m[0] + bytes.IndexByte(source[m[0]:], '/')
-			return s.Start <= slash && slash < s.Stop
-		}) {
-			name, rest := commandLine.Expand(nil, []byte("$1"), source, m), commandLine.Expand(nil, []byte("$2"), source, m)
-			calls = append(calls, call{strings.ToLower(string(name)), strings.TrimSpace(string(rest))})
-		}
-	}
-	return calls
+	return quoted
 }

@@ -1,7 +1,6 @@
 package bot
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -43,35 +42,6 @@ func FuzzParseCalls(f *testing.F) {
 		}
 		if calls := parseCalls(inert.GitHub(comment)); len(calls) > 0 {
 			t.Errorf("quoted by the bot, it still holds %v", calls)
-		}
-	})
-}
-
-// The text is a description as the first release wrote it. It must open in every later one.
-func TestAVersion1MarkerOpensWhole(t *testing.T) {
-	const stored = "Above.\r\n<!-- ci-analyser v1 eyJrZXkiOiJrIiwiY2l0ZWQiOlsiMSJdLCJjb21taXRzIjpbImFiYyJdLCJ3aG9sZSI6dHJ1ZSwiZHJhZnQiOnRydWUsInN0cm9uZyI6dHJ1ZSwic2tpcHBlZCI6MSwiam9iIjoiaiIsImJ1aWxkIjoiMSIsImFkZHJlc3MiOiJnczovL2IvbG9ncy9qLzEiLCJyZXF1ZXN0ZWRfYnkiOiJyIiwiY29tbWFuZCI6InJlcGx5IDEuMSIsImNvbWViYWNrIjp0cnVlLCJ3aXRoZHJhd24iOiJhZ2VkIiwiZGlzbWlzc2VkIjp7ImJ5IjoiZCIsInJlYXNvbiI6IndoeSJ9fQ== -->\r\nText.\r\n<!-- end of ci-analyser's text -->\r\nBelow."
-	want := marker{
-		Key: "k", Cited: []string{"1"}, Commits: []string{"abc"}, Whole: true, Draft: true, Strong: true, Skipped: 1, Job: "j", Build: "1", Address: "gs://b/logs/j/1",
-		RequestedBy: "r", Command: "reply 1.1", Comeback: true, Withdrawn: aged, Dismissed: &dismissal{"d", "why"},
-	}
-	got, ok := readMarker(stored)
-	if diff := cmp.Diff(want, got); !ok || diff != "" {
-		t.Errorf("read %t:\n%s", ok, diff)
-	}
-	if _, ok := readMarker(strings.Replace(stored, "v1", "v2", 1)); ok {
-		t.Error("a later release's marker is taken for understood")
-	}
-	if body := withSection(stored, got, "New."); !strings.HasPrefix(body, "Above.") || !strings.HasSuffix(body, "Below.") || strings.Contains(body, "Text.") {
-		t.Errorf("the new description is %q", body)
-	}
-}
-
-func FuzzMarker(f *testing.F) {
-	f.Add("<!-- ci-analyser v1 e30= -->\n"+sectionEnd, "--> why")
-	f.Fuzz(func(t *testing.T, body, reason string) {
-		want := marker{Dismissed: &dismissal{Reason: strings.ToValidUTF8(reason, "")}}
-		if got, ok := readMarker(withSection(body, want, inert.GitHub(reason))); !ok || !cmp.Equal(got, want) {
-			t.Errorf("read %+v, %t", got, ok)
 		}
 	})
 }

@@ -1,6 +1,7 @@
 package bot
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,117 +13,185 @@ import (
 	"github.com/ci-analyser/ci-analyser/gitops/github"
 )
 
-// A state is all that a plan may depend on. Its analyses are the public ones.
+// A state is all that a plan may depend on. Its analyses hold no private text.
 type state struct {
 	Settings
 	now    time.Time
 	origin analyser.Origin
 
-	incidents []*analyser.Analysis
-	// precedents holds, by commit, what has been done about reverting it.
-	precedents map[string]precedent
-	// pulls are the bot's own that are to be looked after.
-	pulls    []*pull
 	commands []*command
-	// strangers have given commands without being allowed to.
-	strangers []string
-	// today is what the bot has created in the last 24 hours.
-	today cost
+	// ignored says whose commands are not answered, and why.
+	ignored []string
+	// pulls are the bot's own that the task covers.
+	pulls     []*pull
+	incidents []*incident
+	culprits  []*culprit
+	redPulls  []*redPull
+	// spentToday counts what the bot has created on GitHub in the last 24 hours.
+	spentToday cost
 }
 
-// A precedent is the pull requests that revert one change.
-type precedent struct {
-	// attempts are those from the bot's branches for it, oldest first. One that the
-	// bot did not open, or whose marker it cannot read, has an empty marker.
+// An incident is a failure that the task covers, analysed with the bot's presubmit runs.
+type incident struct {
+	*analyser.Analysis
+	known bool // the configuration ties it to a ticket that is not overdue
+	// target is what to revert. It is nil unless the verdict proposes that.
+	target *revertTarget
+	// experiment is the pull request, open or closed, that bisects it. It may be nil.
+	experiment *pull
+	// groups are the tied suspects' commits, if a new experiment could tell them apart.
+	groups [][]gitops.Commit
+}
+
+// A revertTarget is a change that may be reverted, and what has been done about that so far.
+type revertTarget struct {
+	change  gitops.Commit // the newest of commits
+	commits []string
+	revert  gitops.Revert
+	// attempts are the pull requests from the bot's branches for it, oldest first.
+	// One that the bot did not open, or whose marker it cannot read, has an empty marker.
 	attempts []*pull
-	// theirs is an open one of somebody else's.
+
+	// The rest is observed only if another attempt may follow.
+
+	author string
+	// theirs is somebody else's open revert of it, or nil.
 	theirs *pull
+	fixes  []int
 }
 
-// last returns the newest attempt, or nil.
-func (p precedent) last() *pull {
-	if len(p.attempts) == 0 {
+// targetOf returns the revert that an analysis proposes.
+func targetOf(a *analyser.Analysis) *revertTarget {
+	revert := *a.Revert
+	revert.Patch = a.Patch
+	return &revertTarget{change: a.Suspects[0].Commit(), commits: a.Suspects[0].Commits, revert: revert}
+}
+
+// lastAttempt returns the newest attempt, or nil.
+func (t *revertTarget) lastAttempt() *pull {
+	if len(t.attempts) == 0 {
 		return nil
 	}
-	return p.attempts[len(p.attempts)-1]
+	return t.attempts[len(t.attempts)-1]
 }
 
 // A pull is a pull request with what has been observed of it.
 type pull struct {
 	github.Pull
+	// marker is empty unless the bot opened it.
 	marker marker
-	// said holds the markers of the bot's comments on it, by key.
-	said map[string]marker
+	// comments are the bot's, by key. The map is nil until they have been read.
+	comments map[string]ownComment
+	// discussed says that a person other than its author has commented or reviewed.
+	discussed bool
 
 	// The rest is observed only for the bot's own.
 
-	answered bool // a person has commented or reviewed
+	// analysis is the newest of its failure; nil if it has none, or that cannot be read.
+	analysis *analyser.Analysis
+	known    bool
 	reopened bool
 	head     gitops.Head
 	adopted  bool // a person has committed to it
-	// position is that of its base on the branch or, once merged, of its merge.
-	position int
-
-	change gitops.Commit
-	// revert is what it would be if it were made now.
+	run      presubmitRun
+	// revert is what its branch would hold if it were built now.
 	revert gitops.Revert
-	// analysis is the freshest of its failure; nil if it has none, or that cannot be read.
-	analysis *analyser.Analysis
-	trial    trial
+	// offBranch says that a force push has taken what it reverts off the branch.
+	offBranch bool
+
+	// For a revert:
+	change        gitops.Commit
+	fixes         []int
+	mergePosition int
+	putBack       *putBack
+
+	// For an experiment, its marker's groups:
+	groups [][]gitops.Commit
 }
 
-// A trial is the presubmit's run on a pull request's head.
-type trial struct {
-	outcome outcome
-	build   analyser.Build
-	// position is that of the commit which it tested the revert on top of.
-	position int
+// An ownComment is a comment that the bot wrote.
+type ownComment struct {
+	marker
+	created time.Time
 }
 
-// silent reports whether the presubmit has neither said anything nor may yet.
-func (t trial) silent() bool { return t.outcome == untried || t.outcome == inconclusive }
+func (p *pull) hasComment(key string) bool {
+	_, found := p.comments[key]
+	return found
+}
 
-type outcome int
+func (p *pull) hasLabel(label string) bool { return slices.Contains(p.Labels, label) }
+
+func (p *pull) isRevert() bool     { return p.marker.Kind == revertDescription }
+func (p *pull) isExperiment() bool { return p.marker.Kind == experimentDescription }
+func (p *pull) isOwn() bool        { return p.isRevert() || p.isExperiment() }
+
+// takenOver reports whether a person has asked for, reopened or committed to the
+// pull request. The bot never closes such a one unasked.
+func (p *pull) takenOver() bool { return p.marker.RequestedBy != "" || p.reopened || p.adopted }
+
+// suspectID returns the commit by which the verdict knows what a revert undoes.
+func (p *pull) suspectID() string { return cmp.Or(p.marker.Original, newest(p.marker.Commits)) }
+
+// isAbout reports whether m cites a build of a's incident.
+func (m marker) isAbout(a *analyser.Analysis) bool {
+	return slices.ContainsFunc(failedBuilds(a), func(id string) bool {
+		return id == m.Build || slices.Contains(m.Cited, id)
+	})
+}
+
+// openPullFor returns the bot's open revert or experiment for a's incident, or nil.
+func (s state) openPullFor(a *analyser.Analysis) *pull {
+	for _, p := range s.pulls {
+		if p.Open && p.marker.isAbout(a) {
+			return p
+		}
+	}
+	return nil
+}
 
 const (
-	untried outcome = iota
-	running
-	passed
-	failedAlike
-	inconclusive
-	unreadable
+	revertBranchPrefix     = "ci-analyser/revert-"
+	experimentBranchPrefix = "ci-analyser/bisect-"
 )
 
-func (p *pull) has(key string) bool { _, said := p.said[key]; return said }
-
-func (p *pull) labelled(label string) bool { return slices.Contains(p.Labels, label) }
-
-func (p *pull) own() bool { return len(p.marker.Commits) > 0 }
-
-// theirsToClose reports whether a person has taken the pull request in hand.
-func (p *pull) theirsToClose() bool { return p.marker.RequestedBy != "" || p.reopened || p.adopted }
-
-const branchPrefix = "ci-analyser/revert-"
-
-// branchFor names the nth attempt, from 0, at reverting a commit. A closed pull
-// request's branch is never pushed to again.
-func branchFor(commit string, attempt int) string {
-	name := fmt.Sprintf("%s%.12s", branchPrefix, commit)
+// revertBranch names the branch for an attempt, counted from 0, at reverting a
+// commit. A closed pull request's branch is never pushed to again.
+func revertBranch(commit string, attempt int) string {
+	name := fmt.Sprintf("%s%.12s", revertBranchPrefix, commit)
 	if attempt > 0 {
 		name += fmt.Sprint("-", attempt+1)
 	}
 	return name
 }
 
+// experimentBranch names the branch that bisects an incident, after its first failed build.
+func experimentBranch(a *analyser.Analysis) string {
+	return experimentBranchPrefix + a.History.Failures[0].ID
+}
+
 func newest(commits []string) string { return commits[len(commits)-1] }
 
-// cited returns the ids of the builds that belong to a's incident.
-func cited(a *analyser.Analysis) []string {
+// lastN returns the last n items of a list, or all if it has fewer.
+func lastN[T any](list []T, n int) []T { return list[max(0, len(list)-n):] }
+
+// failedBuilds returns the ids of the builds that belong to a's incident.
+func failedBuilds(a *analyser.Analysis) []string {
 	var ids []string
-	for _, failure := range a.History.Failures[max(0, len(a.History.Failures)-maxCited):] {
+	for _, failure := range lastN(a.History.Failures, maxCited) {
 		ids = append(ids, failure.ID)
 	}
 	return ids
+}
+
+// suspectWith returns a's suspect that holds a commit, or nil.
+func suspectWith(a *analyser.Analysis, commit string) *verdict.Suspect {
+	for i, suspect := range a.Suspects {
+		if slices.Contains(suspect.Commits, commit) {
+			return &a.Suspects[i]
+		}
+	}
+	return nil
 }
 
 // accuses reports whether commit is a's best suspect.
@@ -130,8 +199,9 @@ func accuses(a *analyser.Analysis, commit string) bool {
 	return len(a.Suspects) > 0 && a.Suspects[0].ID == commit
 }
 
-func proposes(a *analyser.Analysis) bool { return a.Action != verdict.None }
+func proposesRevert(a *analyser.Analysis) bool { return a.Action != verdict.None }
 
-func containsFold(logins []string, login string) bool {
-	return slices.ContainsFunc(logins, func(known string) bool { return strings.EqualFold(known, login) })
+// containsFold reports whether a list has a login or a label, which GitHub compares without case.
+func containsFold(names []string, name string) bool {
+	return slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
 }

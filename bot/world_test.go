@@ -3,11 +3,10 @@ package bot_test
 import (
 	"context"
 	"fmt"
-	"maps"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -19,17 +18,16 @@ import (
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/gitops/github"
 	"github.com/ci-analyser/ci-analyser/prow"
-	"github.com/ci-analyser/ci-analyser/report"
 )
 
 const (
 	approver  = "example-approver" // in OWNERS, through an alias and in other letter case
 	presubmit = "on-demand"
-	first     = 900 // the number of the first pull request
+	first     = 900 // the number of the bot's first pull request
 	day       = 24 * time.Hour
 )
 
-// A world is a fleet, a GitHub that holds it, and a bot that starts from nothing on every run.
+// A world is a fleet, a GitHub that holds it, and a bot that remembers nothing between runs.
 type world struct {
 	*fx.Fleet
 	t        *testing.T
@@ -37,14 +35,21 @@ type world struct {
 	settings bot.Settings
 	jobs     []analyser.Job
 	bucket   rig.Bucket
-	advice   string // of the last run
 	explain  func(context.Context, *analyser.Analysis) *analyser.Explanation
+
+	// Runs share the analyser and the sweep until a commit or a build is added,
+	// since making them takes most of a run's time.
+	mu        sync.Mutex
+	analyser  *analyser.Analyser
+	incidents []*analyser.Analysis
+	madeAt    time.Time
 }
 
 func newWorld(t *testing.T, identity fakegithub.Identity) *world {
 	t.Helper()
 	w := &world{Fleet: rig.Fleet(t), t: t, jobs: []analyser.Job{{URL: rig.Address(fx.Nightly)}}}
-	w.github, w.bucket = fakegithub.Start(t, fx.Repository, w.Clone, identity), rig.Bucket{Folder: prow.Folder(w.Results)}
+	w.bucket = rig.Bucket{Folder: prow.Folder(w.Results)}
+	w.github = fakegithub.Start(t, fx.Repository, w.Clone, identity)
 	w.github.SetClock(func() time.Time { return w.Now })
 	w.settings = bot.Settings{Fork: identity.Fork, PushURL: w.gitURL(fx.Repository), OpenReverts: true, Buckets: []string{fx.Bucket}, Limits: bot.DefaultLimits}
 	if identity.Fork != "" {
@@ -53,7 +58,7 @@ func newWorld(t *testing.T, identity fakegithub.Identity) *world {
 	return w
 }
 
-// accused returns a world whose job has failed twice after an operator bump, with nothing done about it yet.
+// accused returns a world whose job has failed twice after #501 bumped the operator, with nothing done about it yet.
 func accused(t *testing.T, identity fakegithub.Identity, failure fx.Outcome) *world {
 	t.Helper()
 	w := newWorld(t, identity)
@@ -67,37 +72,49 @@ func accused(t *testing.T, identity fakegithub.Identity, failure fx.Outcome) *wo
 func withRevert(t *testing.T) *world {
 	t.Helper()
 	w := accused(t, fakegithub.App, fx.ReconcileError)
-	w.expect("PUSH", "POST /pulls", "reviewers", "reviewers")
-	return w
-}
-
-// withDraft returns a world with a draft open, whose presubmit has been asked for.
-func withDraft(t *testing.T) *world {
-	t.Helper()
-	w := accused(t, fakegithub.MachineUser, fx.Unhealthy)
-	w.jobs[0].Presubmit = presubmit
-	w.expect("PUSH", "POST /pulls", "reviewers", "reviewers", "comments")
+	w.run()
+	w.github.Writes()
 	return w
 }
 
 func (w *world) gitURL(repository string) string { return w.github.URL + "/" + repository + ".git" }
 
+// land merges a pull request by "the-author", and returns its commit.
 func (w *world) land(edits ...fx.Edit) string {
 	commit := w.Land("Change", edits...)
-	w.github.Git(fx.Repository, "fetch", "--quiet", w.Clone, "main:main")
+	w.publish("main")
+	number := 501 + len(slices.DeleteFunc(w.github.Pulls(), func(p fakegithub.Pull) bool { return p.Author != "the-author" }))
+	w.github.Add(fakegithub.Pull{Number: number, Author: "the-author", MergeCommit: commit})
 	return commit
+}
+
+// publish force-pushes a branch of the fleet's clone to GitHub.
+func (w *world) publish(branch string) {
+	w.github.Git(fx.Repository, "fetch", "--quiet", w.Clone, "+"+branch+":"+branch)
+}
+
+// propose opens a person's pull request with a number, and returns its head.
+func (w *world) propose(number int, title string, edits ...fx.Edit) string {
+	branch := fmt.Sprint("change-", number)
+	w.Git("checkout", "--quiet", "-b", branch)
+	head := w.Land(title, edits...)
+	w.Git("checkout", "--quiet", "main")
+	w.publish(branch)
+	w.github.Add(fakegithub.Pull{Number: number, Title: title, Author: "a-developer", Branch: branch, Open: true})
+	return head
 }
 
 func (w *world) merge(number int) {
 	w.github.Merge(w.pull(number))
-	w.Git("pull", "--quiet", "--ff-only", w.gitURL(fx.Repository), "main")
+	w.Git("pull", "--quiet", "--ff-only", w.github.Dir(fx.Repository), "main")
 }
 
-// test runs the presubmit on the first pull request's head, and reports it as Prow does.
-func (w *world) test(outcome fx.Outcome) {
-	head := w.github.Head(w.pull(first))
-	state := strings.Replace(outcome.State, "aborted", "failure", 1)
-	w.github.SetStatus(head, "ci/prow/"+presubmit, state, w.Test(first, head, outcome).URL())
+// test runs the presubmit on a pull request's head, and reports it as Prow does.
+func (w *world) test(number int, outcome fx.Outcome) fx.Build {
+	head := w.github.Head(w.pull(number))
+	build := w.Test(number, head, outcome)
+	w.github.SetStatus(head, "ci/prow/"+presubmit, strings.Replace(outcome.State, "aborted", "failure", 1), build.URL())
+	return build
 }
 
 func (w *world) pull(number int) fakegithub.Pull {
@@ -117,49 +134,65 @@ func (w *world) file(number int, name string) string {
 	return w.github.Git(p.Repository, "show", p.Branch+":"+name)
 }
 
-// try runs the bot as the run command does.
-func (w *world) try(ctx context.Context, task bot.Task) (bot.Result, error) {
-	repository := gitops.Options{Location: w.gitURL(fx.Repository), CacheDir: filepath.Join(w.t.TempDir(), "cache"), Token: fakegithub.Token, TokenURL: w.github.URL}
-	b := bot.Bot{Settings: w.settings, Analyser: rig.Analyser(w.t, w.bucket, repository, w.jobs...), Explain: w.explain}
-	if task.AllPulls {
-		for _, job := range b.Analyser.Sweep(ctx, w.Now).Jobs {
+// sweep returns an analyser of the world as it is now, and the incidents that it finds.
+func (w *world) sweep() (*analyser.Analyser, []*analyser.Analysis) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if !w.madeAt.Equal(w.Now) { // every commit and build moves the clock
+		w.madeAt = w.Now
+		w.analyser = rig.Analyser(w.t, w.bucket, gitops.Options{Location: w.github.Dir(fx.Repository), Branch: "main", Token: fakegithub.Token, TokenURL: w.github.URL}, w.jobs...)
+		w.incidents = nil
+		for _, job := range w.analyser.Sweep(w.t.Context(), w.Now).Jobs {
 			if job.Analysis != nil {
-				task.Incidents = append(task.Incidents, job.Analysis)
+				w.incidents = append(w.incidents, job.Analysis)
 			}
 		}
 	}
-	var err error
-	if b.GitHub, err = github.Connect(ctx, w.github.URL+"/api/v3", fakegithub.Token, fx.Repository); err != nil {
+	return w.analyser, w.incidents
+}
+
+// try runs the bot. A task that sweeps is given the incidents, as by the run command.
+func (w *world) try(ctx context.Context, task bot.Task) (bot.Result, error) {
+	client, err := github.Connect(ctx, w.github.URL+"/api/v3", fakegithub.Token, fx.Repository)
+	if err != nil {
 		return bot.Result{}, err
 	}
+	analyser, incidents := w.sweep()
+	if task.Sweep {
+		task.Incidents = incidents
+	}
 	task.Now = w.Now
+	b := bot.Bot{Settings: w.settings, GitHub: client, Analyser: analyser, Explain: w.explain}
 	return b.Run(ctx, task)
 }
 
-var sweep = bot.Task{AllPulls: true, Commands: true, Write: true}
+var sweep = bot.Task{Sweep: true, Commands: true, Write: true}
 
-func (w *world) run() []report.ActionResult {
+func (w *world) run() bot.Result {
 	w.t.Helper()
 	result, err := w.try(w.t.Context(), sweep)
 	if err != nil {
 		w.t.Fatal(err)
 	}
-	w.advice = strings.Join(slices.Collect(maps.Values(result.Advice)), "\n")
-	return result.ActionResults
+	return result
 }
 
+// The writes of common steps, as parts of what fakegithub records.
+var (
+	opening    = []string{"PUSH", "POST /pulls", "reviewers", "reviewers", "reviewers", "PATCH /pulls"}
+	withdrawal = []string{"PATCH /pulls", "comments", "PATCH /pulls"}
+)
+
 // expect runs the bot and checks that each of its writes holds the text at its
-// place. Then it runs again, when nothing is new, and checks that it writes nothing.
+// place. If there were any, it checks that a second run writes nothing.
 func (w *world) expect(writes ...string) {
 	w.t.Helper()
-	for _, want := range [][]string{writes, nil} {
-		w.run()
-		if got := w.github.Writes(); !slices.EqualFunc(got, want, strings.Contains) {
-			w.t.Fatalf("the writes are %q, want %q", got, want)
-		}
-		if want == nil {
-			return
-		}
+	w.run()
+	if got := w.github.Writes(); !slices.EqualFunc(got, writes, strings.Contains) {
+		w.t.Fatalf("the writes are %q, want %q", got, writes)
+	}
+	if len(writes) > 0 {
+		w.expect()
 	}
 }
 
@@ -184,11 +217,11 @@ func holds(t *testing.T, text string, parts ...string) {
 
 var markers = regexp.MustCompile(`<!-- .* -->`)
 
-// outcome describes all that a reader of GitHub would see.
-func (w *world) outcome() string {
+// visible describes all that a reader of GitHub would see.
+func (w *world) visible() string {
 	var b strings.Builder
 	for _, p := range w.github.Pulls() {
-		fmt.Fprintf(&b, "%d %s open=%t draft=%t %s\n%s\n%s\n", p.Number, p.Branch, p.Open, p.Draft, w.github.Head(p), p.Body,
+		fmt.Fprintf(&b, "%d %s %q open=%t draft=%t %s %q %q\n%s\n%s\n", p.Number, p.Branch, p.Title, p.Open, p.Draft, w.github.Head(p), p.Labels, p.Reviewers, p.Body,
 			markers.ReplaceAllString(strings.Join(w.github.Comments(p.Number), "\n---\n"), ""))
 	}
 	return b.String()

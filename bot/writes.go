@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io/fs"
 	"slices"
-	"strings"
 
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/gitops/github"
@@ -19,231 +18,264 @@ type write interface {
 	text() report.Document
 }
 
-// An executor carries out one step.
+// An executor applies the writes of one step.
 type executor struct {
 	*observer
-	opened string // the address of the pull request that the step opened
+	url string // of the step's pull request, once it has one
 }
 
-// errOvertaken stops a step whose grounds have changed since they were observed.
-var errOvertaken = errors.New("it changed on GitHub meanwhile")
+// errChanged stops a step whose grounds have changed since they were observed.
+var errChanged = errors.New("it changed on GitHub meanwhile")
 
-// ensure writes unless look finds that done. After a failure it looks before it
-// writes again, since GitHub may have acted and only the answer been lost.
-func ensure(look func() (done bool, _ error), write func() error) error {
+// ensure calls write unless isDone reports true. After a failure it asks isDone
+// before it writes again, since GitHub may have acted and only the answer been lost.
+func ensure(isDone func() (bool, error), write func() error) error {
 	const attempts = 2
 	var failure error
 	for attempt := 0; ; attempt++ {
-		if done, err := look(); done || err != nil {
+		if done, err := isDone(); done || err != nil {
 			return err
 		}
 		if attempt == attempts || github.Refused(failure) {
 			return failure
 		}
-		if failure = write(); failure == nil {
+		failure = write()
+		if failure == nil {
 			return nil
 		}
 	}
 }
 
-// A push puts one commit on a branch. number and expect are the pull request and
-// the head that it replaces; both are zero for a new branch.
-type push struct {
+// pushBranch makes a branch one commit on the tip. number and oldHead are the pull
+// request and the head that it replaces; both are zero for a new branch.
+type pushBranch struct {
 	branch  string
 	revert  gitops.Revert
 	message string
 	number  int
-	expect  string
+	oldHead string
 }
 
-func (w push) text() report.Document { return report.Commit(w.message, w.revert.Patch) }
+// push returns the write that replaces p's branch.
+func (p *pull) push(revert gitops.Revert, message string) pushBranch {
+	return pushBranch{branch: p.Branch, revert: revert, message: message, number: p.Number, oldHead: p.Head}
+}
 
-func (w push) apply(ctx context.Context, e *executor) error {
+func (w pushBranch) text() report.Document { return report.Commit(w.message, w.revert.Patch) }
+
+func (w pushBranch) apply(ctx context.Context, e *executor) error {
 	// The commit takes the tip's time, so that two runs make the very same one.
-	by := gitops.Identity{Name: e.login, Email: e.email(), When: e.mainline[len(e.mainline)-1].Landed}
+	by := gitops.Identity{Name: e.login, Email: e.email(), When: e.mainline.Commit(len(e.mainline)).Landed}
 	commit, err := e.repo.Commit(ctx, w.revert, w.message, by)
 	if err != nil {
 		return err
 	}
-	var lease string
+	delete(e.heads, w.branch)
+	var head gitops.Head
 	return ensure(func() (bool, error) {
-		pulls, err := e.GitHub.PullsFrom(ctx, e.source, w.branch)
+		pulls, err := e.GitHub.PullsFrom(ctx, e.branchRepository, w.branch)
 		if err != nil {
 			return false, err
 		}
-		head, err := e.repo.FetchBranch(ctx, e.PushURL, w.branch)
+		head, err = e.repo.FetchBranch(ctx, e.PushURL, w.branch)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return false, err
 		}
-		// A branch without a pull request is left over from a run that was cut short.
-		switch lease = head.ID; {
+		// A branch without a pull request is left over from a run that was cut short, and may be replaced.
+		otherPull := slices.ContainsFunc(pulls, func(p github.Pull) bool { return p.Number != w.number || !p.Open })
+		headMoved := w.number != 0 && head.ID != w.oldHead
+		switch {
 		case head.ID == commit:
 			return true, nil
-		case e.adopted(head):
+		case e.hasOthersCommits(head.Commits):
 			return false, errors.New("somebody else has committed to branch " + w.branch)
-		case slices.ContainsFunc(pulls, func(p github.Pull) bool { return p.Number != w.number || !p.Open }), w.number != 0 && head.ID != w.expect:
-			return false, errOvertaken
+		case otherPull || headMoved:
+			return false, errChanged
 		}
 		return false, nil
-	}, func() error { return e.repo.Push(ctx, e.PushURL, w.branch, commit, lease) })
+	}, func() error { return e.repo.Push(ctx, e.PushURL, w.branch, commit, head.ID) })
 }
 
-// An open creates a pull request, and calls for its reviewers.
-type open struct {
-	want     github.Pull
-	proposal report.Proposal
+// createPull opens a pull request.
+type createPull struct {
+	pull   github.Pull // without its body
+	marker marker
+	body   report.Document
 }
 
-func (w open) text() report.Document { return report.Titled(w.want.Title, report.PullBody(w.proposal)) }
+func (w createPull) text() report.Document {
+	return report.Titled(w.pull.Title, fixNotice(w.marker.Fixes).Then(w.body))
+}
 
-func (w open) apply(ctx context.Context, e *executor) error {
+func (w createPull) apply(ctx context.Context, e *executor) error {
+	d := description{marker: w.marker}
+	d.setText(w.body)
+	w.pull.Body = d.String()
 	return ensure(func() (bool, error) {
-		pulls, err := e.GitHub.PullsFrom(ctx, e.source, w.want.Branch)
+		pulls, err := e.GitHub.PullsFrom(ctx, e.branchRepository, w.pull.Branch)
 		if len(pulls) > 0 {
-			e.opened = pulls[0].URL
+			e.url = pulls[0].URL
 		}
 		return len(pulls) > 0, err
 	}, func() error {
-		created, err := e.GitHub.Create(ctx, w.want)
-		if e.opened = created.URL; err == nil {
-			w.announce(ctx, e, created.Number)
-		}
+		created, err := e.GitHub.Create(ctx, w.pull)
+		e.url = created.URL
 		return err
 	})
 }
 
-// announce adds labels and asks for reviews. An account that can only read may do neither, and that is fine.
-func (w open) announce(ctx context.Context, e *executor, number int) {
-	if len(e.Labels) > 0 {
-		_ = e.GitHub.Label(ctx, number, e.Labels)
-	}
-	const fromOwners = 2
-	file := "."
-	if len(w.proposal.Revert.Restored) > 0 {
-		file = w.proposal.Revert.Restored[0].File
-	}
-	reviewers := slices.Compact(reviewersOf(ctx, e.repo.Repo, file))
-	reviewers = reviewers[:min(len(reviewers), fromOwners)]
-	if number := w.proposal.Change.PullRequest; number != 0 {
-		if reverted, err := e.GitHub.Pull(ctx, number); err == nil && !containsFold(reviewers, reverted.Author) {
-			reviewers = append(reviewers, reverted.Author)
-		}
-	}
-	for _, login := range reviewers {
-		_ = e.GitHub.RequestReview(ctx, number, login)
-	}
+// editPull changes a pull request of the bot's. Each of its optional parts is
+// applied to the pull request as it is at that moment, so nobody's edit is lost.
+type editPull struct {
+	number int
+	// onlyIf stops the step if it reports false.
+	onlyIf func(github.Pull, marker) bool
+	update func(*marker)
+	body   *report.Document
+	title  string // without a prefix
 }
 
-// A rewrite replaces a description's marker and, where they are set, the bot's section and the title.
-type rewrite struct {
-	number      int
-	was, marker marker
-	title       string
-	proposal    *report.Proposal
+func (p *pull) editMarker(update func(*marker)) editPull {
+	return editPull{number: p.Number, update: update}
 }
 
-func (w rewrite) text() report.Document {
-	if w.proposal == nil {
+func (p *pull) editText(body report.Document) editPull {
+	return editPull{number: p.Number, body: &body}
+}
+
+func (w editPull) text() report.Document {
+	if w.body == nil {
 		return report.Document{}
 	}
-	return report.PullBody(*w.proposal)
+	return *w.body
 }
 
-func (w rewrite) apply(ctx context.Context, e *executor) error {
-	var body string
+func (w editPull) apply(ctx context.Context, e *executor) error {
+	var title, body string
 	return ensure(func() (bool, error) {
 		p, err := e.GitHub.Pull(ctx, w.number)
 		if err != nil {
 			return false, err
 		}
-		// Somebody's closing must stay a dismissal, not be overwritten as a withdrawal.
-		now, _ := readMarker(p.Body)
-		withdrawing := w.marker.Withdrawn != w.was.Withdrawn && now.Withdrawn != w.marker.Withdrawn
-		if now.String() != w.was.String() && now.String() != w.marker.String() || withdrawing && !p.Open {
-			return false, errOvertaken
+		d, ok := parseDescription(p.Body)
+		if !ok || (w.onlyIf != nil && !w.onlyIf(p, d.marker)) {
+			return false, errChanged
 		}
-		body = withSection(p.Body, w.marker, strings.TrimSpace(w.text().Markdown(maxText)))
-		return body == p.Body, nil
-	}, func() error { return e.GitHub.Edit(ctx, w.number, w.title, body) })
+		if w.update != nil {
+			w.update(&d.marker)
+		}
+		if w.body != nil {
+			d.setText(*w.body)
+		}
+		body = d.String()
+		if w.title == "" {
+			return body == p.Body, nil
+		}
+		title = retitle(p.Title, w.title, e.TitlePrefix)
+		return body == p.Body && title == p.Title, nil
+	}, func() error { return e.GitHub.Edit(ctx, w.number, title, body) })
 }
 
-// A ready takes a pull request out of draft, if its head is still the one that was judged.
-type ready struct {
+// markReady takes a pull request out of draft, if its head is still the one that was judged.
+type markReady struct {
 	number int
 	head   string
 }
 
-func (ready) text() report.Document { return report.Document{} }
+func (markReady) text() report.Document { return report.Document{} }
 
-func (w ready) apply(ctx context.Context, e *executor) error {
+func (w markReady) apply(ctx context.Context, e *executor) error {
 	var p github.Pull
-	return ensure(func() (_ bool, err error) {
-		if p, err = e.GitHub.Pull(ctx, w.number); err == nil && (!p.Open || p.Head != w.head) {
-			err = errOvertaken
+	return ensure(func() (done bool, err error) {
+		p, err = e.GitHub.Pull(ctx, w.number)
+		if err == nil && (!p.Open || p.Head != w.head) {
+			return false, errChanged
 		}
 		return !p.Draft, err
 	}, func() error { return e.GitHub.MarkReady(ctx, p) })
 }
 
-// A closure closes a pull request. If head is set, it does so only while that is the head.
-type closure struct {
+// closePull closes a pull request. If head is set, it does so only while that is the head.
+type closePull struct {
 	number int
 	head   string
 }
 
-func (closure) text() report.Document { return report.Document{} }
+func (closePull) text() report.Document { return report.Document{} }
 
-func (w closure) apply(ctx context.Context, e *executor) error {
+func (w closePull) apply(ctx context.Context, e *executor) error {
 	return ensure(func() (bool, error) {
 		p, err := e.GitHub.Pull(ctx, w.number)
-		if err == nil && (p.Merged || p.Open && w.head != "" && p.Head != w.head) {
-			err = errOvertaken
+		headMoved := p.Open && w.head != "" && p.Head != w.head
+		if p.Merged || headMoved {
+			return false, errChanged
 		}
 		return !p.Open, err
 	}, func() error { return e.GitHub.Close(ctx, w.number) })
 }
 
-// A comment is the bot's one comment with its marker's key. One that is there
-// already is edited only if it does not cite every build that this one does.
-type comment struct {
+// postComment writes the bot's one comment with its marker's key. If that is there
+// already, it is edited only to say something else or to cite another build.
+type postComment struct {
 	number int
 	marker marker
 	body   report.Document
-	edits  bool
+	edits  bool // it was there when observed
 }
 
-func (w comment) text() report.Document { return w.body }
+func (p *pull) comment(m marker, body report.Document) postComment {
+	return postComment{number: p.Number, marker: m, body: body, edits: p.hasComment(m.Key)}
+}
 
-func (w comment) apply(ctx context.Context, e *executor) error {
-	var twins []github.Comment
-	look := func() (bool, error) {
-		comments, err := e.GitHub.Comments(ctx, w.number)
-		twins = slices.DeleteFunc(comments, func(c github.Comment) bool {
-			m, own := e.markerOf(c)
-			return !own || m.Key != w.marker.Key
-		})
-		if len(twins) == 0 {
+// covers reports whether a comment with marker m leaves nothing for one with marker wanted to add.
+func (m marker) covers(wanted marker) bool {
+	uncited := func(id string) bool { return !slices.Contains(m.Cited, id) }
+	return m.Says == wanted.Says && !slices.ContainsFunc(wanted.Cited, uncited)
+}
+
+func (w postComment) text() report.Document { return w.body }
+
+func (w postComment) apply(ctx context.Context, e *executor) error {
+	body := w.marker.String() + "\n" + w.body.Markdown(maxText)
+	var existing []github.Comment
+	err := ensure(func() (done bool, err error) {
+		existing, err = w.existing(ctx, e)
+		if len(existing) == 0 {
 			return false, err
 		}
-		there, _ := readMarker(twins[0].Body)
-		return !slices.ContainsFunc(w.marker.Cited, func(id string) bool { return !slices.Contains(there.Cited, id) }), nil
-	}
-	body := w.marker.String() + "\n" + w.body.Markdown(maxText)
-	err := ensure(look, func() error {
-		if len(twins) > 0 {
-			return e.GitHub.EditComment(ctx, twins[0].ID, body)
+		m, _ := readMarker(existing[0].Body)
+		return m.covers(w.marker), nil
+	}, func() error {
+		if len(existing) > 0 {
+			return e.GitHub.EditComment(ctx, existing[0].ID, body)
 		}
 		return e.GitHub.Comment(ctx, w.number, body)
 	})
 	if err != nil {
 		return err
 	}
-	// Two runs may both have looked before either wrote. The older comment stays.
-	if _, err = look(); len(twins) > 1 {
-		for _, twin := range twins[1:] {
-			if failure := e.GitHub.DeleteComment(ctx, twin.ID); !github.Refused(failure) {
-				err = errors.Join(err, failure)
-			}
+	return w.deleteDuplicates(ctx, e)
+}
+
+// existing returns the bot's comments with w's key, oldest first.
+func (w postComment) existing(ctx context.Context, e *executor) ([]github.Comment, error) {
+	comments, err := e.GitHub.Comments(ctx, w.number)
+	return slices.DeleteFunc(comments, func(c github.Comment) bool {
+		m, own := e.markerOf(c)
+		return !own || m.Key != w.marker.Key
+	}), err
+}
+
+// deleteDuplicates keeps the oldest comment, for when two runs both looked before either wrote.
+func (w postComment) deleteDuplicates(ctx context.Context, e *executor) error {
+	comments, err := w.existing(ctx, e)
+	for i, c := range comments {
+		if i == 0 {
+			continue
+		}
+		// A refusal means that the other run has deleted it.
+		if failure := e.GitHub.DeleteComment(ctx, c.ID); !github.Refused(failure) {
+			err = errors.Join(err, failure)
 		}
 	}
 	return err

@@ -1,6 +1,10 @@
 package report
 
-import "regexp"
+import (
+	"regexp"
+
+	"github.com/ci-analyser/ci-analyser/gitops"
+)
 
 var gitHubLogin = regexp.MustCompile(`^[A-Za-z0-9][\w-]*$`)
 
@@ -10,4 +14,12 @@ func Mention(login string) Span {
 		return Code(login)
 	}
 	return Span{Text: "@" + login, live: true}
+}
+
+// Reference names a change so that GitHub links it: by its pull request, or else by its commit.
+func Reference(c gitops.Commit) Span {
+	if c.PullRequest != 0 {
+		return PullRequest(c.PullRequest)
+	}
+	return Span{Text: gitops.Short(c.ID)}
 }

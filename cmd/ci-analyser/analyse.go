@@ -3,16 +3,23 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
+	"net/url"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/analyser/explain"
 	"github.com/ci-analyser/ci-analyser/bot"
+	"github.com/ci-analyser/ci-analyser/gitops/github"
 	"github.com/ci-analyser/ci-analyser/report"
 )
 
-const evidenceUsage = "private cluster dumps to add: a file, folder, .tar.gz or .zip (repeatable)"
+const evidenceUsage = "private cluster dumps to add: a file, folder, .tar.gz, .zip or s3:// address (repeatable)"
+
+// maxJobsInReport is how many of a pull request's failed jobs analyse reports on.
+const maxJobsInReport = 10
 
 func (a *app) addRepoFlag(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&a.repo, "repo", "", "the GitOps repository: a local clone, a git address or owner/name")
@@ -22,48 +29,74 @@ func (a *app) addWriteFlag(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&a.write, "write", false, "carry out the planned actions, instead of printing them")
 }
 
+// analyseOptions are the flags of analyse.
+type analyseOptions struct {
+	evidence   []string
+	showPrompt bool
+}
+
 func (a *app) analyseCommand() *cobra.Command {
-	var evidence []string
-	var showPrompt bool
+	var options analyseOptions
 	cmd := &cobra.Command{
 		Use:     "analyse TARGET",
 		Aliases: []string{"analyze"},
-		Short:   "Say what failed in a build, since when, and what to do",
-		Long: `Say what failed in a build, since when, and what to do.
+		Short:   "Say what failed in a build or a pull request, since when, and what to do",
+		Long: `Say what failed in a build or a pull request, since when, and what to do.
 
 TARGET is a Prow, gcsweb or gs:// address, or a local folder. If it is a job,
-the newest build that ran to its end is analysed.`,
+the newest build that ran to its end is analysed. If it is the address of a pull
+request, its failed Prow jobs are.`,
 		Example: `  ci-analyser analyse https://prow.example.com/view/gs/BUCKET/logs/JOB/ID
+  ci-analyser analyse https://github.com/OWNER/NAME/pull/123
   ci-analyser analyse gs://BUCKET/logs/JOB --repo ~/src/fleet-gitops
   ci-analyser analyse ./build --evidence dump.tar.gz -o html > report.html`,
-		Args: needs("the address or folder of a build or a job"),
+		Args: needs("the address or folder of a build or a job, or the address of a pull request"),
 		RunE: a.configured(func(ctx context.Context, args []string) error {
-			if err := a.checkWritable(); err != nil {
-				return err
+			if address, isPull := github.ParsePullAddress(args[0]); isPull {
+				return a.analysePull(ctx, address, options)
 			}
-			analysis, err := a.analyser.Analyse(ctx, analyser.Request{Target: args[0], Evidence: evidence, Now: a.now})
-			if err != nil {
-				return err
-			}
-			if showPrompt {
-				return a.showPrompt(analysis)
-			}
-			analysis.Explanation = a.explain(ctx, analysis)
-			var deeds []report.ActionResult
-			if a.write {
-				deeds, err = a.act(ctx, bot.Task{Incidents: []*analyser.Analysis{analysis}})
-			} else if a.config.Repository != "" {
-				deeds = bot.Preview(a.botSettings(), analysis)
-			}
-			return errors.Join(present(a, analysis, analysisView(deeds, a.write && err == nil)), analysis.Err(), err)
+			return a.analyseBuild(ctx, args[0], options)
 		}),
 	}
 	a.addRepoFlag(cmd)
 	a.addWriteFlag(cmd)
-	cmd.Flags().StringArrayVar(&evidence, "evidence", nil, evidenceUsage)
-	cmd.Flags().BoolVar(&showPrompt, "show-prompt", false, "print exactly what would be sent to the model, and send nothing")
+	cmd.Flags().StringArrayVar(&options.evidence, "evidence", nil, evidenceUsage)
+	cmd.Flags().BoolVar(&options.showPrompt, "show-prompt", false, "print exactly what would be sent to the model, and send nothing")
 	cmd.MarkFlagsMutuallyExclusive("write", "show-prompt")
 	return cmd
+}
+
+func (a *app) analyseBuild(ctx context.Context, target string, options analyseOptions) error {
+	if err := a.checkWritable(); err != nil {
+		return err
+	}
+	analysis, err := a.analyser.Analyse(ctx, analyser.Request{Target: target, Evidence: options.evidence, Now: a.now})
+	if err != nil {
+		return err
+	}
+	if options.showPrompt {
+		return a.showPrompt(analysis)
+	}
+	analysis = a.explained(ctx, analysis)
+
+	var result bot.Result
+	if a.write {
+		result, err = a.act(ctx, bot.Task{Incidents: []*analyser.Analysis{analysis}, Evidence: options.evidence})
+	} else if a.config.Repository != "" && !a.config.known.Tolerates(analysis, a.now) {
+		result.Actions = bot.Preview(a.botSettings(), analysis)
+	}
+	if revised := result.Analyses[analysis.Build.Location]; revised != nil {
+		analysis = revised
+	}
+	readGitHub := a.write && err == nil
+	return errors.Join(present(a, analysis, analysisView(result.Actions, readGitHub)), analysis.Err(), err)
+}
+
+// explained returns a copy of an analysis with the model's explanation, if a model is configured.
+func (a *app) explained(ctx context.Context, analysis *analyser.Analysis) *analyser.Analysis {
+	explained := *analysis
+	explained.Explanation = a.explain(ctx, analysis)
+	return &explained
 }
 
 func (a *app) showPrompt(analysis *analyser.Analysis) error {
@@ -73,4 +106,94 @@ func (a *app) showPrompt(analysis *analyser.Analysis) error {
 	}
 	a.format = "json"
 	return a.printOnly(view{data: model.Request(analysis)})
+}
+
+// analysePull reports on the Prow jobs that have failed on a pull request's head.
+func (a *app) analysePull(ctx context.Context, address github.PullAddress, options analyseOptions) error {
+	if a.write {
+		return usagef("--write does nothing for a pull request's address; comment '/ci-analyser analyse' on it to have the report posted")
+	}
+	builds, err := a.failedBuildsOf(ctx, address)
+	if err != nil {
+		return err
+	}
+	result := pullAnalyses{number: address.Number, omitted: max(0, len(builds)-maxJobsInReport)}
+	var reverts []bot.PullSummary
+	if len(builds) > 0 && strings.EqualFold(address.Repository, a.config.Repository) {
+		reverts, err = a.pullHistory(ctx, a.now)
+	}
+	problems := []error{err}
+	for _, build := range builds[:len(builds)-result.omitted] {
+		analysis, err := a.analyser.Analyse(ctx, analyser.Request{Target: build, Evidence: options.evidence, Now: a.now})
+		if err != nil {
+			problems = append(problems, err)
+			continue
+		}
+		if options.showPrompt {
+			return a.showPrompt(analysis)
+		}
+		result.analyses = append(result.analyses, bot.PointToRevert(a.explained(ctx, analysis), reverts))
+		problems = append(problems, analysis.Err())
+	}
+	if len(builds) > 0 && len(result.analyses) == 0 {
+		return errors.Join(problems...)
+	}
+	return errors.Join(present(a, result, pullAnalyses.view), errors.Join(problems...))
+}
+
+// failedBuildsOf returns the addresses of a pull request's failed builds. It asks
+// only the configured GitHub, never the host in the address.
+func (a *app) failedBuildsOf(ctx context.Context, address github.PullAddress) ([]string, error) {
+	if server, err := url.Parse(a.forge.server); err != nil || !strings.EqualFold(server.Host, address.Host) {
+		return nil, usagef("that pull request is on %s, not on %s; set GITHUB_SERVER_URL and GITHUB_API_URL to read it", address.Host, a.forge.server)
+	}
+	client, err := a.connectTo(ctx, address.Repository)
+	if err != nil {
+		return nil, err
+	}
+	pull, err := client.Pull(ctx, address.Number)
+	if err != nil {
+		return nil, fmt.Errorf("reading pull request %d of %s: %w", address.Number, client.Name(), err)
+	}
+	return bot.FailedBuilds(ctx, client, pull.Head)
+}
+
+// pullAnalyses are those of a pull request's failed jobs.
+type pullAnalyses struct {
+	number   int
+	analyses []*analyser.Analysis
+	omitted  int // failed jobs past maxJobsInReport
+}
+
+// Public implements publishable.
+func (p pullAnalyses) Public() pullAnalyses {
+	public := pullAnalyses{number: p.number, omitted: p.omitted}
+	for _, analysis := range p.analyses {
+		public.analyses = append(public.analyses, analysis.Public())
+	}
+	return public
+}
+
+// view gives the JSON the fields of the first job's analysis, as for any other
+// target, and the remaining jobs under other_jobs.
+func (p pullAnalyses) view() view {
+	data := struct {
+		*analyser.Analysis
+		Schema      int                  `json:"schema"`
+		PullRequest int                  `json:"pull_request"`
+		OtherJobs   []*analyser.Analysis `json:"other_jobs"`
+	}{Schema: analyser.Schema, PullRequest: p.number, OtherJobs: []*analyser.Analysis{}}
+	if len(p.analyses) == 0 {
+		return view{data, report.Note(report.Say("No Prow job has failed on the head of #%s.", p.number))}
+	}
+	data.Analysis = p.analyses[0]
+	document := report.Analysis(data.Analysis)
+	for _, other := range p.analyses[1:] {
+		data.OtherJobs = append(data.OtherJobs, other)
+		document = document.Then(report.Chapter(other.Build.ShortName(other.Build.Job), nil)).Then(report.Analysis(other))
+	}
+	if p.omitted > 0 {
+		document = document.Then(report.Note(report.Say("%s more failed jobs are not shown.", p.omitted)))
+	}
+	return view{data, document}
 }

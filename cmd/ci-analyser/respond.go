@@ -24,28 +24,32 @@ other unanswered command of the last three days.`,
 		Example: `  ci-analyser respond
   ci-analyser respond --write`,
 		Args: cobra.NoArgs,
-		RunE: a.configured(func(ctx context.Context, _ []string) error {
-			if a.config.Repository == "" {
-				return usagef("respond needs repository in the configuration")
-			}
-			if err := a.checkWritable(); err != nil {
-				return err
-			}
-			event, err := a.readEvent()
-			if err != nil {
-				return usagef("GITHUB_EVENT_PATH: %w", err)
-			}
-			deeds, err := a.act(ctx, bot.Task{Commands: true, Event: event})
-			if err != nil && len(deeds) == 0 {
-				return err
-			}
-			return errors.Join(err, a.print(view{map[string]any{"schema": analyser.Schema, "actions": append([]report.ActionResult{}, deeds...)}, report.ActionResults(deeds)}))
-		}),
+		RunE: a.configured(func(ctx context.Context, _ []string) error { return a.respond(ctx) }),
 	}
 	a.addWriteFlag(cmd)
 	return cmd
 }
 
+func (a *app) respond(ctx context.Context) error {
+	if a.config.Repository == "" {
+		return usagef("respond needs repository in the configuration")
+	}
+	if err := a.checkWritable(); err != nil {
+		return err
+	}
+	event, err := a.readEvent()
+	if err != nil {
+		return usagef("GITHUB_EVENT_PATH: %w", err)
+	}
+	result, err := a.act(ctx, bot.Task{Commands: true, Event: event})
+	if err != nil && len(result.Actions) == 0 {
+		return err
+	}
+	data := map[string]any{"schema": analyser.Schema, "actions": append([]report.ActionResult{}, result.Actions...)}
+	return errors.Join(err, a.print(view{data, report.ActionResults(result.Actions)}))
+}
+
+// readEvent returns the comment event that started a workflow, or the zero Event.
 func (a *app) readEvent() (github.Event, error) {
 	path := os.Getenv("GITHUB_EVENT_PATH")
 	if path == "" {

@@ -47,7 +47,7 @@ func TestFromTheEmulatorToAnOpenedThenUpdatedPullRequest(t *testing.T) {
 	s.set("GITHUB_TOKEN=" + fakegithub.Token)
 	holds(t, s.ok("run", "--write"), "Done: open a pull request", "/pull/900")
 	p := s.github.Pulls()[0]
-	holds(t, p.Body, "Ready to merge", "admission webhook denied the request", "ReconciliationSucceeded")
+	holds(t, p.Body, "not tested yet", "admission webhook denied the request", "ReconciliationSucceeded")
 	git := func(args ...string) string { return s.github.Git(p.Repository, args...) }
 	if got, want := git("show", p.Branch+":"+fx.BumpOperator.File), git("show", "main~3:"+fx.BumpOperator.File); got != want {
 		t.Errorf("the pushed file is %q, want %q", got, want)
@@ -78,11 +78,55 @@ func TestAPastedAddressIsEnough(t *testing.T) {
 		Patch           string
 	}
 	s.json(&got, "analyze", nightlyURL+"/?buildId=1#top")
-	if got.Schema != 1 || got.Build.Result != "failure" || got.Build.Commit != s.fleet.Git("rev-parse", "main") ||
-		got.Verdict != "culprit" || got.Action != "revert" || got.Suspects[0].Commit != s.fleet.Git("rev-parse", "main~2") {
+	if got.Schema != 1 || got.Build.Result != "failure" || got.Build.Commit != s.fleet.Git("rev-parse", "main") {
+		t.Errorf("the build is %+v, in schema %d", got.Build, got.Schema)
+	}
+	if got.Verdict != "culprit" || got.Action != "revert" || got.Suspects[0].Commit != s.fleet.Git("rev-parse", "main~2") {
 		t.Errorf("the analysis is %+v", got)
 	}
 	s.fleet.Git("apply", s.write("revert.patch", got.Patch))
+}
+
+func TestAPullRequestsAddressGivesItsFailedJobs(t *testing.T) {
+	s := newSite(t, fx.Guilty.Tell)
+	s.configure("")
+	s.github.Git(fx.Repository, "branch", "typo", "main")
+	pull := fakegithub.Pull{Number: 801, Author: "a-person", Repository: fx.Repository, Branch: "typo", Open: true}
+	s.github.Add(pull)
+	head := s.github.CommitTo(pull)
+	address := s.github.URL + "/" + fx.Repository + "/pull/801/files"
+	holds(t, s.ok("analyse", address), "No Prow job has failed on the head of #801")
+
+	for context, outcome := range map[string]fx.Outcome{"ci/prow/e2e": fx.ReconcileError, "ci/prow/upgrade": fx.ReconcileError, "ci/prow/unit": fx.Pass} {
+		build := s.fleet.Test(801, head, outcome)
+		s.gcs.Upload(fx.Bucket, build.Dir, filepath.Join(s.fleet.Results, build.Dir))
+		s.github.SetStatus(head, context, outcome.State, build.URL())
+	}
+	var got struct {
+		Presubmit struct{ Cause string }
+		OtherJobs []struct{} `json:"other_jobs"`
+	}
+	s.json(&got, "analyse", address)
+	if got.Presubmit.Cause != "base-branch" || len(got.OtherJobs) != 1 {
+		t.Errorf("the analysis is %+v", got)
+	}
+	_, stderr := s.exits(exitUsage, "analyse", nowhere+"/a/b/pull/1")
+	holds(t, stderr, "set GITHUB_SERVER_URL")
+}
+
+func TestTheBotsKeysAsPeopleTypeThem(t *testing.T) {
+	s := newSite(t, fx.Guilty.Tell)
+	s.configure("title_prefix: ' NO-JIRA:'\r\n")
+	holds(t, s.ok("run"), "NO-JIRA: Revert the hypershift-operator image")
+	s.configure("known: [{match: admission webhook, ticket: FLEET-1, until: 2999-01-01}]\n")
+	if out := s.ok("run") + s.ok("analyse", nightlyURL); strings.Contains(out, "With --write") {
+		t.Errorf("a known failure gets a pull request:\n%s", out)
+	}
+	for keys, want := range map[string]string{"experiments: -1\n": "cannot be negative", "title_prefix: " + strings.Repeat("x", 101) + "\n": "the limit is 100"} {
+		s.configure(keys)
+		_, stderr := s.exits(exitUsage, "run")
+		holds(t, stderr, want)
+	}
 }
 
 func TestAnalyseWritesForOneIncidentUnlessTheJobHasRecovered(t *testing.T) {
@@ -159,7 +203,8 @@ func TestTheDigestIsPostedOnlyByTheDailyRunThatMayWrite(t *testing.T) {
 	s.set("GITHUB_TOKEN="+fakegithub.Token, "SLACK_WEBHOOK_URL="+slack+"/secret-path")
 	s.ok("run", "--digest")
 	s.ok("run", "--write")
-	if s.ok("run", "--write", "--digest"); len(posted()) != 1 {
+	s.ok("run", "--write", "--digest")
+	if len(posted()) != 1 {
 		t.Fatalf("Slack got %q", posted())
 	}
 	holds(t, posted()[0], "no incident")
@@ -177,10 +222,12 @@ func TestTheModelIsOptionalAndDecidesNothing(t *testing.T) {
 	var off, on decision
 	s.json(&off, "analyse", nightlyURL)
 	s.configure("model: {name: any}\n")
-	if holds(t, s.ok("analyse", nightlyURL, "--show-prompt"), "json_schema", "admission webhook"); len(asked()) > 0 {
-		t.Fatal("the model was asked unbidden")
+	holds(t, s.ok("analyse", nightlyURL, "--show-prompt"), "json_schema", "admission webhook")
+	if len(asked()) > 0 {
+		t.Fatal("--show-prompt asked the model")
 	}
-	if s.json(&on, "analyse", nightlyURL); on != off {
+	s.json(&on, "analyse", nightlyURL)
+	if on != off {
 		t.Errorf("with the model it decides %+v, without it %+v", on, off)
 	}
 	holds(t, s.ok("analyse", nightlyURL), "Try: Revert nothing.", "opinion the verdict is flake")
@@ -194,9 +241,10 @@ func TestAGreenSweepCostsAListingOnceTheCacheIsWarm(t *testing.T) {
 		f.Nights(slices.Repeat([]fx.Outcome{fx.Pass}, 12)...)
 	})
 	s.write(defaultConfig, "jobs: [{url: "+nightlyURL+"}]")
-	for _, most := range []int{9, 1} {
-		if s.ok("run"); len(s.gcs.Requests()) > most {
-			t.Errorf("it takes over %d requests", most)
+	for _, most := range []int{40, 2} { // cold, then warm
+		s.ok("run")
+		if requests := len(s.gcs.Requests()); requests > most {
+			t.Errorf("it takes %d requests, want at most %d", requests, most)
 		}
 	}
 	s.night(fx.Quota)

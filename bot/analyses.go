@@ -1,0 +1,152 @@
+package bot
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/prow"
+)
+
+// fallbackBuilds is how many cited builds are tried when the one in a marker has expired.
+const fallbackBuilds = 3
+
+// An analysis is one that the bot works with.
+type analysis struct {
+	// full may hold private text, and may be the caller's. It is never modified or published.
+	full *analyser.Analysis
+	// public is the bot's own copy, without private text.
+	public *analyser.Analysis
+	known  bool
+}
+
+func (o *observer) newAnalysis(full *analyser.Analysis) *analysis {
+	public := full.Public()
+	public.Explanation = o.explanations[full.Build.Location]
+	return &analysis{full: full, public: public, known: o.Known.Tolerates(full, o.task.Now)}
+}
+
+func analysisKey(target string, trials ...analyser.Trial) string {
+	for _, t := range trials {
+		target += " " + t.Address
+	}
+	return target
+}
+
+// analyse analyses a build with some trials, once in a run.
+func (o *observer) analyse(ctx context.Context, target string, trials ...analyser.Trial) (*analysis, error) {
+	return cached(o.analyses, analysisKey(target, trials...), func() (*analysis, error) {
+		request := analyser.Request{Target: target, Trials: trials, Now: o.task.Now}
+		if slices.ContainsFunc(o.task.Incidents, func(a *analyser.Analysis) bool { return a.Build.Location == target }) {
+			request.Evidence = o.task.Evidence
+		}
+		full, err := o.Analyser.Analyse(ctx, request)
+		if err != nil {
+			return nil, err
+		}
+		return o.newAnalysis(full), nil
+	})
+}
+
+// withTrials analyses a's build again, with the presubmit runs of the bot's pull
+// requests about its incident, and those of own, which may be nil.
+func (o *observer) withTrials(ctx context.Context, a *analysis, own *pull) (*analysis, error) {
+	var trials []analyser.Trial
+	for _, p := range o.pulls {
+		switch {
+		case !p.isOwn() || (p != own && !p.marker.isAbout(a.full)):
+		case p.isExperiment():
+			trials = append(trials, p.experimentTrials()...)
+		default:
+			trials = append(trials, p.revertTrials()...)
+		}
+	}
+	if len(trials) == 0 {
+		return a, nil
+	}
+	return o.analyse(ctx, a.full.Build.Location, trials...)
+}
+
+// latestAnalysis analyses the failure that a marker is about, from the job's newest
+// build of that incident, which may show more than the marker's own.
+func (o *observer) latestAnalysis(ctx context.Context, m marker, citedLater []string) (*analysis, error) {
+	first, err := o.firstReadable(ctx, m, citedLater)
+	if err != nil {
+		return nil, err
+	}
+	for _, b := range slices.Backward(first.full.History.Failures) {
+		if b.Job != first.full.History.First.Job || !b.Started.After(first.full.Build.Started) {
+			continue
+		}
+		latest, err := o.analyse(ctx, b.Location)
+		if err != nil {
+			return nil, err
+		}
+		// The newest may lead with another failure, or have the last pass beyond its look-back.
+		if first.full.Signature.Recurs(latest.full.Signature) && latest.full.Window != nil {
+			return latest, nil
+		}
+		break
+	}
+	return first, nil
+}
+
+// firstReadable analyses a marker's build or, once that has expired, one of the last that were cited.
+func (o *observer) firstReadable(ctx context.Context, m marker, citedLater []string) (*analysis, error) {
+	ids := append([]string{m.Build}, lastN(slices.Concat(m.Cited, citedLater), fallbackBuilds)...)
+	var firstErr error
+	for _, id := range ids {
+		target, err := o.locate(m, id)
+		if err != nil {
+			return nil, err
+		}
+		a, err := o.analyse(ctx, target)
+		if err == nil {
+			return a, nil
+		}
+		firstErr = cmp.Or(firstErr, err)
+	}
+	return nil, firstErr
+}
+
+// locate returns the address of a build of a marker's job.
+func (o *observer) locate(m marker, id string) (string, error) {
+	if prow.IsRemote(m.Address) {
+		return strings.TrimSuffix(m.Address, m.Build) + id, nil
+	}
+	for _, a := range o.task.Incidents {
+		for _, b := range a.History.Builds {
+			if a.Build.Job == m.Job && b.ID == id {
+				return b.Location, nil
+			}
+		}
+	}
+	for _, job := range o.Analyser.Jobs {
+		for _, folder := range job.Addresses() {
+			if !prow.IsRemote(folder) && path.Base(folder) == m.Job {
+				return path.Join(folder, path.Base(id)), nil
+			}
+		}
+	}
+	return "", errors.New("its job is not in the configuration")
+}
+
+// addExplanations asks the model about the builds that the steps would publish,
+// once for each, and adds the answers to the bot's copies of their analyses.
+func (o *observer) addExplanations(ctx context.Context, steps []step) {
+	if o.Explain == nil {
+		return
+	}
+	for _, st := range steps {
+		if a := st.publishes; a != nil && st.heldBy == "" {
+			if _, asked := o.explanations[a.Build.Location]; !asked {
+				o.explanations[a.Build.Location] = o.Explain(ctx, a)
+			}
+			a.Explanation = o.explanations[a.Build.Location]
+		}
+	}
+}

@@ -1,0 +1,80 @@
+package bot
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/verdict"
+)
+
+// A PullSummary is one of the bot's reverts.
+type PullSummary struct {
+	Number int
+	URL    string
+	State  string // open, merged, withdrawn or dismissed
+	// Commit is the change that it reverts.
+	Commit string
+	// Job and Builds are the failure that it was opened for. They are empty if it has none.
+	Job    string
+	Builds []string
+}
+
+// History returns the bot's reverts that are open, or were closed since a time, oldest first. It writes nothing.
+func (b *Bot) History(ctx context.Context, since time.Time) ([]PullSummary, error) {
+	o, err := b.newObserver(ctx, Task{})
+	if err != nil {
+		return nil, err
+	}
+	if err := o.listPulls(ctx, since); err != nil {
+		return nil, err
+	}
+	return o.revertSummaries(), nil
+}
+
+// revertSummaries returns the bot's reverts among this round's pull requests, oldest first.
+func (o *observer) revertSummaries() []PullSummary {
+	var summaries []PullSummary
+	for _, p := range o.pulls {
+		if p.isRevert() {
+			summaries = append(summaries, p.summary())
+		}
+	}
+	slices.SortFunc(summaries, func(a, b PullSummary) int { return a.Number - b.Number })
+	return summaries
+}
+
+// PointToRevert returns a failed presubmit's analysis with advice that names the open
+// revert of the branch's failure, if that is its cause. It does not modify a.
+func PointToRevert(a *analyser.Analysis, reverts []PullSummary) *analyser.Analysis {
+	if a.Presubmit == nil || a.Presubmit.Cause != verdict.CauseBaseBranch {
+		return a
+	}
+	for _, revert := range reverts {
+		cites := slices.ContainsFunc(a.Presubmit.Builds, func(b verdict.BuildRef) bool { return slices.Contains(revert.Builds, b.ID) })
+		if cites && revert.State == "open" {
+			pointed := *a
+			pointed.Next = fmt.Sprintf("%s A revert is open as #%d: %s", a.Next, revert.Number, revert.URL)
+			return &pointed
+		}
+	}
+	return a
+}
+
+func (p *pull) summary() PullSummary {
+	s := PullSummary{Number: p.Number, URL: p.URL, State: "dismissed", Commit: newest(p.marker.Commits), Job: p.marker.Job, Builds: p.marker.Cited}
+	if p.marker.Build != "" && !slices.Contains(s.Builds, p.marker.Build) {
+		s.Builds = append(s.Builds, p.marker.Build)
+	}
+	switch {
+	case p.Open:
+		s.State = "open"
+	case p.Merged:
+		s.State = "merged"
+	case p.marker.Withdrawn != "" && p.marker.Dismissed == nil:
+		s.State = "withdrawn"
+	}
+	return s
+}

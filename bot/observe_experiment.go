@@ -1,0 +1,139 @@
+package bot
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"slices"
+
+	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/gitops"
+)
+
+// maxTied is the most suspects that one experiment takes on.
+const maxTied = 64
+
+// inspectExperiment reads what bears on an open experiment.
+func (o *observer) inspectExperiment(ctx context.Context, p *pull) error {
+	if !p.Open {
+		return nil
+	}
+	for _, ids := range p.marker.Groups {
+		var group []gitops.Commit
+		for _, id := range ids {
+			change, onBranch := o.changeOnBranch(id)
+			group = append(group, change)
+			p.offBranch = p.offBranch || !onBranch
+		}
+		p.groups = append(p.groups, group)
+	}
+	if err := o.inspectOpen(ctx, p); err != nil {
+		return err
+	}
+	o.observeRun(ctx, p, p.marker.Presubmit)
+
+	a, err := o.latestAnalysis(ctx, p.marker, nil)
+	if err != nil {
+		o.noteProblem(fmt.Errorf("reading the builds behind pull request %d: %w", p.Number, err))
+	} else {
+		p.analysis = a.public
+		p.known = a.known
+	}
+	current, searching := p.marker.currentProbe()
+	switch {
+	case !searching || p.offBranch:
+	case !p.holdsCurrentProbe():
+		p.revert, err = o.revertWhole(ctx, p.marker.commitsOf(current.Probe))
+		return err
+	case p.run.buildID != "":
+		o.judgeProbe(ctx, p, a, p.run.trial.reverting(p.marker.commitsOf(current.Probe)))
+	}
+	return nil
+}
+
+// judgeProbe has the verdict give the outcome of the run on p's head. a may be nil.
+func (o *observer) judgeProbe(ctx context.Context, p *pull, a *analysis, t analyser.Trial) {
+	if a == nil {
+		p.run.state = unreadable
+		return
+	}
+	judged, err := o.analyse(ctx, a.full.Build.Location, t)
+	if err != nil {
+		p.run.state = unreadable
+		o.noteProblem(fmt.Errorf("reading the presubmit of pull request %d: %w", p.Number, err))
+		return
+	}
+	p.run.setOutcome(judged.public)
+}
+
+// revertWhole reverts commits, given in any order, on the tip. With none, the result has no patch.
+func (o *observer) revertWhole(ctx context.Context, commits []string) (gitops.Revert, error) {
+	if len(commits) == 0 {
+		return gitops.Revert{Onto: o.repo.Tip()}, nil
+	}
+	commits = slices.Clone(commits)
+	slices.SortFunc(commits, func(a, b string) int { return o.mainline.Position(a) - o.mainline.Position(b) })
+	return o.revertOf(ctx, commits, true)
+}
+
+// findExperiment returns the experiment, open or closed, for an incident with tied suspects. It may be nil.
+func (o *observer) findExperiment(ctx context.Context, a *analyser.Analysis) (*pull, error) {
+	if len(a.Tied) == 0 || a.Job.Presubmit == "" {
+		return nil, nil
+	}
+	for _, p := range o.pulls {
+		if p.isExperiment() && p.marker.isAbout(a) {
+			return p, nil
+		}
+	}
+	return o.pullFromBranch(ctx, experimentBranch(a))
+}
+
+// groupSuspects returns the commits of a's tied suspects, oldest first, in groups
+// that can each be reverted alone. A suspect that cannot joins the later ones that
+// edit its files. If that does not help either, it is left out.
+func (o *observer) groupSuspects(ctx context.Context, a *analyser.Analysis) ([][]gitops.Commit, error) {
+	if len(a.Tied) > maxTied {
+		o.s.ignored = append(o.s.ignored, fmt.Sprintf("an experiment for %s, whose %d suspects are more than the limit of %d", a.Build.Job, len(a.Tied), maxTied))
+		return nil, nil
+	}
+	if err := o.openRepository(ctx); err != nil {
+		return nil, err
+	}
+	type group struct{ commits, files []string }
+	var groups []group
+	for _, id := range slices.Backward(a.Tied) {
+		suspect := suspectWith(a, id)
+		own := group{suspect.Commits, suspect.Files}
+		revert, err := o.revertWhole(ctx, own.commits)
+		apart := slices.Clone(groups)
+		if err == nil && len(revert.Conflicts) > 0 {
+			apart = nil
+			for _, later := range groups {
+				if slices.ContainsFunc(later.files, func(file string) bool { return slices.Contains(suspect.Files, file) }) {
+					own = group{slices.Concat(own.commits, later.commits), slices.Concat(own.files, later.files)}
+				} else {
+					apart = append(apart, later)
+				}
+			}
+			revert, err = o.revertWhole(ctx, own.commits)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if revert.Patch == "" {
+			slog.DebugContext(ctx, "suspect left out of the experiment", "commit", id, "reason", revert.Refusal)
+			continue
+		}
+		groups = slices.Insert(apart, 0, own)
+	}
+
+	changes := make([][]gitops.Commit, len(groups))
+	for i, g := range groups {
+		for _, id := range g.commits {
+			change, _ := o.changeOnBranch(id)
+			changes[i] = append(changes[i], change)
+		}
+	}
+	return changes, nil
+}

@@ -1,0 +1,360 @@
+package bot
+
+import (
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/conditions"
+	"github.com/ci-analyser/ci-analyser/analyser/link"
+	"github.com/ci-analyser/ci-analyser/analyser/verdict"
+	fx "github.com/ci-analyser/ci-analyser/fixtures"
+	"github.com/ci-analyser/ci-analyser/fixtures/rig"
+	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/gitops/github"
+	"github.com/ci-analyser/ci-analyser/report"
+)
+
+var (
+	analyseOnce  sync.Once
+	operatorBump *analyser.Analysis
+)
+
+// A situation is a state to plan for. It starts with an incident whose culprit is
+// #501, and the bot's ready revert of that, #900, to which nothing is due.
+type situation struct {
+	state
+	a        *analyser.Analysis
+	incident *incident
+	pull     *pull
+}
+
+func newSituation(t *testing.T) *situation {
+	t.Helper()
+	analyseOnce.Do(func() {
+		operatorBump = rig.Tell(t, func(f *fx.Fleet) {
+			f.Nights(fx.Pass)
+			f.Land("Change", fx.BumpOperator)
+			f.Nights(fx.ReconcileError, fx.ReconcileError)
+		})
+	})
+	a := operatorBump.Public()
+	a.Suspects = slices.Clone(a.Suspects)
+	a.History.Failures = slices.Clone(a.History.Failures)
+	a.History.Builds = slices.Clone(a.History.Builds)
+
+	s := &situation{a: a}
+	s.state = state{Settings: Settings{OpenReverts: true, Experiments: 4, Limits: DefaultLimits}, origin: a.Repository, now: a.Build.Finished}
+	target := targetOf(a)
+	s.pull = &pull{
+		Pull:     github.Pull{Number: 900, URL: "https://github.example.com/pull/900", Title: "Revert the images of #501", Open: true, Head: "head", Created: s.now},
+		marker:   marker{Kind: revertDescription, Commits: target.commits, Cited: failedBuilds(a), Strong: true},
+		comments: map[string]ownComment{},
+		analysis: a, change: target.change, revert: target.revert,
+		head: gitops.Head{ID: "head", Base: s.origin.Tip},
+	}
+	s.pull.marker.setFailure(a)
+	target.attempts = []*pull{s.pull}
+	s.incident = &incident{Analysis: a, target: target}
+	s.pulls = []*pull{s.pull}
+	s.incidents = []*incident{s.incident}
+	return s
+}
+
+// asDraft makes #900 a draft, for a job with a presubmit that has been asked for.
+func (s *situation) asDraft() {
+	s.a.Action = verdict.Draft
+	s.a.Job.Presubmit = "e2e"
+	s.pull.Draft = true
+	s.pull.marker.Draft = true
+	s.said(firstRequestKey(s.pull))
+}
+
+// withoutPull takes #900 away.
+func (s *situation) withoutPull() {
+	s.pulls = nil
+	s.incident.target.attempts = nil
+}
+
+// closed closes #900. The cause is empty if a person did.
+func (s *situation) closed(cause withdrawalCause) {
+	s.pulls = nil
+	s.pull.Open = false
+	s.pull.marker.Withdrawn = cause
+}
+
+// merged merges #900 as the commit after those that have failed.
+func (s *situation) merged() {
+	s.pull.Open = false
+	s.pull.Merged = true
+	s.pull.mergePosition = 3
+}
+
+// said records that the bot has just commented on #900.
+func (s *situation) said(key string) { s.pull.comments[key] = ownComment{commentMarker(key), s.now} }
+
+func (s *situation) wait(d time.Duration) { s.now = s.now.Add(d) }
+
+func (s *situation) failsAgain() {
+	s.a.History.Failures = append(s.a.History.Failures, verdict.BuildRef{ID: "77", Job: s.a.Build.Job})
+}
+
+func (s *situation) builds(position int, outcome verdict.Outcome) {
+	s.a.History.Builds = append(s.a.History.Builds, verdict.BuildRef{ID: "78", Position: position, Outcome: outcome})
+}
+
+func (s *situation) recovers() {
+	s.a.History.Recovery = &verdict.BuildRef{ID: "79"}
+	s.a.Action = verdict.None
+	s.incident.target = nil
+}
+
+func (s *situation) fallsBehind() { s.pull.head.Base = "older" }
+
+// presubmitEnded gives #900's head a run that has ended, and is in the marker if it belongs there.
+func (s *situation) presubmitEnded(outcome verdict.Outcome) {
+	s.pull.run = presubmitRun{state: ended, reported: s.now, buildID: "80", outcome: outcome, trial: trial{Address: "https://prow.example.com/80"}}
+	s.pull.recordTrial(&s.pull.marker)
+}
+
+// A planTest changes the situation, and gives the steps that are then due.
+type planTest struct {
+	given func(*situation)
+	// want has a part of each step's summary, and says has parts of what they publish.
+	want, says []string
+}
+
+func steps(summaries ...string) []string { return summaries }
+
+func says(parts ...string) []string { return parts }
+
+func runPlanTests(t *testing.T, tests map[string]planTest) {
+	t.Helper()
+	for name, test := range tests {
+		t.Run(name, func(t *testing.T) {
+			s := newSituation(t)
+			test.given(s)
+			var summaries []string
+			var text report.Document
+			for _, st := range plan(s.state, runProgress{}) {
+				summaries = append(summaries, st.planned().Summary)
+				text = text.Then(st.planned().Text)
+			}
+			if !slices.EqualFunc(summaries, test.want, strings.Contains) {
+				t.Errorf("the steps are %q, want %q", summaries, test.want)
+			}
+			published := strings.ReplaceAll(text.Markdown(maxText), "\u2060", "")
+			for _, part := range test.says {
+				if !strings.Contains(published, part) {
+					t.Errorf("%q is missing from:\n%s", part, published)
+				}
+			}
+		})
+	}
+}
+
+func TestPlanProposes(t *testing.T) {
+	opens := steps("open a pull request that reverts #501")
+	runPlanTests(t, map[string]planTest{
+		"a revert": {given: (*situation).withoutPull, want: opens, says: says("Revert the hypershift-operator image of #501")},
+		"a draft":  {given: func(s *situation) { s.asDraft(); s.withoutPull() }, want: steps("open a draft pull request")},
+		"one for two jobs, by the surer verdict": {given: func(s *situation) {
+			s.withoutPull()
+			unsure := *s.a
+			unsure.Action = verdict.Draft
+			s.incidents = []*incident{{Analysis: &unsure, target: s.incident.target}, s.incident}
+		}, want: opens},
+		"with the prefix": {given: func(s *situation) { s.withoutPull(); s.TitlePrefix = "NO-JIRA: " }, want: opens, says: says("NO-JIRA: Revert the")},
+		"naming an open fix and the author": {given: func(s *situation) {
+			s.withoutPull()
+			s.incident.target.fixes = []int{802}
+			s.incident.target.author = "ada"
+		}, want: opens, says: says("#802 is open and edits the same pin", "@ada wrote")},
+		"nothing if that is turned off":   {given: func(s *situation) { s.withoutPull(); s.OpenReverts = false }},
+		"nothing for a known failure":     {given: func(s *situation) { s.withoutPull(); s.incident.known = true }},
+		"no second draft for an incident": {given: func(s *situation) { s.asDraft(); s.incident.target.attempts = nil }},
+		"evidence for a person's revert": {given: func(s *situation) {
+			s.withoutPull()
+			s.incident.target.theirs = &pull{Pull: github.Pull{Number: 7}}
+		}, want: steps("add the evidence against #501 to #7")},
+		"that evidence only once": {given: func(s *situation) {
+			s.withoutPull()
+			s.said("evidence for " + s.pull.change.ID)
+			s.incident.target.theirs = s.pull
+		}},
+
+		"nothing after a person's closing": {given: func(s *situation) { s.closed("") }},
+		"nothing after a refutation":       {given: func(s *situation) { s.closed(refuted) }},
+		"again when the failure resumes":   {given: func(s *situation) { s.asDraft(); s.closed(recovered) }, want: steps("-2, to be tested by e2e")},
+		"again only once":                  {given: func(s *situation) { s.closed(recovered); s.pull.marker.Comeback = true }},
+		"not again once dismissed":         {given: func(s *situation) { s.closed(recovered); s.pull.marker.Dismissed = &dismissal{} }},
+		"an aged draft again as a revert":  {given: func(s *situation) { s.closed(aged) }, want: opens},
+		"no aged draft again as a draft":   {given: func(s *situation) { s.asDraft(); s.closed(aged) }},
+	})
+}
+
+func TestPlanKeepsARevertUpToDate(t *testing.T) {
+	const cite, rebuild = "cite 1 more failed build in #900", "rebuild the branch of #900"
+	runPlanTests(t, map[string]planTest{
+		"nothing is new":                      {given: func(*situation) {}},
+		"another failure":                     {given: (*situation).failsAgain, want: steps(cite), says: says("3 builds failed alike")},
+		"another known failure":               {given: func(s *situation) { s.failsAgain(); s.pull.known = true }},
+		"behind":                              {given: (*situation).fallsBehind},
+		"behind at a new failure":             {given: func(s *situation) { s.fallsBehind(); s.failsAgain() }, want: steps(rebuild, cite)},
+		"behind, with lgtm":                   {given: func(s *situation) { s.fallsBehind(); s.failsAgain(); s.pull.Labels = []string{"lgtm"} }, want: steps(cite)},
+		"behind, while tested":                {given: func(s *situation) { s.fallsBehind(); s.failsAgain(); s.pull.run.state = running }, want: steps(cite)},
+		"in conflict":                         {given: func(s *situation) { s.pull.head.Conflicts = true; s.pull.Labels = []string{"lgtm"} }, want: steps(rebuild)},
+		"in conflict, with a person's commit": {given: func(s *situation) { s.pull.head.Conflicts = true; s.pull.adopted = true }},
+		"a pin has moved on":                  {given: func(s *situation) { s.pull.revert.Skipped = []gitops.Skipped{{}} }, want: steps("name the pins that moved on")},
+		"labels are still due":                {given: func(s *situation) { s.pull.marker.TriageDue = true }, want: steps("add the labels and reviewers")},
+		"a fix is opened":                     {given: func(s *situation) { s.pull.fixes = []int{802} }, want: steps("update the list of open fixes")},
+		"a prefix is set":                     {given: func(s *situation) { s.TitlePrefix = "X: " }, want: steps("add the prefix")},
+		"a person took the prefix off":        {given: func(s *situation) { s.TitlePrefix = "X: "; s.pull.marker.Prefixed = true }},
+		"it is reopened":                      {given: func(s *situation) { s.pull.reopened = true; s.pull.marker.Withdrawn = aged }, want: steps("record the reopening")},
+		"a requested one gets a failure":      {given: func(s *situation) { s.pull.marker.Build = "" }, want: steps("record the failure behind")},
+	})
+}
+
+func TestPlanUsesThePresubmit(t *testing.T) {
+	draft := func(then func(*situation)) func(*situation) {
+		return func(s *situation) {
+			s.asDraft()
+			then(s)
+		}
+	}
+	asks := says("/test e2e")
+	runPlanTests(t, map[string]planTest{
+		"asks":                            {given: draft(func(s *situation) { clear(s.pull.comments) }), want: steps("ask for e2e on #900"), says: asks},
+		"waits for Prow":                  {given: draft(func(s *situation) { s.wait(time.Hour) })},
+		"asks once more without a status": {given: draft(func(s *situation) { s.wait(4 * time.Hour) }), want: steps("ask once more"), says: asks},
+		"but not a third time":            {given: draft(func(s *situation) { s.said(repeatedKey(firstRequestKey(s.pull))); s.wait(day) })},
+		"waits for the run":               {given: draft(func(s *situation) { s.pull.run.state = running; s.wait(4 * time.Hour) })},
+		"needs ok-to-test": {given: draft(func(s *situation) { s.pull.Labels = []string{"needs-ok-to-test"} }),
+			want: steps("say that /ok-to-test is needed"), says: says("`/ok-to-test`")},
+		"asks when it is trusted": {given: draft(func(s *situation) { s.pull.Labels = []string{"ok-to-test"} }), want: steps("ask for e2e"), says: asks},
+		"repeats a silent run":    {given: draft(func(s *situation) { s.presubmitEnded(verdict.Inconclusive) }), want: steps("ask for e2e"), says: says("says nothing", "/test e2e")},
+		"repeats it only once": {given: draft(func(s *situation) {
+			s.said("retest head")
+			s.presubmitEnded(verdict.Inconclusive)
+			s.wait(day)
+		})},
+		"records a pass before it asks again": {given: draft(func(s *situation) {
+			s.presubmitEnded(verdict.PassedTest)
+			s.pull.marker.Trials = nil
+			s.a.WantsTrial = true
+		}), want: steps("record the presubmit's run", "report the presubmit's pass"), says: says("no proof yet")},
+		"asks for a second pass": {given: draft(func(s *situation) {
+			s.presubmitEnded(verdict.PassedTest)
+			s.said("passed head")
+			s.a.WantsTrial = true
+		}), want: steps("ask for e2e"), says: says("may be luck")},
+		"marks it ready when the verdict does": {given: draft(func(s *situation) { s.a.Action = verdict.Revert }), want: steps("mark as ready #900"), says: says("no longer a draft")},
+		"and only once":                        {given: draft(func(s *situation) { s.a.Action = verdict.Revert; s.said(readyKey) })},
+	})
+}
+
+func TestPlanWithdraws(t *testing.T) {
+	withdraws := steps("withdraw #900")
+	betterRival := func(s *situation) {
+		s.a.Suspects[0].Link = link.Weak
+		s.a.Suspects = slices.Insert(s.a.Suspects, 0, verdict.Suspect{Kind: verdict.VersionInput, Link: link.Strong})
+	}
+	oldDraft := func(s *situation) {
+		s.asDraft()
+		s.a.Job.Presubmit = ""
+		s.wait(draftLife)
+	}
+	runPlanTests(t, map[string]planTest{
+		"after a force push": {given: func(s *situation) { s.pull.offBranch = true }, want: withdraws, says: says("no longer on `main`")},
+		"when refuted":       {given: func(s *situation) { s.presubmitEnded(verdict.SameFailure) }, want: withdraws, says: says("has this revert, and failed alike")},
+		"when cleared": {given: func(s *situation) {
+			s.a.Cleared = []verdict.Cleared{{Commit: s.pull.change, By: verdict.BuildRef{ID: "81"}}}
+		}, want: withdraws, says: says("cleared by build 81")},
+		"when the pin has moved on": {given: func(s *situation) {
+			s.pull.revert = gitops.Revert{Skipped: []gitops.Skipped{{Now: "v3"}}}
+		}, want: withdraws, says: says("It now has `v3`")},
+		"when it cannot be rebuilt": {given: func(s *situation) {
+			s.pull.revert = gitops.Revert{Refusal: "conflict"}
+			s.pull.head.Conflicts = true
+		}, want: withdraws, says: says("cannot be rebuilt")},
+		"on recovery": {given: (*situation).recovers, want: withdraws, says: says("recovered without this revert", "proposes it once more")},
+		"for a flake": {given: func(s *situation) { s.a.Kind = verdict.Flake }, want: withdraws, says: says("points elsewhere")},
+		"for a stale condition": {given: func(s *situation) {
+			s.a.Findings = []verdict.Finding{{ID: conditions.StaleCondition}}
+		}, want: withdraws, says: says("points elsewhere")},
+		"for a better suspect":       {given: func(s *situation) { betterRival(s); s.pull.marker.Strong = false }, want: withdraws},
+		"an abandoned draft":         {given: oldDraft, want: withdraws, says: says("untested and unanswered for 7 days")},
+		"what a run left undone":     {given: func(s *situation) { s.pull.marker.Withdrawn = aged }, want: withdraws},
+		"even past the limit":        {given: func(s *situation) { s.recovers(); s.Limits.CommentsPerDay = 0 }, want: withdraws},
+		"not what dumps had shown":   {given: betterRival},
+		"not a discussed draft":      {given: func(s *situation) { oldDraft(s); s.pull.discussed = true }},
+		"not without its builds":     {given: func(s *situation) { oldDraft(s); s.pull.analysis = nil }},
+		"not on partial evidence":    {given: func(s *situation) { s.recovers(); s.a.Problems = []string{"no answer"} }},
+		"not with a person's commit": {given: func(s *situation) { s.recovers(); s.pull.adopted = true }, want: steps("raise a doubt"), says: says("leaves it open")},
+		"not once reopened":          {given: func(s *situation) { s.recovers(); s.pull.reopened = true }, want: steps("raise a doubt")},
+		"not a requested one":        {given: func(s *situation) { s.recovers(); s.pull.marker.RequestedBy = "ada" }, want: steps("raise a doubt")},
+		"and doubts only once":       {given: func(s *situation) { s.recovers(); s.pull.reopened = true; s.said("doubt recovered") }},
+	})
+}
+
+func TestPlanReportsAfterTheMerge(t *testing.T) {
+	reports := steps("report how the job did")
+	runPlanTests(t, map[string]planTest{
+		"nothing yet": {given: func(s *situation) { s.merged(); s.builds(3, verdict.Inconclusive) }},
+		"a recovery":  {given: func(s *situation) { s.merged(); s.builds(3, verdict.PassedTest) }, want: reports, says: says("has recovered")},
+		"no help":     {given: func(s *situation) { s.merged(); s.builds(3, verdict.SameFailure) }, want: reports, says: says("did not help")},
+		"only once":   {given: func(s *situation) { s.merged(); s.builds(3, verdict.PassedTest); s.said(outcomeKey) }},
+		"that it was undone": {given: func(s *situation) {
+			s.merged()
+			s.pull.putBack = &putBack{change: gitops.Commit{PullRequest: 503}, position: 4}
+			s.builds(4, verdict.SameFailure)
+		}, want: steps("say that #503 has undone #900")},
+	})
+}
+
+func TestPlanHoldsBackWhatWouldPassALimit(t *testing.T) {
+	runPlanTests(t, map[string]planTest{
+		"pull requests in a run": {given: func(s *situation) { s.withoutPull(); s.Limits.PullsPerRun = 0 }, want: steps("pull_requests_per_run")},
+		"pull requests in a day": {given: func(s *situation) { s.withoutPull(); s.spentToday[pullBudget] = 5 }, want: steps("pull_requests_per_day")},
+		"comments in a run": {given: func(s *situation) {
+			s.Limits.CommentsPerRun = 1
+			s.command("help")
+			s.command("help")
+		}, want: steps("help in #900", "comments_per_run")},
+		"comments in a day": {given: func(s *situation) { s.failsAgain(); s.spentToday[commentBudget] = 60 }, want: steps("comments_per_day")},
+		"but no edit":       {given: func(s *situation) { s.failsAgain(); s.said(evidenceKey); s.Limits.CommentsPerDay = 0 }, want: steps("cite")},
+	})
+	s := newSituation(t)
+	s.command("analyse").byAuthor = true
+	if got := plan(s.state, runProgress{})[0].cost(); got != (cost{authorReplyBudget: 1}) {
+		t.Errorf("a reply to an author costs %v", got)
+	}
+}
+
+func TestAdviceFollowsThePullRequest(t *testing.T) {
+	dismissed := func(reason string) func(*situation) {
+		return func(s *situation) {
+			s.closed("")
+			s.pull.marker.Dismissed = &dismissal{By: "ada", Reason: reason}
+		}
+	}
+	for want, given := range map[string]func(*situation){
+		"Review the open revert of #501: https://":                                              func(*situation) {},
+		"Wait for a build with the merged revert":                                               (*situation).merged,
+		"Look further than #501, whose revert was withdrawn because the presubmit failed alike": func(s *situation) { s.closed(refuted) },
+		"#501 is still the best suspect":                                                        func(s *situation) { s.closed(aged) },
+		"The revert of #501 was closed":                                                         func(s *situation) { s.closed("") },
+		"Ask ada":                                                                               dismissed(""),
+		`Wait for the fix. ada dismissed the revert of #501, saying "Rolling forward today"`: dismissed("Rolling forward today"),
+		`ada dismissed the revert of #501, saying "it doesn't fix 'x'"`:                      dismissed("it doesn't fix `x`"),
+	} {
+		s := newSituation(t)
+		given(s)
+		if got := s.adviceFor(s.incident); !strings.HasPrefix(got, want) {
+			t.Errorf("the advice is %q, want %q", got, want)
+		}
+	}
+}

@@ -1,0 +1,137 @@
+package bot
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/verdict"
+	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/gitops/github"
+	"github.com/ci-analyser/ci-analyser/internal/inert"
+	"github.com/ci-analyser/ci-analyser/report"
+)
+
+var wholeMarker = cmp.AllowUnexported(marker{}, probe{})
+
+// The marker has every field of version 1. It must open in every later release.
+func TestAVersion1MarkerOpensWhole(t *testing.T) {
+	const stored = "Above.\r\n<!-- ci-analyser v1 eyJrZXkiOiJrIiwiY2l0ZWQiOlsiMSJdLCJjb21taXRzIjpbImFiYyJdLCJ3aG9sZSI6dHJ1ZSwiZHJhZnQiOnRydWUsInN0cm9uZyI6dHJ1ZSwic2tpcHBlZCI6MSwiam9iIjoiaiIsImJ1aWxkIjoiMSIsImFkZHJlc3MiOiJnczovL2IvbG9ncy9qLzEiLCJyZXF1ZXN0ZWRfYnkiOiJyIiwiY29tbWFuZCI6InJlcGx5IDEuMSIsImNvbWViYWNrIjp0cnVlLCJ3aXRoZHJhd24iOiJhZ2VkIiwiZGlzbWlzc2VkIjp7ImJ5IjoiZCIsInJlYXNvbiI6IndoeSJ9fQ== -->\r\nText.\r\n<!-- end of ci-analyser's text -->\r\nBelow."
+	want := marker{
+		Kind: revertDescription, Job: "j", Build: "1", Address: "gs://b/logs/j/1", Cited: []string{"1"}, Commits: []string{"abc"}, Strong: true, RequestedBy: "r",
+		commentFields: commentFields{Key: "k"},
+		revertFields:  revertFields{Whole: true, Draft: true, Skipped: 1, Command: "reply 1.1", Comeback: true, Withdrawn: aged, Dismissed: &dismissal{"d", "why"}},
+	}
+	d, ok := parseDescription(stored)
+	if diff := cmp.Diff(want, d.marker, wholeMarker); !ok || diff != "" {
+		t.Errorf("read %t:\n%s", ok, diff)
+	}
+	if _, ok := readMarker(strings.Replace(stored, "v1", "v3", 1)); ok {
+		t.Error("a later release's marker is taken for understood")
+	}
+	d.setText(report.Note(report.Say("New.")))
+	if body := d.String(); !strings.HasPrefix(body, "Above.") || !strings.HasSuffix(body, "Below.") || strings.Contains(body, "Text.") {
+		t.Errorf("the new description is %q", body)
+	}
+}
+
+func TestTheNoticeOfFixesComesAndGoesAboveTheText(t *testing.T) {
+	d := description{text: "Text.", after: "\nBelow."}
+	plain := d.String()
+	d.marker.Fixes = []int{802}
+	body := d.String()
+	if notice := strings.Index(body, "#802"); notice < 0 || notice > strings.Index(body, "Text.") {
+		t.Errorf("the description is %q", body)
+	}
+	d, _ = parseDescription(body)
+	d.marker.Fixes = nil
+	if d.String() != plain {
+		t.Errorf("without the fix it is %q, want %q", d.String(), plain)
+	}
+}
+
+func FuzzDescription(f *testing.F) {
+	f.Add("<!-- ci-analyser v1 e30= -->\n"+noticeEnd+sectionEnd, "--> why")
+	f.Fuzz(func(t *testing.T, body, reason string) {
+		d, _ := parseDescription(body)
+		d.marker = marker{Kind: revertDescription}
+		d.marker.Dismissed = &dismissal{Reason: strings.ToValidUTF8(reason, "")}
+		d.text = inert.GitHub(reason)
+		if got, ok := parseDescription(d.String()); !ok || !cmp.Equal(got.marker, d.marker, wholeMarker) {
+			t.Errorf("read %+v, %t", got.marker, ok)
+		}
+	})
+}
+
+func TestRevertTitle(t *testing.T) {
+	image := gitops.PinChange{Kind: gitops.KindImage, Component: "ledger"}
+	chart := gitops.PinChange{Kind: gitops.KindChart, Component: "grafana"}
+	for want, pins := range map[string][]gitops.PinChange{
+		"Revert the ledger image of #5":          {image, image},
+		"Revert the images of #5":                {image, {Kind: gitops.KindImage, Component: "maestro"}},
+		"Revert the grafana chart version of #5": {chart},
+		"Revert the vpc version of #5":           {{Kind: gitops.KindModule, Component: "vpc"}},
+		"Revert the versions of #5":              {image, chart},
+	} {
+		if got := revertTitle(gitops.Commit{PullRequest: 5}, gitops.Revert{Restored: pins}, false); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestABrokenBranchPointsToItsOpenRevert(t *testing.T) {
+	a := &analyser.Analysis{}
+	a.Presubmit = &verdict.PresubmitCause{Cause: verdict.CauseBaseBranch, Builds: []verdict.BuildRef{{ID: "2"}}}
+	pointed := PointToRevert(a, []PullSummary{
+		{Number: 1, State: "withdrawn", Builds: []string{"2"}},
+		{Number: 2, State: "open", Builds: []string{"1"}},
+		{Number: 3, State: "open", Builds: []string{"1", "2"}},
+	})
+	if !strings.Contains(pointed.Next, "#3") || a.Next != "" {
+		t.Errorf("the advice is %q, and the original's %q", pointed.Next, a.Next)
+	}
+}
+
+func TestRetitleKeepsAPersonsPrefix(t *testing.T) {
+	for current, want := range map[string]string{
+		"Revert the images of #5":                   "NO-JIRA: Revert #5",
+		"FLEET-12: Revert the images of #5":         "FLEET-12: Revert #5",
+		"[urgent] NO-JIRA: Revert the images of #5": "[urgent] NO-JIRA: Revert #5",
+		"FLEET-12: Roll the operator back":          "FLEET-12: Roll the operator back",
+	} {
+		if got := retitle(current, "Revert #5", "NO-JIRA: "); got != want {
+			t.Errorf("%q becomes %q, want %q", current, got, want)
+		}
+	}
+}
+
+func TestRecognisingAPersonsRevertOrFix(t *testing.T) {
+	change := gitops.Commit{ID: "1a2b3c4d5e", PullRequest: 501}
+	pin := gitops.PinChange{Kind: gitops.KindChart, File: "app.yaml", Before: "1.2.0", After: "1.3.0"}
+	for name, test := range map[string]struct {
+		pull            github.Pull
+		patch           string
+		isRevert, isFix bool
+	}{
+		"by its diff":             {patch: "-version: 1.3.0\n+version: 1.2.0\n", isRevert: true, isFix: true},
+		"further back, titled":    {pull: github.Pull{Title: "Roll back"}, patch: "-version: 1.3.0\n+version: 1.1.0\n", isRevert: true, isFix: true},
+		"a bump forward":          {patch: "-version: 1.3.0\n+version: 1.2.01\n", isFix: true},
+		"indented anew":           {patch: "-version: 1.3.0\n+  version: 1.3.0\n"},
+		"another line, titled":    {pull: github.Pull{Title: "Revert #501"}, patch: "-replicas: 1\n"},
+		"by its title":            {pull: github.Pull{Title: `Revert "Change (#501)"`}, isRevert: true},
+		"by git's words":          {pull: github.Pull{Body: "This reverts commit 1a2b3c4."}, isRevert: true},
+		"of a longer number":      {pull: github.Pull{Title: "Revert #5010"}},
+		"that only mentions ours": {pull: github.Pull{Title: "Revert the docs", Body: "Reverts #480. Unrelated to #501."}},
+	} {
+		patches := map[string]string{}
+		if test.patch != "" {
+			patches[pin.File] = test.patch
+		}
+		isRevert, isFix := isRevertOf(test.pull, patches, change, []gitops.PinChange{pin}), removesNewValue(patches, pin)
+		if isRevert != test.isRevert || isFix != test.isFix {
+			t.Errorf("%s: it is a revert: %t, and a fix: %t", name, isRevert, isFix)
+		}
+	}
+}
