@@ -2,11 +2,18 @@
 //
 // Prow censors only the secrets that a job was given, so a log can still hold a
 // token that a tool printed. Everything quoted from a log, a commit or a model
-// passes through [String] before it is stored or shown.
+// passes through [String] before it is stored or shown. It knows a credential by
+//
+//	its format    ghp_…, a private key, https://user:…@host      formats.go
+//	its label     DB_PASS=…, "clientSecret": "…", --token …      labels.go
+//	its command   oc login -p …, curl -u admin:…                 commands.go
+//	its place     the data of a kind: Secret                     yaml.go
+//
+// and leaves alone what only speaks of one, such as `secret "x" not found`.
 package redact
 
 import (
-	"regexp"
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -14,72 +21,111 @@ import (
 // Mask stands where a secret stood.
 const Mask = "[redacted]"
 
-// Each pattern matches a secret. Its first group, if any, is the lead-in that stays.
-var patterns = []*regexp.Regexp{
-	regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z ]*PRIVATE KEY[A-Z ]*-----|$)`),
-	regexp.MustCompile(`(?:gh[pousr]_[A-Za-z0-9]{20,}|github_pat_\w{20,}|glpat-[\w-]{20,})`),
-	regexp.MustCompile(`(?:AKIA|ASIA)[A-Z0-9]{16}`),
-	regexp.MustCompile(`\b(?:xox[abeprs]-[\w-]{10,}|sk-[\w-]{24,}|AIza[\w-]{35}|ya29\.[\w.-]{20,}|sha256~[\w-]{20,})`),
-	regexp.MustCompile(`eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*`),
-	// Base64 of a pull secret, and of anything in PEM form.
-	regexp.MustCompile(`(?:eyJhdXRocyI|ewogICJhdXRocyI|ewoJImF1dGhzI|LS0tLS1CRUdJT)[A-Za-z0-9+/=]+`),
-	regexp.MustCompile(`(hooks\.slack\.com/\w+/)[\w/]+`),
-	regexp.MustCompile(`(://[^\s/:@]*:)[^\s/]+(@)`),
-	regexp.MustCompile(`(?i)(authorization\\*["']?\s*[:=]\s*\[?\\*["']?(?:bearer|basic|token)\s+)[\w.~+/=-]+`),
-	regexp.MustCompile(`(?i)(\bbearer\s+)(?:[\w.~+/=-]{20,}|[a-z]*\d[\w.~+/=-]{7,})`),
-	regexp.MustCompile(`(?i)([?&](?:x-amz-signature|x-amz-security-token|x-goog-signature|sig)=)[^\s&"']+`),
-	regexp.MustCompile(`(?i)(--(?:[a-z-]+-)?(?:password|token|client-secret) )[^\s-]\S{5,}`),
-	// A quoted value, or one after "=", under a key that says what it is.
-	regexp.MustCompile(`(?i)((?:` + secretKey + `|\bauth)\\*["']?\s*[:=]\s*\\*["'])[^"'\\\n]{4,}`),
-	regexp.MustCompile(`(?i)(` + secretKey + `=)[^\s"'&,;\\$\[][^\s"'&,;\\]{3,}`),
-	// After ": " prose is likelier ("invalid token: expired"), so the value must look generated.
-	regexp.MustCompile(`(?i)((?:` + secretKey + `|\bauth)\s*[:=]\s+)(?:[\w+/=]{24,}\S*|[^\s"'\d\[]*\d[^\s"',;]*[a-z!=][^\s"',;]*|[a-z][^\s"',;]{4,}\d[^\s"',;]*)`),
-}
+// A span is the bytes text[start:end] of a secret.
+type span struct{ start, end int }
 
-// base64Line may be a line of a key's body, quoted without its header.
-var base64Line = regexp.MustCompile(`(?m)^[ \t]*[A-Za-z0-9+/]{60,}={0,2}[ \t\r]*$`)
+// after returns the span of a part of a text in the whole, given where the part starts.
+func (s span) after(offset int) span { return span{s.start + offset, s.end + offset} }
 
-// maskIfRandom tells base64, of which two letters in five are capitals, from a digest or a test's name.
-func maskIfRandom(line string) string {
-	word := strings.TrimSpace(line)
-	if capitals := len(word) - len(capital.ReplaceAllString(word, "")); capitals*4 < len(word) {
-		return line
-	}
-	return strings.Replace(line, word, Mask, 1)
-}
-
-var capital = regexp.MustCompile(`[A-Z]`)
-
-const secretKey = `(?:password|passwd|token|api[_-]?key|(?:secret|private|access)[_-]?(?:access[_-]?)?key|client[_-]?secret|_secret|key-data)`
-
-// hints holds a part of whatever any pattern matches, bar a key's body. Most text
-// has none of them, and is spared the patterns.
-var hints = []string{
-	"key", "token", "passw", "secret", "auth", "bearer", "@", "sig", "slack", "eyj", "ewo", "ls0t",
-	"ghp_", "gho_", "ghu_", "ghs_", "ghr_", "_pat_", "glpat", "akia", "asia", "xox", "sk-", "aiza", "ya29", "sha256~",
-}
-
-// String returns text with the credentials that it recognises masked, and with
-// them any of the given values, such as the program's own tokens.
+// String returns text with the credentials that it recognises masked, and with them
+// any of the given values, such as the program's own tokens. Each line stays a line.
 func String(text string, known ...string) string {
-	text = Known(text, known...)
-	text = base64Line.ReplaceAllStringFunc(text, maskIfRandom)
-	lower := strings.ToLower(text)
-	if !slices.ContainsFunc(hints, func(hint string) bool { return strings.Contains(lower, hint) }) {
-		return text
-	}
-	for _, pattern := range patterns {
-		text = pattern.ReplaceAllString(text, "${1}"+Mask+"${2}")
-	}
-	return text
+	return mask(text, slices.Concat(findKnown(text, known), findSecrets(text)))
 }
 
 // Known masks the given values alone, so it is safe on text that has a syntax of its own.
-func Known(text string, secrets ...string) string {
+func Known(text string, secrets ...string) string { return mask(text, findKnown(text, secrets)) }
+
+func findSecrets(text string) []span {
+	const shortest = len("pw=abc")
+	if len(text) < shortest {
+		return nil
+	}
+	lower := lowerASCII(text)
+	return slices.Concat(
+		findByRules(formats, text, lower), findBase64(text),
+		findLabelled(text, lower), findCookies(text, lower),
+		findByRules(commands, text, lower), findLiterals(text, lower), findInYAML(text, lower),
+	)
+}
+
+func findKnown(text string, secrets []string) []span {
+	var spans []span
 	for _, secret := range secrets {
-		if secret != "" {
-			text = strings.ReplaceAll(text, secret, Mask)
+		for from := 0; secret != ""; {
+			at := strings.Index(text[from:], secret)
+			if at < 0 {
+				break
+			}
+			spans = append(spans, span{from + at, from + at + len(secret)})
+			from += at + len(secret)
 		}
 	}
-	return text
+	return spans
+}
+
+// mask replaces the spans, which may overlap. A span over several lines becomes a [Mask] on each.
+func mask(text string, spans []span) string {
+	if len(spans) == 0 {
+		return text
+	}
+	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
+	var out strings.Builder
+	done := 0
+	for i := 0; i < len(spans); {
+		merged := spans[i]
+		for i++; i < len(spans) && spans[i].start <= merged.end; i++ {
+			merged.end = max(merged.end, spans[i].end)
+		}
+		out.WriteString(text[done:merged.start])
+		for line := range strings.Lines(text[merged.start:merged.end]) {
+			if content := strings.TrimSpace(line); content != "" {
+				line = strings.Replace(line, content, Mask, 1)
+			}
+			out.WriteString(line)
+		}
+		done = merged.end
+	}
+	out.WriteString(text[done:])
+	return out.String()
+}
+
+// lowerASCII is [strings.ToLower] for ASCII letters alone, so that offsets in its result hold in text too.
+func lowerASCII(text string) string {
+	lower := []byte(text)
+	for i, c := range lower {
+		if isUpper(c) {
+			lower[i] = c + 'a' - 'A'
+		}
+	}
+	return string(lower)
+}
+
+func containsAny(text string, parts []string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
+}
+
+func isUpper(c byte) bool        { return 'A' <= c && c <= 'Z' }
+func isLower(c byte) bool        { return 'a' <= c && c <= 'z' }
+func isDigit(c byte) bool        { return '0' <= c && c <= '9' }
+func isAlphanumeric(c byte) bool { return isUpper(c) || isLower(c) || isDigit(c) }
+
+// count returns how many of text's bytes are of a class.
+func count(text string, class func(byte) bool) int {
+	n := 0
+	for i := range len(text) {
+		if class(text[i]) {
+			n++
+		}
+	}
+	return n
+}
+
+// wordSet returns the set of the words in a list that is separated by white space.
+func wordSet(list string) map[string]bool {
+	set := map[string]bool{}
+	for word := range strings.FieldsSeq(list) {
+		set[word] = true
+	}
+	return set
 }

@@ -2,6 +2,7 @@ package redact
 
 import (
 	"reflect"
+	"strings"
 
 	"github.com/ci-analyser/ci-analyser/internal/logs"
 )
@@ -18,6 +19,10 @@ func walk(v reflect.Value, known []string) {
 	case reflect.Pointer:
 		walk(v.Elem(), known)
 	case reflect.Slice:
+		if lines, ok := reflect.TypeAssert[[]string](v); ok {
+			maskLines(lines, known)
+			return
+		}
 		for i := range v.Len() {
 			walk(v.Index(i), known)
 		}
@@ -27,5 +32,19 @@ func walk(v reflect.Value, known []string) {
 				walk(field, known)
 			}
 		}
+	}
+}
+
+// maskLines masks a list as one text, since it may be the lines around an error, with
+// a name on one and its value on the next.
+func maskLines(lines []string, known []string) {
+	for i, line := range lines {
+		lines[i] = logs.Plain(line)
+	}
+	masked := strings.Split(String(strings.Join(lines, "\n"), known...), "\n")
+	for i, line := range lines {
+		n := strings.Count(line, "\n") + 1
+		lines[i] = strings.Join(masked[:n], "\n")
+		masked = masked[n:]
 	}
 }
