@@ -338,11 +338,11 @@ func (s *search) isPartOfSystem(e edit) (string, *clue) {
 	var text string
 	switch image := s.roleName(e); {
 	case playsRole(image, s.system.Images):
-		text = failing + image + " is one of HyperShift's images."
+		text = failing + image + " is one of the images that make such clusters."
 	case e.inTemplate:
 		text = failing + "it edits a template for such clusters."
 	case isSystem(e.chart), e.pin == nil && slices.ContainsFunc(e.names, isSystem):
-		text = failing + "it edits HyperShift's settings."
+		text = failing + "it edits the settings of what makes such clusters."
 	default:
 		return "", nil
 	}
