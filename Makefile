@@ -1,9 +1,16 @@
-.PHONY: build test race lint bench fuzz
+.PHONY: build install test race lint bench fuzz
+
+# The tag leaves out gRPC, which the GCS client does not use here.
+build install: export CGO_ENABLED = 0
+TAGS = -tags disable_grpc_modules
 
 build:
-	CGO_ENABLED=0 go build -tags disable_grpc_modules -o bin/ci-analyser ./cmd/ci-analyser
+	go build $(TAGS) -o bin/ci-analyser ./cmd/ci-analyser
 
-# Needs only Go and git. Tests that need Chromium or Helm skip without them.
+install:
+	go install $(TAGS) ./cmd/ci-analyser
+
+# Needs only Go and git. Tests that need Chromium, Helm, SeaweedFS or a registry skip without them.
 test:
 	go test -timeout 20m ./...
 

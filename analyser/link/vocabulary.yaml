@@ -27,4 +27,5 @@ schema: [affinity, annotations, args, command, containers, data, digest, enabled
 
 # Words that say nothing in a phrase, without a plural's s.
 filler: [a, an, the, to, of, in, on, for, from, with, and, or, not, "no", is, be, by, at, as, it, go, pkg,
-  test, error, fail, failed, statu, should, after]
+  test, error, fail, failed, statu, should, after,
+  github, com, io, org, openshift, yaml, suite, serial, parallel, conformance]

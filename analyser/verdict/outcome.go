@@ -180,19 +180,19 @@ func (s streak) last() Run { return s.failures[len(s.failures)-1] }
 func streaks(job []Run) []streak {
 	var all []streak
 	var current streak
-	for _, r := range job {
+	for i, r := range job {
 		nothingYet := len(current.failures) == 0 && (current.before == nil || current.before.Outcome == Skipped)
 		switch {
 		case r.failedAlike():
 			current.failures = append(current.failures, r)
 		case r.passedTest():
 			if len(current.failures) > 0 {
-				current.after = &r
+				current.after = &job[i]
 				all = append(all, current)
 			}
-			current = streak{before: &r}
+			current = streak{before: &job[i]}
 		case r.Outcome == Skipped && nothingYet:
-			current.before = &r
+			current.before = &job[i]
 		}
 	}
 	if len(current.failures) > 0 {
