@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/ci-analyser/ci-analyser/internal/logs/lex"
 	"github.com/ci-analyser/ci-analyser/prow"
@@ -70,7 +71,7 @@ var aggregatedCounts = regexp.MustCompile(`Passed (\d+) times, failed (\d+) time
 func (a *sectionAnalysis) readAggregatedCounts() {
 	var counted *testRun
 	for _, s := range a.statements {
-		if !s.inFailedTest() {
+		if !s.inFailedTest() || s.test != counted && !strings.Contains(s.text, " times, failed ") {
 			continue
 		}
 		switch m := aggregatedCounts.FindStringSubmatch(s.text); {

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/ci-analyser/ci-analyser/prow"
 )
 
 // anyTime is a date and a time, as in "apply.20310304-041627.log" or "[Container] 2031/03/04 04:16:27".
@@ -38,13 +40,14 @@ func (b *build) attributeFailedLogs(failedStep string) {
 		if RoleOf(s.path) != FailedLog {
 			continue
 		}
-		moved := *s
-		if test, _ := folderOf(s.path); b.stepRunningAt(s.started, test) != "" {
-			moved.step = b.stepRunningAt(s.started, test)
-		} else if failedStep != "" && sharedName(s.path, b.outputOf(failedStep)) > 0 {
-			moved.step = failedStep
+		test, _ := folderOf(s.path)
+		step := b.stepRunningAt(s.started, test)
+		if step == "" && sharedName(s.path, b.outputOf(failedStep)) > 0 {
+			step = failedStep
 		}
-		b.sections[i] = &moved
+		attributed := *s // the caller's file stays as it is
+		attributed.step = cmp.Or(step, s.step)
+		b.sections[i] = &attributed
 	}
 }
 
@@ -85,36 +88,45 @@ func sharedName(file, text string) int {
 	return 0
 }
 
-// dumpNames are in the paths of files that record the state of what was tested, best first.
-var dumpNames = []string{".failed.log", "log-bundle", "hostedcluster", "must-gather", "dump", "events"}
+// dumpNames are in the names of files that record the state of what was tested, best first.
+var dumpNames = []string{"log-bundle", "hostedcluster", "must-gather", "dump", "events"}
 
-// artifactToOpen returns the file that is most likely to say more than a failure's key
-// lines, or "": one that the best of them names, or else a dump. The failed step's own
-// files come first, and the larger of two equals.
+// artifactToOpen returns the file that is most likely to say more than a failure's key lines, or "".
 func (b *build) artifactToOpen(f Failure) string {
 	var text string
 	for _, line := range atMost(3, f.Lines) {
 		text += line.Text + "\n"
 	}
-	var best string
-	var bestRank []int
-	for _, file := range b.listing {
-		lower := strings.ToLower(file.Name)
-		dump := slices.IndexFunc(dumpNames, func(name string) bool { return strings.Contains(path.Base(lower), name) })
+	unquoted := filter(b.listing, func(file prow.File) bool {
+		role := RoleOf(file.Name)
+		leads := len(f.Lines) > 0 && f.Lines[0].Path == file.Name
+		return role == Ignored || role == FailedLog && !leads
+	})
+	// Of two files that are equally likely, the larger has more to say.
+	slices.SortFunc(unquoted, func(x, y prow.File) int { return cmp.Or(cmp.Compare(y.Size, x.Size), strings.Compare(x.Name, y.Name)) })
+	own := filter(unquoted, func(file prow.File) bool { return StepOf(file.Name) == f.Step })
+
+	// First choice is the step's own file that the lines name most fully, and then its *.FAILED.log.
+	best, bestShared := "", 0
+	for _, file := range own {
 		shared := sharedName(file.Name, text)
-		isOwn := StepOf(file.Name) == f.Step
-		isQuoted := len(f.Lines) > 0 && f.Lines[0].Path == file.Name
-		isUseful := shared > 0 && isOwn || dump > 0 || dump == 0 && isOwn
-		if role := RoleOf(file.Name); role != Ignored && role != FailedLog || isQuoted || !isUseful {
-			continue
+		if RoleOf(file.Name) == FailedLog {
+			shared++
 		}
-		rank := []int{0, 0, -dump, int(file.Size)}
-		if isOwn {
-			rank[0], rank[1] = 1, shared
-		}
-		if cmp.Or(slices.Compare(rank, bestRank), strings.Compare(best, file.Name)) > 0 {
-			best, bestRank = file.Name, rank
+		if shared > bestShared {
+			best, bestShared = file.Name, shared
 		}
 	}
-	return best
+	return cmp.Or(best, firstDump(own), firstDump(unquoted))
+}
+
+func firstDump(files []prow.File) string {
+	for _, dumpName := range dumpNames {
+		for _, file := range files {
+			if strings.Contains(strings.ToLower(path.Base(file.Name)), dumpName) {
+				return file.Name
+			}
+		}
+	}
+	return ""
 }

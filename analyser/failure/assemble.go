@@ -226,7 +226,7 @@ func errorsOf(sections []*section) (lines []Line) {
 			continue
 		}
 		for _, c := range s.candidates {
-			isError := c.severity >= declaredError && !c.isDismissed
+			isError := c.severity >= declaredError && !c.isDismissed && !c.isRetried
 			isListed := slices.ContainsFunc(lines, func(line Line) bool { return line.Shape == c.Shape })
 			if isError && !isListed && len(lines) < maxErrors {
 				lines = append(lines, Line{Text: c.Text, Path: c.Path, Line: c.Line.Line, Shape: c.Shape})

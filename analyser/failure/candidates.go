@@ -25,9 +25,10 @@ const (
 // A candidate is a statement that could be a key line, with the facts that [features] score.
 type candidate struct {
 	Line
-	section     *section
-	sectionLine int // where the section has it, which Line need not say
-	shape       string
+	section *section
+	// sectionLine and lastSectionLine are where the section has it. Line may locate another copy.
+	sectionLine, lastSectionLine int
+	shape                        string
 
 	severity    severity
 	explanation explanation
@@ -39,6 +40,7 @@ type candidate struct {
 	linesToFailure int
 	afterFailure   bool // its test or its script had failed already
 	followsError   bool // it comes just after an error that says no less
+	isRetried      bool // the next statement says so
 	isFallback     bool // it is suspicious only for being the last that its test printed
 	// isDismissed means that a test which passed printed it, or that it was
 	// superseded. That overrules a copy of it seen with less around it.
@@ -138,6 +140,10 @@ func (a *sectionAnalysis) assess(i int, point *failurePoint, afterFailure bool) 
 	case !s.isListItem(): // a list has no meaningful order, so its items share a place
 		c.linesToFailure = max(point.line-a.lines[s.to-1].number, 0)
 	}
+	if i+1 < len(a.statements) {
+		next := a.statements[i+1]
+		c.isRetried = next.number <= a.lines[s.to-1].number+burstLines && lex.ContainsAny(next.search.lower, "retry", "trying again")
+	}
 	isRemote := !c.inFailedTest && (c.afterFailure || c.linesToFailure > reach)
 	c.Guess = c.severity < trouble || isRemote && c.severity < message
 	return c
@@ -175,6 +181,7 @@ func (a *sectionAnalysis) describe(c *candidate, i int) {
 	c.Text = shorten(s.text, maxText, causeAt)
 	c.Path = a.section.path
 	c.sectionLine = a.fileLine(s.number)
+	c.lastSectionLine = a.fileLine(a.lines[s.to-1].number)
 	c.Line.Line = c.sectionLine
 	if c.inFailedTest {
 		c.Test = s.test.name
@@ -207,7 +214,11 @@ func (a *sectionAnalysis) findLastProgress(c *candidate, i int) {
 		}
 		isOtherTest := timeout.test != nil && s.test != timeout.test
 		isProgress := !s.isNoise || lex.HasAnyPrefix(s.text, "STEP: ", "started: ", "+ ", "TASK [", "=== RUN")
-		if isOtherTest || !isProgress || a.rules.severityOf(s, false) >= declaredError {
+		isTestName := c.Test != "" && strings.Contains(c.Test, s.text)
+		if isOtherTest || isTestName {
+			continue
+		}
+		if !isProgress || a.rules.severityOf(s, false) >= declaredError {
 			continue
 		}
 		c.lastProgress = &Line{Text: shorten(s.text, maxText/4, 0), Path: c.Path, Line: a.fileLine(s.number), Test: c.Test}

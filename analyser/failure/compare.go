@@ -58,6 +58,9 @@ func (f Failure) withLines(lines []Line) Failure {
 		}
 	}
 	f.Tests = appendNew(tests, f.Tests...)
+	if len(f.Lines) > 0 && f.Lines[0].Shape != lines[0].Shape {
+		f.LastProgress, f.SilentFor = nil, 0 // they were about the line that led before
+	}
 	f.Lines = lines
 	f.Generic = len(lines) == 0 || lines[0].Generic || lines[0].Guess
 	return f

@@ -138,7 +138,8 @@ func (l *Log) handleSummaryLine(line logLine) bool {
 		l.nameLostStep(line)
 	}
 	opensSummary := lex.HasAnyPrefix(line.text, "* could not run steps", "error: could not run steps")
-	if !opensSummary && l.open.source == fromOutput {
+	inSummary := opensSummary || l.open.source != fromOutput
+	if !inSummary || !lex.ContainsAny(line.text, `" pod "`, "could not run steps") {
 		return false
 	}
 	text := line.text

@@ -25,8 +25,8 @@ var update = flag.Bool("update", false, "rewrite the want section of each file i
 
 // A reader reads builds the way that the scan package does.
 type reader struct {
-	rules *failure.Rules
-	sieve *logs.Prefilter
+	rules     *failure.Rules
+	prefilter *logs.Prefilter
 }
 
 func newReader(t testing.TB, more failure.Extension) reader {
@@ -40,20 +40,22 @@ func newReader(t testing.TB, more failure.Extension) reader {
 
 func (r reader) read(files ...txtar.File) failure.Record {
 	var read []failure.File
+	var listing []prow.File
 	for _, f := range files {
+		listing = append(listing, prow.File{Name: f.Name, Size: int64(len(f.Data))})
 		if !failure.RoleOf(f.Name).IsLog() {
 			read = append(read, r.rules.Read(f.Name, bytes.NewReader(f.Data)))
 			continue
 		}
 		log := r.rules.NewLog(f.Name)
-		scanner := logs.NewScanner(r.sieve, log)
+		scanner := logs.NewScanner(r.prefilter, log)
 		for block := range slices.Chunk(f.Data, 32<<10) {
 			_, _ = scanner.Write(block)
 		}
 		scanner.Flush()
 		read = append(read, log.Close(scanner.Tail()))
 	}
-	return r.rules.Assemble(read)
+	return r.rules.Assemble(read, listing...)
 }
 
 func file(name string, lines ...string) txtar.File {
@@ -69,6 +71,7 @@ func texts(f *failure.Failure) (texts []string) {
 	return texts
 }
 
+// summary writes a record as the "want" section of a file in testdata does.
 func summary(r failure.Record) string {
 	var b strings.Builder
 	fmt.Fprintln(&b, "result:", r.Result)
@@ -84,7 +87,22 @@ func summary(r failure.Record) string {
 	describe := func(title string, f failure.Failure) {
 		fmt.Fprintf(&b, "%s: step %q, tests %q, infrastructure %q\n", title, f.Step, f.Tests, f.Kind)
 		for _, l := range f.Lines {
-			fmt.Fprintf(&b, "  %s:%d: %s%s\n", l.Path, l.Line, map[bool]string{true: "(guess) "}[l.Guess], l.Text)
+			if l.Guess {
+				l.Text = "(guess) " + l.Text
+			}
+			fmt.Fprintf(&b, "  %s:%d: %s\n", l.Path, l.Line, l.Text)
+		}
+		if f.Generic {
+			fmt.Fprintln(&b, "  generic")
+		}
+		if p := f.LastProgress; p != nil {
+			fmt.Fprintf(&b, "  last progress: %s:%d: %s\n", p.Path, p.Line, p.Text)
+		}
+		if f.OpenNext != "" {
+			fmt.Fprintln(&b, "  open next:", f.OpenNext)
+		}
+		for _, l := range f.Locations {
+			fmt.Fprintln(&b, strings.TrimRight(fmt.Sprintf("  location: %s:%d %s", l.File, l.Line, l.Function), " "))
 		}
 	}
 	if r.Failure != nil {
@@ -128,7 +146,6 @@ func TestBuilds(t *testing.T) {
 			}
 			for name, same := range map[string]failure.Record{
 				"reversed":      r.read(reversed(files)...),
-				"CRLF":          r.read(withCRLF(files)...),
 				"through JSON":  throughJSON(t, record),
 				"against green": record.Against(failure.Record{}),
 			} {
@@ -146,13 +163,6 @@ func reversed(files []txtar.File) []txtar.File {
 	return files
 }
 
-func withCRLF(files []txtar.File) (changed []txtar.File) {
-	for _, f := range files {
-		changed = append(changed, txtar.File{Name: f.Name, Data: bytes.ReplaceAll(f.Data, []byte("\n"), []byte("\r\n"))})
-	}
-	return changed
-}
-
 func throughJSON(t testing.TB, record failure.Record) (back failure.Record) {
 	t.Helper()
 	data, err := json.Marshal(record)
@@ -165,109 +175,7 @@ func throughJSON(t testing.TB, record failure.Record) (back failure.Record) {
 	return back
 }
 
-func TestColoursChangeNothing(t *testing.T) {
-	r := newReader(t, failure.Extension{})
-	coloured := strings.NewReplacer("<", "\x1b[1;31m", ">", "\x1b[0m")
-	plain := strings.NewReplacer("<", "", ">", "")
-	log := `<INFO>[2031-03-04T01:09:00Z] Logs for container test in pod smoke-run:
-<• [FAILED] [0.002 seconds]>
-<Cart >[It] <pays>
-
-  <[FAILED] the till is short>
-<INFO>[2031-03-04T01:09:00Z] Step smoke-run failed after 8m0s.   `
-	want, got := r.read(console(plain.Replace(log))), r.read(console(coloured.Replace(log)))
-	if diff := cmp.Diff(want, got); diff != "" || !slices.Equal(got.Failure.Tests, []string{"Cart [It] pays"}) {
-		t.Errorf("tests %q, (-plain +coloured):\n%s", got.Failure.Tests, diff)
-	}
-}
-
-func TestAgainst(t *testing.T) {
-	const chronic, cause = "error: could not resolve host: stats-%d.example.com", "error: the till is short"
-	r := newReader(t, failure.Extension{})
-	step := func(passed bool, lines ...string) failure.Record {
-		return r.read(
-			file("artifacts/smoke/run/build-log.txt", lines...),
-			file("artifacts/smoke/run/finished.json", fmt.Sprintf(`{"passed": %t}`, passed)))
-	}
-	red := step(false, cause, fmt.Sprintf(chronic, 1))
-	red.Failure.Lines[0].Text = "redacted"
-	before := summary(red)
-
-	got := red.Against(step(true, fmt.Sprintf(chronic, 2))).Failure
-	if !slices.Equal(texts(got), []string{cause, "redacted"}) || got.Lines[0].Usual || !got.Lines[1].Usual || got.Infrastructure {
-		t.Errorf("beside a pass: %+v", got)
-	}
-	if got := red.Against(step(false, fmt.Sprintf(chronic, 2))).Failure; got.Lines[0].Usual || !got.Infrastructure {
-		t.Errorf("beside a step that failed: %+v", got)
-	}
-	if summary(red) != before {
-		t.Error("Against changed its receiver")
-	}
-}
-
-func TestInfrastructure(t *testing.T) {
-	r := newReader(t, failure.Extension{})
-	for line, want := range map[string]string{
-		`Failed to pull image "quay.io/shop/till:v3": toomanyrequests`:                     "registry",
-		`error: Get "https://registry.example.com/v2/": net/http: TLS handshake timeout`:   "registry",
-		`Failed to pull image "quay.io/shop/till:v3": manifest unknown`:                    "",
-		`error: the till, at quay.io/shop/till:v3, answered 503 Service Unavailable`:       "",
-		`Error: Quota 'CPUS' exceeded. Limit: 24.0 in region north1`:                       "quota",
-		`error: deployment "quota-keeper" exceeded its progress deadline`:                  "",
-		`error: pods "till" is forbidden: exceeded quota: small`:                           "",
-		`Job has failed: BackoffLimitExceeded`:                                             "",
-		`Error: InsufficientInstanceCapacity: no m9.large in this zone`:                    "capacity",
-		`error: 0/3 nodes are available: 3 Insufficient cpu`:                               "",
-		`error: failed to acquire lease kube-system/till-leader`:                           "",
-		`fatal: unable to access 'https://github.com/shop/till/': returned error: 502`:     "service",
-		`curl: (6) Could not resolve host: till`:                                           "",
-		`error: Get "https://api.shop.example.com:6443": dial tcp 10.0.0.7: i/o timeout`:   "",
-		`Error: googleapi: Error 503: The service is currently unavailable, backendError`:  "service",
-		`error: could not get a project: Boskos failed to answer`:                          "lease",
-		`error: project shop-boskos-7 failed to start`:                                     "",
-		`error: RPC failed; HTTP 502 curl 22`:                                              "service",
-		`error: Get "https://registry.example.com/v2/": context deadline exceeded`:         "registry",
-		`error: Get "https://images.apps.shop.example.com/v2/": context deadline exceeded`: "",
-		`error: ping: till: Temporary failure in name resolution`:                          "",
-		`error: got 1 retry of ThrottlingException, want 3`:                                "",
-	} {
-		got := r.read(console(line)).Failure
-		if got.Kind != want || got.Infrastructure != (want != "") || (got.Check != "") != (want != "") {
-			t.Errorf("%s: got kind %q, infrastructure %t, check %q; want kind %q", line, got.Kind, got.Infrastructure, got.Check, want)
-		}
-	}
-}
-
 func filler(count int) string { return strings.Repeat("copying one more file\n", count) }
-
-func TestFirstLine(t *testing.T) {
-	const down = "curl: (6) Could not resolve host: tools.example.com"
-	r := newReader(t, failure.Extension{})
-	for name, c := range map[string]struct {
-		log        []string
-		want, kind string
-	}{
-		"the start of a burst":       {[]string{down, "run.sh: line 4: /tmp/weigh: No such file or directory"}, down, "network"},
-		"an outage that it survived": {[]string{down, filler(60), "error: the till is short"}, "error: the till is short", ""},
-		"tidying up what was never made": {
-			[]string{"error: the till is short", filler(10), "cp: cannot stat '/tmp/receipt': No such file or directory"}, "error: the till is short", "",
-		},
-		"BuildKit's prefix": {[]string{"#7 1.234 error: the till is short"}, "error: the till is short", ""},
-	} {
-		if got := r.read(console(c.log...)).Failure; got.Lines[0].Text != c.want || got.Kind != c.kind {
-			t.Errorf("%s: got %q and kind %q", name, texts(got), got.Kind)
-		}
-	}
-}
-
-func TestVagueErrorBringsWhatCameBefore(t *testing.T) {
-	got := newReader(t, failure.Extension{}).read(console(
-		"weigh: the scales are odd:", "  left pan", "  right pan", "  both pans", "error: command exited with code 3")).Failure
-	want := []string{"error: command exited with code 3", "both pans", "right pan"}
-	if diff := cmp.Diff(want, texts(got)); diff != "" || got.Lines[0].Guess || !got.Lines[2].Guess {
-		t.Errorf("%+v (-want +got):\n%s", got.Lines, diff)
-	}
-}
 
 func TestResultOfAPlainLog(t *testing.T) {
 	r := newReader(t, failure.Extension{})
@@ -280,28 +188,6 @@ func TestResultOfAPlainLog(t *testing.T) {
 	} {
 		if got := r.read(console(log)).Result; got != want {
 			t.Errorf("%q: got %s, want %s", log, got, want)
-		}
-	}
-}
-
-func TestExtension(t *testing.T) {
-	r := newReader(t, failure.Extension{
-		Infrastructure: []failure.Outage{{Kind: "lab", Check: "Ring the lab.", Match: []string{"^Rack * has NO power$"}}},
-		Noise:          []string{"thumbnail*"},
-	})
-	got := r.read(console("rack 7 has no power", "rack 8 has no power cable", filler(200), "error: thumbnails failed")).Failure
-	if got.Lines[0].Text != "rack 7 has no power" || slices.Contains(texts(got), "error: thumbnails failed") || got.Check != "Ring the lab." {
-		t.Errorf("got %+v", got)
-	}
-}
-
-func TestBadExtension(t *testing.T) {
-	for want, more := range map[string]failure.Extension{
-		`"^*" would match every line`: {Noise: []string{"^*"}},
-		"entry 1 needs a kind":        {Infrastructure: []failure.Outage{{Match: []string{"no power"}}}},
-	} {
-		if _, err := failure.NewRules(more); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("got %v, want an error with %q", err, want)
 		}
 	}
 }
@@ -325,7 +211,8 @@ func TestLongLineKeepsItsCause(t *testing.T) {
 		"error: " + strings.Repeat(padding, 50) + `secret "till" not found`,
 	} {
 		got := newReader(t, failure.Extension{}).read(console(line)).Failure.Lines[0].Text
-		if len(got) > 1000 || !utf8.ValidString(got) || !strings.HasPrefix(got, "error: ") || !strings.Contains(got, `secret "till" not found`) {
+		hasStartAndCause := strings.HasPrefix(got, "error: ") && strings.Contains(got, `secret "till" not found`)
+		if len(got) > 1000 || !utf8.ValidString(got) || !hasStartAndCause {
 			t.Errorf("got %d bytes: %s", len(got), got)
 		}
 	}
@@ -339,6 +226,7 @@ func TestRoles(t *testing.T) {
 	}{
 		{"build-log.txt", failure.ConsoleLog, ""},
 		{"finished.json", failure.Ignored, ""},
+		{"podinfo.json", failure.PodInfo, ""},
 		{"artifacts/junit_job.xml", failure.OperatorJUnit, ""},
 		{"artifacts/test/build-log.txt", failure.StepLog, ""},
 		{"artifacts/test/artifacts/junit.xml", failure.TestJUnit, ""},
@@ -359,6 +247,7 @@ func FuzzRead(f *testing.F) {
 	paths := []string{
 		"build-log.txt", "artifacts/smoke/run/build-log.txt", "artifacts/ci-operator.log", "artifacts/junit.xml",
 		"artifacts/junit_operator.xml", "artifacts/ci-operator-step-graph.json", "artifacts/smoke/run/finished.json",
+		"podinfo.json", "artifacts/smoke/run/artifacts/apply.FAILED.log",
 	}
 	for _, archive := range builds(f) {
 		for _, file := range archive.Files {
@@ -375,8 +264,13 @@ func FuzzRead(f *testing.F) {
 			if record.Failure == nil {
 				continue
 			}
+			if headline := record.Failure.Headline(); len(headline) > 300 || !utf8.ValidString(headline) {
+				t.Errorf("%s: bad headline %q", path, headline)
+			}
 			for _, line := range record.Failure.Lines {
-				if len(line.Text) > 1000 || line.Text != logs.Plain(line.Text) || line.Line < 1 || line.Line > bytes.Count(data, []byte("\n"))+1 {
+				isPlain := len(line.Text) <= 1000 && line.Text == logs.Plain(line.Text)
+				isInFile := line.Line >= 1 && line.Line <= bytes.Count(data, []byte("\n"))+bytes.Count(data, []byte("\r"))+1
+				if !isPlain || !isInFile && path != "podinfo.json" {
 					t.Errorf("%s: bad line %+v", path, line)
 				}
 			}

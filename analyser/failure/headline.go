@@ -43,7 +43,7 @@ func (f Failure) Headline() string {
 	}
 	text := f.Lines[0].Text
 	if m := failingCondition.FindStringSubmatch(text); m != nil {
-		text = m[1] + " (" + m[2] + "): " + m[3]
+		text = m[1] + "/" + m[2] + ": " + m[3]
 	}
 	return shorten(cmp.Or(withoutBoilerplate(text), text), maxHeadline, 0)
 }

@@ -1,7 +1,9 @@
 package failure
 
 import (
+	"bufio"
 	"cmp"
+	"errors"
 	"io"
 	"regexp"
 	"strings"
@@ -16,6 +18,79 @@ const (
 	// maxPendingText is how many bytes of failures' text are held until it is known whether a retry passed.
 	maxPendingText = 16 << 20
 )
+
+// A testCase is a JUnit <testcase>.
+type testCase struct {
+	id        caseID
+	informing bool // its failure does not fail its suite
+	skipped   bool
+	failure   *element
+}
+
+// A caseID is the same for every attempt at one test.
+type caseID struct {
+	suite       int
+	class, name string
+}
+
+// eachCase calls visit for every case that can be read, and for a failure that is cut off.
+func eachCase(in io.Reader, visit func(testCase)) error {
+	s := &xmlScanner{in: bufio.NewReaderSize(in, 32<<10)}
+	suites, openSuites := 0, 0
+	isEmpty := true
+	for {
+		t, err := s.nextTag(discard)
+		if errors.Is(err, io.EOF) && openSuites == 0 && !isEmpty {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		isEmpty = false
+		switch t.name() {
+		case "testsuites", "testsuite":
+			suites++
+			if !t.isSelfClosing() {
+				openSuites++
+			}
+		case "/testsuites", "/testsuite":
+			openSuites--
+		case "testcase":
+			c, err := s.readCase(t, suites)
+			if err == nil || c.failure != nil {
+				visit(c)
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+}
+
+func (s *xmlScanner) readCase(start tag, suite int) (c testCase, err error) {
+	attributes := start.attributes()
+	c.id = caseID{suite, attributes["classname"], attributes["name"]}
+	c.informing = attributes["lifecycle"] == "informing"
+	for done := start.isSelfClosing(); !done && err == nil; {
+		var t tag
+		t, err = s.nextTag(discard)
+		switch name := t.name(); {
+		case err != nil, name == "/testcase":
+			done = true
+		case name == "skipped":
+			c.skipped = true
+		case name == "failure", name == "error" && c.failure == nil:
+			c.failure, err = s.readElement(t)
+		case name == "system-out" && c.failure != nil && c.failure.saysNothing():
+			c.failure, err = s.readElement(t)
+		}
+	}
+	return c, err
+}
+
+// saysNothing reports whether a failure has no text, and at most a word such as "Failed" for a message.
+func (e *element) saysNothing() bool {
+	return strings.TrimSpace(e.text) == "" && len(strings.Fields(e.message)) < 2
+}
 
 // readTestJUnit reads a test runner's report. A test that both failed and passed was retried, and counts as passed.
 func (r *Rules) readTestJUnit(f *File, in io.Reader) error {

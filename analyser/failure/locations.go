@@ -20,6 +20,7 @@ const (
 type printedLocation struct {
 	Location
 	fileLine int
+	isFrame  bool // its line is part of a stack trace, or says where an assertion is
 }
 
 var (
@@ -53,7 +54,8 @@ func (a *sectionAnalysis) locations() (found []printedLocation) {
 		if i > 0 && onlyLocation.MatchString(line.text) {
 			location.Function = goFunctionIn(a.lines[i-1].text)
 		}
-		found = append(found, printedLocation{location, a.fileLine(line.number)})
+		inTrace := isFrame(line.text) || lex.HasAnyPrefix(line.text, `File "`, "In [")
+		found = append(found, printedLocation{location, a.fileLine(line.number), inTrace})
 	}
 	return found
 }
@@ -82,18 +84,18 @@ func chooseLocations(sections []*section, keyLines []*candidate, tests *testSet)
 	}
 	for _, c := range filter(keyLines, func(c *candidate) bool { return !c.Guess }) {
 		for _, l := range c.section.locations {
-			distance := l.fileLine - c.sectionLine
-			isNear := -traceLines <= distance && distance <= traceLines
-			isFrame := l.Function != "" || distance > 0 && strings.Contains(l.File, "/")
-			isOwn := distance == 0 || distance > 0 && strings.Contains(c.Text, l.File)
-			if isNear && (isOwn || isFrame) {
+			isOwn := c.sectionLine <= l.fileLine && l.fileLine <= c.lastSectionLine
+			isNear := c.sectionLine-traceLines <= l.fileLine && l.fileLine <= c.lastSectionLine+traceLines
+			sameTest := SameTest(l.Test, c.Test)
+			if sameTest && (isOwn || isNear && l.isFrame) {
 				add(l.Location)
 			}
 		}
 	}
 	for _, s := range sections {
 		for _, l := range s.locations {
-			if l.Test != "" && strings.Contains(strings.ToLower(l.File), "test") && len(chosen) < maxLocations {
+			isTestSource := l.Test != "" && strings.Contains(strings.ToLower(l.File), "test")
+			if isTestSource && len(chosen) < maxLocations {
 				add(l.Location)
 			}
 		}

@@ -74,7 +74,7 @@ func (f *File) readFinished(in io.Reader) error {
 // podStatus is the part of the status of the job's pod that says why it did not run to its end.
 type podStatus struct {
 	Reason, Message       string
-	Conditions            []struct{ Reason, Message string }
+	Conditions            []struct{ Type, Status, Reason, Message string }
 	InitContainerStatuses []containerStatus
 	ContainerStatuses     []containerStatus
 }
@@ -114,6 +114,8 @@ func (s podStatus) problems() (problems []string) {
 	for _, c := range s.Conditions {
 		if c.Reason == "Unschedulable" {
 			add("The job's pod has not been scheduled: %s", c.Message)
+		} else if c.Type == "DisruptionTarget" && c.Status == "True" && s.Reason == "" {
+			add("The job's pod was evicted with reason %s: %s", c.Reason, c.Message)
 		}
 	}
 	for i, c := range slices.Concat(s.InitContainerStatuses, s.ContainerStatuses) {

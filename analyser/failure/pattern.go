@@ -125,9 +125,10 @@ func (s *pairSet) add(text string) {
 }
 
 func (s *pairSet) includes(other *pairSet) bool {
-	var missing uint64
 	for i := range s {
-		missing |= other[i] &^ s[i]
+		if other[i]&^s[i] != 0 {
+			return false
+		}
 	}
-	return missing == 0
+	return true
 }

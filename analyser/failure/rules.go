@@ -58,6 +58,8 @@ type Outage struct {
 	Match  []string `yaml:"match,omitempty"`
 	With   []string `yaml:"with,omitempty"`
 	Unless []string `yaml:"unless,omitempty"`
+	// ServerError also asks that the line reports an HTTP status of 429 or 5xx.
+	ServerError bool `yaml:"server_error,omitempty"`
 	// PublicHost also asks that the line names a public host, such as "get.example.com".
 	PublicHost bool `yaml:"public_host,omitempty"`
 	// NotInAssertion leaves out a test's failure message, which is about the product under test.
@@ -155,6 +157,10 @@ func (e Extension) literals() (literals []string) {
 // Literals returns the strings that mark the lines which a [Log] needs, for [logs.NewPrefilter].
 func (r *Rules) Literals() []string { return slices.Clone(r.literals) }
 
+// serverError is an HTTP status of 429 or 5xx, by its number or by its name.
+var serverError = regexp.MustCompile(`(?:status|code|error|http\S*|response|returned|answered)\W{1,4}(?:50[0-4]|429)\b|` +
+	`too many requests|internal server error|bad gateway|service unavailable|gateway time-?out`)
+
 // publicHost is a host name of two or three labels, with no port. What a job
 // deploys has a longer name, such as "api.ci-x7k2p.example.com", or a local one.
 var publicHost = regexp.MustCompile(`(?:://|(?:lookup|host:?|resolve|enotfound|connect\w* to) ['"]?)(?:[a-z0-9-]+\.){1,2}(?:com|org|net|io|dev|sh|co|app|cloud)(?::443)?(?:$|[^\w.:-]|:\D)`)
@@ -173,6 +179,9 @@ func (r *Rules) outageIn(s *statement, fromOperator bool) *outage {
 
 func (o *outage) isShownBy(s *statement) bool {
 	if !o.match.match(s.search) || o.NotInAssertion && s.isAssertion() {
+		return false
+	}
+	if o.ServerError && !serverError.MatchString(s.search.lower) {
 		return false
 	}
 	if o.PublicHost && !publicHost.MatchString(s.search.lower) {

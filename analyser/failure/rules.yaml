@@ -50,18 +50,14 @@ infrastructure:
   # Another service's 5xx or 429. An answer that a test asserts on is the product's own.
   - kind: service
     check: The cloud's own API failed. Check its status page, then run the job again.
-    match: &server-error
-      ["googleapi: error 50*", "status: 50*", "status 50*", "statuscode: 50*", "statuscode=50*", "code 50*", "code: 50*",
-       "error: 50*", "error 50*", "http 50*", "response 50*", "returned 50*", "status: 429", "status 429", "statuscode: 429",
-       "statuscode=429", "code 429", "code: 429", "error: 429", "error 429", "http 429", "response 429", "returned 429",
-       too many requests, 500 internal server error, bad gateway, service unavailable, gateway timeout, gateway time-out]
-    with: &cloud-sdk
+    server_error: true
+    match: &cloud-sdk
       ["operation error *https response error", "an error occurred (*) when calling the * operation", "googleapi: error",
        "status code: *, request id:", "response *error code:", "statuscode=*code=\"*", "error: (gcloud.*)*httperror"]
   - kind: service
     check: &service-failed A service that the job depends on failed. Check its status page, then run the job again.
-    match: *server-error
-    with: &well-known-services
+    server_error: true
+    match: &well-known-services
       ["https://github.com", "https://api.github.com", githubusercontent.com, "/@v/", "verifying module", "verifying go.mod", "https://go.dev",
        "https://*.googleapis.com", "https://*.amazonaws.com", management.azure.com, "*.whl", "/-/*.tgz", "^npm err*http*",
        registry.terraform.io, releases.hashicorp.com, galaxy.ansible.com, mirror.openshift.com, dl.k8s.io, get.helm.sh,
@@ -69,14 +65,15 @@ infrastructure:
     unless: &own-hosts [.svc, .local, localhost, 127.0.0.1, .apps., .elb., .execute-api., eks.amazonaws.com, "runbook*"]
   - kind: service
     check: *service-failed
-    match: *server-error
+    server_error: true
+    match: ["http*"]
     public_host: true
     not_in_assertion: true
     unless: *own-hosts
   - kind: service
     check: *service-failed
-    match: *server-error
-    with: ["download*", "upload*", "publish*"]
+    server_error: true
+    match: ["download*", "upload*", "publish*"]
     not_in_assertion: true
     unless: *own-hosts
 
@@ -473,6 +470,7 @@ summaries:
   - due to previous
   - "the build * failed after"
   - "build error: "
+  - "^init container * cloning the appropriate refs failed"
 
 assertions: [expected, expecting, want, wanted, got, should, mismatch, not equal, assert*, "error trace:", unexpected error, timed out after]
 

@@ -87,7 +87,7 @@ func (s *section) isUnattributed() bool { return s.step == "" && s.source == fro
 
 // sectionLiterals are in those lines that handleLine acts on which have none of the troubleLiterals.
 var sectionLiterals = []string{
-	"[TIMEDOUT]", "Traceback (", "DATA RACE", "potentially sensitive", "_test.go:", "Assertion",
+	"[TIMEDOUT]", "Traceback (", "DATA RACE", "potentially sensitive", "_test.go:", "Assertion", "retrying",
 	"exit ", "EXIT_VALUE=", "exited with", "non-zero code",
 }
 

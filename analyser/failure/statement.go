@@ -24,7 +24,7 @@ type statement struct {
 	from, to int         // the range of the section's kept lines that it covers
 	// isMessage means that a test or a tool failed with it.
 	isMessage bool
-	// isTestHeading means that it starts with a failedTestHeading.
+	// isTestHeading means that it starts by announcing a failed test, as "1) test pays" does.
 	isTestHeading bool
 	isNoise       bool
 	// isSuperseded means that the log went on to withdraw it; see markSuperseded.
@@ -163,8 +163,9 @@ var (
 	dumpField = regexp.MustCompile(`^(?:"[^"]+": .*|\w+: .*[,{\[]|[\[\]{}(),|]+|<[^>]*0x\w+>: ?\{?)$`)
 	// messageField is a field of JSON or YAML that holds a message.
 	messageField = regexp.MustCompile(`^(?:"(?:msg|message|stderr|error)": "[^"]|(?:msg|stderr): (?:[^'"]|'[^']))`)
-	// failedTestHeading is how most other test runners announce a failed test, above its indented message.
-	failedTestHeading = regexp.MustCompile(`^(?:\[\w+\] +)?(?:\d+\) \S|[✗✖✘×●] |(?:FAIL|Failure|FAILED):? +\S|\S.* (?:\[FAIL\]|(?:\*\*\* )?FAILED(?: \*\*\*)?)$)`)
+	// failedTestStart and failedTestEnd are how most other runners announce a failed test, above its indented message.
+	failedTestStart = regexp.MustCompile(`^(?:\d+\) |[✗✖✘×●] |(?:FAIL|FAILED|Failure):? +)\S`)
+	failedTestEnd   = regexp.MustCompile(`\S +(?:\[FAIL\]|FAILED(?: \*\*\*)?)$`)
 )
 
 // statementsOf groups lines into statements.
@@ -185,7 +186,7 @@ func (r *Rules) statementAt(lines []logLine, from int) *statement {
 	first := lines[from]
 	s := &statement{logLine: first, from: from, to: from + 1}
 	s.setText(first.text)
-	s.isTestHeading = len(first.text) < maxText && failedTestHeading.MatchString(first.text)
+	s.isTestHeading = failedTestStart.MatchString(first.text) || announcesError(first.text) && failedTestEnd.MatchString(first.text)
 	var format messageFormat
 	if i := slices.IndexFunc(messageFormats, func(f messageFormat) bool { return lex.HasAnyPrefix(first.text, f.openers...) }); i >= 0 {
 		format = messageFormats[i]
@@ -278,10 +279,19 @@ func (r *Rules) join(lines []logLine) string {
 	return strings.Join(parts, " ")
 }
 
+// isFrame recognises a line that is only a place in source code, as those of a stack trace are.
+func isFrame(text string) bool {
+	if strings.Contains(text, ".go:") {
+		return onlyLocation.MatchString(text)
+	}
+	mayBeFrame := lex.HasAnyPrefix(text, "at ", "(", "...") || lex.ContainsAny(text, ":in ", "::")
+	return mayBeFrame && stackFrame.MatchString(text)
+}
+
 // isScaffolding recognises the lines of a message that only locate it or dump its data.
 func isScaffolding(text string) bool {
 	switch {
-	case text == "E", text == "occurred", onlyLocation.MatchString(text), stackFrame.MatchString(text):
+	case text == "E", text == "occurred", isFrame(text):
 		return true
 	case dumpField.MatchString(text):
 		return !lex.HasAnyPrefix(text, `"`) || !messageField.MatchString(text)

@@ -77,8 +77,8 @@ func TestKey(name string) string {
 // SameTest reports whether two names, from any builds or reports, are of one test.
 // Either may leave out containers, a class or tags that the other has.
 func SameTest(a, b string) bool {
-	if a == b {
-		return true
+	if a == b || a == "" || b == "" {
+		return a == b
 	}
 	// Only a name's beginning and its tags can be left out, so its last plain word is in the other.
 	words := a

@@ -3,6 +3,7 @@ package failure
 import (
 	"regexp"
 	"strings"
+	"unicode/utf8"
 )
 
 // A severity is how strongly a statement's words say that something is wrong.
@@ -88,14 +89,15 @@ func (r *Rules) explanationOf(s *statement) explanation {
 const maxWordsInSummary = 4
 
 // stockWords say nothing about which failure a line reports.
-var stockWords = regexp.MustCompile(`^(?:a|an|the|in|of|to|with|for|after|before|during|within|did|not|error|fatal|panic|failed|runtimeerror|` +
+var stockWords = regexp.MustCompile(`^(?:.|an|the|some|level|msg|in|of|to|with|for|after|before|during|within|did|not|error|fatal|panic|failed|runtimeerror|` +
 	`test|suite|spec|node|process|operation|pipeline|status|context|condition|finish|finished|complete|` +
-	`deadline|exceeded|timed|out|timeout|waiting|occurred|seconds|minutes|.*\d.*|)$`)
+	`deadline|exceeded|timed|out|timeout|waiting|occurred|seconds|minutes|.*\d.*)$`)
 
 // ownWords returns the distinct words of a text in lower case that are not stock words or numbers.
 func ownWords(lower string) (words []string) {
-	for field := range strings.FieldsSeq(lower) {
-		if word := strings.Trim(field, `.,:;!'"()[]=*`); len(words) <= maxWordsInSummary && !stockWords.MatchString(word) {
+	isSeparator := func(c rune) bool { return c < utf8.RuneSelf && !isWordByte(byte(c)) }
+	for word := range strings.FieldsFuncSeq(lower, isSeparator) {
+		if len(words) <= maxWordsInSummary && !stockWords.MatchString(word) {
 			words = appendNew(words, word)
 		}
 	}
@@ -117,5 +119,5 @@ func (r *Rules) isNoise(s *statement) bool {
 	if !hasLetters || isPath {
 		return true
 	}
-	return r.noise.match(s.search) || onlyLocation.MatchString(s.text) || stackFrame.MatchString(s.text)
+	return r.noise.match(s.search) || isFrame(s.text)
 }

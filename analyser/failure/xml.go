@@ -3,11 +3,10 @@ package failure
 import (
 	"bufio"
 	"bytes"
-	"errors"
 	"html"
-	"io"
-	"regexp"
 	"strings"
+
+	"github.com/ci-analyser/ci-analyser/internal/logs/lex"
 )
 
 // clipSize is how much is kept of the start of a tag or of an element's text, and at least how much of its end.
@@ -16,6 +15,7 @@ const clipSize = 256 << 10
 // A clip collects a text, and drops the middle of a long one.
 type clip struct {
 	head, tail   []byte
+	hasDropped   bool
 	droppedLines int
 }
 
@@ -24,12 +24,24 @@ func (c *clip) write(p []byte) {
 	c.head = append(c.head, p[:n]...)
 	c.tail = append(c.tail, p[n:]...)
 	if excess := len(c.tail) - clipSize; excess > clipSize {
+		c.hasDropped = true
 		c.droppedLines += bytes.Count(c.tail[:excess], []byte("\n"))
 		c.tail = c.tail[:copy(c.tail, c.tail[excess:])]
 	}
 }
 
-func (c *clip) String() string { return string(c.head) + string(c.tail) }
+func (c *clip) String() string {
+	if !c.hasDropped {
+		return string(c.head) + string(c.tail)
+	}
+	// Cutting at spaces splits neither a character nor a secret.
+	const spaces = " \t\n"
+	headEnd, tailStart := bytes.LastIndexAny(c.head, spaces)+1, bytes.IndexAny(c.tail, spaces)
+	if tailStart < 0 {
+		tailStart = len(c.tail)
+	}
+	return string(c.head[:headEnd]) + "…" + string(c.tail[tailStart:])
+}
 
 // An xmlScanner reads XML in constant memory. It stands in for encoding/xml, which holds
 // each text node whole and stops at the control characters that test runners write.
@@ -49,14 +61,25 @@ func (t tag) name() string {
 
 func (t tag) isSelfClosing() bool { return strings.HasSuffix(string(t), "/") }
 
-var attribute = regexp.MustCompile(`([\w:-]+)\s*=\s*(?:"([^"]*)"|'([^']*)')`)
-
+// attributes returns the values in `a x="1" y='2'` by their names.
 func (t tag) attributes() map[string]string {
 	values := map[string]string{}
-	for _, m := range attribute.FindAllStringSubmatch(string(t), 50) {
-		values[m[1]] = html.UnescapeString(m[2] + m[3])
+	for rest := string(t); rest != ""; {
+		before, after, _ := strings.Cut(rest, "=")
+		after = strings.TrimSpace(after)
+		if !lex.HasAnyPrefix(after, `"`, "'") {
+			break
+		}
+		var value string
+		value, rest, _ = strings.Cut(after[1:], after[:1])
+		values[lex.LastName(strings.TrimSpace(before))] = unescape(value)
 	}
 	return values
+}
+
+// unescape also restores the start of a colour, which Go's XML encoder replaces, so that it can be stripped.
+func unescape(text string) string {
+	return strings.ReplaceAll(html.UnescapeString(text), "\uFFFD[", "\x1b[")
 }
 
 // nextTag returns the next tag, and passes the text before it to write, still escaped.
@@ -69,7 +92,12 @@ func (s *xmlScanner) nextTag(write func([]byte)) (tag, error) {
 		switch next, _ := s.in.Peek(len("![CDATA[")); {
 		case string(next) == "![CDATA[":
 			_, _ = s.in.Discard(len(next)) // they have been peeked at
-			err = s.copyUntil("]]>", func(p []byte) { write(bytes.ReplaceAll(p, []byte("&"), []byte("&amp;"))) })
+			err = s.copyUntil("]]>", func(p []byte) {
+				if bytes.Contains(p, []byte("&")) {
+					p = bytes.ReplaceAll(p, []byte("&"), []byte("&amp;")) // so that unescaping leaves it as it is
+				}
+				write(p)
+			})
 		case bytes.HasPrefix(next, []byte("!--")):
 			err = s.copyUntil("-->", discard)
 		default:
@@ -145,7 +173,7 @@ func (s *xmlScanner) readElement(start tag) (*element, error) {
 		next, err = s.nextTag(text.write)
 		done = next.name() == "/"+start.name()
 	}
-	e.text = html.UnescapeString(text.String())
+	e.text = unescape(text.String())
 	e.lastLine = s.lines + 1
 	e.headLines = bytes.Count(text.head, []byte("\n"))
 	e.droppedLines = text.droppedLines
@@ -158,77 +186,4 @@ func (e *element) fileLine(number int) int {
 		number += e.droppedLines
 	}
 	return min(e.firstLine+number-1, e.lastLine)
-}
-
-// A testCase is a JUnit <testcase>.
-type testCase struct {
-	id        caseID
-	informing bool // its failure does not fail its suite
-	skipped   bool
-	failure   *element
-}
-
-// A caseID is the same for every attempt at one test.
-type caseID struct {
-	suite       int
-	class, name string
-}
-
-// eachCase calls visit for every case that can be read, and for a failure that is cut off.
-func eachCase(in io.Reader, visit func(testCase)) error {
-	s := &xmlScanner{in: bufio.NewReaderSize(in, 32<<10)}
-	suites, openSuites := 0, 0
-	isEmpty := true
-	for {
-		t, err := s.nextTag(discard)
-		if errors.Is(err, io.EOF) && openSuites == 0 && !isEmpty {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		isEmpty = false
-		switch t.name() {
-		case "testsuites", "testsuite":
-			suites++
-			if !t.isSelfClosing() {
-				openSuites++
-			}
-		case "/testsuites", "/testsuite":
-			openSuites--
-		case "testcase":
-			c, err := s.readCase(t, suites)
-			if err == nil || c.failure != nil {
-				visit(c)
-			}
-			if err != nil {
-				return err
-			}
-		}
-	}
-}
-
-func (s *xmlScanner) readCase(start tag, suite int) (c testCase, err error) {
-	attributes := start.attributes()
-	c.id = caseID{suite, attributes["classname"], attributes["name"]}
-	c.informing = attributes["lifecycle"] == "informing"
-	for done := start.isSelfClosing(); !done && err == nil; {
-		var t tag
-		t, err = s.nextTag(discard)
-		switch name := t.name(); {
-		case err != nil, name == "/testcase":
-			done = true
-		case name == "skipped":
-			c.skipped = true
-		case name == "failure", name == "error" && c.failure == nil:
-			c.failure, err = s.readElement(t)
-		case name == "system-out" && c.failure != nil && c.failure.saysNothing():
-			c.failure, err = s.readElement(t)
-		}
-	}
-	return c, err
-}
-
-// saysNothing reports whether a failure has no text, and at most a word such as "Failed" for a message.
-func (e *element) saysNothing() bool {
-	return strings.TrimSpace(e.text) == "" && len(strings.Fields(e.message)) < 2
 }
