@@ -93,9 +93,9 @@ var dumpNames = []string{"log-bundle", "hostedcluster", "must-gather", "dump", "
 
 // artifactToOpen returns the file that is most likely to say more than a failure's key lines, or "".
 func (b *build) artifactToOpen(f Failure) string {
-	var text string
+	var text strings.Builder
 	for _, line := range atMost(3, f.Lines) {
-		text += line.Text + "\n"
+		text.WriteString(line.Text + "\n")
 	}
 	unquoted := filter(b.listing, func(file prow.File) bool {
 		role := RoleOf(file.Name)
@@ -109,7 +109,7 @@ func (b *build) artifactToOpen(f Failure) string {
 	// First choice is the step's own file that the lines name most fully, and then its *.FAILED.log.
 	best, bestShared := "", 0
 	for _, file := range own {
-		shared := sharedName(file.Name, text)
+		shared := sharedName(file.Name, text.String())
 		if RoleOf(file.Name) == FailedLog {
 			shared++
 		}

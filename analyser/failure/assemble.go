@@ -99,7 +99,7 @@ func (b *build) failedSteps(result prow.Result) []stepInfo {
 		return !slices.ContainsFunc(all, func(other stepInfo) bool { return b.isPartOf(other.Name, s.Name) && !other.bestEffort })
 	})
 	blamed := filter(steps, func(s stepInfo) bool { return s.blamed })
-	steps = append(blamed, filter(steps, func(s stepInfo) bool { return !s.blamed })...)
+	steps = slices.Concat(blamed, filter(steps, func(s stepInfo) bool { return !s.blamed }))
 	slices.SortStableFunc(steps, func(x, y stepInfo) int { return b.priority(x) - b.priority(y) })
 	return steps
 }

@@ -41,7 +41,6 @@ type candidate struct {
 	afterFailure   bool // its test or its script had failed already
 	followsError   bool // it comes just after an error that says no less
 	isRetried      bool // the next statement says so
-	isFallback     bool // it is suspicious only for being the last that its test printed
 	// isDismissed means that a test which passed printed it, or that it was
 	// superseded. That overrules a copy of it seen with less around it.
 	isDismissed bool
@@ -130,13 +129,11 @@ func (a *sectionAnalysis) assess(i int, point *failurePoint, afterFailure bool) 
 		c.explanation = cause
 	}
 	c.severity = a.rules.severityOf(s, c.explanation == cause)
-	isLastOfGoTest := c.inFailedTest && point.statements == 0 && hasGoPosition(s.text)
 	switch {
 	case a.isOpeningSentence(i):
 		c.severity = max(c.severity, declaredError)
-	case isLastOfGoTest && c.severity == ordinary && !a.rules.recoveries.match(s.search):
+	case c.severity == ordinary && point.statements == 0 && a.isQuietGoTestLine(s):
 		c.severity = trouble // what a test passes to t.Error need not sound like it
-		c.isFallback = true
 	case !s.isListItem(): // a list has no meaningful order, so its items share a place
 		c.linesToFailure = max(point.line-a.lines[s.to-1].number, 0)
 	}
@@ -147,6 +144,17 @@ func (a *sectionAnalysis) assess(i int, point *failurePoint, afterFailure bool) 
 	isRemote := !c.inFailedTest && (c.afterFailure || c.linesToFailure > reach)
 	c.Guess = c.severity < trouble || isRemote && c.severity < message
 	return c
+}
+
+// isQuietGoTestLine reports whether a failed Go test logged s, and nothing that sounds like trouble.
+func (a *sectionAnalysis) isQuietGoTestLine(s *statement) bool {
+	if !s.inFailedTest() || !hasGoPosition(s.text) || a.rules.recoveries.match(s.search) {
+		return false
+	}
+	return !slices.ContainsFunc(a.statements, func(other *statement) bool {
+		isNews := !other.isNoise && !other.isSuperseded
+		return other.test == s.test && isNews && a.rules.severityOf(other, false) >= trouble
+	})
 }
 
 // isOpeningSentence reports whether the ith statement begins a text that is a

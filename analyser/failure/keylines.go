@@ -142,7 +142,7 @@ func betterCopy(held, c *candidate) *candidate {
 func withoutTestChatter(candidates []*candidate, tests *testSet) []*candidate {
 	worst := map[string]severity{}
 	for _, c := range candidates {
-		if c.Test != "" && !c.isFallback {
+		if c.Test != "" {
 			worst[c.Test] = max(worst[c.Test], c.severity)
 		}
 	}
@@ -154,7 +154,7 @@ func withoutTestChatter(candidates []*candidate, tests *testSet) []*candidate {
 			isJustBefore := !c.afterFailure && c.linesToFailure <= leadInLines && !c.Guess
 			return isJustBefore && (c.explanation == cause || c.severity == declaredError)
 		}
-		return worst[c.Test] < trouble || !c.isFallback && !c.Guess
+		return worst[c.Test] < trouble || !c.Guess
 	})
 }
 
