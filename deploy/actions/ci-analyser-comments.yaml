@@ -3,7 +3,7 @@ name: ci-analyser comments
 
 on:
   issue_comment:
-    types: [created]
+    types: [created, edited]
 
 permissions:
   contents: read # to write: write
@@ -39,9 +39,21 @@ jobs:
         with:
           go-version-file: .ci-analyser/go.mod
           cache-dependency-path: .ci-analyser/go.sum
-      - run: go install -C .ci-analyser ./cmd/ci-analyser
+      - run: go install -C .ci-analyser -trimpath -tags disable_grpc_modules ./cmd/ci-analyser
+        env:
+          CGO_ENABLED: "0"
+      # The scheduled workflow saves this cache.
+      - uses: actions/cache/restore@v4
+        with:
+          path: |
+            ~/.cache/ci-analyser/builds
+            ~/.cache/ci-analyser/repositories
+          key: ci-analyser-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: ci-analyser-
       - run: ci-analyser respond --write="$WRITE" --timeout 10m
         env:
           WRITE: "false" # to write: "true"
           GITHUB_TOKEN: ${{ secrets.CI_ANALYSER_TOKEN || github.token }}
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
+          AWS_ACCESS_KEY_ID: ${{ secrets.CI_ANALYSER_AWS_ACCESS_KEY_ID }}
+          AWS_SECRET_ACCESS_KEY: ${{ secrets.CI_ANALYSER_AWS_SECRET_ACCESS_KEY }}

@@ -42,7 +42,18 @@ jobs:
         with:
           go-version-file: .ci-analyser/go.mod
           cache-dependency-path: .ci-analyser/go.sum
-      - run: go install -C .ci-analyser ./cmd/ci-analyser
+      - run: go install -C .ci-analyser -trimpath -tags disable_grpc_modules ./cmd/ci-analyser
+        env:
+          CGO_ENABLED: "0"
+      # These two folders hold only what anyone can read. Add no other: a pull request's
+      # workflow can restore this cache.
+      - uses: actions/cache/restore@v4
+        with:
+          path: |
+            ~/.cache/ci-analyser/builds
+            ~/.cache/ci-analyser/repositories
+          key: ci-analyser-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: ci-analyser-
       - run: ci-analyser run --write="$WRITE" --digest="$DIGEST"
         env:
           WRITE: "false" # to write: "true"
@@ -50,3 +61,13 @@ jobs:
           GITHUB_TOKEN: ${{ secrets.CI_ANALYSER_TOKEN || github.token }}
           SLACK_WEBHOOK_URL: ${{ secrets.SLACK_WEBHOOK_URL }}
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
+          AWS_ACCESS_KEY_ID: ${{ secrets.CI_ANALYSER_AWS_ACCESS_KEY_ID }}
+          AWS_SECRET_ACCESS_KEY: ${{ secrets.CI_ANALYSER_AWS_SECRET_ACCESS_KEY }}
+      # A run that could not read one job has still read the others.
+      - uses: actions/cache/save@v4
+        if: ${{ !cancelled() }}
+        with:
+          path: |
+            ~/.cache/ci-analyser/builds
+            ~/.cache/ci-analyser/repositories
+          key: ci-analyser-${{ github.run_id }}-${{ github.run_attempt }}

@@ -1,7 +1,7 @@
 # No image is published: build deploy/Containerfile, and name it here.
 image:
   repository: ""
-  tag: latest
+  tag: latest # quote one such as "1.0" or "0123456", whose zeros YAML would drop
 
 # Until this is true, the bot only prints what it would do.
 write: false
@@ -10,20 +10,26 @@ write: false
 minute: 17
 digestHour: 7
 
-# ci-analyser.yaml, as docs/configuration.md describes it.
-config:
-  repository: example-org/fleet-gitops
-  jobs:
-    - url: https://prow.example.com/job-history/gs/example-results/logs/periodic-example-nightly
+# ci-analyser.yaml, as docs/configuration.md describes it. Helm would merge any default into yours.
+#
+#   config:
+#     repository: example-org/fleet-gitops
+#     jobs:
+#       - url: https://prow.example.com/job-history/gs/example-results/logs/periodic-example-nightly
+config: {}
 
-# A Secret with any of the keys GITHUB_TOKEN, SLACK_WEBHOOK_URL and OPENAI_API_KEY. It need not exist.
-# Its keys are also files in /var/run/ci-analyser, for gcs.credentials.
+# A Secret with any of the keys GITHUB_TOKEN, SLACK_WEBHOOK_URL, OPENAI_API_KEY, AWS_ACCESS_KEY_ID
+# and AWS_SECRET_ACCESS_KEY. It need not exist. Its keys are also files in /var/run/ci-analyser,
+# for gcs.credentials and AWS_SHARED_CREDENTIALS_FILE.
 secretName: ci-analyser
 
 # Other variables, such as GITHUB_API_URL.
 env: {}
 
-# A PersistentVolumeClaim that keeps the cache between runs.
+# Without a volume, each run starts with an empty cache. Set cacheSize, such as 2Gi, for the
+# chart to claim one, or cacheClaimName for a PersistentVolumeClaim of your own.
+cacheSize: ""
+cacheStorageClass: ""
 cacheClaimName: ""
 
 # Set to null on OpenShift, which picks the group itself.

@@ -24,12 +24,13 @@ spec:
             runAsNonRoot: true
             {{- with .Values.fsGroup }}
             fsGroup: {{ int . }}
+            fsGroupChangePolicy: OnRootMismatch
             {{- end }}
             seccompProfile:
               type: RuntimeDefault
           containers:
             - name: ci-analyser
-              image: "{{ required "image.repository must name your build of deploy/Containerfile" .Values.image.repository }}:{{ .Values.image.tag }}"
+              image: "{{ required "image.repository must name your build of deploy/Containerfile" .Values.image.repository }}:{{ include "ci-analyser.text" .Values.image.tag }}"
               workingDir: /etc/ci-analyser
               command:
                 - sh
@@ -43,9 +44,9 @@ spec:
                 - {name: CI, value: "true"}
                 - {name: XDG_CACHE_HOME, value: /var/cache}
                 {{- range $name, $value := .Values.env }}
-                - {name: {{ $name }}, value: {{ quote $value }}}
+                - {name: {{ $name }}, value: {{ include "ci-analyser.text" $value | quote }}}
                 {{- end }}
-                {{- range list "GITHUB_TOKEN" "SLACK_WEBHOOK_URL" "OPENAI_API_KEY" }}
+                {{- range list "GITHUB_TOKEN" "SLACK_WEBHOOK_URL" "OPENAI_API_KEY" "AWS_ACCESS_KEY_ID" "AWS_SECRET_ACCESS_KEY" }}
                 - name: {{ . }}
                   valueFrom:
                     secretKeyRef: {name: {{ $.Values.secretName }}, key: {{ . }}, optional: true}
@@ -67,8 +68,8 @@ spec:
             - name: secrets
               secret: {secretName: {{ .Values.secretName }}, optional: true}
             - name: cache
-              {{- with .Values.cacheClaimName }}
-              persistentVolumeClaim: {claimName: {{ . }}}
+              {{- if or .Values.cacheClaimName .Values.cacheSize }}
+              persistentVolumeClaim: {claimName: {{ .Values.cacheClaimName | default (print .Release.Name "-cache") | quote }}}
               {{- else }}
               emptyDir: {}
               {{- end }}
