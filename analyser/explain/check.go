@@ -14,6 +14,10 @@ const (
 	maxCitations   = 3
 )
 
+// claimKinds are those that prompts/answer.schema.json allows.
+var claimKinds = []string{"happened", "against", "next"}
+
+// A claim is one statement of the model's, as it was sent.
 type claim struct {
 	Kind     string `json:"kind"`
 	Text     string `json:"text"`
@@ -35,31 +39,61 @@ var (
 	}
 )
 
-// check returns a claim with its citations filled in, if the evidence bears it out.
+// check returns a claim with its citations filled in, and whether the evidence bears it out:
+// it must cite some evidence, and whatever it quotes or names must be in the evidence.
 func (b bundle) check(c claim) (analyser.Claim, bool) {
-	checked := analyser.Claim{Kind: c.Kind, Text: c.Text}
-	for _, number := range c.Evidence {
-		if number >= 1 && number <= len(b) && len(checked.Cites) < maxCitations && !slices.Contains(checked.Cites, b[number-1].Citation) {
-			checked.Cites = append(checked.Cites, b[number-1].Citation)
-		}
+	checked := analyser.Claim{Kind: c.Kind, Text: c.Text, Cites: b.citations(c.Evidence)}
+	if len(checked.Cites) == 0 || c.Text == "" || !slices.Contains(claimKinds, c.Kind) {
+		return checked, false
 	}
 	evidence := strings.ToLower(b.String())
-	found := func(patterns []*regexp.Regexp, known func(string) bool) bool {
-		return !slices.ContainsFunc(patterns, func(pattern *regexp.Regexp) bool {
-			return slices.ContainsFunc(pattern.FindAllStringSubmatch(c.Text, -1), func(m []string) bool { return !known(strings.ToLower(m[1])) })
-		})
-	}
-	quoted := func(text string) bool { return strings.Contains(evidence, strings.Trim(text, " .,;")) }
-	// A name must stand whole in the evidence, except that a hash may be shortened.
-	named := func(name string) bool {
-		end := `(?:\.?(?:[^\w.-]|$))`
-		if hash.MatchString(name) {
-			end = ""
+	for _, quotation := range findAll(quotations, c.Text) {
+		if !strings.Contains(evidence, strings.Trim(quotation, " .,;")) {
+			return checked, false
 		}
-		return regexp.MustCompile(`(?:^|[^\w\[])` + regexp.QuoteMeta(name) + end).MatchString(evidence)
 	}
-	return checked, len(checked.Cites) > 0 && c.Text != "" && slices.Contains([]string{"happened", "against", "next"}, c.Kind) &&
-		found(quotations, quoted) && found(names, named)
+	for _, name := range findAll(names, c.Text) {
+		if !holdsName(evidence, name) {
+			return checked, false
+		}
+	}
+	return checked, true
 }
 
-var hash = regexp.MustCompile(`(?:^|:)[0-9a-f]{7,}$`)
+// citations returns the first few of the numbered items that exist, each once.
+func (b bundle) citations(numbers []int) []analyser.Citation {
+	var cited []analyser.Citation
+	for _, number := range numbers {
+		exists := number >= 1 && number <= len(b)
+		if exists && !slices.Contains(cited, b[number-1].Citation) {
+			cited = append(cited, b[number-1].Citation)
+		}
+	}
+	return cited[:min(len(cited), maxCitations)]
+}
+
+// findAll returns, in lower case, what each pattern's group matches in text.
+func findAll(patterns []*regexp.Regexp, text string) []string {
+	var found []string
+	for _, pattern := range patterns {
+		for _, match := range pattern.FindAllStringSubmatch(text, -1) {
+			found = append(found, strings.ToLower(match[1]))
+		}
+	}
+	return found
+}
+
+var endsInHash = regexp.MustCompile(`(?:^|:)[0-9a-f]{7,}$`)
+
+// holdsName reports whether a name stands whole in the evidence. A hash may be shortened.
+func holdsName(evidence, name string) bool {
+	const (
+		nameStart = `(?:^|[^\w\[])` // "[3]" is an item's number, and no pull request's
+		nameEnd   = `\.?(?:[^\w.-]|$)`
+	)
+	pattern := nameStart + regexp.QuoteMeta(name)
+	if !endsInHash.MatchString(name) {
+		pattern += nameEnd
+	}
+	return regexp.MustCompile(pattern).MatchString(evidence)
+}

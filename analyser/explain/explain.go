@@ -50,7 +50,7 @@ type Model struct {
 
 // Request returns exactly what [Model.Explain] sends.
 func (m Model) Request(a *analyser.Analysis) openai.ChatCompletionRequest {
-	return m.request(gather(a, m.Secrets))
+	return m.request(newBundle(a, m.Secrets))
 }
 
 func (m Model) request(b bundle) openai.ChatCompletionRequest {
@@ -65,7 +65,8 @@ func (m Model) request(b bundle) openai.ChatCompletionRequest {
 			JSONSchema: &openai.ChatCompletionResponseFormatJSONSchema{Name: "explanation", Strict: true, Schema: json.RawMessage(prompts.AnswerSchema)},
 		},
 	}
-	if limit := cmp.Or(m.MaxTokens, defaultTokens); m.LegacyLimit {
+	limit := cmp.Or(m.MaxTokens, defaultTokens)
+	if m.LegacyLimit {
 		request.MaxTokens = limit //nolint:staticcheck // deprecated by OpenAI, and the only limit that some servers know
 	} else {
 		request.MaxCompletionTokens = limit
@@ -77,7 +78,7 @@ func (m Model) request(b bundle) openai.ChatCompletionRequest {
 func (m Model) Explain(ctx context.Context, a *analyser.Analysis) *analyser.Explanation {
 	ctx, cancel := context.WithTimeout(ctx, cmp.Or(m.Timeout, defaultTimeout))
 	defer cancel()
-	evidence := gather(a, m.Secrets)
+	evidence := newBundle(a, m.Secrets)
 	response, err := m.client().CreateChatCompletion(ctx, m.request(evidence))
 	e := &analyser.Explanation{Model: m.Name, Tokens: response.Usage.TotalTokens}
 	var reply answer
@@ -103,15 +104,22 @@ func (m Model) Explain(ctx context.Context, a *analyser.Analysis) *analyser.Expl
 	return e
 }
 
+// ErrUnchecked says that the endpoint answers, but does not show whether it accepts the key.
+var ErrUnchecked = errors.New("the model's endpoint answers, but does not list its models to this key, so the key could not be checked")
+
 // Check reports whether the endpoint answers and accepts the key. It sends no prompt.
 func (m Model) Check(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, cmp.Or(m.Timeout, defaultTimeout))
 	defer cancel()
-	// Not every compatible server lists its models.
-	if _, err := m.client().ListModels(ctx); err != nil && statusOf(err) != http.StatusNotFound {
-		return errors.New(m.describe(err))
+	_, err := m.client().ListModels(ctx)
+	if err == nil {
+		return nil
 	}
-	return nil
+	// Not every compatible server lists its models, and a key may be restricted to chat.
+	if status := statusOf(err); status == http.StatusNotFound || status == http.StatusForbidden {
+		return ErrUnchecked
+	}
+	return errors.New(m.describe(err))
 }
 
 func (m Model) client() *openai.Client {
@@ -124,12 +132,13 @@ func (m Model) client() *openai.Client {
 	return openai.NewClientWithConfig(config)
 }
 
+// An answer is the model's reply, as prompts/answer.schema.json describes it.
 type answer struct {
 	Claims  []claim      `json:"claims"`
 	Verdict verdict.Kind `json:"verdict"`
 }
 
-// parse trusts nothing that the server promised: a reply that was cut off still counts as a success.
+// parse decodes the model's reply. Servers answer 200 even to a reply that was refused or cut off.
 func parse(response openai.ChatCompletionResponse) (answer, error) {
 	var reply answer
 	if len(response.Choices) == 0 {
@@ -146,6 +155,7 @@ func parse(response openai.ChatCompletionResponse) (answer, error) {
 	return reply, nil
 }
 
+// statusOf returns the HTTP status in one of the library's errors, or 0.
 func statusOf(err error) int {
 	if api, ok := errors.AsType[*openai.APIError](err); ok {
 		return api.HTTPStatusCode
@@ -156,7 +166,8 @@ func statusOf(err error) int {
 	return 0
 }
 
-// describe may be published, so it leaves out the endpoint's address and words, which can quote the key.
+// describe returns an error in words that may be published. It leaves out the
+// endpoint's address and its message, which can quote the key.
 func (m Model) describe(err error) string {
 	_, unreachable := errors.AsType[*url.Error](err)
 	switch status := statusOf(err); {

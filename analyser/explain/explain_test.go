@@ -2,6 +2,7 @@ package explain_test
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -83,8 +84,11 @@ func TestOnlyClaimsThatTheEvidenceBearsOutAreKept(t *testing.T) {
 	} {
 		model, _ := endpoint(t, says("culprit", text, tc.evidence...))
 		e := model.Explain(t.Context(), a)
-		if kept := len(e.Claims) == 1; kept != tc.kept || e.Dropped+len(e.Claims) != 1 || e.Tokens != 321 || e.Opinion != "" {
+		if kept := len(e.Claims) == 1; kept != tc.kept || e.Dropped+len(e.Claims) != 1 {
 			t.Errorf("%q gives %+v", text, e)
+		}
+		if e.Tokens != 321 || e.Opinion != "" {
+			t.Errorf("%q gives %d tokens and the opinion %q", text, e.Tokens, e.Opinion)
 		}
 	}
 }
@@ -126,8 +130,11 @@ func TestAnUnusableAnswerIsOneLine(t *testing.T) {
 			model.Timeout = 300 * time.Millisecond
 		}
 		e := model.Explain(t.Context(), a)
-		if !strings.Contains(e.Unavailable, tc.want) || strings.Contains(e.Unavailable, key) || len(e.Claims) > 0 || len(requests()) > tc.requests {
-			t.Errorf("want %q after %d requests, got %+v after %d", tc.want, tc.requests, e, len(requests()))
+		if !strings.Contains(e.Unavailable, tc.want) || strings.Contains(e.Unavailable, key) || len(e.Claims) > 0 {
+			t.Errorf("want %q, got %+v", tc.want, e)
+		}
+		if sent := len(requests()); sent > tc.requests {
+			t.Errorf("%q took %d requests, want at most %d", tc.want, sent, tc.requests)
 		}
 	}
 	model, _ := endpoint(t, status(429), status(500), says("culprit", "At last.", 1))
@@ -143,6 +150,7 @@ func TestWhatIsSentIsMaskedBoundedAndWhatRequestShows(t *testing.T) {
 	for i := range 12 {
 		fleet.Land("Grow", fx.Edit{File: fmt.Sprint("terraform/", i, ".tf"), New: strings.Repeat("token = \""+token+"\" # "+strings.Repeat("padding ", 30)+"\n", 40)})
 	}
+	fleet.Land("Add the admission webhook's database", fx.Edit{File: "argocd/hypershift/db.yaml", New: "kind: Secret\nstringData:\n  dsn: letmein\n"})
 	fleet.Nights(fx.Outcome{State: "failure", Reconcile: "denied for " + key + " and " + token})
 	for _, private := range []bool{false, true} {
 		an := rig.Local(t, fleet)
@@ -150,13 +158,30 @@ func TestWhatIsSentIsMaskedBoundedAndWhatRequestShows(t *testing.T) {
 		a := rig.Analyse(t, an, fleet)
 		model, requests := endpoint(t, says("culprit", "", 1))
 		model.Explain(t.Context(), a)
-		sent, request := requests()[0], model.Request(a)
+		sent := requests()[0]
+		request := model.Request(a)
 		if shown, _ := json.Marshal(request); string(shown) != sent {
 			t.Errorf("Request shows %s, but %s was sent", shown, sent)
 		}
-		if strings.Contains(sent, token) || strings.Contains(sent, key) || strings.Contains(sent, "$ref") || strings.Contains(sent, "denied for") == private ||
-			!strings.Contains(sent, `"strict":true`) || len(request.Messages[1].Content) > explain.MaxBundle {
-			t.Errorf("private %t: sent %s", private, sent)
+		for text, want := range map[string]bool{
+			token: false, key: false, "letmein": false, "$ref": false,
+			"denied for": !private, "dsn:": true, `"strict":true`: true,
+		} {
+			if strings.Contains(sent, text) != want {
+				t.Errorf("private %t: want %q sent to be %t in %s", private, text, want, sent)
+			}
+		}
+		if size := len(request.Messages[1].Content); size > explain.MaxBundle {
+			t.Errorf("the evidence is %d bytes", size)
+		}
+	}
+}
+
+func TestCheckTellsAWrongKeyFromOneThatCannotBeChecked(t *testing.T) {
+	for code, wantUnchecked := range map[int]bool{401: false, 403: true, 404: true} {
+		model, _ := endpoint(t, status(code))
+		if err := model.Check(t.Context()); err == nil || errors.Is(err, explain.ErrUnchecked) != wantUnchecked {
+			t.Errorf("%d gives %v", code, err)
 		}
 	}
 }

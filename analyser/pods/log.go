@@ -85,8 +85,7 @@ func LastError(tail []byte) string {
 
 // logText returns a line without the time that `oc adm inspect` puts before it.
 func logText(raw []byte) string {
-	text, _ := logs.Peel(raw)
-	return strings.TrimSpace(text)
+	return strings.TrimSpace(logs.Normalise(string(raw)).Text)
 }
 
 // shorten masks a line before cutting it, since half a secret is not recognised.

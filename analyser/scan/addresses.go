@@ -35,7 +35,7 @@ func (r *addressReader) HandleLine(line logs.Line) (more bool) {
 	if len(r.found) > MaxDumpAddresses {
 		return false
 	}
-	for _, match := range copyCommand.FindAllStringSubmatch(logs.Plain(string(line.Text)), MaxDumpAddresses+1) {
+	for _, match := range copyCommand.FindAllStringSubmatch(line.Entry().Text, MaxDumpAddresses+1) {
 		url := strings.TrimRight(match[1], ".,")
 		// A script that prints its own text has $KEY there, and a recursive copy has a folder.
 		namesOneFile := !strings.ContainsAny(url, "$*{") && !strings.HasSuffix(url, "/")

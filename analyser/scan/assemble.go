@@ -11,7 +11,7 @@ import (
 )
 
 // assemble joins what a build's files say, given the best source first. The result is not yet masked.
-func (s *Scanner) assemble(files []file, gaps []failure.Gap, private bool) Contents {
+func (s *Scanner) assemble(files []file, listed []prow.File, gaps []failure.Gap, private bool) Contents {
 	var (
 		failures  []failure.File
 		timelines []conditions.Timeline
@@ -32,7 +32,7 @@ func (s *Scanner) assemble(files []file, gaps []failure.Gap, private bool) Conte
 		minorGaps = append(minorGaps, failure.Gap{Path: ".", Reason: tooManyVersions})
 	}
 
-	record := s.rules.Assemble(failures)
+	record := s.rules.Assemble(failures, listed...)
 	for _, gap := range gaps {
 		gap.Blinding = isFailedOutput(gap.Path, record)
 		record.Gaps = append(record.Gaps, gap)
@@ -72,11 +72,7 @@ func withMetadata(r failure.Record, build prow.Build) failure.Record {
 	notFailed := build.Result == prow.Success || build.Result == prow.Pending
 	switch {
 	case build.Errored:
-		r.Failure = &failure.Failure{
-			Tests: []string{}, Infrastructure: true, Kind: "build cluster",
-			Check: "Prow could not run the job's pod: see its events in podinfo.json, and the build cluster's capacity.",
-			Lines: []failure.Line{{Text: cmp.Or(build.Description, "The job ended in state error."), Path: "prowjob.json"}},
-		}
+		r.Failure = podFailure(r.Failure, build)
 	case notFailed && r.Failure != nil:
 		// A step can fail without failing the build, as a best-effort teardown does.
 		stepFailed := func(s failure.Step) bool { return s.Result == failure.StepFailed && s.Name == r.Failure.Step }
@@ -86,12 +82,28 @@ func withMetadata(r failure.Record, build prow.Build) failure.Record {
 		r.Failure = nil
 		r.Gaps = slices.DeleteFunc(r.Gaps, isBlinding)
 	case build.Result == prow.Failure && r.Failure == nil:
-		r.Failure = &failure.Failure{Tests: []string{}, Lines: []failure.Line{}}
+		r.Failure = &failure.Failure{Tests: []string{}, Lines: []failure.Line{}, Generic: true}
 		if !slices.ContainsFunc(r.Gaps, isBlinding) {
 			r.Gaps = append(r.Gaps, failure.Gap{Path: consoleLog, Reason: "Prow reports a failure that no log shows", Blinding: true})
 		}
 	}
 	return r
+}
+
+// podFailure returns the failure of a build whose pod Prow could not run. Of what its
+// files suggest, which may be nil, only the pod's own status and events are kept.
+func podFailure(suggested *failure.Failure, build prow.Build) *failure.Failure {
+	var lines []failure.Line
+	if suggested != nil {
+		lines = slices.DeleteFunc(slices.Clone(suggested.Lines), func(l failure.Line) bool { return failure.RoleOf(l.Path) != failure.PodInfo })
+	}
+	return &failure.Failure{
+		Tests:          []string{},
+		Infrastructure: true,
+		Kind:           "build cluster",
+		Check:          "Prow could not run the job's pod: see its events in podinfo.json, and the build cluster's capacity.",
+		Lines:          append(lines, failure.Line{Text: cmp.Or(build.Description, "The job ended in state error."), Path: "prowjob.json"}),
+	}
 }
 
 func isBlinding(g failure.Gap) bool { return g.Blinding }

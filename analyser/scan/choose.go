@@ -27,32 +27,39 @@ const (
 
 // A selection is a way to choose which of a build's files to read.
 type selection struct {
+	// name tells the selection's entries in the cache from the others'.
 	name string
-	// suffixes end the name of every file that choose can take, so that the bucket need list no others.
+	// suffixes end the names of the files that matter, so that the bucket need list no others. Nil means all.
 	suffixes []string
-	// choose returns the names to read, best source first, and a gap for each limit that it hit.
-	choose func([]prow.File, prow.Build) ([]string, []failure.Gap)
+	// roles are those of the logs and reports to read. Nil means all.
+	roles []failure.Role
+	// resources says to read the files that may hold resources with conditions, too.
+	resources bool
 }
 
 var (
-	everything = selection{
-		name:     "contents",
-		suffixes: []string{consoleLog, "ci-operator.log", ".FAILED.log", ".xml", ".json", ".yaml", ".yml", ".tar", ".tgz", ".gz"},
-		choose:   chooseEverything,
+	// forFailure lists every file, since any may be the one that the report says to open next.
+	forFailure = selection{name: "contents", resources: true}
+	// forSuccess leaves out Prow's and ci-operator's records of the steps, which add nothing to a passing build's console log.
+	forSuccess = selection{
+		name:      "contents",
+		suffixes:  []string{consoleLog, ".FAILED.log", ".xml", ".json", ".yaml", ".yml", ".tar", ".tgz", ".gz"},
+		roles:     []failure.Role{failure.ConsoleLog, failure.StepLog, failure.FailedLog, failure.TestJUnit},
+		resources: true,
 	}
-	onlyLogs = selection{name: "logs", suffixes: []string{consoleLog}, choose: chooseLogs}
+	onlyLogs = selection{name: "logs", suffixes: []string{consoleLog}, roles: []failure.Role{failure.ConsoleLog, failure.StepLog}}
 )
 
-func chooseEverything(files []prow.File, build prow.Build) ([]string, []failure.Gap) {
-	// What ci-operator records about its steps matters when a build fails. When
-	// it passes, the console log says all of it.
-	consoleSuffices := build.Result == prow.Success && slices.ContainsFunc(files, func(f prow.File) bool { return f.Name == consoleLog })
+// choose returns the names of the files to read, best source first, and a gap for each limit that it hit.
+func (s selection) choose(files []prow.File) ([]string, []failure.Gap) {
 	var reports, resources, guesses []string
 	for _, f := range files {
 		switch role := failure.RoleOf(f.Name); {
-		case consoleSuffices && !isStepOutput(role) && role != failure.Ignored:
 		case role != failure.Ignored:
-			reports = append(reports, f.Name)
+			if s.roles == nil || slices.Contains(s.roles, role) {
+				reports = append(reports, f.Name)
+			}
+		case !s.resources:
 		case conditions.IsDump(f.Name):
 			resources = append(resources, f.Name)
 		case f.Size <= maxGuessSize && mayHoldConditions(f.Name):
@@ -63,21 +70,6 @@ func chooseEverything(files []prow.File, build prow.Build) ([]string, []failure.
 	resources, resourceGaps := keepBest(resources, maxResources, "dumps")
 	guesses, _ = keepBest(guesses, maxGuesses, "")
 	return slices.Concat(reports, resources, guesses), slices.Concat(reportGaps, resourceGaps)
-}
-
-// isStepOutput reports whether a file holds what the job's steps wrote, rather than Prow's or ci-operator's records of them.
-func isStepOutput(role failure.Role) bool {
-	return slices.Contains([]failure.Role{failure.ConsoleLog, failure.StepLog, failure.FailedLog, failure.TestJUnit}, role)
-}
-
-func chooseLogs(files []prow.File, _ prow.Build) ([]string, []failure.Gap) {
-	var names []string
-	for _, f := range files {
-		if role := failure.RoleOf(f.Name); role == failure.ConsoleLog || role == failure.StepLog {
-			names = append(names, f.Name)
-		}
-	}
-	return keepBest(names, maxReports, "logs")
 }
 
 // keepBest sorts names by their role, and then the shallowest first, and keeps at

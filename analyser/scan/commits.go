@@ -81,7 +81,7 @@ func (r *checkoutReader) HandleLine(line logs.Line) (more bool) {
 	if len(r.found) >= maxCheckouts {
 		return false
 	}
-	text := logs.Plain(string(line.Text))
+	text := line.Entry().Text
 	for rank, m := range r.markers {
 		match := m.FindStringSubmatchIndex(text)
 		if match == nil {

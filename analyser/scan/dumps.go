@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/ci-analyser/ci-analyser/analyser/conditions"
 	"github.com/ci-analyser/ci-analyser/analyser/failure"
@@ -67,20 +68,31 @@ func (s *Scanner) MayReadDump(address string) bool { return s.s3.Allows(address)
 //
 // What comes from S3 is private, has a path that starts with the dump's address, and is never cached.
 func (s *Scanner) ReadDumps(ctx context.Context, job prow.Job, build prow.Build, contents Contents) (Contents, error) {
+	limited, cancel := context.WithTimeout(ctx, timeForDumps(ctx))
+	defer cancel()
 	var own Contents
 	if contents.HasMustGather {
 		var err error
-		if own, err = s.readMustGather(ctx, job, build); err != nil {
+		if own, err = s.readMustGather(limited, job, build); err != nil {
 			slog.DebugContext(ctx, "could not read the must-gather", "build", build.Location, "error", err)
 			own.Record.Gaps = []failure.Gap{{Path: "artifacts", Reason: "the build's must-gather could not be downloaded"}}
 		}
 	}
-	remote := s.dumpContents(s.readAddresses(ctx, contents.DumpAddresses), true)
+	remote := s.dumpContents(s.readAddresses(limited, contents.DumpAddresses), true)
 	return Contents{
 		Record:    failure.Record{Gaps: slices.Concat(own.Record.Gaps, remote.Record.Gaps)},
 		Timelines: slices.Concat(own.Timelines, remote.Timelines),
 		Pods:      slices.Concat(own.Pods, remote.Pods),
 	}, ctx.Err()
+}
+
+// timeForDumps is how long one build's dumps may take, so that a slow server leaves time to act on the rest.
+func timeForDumps(ctx context.Context) time.Duration {
+	const longest = 10 * time.Minute
+	if deadline, ok := ctx.Deadline(); ok {
+		return min(longest, time.Until(deadline)/3)
+	}
+	return longest
 }
 
 // readAddresses reads the dumps in listed buckets, one at a time. Whatever goes wrong is a gap.

@@ -116,7 +116,10 @@ func (s *Scanner) Metadata(ctx context.Context, job prow.Job, id string) (prow.B
 // Build reads the files of a build that can matter: its logs, its test reports, and
 // the resources with conditions that it saved.
 func (s *Scanner) Build(ctx context.Context, job prow.Job, build prow.Build) (Contents, error) {
-	return s.readBuild(ctx, job, build, everything)
+	if build.Result == prow.Success {
+		return s.readBuild(ctx, job, build, forSuccess)
+	}
+	return s.readBuild(ctx, job, build, forFailure)
 }
 
 // Logs reads only a build's console log and its steps' logs. That is the cheap way to
@@ -131,14 +134,14 @@ func (s *Scanner) readBuild(ctx context.Context, job prow.Job, build prow.Build,
 		if err != nil {
 			return Contents{}, false, err
 		}
-		names, overLimit := part.choose(listed, build)
+		names, overLimit := part.choose(listed)
 		logChoice(ctx, build, listed, names)
 		files, err := s.readFiles(ctx, job, build, names)
 		if err != nil {
 			return Contents{}, false, err
 		}
 
-		contents := s.assemble(files, slices.Concat(gaps, overLimit), job.Private())
+		contents := s.assemble(files, listed, slices.Concat(gaps, overLimit), job.Private())
 		contents.Record = withMetadata(contents.Record, build)
 		contents.DumpAddresses = dumpAddresses(files, contents.Record.Failure)
 		contents.HasMustGather = slices.ContainsFunc(listed, isMustGather)

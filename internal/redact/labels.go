@@ -64,18 +64,16 @@ func secretAfter(text, lower string, key span) (span, bool) {
 	} else {
 		level = l.inContext(level)
 	}
-	if !level.covers(l.valueText()) {
-		return span{}, false
-	}
-	if l.value.end == key.end+maxLabel {
+	if l.value.end == key.end+maxLabel && level != never {
 		l.value.end += valueLength(text[l.value.end:], l.quote)
+		return l.value, true
 	}
-	return l.value, true
+	return l.value, level.covers(l.valueText())
 }
 
 const (
 	maxKey = 120
-	// maxLabel is how much of a value is looked at to decide whether it is secret.
+	// maxLabel is the length from which a value under any secret key is masked, whatever it looks like.
 	maxLabel = 400
 )
 
