@@ -54,11 +54,11 @@ type candidate struct {
 	score           float64
 }
 
-// A failurePoint is where a test, or the step itself, failed, and what lies between there and the statement in hand.
+// A failurePoint is where a test, or the step itself, failed, with what has been seen on the walk back from there.
 type failurePoint struct {
 	line          int
-	statements    int
-	nextErrorLine int // 0 if there is none
+	statements    int // how many have been passed
+	nextErrorLine int // the error passed most recently, or 0
 }
 
 // candidates walks back through the statements, so that each one's distance from its failure is known.
@@ -172,13 +172,14 @@ func (a *sectionAnalysis) isOpeningSentence(i int) bool {
 // markBursts marks the errors that come just after another, which probably set them off.
 func markBursts(candidates []*candidate) {
 	errors := filter(candidates, func(c *candidate) bool {
-		isLoose := !c.inFailedTest && c.severity < message
-		return isLoose && !c.Guess && c.explanation != summary
+		isStepsOwn := !c.inFailedTest && c.severity < message
+		return isStepsOwn && !c.Guess && c.explanation != summary
 	})
 	for i := 1; i < len(errors); i++ {
 		previous, c := errors[i-1], errors[i]
-		saysNoLess := previous.severity >= max(c.severity, declaredError) && (previous.explanation == cause || c.explanation != cause)
-		c.followsError = saysNoLess && c.sectionLine-previous.sectionLine <= burstLines
+		isAsSevere := previous.severity >= max(c.severity, declaredError)
+		explainsAsMuch := previous.explanation == cause || c.explanation != cause
+		c.followsError = isAsSevere && explainsAsMuch && c.sectionLine-previous.sectionLine <= burstLines
 	}
 }
 
@@ -216,17 +217,15 @@ func (a *sectionAnalysis) describe(c *candidate, i int) {
 func (a *sectionAnalysis) findLastProgress(c *candidate, i int) {
 	timeout := a.statements[i]
 	for _, s := range slices.Backward(a.statements[max(i-leadInLines, 0):i]) {
-		// Its lines were kept without a break, or else something later has been missed.
-		if timeout.number-s.number > timeout.from-s.from+messageLines || s.isMessage && !s.isNoise {
+		// Only the lines just above a time-out are sure to have been kept.
+		isTooFar := timeout.number-s.number > messageLines
+		isEarlierFailure := s.isMessage && !s.isNoise
+		if isTooFar || isEarlierFailure {
 			return
 		}
 		isOtherTest := timeout.test != nil && s.test != timeout.test
-		isProgress := !s.isNoise || lex.HasAnyPrefix(s.text, "STEP: ", "started: ", "+ ", "TASK [", "=== RUN")
-		isTestName := c.Test != "" && strings.Contains(c.Test, s.text)
-		if isOtherTest || isTestName {
-			continue
-		}
-		if !isProgress || a.rules.severityOf(s, false) >= declaredError {
+		isTestName := strings.Contains(c.Test, s.text)
+		if isOtherTest || isTestName || !a.rules.isProgress(s) {
 			continue
 		}
 		c.lastProgress = &Line{Text: shorten(s.text, maxText/4, 0), Path: c.Path, Line: a.fileLine(s.number), Test: c.Test}

@@ -142,24 +142,18 @@ func (l *Log) handleSummaryLine(line logLine) bool {
 	if !inSummary || !lex.ContainsAny(line.text, `" pod "`, "could not run steps") {
 		return false
 	}
-	text := line.text
-	for pod := failedPod.FindStringSubmatch(text); pod != nil; {
-		_, rest, _ := strings.Cut(text, pod[0])
-		message := rest
-		next := failedPod.FindStringSubmatch(rest)
-		if next != nil {
-			message, _, _ = strings.Cut(rest, next[0])
-		}
+	pods := failedPod.FindAllStringSubmatch(line.text, -1)
+	messages := failedPod.Split(line.text, -1)[1:] // what follows each
+	for i, pod := range pods {
 		l.file.addMultiStageTest(pod[2])
-		l.blame(line, Step{Name: pod[3], Phase: pod[1]}, pod[4]+podSeparator.ReplaceAllString(message, ""))
-		if next == nil {
-			return true
-		}
-		text, pod = rest, next
+		l.blame(line, Step{Name: pod[3], Phase: pod[1]}, pod[4]+podSeparator.ReplaceAllString(messages[i], ""))
 	}
-	step := failedStep.FindStringSubmatch(text)
+	if len(pods) > 0 {
+		return true
+	}
+	step := failedStep.FindStringSubmatch(line.text)
 	if step != nil {
-		_, message, _ := strings.Cut(text, step[0])
+		_, message, _ := strings.Cut(line.text, step[0])
 		l.blame(line, Step{Name: step[1]}, message)
 	}
 	return step != nil

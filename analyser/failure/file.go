@@ -13,6 +13,8 @@ import (
 const (
 	// MaxStructured is how many bytes of a JUnit or JSON file are read.
 	MaxStructured = 128 << 20
+	// maxPodInfo is that limit for podinfo.json, which is decoded whole.
+	maxPodInfo = 16 << 20
 	// maxSteps is how many steps of a build are followed.
 	maxSteps = 500
 )
@@ -55,7 +57,11 @@ func newFile(path string) File {
 // can still be read, and a gap.
 func (r *Rules) Read(path string, in io.Reader) File {
 	f := newFile(path)
-	limited := &io.LimitedReader{R: in, N: MaxStructured}
+	limit := int64(MaxStructured)
+	if f.role == PodInfo {
+		limit = maxPodInfo
+	}
+	limited := &io.LimitedReader{R: in, N: limit}
 	var err error
 	switch f.role {
 	case TestJUnit:
@@ -71,7 +77,7 @@ func (r *Rules) Read(path string, in io.Reader) File {
 	}
 	// A parser's own message can quote the file, which a gap must not.
 	if limited.N == 0 {
-		f.addGap(fmt.Sprintf("only the first %d MB were read", MaxStructured>>20))
+		f.addGap(fmt.Sprintf("only the first %d MB were read", limit>>20))
 	} else if err != nil {
 		f.addGap("the file is damaged or cut off, and was read only up to there")
 	}

@@ -8,7 +8,8 @@ import (
 
 const (
 	maxLines = 10
-	// A key line may trail the best by maxLag points, and a guess by maxLagOfGuess.
+	// A lag is how many points a line scores below the best. A key line may
+	// lag by maxLag, and a guess by maxLagOfGuess.
 	maxLag        = 48
 	maxLagOfGuess = 16
 	// No lag is measured from higher than this, so that a crash does not hide every other line.
@@ -25,7 +26,7 @@ const (
 // The stated outage is the one that ci-operator's reason stands for, if any.
 func (b *build) explain(step string, sections []*section, stated *outage) Failure {
 	tests := b.failedTests(sections)
-	chosen := chooseKeyLines(withoutTestChatter(b.mergeCandidates(sections, tests), tests))
+	chosen := chooseKeyLines(withoutMinorTestOutput(b.mergeCandidates(sections, tests), tests))
 	f := Failure{Step: step}
 	if o := markOutage(chosen, stated); o != nil {
 		f.Infrastructure, f.Kind, f.Check = true, o.Kind, o.Check
@@ -40,16 +41,18 @@ func (b *build) explain(step string, sections []*section, stated *outage) Failur
 	})
 	f = f.withLines(lines)
 	f.Locations = chooseLocations(sections, chosen, tests)
-	isOnlySymptom := f.Generic
 	if len(chosen) > 0 {
-		best := chosen[0]
-		f.LastProgress, f.SilentFor = best.lastProgress, best.silentFor
-		isOnlySymptom = f.Generic || best.explanation == symptom || best.isTimeout && best.explanation != cause
+		f.LastProgress, f.SilentFor = chosen[0].lastProgress, chosen[0].silentFor
 	}
-	if isOnlySymptom {
+	if f.Generic || chosen[0].isOnlySymptom() {
 		f.OpenNext = b.artifactToOpen(f)
 	}
 	return f
+}
+
+// isOnlySymptom reports whether the line says what went wrong, or that time ran out, and not why.
+func (c *candidate) isOnlySymptom() bool {
+	return c.explanation == symptom || c.isTimeout && c.explanation != cause
 }
 
 // failedTests lists each failed test once, by its name in JUnit if it has one.
@@ -83,7 +86,7 @@ func (b *build) mergeCandidates(sections []*section, tests *testSet) []*candidat
 			if sawOutput && s.source >= fromOperator && original.severity == ordinary {
 				continue // the step's real last lines have been seen
 			}
-			c := b.inBuild(*original, tests)
+			c := b.withTestResolved(*original, tests)
 			if c.Test != "" && !c.isDismissed {
 				testsByShape[c.Shape] = appendNew(testsByShape[c.Shape], c.Test)
 			}
@@ -102,8 +105,9 @@ func (b *build) mergeCandidates(sections []*section, tests *testSet) []*candidat
 	return merged
 }
 
-// inBuild returns a copy of a candidate with what the build's other files say of it.
-func (b *build) inBuild(c candidate, tests *testSet) *candidate {
+// withTestResolved returns a scored copy of a candidate, whose test is named as the failure
+// lists it. If a report says that the test passed on a retry, the candidate is dismissed.
+func (b *build) withTestResolved(c candidate, tests *testSet) *candidate {
 	if c.Test != "" {
 		name, hasFailed := tests.find(c.Test)
 		if _, isExcused := b.excusedTests.find(c.Test); !hasFailed && isExcused {
@@ -130,6 +134,7 @@ func betterCopy(held, c *candidate) *candidate {
 	case c.section.source != fromTestCase:
 		return held
 	}
+	// JUnit's copy names the test, but the log's is the better place to link to.
 	if held.section.source != fromTestCase && (held.Test == "" || held.Test == c.Test) {
 		c.Text, c.Context = held.Text, held.Context
 		c.Path, c.Line.Line = held.Path, held.Line.Line
@@ -138,9 +143,9 @@ func betterCopy(held, c *candidate) *candidate {
 	return c
 }
 
-// withoutTestChatter drops what a failed test printed that its other lines, or its subtests, say better.
-func withoutTestChatter(candidates []*candidate, tests *testSet) []*candidate {
-	worst := map[string]severity{}
+// withoutMinorTestOutput drops what a failed test printed that its other lines, or its subtests, say better.
+func withoutMinorTestOutput(candidates []*candidate, tests *testSet) []*candidate {
+	worst := map[string]severity{} // by test
 	for _, c := range candidates {
 		if c.Test != "" {
 			worst[c.Test] = max(worst[c.Test], c.severity)

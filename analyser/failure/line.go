@@ -38,6 +38,9 @@ func newLogLine(raw logs.Line) logLine {
 		text = e.Message
 	}
 	line := logLine{number: raw.Number, text: shorten(lex.SkipSpace(text), maxLineLength, 0), indent: e.Indent, time: e.Time}
+	if len(raw.Text) > maxLineLength {
+		line.text = strings.Clone(line.text) // or a short part would keep all of a long line in memory
+	}
 	line.fromOperator = e.OperatorLevel != ""
 	if e.OperatorLevel == "ERRO" {
 		line.level = levelError

@@ -76,8 +76,8 @@ func chooseLocations(sections []*section, keyLines []*candidate, tests *testSet)
 	add := func(l Location) {
 		name, hasFailed := tests.find(l.Test)
 		l.Test = name
-		hasRoom := len(chosen) < maxLocations && (name == "" || hasFailed && perTest[name] < maxLocationsPerTest)
-		if hasRoom && !slices.Contains(chosen, l) {
+		fitsTest := name == "" || hasFailed && perTest[name] < maxLocationsPerTest
+		if fitsTest && len(chosen) < maxLocations && !slices.Contains(chosen, l) {
 			perTest[name]++
 			chosen = append(chosen, l)
 		}
@@ -86,8 +86,8 @@ func chooseLocations(sections []*section, keyLines []*candidate, tests *testSet)
 		for _, l := range c.section.locations {
 			isOwn := c.sectionLine <= l.fileLine && l.fileLine <= c.lastSectionLine
 			isNear := c.sectionLine-traceLines <= l.fileLine && l.fileLine <= c.lastSectionLine+traceLines
-			sameTest := SameTest(l.Test, c.Test)
-			if sameTest && (isOwn || isNear && l.isFrame) {
+			isInTrace := isNear && l.isFrame
+			if (isOwn || isInTrace) && SameTest(l.Test, c.Test) {
 				add(l.Location)
 			}
 		}

@@ -131,7 +131,8 @@ func (s *section) handleGinkgo(line logLine) bool {
 	case lex.HasAnyPrefix(text, "•", "↺"):
 		spec, bullet := t.running(line.number), nameIn(line)
 		if lex.ContainsAny(bullet, "[FAILED]", "[PANICKED]", "[TIMEDOUT]", "[INTERRUPTED]", "• Failure", "! Panic", "... Timeout") {
-			t.end(spec, failed, line.number).name = ""
+			t.end(spec, failed, line.number)
+			spec.name = "" // the lines below give it in full
 			t.namingSpec = true
 			s.keepNext = messageLines
 		} else if strings.Contains(bullet, " seconds]") {
@@ -220,24 +221,33 @@ var (
 	failedResult = regexp.MustCompile(`^(?:FAILED|ERROR) (\S+\.py::\S+)|^(//\S+) +(?:FAILED|TIMEOUT) |^not ok \d+ (?:- )?([^#]+)$|^Test Failed! .*testCase=(.+)`)
 )
 
+// handleOtherRunners reads the runners that name only their failed tests:
+//
+//	______ TestTill.test_sum ______
+//	FAILED tests/test_till.py::TestTill::test_sum - assert 3 == 4
+//	not ok 3 - the till balances
 func (s *section) handleOtherRunners(line logLine) bool {
 	t := &s.tests
-	startFailedTest := func(heading *regexp.Regexp, keepNext int) bool {
-		m := heading.FindStringSubmatch(nameIn(line))
-		if m != nil {
-			t.switchTo(t.end(&testRun{name: strings.Join(m[1:], "")}, failed, line.number), line.number)
-			t.afterResult = heading == failedResult
-			s.keepNext = max(s.keepNext, keepNext)
-		}
-		return m != nil
-	}
-	switch text := line.text; {
-	case lex.HasAnyPrefix(text, "___"):
-		return startFailedTest(pytestHeading, 2*messageLines)
-	case lex.HasAnyPrefix(text, "FAILED ", "ERROR ", "//", "not ok ", "Test Failed!"):
-		return startFailedTest(failedResult, leadInLines)
-	case lex.HasAnyPrefix(text, "=====") && s.keepNext > 0: // the end of pytest's failures
+	var groups []string
+	isHeading := lex.HasAnyPrefix(line.text, "___")
+	switch {
+	case isHeading:
+		groups = pytestHeading.FindStringSubmatch(nameIn(line))
+	case lex.HasAnyPrefix(line.text, "FAILED ", "ERROR ", "//", "not ok ", "Test Failed!"):
+		groups = failedResult.FindStringSubmatch(nameIn(line))
+	case lex.HasAnyPrefix(line.text, "=====") && s.keepNext > 0: // the end of pytest's failures
 		t.switchTo(nil, line.number)
 	}
-	return false
+	if groups == nil {
+		return false
+	}
+	test := t.end(&testRun{name: strings.Join(groups[1:], "")}, failed, line.number)
+	t.switchTo(test, line.number)
+	if isHeading {
+		s.keepNext = 2 * messageLines // pytest quotes the test's source first
+	} else {
+		t.afterResult = true
+		s.keepNext = max(s.keepNext, leadInLines)
+	}
+	return true
 }

@@ -260,7 +260,8 @@ func (r *Rules) join(lines []logLine) string {
 	var spare []int // the parts that can go
 	for line := range strings.Lines(decodeValues(message.String())) {
 		part := strings.TrimSpace(line)
-		if part == "" || len(parts) > 0 && isScaffolding(part) || slices.Contains(parts, part) {
+		saysNothing := part == "" || len(parts) > 0 && isScaffolding(part)
+		if saysNothing || slices.Contains(parts, part) {
 			continue
 		}
 		if len(parts) >= maxJoined/2 && lex.HasAnyPrefix(line, " ") && !r.causes.match(newSearchText(part)) {

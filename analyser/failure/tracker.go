@@ -50,6 +50,7 @@ type testTracker struct {
 	suiteFailed  bool                // Ginkgo's totals were the last result, so a Go test's is about to repeat them
 }
 
+// current returns the test that is printing, or nil.
 func (t *testTracker) current() *testRun {
 	if len(t.spans) == 0 {
 		return nil
@@ -108,7 +109,7 @@ func (t *testTracker) end(test *testRun, result outcome, number int) *testRun {
 		if t.passed == nil {
 			t.passed = map[string]int{}
 		}
-		t.passed[test.name] = number
+		t.passed[strings.Clone(test.name)] = number
 	}
 	return test
 }

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/ci-analyser/ci-analyser/internal/logs/lex"
 )
 
 // A severity is how strongly a statement's words say that something is wrong.
@@ -68,12 +70,13 @@ func (r *Rules) severityOf(s *statement, givesCause bool) severity {
 	return found
 }
 
+// explanationOf looks for a cause only outside the words that make the statement a symptom or a summary.
 func (r *Rules) explanationOf(s *statement) explanation {
 	rest, isSummary := r.summaries.cut(s.search)
 	rest, isTimeout := r.timeouts.cut(rest)
 	rest, isSymptom := r.symptoms.cut(rest)
 	switch {
-	case r.causes.match(rest): // "log bundle not found" gives none outside the symptom
+	case r.causes.match(rest):
 		return cause
 	case s.isMessage:
 		return unclassified
@@ -107,12 +110,22 @@ func ownWords(lower string) (words []string) {
 // isGeneric reports whether a statement is only a wrapper, such as "Pipeline ci-7 failed",
 // or a bare time-out, such as "Timed out after 60s. Expected <bool>: false to be true".
 func (r *Rules) isGeneric(s *statement, e explanation) bool {
-	if e != summary && r.timeouts.match(s.search) {
-		return len(ownWords(strings.ToLower(withoutBoilerplate(s.text)))) == 0 || e == symptom && r.summaries.match(s.search)
+	if e == summary || !r.timeouts.match(s.search) {
+		return e == summary
 	}
-	return e == summary
+	wrapsTimeout := e == symptom && r.summaries.match(s.search)
+	return wrapsTimeout || len(ownWords(strings.ToLower(withoutBoilerplate(s.text)))) == 0
 }
 
+// isProgress reports whether a statement says what a run was doing, rather than that it failed.
+func (r *Rules) isProgress(s *statement) bool {
+	if s.isNoise {
+		return lex.HasAnyPrefix(s.text, "STEP: ", "started: ", "+ ", "TASK [", "=== RUN")
+	}
+	return r.severityOf(s, false) < declaredError
+}
+
+// isNoise recognises what is never a key line: rulers, paths, stack frames and the rules' noise.
 func (r *Rules) isNoise(s *statement) bool {
 	hasLetters := strings.ContainsFunc(s.search.lower, func(c rune) bool { return 'a' <= c && c <= 'z' })
 	isPath := strings.Contains(s.text, "/") && !strings.Contains(s.text, " ")
