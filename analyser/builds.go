@@ -186,7 +186,7 @@ func (g *gathering) otherHistory(ctx context.Context, job Job) history {
 		return history{}
 	}
 	// A former name's error comes again with the history.
-	listed, err := g.list(ctx, s, g.subject.Started, g.lookback()+1, func(error) {})
+	listed, err := g.list(ctx, s, g.subject.Started, g.lookback()+2, func(error) {})
 	if err != nil {
 		return history{unread: []error{err}}
 	}

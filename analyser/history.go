@@ -45,7 +45,8 @@ func (a *Analyser) historyAround(ctx context.Context, anchor *run, asOf time.Tim
 // describeAround is historyAround for the metadata alone, and for any number of earlier builds.
 func (a *Analyser) describeAround(ctx context.Context, anchor *run, earlier int, asOf time.Time) history {
 	var h history
-	listed, err := a.list(ctx, anchor.series, anchor.Started, a.lookback()+1, func(err error) { h.unread = append(h.unread, err) })
+	// Beside the anchor, one more build tells whether older ones exist.
+	listed, err := a.list(ctx, anchor.series, anchor.Started, earlier+2, func(err error) { h.unread = append(h.unread, err) })
 	if err != nil {
 		return history{unread: []error{err}}
 	}

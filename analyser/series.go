@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"log/slog"
 	"slices"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -49,10 +50,18 @@ func (a *Analyser) series(ctx context.Context, job Job) (series, error) {
 
 // seriesOf returns the configured job that folder belongs to, or one with no settings.
 func (a *Analyser) seriesOf(ctx context.Context, folder prow.Job) series {
-	for _, job := range a.Jobs {
-		if s, err := a.series(ctx, job); err == nil && s.has(folder) {
-			return s
+	byLocation, _ := remember(a, "series by location", func() (map[string]series, error) {
+		all := map[string]series{}
+		for _, job := range a.Jobs {
+			s, _ := a.series(ctx, job) // whatever reads that job reports its error
+			for _, own := range s.folders {
+				all[own.Location()] = s
+			}
 		}
+		return all, ctx.Err()
+	})
+	if s, configured := byLocation[folder.Location()]; configured {
+		return s
 	}
 	return series{Job: Job{URL: folder.Location()}, folders: []prow.Job{folder}}
 }
@@ -71,15 +80,10 @@ type run struct {
 // list returns the unread runs of a series, oldest first: those after a time, and
 // at least want before it. A former name that cannot be read just now goes to note.
 func (a *Analyser) list(ctx context.Context, s series, at time.Time, want int, note func(error)) ([]*run, error) {
-	type listing struct {
-		location string
-		day      time.Time
-		want     int
-	}
 	var runs []*run
 	for i, folder := range s.folders {
-		key := listing{folder.Location(), at.UTC().Truncate(24 * time.Hour).Add(24 * time.Hour), want}
-		ids, err := remember(a, key, func() ([]string, error) { return folder.IDs(ctx, key.day, want) })
+		known, _ := remember(a, "listing "+folder.Location(), func() (*listing, error) { return &listing{}, nil })
+		ids, err := known.get(ctx, folder, at, want)
 		switch {
 		case err != nil && i == 0:
 			return nil, err
@@ -95,6 +99,31 @@ func (a *Analyser) list(ctx context.Context, s series, at time.Time, want int, n
 	// Counters restart with a new name, so only snowflakes can interleave names.
 	slices.SortStableFunc(runs, func(a, b *run) int { return prow.IssuedAt(a.id).Compare(prow.IssuedAt(b.id)) })
 	return runs, nil
+}
+
+// A listing is the longest list of a job's builds that has been fetched.
+type listing struct {
+	mu  sync.Mutex
+	ids []string
+	// complete says that the job has no older builds, and err that it could not be listed.
+	complete bool
+	err      error
+}
+
+// get returns the ids after a time and at least want before it. It asks the bucket only if it has too few.
+func (l *listing) get(ctx context.Context, folder prow.Job, at time.Time, want int) ([]string, error) {
+	// A build's id is issued with its pod, a little after the job starts.
+	at = at.Add(time.Hour)
+	countEarlier := func() int {
+		return len(slices.DeleteFunc(slices.Clone(l.ids), func(id string) bool { return prow.IssuedAt(id).After(at) }))
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.err == nil && !l.complete && countEarlier() < want {
+		l.ids, l.err = folder.IDs(ctx, at, want)
+		l.complete = countEarlier() < want
+	}
+	return l.ids, l.err
 }
 
 // address returns a target that leads back to r within its job.

@@ -42,7 +42,7 @@ func needed(b *testing.B, variable, what string) string {
 
 // A sample is one run of a program.
 type sample struct {
-	took      time.Duration
+	took, cpu time.Duration
 	megabytes float64
 	output    string
 }
@@ -54,27 +54,36 @@ func measure(b *testing.B, cmd *exec.Cmd) sample {
 	if err != nil {
 		b.Fatalf("%s: %v", cmd, err)
 	}
-	return sample{time.Since(start), float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1e3, string(out)}
+	state := cmd.ProcessState
+	return sample{
+		took:      time.Since(start),
+		cpu:       state.UserTime() + state.SystemTime(),
+		megabytes: float64(state.SysUsage().(*syscall.Rusage).Maxrss) / 1e3,
+		output:    string(out),
+	}
 }
 
 // race runs the command, with an empty cache, and a baseline in turn, and reports their medians.
 func race(b *testing.B, baseline string, args ...string) sample {
 	b.Helper()
 	const rounds = 5
-	var ours, theirs []sample
+	var ourRuns, theirRuns []sample
 	for range rounds {
-		ours = append(ours, measure(b, newShell(b).command(args...)))
-		theirs = append(theirs, measure(b, exec.CommandContext(b.Context(), "sh", "-c", baseline)))
+		ourRuns = append(ourRuns, measure(b, newShell(b).command(args...)))
+		theirRuns = append(theirRuns, measure(b, exec.CommandContext(b.Context(), "sh", "-c", baseline)))
 	}
 	median := func(samples []sample) sample {
 		return slices.SortedFunc(slices.Values(samples), func(a, b sample) int { return cmp.Compare(a.took, b.took) })[rounds/2]
 	}
+	ours, theirs := median(ourRuns), median(theirRuns)
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(median(ours).took.Seconds(), "s")
-	b.ReportMetric(median(theirs).took.Seconds(), "baseline-s")
-	b.ReportMetric(median(ours).took.Seconds()/median(theirs).took.Seconds(), "x-baseline")
-	b.ReportMetric(median(ours).megabytes, "MB")
-	return median(ours)
+	b.ReportMetric(ours.took.Seconds(), "s")
+	b.ReportMetric(ours.cpu.Seconds(), "cpu-s")
+	b.ReportMetric(theirs.took.Seconds(), "baseline-s")
+	b.ReportMetric(ours.took.Seconds()/theirs.took.Seconds(), "x-baseline")
+	b.ReportMetric(ours.cpu.Seconds()/theirs.cpu.Seconds(), "x-baseline-cpu")
+	b.ReportMetric(ours.megabytes, "MB")
+	return ours
 }
 
 func BenchmarkAnalyseALargeLog(b *testing.B) {
@@ -132,6 +141,12 @@ func BenchmarkSweepOfGreenJobs(b *testing.B) {
 			started := time.Now().Add(-time.Hour).AddDate(0, 0, -age)
 			dir := fmt.Sprintf("logs/job-%d/%d/", job, (started.UnixMilli()-1288834974657)<<22)
 			server.Put(bucket, dir+"prowjob.json", fmt.Appendf(nil, `{"status": {"state": "success", "startTime": %q}}`, started.Format(time.RFC3339)))
+			// Only the newest builds' logs are read.
+			if age < 3 {
+				for _, step := range []string{"", "artifacts/nightly/provision/", "artifacts/nightly/e2e/", "artifacts/nightly/teardown/"} {
+					server.Put(bucket, dir+step+"build-log.txt", []byte("Error: the cache is cold, continuing\ndone\n"))
+				}
+			}
 		}
 	}
 	s.write(defaultConfig, config.String())
