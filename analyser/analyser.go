@@ -103,6 +103,10 @@ func (a *Analyser) Analyse(ctx context.Context, r Request) (*Analysis, error) {
 			return nil, err
 		}
 	}
+	if g.failed() {
+		g.subject.Record.Failure.LogFeatures(ctx)
+	}
+	g.evidence.Findings = append(g.Knowledge.Findings(g.subject.Timelines), g.evidence.Findings...)
 	return g.analysis(verdict.Decide(g.evidence)), nil
 }
 
@@ -111,7 +115,8 @@ type gathering struct {
 	*Analyser
 	Request
 
-	job series
+	job        series
+	ownHistory history
 	// subject and others are the gathering's own copies.
 	subject run
 	others  []run

@@ -228,14 +228,16 @@ func TestAdviceLeadsWithTheBestLead(t *testing.T) {
 
 func TestAPresubmitIsComparedWithTheNightlyAndItsOwnDiff(t *testing.T) {
 	unset := provisionFails(`Error: the input variable "audit_sink_arn" is not set`)
+	// A line that every build prints outranks this one, unless a pass shows that it is usual.
+	garbled := provisionFails("Error: invalid character 'I' looking for beginning of value")
 	for want, outcome := range map[verdict.Cause]fx.Outcome{
-		verdict.CauseBaseBranch:     fx.ReconcileError,
+		verdict.CauseBaseBranch:     garbled,
 		verdict.CauseThisChange:     unset,
 		verdict.CauseInfrastructure: fx.Quota,
 		verdict.CauseUnknown:        fx.LedgerCrash,
 	} {
 		fleet := rig.Fleet(t)
-		breaks(fx.ReconcileError, fx.BumpOperator)(fleet)
+		breaks(garbled, fx.BumpOperator)(fleet)
 		fleet.Git("switch", "--quiet", "--create", "audit")
 		head := fleet.Land("Audit", fx.Edit{File: "terraform/audit/variables.tf", New: "variable \"audit_sink_arn\" {}\n"})
 		fleet.Git("switch", "--quiet", "main")

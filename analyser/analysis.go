@@ -133,15 +133,6 @@ func (a *Analysis) Err() error {
 	return errors.New(strings.Join(a.Problems, "\n"))
 }
 
-// Retests returns what a's build says about another's failure.
-//
-// Deprecated: pass the build in [Request.Trials].
-func (a *Analysis) Retests(failed *Analysis) verdict.Outcome {
-	trial := a.subject
-	trial.Trial = &Trial{}
-	return trial.OutcomeFor(failed.subject)
-}
-
 // Link returns the web address of a line in one of the build's files, or "".
 func (a *Analysis) Link(path string, line int) string {
 	if path == "" || isDumpPath(path) {

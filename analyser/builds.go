@@ -98,12 +98,20 @@ func (g *gathering) readOwnJob(ctx context.Context) error {
 			g.others = append(g.others, *r)
 		}
 	}
-	g.subject.Run = verdict.SignSubject(g.subject.Run, verdictRuns(h.runs), g.dumps.Timelines, g.Knowledge)
-	if g.failed() {
-		g.subject.Record.Failure.LogFeatures(ctx)
-	}
-	g.evidence.Findings = append(g.Knowledge.Findings(g.subject.Timelines), g.evidence.Findings...)
+	g.ownHistory = h
+	g.signSubject(h)
 	return nil
+}
+
+// signSubject sets the subject, as it was read, against the builds of some histories.
+func (g *gathering) signSubject(histories ...history) {
+	var builds []verdict.Run
+	for _, h := range histories {
+		builds = append(builds, verdictRuns(h.runs)...)
+	}
+	g.subject.Record = g.subject.contents.Record
+	g.subject.Timelines = g.subject.contents.Timelines
+	g.subject.Run = verdict.SignSubject(g.subject.Run, builds, g.dumps.Timelines, g.Knowledge)
 }
 
 // lacksDepth reports whether too few builds precede the last green one before the subject to know a flake.
@@ -164,6 +172,10 @@ func (g *gathering) readOtherJobs(ctx context.Context) error {
 		})
 	}
 	_ = group.Wait() // errors are in the histories
+	// A presubmit may have no pass of its own to tell which of its lines are usual.
+	if g.subject.Presubmit {
+		g.signSubject(append(histories, g.ownHistory)...)
+	}
 	for _, h := range histories {
 		g.noteUnread(h.unread...)
 		hasShownIt := slices.ContainsFunc(h.runs, func(r *run) bool { return r.OutcomeFor(g.subject.Run) == verdict.SameFailure })
@@ -209,12 +221,6 @@ func (g *gathering) otherHistory(ctx context.Context, job Job) history {
 
 // readTrials adds the runs of the bot's own presubmit.
 func (g *gathering) readTrials(ctx context.Context) error {
-	var job []verdict.Run
-	for _, r := range g.others {
-		if r.Job == g.subject.Job {
-			job = append(job, r.Run)
-		}
-	}
 	for _, trial := range g.Trials {
 		r, err := g.readTrial(ctx, trial)
 		if err != nil {
@@ -223,7 +229,7 @@ func (g *gathering) readTrials(ctx context.Context) error {
 		}
 		testedOtherHead := r.PullHead != "" && trial.Head != "" && r.PullHead != trial.Head
 		if !testedOtherHead {
-			r.Run = verdict.Sign(r.Run, job, g.Knowledge)
+			r.Run = verdict.Sign(r.Run, verdictRuns(g.ownHistory.runs), g.Knowledge)
 			g.others = append(g.others, *r)
 		}
 	}

@@ -81,7 +81,8 @@ func newestFailingTest(r Run, job []Run) (test string, older *Run) {
 	earlier := where(job, func(other Run) bool {
 		failedTests := other.Record.Failure != nil && len(other.Record.Failure.Tests) > 0
 		ranTests := failedTests || len(other.Record.Passed) > 0
-		return ranTests && other.Private == r.Private && other.before(r)
+		isComparable := other.Job == r.Job && other.Private == r.Private
+		return ranTests && isComparable && other.before(r)
 	})
 	slices.SortFunc(earlier, func(a, b Run) int { return compareRuns(b, a) })
 	// earlierFailures counts the builds just before r in which a test failed.

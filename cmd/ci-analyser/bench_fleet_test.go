@@ -134,7 +134,7 @@ func (f *generatedFleet) list(query url.Values) []byte {
 		}
 	} else {
 		for _, file := range f.files {
-			if glob == "" || doublestar.MatchUnvalidated(strings.Replace(glob, "**", "**/*", 1), prefix+file) {
+			if glob == "" || doublestar.MatchUnvalidated(glob, prefix+file) {
 				names = append(names, prefix+file)
 			}
 		}
