@@ -65,14 +65,16 @@ func (d Digest) WithKnown(known Known) Digest {
 	})
 }
 
-// WithAnalyses returns a copy of the digest with revised analyses, which are keyed by their build's location.
+// WithAnalyses returns a copy of the digest whose open incidents have revised analyses,
+// which are keyed by their build's location.
 func (d Digest) WithAnalyses(revised map[string]*Analysis) Digest {
-	return d.withIncidents(func(incident Incident) Incident {
+	d.Incidents = mapped(d.Incidents, func(incident Incident) Incident {
 		if analysis, ok := revised[incident.Analysis.Build.Location]; ok {
 			incident.Analysis = analysis
 		}
 		return incident
 	})
+	return d
 }
 
 // Public returns a copy of the digest that may leave the machine.

@@ -7,11 +7,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ci-analyser/ci-analyser/analyser/link"
 	"github.com/ci-analyser/ci-analyser/analyser/signature"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/internal/prose"
-	"github.com/ci-analyser/ci-analyser/prow"
 )
 
 // An Incident is one failure in a digest, in however many jobs.
@@ -65,16 +65,28 @@ func (f jobFailure) builds() []verdict.BuildRef {
 	return ended[first:]
 }
 
+// state follows the verdict, which knows a flake from a rise in the rate. It does not say whether an outage recurs.
 func (f jobFailure) state() IncidentState {
 	switch {
 	case f.analysis.Kind == verdict.Flake:
 		return Flaky
-	case !f.recovered():
+	case !f.recovered() && f.analysis.Kind != verdict.Infrastructure:
 		return Open
 	case f.fix != nil && f.fix.Likely != nil:
 		return Recovered
 	}
 	return stateAfter(f.analysis.History.Builds)
+}
+
+// earlierFailure returns the last build that showed the failure before the incident began, or nil.
+func (f jobFailure) earlierFailure() *verdict.BuildRef {
+	began := f.builds()[0].Started
+	for _, b := range slices.Backward(sameFailures(f.analysis.History.Builds)) {
+		if b.Started.Before(began) {
+			return &b
+		}
+	}
+	return nil
 }
 
 // endedLately reports whether one of the job's builds finished in the last day. A
@@ -108,7 +120,7 @@ func incidentOf(failures []jobFailure, now time.Time) Incident {
 		if first.Started.Before(incident.FirstSeen) {
 			incident.FirstSeen = first.Started
 		}
-		incident.New = incident.New && f.endedLately(first, now)
+		incident.New = incident.New && f.endedLately(first, now) && f.earlierFailure() == nil
 	}
 	for _, f := range current {
 		if slices.Contains(incident.Jobs, f.job) {
@@ -133,19 +145,21 @@ func updateOf(failures []jobFailure, lead jobFailure, now time.Time) string {
 	for _, f := range failures {
 		if f.recovered() {
 			passed = append(passed, f.job)
-		} else if f.endedLately(f.builds()[0], now) {
+		} else if len(failures) > 1 && f.endedLately(f.builds()[0], now) {
 			joined = append(joined, f.job)
 		}
 	}
 	builds := lead.builds()
 	failed := sameFailures(builds)
-	latest := failed[len(failed)-1]
-	switch {
+	isActive := len(failed) > 0 && lead.state() == Open && lead.endedLately(failed[len(failed)-1], now)
+	switch earlier := lead.earlierFailure(); {
+	case isActive && len(failed) == 1 && earlier != nil:
+		return fmt.Sprintf("It is back: it last struck on %s.", earlier.Day())
 	case len(joined) > 0:
 		return fmt.Sprintf("Now also in %s.", prose.List(joined))
 	case len(passed) > 0:
 		return fmt.Sprintf("It no longer strikes in %s.", prose.List(passed))
-	case lead.state() == Flaky || !lead.endedLately(latest, now):
+	case !isActive:
 		return ""
 	case len(builds) > 1 && passedFailure(builds[len(builds)-2]):
 		return "It is back after a pass."
@@ -170,7 +184,7 @@ func (a *Analysis) findFix(ctx context.Context) (*Fix, error) {
 		return nil, fmt.Errorf("reading what landed before the recovery: %w", err)
 	}
 	var suspectFiles []string
-	if len(a.Suspects) > 0 && a.Suspects[0].Link != verdict.Unlinked {
+	if len(a.Suspects) > 0 && a.Suspects[0].Kind == verdict.CommitInput && a.Suspects[0].Link != link.None {
 		suspectFiles = a.Suspects[0].Files
 	}
 	fix := &Fix{Changes: []gitops.Commit{}}
@@ -195,7 +209,7 @@ func sameFailures(builds []verdict.BuildRef) []verdict.BuildRef {
 	return slices.DeleteFunc(slices.Clone(builds), func(b verdict.BuildRef) bool { return b.Outcome != verdict.SameFailure })
 }
 
-// passedFailure reports whether a build was green, or got through what failed in others.
+// passedFailure reports whether a build got through what failed in others.
 func passedFailure(b verdict.BuildRef) bool {
-	return b.Result == prow.Success || b.Outcome == verdict.PassedTest
+	return b.Outcome == verdict.PassedTest
 }

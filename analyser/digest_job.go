@@ -242,7 +242,7 @@ func (s *jobSweep) explains(r *run) bool {
 
 // ErrorInPassingBuild returns the finding that a build passed with a new error, if there is one.
 func (a *Analysis) ErrorInPassingBuild() (verdict.Finding, bool) {
-	i := slices.IndexFunc(a.Findings, func(f verdict.Finding) bool { return f.ID == "error-in-passing-build" })
+	i := slices.IndexFunc(a.Findings, func(f verdict.Finding) bool { return f.ID == verdict.ErrorInPassingBuild })
 	if i < 0 {
 		return verdict.Finding{}, false
 	}

@@ -1,6 +1,7 @@
 package analyser
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -14,6 +15,9 @@ type Headline struct {
 	Path string
 	Line int
 }
+
+// errorLabel is the "Error: " with which tools start a message. A report has its own label.
+var errorLabel = regexp.MustCompile(`(?i)^error: +`)
 
 // Headline returns the error to show first. Its text is empty if the build has none.
 func (a *Analysis) Headline() Headline { return headlineOf(a.Failure, a.Timelines) }
@@ -44,7 +48,7 @@ func headlineOf(f *failure.Failure, timelines []conditions.Timeline) Headline {
 	if onlySymptom && cause.Text != "" {
 		return cause
 	}
-	return Headline{Text: f.Headline(), Path: best.Path, Line: best.Line}
+	return Headline{Text: errorLabel.ReplaceAllString(f.Headline(), ""), Path: best.Path, Line: best.Line}
 }
 
 // reportsCondition reports whether a line names a condition's type, and its status or reason.

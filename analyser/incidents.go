@@ -46,7 +46,7 @@ type IncidentHistory struct {
 	Known  *KnownFailure `json:"known,omitempty"`
 	Ticket string        `json:"ticket,omitempty"`
 	Match  string        `json:"match,omitempty"`
-	// PullRequest is the bot's latest for it. The analyser does not read GitHub, so the caller sets it.
+	// PullRequest is the bot's latest for it. See [Handover.WithPullRequest].
 	PullRequest *PullRequest `json:"pull_request,omitempty"`
 
 	// Builds are the Ran builds, oldest first. Those that showed it have the outcome [verdict.SameFailure].
@@ -68,6 +68,19 @@ type PullRequest struct {
 // Failures returns the builds that showed the failure, oldest first.
 func (h IncidentHistory) Failures() []verdict.BuildRef { return sameFailures(h.Builds) }
 
+// WithPullRequest returns a copy of the hand-over in which the incidents that hold
+// any of the builds, given by id, have a pull request, unless they have a newer one.
+func (h Handover) WithPullRequest(pull PullRequest, builds []string) Handover {
+	h.Incidents = mapped(h.Incidents, func(incident IncidentHistory) IncidentHistory {
+		cited := slices.ContainsFunc(incident.Failures(), func(b verdict.BuildRef) bool { return slices.Contains(builds, b.ID) })
+		if cited && (incident.PullRequest == nil || incident.PullRequest.Number < pull.Number) {
+			incident.PullRequest = &pull
+		}
+		return incident
+	})
+	return h
+}
+
 // jobRuns are one job's builds that ran to their end, oldest first, with each failed one read and signed.
 type jobRuns struct {
 	name, short string
@@ -76,29 +89,60 @@ type jobRuns struct {
 
 // Incidents reads the last days of every configured job, today included. One that cannot be read does not stop the others.
 func (a *Analyser) Incidents(ctx context.Context, days int, known Known, now time.Time) Handover {
-	from := now.UTC().Truncate(oneDay).AddDate(0, 0, 1-days)
-	jobs := make([]jobRuns, len(a.Jobs))
-	problems := make([]error, len(a.Jobs))
+	from := firstMidnight(days, now)
+	jobs, problems := a.recentRuns(ctx, from, now)
+	h := Handover{Schema: Schema, From: from, To: now.UTC(), Jobs: []string{}, Incidents: a.historiesOf(jobs, known), Problems: problems}
+	for _, job := range jobs {
+		h.Jobs = append(h.Jobs, job.name)
+	}
+	return h
+}
+
+// firstMidnight returns the start, in UTC, of a period of whole days that ends with today.
+func firstMidnight(days int, now time.Time) time.Time {
+	return now.UTC().Truncate(oneDay).AddDate(0, 0, 1-days)
+}
+
+// recentRuns reads the configured jobs' builds between two times. It leaves out a job of which nothing could be read.
+func (a *Analyser) recentRuns(ctx context.Context, from, now time.Time) (jobs []jobRuns, problems []string) {
+	read := make([]jobRuns, len(a.Jobs))
+	errs := make([]error, len(a.Jobs))
 	var group errgroup.Group
 	group.SetLimit(jobsAtOnce)
 	for i, job := range a.Jobs {
 		group.Go(func() error {
-			jobs[i], problems[i] = a.runsOf(ctx, job, from, now)
+			read[i], errs[i] = a.runsOf(ctx, job, from, now)
 			return nil
 		})
 	}
-	_ = group.Wait() // each job's error is in problems
-
-	h := Handover{Schema: Schema, From: from, To: now.UTC(), Jobs: []string{}, Incidents: a.historiesOf(jobs, known)}
-	for i, job := range jobs {
-		if problems[i] != nil {
-			h.Problems = append(h.Problems, problems[i].Error())
+	_ = group.Wait() // each job's error is in errs
+	for i, job := range read {
+		if errs[i] != nil {
+			problems = append(problems, errs[i].Error())
 		}
-		if job.name != "" {
-			h.Jobs = append(h.Jobs, job.name)
+		if errs[i] == nil || len(job.runs) > 0 {
+			jobs = append(jobs, job)
 		}
 	}
-	return h
+	return jobs, problems
+}
+
+func (a *Analyser) runsOf(ctx context.Context, job Job, from, now time.Time) (jobRuns, error) {
+	s, err := a.series(ctx, job)
+	if err != nil {
+		return jobRuns{}, err
+	}
+	runs, err := a.Recent(ctx, job, from, now)
+	read := jobRuns{name: s.name(), short: s.name()}
+	read.runs = slices.DeleteFunc(runs, func(r verdict.Run) bool { return !r.Result.Conclusive() })
+	if n := len(read.runs); n > 0 {
+		// Its metadata has been read already, and names the repository and branch that a short name leaves out.
+		newest := &run{series: s, folder: s.folders[0], id: read.runs[n-1].ID}
+		if a.describe(ctx, newest) == nil {
+			read.short = newest.build.ShortName(read.name)
+		}
+	}
+	return read, err
 }
 
 // Err returns what could not be read as one error, or nil.
@@ -118,8 +162,8 @@ func (h IncidentHistory) public() IncidentHistory {
 	return h
 }
 
-// historiesOf groups the jobs' failed builds by signature, and tells how each group has gone.
-func (a *Analyser) historiesOf(jobs []jobRuns, known Known) []IncidentHistory {
+// failedRuns returns the jobs' failed builds that could be read, newest first.
+func failedRuns(jobs []jobRuns) []verdict.Run {
 	var failed []verdict.Run
 	for _, job := range jobs {
 		for _, r := range job.runs {
@@ -129,9 +173,13 @@ func (a *Analyser) historiesOf(jobs []jobRuns, known Known) []IncidentHistory {
 		}
 	}
 	slices.SortStableFunc(failed, func(a, b verdict.Run) int { return b.Started.Compare(a.Started) })
+	return failed
+}
 
+// historiesOf groups the jobs' failed builds by signature, and tells how each group has gone.
+func (a *Analyser) historiesOf(jobs []jobRuns, known Known) []IncidentHistory {
 	histories := []IncidentHistory{}
-	for _, group := range groupAlike(failed, func(r verdict.Run) signature.Signature { return r.Signature }) {
+	for _, group := range groupAlike(failedRuns(jobs), func(r verdict.Run) signature.Signature { return r.Signature }) {
 		history := historyOf(group, jobs)
 		newest := group[0]
 		history.private = newest.Private && !a.PublishPrivate

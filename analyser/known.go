@@ -1,6 +1,7 @@
 package analyser
 
 import (
+	"context"
 	"slices"
 	"strings"
 	"time"
@@ -30,6 +31,21 @@ type Known []KnownFailure
 func (known Known) Tolerates(a *Analysis, now time.Time) bool {
 	entry := known.find(matchableTexts(a.Failure, a.Timelines))
 	return entry != nil && !entry.Overdue(now)
+}
+
+// CountKnown returns, for each entry, how many failed builds of the configured jobs it matches in the last days.
+func (a *Analyser) CountKnown(ctx context.Context, days int, known Known, now time.Time) ([]int, error) {
+	jobs, problems := a.recentRuns(ctx, firstMidnight(days, now), now)
+	counts := make([]int, len(known))
+	for _, r := range failedRuns(jobs) {
+		texts := matchableTexts(r.Record.Failure, r.Timelines)
+		for i, entry := range known {
+			if entry.matches(texts) {
+				counts[i]++
+			}
+		}
+	}
+	return counts, joinDistinct(problems)
 }
 
 // find returns the entry that matches one of the texts, or nil. Of several, it returns the one that lasts longest.

@@ -30,6 +30,10 @@ var statusStyles = map[string]struct {
 	Failed:  {"Failed:", bad},
 }
 
+func (r ActionResult) line() Line {
+	return Say("%s %s", strong(statusStyles[r.Status].label), r.Summary)
+}
+
 // ActionResults tells what the bot did on GitHub. What it only planned is given in full.
 func ActionResults(results []ActionResult) Document {
 	var d Document
@@ -39,8 +43,7 @@ func ActionResults(results []ActionResult) Document {
 	}
 	var items list
 	for _, result := range results {
-		style := statusStyles[result.Status]
-		entry := item{Tone: style.tone, Line: Say("%s %s", strong(style.label), result.Summary)}
+		entry := item{Tone: statusStyles[result.Status].tone, Line: result.line()}
 		if result.Error != "" {
 			entry.Below = append(entry.Below, Line{Code(result.Error)})
 		}

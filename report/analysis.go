@@ -30,7 +30,10 @@ func Analysis(a *analyser.Analysis) Document {
 	d.add("Findings", findings(a)...)
 	d.add("Builds", slices.Concat(stripOf(a), testedCommit(a))...)
 	d.add("Conditions", timelines(a)...)
+	d.add("Failing pods", brokenPods(a)...)
+	d.add("Cluster dumps", dumps(a)...)
 	d.add("Suspects, best first", suspects(a, a.Suspects)...)
+	d.add("Also different since the last pass", bystanders(a)...)
 	d.add("Cleared", clearedChanges(a)...)
 	d.add("The revert", revertPatch(a)...)
 	d.add("Not seen", gaps(a)...)
@@ -41,7 +44,25 @@ func Analysis(a *analyser.Analysis) Document {
 // Brief is the first screen of [Analysis]: the answer and the verdict.
 func Brief(a *analyser.Analysis) Document {
 	d := Document{title: fmt.Sprintf("%s, build %s", shortJob(a), a.Build.ID), answer: answer(a)}
-	d.add("Verdict: "+string(a.Kind), conclusion(a)...)
+	if a.Presubmit != nil {
+		d.add("Why", presubmitEvidence(a)...)
+	} else {
+		d.add("Verdict: "+string(a.Kind), conclusion(a)...)
+	}
+	return d
+}
+
+// Essentials is [Brief] with a line for each cleared change, and for each of the bot's actions.
+func Essentials(a *analyser.Analysis, results []ActionResult) Document {
+	d := Brief(a)
+	var lines list
+	for _, c := range a.Cleared {
+		lines = append(lines, item{Tone: good, Line: Say("%s %s is cleared. %s", changeLink(a.Repository, c.Commit), quoted(c.Title, maxTitle), sentence(a, c.Reason))})
+	}
+	for _, result := range results {
+		lines = append(lines, item{Line: result.line()})
+	}
+	d.add("", lines.orNothing()...)
 	return d
 }
 
@@ -69,6 +90,17 @@ func checkTone(check verdict.Check) tone {
 // conclusion gives the verdict and, if a revert was in question, why there is none.
 func conclusion(a *analyser.Analysis) []block {
 	blocks := []block{sentence(a, a.Summary)}
+	if a.NoRevert != "" && a.NoRevert != a.Summary {
+		label := "No revert:"
+		if a.Action == verdict.Draft {
+			label = "Only a draft:"
+		}
+		blocks = append(blocks, Say("%s %s", strong(label), sentence(a, a.NoRevert)))
+	}
+	if a.RunsToSettle > 0 {
+		blocks = append(blocks, Say("About %s of a presubmit would tell the %s apart; with `experiments` set, the bot asks for them.",
+			prose.Count(a.RunsToSettle, "run"), prose.Count(len(a.Tied), "suspect")))
+	}
 	if a.Kind == verdict.Unexplained && a.Window != nil {
 		blocks = append(blocks, Say("Checked: infrastructure, earlier flakes, %s since the last pass, tags that can move, other repositories and the weekday.",
 			prose.Count(len(a.Window.Changes), "change")))
@@ -114,11 +146,16 @@ func isGap(f verdict.Finding) bool {
 	return f.ID == verdict.MissingEvidence || f.ID == verdict.LookBackBound
 }
 
+// isShownAsSuspect reports whether a finding only says that a repository moved, which the suspects say better.
+func isShownAsSuspect(a *analyser.Analysis, f verdict.Finding) bool {
+	return f.ID == verdict.OtherRepositoryChanged && slices.ContainsFunc(a.Suspects, func(s verdict.Suspect) bool { return s.Kind == verdict.RepositoryInput })
+}
+
 // findings lists what was found beside the verdict.
 func findings(a *analyser.Analysis) []block {
 	var items list
 	for _, f := range a.Findings {
-		if !isGap(f) {
+		if !isGap(f) && !isShownAsSuspect(a, f) {
 			items = append(items, findingItem(a, f))
 		}
 	}

@@ -3,8 +3,10 @@ package report
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/conditions"
 	"github.com/ci-analyser/ci-analyser/analyser/failure"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/internal/inert"
@@ -28,7 +30,11 @@ var resultLabels = map[prow.Result]string{
 // answer is a report's first screen: what failed, the error, since when, and what to do.
 func answer(a *analyser.Analysis) facts {
 	fs := symptoms(a)
+	if a.Presubmit != nil {
+		fs.add("Cause", sentence(a, a.Presubmit.Summary))
+	}
 	fs.add("Do", sentence(a, a.Next))
+	fs.add("Inside", likeliestInside(a, bestSuspect(a)))
 	fs.add("Open", openNext(a))
 	fs.add("Build", addressLink(shortJob(a)+" "+a.Build.ID, a.Build.Link()))
 	return fs
@@ -43,8 +49,10 @@ func symptoms(a *analyser.Analysis) facts {
 		Line:  whereItFailed(a),
 	}}
 	fs.add("Error", errorLine(a, maxErrorInAnswer))
-	fs.add("Last", lastProgress(a))
-	fs.add("Since", since(a))
+	fs.add("Reached", lastProgress(a))
+	if a.Presubmit == nil {
+		fs.add("Since", since(a))
+	}
 	return fs
 }
 
@@ -100,15 +108,27 @@ func lastProgress(a *analyser.Analysis) Line {
 	}
 	const limit = 120
 	last := a.Failure.LastProgress
-	return Say("progress before the time-out: %s", quoted(last.Text, limit).linkedTo(a.Link(last.Path, last.Line)))
+	text := quoted(last.Text, limit).linkedTo(a.Link(last.Path, last.Line))
+	if silence := a.Failure.SilentFor.Round(time.Second); silence > 0 {
+		return Say("%s (the last progress, %s before the time-out)", text, silence)
+	}
+	return Say("%s (the last progress before the time-out)", text)
 }
 
-// openNext names the artifact to read when the error is only a symptom.
+// openNext names the artifact to read when the error is only a symptom: one of the build's, or else a cluster dump.
 func openNext(a *analyser.Analysis) Line {
-	if a.Failure == nil || a.Failure.OpenNext == "" {
+	f := a.Failure
+	if f == nil {
 		return nil
 	}
-	return Say("%s, since the error is only a symptom", fileLink(a, a.Failure.OpenNext, 0))
+	if f.OpenNext != "" {
+		return Say("%s, since the error is only a symptom", fileLink(a, f.OpenNext, 0))
+	}
+	isSymptom := f.Generic || f.LastProgress != nil || slices.ContainsFunc(a.Timelines, func(t conditions.Timeline) bool { return len(t.Faults()) > 0 })
+	if unread := unreadDumps(a); isSymptom && len(unread) > 0 {
+		return Say("the cluster dump %s, which was not read", Code(unread[0].URL))
+	}
+	return nil
 }
 
 // since says when the failure began, how often it has struck, and when the job last passed.
@@ -120,9 +140,18 @@ func since(a *analyser.Analysis) Line {
 	if len(h.Builds) == 1 {
 		return Say("not known, as no other build of the job was found")
 	}
-	line := Say("%s, %s", dayLink(*h.First), prose.Count(len(h.Failures), "build"))
-	if jobs := len(jobsOf(h.Failures)); jobs > 1 {
-		line = Say("%s in %s jobs", line, jobs)
+	if a.Kind == verdict.Flake {
+		return sinceFlake(a)
+	}
+	line := Say("%s (%s)", dayLink(*h.First), h.Counts)
+	var otherJobs []string
+	for _, job := range jobsOf(h.Failures) {
+		if job != h.First.Job {
+			otherJobs = append(otherJobs, a.Build.ShortName(job))
+		}
+	}
+	if len(otherJobs) > 0 {
+		line = Say("%s, also in %s", line, prose.List(otherJobs))
 	}
 	switch {
 	case h.Recovery != nil:
@@ -133,6 +162,16 @@ func since(a *analyser.Analysis) Line {
 		return Say("%s; the build of %s got through %s", line, dayLink(*h.LastPass), failingPart(a))
 	}
 	return Say("%s; last passed on %s", line, dayLink(*h.LastPass))
+}
+
+// sinceFlake says when a failure that comes and goes was first seen. The verdict gives its rate.
+func sinceFlake(a *analyser.Analysis) Line {
+	h := a.History
+	first := *h.First
+	if i := slices.IndexFunc(h.Builds, func(b verdict.BuildRef) bool { return b.Outcome == verdict.SameFailure }); i >= 0 {
+		first = h.Builds[i]
+	}
+	return Say("%s, on and off", dayLink(first))
 }
 
 // failingPart names what failed, for a sentence about a red build in which that did not.

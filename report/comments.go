@@ -2,7 +2,7 @@ package report
 
 import (
 	"github.com/ci-analyser/ci-analyser/analyser"
-	"github.com/ci-analyser/ci-analyser/analyser/verdict"
+	"github.com/ci-analyser/ci-analyser/analyser/link"
 )
 
 // CulpritComment tells the author of a merged pull request that it is a's culprit.
@@ -13,8 +13,8 @@ func CulpritComment(a *analyser.Analysis, trials Document) Document {
 	facts.add("Do", Say("Fix it, or have an approver comment `/ci-analyser revert --whole` here, and the bot opens the revert."))
 	d.add("", Say("%s %s", strong("This pull request very likely broke "+shortJob(a)+"."), sentence(a, a.Summary)), facts)
 	d = d.Then(trials)
-	d.add("Evidence for and against", evidence(a, a.Suspects[0], map[verdict.Quote]bool{})...)
-	d.add("", failedBuilds(a))
+	d.add("Evidence for and against", evidence(a, a.Suspects[0], map[link.Quote]bool{})...)
+	d.add("", failedBuilds(a, a.History.Failures))
 	d.addFolded(explanationTitle, explanation(a.Explanation)...)
 	d.add("", Say("The bot edits this comment if its verdict changes."))
 	return d

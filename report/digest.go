@@ -23,8 +23,7 @@ const (
 // Digest is the daily report: a line for each incident, the jobs' last days,
 // and details of the incidents that are new or have changed.
 func Digest(digest analyser.Digest) Document {
-	headline := digestHeadline(digest)
-	d := Document{title: headline.Label, answer: facts{headline}}
+	d := Document{title: "Daily digest", answer: facts{digestHeadline(digest)}}
 	var items list
 	for _, entry := range digestEntries(digest, maxErrorInDigest) {
 		items = append(items, entry.item())
@@ -176,20 +175,30 @@ func age(incident analyser.Incident, now time.Time) string {
 func failingEntry(incident analyser.Incident, now time.Time, errorLimit int) digestEntry {
 	a := incident.Analysis
 	entry := digestEntry{tone: bad, opening: openingOf(age(incident, now), incident), what: testAndError(a, errorLimit), lead: sentence(a, a.Next)}
+	if inside := likeliestInside(a, bestSuspect(a)); inside != nil {
+		entry.lead = Say("%s %s.", entry.lead, inside)
+	}
 	if incident.State == analyser.Flaky {
 		entry.tone = caution
-		entry.lead = Say("It struck %s of %s since %s.", incident.Failed, prose.Count(incident.Ran, "build"), incident.FirstSeen.UTC().Format(dayLayout))
-		if a.History.Recovery != nil {
-			entry.lead = Say("%s A later build passed.", entry.lead)
-		}
-		if a.Kind != verdict.Flake {
-			entry.lead = Say("%s %s", entry.lead, sentence(a, a.Summary))
-		}
+		entry.lead = flakyLead(incident)
 	}
 	if incident.Known != nil {
 		entry.lead = Say("%s %s. %s", toned(bad, "Overdue:"), knownDetails(*incident.Known, now), entry.lead)
 	}
 	return entry
+}
+
+// flakyLead gives a flaky failure's rate and, unless the newest build passed, what to do.
+func flakyLead(incident analyser.Incident) Line {
+	a := incident.Analysis
+	rate := Say("It failed %s of %s of %s since %s", incident.Failed, prose.Count(incident.Ran, "build"), prose.List(incident.Jobs), incident.FirstSeen.UTC().Format(dayLayout))
+	switch {
+	case a.History.Recovery != nil && isLinked(bestSuspect(a)):
+		return Say("%s, but not the newest. %s", rate, sentence(a, a.Summary))
+	case a.History.Recovery != nil:
+		return Say("%s, but not the newest.", rate)
+	}
+	return Say("%s. %s", rate, sentence(a, a.Next))
 }
 
 // testAndError returns the error, after the test's name or the step's if the error alone is too short to place it.
@@ -260,7 +269,7 @@ func incidentDetails(incident analyser.Incident) facts {
 	a := incident.Analysis
 	var fs facts
 	fs.add("Failed", whereItFailed(a))
-	fs.add("Last", lastProgress(a))
+	fs.add("Reached", lastProgress(a))
 	fs.add("Since", since(a))
 	fs.add("Verdict", sentence(a, a.Summary))
 	if w := a.Window; w != nil && len(w.Changes) > 0 {
@@ -268,7 +277,8 @@ func incidentDetails(incident analyser.Incident) facts {
 		fs.add("Window", Say("%s, %s", commits, prose.Count(len(w.Changes), "change")))
 		fs.add("Cleared", clearedInWindow(a))
 	}
-	for _, f := range firstN(a.Findings, maxFindingsInDigest) {
+	worthSaying := slices.DeleteFunc(slices.Clone(a.Findings), func(f verdict.Finding) bool { return isShownAsSuspect(a, f) })
+	for _, f := range firstN(worthSaying, maxFindingsInDigest) {
 		if isGap(f) {
 			fs.add("Unseen", findingSummary(a, f))
 		} else {
@@ -282,7 +292,7 @@ func incidentDetails(incident analyser.Incident) facts {
 // clearedInWindow names the first of the window's changes that a build has cleared.
 func clearedInWindow(a *analyser.Analysis) Line {
 	for _, c := range a.Cleared {
-		if slices.ContainsFunc(a.Window.Changes, func(landed gitops.Commit) bool { return landed.ID == c.ID }) {
+		if !c.BeforeWindow {
 			return Say("%s. %s", changeLink(a.Repository, c.Commit), sentence(a, c.Reason))
 		}
 	}

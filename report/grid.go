@@ -19,8 +19,8 @@ const (
 // A dayGrid shows on which days each incident struck:
 //
 //	2 Dec  9 Dec  16 Dec 23 Dec
-//	 .........................FFF  1. Open in nightly
-//	 ...F...F..F...F...F..F......  2. Flaky in upgrade
+//	 ·························FFF  1. Open in nightly
+//	 ···F···F··F···F···F··F······  2. Flaky in upgrade
 type dayGrid struct {
 	Days []time.Time
 	Rows []gridRow
@@ -83,11 +83,11 @@ func (c gridCell) Sign() sign {
 	case c.Ran == 0:
 		return sign{" ", plain, "no run"}
 	case c.Failed > 0 && c.Passed > 0:
-		return sign{"f", caution, "struck some builds"}
+		return sign{"f", caution, "in some builds"}
 	case c.Failed > 0:
-		return sign{"F", bad, "struck"}
+		return sign{"F", bad, "this failure"}
 	case c.Passed > 0:
-		return sign{".", good, "did not strike"}
+		return sign{"·", good, "not seen"}
 	}
 	return sign{"x", faint, "different failure"}
 }
@@ -97,7 +97,7 @@ func (c gridCell) Tip() string {
 	if c.Failed == 0 {
 		return c.Day.Format(dayLayout) + ": " + c.Sign().Meaning
 	}
-	return fmt.Sprintf("%s: struck %d of %d", c.Day.Format(dayLayout), c.Failed, c.Ran)
+	return fmt.Sprintf("%s: this failure in %d of %d", c.Day.Format(dayLayout), c.Failed, c.Ran)
 }
 
 // Weeks returns the first day of each whole week in the grid, or of the only part of one.

@@ -70,7 +70,7 @@ func incidentFacts(incident analyser.IncidentHistory, further facts) facts {
 	if first.Day() != last.Day() {
 		seen = Say("first on %s, last on %s", dayLink(first), dayLink(last))
 	}
-	fs.add("Struck", Say("%s of the %s of %s; %s", incident.Failed, prose.Count(incident.Ran, "build"), prose.List(incident.ShortJobs), seen))
+	fs.add("Count", Say("%s of the %s of %s; %s", incident.Failed, prose.Count(incident.Ran, "build"), prose.List(incident.ShortJobs), seen))
 	if w := incident.Weekday; w != nil {
 		fs.add("Pattern", Say("%s of %s on %ss, and %s of %s on other days", w.Failed, prose.Count(w.Ran, "build"), w.Day, w.OtherFailed, w.OtherRan))
 	}

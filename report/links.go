@@ -58,9 +58,9 @@ func position(path string, line int) string {
 	return fmt.Sprintf("%s:%d", path, line)
 }
 
-// reference matches what a sentence may call a change, a commit or a pull request:
-// "#501", "ledger#212", "aa273a75" or "https://github.com/org/repo/pull/9".
-var reference = regexp.MustCompile(`https?://\S+/pull/\d+\b|[\w./-]*#\d+\b|\b[0-9a-f]{8}\b`)
+// reference matches what a sentence may call a change, a commit, a build or a pull request:
+// "#501", "ledger#212", "ledger@aa273a75", "aa273a75", a build's id, or "https://github.com/org/repo/pull/9".
+var reference = regexp.MustCompile(`https?://\S+/pull/\d+\b|[\w./-]*#\d+\b|\b(?:[\w.-]+@)?[0-9a-f]{8,}\b`)
 
 // sentence returns text that the verdict or the bot wrote, with a link for each change,
 // commit and pull request of the analysis that it names. No other address becomes a link.
@@ -75,11 +75,10 @@ func sentence(a *analyser.Analysis, text string) Line {
 		done := 0
 		for _, at := range reference.FindAllStringIndex(span.Text, -1) {
 			name := span.Text[at[0]:at[1]]
-			link, known := targets[name]
 			if a.Repository.URL != "" && strings.HasPrefix(name, a.Repository.URL+"/pull/") {
-				link, known = Link(name, name), true
+				targets[name] = Link(name, name)
 			}
-			if known {
+			if link, known := targets[name]; known {
 				line = append(line, Span{Text: span.Text[done:at[0]]}, link)
 				done = at[1]
 			}
@@ -89,7 +88,7 @@ func sentence(a *analyser.Analysis, text string) Line {
 	return line
 }
 
-// linkTargets returns a link for each name that an analysis has for a change or a commit.
+// linkTargets returns a link for each name that an analysis has for a change, a commit or a build.
 func linkTargets(a *analyser.Analysis) map[string]Span {
 	targets := map[string]Span{}
 	addCommit := func(commit string) { targets[gitops.Short(commit)] = commitLink(a.Repository, commit) }
@@ -100,6 +99,12 @@ func linkTargets(a *analyser.Analysis) map[string]Span {
 	for _, b := range a.History.Builds {
 		addCommit(b.Commit)
 	}
+	for _, trial := range a.History.Trials {
+		targets[trial.ID] = Link(trial.ID, trial.URL)
+	}
+	for _, b := range a.History.Failures {
+		targets[b.ID] = Link(b.ID, b.URL)
+	}
 	if a.Window != nil {
 		for _, c := range a.Window.Changes {
 			addChange(c)
@@ -109,7 +114,12 @@ func linkTargets(a *analyser.Analysis) map[string]Span {
 		addChange(c.Commit)
 	}
 	for _, s := range a.Suspects {
-		addChange(s.Commit())
+		if s.Kind == verdict.CommitInput {
+			addChange(s.Commit())
+		}
+		for _, inner := range s.Inside {
+			targets[inner.Name()] = Link(inner.Name(), inner.URL)
+		}
 	}
 	return targets
 }

@@ -1,12 +1,15 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/link"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/prow"
 )
 
 // maxKeyLinesInPull is how many key lines a pull request or a comment quotes.
@@ -22,9 +25,7 @@ type Proposal struct {
 	// Analysis is nil for a revert that rests on a person's word alone.
 	Analysis    *analyser.Analysis
 	RequestedBy string
-	// Confirmed says why a draft became ready.
-	Confirmed Line
-	Commands  []Command
+	Commands    []Command
 }
 
 // A Command is a way to answer the bot.
@@ -35,24 +36,49 @@ type Command struct{ Usage, Does string }
 func PullBody(p Proposal) Document {
 	d := Document{title: "Revert"}
 	d.add("", p.firstScreen()...)
-	d.add("The change", slices.Concat([]block{changeLine(p.Origin, p.Change)}, imageChanges(p.Revert.Restored), caveats(p.Revert).orNothing())...)
-	if a := p.Analysis; a != nil {
-		own := slices.IndexFunc(a.Suspects, func(s verdict.Suspect) bool { return s.ID == p.Change.ID })
-		if own >= 0 {
-			d.add("Evidence for and against", slices.Concat(evidence(a, a.Suspects[own], map[verdict.Quote]bool{}), findings(a))...)
+	a := p.Analysis
+	suspect := p.suspect()
+	d.add("The change", slices.Concat([]block{changeLine(p.Origin, p.Change)}, imageChanges(p.Revert.Restored), broughtIn(a, suspect), caveats(p.Revert).orNothing())...)
+	if a != nil {
+		if suspect.ID != "" {
+			d.add("Evidence for and against", slices.Concat(evidence(a, suspect, map[link.Quote]bool{}), findings(a))...)
 		}
-		d.add("Builds", slices.Concat(stripOf(a), []block{failedBuilds(a)})...)
+		d.add("Builds", slices.Concat(stripOf(a), failedBuilds(a, a.History.Failures).orNothing())...)
 		d.add("Not seen", gaps(a)...)
 		d.addFolded("What failed", slices.Concat(failureDetails(a, a.Failure, maxKeyLinesInPull), testedCommit(a))...)
 		d.addFolded("Conditions", timelines(a)...)
-		if own >= 0 {
-			d.addFolded("Other suspects", suspects(a, slices.Delete(slices.Clone(a.Suspects), own, own+1))...)
-		}
+		d.addFolded("Failing pods", brokenPods(a)...)
+		d.addFolded("Cluster dumps", dumps(a)...)
+		d.addFolded("Other suspects", suspects(a, p.otherSuspects())...)
+		d.addFolded("Also different since the last pass", bystanders(a)...)
 		d.addFolded("Cleared changes", clearedChanges(a)...)
 		d.add(explanationTitle, explanation(a.Explanation)...)
 	}
 	d.addFolded("How to answer the bot", commandTable(p.Commands))
 	return d
+}
+
+// suspect returns the change's entry in the analysis, or the zero value, which has no ID.
+// A change that put back a reverted pin is no suspect itself: the entry is then that of the first bump.
+func (p Proposal) suspect() verdict.Suspect {
+	a := p.Analysis
+	if a == nil {
+		return verdict.Suspect{}
+	}
+	for _, s := range a.Suspects {
+		if slices.Contains(s.Commits, p.Change.ID) {
+			return s
+		}
+	}
+	if a.Action != verdict.None && p.RequestedBy == "" {
+		return a.Suspects[0]
+	}
+	return verdict.Suspect{}
+}
+
+func (p Proposal) otherSuspects() []verdict.Suspect {
+	own := p.suspect().ID
+	return slices.DeleteFunc(slices.Clone(p.Analysis.Suspects), func(s verdict.Suspect) bool { return own != "" && s.ID == own || isBystander(s) })
 }
 
 // changeName refers to the change in a way that leaves a note on its pull request.
@@ -77,16 +103,19 @@ func (p Proposal) reverted() Line {
 func (p Proposal) firstScreen() []block {
 	const dismiss = "If it is wrong, comment `/ci-analyser dismiss REASON`."
 	a := p.Analysis
+	suspect := p.suspect()
 	var opening, next Line
 	var doubts list
 	switch {
 	case p.RequestedBy != "":
 		opening = Say("This reverts %s, as %s asked. The bot does not claim that it is at fault.", p.reverted(), Code(p.RequestedBy))
-	case p.Confirmed != nil:
-		opening = Say("%s This reverts %s. %s", strong("Tested, and ready to merge."), p.reverted(), p.Confirmed)
+	case a == nil:
+		opening = Say("This reverts %s.", p.reverted())
+	case suspect.Proof != "" && a.Action == verdict.Revert:
+		opening = Say("%s This reverts %s. %s", strong("Tested, and ready to merge."), p.reverted(), sentence(a, a.Summary))
 		next = Say("Review and merge it. %s", dismiss)
 	case a.Action == verdict.Revert:
-		opening = Say("%s This reverts %s. %s", strong("Very likely the cause; the revert is not tested yet."), p.reverted(), sentence(a, a.Summary))
+		opening = Say("%s This reverts %s. %s", strong("Very likely the cause, but not proven by a test."), p.reverted(), sentence(a, a.Summary))
 		next = Say("Check the evidence below, and merge. %s", dismiss)
 	default:
 		opening = Say("%s This draft reverts %s to see whether the failure goes away. %s", strong("An experiment: the cause is not proven."), p.reverted(), sentence(a, a.Summary))
@@ -94,14 +123,38 @@ func (p Proposal) firstScreen() []block {
 		doubts = p.doubts()
 	}
 	if a == nil {
-		return []block{opening, Say("No build has run with this revert yet.")}
+		return []block{opening}
 	}
 	fs := symptoms(a)
-	if p.Confirmed == nil {
-		fs.add("Tested", Say("No build has run with this revert yet."))
-	}
+	fs.add("Inside", likeliestInside(a, suspect))
+	fs.add("Tested", p.tested())
 	fs.add("Do", next)
 	return append([]block{opening, fs}, doubts.orNothing()...)
+}
+
+// tested says what the presubmit's runs with this revert have shown.
+func (p Proposal) tested() Line {
+	a := p.Analysis
+	suspect := p.suspect()
+	if result := cmp.Or(suspect.Proof, suspect.Refuted); result != "" {
+		return sentence(a, result)
+	}
+	for _, trial := range slices.Backward(a.History.Trials) {
+		if !slices.Contains(trial.Reverts, cmp.Or(suspect.ID, p.Change.ID)) {
+			continue
+		}
+		build := Link(trial.ID, trial.URL)
+		switch {
+		case trial.Outcome == verdict.PassedTest:
+			return Say("The presubmit's build %s got through what was failing, which is not proof yet.", build)
+		case trial.Outcome == verdict.SameFailure:
+			return Say("The presubmit's build %s failed in the same way.", build)
+		case trial.Result == prow.Pending:
+			return Say("Not yet: the presubmit's build %s is running.", build)
+		}
+		return Say("Not yet: the presubmit's build %s did not reach what was failing.", build)
+	}
+	return Say("Not yet: no build has run with this revert.")
 }
 
 // doubts lists what keeps a draft from being ready, and the other suspects.
@@ -120,10 +173,8 @@ func (p Proposal) doubts() list {
 		doubts = append(doubts, item{Line: line})
 	}
 	var rivals []Line
-	for _, s := range firstN(a.Suspects, maxSuspects) {
-		if s.ID != p.Change.ID {
-			rivals = append(rivals, Say("%s (%s)", changeLink(a.Repository, s.Commit()), linkNames[s.Link]))
-		}
+	for _, s := range firstN(p.otherSuspects(), maxListed) {
+		rivals = append(rivals, Say("%s (%s)", suspectName(a, s), linkNames[s.Link]))
 	}
 	if len(rivals) > 0 {
 		doubts = append(doubts, item{Line: Say("Other suspects: %s.", join(rivals, ", "))})
@@ -131,13 +182,13 @@ func (p Proposal) doubts() list {
 	return doubts
 }
 
-// failedBuilds lists each job's newest builds in the incident.
-func failedBuilds(a *analyser.Analysis) block {
+// failedBuilds lists the newest of some builds that failed alike, by job.
+func failedBuilds(a *analyser.Analysis, failures []verdict.BuildRef) list {
 	const perJob = 10
 	var items list
-	for _, job := range jobsOf(a.History.Failures) {
+	for _, job := range jobsOf(failures) {
 		var builds []Line
-		for _, b := range slices.Backward(a.History.Failures) {
+		for _, b := range slices.Backward(failures) {
 			if b.Job == job && len(builds) < perJob {
 				builds = append(builds, Say("%s (%s)", Link(b.ID, b.URL), b.Day()))
 			}
@@ -165,7 +216,7 @@ func Help(opening Line, commands []Command) Document {
 // Evidence is a comment that gives the verdict on a failure, and cites the builds that showed it.
 func Evidence(a *analyser.Analysis, opening Line) Document {
 	var d Document
-	d.add("", opening, sentence(a, a.Summary), symptoms(a), failedBuilds(a))
+	d.add("", opening, sentence(a, a.Summary), symptoms(a), failedBuilds(a, a.History.Failures))
 	d.add("", stripOf(a)...)
 	d.addFolded(fmt.Sprintf("What failed in build %s", a.Build.ID), failureDetails(a, a.Failure, maxKeyLinesInPull)...)
 	d.addFolded("Suspects, best first", suspects(a, a.Suspects)...)

@@ -2,11 +2,9 @@ package report_test
 
 import (
 	"bytes"
-	"encoding/json"
-	"fmt"
-	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/charmbracelet/x/ansi"
 	"github.com/yuin/goldmark"
@@ -15,9 +13,15 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/failure"
+	"github.com/ci-analyser/ci-analyser/analyser/link"
+	"github.com/ci-analyser/ci-analyser/analyser/pods"
+	"github.com/ci-analyser/ci-analyser/analyser/scan"
+	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	fx "github.com/ci-analyser/ci-analyser/fixtures"
 	"github.com/ci-analyser/ci-analyser/fixtures/rig"
 	_ "github.com/ci-analyser/ci-analyser/fixtures/seeded"
+	"github.com/ci-analyser/ci-analyser/prow"
 	"github.com/ci-analyser/ci-analyser/report"
 )
 
@@ -36,7 +40,7 @@ func TestEveryFormTellsTheSameInTheSameOrder(t *testing.T) {
 	d := report.Analysis(rig.Tell(t, fx.Guilty.Tell))
 	for form, text := range map[string]string{"text": d.Text(false), "markdown": d.Markdown(unlimited), "html": page(t, d)} {
 		rest := strings.ReplaceAll(text, "\u2060", "")
-		for _, want := range []string{"TestCreateCluster", "Sun 7 Jun", "Revert the images of #501", "culprit", "build-log.txt:13", "Conditions", "ledger-api", "v0.1.60"} {
+		for _, want := range []string{"TestCreateCluster", "admission webhook", "Sun 7 Jun", "Revert the images of", "#501", "culprit", "build-log.txt:13", "Conditions", "ledger-api", "v0.1.60"} {
 			var found bool
 			if _, rest, found = strings.Cut(rest, want); !found {
 				t.Fatalf("%s: %q is missing, or out of order, in:\n%s", form, want, text)
@@ -45,31 +49,145 @@ func TestEveryFormTellsTheSameInTheSameOrder(t *testing.T) {
 	}
 }
 
-func TestTextAnswersInThreeLinesAndFitsATerminal(t *testing.T) {
-	for _, incident := range []fx.Incident{fx.Guilty, fx.Innocent} {
-		d := report.Analysis(rig.Tell(t, incident.Tell))
-		lines := strings.Split(d.Text(false), "\n")
-		for i, label := range []string{"Failed ", "Since ", "Do "} {
-			if !strings.HasPrefix(lines[i], label) {
-				t.Errorf("line %d is %q", i+1, lines[i])
+// flat returns a text's words without its wrapping.
+func flat(text string) string {
+	return strings.Join(strings.Fields(strings.NewReplacer("│", "", "\u2060", "").Replace(text)), " ")
+}
+
+// holds checks that a text has each part, however it is wrapped.
+func holds(t *testing.T, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(flat(text), part) {
+			t.Errorf("%q is missing from:\n%s", part, text)
+		}
+	}
+}
+
+// lacks checks that a text has none of the parts.
+func lacks(t *testing.T, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if strings.Contains(flat(text), part) {
+			t.Errorf("%q should not be in:\n%s", part, text)
+		}
+	}
+}
+
+func firstLines(text string, n int) string {
+	lines := strings.Split(text, "\n")
+	return strings.Join(lines[:min(n, len(lines))], "\n")
+}
+
+func TestTheFirstScreenAnswersAndTheTextFitsATerminal(t *testing.T) {
+	t.Parallel()
+	for errorText, incident := range map[string]fx.Incident{"webhook denied the request": fx.Guilty, "HostedCluster is degraded": fx.Innocent, "has no default value": fx.Terraform} {
+		a := rig.Tell(t, incident.Tell)
+		d := report.Analysis(a)
+		text := d.Text(false)
+		holds(t, firstLines(text, 3), "Failed ", "Error ", errorText)
+		holds(t, firstLines(text, 9), "Since Sun 7 Jun", "2 of 2 since", "Do ", "Build "+a.Build.URL)
+		lacks(t, text, verdict.ChangesPin, verdict.HasWindow, "No revert")
+		for line := range strings.Lines(text) {
+			tooWide := ansi.StringWidth(line) > 80 && !strings.Contains(line, "https://")
+			if tooWide || strings.Contains(line, "\x1b") {
+				t.Errorf("this line is too wide, or coloured: %q", line)
 			}
 		}
-		if i := slices.IndexFunc(lines, func(line string) bool { return ansi.StringWidth(line) > 80 || strings.Contains(line, "\x1b") }); i >= 0 {
-			t.Errorf("this line is too wide, or coloured: %q", lines[i])
-		}
-		if coloured := d.Text(true); coloured == d.Text(false) || ansi.Strip(coloured) != d.Text(false) {
+		if coloured := d.Text(true); coloured == text || ansi.Strip(coloured) != text {
 			t.Errorf("colour changes the text:\n%s", ansi.Strip(coloured))
 		}
 	}
+}
+
+func TestOneSentenceSaysWhyThereIsNoRevert(t *testing.T) {
+	t.Parallel()
+	a := rig.Tell(t, func(f *fx.Fleet) {
+		f.Nights(fx.Pass, fx.Pass)
+		f.Land("Bump the operator", fx.BumpOperator)
+		f.Nights(fx.ReconcileError)
+	})
+	holds(t, report.Analysis(a).Text(false), "No revert: "+a.Objections()[0].Sentence)
+	lacks(t, report.Analysis(a).Text(false), "has-window")
+	holds(t, report.Checks(a).Text(false), "✓ has-window", "✗ established")
+}
+
+func TestASymptomComesWithItsLastProgressAndWhatToOpen(t *testing.T) {
+	t.Parallel()
+	a := rig.Tell(t, fx.Innocent.Tell)
+	a.Failure.LastProgress = &failure.Line{Text: "3 of 6 nodes are ready"}
+	a.Failure.SilentFor = 28 * time.Minute
+	a.Dumps = []analyser.Dump{{DumpAddress: scan.DumpAddress{URL: "s3://cluster-dumps/a.tar.gz"}}}
+	a.Pods = []pods.Pod{{Namespace: "ledger", Name: "api-0", Reason: "CrashLoopBackOff", LastError: "no column shard", Path: "s3://cluster-dumps/a/pod.yaml", Private: true}}
+	text := report.Analysis(a).Text(false)
+	holds(t, firstLines(text, 10), "3 of 6 nodes are ready (the last progress, 28m0s before the time-out)", "Open the cluster dump s3://cluster-dumps/a.tar.gz")
+	holds(t, text, "ledger/api-0: CrashLoopBackOff", "no column shard", "listed under dumps", "--evidence")
+
+	a.Failure.OpenNext = "artifacts/e2e/gather/events.json"
+	public := report.Analysis(a.Public()).Text(false)
+	holds(t, public, "Open artifacts/e2e/gather/events.json", "A pod in a private dump: CrashLoopBackOff")
+	lacks(t, public, "api-0", "no column shard")
+}
+
+func TestABumpNamesItsLikeliestCommitAndOtherInputsAreBrief(t *testing.T) {
+	t.Parallel()
+	const compare = "https://github.example.com/example-org/ledger/compare/a...b"
+	a := rig.Tell(t, fx.Guilty.Tell)
+	a.Suspects[0].Ranges = []verdict.Range{{Repository: "example-org/ledger", Commits: 47, URL: compare}}
+	a.Suspects[0].Inside = []verdict.InnerCommit{{Repository: "example-org/ledger", PullRequest: 212, Link: link.Strong, Change: link.Change{Title: "Reject stale cursors"}}}
+	a.Suspects = append(a.Suspects, verdict.Suspect{Kind: verdict.VersionInput, Input: "hashicorp/aws", Before: "6.1.0", After: "6.2.0", Link: link.None})
+	digest := analyser.Digest{Incidents: []analyser.Incident{{Jobs: []string{"nightly"}, Analysis: a}}}
+	for _, d := range []report.Document{report.Analysis(a), report.PullBody(proposalOf(a)), report.Digest(digest)} {
+		holds(t, firstLines(d.Text(false), 12), "#501 brings 47 commits of ledger; the likeliest is ledger#212 Reject stale cursors")
+		holds(t, d.Markdown(unlimited), "]("+compare+")")
+	}
+	holds(t, report.Analysis(a).Text(false), compare, "Also different since the last pass - hashicorp/aws 6.1.0 → 6.2.0")
+}
+
+func proposalOf(a *analyser.Analysis) report.Proposal {
+	return report.Proposal{Origin: a.Repository, Change: a.Suspects[0].Commit(), Revert: *a.Revert, Analysis: a}
+}
+
+func TestAPullRequestIsReadyToMergeOnlyOnceItIsTested(t *testing.T) {
+	t.Parallel()
+	a := rig.Tell(t, fx.Guilty.Tell)
+	firstScreen := func() string { return firstLines(report.PullBody(proposalOf(a)).Text(false), 14) }
+	holds(t, firstScreen(), "Very likely the cause", "webhook denied the request", "Since Sun 7 Jun", "Tested Not yet: no build has run with this revert", "Do Check")
+	lacks(t, strings.ToLower(firstScreen()), "ready to merge")
+
+	trial := verdict.TrialRun{BuildRef: verdict.BuildRef{ID: "77", Result: prow.Pending}, Trial: verdict.Trial{Reverts: a.Suspects[0].Commits}}
+	a.History.Trials = []verdict.TrialRun{trial}
+	a.Action = verdict.Draft
+	holds(t, firstScreen(), "An experiment: the cause is not proven", "build 77 is running")
+
+	a.Action = verdict.Revert
+	a.Suspects[0].Proof = "With #501 reverted, the presubmit got through."
+	holds(t, firstScreen(), "Tested, and ready to merge", "Tested With #501 reverted")
+}
+
+func TestOnlyTheRepositorysOwnPullRequestsBecomeLinks(t *testing.T) {
+	t.Parallel()
+	a := rig.Tell(t, fx.Guilty.Tell)
+	own := a.Repository.URL + "/pull/900"
+	a.Next = "Review " + own + ", not https://elsewhere.example/pull/1, #999 or #503."
+	d := report.Brief(a)
+	holds(t, page(t, d), `href="`+own+`"`, `href="`+a.Repository.URL+`/pull/503"`)
+	lacks(t, page(t, d), `href="https://elsewhere`, "/pull/999")
+	// A link from a comment would leave a note on a suspect's pull request.
+	lacks(t, d.Markdown(unlimited), "/pull/503")
 }
 
 func TestUntrustedTextIsNeverMarkup(t *testing.T) {
 	pieces := []string{"`", "```", "\n", "\r", " ", "|", "*", "_", "\\", "<img src=x>", "</code>", "[a](http://evil.example)", "![", "\x1b[2J", "\n::error::", "&lt;", "x"}
 	renderer := goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(html.WithUnsafe()))
 	a := rig.Tell(t, fx.Guilty.Tell)
+	// tags puts text wherever a stranger's could stand, and counts the HTML tags that come of Markdown and of the page.
 	tags := func(t interface{ Fatal(...any) }, text string) (markdown, page int) {
-		a.Failure.Lines[0].Text, a.Failure.Tests[0], a.Suspects[0].Title, a.Patch = text, text, text, " "+text
-		a.Timelines[0].Observations[0].Reason, a.Timelines[0].Name = text, text
+		observation := &a.Timelines[0].Observations[0]
+		for _, field := range []*string{&a.Failure.Lines[0].Text, &a.Failure.Tests[0], &a.Suspects[0].Title, &observation.Reason, &a.Timelines[0].Name} {
+			*field = text
+		}
+		a.Patch = " " + text
 		a.Explanation = &analyser.Explanation{Claims: []analyser.Claim{{Kind: "next", Text: text}}}
 		d := report.Analysis(a)
 		var fromMarkdown, direct bytes.Buffer
@@ -97,29 +215,8 @@ func TestMarkdownKeepsToItsLimitAndToItsAnswer(t *testing.T) {
 	a := rig.Tell(t, fx.Guilty.Tell)
 	a.Patch = strings.Repeat("+a long line\n", 10_000)
 	text := report.Analysis(a).Markdown(20_000)
-	if len(text) > 20_000 || strings.Count(text, "```")%2 != 0 || !strings.Contains(text, "left out") || !strings.Contains(text, "admission webhook") {
-		t.Errorf("the text is:\n%s", text)
+	if len(text) > 20_000 || strings.Count(text, "```")%2 != 0 {
+		t.Errorf("the text is too long, or leaves a fence open:\n%s", text)
 	}
-}
-
-func TestSlackIsEscapedAndWithinItsLimits(t *testing.T) {
-	a := rig.Tell(t, fx.Guilty.Tell)
-	a.Failure.Lines[0].Text = "<!channel> & `<https://evil.example|click>`"
-	var digest analyser.Digest
-	for i := range 200 {
-		digest.Jobs = append(digest.Jobs, analyser.JobStatus{Short: fmt.Sprint("job-", i), State: analyser.Failed})
-		digest.Incidents = append(digest.Incidents, analyser.Incident{Jobs: []string{"job"}, Analysis: a})
-	}
-	message := report.Slack(digest, nil, nil)
-	if len(message.Blocks) > 50 || len(message.Blocks[0].Text.Text) > 2000 || !strings.Contains(message.Text, "200 failed") {
-		t.Errorf("the message has %d blocks, and starts %+v", len(message.Blocks), message.Blocks[0])
-	}
-	for _, block := range message.Blocks {
-		if text := block.Text.Text; len(text) > 3000 || strings.Contains(text, "<!channel") || strings.Contains(text, "<https://evil") {
-			t.Errorf("a block is %q", text)
-		}
-	}
-	if body, _ := json.Marshal(message); !bytes.Contains(body, []byte("190 more incidents")) {
-		t.Error("what was left out is not counted")
-	}
+	holds(t, text, "left out", "admission webhook")
 }

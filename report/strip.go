@@ -10,26 +10,33 @@ import (
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
-const stripLength = 14
+// A strip has at most stripLength builds, and goes on for stripAfter past the analysed one.
+const (
+	stripLength = 14
+	stripAfter  = 4
+)
 
-// A strip shows a job's builds around the subject, a letter each.
+// A strip shows a job's builds around the analysed one, a letter each:
+//
+//	Jun  02  03  04  05  06  07  08
+//	     P   P   x   P   P   F   F*
 type strip struct {
 	analysis *analyser.Analysis
 	builds   []verdict.BuildRef
 }
 
+// stripOf returns the analysis's strip, or no block if its job has no other build.
 func stripOf(a *analyser.Analysis) []block {
 	builds := a.History.Builds
 	if len(builds) < 2 {
 		return nil
 	}
-	const after = 4
-	subject := slices.IndexFunc(builds, func(b verdict.BuildRef) bool { return b.Location == a.Build.Location })
-	end := min(len(builds), max(subject+1+after, stripLength))
+	analysed := slices.IndexFunc(builds, func(b verdict.BuildRef) bool { return b.Location == a.Build.Location })
+	end := min(len(builds), max(analysed+1+stripAfter, stripLength))
 	return []block{strip{a, builds[max(0, end-stripLength):end]}}
 }
 
-// A sign is the letter for a build.
+// A sign is the letter that stands for a build or a day, and its entry in a legend.
 type sign struct {
 	Letter  string
 	Tone    tone
@@ -56,10 +63,9 @@ func signOf(b verdict.BuildRef) sign {
 	return sign{"?", faint, "unknown"}
 }
 
+// span returns the letter as a link to url.
 func (s sign) span(url string) Span {
-	span := Link(s.Letter, url)
-	span.Tone, span.Strong = s.Tone, s.Tone == bad
-	return span
+	return Span{Text: s.Letter, Tone: s.Tone, Strong: s.Tone == bad}.linkedTo(url)
 }
 
 // legend explains each of the signs once.
@@ -73,21 +79,27 @@ func legend(signs []sign) Line {
 	return Line{toned(faint, strings.Join(entries, ", "))}
 }
 
-// Table returns the strip with each build's day above it.
-func (s strip) Table() table {
-	tb := table{Head: []string{s.builds[0].Started.Format("Jan")}, Rows: [][]Line{{nil}}}
-	for _, b := range s.builds {
-		letter := signOf(b).span(b.URL)
-		if b.Location == s.analysis.Build.Location {
-			letter.Text += "*"
-		}
-		tb.Head, tb.Rows[0] = append(tb.Head, fmt.Sprintf("%02d", b.Started.Day())), append(tb.Rows[0], Line{letter})
+// markedSign returns a build's sign, with a star if it is the analysed one.
+func (s strip) markedSign(b verdict.BuildRef) sign {
+	marked := signOf(b)
+	if b.Location == s.analysis.Build.Location {
+		marked.Letter += "*"
 	}
-	return tb
+	return marked
 }
 
-// Legend explains the strip.
-func (s strip) Legend() Line {
+// table returns the strip with each build's day above it.
+func (s strip) table() table {
+	head := []string{s.builds[0].Started.Format("Jan")}
+	row := []Line{nil}
+	for _, b := range s.builds {
+		head = append(head, fmt.Sprintf("%02d", b.Started.Day()))
+		row = append(row, Line{s.markedSign(b).span(b.URL)})
+	}
+	return table{Head: head, Rows: [][]Line{row}}
+}
+
+func (s strip) legend() Line {
 	var signs []sign
 	for _, b := range s.builds {
 		signs = append(signs, signOf(b))
@@ -96,10 +108,10 @@ func (s strip) Legend() Line {
 }
 
 func (s strip) text(t *terminal) {
-	s.Table().text(t)
-	s.Legend().text(t)
+	s.table().text(t)
+	s.legend().text(t)
 }
 
 func (s strip) markdown(b *strings.Builder) {
-	b.WriteString(blocksMarkdown([]block{s.Table(), s.Legend()}) + "\n")
+	b.WriteString(blocksMarkdown([]block{s.table(), s.legend()}) + "\n")
 }

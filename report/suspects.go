@@ -1,71 +1,166 @@
 package report
 
 import (
+	"slices"
+
 	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/link"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/internal/prose"
 )
 
-var linkNames = map[verdict.Link]string{verdict.Strong: "strong link", verdict.Weak: "weak link", verdict.Unlinked: "no link"}
+const (
+	// maxListed is how many suspects, other inputs or cleared changes a report lists. The JSON has all.
+	maxListed = 10
+	// maxReasons is how many of a suspect's links are quoted.
+	maxReasons = 3
+)
 
-func suspects(a *analyser.Analysis, suspects []verdict.Suspect) []block {
+var linkNames = map[link.Strength]string{link.Strong: "strong link", link.Weak: "weak link", link.None: "no link"}
+
+// isBystander reports whether a suspect is an input outside the repository that moved, with nothing pointing to it.
+func isBystander(s verdict.Suspect) bool { return s.Kind != verdict.CommitInput && s.Link == link.None }
+
+// suspects lists all but the bystanders. The first few linked ones, or else the first, come with their evidence.
+func suspects(a *analyser.Analysis, all []verdict.Suspect) []block {
+	listed := slices.DeleteFunc(slices.Clone(all), isBystander)
 	var items list
-	quoted := map[verdict.Quote]bool{}
-	for i, s := range suspects[:min(len(suspects), maxSuspects)] {
-		entry := item{Line: Say("%s (%s)", changeLine(a.Repository, s.Commit()), linkNames[s.Link])}
-		if i < detailedSuspects {
-			entry.Below = append(contents(s), evidence(a, s, quoted)...)
+	shown := map[link.Quote]bool{}
+	for i, s := range firstN(listed, maxListed) {
+		entry := item{Line: Say("%s (%s)", suspectLine(a, s), linkNames[s.Link])}
+		if i == 0 || i < detailedSuspects && s.Link != link.None {
+			entry.Below = slices.Concat(contents(a, s), evidence(a, s, shown))
 		}
 		items = append(items, entry)
 	}
-	if more := len(suspects) - maxSuspects; more > 0 {
-		items = append(items, item{Line: Say("and %s, listed in the JSON", prose.Count(more, "more change"))})
-	}
-	return items.orNothing()
+	return withRest(items, len(listed)).orNothing()
 }
 
-// contents tells what a suspect changed.
-func contents(s verdict.Suspect) []block {
+// withRest adds an item that counts what a list leaves out of a total.
+func withRest(items list, total int) list {
+	if total == len(items) {
+		return items
+	}
+	return append(items, item{Line: Say("and %s more, listed in the JSON", total-len(items))})
+}
+
+// bystanders gives a line to each input that moved, with nothing pointing to it.
+func bystanders(a *analyser.Analysis) []block {
+	moved := slices.DeleteFunc(slices.Clone(a.Suspects), func(s verdict.Suspect) bool { return !isBystander(s) })
+	var items list
+	for _, s := range firstN(moved, maxListed) {
+		line := suspectLine(a, s)
+		if len(s.Ranges) > 0 {
+			line = Say("%s, %s", line, Link(prose.Count(s.Ranges[0].Commits, "commit"), s.Ranges[0].URL))
+		}
+		items = append(items, item{Line: line})
+	}
+	return withRest(items, len(moved)).orNothing()
+}
+
+// suspectName names a suspect of any kind, as a link where there is one.
+func suspectName(a *analyser.Analysis, s verdict.Suspect) Span {
+	if s.Kind == verdict.CommitInput {
+		return changeLink(a.Repository, s.Commit())
+	}
+	return Link(s.Name(), s.URL)
+}
+
+// suspectLine describes a commit as [changeLine] does, and any other input by its two versions.
+func suspectLine(a *analyser.Analysis, s verdict.Suspect) Line {
+	if s.Kind == verdict.CommitInput {
+		return changeLine(a.Repository, s.Commit())
+	}
+	name := suspectName(a, s)
+	name.Strong = true
+	if s.Before == "" && s.After == "" {
+		return Line{name}
+	}
+	return Say("%s %s → %s", name, inputVersion(s.Kind, s.Before), inputVersion(s.Kind, s.After))
+}
+
+func inputVersion(kind verdict.InputKind, version string) Span {
+	if kind == verdict.RepositoryInput {
+		return Code(gitops.Short(version))
+	}
+	return Code(shortDigests(version))
+}
+
+// shortDigests cuts each image digest in text to twelve digits.
+func shortDigests(text string) string { return digest.ReplaceAllString(text, "$1…") }
+
+// changeLine names a landed change with its title, its author and when it landed.
+func changeLine(origin analyser.Origin, c gitops.Commit) Line {
+	name := changeLink(origin, c)
+	name.Strong = true
+	return Say("%s %s by %s, landed %s", name, quoted(c.Title, maxTitle), quoted(c.Author, maxTitle), Link(c.Landed.UTC().Format("2 Jan 15:04 UTC"), origin.CommitLink(c.ID)))
+}
+
+// contents tells what a suspect changed, and what it brings from other repositories.
+func contents(a *analyser.Analysis, s verdict.Suspect) []block {
 	var blocks []block
 	if n := len(s.Commits); n > 1 {
-		blocks = append(blocks, Say("It is the last of %s changes to the same image, from %s on.", n, gitops.Short(s.Commits[0])))
+		blocks = append(blocks, Say("It is the last of %s changes to the same version, from %s on.", n, commitLink(a.Repository, s.Commits[0])))
 	}
-	if len(s.Pins) == 0 {
-		return append(blocks, Say("No image changed. It edits %s.", Code(prose.List(s.Files))))
+	blocks = append(blocks, imageChanges(s.Pins)...)
+	if s.Kind == verdict.CommitInput && len(s.Pins) == 0 {
+		blocks = append(blocks, Say("It changes no image or version. It edits %s.", Code(prose.List(s.Files))))
 	}
-	return append(blocks, imageChanges(s.Pins)...)
+	return append(blocks, broughtIn(a, s)...)
 }
 
-// evidence sets the log's line beside the diff's, and then what speaks against.
-// A line that has been quoted already is only pointed to.
-func evidence(a *analyser.Analysis, s verdict.Suspect, quoted map[verdict.Quote]bool) []block {
+// evidence gives what speaks for a suspect and what speaks against it.
+func evidence(a *analyser.Analysis, s verdict.Suspect, shown map[link.Quote]bool) []block {
 	var items list
-	for _, r := range s.For {
-		diff := Link(position(r.Diff.Path, r.Diff.Line), a.Repository.CommitLink(s.ID))
-		log := excerpt{Source: fileLink(a, r.Log.Path, r.Log.Line), Text: r.Log.Text}
-		if quoted[r.Log] {
-			log = excerpt{Source: Say("%s, as above", log.Source)}
-		}
-		quoted[r.Log] = true
-		items = append(items, item{Line: Say("%s %s", strong("For:"), r.Text), Below: []block{
-			log,
-			excerpt{Source: Line{diff}, Text: digest.ReplaceAllString(r.Diff.Text, "$1…")},
-		}})
+	for _, reason := range firstN(s.For, maxReasons) {
+		items = append(items, item{
+			Line:  Say("%s %s", strong("For:"), sentence(a, reason.Text)),
+			Below: reasonQuotes(a, reason, editAddress(a, s, reason), shown),
+		})
 	}
 	for _, against := range s.Against {
-		items = append(items, item{Line: Say("%s %s", strong("Against:"), against)})
+		items = append(items, item{Line: Say("%s %s", strong("Against:"), sentence(a, against))})
 	}
 	return items.orNothing()
+}
+
+// editAddress returns the page of the commit that holds the edit which a reason quotes.
+func editAddress(a *analyser.Analysis, s verdict.Suspect, reason link.Reason) string {
+	for _, inner := range s.Inside {
+		if slices.ContainsFunc(inner.For, func(r link.Reason) bool { return r.Diff == reason.Diff }) {
+			return inner.URL
+		}
+	}
+	if s.Kind == verdict.CommitInput {
+		return a.Repository.CommitLink(s.ID)
+	}
+	return s.URL
+}
+
+// reasonQuotes sets a reason's log line above its edit. It records the log line in
+// shown, and only points to one that is there already.
+func reasonQuotes(a *analyser.Analysis, reason link.Reason, editAddress string, shown map[link.Quote]bool) []block {
+	var blocks []block
+	if log := reason.Log; shown[log] {
+		blocks = append(blocks, excerpt{Source: Say("%s, as above", fileLink(a, log.Path, log.Line))})
+	} else if log.Text != "" {
+		shown[log] = true
+		blocks = append(blocks, excerpt{Source: fileLink(a, log.Path, log.Line), Text: log.Text})
+	}
+	if edit := reason.Diff; edit.Path != "" {
+		blocks = append(blocks, excerpt{Source: Line{Link(position(edit.Path, edit.Line), editAddress)}, Text: shortDigests(edit.Text)})
+	}
+	return blocks
 }
 
 func clearedChanges(a *analyser.Analysis) []block {
 	var items list
-	for _, c := range a.Cleared[:min(len(a.Cleared), maxSuspects)] {
-		why := Say("%s (%s)", c.Reason, Link(c.By.ID, c.By.URL))
+	for _, c := range firstN(a.Cleared, maxListed) {
+		why := Say("%s (%s)", sentence(a, c.Reason), Link(c.By.ID, c.By.URL))
 		items = append(items, item{Tone: good, Line: changeLine(a.Repository, c.Commit), Below: append(imageChanges(c.Pins), why)})
 	}
-	return items.orNothing()
+	return withRest(items, len(a.Cleared)).orNothing()
 }
 
 func revertPatch(a *analyser.Analysis) []block {
@@ -75,13 +170,15 @@ func revertPatch(a *analyser.Analysis) []block {
 	return append([]block{verbatim{"diff", a.Patch}}, caveats(*a.Revert).orNothing()...)
 }
 
-// changeLine names a landed change with its title, its author and when it landed.
-func changeLine(origin analyser.Origin, c gitops.Commit) Line {
-	name := changeLink(origin, c)
-	name.Strong = true
-	line := Say("%s %s by %s, landed %s", name, quoted(c.Title, maxTitle), quoted(c.Author, maxTitle), c.Landed.UTC().Format("2 Jan 2006 15:04 UTC"))
-	if c.PullRequest != 0 {
-		line = Say("%s as %s", line, commitLink(origin, c.ID))
+// presubmitEvidence gives what the answer on a presubmit rests on: the pull request's edits, or other builds.
+func presubmitEvidence(a *analyser.Analysis) []block {
+	if a.Presubmit == nil {
+		return nil
 	}
-	return line
+	var items list
+	shown := map[link.Quote]bool{}
+	for _, reason := range firstN(a.Presubmit.For, maxReasons) {
+		items = append(items, item{Line: sentence(a, reason.Text), Below: reasonQuotes(a, reason, a.Repository.CommitLink(a.Build.PullHead), shown)})
+	}
+	return append(items, failedBuilds(a, a.Presubmit.Builds)...).orNothing()
 }

@@ -31,57 +31,64 @@ func Timelines(a *analyser.Analysis) Document {
 	for _, t := range a.Timelines {
 		var observations list
 		for _, o := range t.Observations {
-			entry := item{Tone: toneOf(o), Line: Say("%s%s%s", strong(o.String()), when(o), remark(o))}
-			entry.Below = []block{excerpt{Source: fileLink(a, o.Path, o.Line), Text: inert.Line(o.Message, maxMessage)}}
+			entry := item{Tone: toneOf(o), Line: Say("%s%s%s", strong(o.String()), when(o), healthNote(o))}
+			entry.Below = []block{excerpt{Source: fileLink(a, o.Path, o.Line), Text: quoted(o.Message, maxMessage).Text}}
 			observations = append(observations, entry)
 		}
-		d.add(resource(t), chart{lanesOf(a, t)}, observations)
+		d.add(resourceName(t), chart{lanesOf(a, t)}, observations)
 	}
 	d.add("Not seen", gaps(a)...)
 	return d
 }
 
-func resource(t conditions.Timeline) string {
+func resourceName(t conditions.Timeline) string {
 	return cmp.Or(strings.TrimSpace(t.Kind+" "+t.Name), "An unnamed resource")
 }
 
 // lanes is one resource's conditions, a lane for each type, beside a passing build's.
 type lanes struct {
 	analysis *analyser.Analysis
-	Title    string
+	title    string
 	lanes    []lane
-	more     int
+	// leftOut counts the types past maxLanes.
+	leftOut int
+	// compared says that a passing build saw a comparable resource.
 	compared bool
 }
 
+// A lane is the observations of one type of condition: this build's, and a passing build's.
 type lane struct {
-	kind          string
+	conditionType string
 	seen, healthy []conditions.Observation
 }
 
-// lanesOf puts the news first, then whatever moved.
+// lanesOf puts first the conditions that ended unhealthy, and then those that were so for a while.
 func lanesOf(a *analyser.Analysis, t conditions.Timeline) lanes {
+	unhealthy := slices.DeleteFunc(slices.Clone(t.Observations), func(o conditions.Observation) bool { return toneOf(o) != bad && toneOf(o) != caution })
 	var types []string
-	eventful := slices.DeleteFunc(slices.Clone(t.Observations), func(o conditions.Observation) bool { return toneOf(o) != bad && toneOf(o) != caution })
-	for _, o := range slices.Concat(t.News(), eventful, t.Observations) {
+	for _, o := range slices.Concat(t.News(), unhealthy, t.Observations) {
 		if !slices.Contains(types, o.Type) {
 			types = append(types, o.Type)
 		}
 	}
-	l := lanes{analysis: a, Title: resource(t), more: max(0, len(types)-maxLanes), compared: len(t.Healthy) > 0}
-	for _, kind := range types[:len(types)-l.more] {
-		other := func(o conditions.Observation) bool { return o.Type != kind }
-		l.lanes = append(l.lanes, lane{kind, slices.DeleteFunc(slices.Clone(t.Observations), other), slices.DeleteFunc(slices.Clone(t.Healthy), other)})
+	l := lanes{analysis: a, title: resourceName(t), leftOut: max(0, len(types)-maxLanes), compared: len(t.Healthy) > 0}
+	for _, conditionType := range firstN(types, maxLanes) {
+		l.lanes = append(l.lanes, lane{conditionType, ofType(t.Observations, conditionType), ofType(t.Healthy, conditionType)})
 	}
 	return l
 }
 
-// timelines shows the resources that ended badly or, if none did, the first hosted cluster.
+func ofType(observations []conditions.Observation, conditionType string) []conditions.Observation {
+	return slices.DeleteFunc(slices.Clone(observations), func(o conditions.Observation) bool { return o.Type != conditionType })
+}
+
+// timelines shows the resources that ended badly, and a hosted cluster if that comes before them.
 func timelines(a *analyser.Analysis) []block {
 	var blocks []block
 	for _, t := range a.Timelines {
-		named := a.Failure != nil && t.Name != "" && slices.ContainsFunc(a.Failure.Lines, func(l failure.Line) bool { return strings.Contains(l.Text, t.Name) })
-		if len(blocks) < maxResources && (len(t.Faults()) > 0 || named && len(t.News()) > 0 || len(blocks) == 0 && t.Hosted()) {
+		endedBadly := len(t.Faults()) > 0 || len(t.News()) > 0 && isInKeyLines(a.Failure, t.Name)
+		isFirstCluster := len(blocks) == 0 && t.Hosted()
+		if len(blocks) < maxResources && (endedBadly || isFirstCluster) {
 			blocks = append(blocks, lanesOf(a, t))
 		}
 	}
@@ -89,6 +96,10 @@ func timelines(a *analyser.Analysis) []block {
 		blocks = append(blocks, Line{toned(faint, "Not shown: "+prose.Count(rest, "resource")+" with conditions, which the timeline command lists.")})
 	}
 	return blocks
+}
+
+func isInKeyLines(f *failure.Failure, name string) bool {
+	return f != nil && name != "" && slices.ContainsFunc(f.Lines, func(l failure.Line) bool { return strings.Contains(l.Text, name) })
 }
 
 func toneOf(o conditions.Observation) tone {
@@ -103,7 +114,8 @@ func toneOf(o conditions.Observation) tone {
 	return plain
 }
 
-func remark(o conditions.Observation) Span {
+// healthNote says in words what an unhealthy observation means.
+func healthNote(o conditions.Observation) Span {
 	switch {
 	case toneOf(o) == bad && o.Closing:
 		return toned(bad, " (still unhealthy at the end)")
@@ -117,7 +129,7 @@ func remark(o conditions.Observation) Span {
 	return Span{}
 }
 
-// when prefers the cluster's age to the clock.
+// when says at what age of the resource a state was seen or, if that is not known, at what time.
 func when(o conditions.Observation) string {
 	switch {
 	case o.Age != nil && o.LastAge != nil && o.LastAge.String() != o.Age.String():
@@ -130,22 +142,25 @@ func when(o conditions.Observation) string {
 	return ""
 }
 
-// course tells a lane's last transitions. Those of the subject link to their lines.
-func (l lanes) course(observations []conditions.Observation, subject bool) Line {
+// transitions returns the last few observations as "False at 14s → True at 5m20s".
+// Those of the analysed build link to their lines.
+func (l lanes) transitions(observations []conditions.Observation, ofThisBuild bool) Line {
+	const maxState = 60
 	if len(observations) == 0 {
 		return Line{toned(faint, "not seen")}
 	}
 	var steps []Line
-	if len(observations) > maxTransitions {
-		steps, observations = []Line{Say("…")}, observations[len(observations)-maxTransitions:]
+	if skip := len(observations) - maxTransitions; skip > 0 {
+		steps = append(steps, Say("…"))
+		observations = observations[skip:]
 	}
 	for _, o := range observations {
-		state := Span{Text: inert.Line(strings.TrimPrefix(o.String(), o.Type+"="), 60)}
-		step := Line{state, {Text: when(o)}}
-		if subject {
-			step = Line{Link(state.Text, l.analysis.Link(o.Path, o.Line)), step[1], remark(o)}
+		state := Span{Text: inert.Line(strings.TrimPrefix(o.String(), o.Type+"="), maxState)}
+		if ofThisBuild {
+			steps = append(steps, Line{state.linkedTo(l.analysis.Link(o.Path, o.Line)), {Text: when(o)}, healthNote(o)})
+		} else {
+			steps = append(steps, Line{state, {Text: when(o)}})
 		}
-		steps = append(steps, step)
 	}
 	return join(steps, " → ")
 }
@@ -159,27 +174,31 @@ func (l lanes) Table() table {
 		tb.Head = append(tb.Head, "A passing build")
 	}
 	for _, lane := range l.lanes {
-		name := Line{toned(lane.tone(), lane.tone().Mark()+" "), Code(lane.kind)}
-		tb.Rows = append(tb.Rows, []Line{name, l.course(lane.seen, true), l.course(lane.healthy, false)}[:len(tb.Head)])
+		name := Line{toned(lane.tone(), lane.tone().Mark()+" "), Code(lane.conditionType)}
+		row := []Line{name, l.transitions(lane.seen, true)}
+		if l.compared {
+			row = append(row, l.transitions(lane.healthy, false))
+		}
+		tb.Rows = append(tb.Rows, row)
 	}
 	return tb
 }
 
 // Heading names the resource, and counts what is left out.
 func (l lanes) Heading() Line {
-	if l.more > 0 {
-		return Line{Code(l.Title), toned(faint, " (and "+prose.Count(l.more, "more condition")+")")}
+	if l.leftOut > 0 {
+		return Line{Code(l.title), toned(faint, " (and "+prose.Count(l.leftOut, "more condition")+")")}
 	}
-	return Line{Code(l.Title)}
+	return Line{Code(l.title)}
 }
 
 func (l lanes) text(t *terminal) {
 	l.Heading().text(t)
 	var items list
 	for _, lane := range l.lanes {
-		entry := item{Tone: lane.tone(), Line: Say("%s %s", strong(lane.kind), l.course(lane.seen, true))}
+		entry := item{Tone: lane.tone(), Line: Say("%s %s", strong(lane.conditionType), l.transitions(lane.seen, true))}
 		if len(lane.healthy) > 0 {
-			entry.Below = []block{Line{toned(faint, "passing build: "+l.course(lane.healthy, false).String())}}
+			entry.Below = []block{Line{toned(faint, "passing build: "+l.transitions(lane.healthy, false).String())}}
 		}
 		items = append(items, entry)
 	}

@@ -2,10 +2,10 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -15,67 +15,81 @@ import (
 	"github.com/ci-analyser/ci-analyser/report"
 )
 
+var demoIncidents = []fixtures.Incident{fixtures.Guilty, fixtures.Innocent, fixtures.Terraform}
+
 func (a *app) demoCommand() *cobra.Command {
-	incidents := []fixtures.Incident{fixtures.Guilty, fixtures.Innocent}
+	var names []string
+	for _, incident := range demoIncidents {
+		names = append(names, incident.Name)
+	}
 	return &cobra.Command{
-		Use:   "demo [guilty|innocent]",
-		Short: "Analyse two invented incidents, with no network or credentials",
-		Long: `Run the real analysis on two invented incidents: one in which an image is guilty,
-and one in which it only looks so. It needs git, and no network or credentials.`,
+		Use:   "demo [" + strings.Join(names, "|") + "]",
+		Short: "Analyse three invented incidents, with no network or credentials",
+		Long: `Run the real analysis on three invented incidents: an image that is guilty, one
+that only looks so, and a Terraform change. Name one to see its whole report.
+It needs git, and no network or credentials.`,
 		Example: `  ci-analyser demo
   ci-analyser demo guilty -o html > report.html`,
-		ValidArgs: []string{fixtures.Guilty.Name, fixtures.Innocent.Name},
-		Args: func(cmd *cobra.Command, names []string) error {
-			if len(names) > 1 || cobra.OnlyValidArgs(cmd, names) != nil {
-				return errors.New("demo takes guilty, innocent or nothing")
+		ValidArgs: names,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) > 1 || cobra.OnlyValidArgs(cmd, args) != nil {
+				return fmt.Errorf("demo takes %s or nothing", strings.Join(names, ", "))
 			}
 			return nil
 		},
-		RunE: a.do(func(ctx context.Context, names []string) error {
-			var views []view
-			for _, incident := range incidents {
-				if len(names) > 0 && !slices.Contains(names, incident.Name) {
-					continue
-				}
-				v, err := a.demonstrate(ctx, incident)
-				if err != nil {
-					return err
-				}
-				views = append(views, v)
+		RunE: a.do(func(ctx context.Context, args []string) error {
+			if len(args) == 0 {
+				return a.demoAll(ctx)
 			}
-			if len(views) == 1 {
-				return a.printOnly(views[0])
+			analysis, planned, err := a.analyseInvented(ctx, demoIncidents[slices.Index(names, args[0])])
+			if err != nil {
+				return err
 			}
-			var data []any
-			var document report.Document
-			for i, v := range views {
-				data = append(data, v.data)
-				document = document.Then(report.Chapter(fmt.Sprintf("Invented incident %d of %d", i+1, len(views)), report.Say("%s", incidents[i].Synopsis))).Then(v.document)
-			}
-			return a.printOnly(view{map[string]any{"schema": analyser.Schema, "incidents": data}, document})
+			return a.printOnly(analysisView(planned, false)(analysis))
 		}),
 	}
 }
 
-// demonstrate plays an incident in a temporary folder, and analyses it as any other.
-func (a *app) demonstrate(ctx context.Context, incident fixtures.Incident) (view, error) {
+// demoAll prints the essentials of each incident.
+func (a *app) demoAll(ctx context.Context) error {
+	var data []any
+	var document report.Document
+	for i, incident := range demoIncidents {
+		analysis, planned, err := a.analyseInvented(ctx, incident)
+		if err != nil {
+			return err
+		}
+		data = append(data, analysisView(planned, false)(analysis).data)
+		title := fmt.Sprintf("Invented incident %d of %d: %s", i+1, len(demoIncidents), incident.Name)
+		document = document.Then(report.Chapter(title, report.Say("%s", incident.Synopsis))).Then(report.Essentials(analysis, planned))
+	}
+	document = document.Then(report.Note(report.Say("For an incident's evidence and its pull request, run 'ci-analyser demo %s'.", fixtures.Guilty.Name)))
+	return a.printOnly(view{map[string]any{"schema": analyser.Schema, "incidents": data}, document})
+}
+
+// analyseInvented builds an incident's repository and builds in a temporary folder,
+// and returns their analysis and what the bot would do about it.
+func (a *app) analyseInvented(ctx context.Context, incident fixtures.Incident) (*analyser.Analysis, []report.ActionResult, error) {
 	dir, err := os.MkdirTemp("", "ci-analyser-demo-")
 	if err != nil {
-		return view{}, err
+		return nil, nil, err
 	}
 	a.onClose(func() { _ = os.RemoveAll(dir) })
 	fleet := fixtures.NewFleet(ctx, dir)
-	if incident.Tell(fleet); fleet.Err != nil {
-		return view{}, fmt.Errorf("the demo needs git 2.39 or later: %w", fleet.Err)
+	incident.Tell(fleet)
+	if fleet.Err != nil {
+		return nil, nil, fmt.Errorf("the demo needs git 2.39 or later: %w", fleet.Err)
 	}
-	a.config, a.forge = defaults(), forge{server: "https://github.example.com"}
-	a.config.Repository, a.config.CloneURL = fixtures.Repository, fleet.Clone
+	a.forge = forge{server: "https://github.example.com"}
+	a.config = defaults()
+	a.config.Repository = fixtures.Repository
+	a.config.CloneURL = fleet.Clone
 	if err := a.wire(); err != nil {
-		return view{}, err
+		return nil, nil, err
 	}
 	analysis, err := a.analyser.Analyse(ctx, analyser.Request{Target: fleet.JobDir(fixtures.Nightly), Now: fleet.Now})
 	if err != nil {
-		return view{}, err
+		return nil, nil, err
 	}
-	return analysisView(bot.Preview(a.botSettings(), analysis), false)(analysis), nil
+	return analysis, bot.Preview(a.botSettings(), analysis), nil
 }

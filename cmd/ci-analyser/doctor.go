@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/explain"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/gitops/github"
@@ -30,35 +31,36 @@ func (a *app) doctorCommand() *cobra.Command {
 			if a.config.path == "" {
 				return usagef("there is no %s here; write one with 'ci-analyser init URL'", defaultConfig)
 			}
-			d := &doctor{app: a}
-			d.note("configuration", report.Fine, a.config.path+" is valid")
-			for _, examine := range []func(context.Context){d.git, d.jobs, d.paths, d.github, d.model} {
-				examine(ctx)
+			diagnoses := []report.Diagnosis{fine("configuration", a.config.path+" is valid")}
+			checks := []func(context.Context) []report.Diagnosis{checkGit, a.checkJobs, a.checkRepository, a.checkToken, a.checkKnown, a.checkDumps, a.checkModel}
+			for _, check := range checks {
+				a.progress("checked " + diagnoses[len(diagnoses)-1].Subject)
+				diagnoses = append(diagnoses, check(ctx)...)
 			}
-			err := a.printOnly(view{map[string]any{"schema": analyser.Schema, "checks": d.findings}, report.Checkup(d.findings)})
-			if n := len(slices.DeleteFunc(d.findings, func(f report.Diagnosis) bool { return f.Status != report.Broken })); n > 0 {
-				return errors.Join(err, fmt.Errorf("%s failed", prose.Count(n, "check")))
+			err := a.printOnly(view{map[string]any{"schema": analyser.Schema, "checks": diagnoses}, report.Checkup(diagnoses)})
+			failed := slices.DeleteFunc(diagnoses, func(d report.Diagnosis) bool { return d.Status != report.Broken })
+			if len(failed) > 0 {
+				return errors.Join(err, fmt.Errorf("%s failed", prose.Count(len(failed), "check")))
 			}
 			return err
 		}),
 	}
 }
 
-type doctor struct {
-	*app
-	findings []report.Diagnosis
+func fine(subject, finding string) report.Diagnosis {
+	return report.Diagnosis{Subject: subject, Status: report.Fine, Finding: finding}
 }
 
-func (d *doctor) note(subject, status, finding string) {
-	d.progress("checked " + subject)
-	d.findings = append(d.findings, report.Diagnosis{Subject: subject, Status: status, Finding: finding})
+// remark is a diagnosis that fails nothing: something is not in use, or cannot be checked.
+func remark(subject, finding string) report.Diagnosis {
+	return report.Diagnosis{Subject: subject, Status: report.Off, Finding: finding}
 }
 
-func (d *doctor) fail(subject string, problem any, fix string) {
-	d.findings = append(d.findings, report.Diagnosis{Subject: subject, Status: report.Broken, Finding: fmt.Sprint(problem), Fix: fix})
+func broken(subject, finding, fix string) report.Diagnosis {
+	return report.Diagnosis{Subject: subject, Status: report.Broken, Finding: finding, Fix: fix}
 }
 
-func (d *doctor) git(ctx context.Context) {
+func checkGit(ctx context.Context) []report.Diagnosis {
 	const fix = "Install git 2.39 or later."
 	out, err := exec.CommandContext(ctx, "git", "version").Output()
 	var major, minor int
@@ -67,108 +69,168 @@ func (d *doctor) git(ctx context.Context) {
 	}
 	switch {
 	case err != nil:
-		d.fail("git", err, fix)
+		return []report.Diagnosis{broken("git", err.Error(), fix)}
 	case slices.Compare([]int{major, minor}, []int{2, 39}) < 0:
-		d.fail("git", strings.TrimSpace(string(out))+" is too old", fix)
-	default:
-		d.note("git", report.Fine, fmt.Sprintf("version %d.%d", major, minor))
+		return []report.Diagnosis{broken("git", strings.TrimSpace(string(out))+" is too old", fix)}
 	}
+	return []report.Diagnosis{fine("git", fmt.Sprintf("version %d.%d", major, minor))}
 }
 
-func (d *doctor) jobs(ctx context.Context) {
-	if len(d.config.Jobs) == 0 {
-		d.fail("jobs", "none is configured", "Add one under jobs, with its url.")
+func (a *app) checkJobs(ctx context.Context) []report.Diagnosis {
+	if len(a.config.Jobs) == 0 {
+		return []report.Diagnosis{broken("jobs", "none is configured", "Add one under jobs, with its url.")}
 	}
-	for i, job := range d.config.Jobs {
+	var diagnoses []report.Diagnosis
+	for i, job := range a.config.Jobs {
+		subject := fmt.Sprint("job ", i+1)
 		for _, address := range job.Addresses() {
-			subject := fmt.Sprint("job ", i+1)
-			folder, _, err := d.analyser.Prow.Resolve(ctx, address)
-			var build prow.Build
-			if err == nil {
-				build, err = newestBuild(ctx, folder, d.now)
+			folder, build, err := newestBuild(ctx, a.analyser.Prow, address, a.now)
+			// A folder that does not exist is refused as an address. Addresses in buckets were checked with the configuration.
+			isEmpty := errors.Is(err, prow.ErrNoBuilds) || errors.Is(err, prow.ErrAddress)
+			switch {
+			case isEmpty && address != job.URL:
+				diagnoses = append(diagnoses, remark(subject, "its former address "+address+" has no builds left; unless that is mistyped, it can be removed"))
+			case err != nil:
+				diagnoses = append(diagnoses, broken(subject, err.Error(), "Copy the address from the job's history page in Prow."))
+			default:
+				diagnoses = append(diagnoses, fine(subject, fmt.Sprintf("%s; its newest build, of %s, is %s", folder.Name, build.Started.Format("2 Jan 2006"), build.Result)))
 			}
-			if err != nil {
-				d.fail(subject, err, "Copy the address from the job's history page in Prow.")
-				continue
-			}
-			d.note(subject, report.Fine, fmt.Sprintf("%s; its newest build, of %s, is %s", folder.Name, build.Started.Format("2 Jan 2006"), build.Result))
 		}
 	}
+	return diagnoses
 }
 
-func (d *doctor) paths(ctx context.Context) {
-	if d.analyser.Repository == nil {
-		d.note("repository", report.Off, "none is configured, so no revert can be proposed")
-		return
+// checkRepository fetches the repository, and checks that each job's paths match files in it.
+func (a *app) checkRepository(ctx context.Context) []report.Diagnosis {
+	if a.analyser.Repository == nil {
+		return []report.Diagnosis{remark("repository", "none is configured, so no revert can be proposed")}
 	}
 	var files []string
-	repo, err := d.analyser.Repository(ctx)
+	repo, err := a.analyser.Repository(ctx)
 	if err == nil {
 		files, err = repo.Files(ctx, repo.Tip())
 	}
 	if err != nil {
-		d.fail("repository", err, "Check repository, branch and clone_url. A private repository needs GITHUB_TOKEN.")
-		return
+		return []report.Diagnosis{broken("repository", err.Error(), "Check repository, branch and clone_url. A private repository needs GITHUB_TOKEN.")}
 	}
-	d.note("repository", report.Fine, fmt.Sprintf("%s is at %s, with %s", repo.Branch(), gitops.Short(repo.Tip()), prose.Count(len(files), "file")))
-	for i, job := range d.config.Jobs {
+	diagnoses := []report.Diagnosis{fine("repository", fmt.Sprintf("%s is at %s, with %s", repo.Branch(), gitops.Short(repo.Tip()), prose.Count(len(files), "file")))}
+	for i, job := range a.config.Jobs {
 		for _, pattern := range job.Paths {
-			subject := fmt.Sprint("paths of job ", i+1)
-			if n := len(slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !verdict.Deploys([]string{pattern}, file) })); n > 0 {
-				d.note(subject, report.Fine, fmt.Sprintf("%s matches %s", pattern, prose.Count(n, "file")))
-			} else {
-				d.fail(subject, pattern+" matches no file, documentation aside", "Write it from the repository's root, in the same letter case, as in argocd/**.")
-			}
+			diagnoses = append(diagnoses, checkPath(fmt.Sprint("paths of job ", i+1), pattern, files))
 		}
 	}
+	return diagnoses
 }
 
-func (d *doctor) github(ctx context.Context) {
-	if d.config.Repository == "" {
-		return
+func checkPath(subject, pattern string, files []string) report.Diagnosis {
+	matches := slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !verdict.Deploys([]string{pattern}, file) })
+	if len(matches) == 0 {
+		return broken(subject, pattern+" matches no file, documentation aside", "Write it from the repository's root, in the same letter case, as in argocd/**.")
 	}
-	if d.secrets.github == "" {
-		d.note("token", report.Off, "GITHUB_TOKEN is not set, which is enough for everything but --write")
-		return
+	return fine(subject, fmt.Sprintf("%s matches %s", pattern, prose.Count(len(matches), "file")))
+}
+
+// checkToken checks whose the token is, what it may do, and whether that account can push.
+func (a *app) checkToken(ctx context.Context) []report.Diagnosis {
+	if a.config.Repository == "" {
+		return nil
 	}
-	client, err := d.connect(ctx)
+	if a.secrets.github == "" {
+		return []report.Diagnosis{remark("token", "GITHUB_TOKEN is not set, which is enough for everything but --write")}
+	}
+	client, err := a.connect(ctx)
 	var login string
 	if err == nil {
-		login, err = client.Login(ctx, d.config.Login)
+		login, err = client.Login(ctx, a.config.Login)
 	}
 	if err != nil {
-		d.fail("token", err, "Set GITHUB_TOKEN to a token for that repository; on GitHub Enterprise, set GITHUB_API_URL and GITHUB_SERVER_URL too.")
-		return
+		return []report.Diagnosis{broken("token", err.Error(), "Set GITHUB_TOKEN to a token for that repository; on GitHub Enterprise, set GITHUB_API_URL and GITHUB_SERVER_URL too.")}
 	}
-	d.note("token", report.Fine, "it acts as "+login)
-	d.pushing(ctx, client, login)
+	return append([]report.Diagnosis{fine("token", "it acts as "+login)}, a.checkPushing(ctx, client, login)...)
 }
 
-func (d *doctor) pushing(ctx context.Context, client *github.Client, login string) {
-	subject, name, fix := "push access", client.Name(), "Fork the repository as "+login+" and set fork, or give that account write access."
-	if d.config.Fork != "" {
-		subject, name, fix = "fork", d.config.Fork, "Fork "+client.Name()+" as "+login+", and set fork to the result."
+// checkPushing checks the rights of the account, and of the token, to where the bot pushes: its fork, or else the repository.
+func (a *app) checkPushing(ctx context.Context, client *github.Client, login string) []report.Diagnosis {
+	hasFork := a.config.Fork != ""
+	subject := "push access"
+	name := client.Name()
+	fix := "Fork the repository as " + login + " and set fork, or give that account write access."
+	if hasFork {
+		subject = "fork"
+		name = a.config.Fork
+		fix = "Fork " + client.Name() + " as " + login + ", and set fork to the result."
 	}
-	switch target, err := client.Repository(ctx, name); {
-	case err != nil:
-		d.fail(subject, err, fix)
-	case d.config.Fork != "" && !strings.EqualFold(target.Parent, client.Name()):
-		d.fail(subject, name+" is not a fork of "+client.Name(), fix)
+	target, err := client.Repository(ctx, name)
+	if err != nil {
+		return []report.Diagnosis{broken(subject, err.Error(), fix)}
+	}
+	diagnoses := []report.Diagnosis{checkScopes(target, hasFork)}
+	switch {
+	case hasFork && !strings.EqualFold(target.Parent, client.Name()):
+		return append(diagnoses, broken(subject, name+" is not a fork of "+client.Name(), fix))
 	case target.CanPush == nil:
-		d.note(subject, report.Off, "GitHub does not show this token's rights; it needs to write contents and pull requests")
+		return diagnoses
 	case !*target.CanPush:
-		d.fail(subject, login+" cannot push to "+name, fix)
-	default:
-		d.note(subject, report.Fine, login+" can push to "+name)
+		return append(diagnoses, broken(subject, login+" cannot push to "+name, fix))
 	}
+	return append(diagnoses, fine(subject, "the account "+login+" can push to "+name))
 }
 
-func (d *doctor) model(ctx context.Context) {
-	if d.config.Model == nil {
-		d.note("model", report.Off, "none is configured, so nothing is sent to one")
-	} else if err := d.config.Model.Check(ctx); err != nil {
-		d.fail("model", err, "Set OPENAI_BASE_URL, ending in /v1, and OPENAI_API_KEY; or remove model.")
-	} else {
-		d.note("model", report.Fine, "its endpoint answers")
+// checkScopes checks a classic token. GitHub does not show what any other kind may do.
+func checkScopes(target github.Repository, hasFork bool) report.Diagnosis {
+	const subject = "token's rights"
+	missing := target.MissingScopes()
+	switch {
+	case target.Scopes == nil:
+		return remark(subject, "unknown, as GitHub shows them only for a classic token; it must be able to write contents and pull requests")
+	case len(missing) == 0:
+		return fine(subject, "its scopes are "+strings.Join(target.Scopes, ", "))
+	case !hasFork && slices.Equal(missing, []string{"workflow"}):
+		return remark(subject, "it lacks the workflow scope, so it cannot revert a change to .github/workflows")
 	}
+	fix := "Add what is missing to the token, in GitHub's developer settings."
+	if hasFork && slices.Contains(missing, "workflow") {
+		fix += " Without workflow, GitHub refuses a push to a fork that is behind on .github/workflows."
+	}
+	return broken(subject, fmt.Sprintf("it lacks %s: %s", prose.Count(len(missing), "scope"), prose.List(missing)), fix)
+}
+
+// checkKnown names the known entries that are overdue, or that match no recent failure.
+func (a *app) checkKnown(ctx context.Context) []report.Diagnosis {
+	if len(a.config.known) == 0 {
+		return nil
+	}
+	matches, err := a.analyser.CountKnown(ctx, defaultDays, a.config.known, a.now)
+	var diagnoses []report.Diagnosis
+	for i, entry := range a.config.known {
+		subject := fmt.Sprint("known entry ", i+1)
+		matched := fmt.Sprintf("%q matches %s of the last %d days", entry.Match, prose.Count(matches[i], "failed build"), defaultDays)
+		switch {
+		case matches[i] == 0 && err != nil:
+			diagnoses = append(diagnoses, remark(subject, fmt.Sprintf("%q matches nothing in the builds that could be read", entry.Match)))
+		case matches[i] == 0:
+			diagnosis := remark(subject, fmt.Sprintf("%q matches nothing in the last %d days", entry.Match, defaultDays))
+			diagnosis.Fix = "Remove it if the failure is gone. Otherwise 'ci-analyser incidents' prints an entry that matches."
+			diagnoses = append(diagnoses, diagnosis)
+		case entry.Overdue(a.now):
+			diagnoses = append(diagnoses, remark(subject, matched+", and is overdue"))
+		default:
+			diagnoses = append(diagnoses, fine(subject, matched))
+		}
+	}
+	return diagnoses
+}
+
+func (a *app) checkModel(ctx context.Context) []report.Diagnosis {
+	if a.config.Model == nil {
+		return []report.Diagnosis{remark("model", "none is configured, so nothing is sent to one")}
+	}
+	err := a.config.Model.Check(ctx)
+	switch {
+	case errors.Is(err, explain.ErrUnchecked):
+		return []report.Diagnosis{remark("model", "its endpoint answers but does not list its models, so whether the key works is unknown")}
+	case err != nil:
+		return []report.Diagnosis{broken("model", err.Error(), "Set OPENAI_BASE_URL, ending in /v1, and OPENAI_API_KEY; or remove model.")}
+	}
+	return []report.Diagnosis{fine("model", "its endpoint answers")}
 }

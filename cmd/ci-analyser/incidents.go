@@ -10,8 +10,11 @@ import (
 	"github.com/ci-analyser/ci-analyser/report"
 )
 
-// maxDays is the longest period that incidents lists. Prow installations keep their builds for less.
-const maxDays = 366
+const (
+	defaultDays = 30
+	// maxDays is the longest period that incidents lists. Prow installations keep their builds for less.
+	maxDays = 366
+)
 
 func (a *app) incidentsCommand() *cobra.Command {
 	var days int
@@ -31,6 +34,7 @@ recovered, how often it struck, and its ticket or pull request. Nothing is writt
 				return usagef("--days must be from 1 to %d", maxDays)
 			}
 			handover := a.analyser.Incidents(ctx, days, a.config.known, a.now)
+			handover = a.withPullRequests(ctx, handover)
 			if errors.Is(ctx.Err(), context.Canceled) {
 				return ctx.Err()
 			}
@@ -38,6 +42,23 @@ recovered, how often it struck, and its ticket or pull request. Nothing is writt
 			return errors.Join(err, handover.Err())
 		}),
 	}
-	cmd.Flags().IntVar(&days, "days", 30, "how many days to list, today included")
+	cmd.Flags().IntVar(&days, "days", defaultDays, "how many days to list, today included")
 	return cmd
+}
+
+// withPullRequests adds the bot's reverts to a hand-over. With local builds and a local clone it leaves GitHub alone.
+func (a *app) withPullRequests(ctx context.Context, handover analyser.Handover) analyser.Handover {
+	c := a.config
+	allLocal := len(c.buckets()) == 0 && c.CloneURL != "" && !isGitURL(c.CloneURL)
+	if c.Repository == "" || allLocal || len(handover.Incidents) == 0 {
+		return handover
+	}
+	pulls, err := a.pullHistory(ctx, handover.From)
+	if err != nil {
+		handover.Problems = append(handover.Problems, "reading the bot's pull requests: "+err.Error())
+	}
+	for _, pull := range pulls {
+		handover = handover.WithPullRequest(analyser.PullRequest{Number: pull.Number, URL: pull.URL, State: pull.State}, pull.Builds)
+	}
+	return handover
 }

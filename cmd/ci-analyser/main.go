@@ -1,5 +1,5 @@
-// Command ci-analyser triages failed Prow jobs, and proposes a revert when an
-// image change is to blame.
+// Command ci-analyser triages failed Prow jobs, and proposes a revert when a
+// change of a deployed version is to blame.
 //
 // This package is the only one that knows of flags, the environment and the
 // configuration file. It wires the others together and prints what they return.
@@ -44,11 +44,12 @@ func main() {
 	os.Exit(code)
 }
 
-// A usageError is the user's to mend.
+// A usageError is a mistake in the arguments or the configuration.
 type usageError struct{ error }
 
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
+// execute runs one command, prints its error if it has one, and returns the exit code.
 func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	app := &app{stdin: stdin, stdout: stdout, stderr: stderr, now: time.Now()}
 	root := app.rootCommand()
@@ -60,25 +61,33 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 	if err == nil {
 		return exitDone
 	}
-	code, message := exitFailed, err.Error()
-	_, misused := errors.AsType[usageError](err)
+	_, isUsageError := errors.AsType[usageError](err)
 	switch {
 	case ctx.Err() != nil:
-		message = "interrupted"
+		app.printError("interrupted")
+		return exitFailed
 	case !app.started:
-		code, message = exitUsage, fmt.Sprintf("%s\nSee '%s --help'.", strings.TrimSpace(message), cmd.CommandPath())
-	case misused, errors.Is(err, prow.ErrAddress):
-		code = exitUsage
+		app.printError(fmt.Sprintf("%s\nSee '%s --help'.", strings.TrimSpace(err.Error()), cmd.CommandPath()))
+		return exitUsage
+	case isUsageError, errors.Is(err, prow.ErrAddress):
+		app.printError(err.Error())
+		return exitUsage
 	}
-	message = redact.Known(inert.Terminal(message), app.secrets.all()...)
-	fmt.Fprintln(stderr, "ci-analyser:", inert.Actions(strings.ReplaceAll(message, "\n", "\n  | ")))
-	return code
+	app.printError(err.Error())
+	return exitFailed
+}
+
+// printError writes to standard error a message that may quote untrusted text.
+func (a *app) printError(message string) {
+	message = redact.Known(inert.Terminal(message), a.secrets.all()...)
+	message = strings.ReplaceAll(message, "\n", "\n  | ")
+	fmt.Fprintln(a.stderr, "ci-analyser:", inert.Actions(message))
 }
 
 func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "ci-analyser",
-		Short: "Triage failed Prow jobs, and revert the image that broke one",
+		Short: "Triage failed Prow jobs, and revert the change that broke one",
 		Long: `ci-analyser says what failed in a Prow build, since when, and which change in a
 GitOps repository can be to blame. Nothing is written to GitHub or Slack
 without --write.`,
@@ -100,7 +109,8 @@ without --write.`,
 	return root
 }
 
-// do adapts a command's work to cobra. Whatever fails before it starts is wrong usage.
+// do returns a cobra RunE that applies the global flags and then calls work.
+// An error before it has set a.started is reported as wrong usage.
 func (a *app) do(work func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		if err := a.checkFormat(); err != nil {
@@ -120,7 +130,7 @@ func (a *app) do(work func(ctx context.Context, args []string) error) func(*cobr
 	}
 }
 
-// configured is do for work that needs the configuration.
+// configured is like do, and also reads the configuration before it calls work.
 func (a *app) configured(work func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
 	return a.do(func(ctx context.Context, args []string) error {
 		if err := a.configure(); err != nil {

@@ -52,7 +52,7 @@ func (a *app) run(ctx context.Context, daily bool) error {
 	deadline.set(a.now, a.timeout, sweepShare)
 	digest := a.analyser.Sweep(ctx, a.now).WithKnown(a.config.known)
 	deadline.set(a.now, a.timeout, bucketsShare)
-	results, actErr := a.actOn(ctx, digest)
+	digest, results, actErr := a.actOnDigest(ctx, digest)
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return ctx.Err()
 	}
