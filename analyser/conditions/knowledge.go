@@ -10,10 +10,15 @@ import (
 	"time"
 
 	"gopkg.in/yaml.v3"
+
+	"github.com/ci-analyser/ci-analyser/analyser/conditions/dialect"
 )
 
+// MaxPhrases is how many phrases a configuration can add.
+const MaxPhrases = 200
+
 // An Extension adds to the built-in knowledge, whose schema it shares. Its
-// conditions are tried first.
+// conditions and phrases are tried first.
 type Extension struct {
 	// System holds the images, by last path element, and the kinds of template
 	// that make a hosted cluster.
@@ -21,6 +26,10 @@ type Extension struct {
 		Images []string `yaml:"images"`
 		Kinds  []string `yaml:"kinds"`
 	} `yaml:"system"`
+	// Kinds gives each kind the other names that commands know it by.
+	Kinds map[string][]string `yaml:"kinds"`
+	// Phrases are the lines of particular test suites and tools.
+	Phrases []dialect.Phrase `yaml:"phrases"`
 	// Telltales lists, by kind, the types and reasons that give that kind away.
 	Telltales map[string][]string `yaml:"telltales"`
 	// ControlPlaneOperators count towards ControlPlaneUpgradeable.
@@ -43,19 +52,15 @@ type Meaning struct {
 }
 
 // Knowledge is what is known about conditions. It is safe for concurrent use.
-type Knowledge struct{ facts Extension }
+type Knowledge struct {
+	facts      Extension
+	vocabulary *dialect.Vocabulary
+}
 
 //go:embed knowledge.yaml
 var knowledgeYAML []byte
 
-// embedded is knowledge.yaml. Reading is cached apart from any configuration, so
-// the names of kinds, which only reading needs, are no part of an Extension.
-type embedded struct {
-	Extension `yaml:",inline"`
-	Kinds     map[string][]string `yaml:"kinds"`
-}
-
-var builtIn = sync.OnceValue(func() (e embedded) {
+var builtIn = sync.OnceValue(func() (e Extension) {
 	if err := yaml.Unmarshal(knowledgeYAML, &e); err != nil {
 		panic(err)
 	}
@@ -64,26 +69,65 @@ var builtIn = sync.OnceValue(func() (e embedded) {
 
 // NewKnowledge returns the built-in knowledge with more added.
 func NewKnowledge(more Extension) (*Knowledge, error) {
-	facts := builtIn().Extension
+	if err := more.check(); err != nil {
+		return nil, fmt.Errorf("conditions: %w", err)
+	}
+	facts := builtIn()
 	facts.System.Images = slices.Concat(facts.System.Images, more.System.Images)
 	facts.System.Kinds = slices.Concat(facts.System.Kinds, more.System.Kinds)
 	facts.ControlPlaneOperators = slices.Concat(facts.ControlPlaneOperators, more.ControlPlaneOperators)
 	facts.Conditions = slices.Concat(more.Conditions, facts.Conditions)
-	facts.Telltales = maps.Clone(facts.Telltales)
-	for kind, signs := range more.Telltales {
-		facts.Telltales[kind] = slices.Concat(facts.Telltales[kind], signs)
+	facts.Phrases = slices.Concat(more.Phrases, facts.Phrases)
+	facts.Kinds = mergeLists(facts.Kinds, more.Kinds)
+	facts.Telltales = mergeLists(facts.Telltales, more.Telltales)
+
+	// A configured entry's types and kinds become words to look for, too.
+	var types []string
+	for _, m := range facts.Conditions {
+		types = append(types, slices.DeleteFunc(slices.Clone(m.Types), func(t string) bool { return strings.HasPrefix(t, "*") })...)
 	}
-	for i, m := range more.Conditions {
-		switch {
-		case len(m.Types) == 0:
-			return nil, fmt.Errorf("conditions: entry %d has no types", i+1)
-		case !containsFold([]string{"", "True", "False", "never"}, m.Healthy):
-			return nil, fmt.Errorf("conditions: %s: healthy is %q, but must be True, False or never", m.Types[0], m.Healthy)
-		case m.Early < 0 || m.Stage < 0:
-			return nil, fmt.Errorf("conditions: %s: early and stage cannot be negative", m.Types[0])
+	for _, m := range more.Conditions {
+		for _, kind := range m.Kinds {
+			if !containsFold(slices.Collect(maps.Keys(facts.Kinds)), kind) {
+				facts.Kinds[kind] = nil
+			}
 		}
 	}
-	return &Knowledge{facts}, nil
+	k := &Knowledge{facts: facts}
+	var err error
+	k.vocabulary, err = dialect.NewVocabulary(facts.Kinds, types, facts.Phrases, func(conditionType, status string) bool {
+		return k.isUnhealthy(hostedCluster, Observation{Type: conditionType, Status: status})
+	})
+	if err != nil {
+		return nil, fmt.Errorf("conditions: %w", err)
+	}
+	return k, nil
+}
+
+func (e Extension) check() error {
+	if len(e.Phrases) > MaxPhrases {
+		return fmt.Errorf("there are %d phrases, and at most %d are allowed", len(e.Phrases), MaxPhrases)
+	}
+	for i, m := range e.Conditions {
+		switch {
+		case len(m.Types) == 0:
+			return fmt.Errorf("entry %d has no types", i+1)
+		case !containsFold([]string{"", "True", "False", "never"}, m.Healthy):
+			return fmt.Errorf("%s: healthy is %q, but must be True, False or never", m.Types[0], m.Healthy)
+		case m.Early < 0 || m.Stage < 0:
+			return fmt.Errorf("%s: early and stage cannot be negative", m.Types[0])
+		}
+	}
+	return nil
+}
+
+// mergeLists returns a new map with the lists of both.
+func mergeLists(a, b map[string][]string) map[string][]string {
+	merged := maps.Clone(a)
+	for name, list := range b {
+		merged[name] = slices.Concat(merged[name], list)
+	}
+	return merged
 }
 
 // System returns the images, by last path element, and the kinds of template
@@ -95,13 +139,18 @@ func (k *Knowledge) System() (images, kinds []string) {
 // meaning returns the first entry that fits o; the zero Meaning is neutral.
 func (k *Knowledge) meaning(kind string, o Observation) Meaning {
 	for _, m := range k.facts.Conditions {
-		if (len(m.Kinds) == 0 || containsFold(m.Kinds, kind)) &&
-			(len(m.Reasons) == 0 || containsFold(m.Reasons, o.Reason)) &&
-			slices.ContainsFunc(m.Types, o.isOfType) {
+		if allows(m.Kinds, kind) && allows(m.Reasons, o.Reason) && slices.ContainsFunc(m.Types, o.isOfType) {
 			return m
 		}
 	}
 	return Meaning{}
+}
+
+// allows reports whether a value is in a list, or the list is empty and so allows any.
+func allows(list []string, value string) bool { return len(list) == 0 || containsFold(list, value) }
+
+func (k *Knowledge) isUnhealthy(kind string, o Observation) bool {
+	return k.meaning(kind, o).health(o.Status) == Unhealthy
 }
 
 func (o Observation) isOfType(pattern string) bool {

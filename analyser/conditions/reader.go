@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/ci-analyser/ci-analyser/analyser/conditions/dialect"
 	"github.com/ci-analyser/ci-analyser/internal/logs"
@@ -22,11 +21,12 @@ const (
 	unnamedReach = 200
 )
 
-// Literals returns what a [Reader] must hear, for [logs.NewPrefilter].
-func Literals() []string { return dialect.Literals() }
+// Literals returns the literals of the lines that a [Reader] must be given, for [logs.NewPrefilter].
+func (k *Knowledge) Literals() []string { return k.vocabulary.Literals() }
 
 // A Reader gathers the timelines in one file of any kind. It is a [logs.Handler].
 type Reader struct {
+	knowledge *Knowledge
 	path      string
 	parser    *dialect.Parser
 	timelines []*Timeline
@@ -36,15 +36,16 @@ type Reader struct {
 
 type identity struct{ kind, namespace, name string }
 
+// An entry is the timeline that a resource's next condition goes to.
 type entry struct {
 	*Timeline
 	lastLine int
 }
 
 // NewReader returns a reader whose observations cite path.
-func NewReader(path string) *Reader {
-	r := &Reader{path: path, current: map[identity]*entry{}}
-	r.parser = dialect.NewParser(vocabulary(), r.record)
+func (k *Knowledge) NewReader(path string) *Reader {
+	r := &Reader{knowledge: k, path: path, current: map[identity]*entry{}}
+	r.parser = dialect.NewParser(k.vocabulary, r.record)
 	return r
 }
 
@@ -61,21 +62,21 @@ func (r *Reader) Close() (timelines []Timeline, truncated bool) {
 	return Merge(timelines), r.truncated
 }
 
-func (r *Reader) record(s dialect.Sighting) {
-	t := r.timelineOf(s)
-	t.Created = cmp.Or(t.Created, s.Created)
-	if s.Release.Image != "" && (s.Type == "Progressing" || t.Release.Image == "") {
-		t.Release = Release(s.Release)
+func (r *Reader) record(c dialect.Condition) {
+	t := r.timelineOf(c)
+	t.Created = cmp.Or(t.Created, c.Created)
+	if c.Release.Image != "" && (c.Type == "Progressing" || t.Release.Image == "") {
+		t.Release = Release(c.Release)
 	}
 	o := Observation{
-		Type: s.Type, Status: s.Status, Reason: s.Reason, Message: s.Message, Path: r.path, Line: s.Line,
-		Time: cmp.Or(s.Since, s.Seen), Closing: s.Closing,
+		Type: c.Type, Status: c.Status, Reason: c.Reason, Message: c.Message, Path: r.path, Line: c.Line,
+		Time: cmp.Or(c.Since, c.Seen), Closing: c.Closing,
 	}
-	if !s.Seen.Before(s.Since) {
-		o.LastSeen = s.Seen
+	if !c.Seen.Before(c.Since) {
+		o.LastSeen = c.Seen
 	}
-	if s.Waited != nil {
-		o.Age = new(Age(*s.Waited))
+	if c.Waited != nil {
+		o.Age = new(Age(*c.Waited))
 		o.LastAge = o.Age
 	}
 	if len(o.Message) > MaxMessage {
@@ -84,59 +85,37 @@ func (r *Reader) record(s dialect.Sighting) {
 	r.truncated = t.add(o) || r.truncated
 }
 
-func (r *Reader) timelineOf(s dialect.Sighting) *Timeline {
-	e := r.current[identity{s.Kind, s.Namespace, s.Name}]
-	if e == nil || s.Name == "" && s.Line > e.lastLine+unnamedReach {
+func (r *Reader) timelineOf(c dialect.Condition) *Timeline {
+	e := r.current[identity{c.Kind, c.Namespace, c.Name}]
+	if e == nil || c.Name == "" && c.Line > e.lastLine+unnamedReach {
 		if len(r.timelines) == MaxResources {
 			r.evict()
 		}
-		id := identity{strings.Clone(s.Kind), strings.Clone(s.Namespace), strings.Clone(s.Name)}
+		id := identity{strings.Clone(c.Kind), strings.Clone(c.Namespace), strings.Clone(c.Name)}
 		e = &entry{Timeline: &Timeline{Kind: id.kind, Namespace: id.namespace, Name: id.name}}
-		r.current[id], r.timelines = e, append(r.timelines, e.Timeline)
+		r.current[id] = e
+		r.timelines = append(r.timelines, e.Timeline)
 	}
-	e.lastLine = s.Line
+	e.lastLine = c.Line
 	return e.Timeline
 }
 
 // evict drops the fifth of the resources that matter least, oldest first.
 func (r *Reader) evict() {
-	k, worth := Knowledge{builtIn().Extension}, map[*Timeline]int{}
+	const hostedWorth, unhealthyWorth = 1, 2
+	worth := map[*Timeline]int{}
 	for _, t := range r.timelines {
-		kind := k.kindOf(*t)
-		if slices.ContainsFunc(t.Observations, func(o Observation) bool { return k.meaning(kind, o).health(o.Status) == Unhealthy }) {
-			worth[t] += 2
+		kind := r.knowledge.kindOf(*t)
+		if slices.ContainsFunc(t.Observations, func(o Observation) bool { return r.knowledge.isUnhealthy(kind, o) }) {
+			worth[t] += unhealthyWorth
 		}
 		if (Timeline{Kind: kind}).Hosted() {
-			worth[t]++
+			worth[t] += hostedWorth
 		}
 	}
 	byWorth := slices.SortedStableFunc(slices.Values(r.timelines), func(a, b *Timeline) int { return worth[a] - worth[b] })
-	for _, t := range byWorth[:MaxResources/5] {
-		r.truncated, worth[t] = r.truncated || worth[t] > 1, -1
-	}
-	maps.DeleteFunc(r.current, func(_ identity, e *entry) bool { return worth[e.Timeline] < 0 })
-	r.timelines = slices.DeleteFunc(r.timelines, func(t *Timeline) bool { return worth[t] < 0 })
+	evicted := byWorth[:MaxResources/5]
+	r.truncated = r.truncated || worth[evicted[len(evicted)-1]] >= unhealthyWorth
+	maps.DeleteFunc(r.current, func(_ identity, e *entry) bool { return slices.Contains(evicted, e.Timeline) })
+	r.timelines = slices.DeleteFunc(r.timelines, func(t *Timeline) bool { return slices.Contains(evicted, t) })
 }
-
-// vocabulary is the part of the built-in knowledge that reading needs.
-var vocabulary = sync.OnceValue(func() dialect.Vocabulary {
-	k := Knowledge{builtIn().Extension}
-	v := dialect.Vocabulary{
-		Kinds: map[string]string{},
-		Types: map[string]string{},
-		Unhealthy: func(conditionType, status string) bool {
-			return k.meaning(hostedCluster, Observation{Type: conditionType}).health(status) == Unhealthy
-		},
-	}
-	for kind, aliases := range builtIn().Kinds {
-		for _, alias := range append([]string{kind, kind + "s"}, aliases...) {
-			v.Kinds[strings.ToLower(alias)] = kind
-		}
-	}
-	for _, m := range k.facts.Conditions {
-		for _, name := range m.Types {
-			v.Types[strings.ToLower(name)] = name
-		}
-	}
-	return v
-})

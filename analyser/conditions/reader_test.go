@@ -17,11 +17,14 @@ import (
 	"github.com/ci-analyser/ci-analyser/internal/logs"
 )
 
-var sieve = logs.NewPrefilter(conditions.Literals())
+var (
+	builtIn, _ = conditions.NewKnowledge(conditions.Extension{})
+	prefilter  = logs.NewPrefilter(builtIn.Literals())
+)
 
 func readFile(path, text string) ([]conditions.Timeline, bool) {
-	reader := conditions.NewReader(path)
-	scanner := logs.NewScanner(sieve, reader)
+	reader := builtIn.NewReader(path)
+	scanner := logs.NewScanner(prefilter, reader)
 	_, _ = io.WriteString(scanner, text)
 	scanner.Flush()
 	return reader.Close()

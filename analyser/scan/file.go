@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 
 	"github.com/ci-analyser/ci-analyser/analyser/conditions"
 	"github.com/ci-analyser/ci-analyser/analyser/failure"
@@ -18,11 +17,15 @@ const MaxBytes = 3 << 30
 
 var errBudget = errors.New("the limit of 3 GiB of text was reached here")
 
-// prefilters find the lines that the readers want.
-type prefilters struct{ logSieve, conditionSieve *logs.Prefilter }
+// prefilters find the lines that the readers want: those of a log, and those of
+// any other file, of which only the conditions are read line by line.
+type prefilters struct{ logPrefilter, conditionPrefilter *logs.Prefilter }
 
 func (s *Scanner) newPrefilters() prefilters {
-	return prefilters{logs.NewPrefilter(s.logLiterals()...), logs.NewPrefilter(conditions.Literals())}
+	return prefilters{
+		logPrefilter:       logs.NewPrefilter(append(s.logLiterals(), s.knowledge.Literals())...),
+		conditionPrefilter: logs.NewPrefilter(s.knowledge.Literals()),
+	}
 }
 
 // file is what one file says.
@@ -33,51 +36,46 @@ type file struct {
 	gaps      []failure.Gap
 }
 
-// read decompresses a file once, while its readers scan it side by side. Damaged
+// read decompresses a file once and searches it once, for all its readers. Damaged
 // content is a gap; only the source's own failure is an error. The text also goes to copies.
 func (s *Scanner) read(ctx context.Context, name string, role failure.Role, stored io.Reader, budget *byteBudget, copies ...io.Writer) (file, error) {
-	var (
-		f         file
-		readers   []func(io.Reader)
-		truncated bool
-		cut       int
-	)
+	source := &source{ctx: ctx, r: stored}
+	inflated, err := text(source)
+	content := &endingReader{r: metered{io.TeeReader(inflated, io.MultiWriter(copies...)), budget}, err: err}
+
+	var f file
+	conditionReader := s.knowledge.NewReader(name)
+	scanner := logs.NewScanner(s.conditionPrefilter, conditionReader)
 	switch {
 	case role.IsLog():
-		readers = append(readers, func(text io.Reader) {
-			log := s.newLogReader(name)
-			f.log = log.close(logs.Scan(text, s.logSieve, log.handlers()...).Tail())
-		})
+		log := s.newLogReader(name)
+		scanner = logs.NewScanner(s.logPrefilter, append(log.handlers(), conditionReader)...)
+		copyAhead(scanner, content)
+		scanner.Flush()
+		f.log = log.close(scanner.Tail())
+	case role == failure.StepGraph, role == failure.PodInfo: // these hold ci-operator's own pods, whose conditions are no news
+		f.failures = []failure.File{s.rules.Read(name, bufio.NewReader(content))}
+		copyAhead(io.Discard, content)
 	case role != failure.Ignored:
-		readers = append(readers, func(text io.Reader) { f.failures = []failure.File{s.rules.Read(name, bufio.NewReader(text))} })
+		f.failures = []failure.File{s.rules.Read(name, bufio.NewReader(io.TeeReader(content, scanner)))}
+		copyAhead(scanner, content) // whatever the report's reader left
+	default:
+		copyAhead(scanner, content)
 	}
-	// The step graph's manifests are ci-operator's own pods, whose conditions are no news.
-	if role != failure.StepGraph {
-		readers = append(readers, func(text io.Reader) {
-			states := conditions.NewReader(name)
-			cut = logs.Scan(text, s.conditionSieve, states).Cut()
-			f.timelines, truncated = states.Close()
-		})
-	}
-
-	source := &source{ctx: ctx, r: stored}
-	content, err := text(source)
-	if err != nil {
-		_ = broadcast(strings.NewReader(""), readers)
-	} else {
-		err = broadcast(metered{io.TeeReader(content, io.MultiWriter(copies...)), budget}, readers)
-	}
+	scanner.Flush()
+	timelines, truncated := conditionReader.Close()
+	f.timelines = timelines
 
 	gap := func(reason string) { f.gaps = append(f.gaps, failure.Gap{Path: name, Reason: reason}) }
 	switch {
 	case source.err != nil:
 		return file{}, source.err
-	case errors.Is(err, errBudget):
+	case errors.Is(content.err, errBudget):
 		gap(errBudget.Error())
-	case err != nil:
+	case !errors.Is(content.err, io.EOF):
 		gap("the compressed file is damaged or cut off, and was read only up to there")
 	}
-	if cut > 0 {
+	if scanner.Cut() > 0 {
 		gap(fmt.Sprintf("lines over %d MiB were cut short", logs.MaxLine>>20))
 	}
 	if truncated {

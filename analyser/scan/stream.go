@@ -9,78 +9,47 @@ import (
 )
 
 const (
-	blockSize = 256 << 10
-	// blocksAhead is how far one reader may lag. Logs are dense in some places and
-	// sparse in others, and this is what keeps two cores busy across both.
+	blockSize = 128 << 10
+	// blocksAhead is how far decompression may run ahead. Logs are dense in some places
+	// and sparse in others, and this is what keeps two cores busy across both.
 	blocksAhead = 16
 )
 
-// broadcast gives all of r to each reader, on a goroutine of its own, and returns
-// r's error once they are done. To them an error is the end of the text.
-func broadcast(r io.Reader, readers []func(io.Reader)) (err error) {
-	var done sync.WaitGroup
-	feeds := make([]*feed, len(readers))
-	for i, read := range readers {
-		feeds[i] = &feed{blocks: make(chan []byte, blocksAhead)}
-		done.Go(func() {
-			read(feeds[i])
-			_, _ = feeds[i].WriteTo(io.Discard) // so that one which stops early holds up nobody
-		})
-	}
-	// A block is reused once every channel has had to take it and the one after it.
-	var ring [blocksAhead + 2][]byte
-	for i := 0; err == nil; i++ {
-		block := &ring[i%len(ring)]
-		if *block == nil {
-			*block = make([]byte, min(blockSize, 16<<10<<min(i, 8))) // most files are small
+var blocks = sync.Pool{New: func() any { return new([blockSize]byte) }}
+
+// copyAhead copies r to w, neither of which may fail. It reads on a goroutine of
+// its own, so that decompressing and scanning overlap.
+func copyAhead(w io.Writer, r io.Reader) {
+	filled := make(chan []byte, blocksAhead)
+	go func() {
+		defer close(filled)
+		for n := blockSize; n == blockSize; {
+			block := blocks.Get().(*[blockSize]byte)
+			n, _ = io.ReadFull(r, block[:])
+			filled <- block[:n]
 		}
-		filled := 0
-		for filled < len(*block) && err == nil {
-			var n int
-			n, err = r.Read((*block)[filled:])
-			filled += n
-		}
-		for _, f := range feeds {
-			f.blocks <- (*block)[:filled]
-		}
+	}()
+	for block := range filled {
+		_, _ = w.Write(block)
+		blocks.Put((*[blockSize]byte)(block[:blockSize]))
 	}
-	for _, f := range feeds {
-		close(f.blocks)
-	}
-	done.Wait()
-	if errors.Is(err, io.EOF) {
-		return nil
-	}
-	return err
 }
 
-// A feed is one reader's view of a broadcast.
-type feed struct {
-	blocks chan []byte
-	rest   []byte
+// An endingReader turns an error into the end of the text, and remembers it. So
+// the readers keep what they found in a damaged file, and the damage is reported once.
+type endingReader struct {
+	r   io.Reader
+	err error
 }
 
-func (f *feed) Read(p []byte) (int, error) {
-	for len(f.rest) == 0 {
-		var open bool
-		if f.rest, open = <-f.blocks; !open {
-			return 0, io.EOF
-		}
+func (e *endingReader) Read(p []byte) (n int, _ error) {
+	if e.err == nil {
+		n, e.err = e.r.Read(p)
 	}
-	n := copy(p, f.rest)
-	f.rest = f.rest[n:]
+	if e.err != nil {
+		return n, io.EOF
+	}
 	return n, nil
-}
-
-// WriteTo spares [io.Copy] a copy.
-func (f *feed) WriteTo(w io.Writer) (total int64, _ error) {
-	for open := true; open; f.rest, open = <-f.blocks {
-		n, err := w.Write(f.rest)
-		if total += int64(n); err != nil {
-			return total, err
-		}
-	}
-	return total, nil
 }
 
 // A source stops when its context ends, and remembers its own failure, which a

@@ -1,6 +1,7 @@
 package logs
 
 import (
+	"encoding/binary"
 	"io"
 	"regexp"
 	"strings"
@@ -29,6 +30,9 @@ func Plain(text string) string {
 	if strings.Contains(text, "\x1b") {
 		text = ansi.Strip(text)
 	}
+	if isPrintable(text) {
+		return text
+	}
 	return strings.Map(plainRune, text)
 }
 
@@ -46,12 +50,15 @@ func plainRune(r rune) rune {
 
 // isPrintable reports whether text is all printable ASCII and tabs, as most lines are.
 func isPrintable(text string) bool {
-	for i := range len(text) {
-		if c := text[i]; c-' ' > '~'-' ' && c != '\t' {
-			return false
+	// Eight bytes at a time: a top bit comes out set if any is under ' ' or over '~'.
+	const ones, topBits = 0x0101010101010101, 0x8080808080808080
+	for ; len(text) >= 8; text = text[8:] {
+		word := binary.LittleEndian.Uint64([]byte(text[:8]))
+		if ((word-' '*ones)|(word+ones)|word)&topBits != 0 {
+			break
 		}
 	}
-	return true
+	return len(lex.Leading(text, func(c byte) bool { return ' ' <= c && c <= '~' || c == '\t' })) == len(text)
 }
 
 // mangledColour matches a colour whose escape byte XML or a paste has lost. It
@@ -61,10 +68,11 @@ var mangledColour = regexp.MustCompile(`(?:\x{FFFD}|\^\[)?\[\d[\d;]*m(?:\d\d?s\]
 // visible returns what a terminal would show of one line. A progress bar writes
 // over itself after each carriage return, so only its last text is left.
 func visible(raw string) string {
-	text := Plain(raw[strings.LastIndexByte(raw, '\r')+1:])
-	for end := strings.LastIndexByte(raw, '\r'); end >= 0 && strings.TrimSpace(text) == ""; {
-		start := strings.LastIndexByte(raw[:end], '\r')
-		text, end = Plain(raw[start+1:end]), start
+	text := ""
+	for part := range strings.SplitSeq(raw, "\r") {
+		if plain := Plain(part); strings.TrimSpace(plain) != "" {
+			text = plain
+		}
 	}
 	// An escape byte that is itself escaped comes off later, with its colour.
 	if !strings.Contains(text, "[0m") || lex.ContainsAny(text, `\u001b`, `\x1b`, "&#") {

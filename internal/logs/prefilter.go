@@ -77,10 +77,16 @@ func slotOf(text []byte) uint16 {
 	return uint16((binary.LittleEndian.Uint32(text) | lowerCase) * spread >> 16)
 }
 
-// Matches reports whether text holds any of the literals.
-func (p *Prefilter) Matches(text []byte) bool {
-	at, _ := p.find(text, 0, 0)
-	return at >= 0
+// MatchesCase reports whether text holds any of the literals, in the same letter case.
+func (p *Prefilter) MatchesCase(text []byte) bool {
+	for at := p.candidate(text, 0); at >= 0; at = p.candidate(text, at+1) {
+		for _, l := range p.buckets[p.slots[slotOf(text[at:])]] {
+			if at >= l.offset && bytes.HasPrefix(text[at-l.offset:], l.text) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // find returns an offset inside the first literal in text[from:] that belongs to a

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/ci-analyser/ci-analyser/internal/logs/lex"
 )
 
 const (
@@ -13,33 +15,64 @@ const (
 	maxHeld = 1000
 )
 
-// A document gathers the keys and values of YAML, JSON, describe and Go's
-// notations into objects. An object with a type and a status is a condition, and
-// belongs to the nearest object around it that has a name. Neither needs the
-// document to be whole, or its indentation to be right.
+// document reads keys and values, whether they nest by indentation (document_indented.go)
+// or by brackets (document_inline.go): YAML, JSON, kubectl describe, and Go's and Gomega's notations.
+//
+//	metadata:
+//	  name: heron
+//	status:
+//	  conditions: [{Type:Degraded Status:True}]
+//
+// An object with a type and a status is a condition, and belongs to the nearest
+// object around it that has a name. Neither needs the document to be whole, or
+// its indentation to be right.
 type document struct {
-	voice   *voice
+	stream  *stream
 	stack   []object // the root first
-	line    line     // the one being read
-	lead    string   // the prose before the first field of that line
-	about   Resource // what that prose names
-	fields  int      // how many fields that line has set
 	indent  int      // that of the last line with a key
-	message spill
+	message openMessage
+
+	line   line     // the one being read
+	lead   string   // the prose before its first field
+	about  Resource // what that prose names
+	fields int      // how many fields of conditions it has set
 }
 
 type object struct {
 	record
-	key       string
-	indent    int  // that of its key or dash
-	item      bool // it is an element of a YAML list
-	bracketed bool
-	opened    int  // the length that the line had left at that bracket, while on that line
-	dumped    bool // its name came from metadata
-	pending   Sighting
-	held      []Sighting
+	key         string
+	indent      int  // that of its key or dash
+	isItem      bool // it is an element of a YAML list
+	isBracketed bool
+	hasMetadata bool        // its name came from there, so it is a dump
+	restOfLine  int         // the length of the line from its bracket on, while that line is read
+	place       Condition   // where and when the condition in its record was printed
+	held        []Condition // those inside it, which wait for a name
 }
 
+// wantsNext reports whether conditions are waiting for more lines.
+func (d *document) wantsNext() bool {
+	for i := range d.stack {
+		if o := &d.stack[i]; len(o.held) > 0 || statusOf(o.record[statusField]) != "" {
+			return true
+		}
+	}
+	return false
+}
+
+// flush closes every object.
+func (d *document) flush() {
+	d.message = openMessage{}
+	d.popTo(0)
+}
+
+// describedResource returns the resource whose describe is being read, for the table of conditions in it.
+func (d *document) describedResource() Resource {
+	d.top()
+	return d.stack[0].resource()
+}
+
+// top returns the innermost object, and opens the root if there is none.
 func (d *document) top() *object {
 	if len(d.stack) == 0 {
 		d.stack = append(d.stack, object{indent: -1})
@@ -47,19 +80,9 @@ func (d *document) top() *object {
 	return &d.stack[len(d.stack)-1]
 }
 
-// holding reports whether conditions are waiting for more lines.
-func (d *document) holding() bool {
-	for i := range d.stack {
-		if o := &d.stack[i]; len(o.held) > 0 || o.record[statusField] != "" && statusOf(o.record[statusField]) != "" {
-			return true
-		}
-	}
-	return false
-}
-
 func (d *document) push(o object) {
 	if len(d.stack) == maxDepth {
-		d.end()
+		d.flush()
 	}
 	d.top()
 	d.stack = append(d.stack, o)
@@ -73,148 +96,164 @@ func (d *document) popTo(depth int) {
 	}
 }
 
-// end closes every object.
-func (d *document) end() {
-	d.message = spill{}
-	d.popTo(0)
-}
-
 // set stores a value in the object that it belongs to.
 func (d *document) set(k *key, value string) {
-	if d.top(); k == nil {
+	if k == nil {
 		return
 	}
+	d.top()
 	for _, p := range k.places {
-		owner := len(d.stack) - 1 - len(p.under)
-		if owner < 0 || !d.isUnder(p.under) {
+		depth := len(d.stack) - 1 - len(p.under)
+		if depth < 0 || !d.hasPath(depth+1, p.under) {
 			continue
 		}
-		if p.field.ofCondition() {
-			d.setCondition(owner, p.field, value)
+		if p.field.isOfCondition() {
+			d.setConditionField(depth, p.field, value)
 		} else if value != "" {
-			d.setResource(owner, p, value)
+			d.setResourceField(depth, p, value)
 		}
 		return
 	}
 }
 
-func (d *document) isUnder(path []string) bool {
-	return slices.EqualFunc(d.stack[len(d.stack)-len(path):], path, func(o object, name string) bool { return o.key == name })
+// hasPath reports whether the objects from depth on have these keys.
+func (d *document) hasPath(depth int, path []string) bool {
+	for i, name := range path {
+		if d.stack[depth+i].key != name {
+			return false
+		}
+	}
+	return true
 }
 
-// setCondition stores a condition's field. Where nothing separates conditions, a
-// key that comes again starts the next.
-func (d *document) setCondition(at int, f field, value string) {
-	o := &d.stack[at]
-	unframed := !o.item && !o.bracketed && d.fields == 0
-	strayType := unframed && o.record[typeField] != "" && o.record[statusField] == "" && f != statusField
-	if o.record[f] != "" && f != otherConditionField || strayType {
-		d.finish(at)
+// setConditionField stores a condition's field. Where no dash or bracket separates
+// conditions, as in describe, a key that comes again starts the next.
+func (d *document) setConditionField(depth int, f field, value string) {
+	o := &d.stack[depth]
+	isUnseparated := !o.isItem && !o.isBracketed && d.fields == 0
+	isRepeated := o.has(f) && f != otherConditionField
+	hasStrayType := o.has(typeField) && !o.has(statusField) && f != statusField
+	if isRepeated || isUnseparated && hasStrayType {
+		d.finishCondition(depth)
 	}
-	if o.pending.Line == 0 || f == statusField {
-		o.pending = d.voice.sight(Sighting{Resource: d.about}, d.line)
+	if o.place.Line == 0 || f == statusField {
+		o.place = d.stream.complete(Condition{Resource: d.about}, &d.line)
 	}
 	o.record[f] = value
 	d.fields++
-	if f == typeField && unframed && o.record[statusField] != "" && o.record[sinceField] != "" {
-		d.finish(at) // describe ends each condition with its type
+	isWhole := o.has(statusField) && o.has(sinceField)
+	if f == typeField && isUnseparated && isWhole {
+		d.finishCondition(depth) // describe ends each condition with its type
 	}
 }
 
-// setResource stores a field of a resource. A second name or kind starts the next.
-func (d *document) setResource(at int, p place, value string) {
-	o := &d.stack[at]
+// setResourceField stores a field of a resource. A second name or kind starts the next.
+func (d *document) setResourceField(depth int, p place, value string) {
+	o := &d.stack[depth]
 	if p.field == kindField || p.field == nameField {
-		again := o.record[p.field] != "" && !o.bracketed && (p.field == kindField || len(p.under) > 0 || strings.HasPrefix(skipSpace(d.line.text), "Name:"))
-		if again || at == 0 && len(o.held) > 0 {
+		inMetadata := len(p.under) > 0
+		canStart := p.field == kindField || inMetadata || strings.HasPrefix(lex.SkipSpace(d.line.text), "Name:")
+		isRepeated := o.has(p.field) && !o.isBracketed && canStart
+		if followsConditions := depth == 0 && len(o.held) > 0; isRepeated || followsConditions {
 			kind := o.record[kindField]
-			d.close(at)
-			if o.record = (record{}); len(p.under) > 0 {
+			d.close(depth)
+			o.record = record{}
+			if inMetadata {
 				o.record[kindField] = kind
 			}
 		}
-		o.dumped = o.dumped || len(p.under) > 0
+		o.hasMetadata = o.hasMetadata || inMetadata
 	}
 	o.record[p.field] = cmp.Or(o.record[p.field], value)
 }
 
-// finish holds the condition whose fields an object has gathered, and clears them.
-func (d *document) finish(at int) {
-	o := &d.stack[at]
-	if s, ok := o.condition(); ok && !d.specified(at) && (!s.Since.IsZero() || !d.voice.vocabulary.wished(d.lead, s, d.voice.wishFrom > 0)) {
-		o.pending.Release = s.Release
-		s.Resource, s.Line, s.Seen, s.Waited, s.Closing = o.pending.Resource, o.pending.Line, o.pending.Seen, o.pending.Waited, o.pending.Closing
-		d.hold(at, s)
+// finishCondition holds the condition whose fields an object has gathered, and clears them.
+func (d *document) finishCondition(depth int) {
+	o := &d.stack[depth]
+	if c, ok := o.condition(); ok && !d.isInSpec(depth) && !d.isExpectation(c, o.record[sinceField] == "<nil>") {
+		c.Resource, c.Line, c.Seen, c.Waited, c.Closing = o.place.Resource, o.place.Line, o.place.Seen, o.place.Waited, o.place.Closing
+		c.Release.ObservedGeneration = o.number(observedGenerationField)
+		d.hold(depth, c)
 	}
-	clear(o.record[typeField : otherConditionField+1])
-	o.pending = Sighting{}
+	clear(o.record[typeField : observedGenerationField+1])
+	o.place = Condition{}
 }
 
-// specified reports whether an object is part of what is asked of a resource.
-func (d *document) specified(at int) bool {
-	return slices.ContainsFunc(d.stack[:at+1], func(o object) bool {
-		return slices.Contains([]string{"spec", "annotations", "unhealthyconditions", "waitcondition"}, o.key)
-	})
+// isExpectation reports whether a test only expects c. Only a real condition has a
+// transition time, and one with a nil time is a test's own, healthy or not.
+func (d *document) isExpectation(c Condition, hasNilTime bool) bool {
+	if hasNilTime {
+		c.Type = ""
+	}
+	return c.Since.IsZero() && d.stream.vocabulary.isExpectation(d.lead, c.Type, c.Status, d.stream.isExpected)
 }
 
-func (d *document) hold(at int, sightings ...Sighting) {
-	o := &d.stack[at]
-	if o.held = append(o.held, sightings...); len(o.held) > maxHeld {
-		d.report(o)
+// isInSpec reports whether an object is part of what is asked of a resource.
+func (d *document) isInSpec(depth int) bool {
+	for i := range depth + 1 {
+		if slices.Contains([]string{"spec", "annotations", "unhealthyconditions", "waitcondition"}, d.stack[i].key) {
+			return true
+		}
+	}
+	return false
+}
+
+func (d *document) hold(depth int, conditions ...Condition) {
+	o := &d.stack[depth]
+	o.held = append(o.held, conditions...)
+	if len(o.held) > maxHeld {
+		d.reportHeld(o)
 	}
 }
 
 // close reports an object's conditions if it is a resource or the root, and
 // otherwise leaves them to the object around it.
-func (d *document) close(at int) {
-	o := &d.stack[at]
-	if o.record[feedbackField] != "" && at > 0 {
-		d.feedback(o, &d.stack[at-1])
+func (d *document) close(depth int) {
+	o := &d.stack[depth]
+	if o.has(feedbackField) && depth > 0 {
+		d.addFeedback(o, &d.stack[depth-1])
 		return
 	}
-	if o.begun() {
-		d.finish(at)
+	if o.hasBegunCondition() {
+		d.finishCondition(depth)
 	}
 	if len(o.held) == 0 {
 		return
 	}
-	if o.key == "statusfeedback" && at > 0 {
-		o.record[kindField], o.record[nameField] = d.stack[at-1].record[feedbackKindField], d.stack[at-1].record[feedbackNameField]
+	if o.key == "statusfeedback" && depth > 0 {
+		manifest := &d.stack[depth-1]
+		o.record[kindField], o.record[nameField] = manifest.record[feedbackKindField], manifest.record[feedbackNameField]
 	}
-	identified := o.record[nameField] != "" && (o.dumped || o.record[kindField] != "" || o.record[namespaceField] != "")
-	if identified || at == 0 {
-		d.report(o)
+	hasMoreThanName := o.hasMetadata || o.has(kindField) || o.has(namespaceField)
+	if depth == 0 || o.has(nameField) && hasMoreThanName {
+		d.reportHeld(o)
 		return
 	}
+	// A bare name will do, unless an object further out has a better one.
 	for i := range o.held {
-		if s := &o.held[i]; s.Name == "" && s.Kind != FleetCluster {
-			s.Kind, s.Name, s.Release = cmp.Or(o.resource().Kind, s.Kind), o.record[nameField], o.releaseFor(*s)
+		if c := &o.held[i]; c.Name == "" && c.Kind != FleetCluster {
+			c.Kind, c.Name = cmp.Or(o.resource().Kind, c.Kind), o.record[nameField]
+			o.fillRelease(c)
 		}
 	}
-	d.hold(at-1, o.held...)
+	d.hold(depth-1, o.held...)
 	o.held = o.held[:0]
 }
 
-func (d *document) report(o *object) {
+func (d *document) reportHeld(o *object) {
 	r := o.resource()
-	for _, s := range o.held {
-		if r.Name != "" && (s.Kind != FleetCluster || r.Kind != "") {
-			s.Namespace, s.Name, s.Created = r.Namespace, r.Name, r.Created
-			s.Closing = s.Closing || s.Seen.IsZero() && (o.dumped || r.Kind != "")
+	for _, c := range o.held {
+		// The names in HyperFleet's statuses are those of adapters, not of the cluster.
+		if r.Name != "" && (c.Kind != FleetCluster || r.Kind != "") {
+			c.Namespace, c.Name, c.Created = r.Namespace, r.Name, r.Created
+			isDump := c.Seen.IsZero() && (o.hasMetadata || r.Kind != "")
+			c.Closing = c.Closing || isDump
 		}
-		if s.Kind, s.Release = cmp.Or(r.Kind, s.Kind), o.releaseFor(s); s.Status != "" {
-			d.voice.report(s)
+		c.Kind = cmp.Or(r.Kind, c.Kind)
+		o.fillRelease(&c)
+		if c.Status != "" {
+			d.stream.report(c)
 		}
 	}
 	o.held = o.held[:0]
-}
-
-// releaseFor returns the object's release, as far as the condition s has seen it.
-func (o *object) releaseFor(s Sighting) Release {
-	if o.record[imageField] == "" {
-		return s.Release
-	}
-	release := o.resource().Release
-	release.ObservedGeneration = s.Release.ObservedGeneration
-	return release
 }

@@ -3,6 +3,7 @@ package dialect
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -17,9 +18,9 @@ const (
 	reasonField
 	messageField
 	sinceField
+	otherConditionField // tells only that a condition has begun
 	seenField
 	observedGenerationField
-	otherConditionField // tells only that a condition has begun
 
 	kindField
 	nameField
@@ -39,16 +40,10 @@ const (
 	fieldCount
 )
 
-func (f field) ofCondition() bool { return typeField <= f && f <= otherConditionField }
+func (f field) isOfCondition() bool { return typeField <= f && f <= observedGenerationField }
 
 // A record holds the fields of one object or row.
 type record [fieldCount]string
-
-// A place is where a field stands: under these keys of the object that it belongs to.
-type place struct {
-	field field
-	under []string
-}
 
 // A key is one of the few keys that matter, in lower case and without spaces.
 type key struct {
@@ -56,75 +51,100 @@ type key struct {
 	places []place // the most specific first
 }
 
-var keys = keysOf(map[string]field{
-	"type": typeField, "conditiontype": typeField, "condition": typeField, "status": statusField, "conditionstatus": statusField,
-	"reason": reasonField, "message": messageField, "lasttransitiontime": sinceField, "lasttransitiontime>time": sinceField,
-	"observedgeneration": observedGenerationField, "severity": otherConditionField, "lastupdatetime": otherConditionField,
-	"lastprobetime": otherConditionField, "lastheartbeattime": otherConditionField,
+// A place is where a key is a certain field: under these keys of the object that the field belongs to.
+type place struct {
+	field field
+	under []string
+}
 
-	"kind": kindField, "controllerkind": kindField, "typemeta>kind": kindField, "name": nameField, "namespace": namespaceField,
-	"metadata>name": nameField, "metadata>namespace": namespaceField, "metadata>generation": generationField,
-	"metadata>creationtimestamp": createdField, "objectmeta>name": nameField, "objectmeta>namespace": namespaceField,
-	"objectmeta>creationtimestamp": createdField, "objectmeta>creationtimestamp>time": createdField,
-
-	"spec>release>image": imageField, "spec>controlplanerelease>image": controlPlaneImageField,
-	"status>version>desired>image": desiredImageField, "status>version>desired>version": desiredVersionField,
-	"metadata>annotations>hypershift.openshift.io/forceupgradeto": forceUpgradeField,
-	"annotations>hypershift.openshift.io/forceupgradeto":          forceUpgradeField,
-
-	"fieldvalue>string": feedbackField, "resourcemeta>kind": feedbackKindField, "resourcemeta>name": feedbackNameField,
-	"statusfeedback": noField, "unhealthyconditions": noField, "waitcondition": noField, "conditions": noField,
+// keys holds every key on these paths.
+var keys = keysOf(map[field]string{
+	typeField:               "type conditiontype condition",
+	statusField:             "status conditionstatus",
+	reasonField:             "reason",
+	messageField:            "message",
+	sinceField:              "lasttransitiontime lasttransitiontime>time",
+	otherConditionField:     "severity lastupdatetime lastprobetime lastheartbeattime",
+	observedGenerationField: "observedgeneration",
+	kindField:               "kind controllerkind typemeta>kind",
+	nameField:               "name metadata>name objectmeta>name",
+	namespaceField:          "namespace metadata>namespace objectmeta>namespace",
+	createdField:            "metadata>creationtimestamp objectmeta>creationtimestamp objectmeta>creationtimestamp>time",
+	generationField:         "metadata>generation",
+	imageField:              "spec>release>image",
+	controlPlaneImageField:  "spec>controlplanerelease>image",
+	desiredImageField:       "status>version>desired>image",
+	desiredVersionField:     "status>version>desired>version",
+	forceUpgradeField:       "metadata>annotations>hypershift.openshift.io/forceupgradeto annotations>hypershift.openshift.io/forceupgradeto",
+	feedbackField:           "fieldvalue>string",
+	feedbackKindField:       "resourcemeta>kind",
+	feedbackNameField:       "resourcemeta>name",
+	noField:                 "statusfeedback unhealthyconditions waitcondition conditions",
 })
 
-// keysOf turns paths like "metadata>name" into a table of their keys.
-func keysOf(paths map[string]field) map[string]*key {
+func keysOf(paths map[field]string) map[string]*key {
 	table := map[string]*key{}
-	for path, f := range paths {
-		names := strings.Split(path, ">")
-		for _, name := range names {
-			table[name] = cmp.Or(table[name], &key{name: name})
-		}
-		if k := table[names[len(names)-1]]; f != noField {
-			k.places = append(k.places, place{f, names[:len(names)-1]})
-			slices.SortFunc(k.places, func(a, b place) int { return len(b.under) - len(a.under) })
+	for f, list := range paths {
+		for path := range strings.FieldsSeq(list) {
+			names := strings.Split(path, ">")
+			for _, name := range names {
+				table[name] = cmp.Or(table[name], &key{name: name})
+			}
+			if k := table[names[len(names)-1]]; f != noField {
+				k.places = append(k.places, place{f, names[:len(names)-1]})
+				slices.SortFunc(k.places, func(a, b place) int { return len(b.under) - len(a.under) })
+			}
 		}
 	}
 	return table
 }
 
-// own returns the field that k is in the object that holds it.
-func (k *key) own() field {
+// field returns the field that k is of the very object that holds it. K may be nil.
+func (k *key) field() field {
 	if k == nil || len(k.places) == 0 || len(k.places[len(k.places)-1].under) > 0 {
 		return noField
 	}
 	return k.places[len(k.places)-1].field
 }
 
+func (r *record) has(f field) bool { return r[f] != "" }
+
+// hasBegunCondition reports whether r has a field that only a condition has.
+func (r *record) hasBegunCondition() bool {
+	return slices.ContainsFunc(r[typeField:otherConditionField+1], func(value string) bool { return value != "" })
+}
+
 // condition returns the condition that r is, if it is one.
-func (r *record) condition() (Sighting, bool) {
+func (r *record) condition() (Condition, bool) {
 	status := statusOf(r[statusField])
 	if status == "" || !isType(r[typeField]) {
-		return Sighting{}, false
+		return Condition{}, false
 	}
-	s := Sighting{Type: r[typeField], Status: status, Reason: strings.TrimSpace(r[reasonField]), Message: strings.TrimSpace(r[messageField]), Since: timeOf(r[sinceField])}
-	s.Release.ObservedGeneration = number(r[observedGenerationField])
-	return s, true
+	return Condition{Type: r[typeField], Status: status, Reason: strings.TrimSpace(r[reasonField]), Message: r[messageField], Since: timeOf(r[sinceField])}, true
 }
 
 // resource returns what r says about a resource.
 func (r *record) resource() Resource {
 	name := r[nameField][strings.LastIndexByte(r[nameField], '/')+1:]
-	resource := Resource{Kind: strings.TrimSuffix(r[kindField], "List"), Namespace: r[namespaceField], Name: name, Created: timeOf(r[createdField])}
-	if r[imageField] != "" {
-		resource.Release = Release{
-			Image: r[imageField], ControlPlaneImage: r[controlPlaneImageField], ForceUpgradeTo: r[forceUpgradeField],
-			DesiredImage: r[desiredImageField], DesiredVersion: r[desiredVersionField], Generation: number(r[generationField]),
-		}
-	}
-	return resource
+	return Resource{Kind: strings.TrimSuffix(r[kindField], "List"), Namespace: r[namespaceField], Name: name, Created: timeOf(r[createdField])}
 }
 
-// begun reports whether r has any field of a condition.
-func (r *record) begun() bool {
-	return r[typeField] != "" || r[statusField] != "" || r[reasonField] != "" || r[messageField] != "" || r[sinceField] != "" || r[otherConditionField] != ""
+// fillRelease gives c the release in r, if r has one.
+func (r *record) fillRelease(c *Condition) {
+	if r.has(imageField) {
+		c.Release = Release{
+			Image: r[imageField], ControlPlaneImage: r[controlPlaneImageField], ForceUpgradeTo: r[forceUpgradeField],
+			DesiredImage: r[desiredImageField], DesiredVersion: r[desiredVersionField],
+			Generation: r.number(generationField), ObservedGeneration: c.Release.ObservedGeneration,
+		}
+	}
+}
+
+// number returns a field's value, or 0 if it is no number.
+func (r *record) number(f field) int {
+	if !r.has(f) {
+		return 0
+	}
+	n, _ := strconv.Atoi(r[f])
+	return n
 }

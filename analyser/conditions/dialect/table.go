@@ -2,34 +2,37 @@ package dialect
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
+
+	"github.com/ci-analyser/ci-analyser/internal/logs/lex"
 )
 
-// maxRow is the longest line that can be a table's row.
-const maxRow = 8192
-
-// A table is the header in force. In a wide table, like those of get, a row is a
-// resource and some columns are condition types. In a long one, like those of
-// describe and of Markdown, a row is a condition.
+// table reads tables by their headings. In a wide table a row is a resource and some
+// columns are condition types; in a long one a row is a condition:
+//
+//	NAME    SUSPENDED   READY   MESSAGE        | type     | status | reason |
+//	cart    False       True    installed      | Degraded | True   | NoPods |
 type table struct {
+	stream *stream
+	header header
+	misses int // lines since the last row
+}
+
+type header struct {
 	columns []column
 	kind    string
-	long    bool
-	misses  int // lines since the last row
+	types   int // how many columns are condition types
+	isLong  bool
+	hasBars bool
 }
 
 type column struct {
-	cell
+	start         int
 	field         field
 	conditionType string
-}
-
-// A cell is a table's text and the column of characters at which it starts.
-type cell struct {
-	text  string
-	start int
+	holdsStatus   bool
 }
 
 // headings gives the meaning of columns that are not condition types.
@@ -40,213 +43,185 @@ var headings = map[string]field{
 	"observedtime": seenField, "lastoccurrence": seenField, "time": seenField, "timestamp": seenField,
 }
 
-// abbreviations are the columns that are not named exactly as their type.
-var abbreviations = map[string]string{"autoscaling": "AutoscalingEnabled", "autorepair": "AutorepairEnabled"}
+var (
+	// abbreviations are the columns that are not named exactly as their type.
+	abbreviations = map[string]string{"autoscaling": "AutoscalingEnabled", "autorepair": "AutorepairEnabled"}
+	// switches are the columns of True and False that are no conditions.
+	switches = map[string]bool{"suspended": true, "suspend": true, "paused": true}
+)
 
-// kindsByColumn tells a wide table's kind by the first of these that it has.
-var kindsByColumn = [][2]string{
+// kindsByHeading tells a wide table's kind by the first of these that it has.
+var kindsByHeading = []struct{ heading, kind string }{
 	{"KUBECONFIG", "HostedCluster"}, {"AUTOREPAIR", "NodePool"}, {"MACHINECOUNT", "MachineConfigPool"},
-	{"SINCE STATUS", "ClusterVersion"}, {"DEGRADED SINCE", "ClusterOperator"}, {"FAILING SINCE", "ClusterOperator"},
+	{"SINCE STATUS", "ClusterVersion"}, {"DEGRADED SINCE", clusterOperator}, {"FAILING SINCE", clusterOperator},
 }
 
-func (v *voice) readTable(l line, stated bool) bool {
-	text := skipSpace(l.text)
-	if len(text) > maxRow || text == "" {
+func (d *table) wantsNext() bool { return len(d.header.columns) > 0 && d.misses == 0 }
+func (d *table) flush()          {}
+
+func (d *table) read(l *line) bool {
+	if len(l.trimmed) > maxRow || l.trimmed == "" {
 		return false
 	}
-	if t, ok := v.headerIn(l.text); ok && !stated {
-		v.table = t
+	if !l.hasStatus && d.readHeader(l.text) {
 		return true
 	}
-	if len(v.table.columns) > 0 && strings.Trim(text, "-|:+ \t") == "" && text != "---" {
+	h := d.header
+	if isRule := strings.Trim(l.trimmed, "-|:+ \t") == "" && l.trimmed != "---"; isRule && len(h.columns) > 0 {
 		return true
 	}
-	t := v.table
-	if len(t.columns) == 0 && stated {
-		t = v.impliedBy(text)
+	if len(h.columns) == 0 && l.hasStatus {
+		h = d.impliedHeader(l.trimmed)
 	}
-	if len(t.columns) == 0 {
+	if len(h.columns) == 0 {
 		return false
 	}
-	found := t.row(l.text)
-	if v.table.misses++; len(found) > 0 {
-		v.table.misses = 0
-	} else if v.table.misses > maxProse || v.table.long && (t.columns[0].start >= 0 || v.table.misses > 2*context) {
-		v.table = table{}
+	found := d.conditionsIn(h, l.text)
+	if len(found) == 0 {
+		d.countMiss()
+		return false
 	}
-	for _, s := range found {
-		if s.Name == "" {
-			v.document.top()
-			s.Resource = cmp.Or(withName(v.document.stack[0].resource()), v.subject, s.Resource)
-		}
-		s.Kind = cmp.Or(s.Kind, v.subject.Kind)
-		v.tell(s, l)
+	d.misses = 0
+	for _, c := range found {
+		d.stream.emit(c, l)
 	}
-	return len(found) > 0
+	return true
 }
 
-// headerIn reads a header that has conditions under it.
-func (v *voice) headerIn(text string) (t table, ok bool) {
+// countMiss forgets the header once the table must have ended. The rows of a wide
+// one can be far apart, as with kubectl get --watch.
+func (d *table) countMiss() {
+	d.misses++
+	limit := maxProse
+	if d.header.isLong && d.header.hasBars {
+		limit = 2 * nearby
+	} else if d.header.isLong {
+		limit = 0
+	}
+	if d.misses > limit {
+		d.header = header{}
+	}
+}
+
+// readHeader reports whether text is the header of a table with conditions. That of any other ends the table above.
+func (d *table) readHeader(text string) bool {
 	text = strings.TrimPrefix(text, "`")
-	barred := strings.Contains(text, "|") && containsAny(text, "tatus", "TATUS", "vailable", "VAILABLE", "egraded", "Ready")
-	if !barred && lookUp(headings, lettersAt(skipSpace(text))) == noField || strings.Contains(text, ": ") {
-		return t, false
+	mayBeHeader := strings.Contains(text, "|") || lookUp(headings, lex.Letters(lex.SkipSpace(text))) != noField
+	if !mayBeHeader || strings.Contains(text, ": ") {
+		return false
 	}
-	has, typed := map[field]bool{}, false
-	for _, c := range cells(text) {
+	h := d.parseHeader(text)
+	if len(h.columns) > 0 || lex.HasAnyPrefix(lex.SkipSpace(text), "NAME  ", "NAMESPACE  ") {
+		d.header, d.misses = h, 0
+	}
+	return len(h.columns) > 0
+}
+
+// parseHeader returns a header with no columns unless it has conditions under it.
+func (d *table) parseHeader(text string) header {
+	h, fields := header{hasBars: hasBars(text)}, []field{}
+	for _, c := range splitRow(text, lex.ContainsAny(lex.SkipSpace(text), "  ", "\t")) {
 		name, _, _ := strings.Cut(c.text, " (")
-		col := column{cell: c, field: lookUp(headings, name)}
-		col.conditionType = cmp.Or(lookUp(abbreviations, name), lookUp(v.vocabulary.Types, name))
-		has[col.field], typed, t.columns = true, typed || col.conditionType != "", append(t.columns, col)
-	}
-	heading := strings.Join(strings.Fields(text), " ")
-	if i := slices.IndexFunc(kindsByColumn, func(k [2]string) bool { return strings.Contains(heading, k[0]) }); i >= 0 {
-		t.kind = kindsByColumn[i][1]
-	}
-	t.long = has[typeField] && has[statusField]
-	return t, t.long || typed && (has[nameField] || has[seenField]) && (strings.Contains(text, "|") || strings.ToUpper(text) == text)
-}
-
-// impliedBy returns the header of a row whose own was cut off or filtered out.
-func (v *voice) impliedBy(row string) table {
-	if !strings.Contains(row, "  ") && !strings.Contains(row, "\t") {
-		return table{}
-	}
-	words, header := strings.Fields(row), ""
-	first := slices.IndexFunc(words, func(word string) bool { return statusOf(word) != "" })
-	switch {
-	case first == 1 && v.vocabulary.conditionType(words[0]) == words[0] && (len(words) == 2 || isUpper(words[2][0])):
-		header = "TYPE STATUS REASON MESSAGE"
-	case first < 1 || first+1 >= len(words) || statusOf(words[first+1]) == "":
-		return table{}
-	case first > 1 && (words[first-1] == "Partial" || words[first-1] == "Completed"):
-		header = "NAME VERSION KUBECONFIG PROGRESS AVAILABLE PROGRESSING MESSAGE"
-		if name := strings.TrimSuffix(words[first-2], "-admin-kubeconfig"); first > 2 && words[1] == name {
-			header = "NAMESPACE " + header
+		col := column{start: c.start, field: lookUp(headings, name)}
+		col.conditionType = cmp.Or(lookUp(abbreviations, name), lookUp(d.stream.vocabulary.types, name))
+		col.holdsStatus = col.conditionType != "" || lookUp(switches, name)
+		if col.conditionType != "" {
+			h.types++
 		}
-	case first == 2 && fits(words[1], "9.9") && len(words) > 5 && statusOf(words[4]) != "" && fits(words[5], "9"):
-		header = "NAME VERSION AVAILABLE PROGRESSING DEGRADED SINCE MESSAGE"
+		h.columns, fields = append(h.columns, col), append(fields, col.field)
 	}
-	t, _ := v.headerIn(header)
-	return t
-}
-
-// cells splits a line at its bars or, if it has none, into words.
-func cells(text string) (split []cell) {
-	if strings.Count(text, "|") >= 2 && (fits(skipSpace(text), "|") || strings.Contains(text, " | ")) {
-		for i, c := range strings.Split(strings.TrimPrefix(skipSpace(text), "|"), "|") {
-			split = append(split, cell{strings.Trim(c, " \t*`"), -1 - i})
+	words := strings.Join(strings.Fields(text), " ")
+	for _, k := range kindsByHeading {
+		if h.kind == "" && strings.Contains(words, k.heading) {
+			h.kind = k.kind
 		}
-		return split
 	}
-	start, text := 0, strings.ReplaceAll(text, "\t", "  ")
-	for word := range strings.FieldsSeq(text) {
-		i := strings.Index(text, word)
-		start += utf8.RuneCountInString(text[:i])
-		split = append(split, cell{word, start})
-		start, text = start+utf8.RuneCountInString(word), text[i+len(word):]
+	h.isLong = slices.Contains(fields, typeField) && slices.Contains(fields, statusField)
+	if h.isLong {
+		h.columns[slices.Index(fields, statusField)].holdsStatus = true
+		return h
 	}
-	return split
+	namesRows := slices.Contains(fields, nameField) || slices.Contains(fields, seenField)
+	if isProse := !h.hasBars && strings.ToUpper(text) != text; isProse || !namesRows || h.types == 0 {
+		return header{}
+	}
+	return h
 }
 
-func (t table) row(text string) []Sighting {
-	row := cells(text)
-	if len(row) < 2 {
-		return nil
+// impliedHeaders are the headers of well-known rows, for when grep has removed the real one.
+var impliedHeaders = []struct {
+	row    *regexp.Regexp
+	header string
+}{
+	{regexp.MustCompile(`^[a-z]\S*\s+[a-z]\S*\s+(?:\d\S*\s+)*\S+-admin-kubeconfig\s+(?:Partial|Completed)\s`), "NAMESPACE NAME VERSION CP KUBECONFIG PROGRESS AVAILABLE PROGRESSING MESSAGE"},
+	{regexp.MustCompile(`^(?:\S+\s+){1,4}(?:Partial|Completed)(?:\s+(?:True|False|Unknown)){2}`), "NAME VERSION CP KUBECONFIG PROGRESS AVAILABLE PROGRESSING MESSAGE"},
+	{regexp.MustCompile(`^\S+\s+\d\.\d\S*(?:\s+(?:True|False|Unknown)){3}\s+\d`), "NAME VERSION AVAILABLE PROGRESSING DEGRADED SINCE MESSAGE"},
+	{regexp.MustCompile(`^[A-Z]\w+\s+(?:True|False|Unknown)(?:$|\s+[A-Z])`), "TYPE STATUS REASON MESSAGE"},
+}
+
+func (d *table) impliedHeader(row string) header {
+	if !lex.ContainsAny(row, "  True", "  False", "  Unknown", "\tTrue", "\tFalse", "\tUnknown") {
+		return header{}
 	}
+	for _, implied := range impliedHeaders {
+		if !implied.row.MatchString(row) {
+			continue
+		}
+		h := d.parseHeader(implied.header)
+		if !h.isLong || d.stream.vocabulary.conditionType(lex.Name(row)) != "" {
+			return h
+		}
+	}
+	return header{}
+}
+
+// conditionsIn returns the conditions in a row, or none if text is no row of this table.
+func (d *table) conditionsIn(h header, text string) (found []Condition) {
 	var r record
-	var found []Sighting
-	barred := t.columns[0].start < 0
-	switch {
-	case barred != (row[0].start < 0):
-		return nil
-	case barred:
-		for i, c := range row[:min(len(row), len(t.columns))] {
-			r[t.columns[i].field] = c.text
-			if t.columns[i].conditionType != "" && statusOf(lettersAt(c.text)) != "" {
-				found = append(found, Sighting{Type: t.columns[i].conditionType, Status: statusOf(lettersAt(c.text))})
-			}
+	for i, value := range h.valuesIn(text) {
+		r[h.columns[i].field] = value
+		if status := statusOf(lex.Letters(value)); status != "" && h.columns[i].conditionType != "" {
+			found = append(found, Condition{Type: h.columns[i].conditionType, Status: status})
 		}
-	case t.long:
-		r = t.byPosition(row, strings.Contains(text, "\t"))
-	default:
-		r, found = t.byOrder(row)
 	}
-	if s, ok := r.condition(); t.long && ok {
-		found = []Sighting{s}
-	} else if t.long {
+	// clusterctl's STATUS column names a condition: "Available: False".
+	statedType, statedStatus, isStated := strings.Cut(r[statusField], ": ")
+	if isStated {
+		r[typeField], r[statusField] = statedType, statedStatus
+	}
+	if c, ok := r.condition(); ok && (h.isLong || isStated) {
+		found = []Condition{c}
+	} else if h.isLong {
+		return nil
+	}
+	resource, ok := d.resourceIn(h, &r)
+	if !ok {
 		return nil
 	}
 	for i := range found {
-		found[i].Resource, found[i].Seen = r.resource(), timeOf(r[seenField])
-		found[i].Kind = cmp.Or(found[i].Kind, t.kind)
-		if found[i].Type == "Available" && t.kind == "HostedCluster" {
-			found[i].Message = r[messageField]
+		c := &found[i]
+		c.Resource, c.Seen = resource, timeOf(r[seenField])
+		// Where a row has several conditions, only a HostedCluster's is known to explain Available.
+		if h.types == 1 || c.Type == "Available" && h.kind == "HostedCluster" {
+			c.Reason, c.Message = reasonAt(r[reasonField]), r[messageField]
 		}
 	}
 	return found
 }
 
-// byPosition gives each word to the column that it stands under. Where the spaces
-// were not kept, wide gaps part the columns or, failing those, any.
-func (t table) byPosition(row []cell, tabbed bool) (r record) {
-	aligned := !tabbed && row[1].start-row[0].start == t.columns[1].start-t.columns[0].start
-	column := 0
-	for i, c := range row {
-		if !aligned && i > 0 && (gapBefore(row, i) > 1 || gapBefore(row, 1) == 1) {
-			column = min(column+1, len(t.columns)-1)
-		}
-		for aligned && column+1 < len(t.columns) && t.columns[column+1].start-t.columns[0].start <= c.start-row[0].start {
-			column++
-		}
-		if f := t.columns[column].field; c.text != "<none>" {
-			r[f] = strings.TrimPrefix(r[f]+" "+c.text, " ")
-		}
+// resourceIn returns the resource that a row or the lines above the table name.
+// It reports false if what stands under NAME is no name.
+func (d *table) resourceIn(h header, r *record) (Resource, bool) {
+	s, resource := d.stream, r.resource()
+	if r[nameField] == "" {
+		resource = s.document.describedResource().nameOr(cmp.Or(s.subject, resource))
 	}
-	return r
+	// A name can have its kind, as in clusterctl's "ControlPlane - KubeadmControlPlane/a".
+	if kind, _, ok := strings.Cut(lex.LastName(r[nameField]), "/"); ok && lex.IsCapitalised(kind) {
+		resource.Kind = kind
+	} else if ok {
+		resource.Kind = cmp.Or(s.vocabulary.kindOf(kind), resource.Kind)
+	}
+	resource.Kind = cmp.Or(resource.Kind, h.kind, s.subject.Kind)
+	return resource, h.isLong || h.hasBars || r[nameField] == "" || isResourceName(resource.Name)
 }
-
-// byOrder gives a wide row's statuses to the condition columns in order, since
-// rows drift from their header. Only if some are blank does position count.
-func (t table) byOrder(row []cell) (r record, found []Sighting) {
-	for i := 0; i < min(len(row), len(t.columns)) && t.columns[i].field != noField; i++ {
-		if r[t.columns[i].field] = row[i].text; t.columns[i].field == nameField && (!isResourceName(row[i].text) || statusOf(row[i].text) != "") {
-			return r, nil
-		}
-	}
-	columns := slices.DeleteFunc(slices.Clone(t.columns), func(c column) bool { return c.conditionType == "" })
-	var statuses []int
-	for i, c := range row[:min(len(row), len(t.columns)+1)] {
-		if statusOf(c.text) != "" && len(statuses) < len(columns) {
-			statuses = append(statuses, i)
-		}
-	}
-	if len(statuses) == 0 {
-		return r, nil
-	}
-	first := slices.IndexFunc(columns, func(c column) bool { return c.start == row[statuses[0]].start })
-	if first < 0 && len(statuses) < min(2, len(columns)) {
-		return r, nil
-	}
-	columns = columns[min(max(0, first), len(columns)-len(statuses)):]
-	drift := 0
-	for n, i := range statuses {
-		distance := func(c column) int { return max(row[i].start-drift-c.start, c.start+drift-row[i].start) }
-		for n > 0 && gapBefore(row, i) > 3 && len(columns) > len(statuses)-n && distance(columns[1]) < distance(columns[0]) {
-			columns = columns[1:]
-		}
-		if n > 0 && statuses[n-1] == i-1 && gapBefore(row, i) > 3 && distance(columns[0]) > len(columns[0].text) {
-			break // it is under a part of the header that is missing
-		}
-		found = append(found, Sighting{Type: columns[0].conditionType, Status: statusOf(row[i].text)})
-		drift, columns = row[i].start-columns[0].start, columns[1:]
-	}
-	for _, c := range row[statuses[len(statuses)-1]+1:] {
-		r[messageField] += " " + c.text
-	}
-	return r, found
-}
-
-func gapBefore(row []cell, i int) int { return row[i].start - row[i-1].start - len(row[i-1].text) }
-
-func isResourceName(word string) bool { return nameAt(word) == word && strings.ToLower(word) == word }

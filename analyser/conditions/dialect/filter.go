@@ -1,0 +1,210 @@
+package dialect
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"github.com/ci-analyser/ci-analyser/internal/logs"
+	"github.com/ci-analyser/ci-analyser/internal/logs/lex"
+)
+
+const (
+	// nearby is how many lines can lie between a condition and the heading or time that goes with it.
+	nearby = 4
+	// maxProse is how many lines with no key a document can have in a row.
+	maxProse = 40
+	// maxRow is the longest line that can be a heading, a command or a table's row.
+	maxRow = 8192
+	// maxFieldLine is the longest line that is looked past for a document's start.
+	maxFieldLine = 32 << 10
+	// namingIndent is the deepest indentation of a field that a resource is known by.
+	namingIndent = 12
+)
+
+// A filter picks the lines worth reading: those with a status or a cue, those
+// above that they depend on, and those below for as long as something is unfinished.
+// It is a [logs.Handler].
+type filter struct {
+	parser *Parser
+	read   func(number int, raw string)
+	last   int // the number of the last line read
+}
+
+func (f *filter) HandleLine(l logs.Line) bool {
+	raw := string(l.Text)
+	if l.Number != f.last+1 || !f.parser.wantsNext() {
+		isCue := len(raw) <= maxRow && f.parser.vocabulary.cueFilter.MatchesCase(l.Text)
+		if !isCue && !f.parser.vocabulary.mayStateCondition(raw) {
+			return false
+		}
+		f.parser.idle = 0
+		if isCue && !dependsOnLinesAbove(raw) {
+			f.flushIfFar(l.Number)
+		} else {
+			f.readAbove(l, raw)
+		}
+	}
+	f.last = l.Number
+	f.read(l.Number, raw)
+	return f.parser.wantsNext()
+}
+
+// dependsOnLinesAbove reports whether a cue does: the last poll above a timeout
+// tells the time, and a message or an indented line may be part of a document.
+func dependsOnLinesAbove(raw string) bool {
+	return strings.Contains(raw, timedOut) || hasWideGap(raw) || lex.ContainsAny(raw, "message", "Message")
+}
+
+// flushIfFar ends what the parser was reading, if that is far above the next line to read.
+func (f *filter) flushIfFar(next int) {
+	if next > f.last+1+nearby {
+		f.parser.flushStreams()
+	}
+}
+
+// readAbove reads the skipped lines that l may depend on: back to a heading nearby,
+// or to the start of the document or table that it is part of.
+func (f *filter) readAbove(l logs.Line, raw string) {
+	first := l.Number
+	if first == f.last+1 {
+		return
+	}
+	reach, isSpaced := nearby, hasWideGap(raw)
+	inDocument := isField(raw)
+	if inDocument {
+		reach = maxProse
+	}
+	var above []logs.Line
+	needed := 0 // how many of those
+	deepest := max(indentOf(l.Text)+2, namingIndent)
+	for unrelated := 0; unrelated < reach && len(l.Text) < maxFieldLine; {
+		previous, ok := l.Previous()
+		if !ok || previous.Number <= f.last {
+			break
+		}
+		l = previous
+		indent := indentOf(l.Text)
+		if reach == maxProse && len(above) > 2*nearby && indent > deepest {
+			unrelated = 0
+			continue // most of a large document lies deeper than anything that names a resource
+		}
+		above = append(above, l)
+		unrelated++
+		switch text := string(l.Text); {
+		case (inDocument || isSpaced) && isField(text):
+			reach, unrelated, needed = maxProse, 0, len(above)
+			if indent > 0 {
+				deepest = max(min(deepest, indent+8), namingIndent) // two levels of JSON, as from status to spec.release.image
+			}
+		case isSpaced && len(above) <= maxProse && isRow(text), len(text) == len(raw) && isTerminalWidth(len(raw)):
+			unrelated, needed = 0, len(above)
+		case unrelated <= nearby && mayIntroduce(text):
+			needed = len(above)
+		}
+	}
+	if needed == 0 {
+		f.flushIfFar(first)
+		return
+	}
+	if l.Number > f.last+1 { // the walk stopped short of what has been read
+		f.flushIfFar(above[needed-1].Number)
+	}
+	// One more line may tell the time.
+	for _, l := range slices.Backward(above[:min(needed+1, len(above))]) {
+		f.read(l.Number, string(l.Text))
+	}
+}
+
+// indentOf returns the width of a raw line's first wide gap, which behind any prefix
+// is its indentation, unless it follows a key.
+func indentOf(raw []byte) int {
+	start := bytes.Index(raw, []byte("   "))
+	if start < 0 || bytes.HasSuffix(raw[:start], []byte(":")) {
+		return 0
+	}
+	return len(raw) - start - len(bytes.TrimLeft(raw[start:], " "))
+}
+
+func hasWideGap(raw string) bool { return lex.ContainsAny(raw, "   ", "\t", `\t`) }
+
+// isRow reports whether a raw line has columns, and not just indentation.
+func isRow(raw string) bool {
+	return len(raw) < maxRow && strings.Contains(strings.TrimSpace(logs.Normalise(raw).Message), "  ")
+}
+
+// isField reports whether a raw line, under its layers, starts with a key or a bracket.
+func isField(raw string) (is bool) {
+	if _, indented, _ := strings.Cut(raw[:min(len(raw), 64)], "    "); strings.HasPrefix(lex.SkipSpace(indented), `"`) {
+		return true // most of any JSON, known without taking off layers
+	}
+	u := unescaper{yield: func(l line) {
+		text := strings.TrimLeft(l.text, " \t-")
+		_, _, hasKey := cutField(text)
+		is = is || hasKey || lex.HasAnyPrefix(text, "Type  ", "Type\t", `"`, "{", "}", "]")
+	}}
+	u.read(line{text: raw[:min(len(raw), 256)]}, 0)
+	return is
+}
+
+// mayIntroduce reports whether a raw line may be a heading, a command, a table's
+// header or the start of a wrapped line. It errs towards yes.
+func mayIntroduce(raw string) bool {
+	if len(raw) >= maxRow {
+		return false
+	}
+	endsInColon := strings.HasSuffix(strings.TrimRight(raw, " \r\x1b[0m\",\\n"), ":")
+	return endsInColon || isTerminalWidth(len(strings.TrimSuffix(raw, "\r"))) ||
+		introductions.MatchesCase([]byte(raw)) || strings.Contains(raw, "{") || strings.Contains(raw, "|")
+}
+
+var introductions = logs.NewPrefilter([]string{" get ", " describe ", "NAME", "Status", "STATUS", "map[", "message", "Message"})
+
+// mayStateCondition is a cheap test that most lines with "true" or "false" in them fail.
+func (v *Vocabulary) mayStateCondition(raw string) bool {
+	if strings.Contains(raw[:min(len(raw), 128)], `  "description": "`) {
+		return false // a schema's
+	}
+	for _, status := range statuses {
+		for from := 1; from < len(raw); {
+			// The first letter is left out of the search, since it can be in either case.
+			i := strings.Index(raw[from:], status[1:])
+			if i < 0 {
+				break
+			}
+			start := from + i - 1
+			if raw[start]|0x20 == status[0]|0x20 && v.mayBeStatus(raw[max(0, start-maxLead):start], status, lex.IsCapitalised(raw[start:])) {
+				return true
+			}
+			from = start + len(status)
+		}
+	}
+	return false
+}
+
+// mayBeStatus judges a status word by the raw text before it. Booleans are
+// everywhere, so one in lower case must follow a telling key. Expectations are
+// nearly as common, since polls repeat them.
+func (v *Vocabulary) mayBeStatus(before, status string, isCapitalised bool) bool {
+	lead := strings.TrimRight(before, `"'\:= `)
+	key, separator := lex.LastName(lead), before[len(lead):]
+	isAssigned, conditionType := strings.Contains(separator, "="), v.conditionType(key)
+	isListItem := strings.HasSuffix(before, "[") || strings.HasSuffix(before, ", ") || strings.HasSuffix(before, `   "`)
+	switch {
+	case isAssigned && conditionType != "":
+		// HyperShift's expectation has its answer close behind, and an escape can hide a line's start.
+		return !v.isExpectation(lead, conditionType, status, false) || lex.ContainsAny(before, "wanted", `\`, "&", "\x1b")
+	case strings.EqualFold(key, "status"):
+		return true
+	case !isCapitalised, isListItem:
+		return false
+	case lex.Letters(key) == "", strings.HasSuffix(lead, `\`+key): // a colour or an escape hides the key
+		return true
+	case isAssigned:
+		return isMixedCase(key)
+	case strings.Contains(separator, ":"):
+		return conditionType != "" || key == "string" || strings.HasSuffix(key, "Status")
+	}
+	isOrdinaryWord := separator == " " && lex.Letters(key) == key && !lex.IsCapitalised(key)
+	return !isOrdinaryWord || slices.Contains([]string{"is", "got", "to"}, key)
+}
