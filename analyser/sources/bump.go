@@ -39,6 +39,7 @@ func (f *Finder) bumpInterval(pin gitops.PinChange, offline bool) *interval {
 	}
 	v := &interval{subject: cmp.Or(pin.Component, "an image"), pin: pin.After, components: []string{pin.Component}}
 	if pin.Kind == gitops.KindImage {
+		v.isImage = true
 		v.findEnds = func(ctx context.Context) (ends, error) { return f.imageEnds(ctx, pin.Before, pin.After, offline) }
 		return v
 	}

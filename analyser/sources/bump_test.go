@@ -57,6 +57,39 @@ func TestABumpIsLinkedByWhatACommitInsideIntroduced(t *testing.T) {
 	equal(t, 0, w.github.withToken.Load())
 }
 
+func TestABumpIsNotLinkedByWhatIsNotInTheImage(t *testing.T) {
+	w := newWorld(t)
+	repo := w.newRepository("example/ledger")
+	first := repo.Commit("Start", nil)
+	repo.Commit("Add samples", gittest.Files{"testdata/alerts.json": `["NodeDiskFull"]`, "README.md": "See NodeDiskFull.\n"})
+	repo.Commit("Add a unit test", gittest.Files{"store_test.go": "var ErrStoreClosed error\n"})
+	last := repo.Commit("Add the failing test", gittest.Files{"test/e2e/list.go": "func TestList(t *testing.T) {\n\tlist()\n}\n"})
+	w.Entries = []Entry{{Repository: "example/ledger", Images: []string{ledgerImage + "*"}, CloneURL: repo.Dir}}
+	w.failsWith("NodeDiskFull caused ErrStoreClosed", "TestList")
+	w.checksOut("example/ledger", last, last)
+
+	equal(t, nil, w.linked(w.only(w.ask(bump(pin(ledgerImage, first, last))))))
+	equal(t, 2, len(w.linked(w.only(w.ask(bump(pin(ledgerImage+"-e2e", first, last)))))))
+}
+
+func TestANameThatOtherServicesPrintTooIsNoLink(t *testing.T) {
+	w := newWorld(t)
+	w.deploys("service: billing-queue\n", "service: billing-queue\n")
+	repo := w.newRepository("example/ledger")
+	first := repo.Commit("Start", gittest.Files{"flags.go": `flag("page-size")` + "\n"})
+	repo.Commit("Call billing", gittest.Files{"billing.go": `dial("billing-queue")` + "\n"})
+	last := repo.Commit("Drop a flag", gittest.Files{"flags.go": gittest.Deleted})
+	w.Entries = []Entry{{Repository: "example/ledger", Images: []string{ledgerImage}, CloneURL: repo.Dir}}
+	for failure, want := range map[string][]string{
+		"billing-queue is full":     nil,
+		"page-size is too large":    nil,
+		"unknown flag: --page-size": {"Drop a flag"},
+	} {
+		w.failsWith(failure)
+		equal(t, want, w.linked(w.only(w.ask(bump(pin(ledgerImage, first, last))))))
+	}
+}
+
 func TestWhatABumpSaysAboutItsRange(t *testing.T) {
 	w := newWorld(t)
 	repo, commits := w.ledger("example/ledger")

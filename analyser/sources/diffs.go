@@ -18,8 +18,6 @@ const (
 	diffsPerAnalysis = 200
 	// maxCommitBytes bounds the edited lines and whole files that are kept of one commit.
 	maxCommitBytes = 512 << 10
-	// maxTerms bounds the terms of one commit that are looked up in its repository.
-	maxTerms = 10
 )
 
 // readBestCommits orders each interval's commits by what their titles and paths
@@ -68,7 +66,7 @@ func (s *search) readDiffs(ctx context.Context, v *interval) error {
 	for _, c := range wanted {
 		ids = append(ids, c.ID)
 	}
-	diffs, err := v.repo.Diffs(ctx, ids, isWrittenByHand)
+	diffs, err := v.repo.Diffs(ctx, ids, s.filesThatRan(v))
 	if err != nil {
 		return err
 	}
@@ -85,8 +83,6 @@ func (s *search) readDiffs(ctx context.Context, v *interval) error {
 	}
 	return nil
 }
-
-func isWrittenByHand(file string) bool { return !link.IsCopiedOrGenerated(file) }
 
 // addDiff keeps a commit's masked diff and its edited tests and manifests, within maxCommitBytes.
 func (s *search) addDiff(ctx context.Context, repo *repository, c *commit, diffs []gitops.FileDiff) error {
@@ -136,30 +132,4 @@ func (r *repository) contents(ctx context.Context, c *commit, file string) (link
 		sides[i] = string(content)
 	}
 	return link.Contents{Before: sides[0], After: sides[1]}, nil
-}
-
-// addUniqueTerms finds the failure's identifiers and messages that a commit brought
-// into its repository, or took out of it altogether.
-func (s *search) addUniqueTerms(ctx context.Context, repo *repository, c *commit) error {
-	added, removed := s.Matcher.SharedTerms(c.Change)
-	introduced, err := repo.absentFrom(ctx, c.parent, added)
-	if err != nil {
-		return err
-	}
-	dropped, err := repo.absentFrom(ctx, c.ID, removed)
-	c.Unique = slices.Concat(introduced, dropped)
-	return err
-}
-
-// absentFrom returns the terms that no file of a commit holds.
-func (r *repository) absentFrom(ctx context.Context, id string, terms []string) ([]string, error) {
-	if len(terms) == 0 || id == "" {
-		return nil, nil
-	}
-	terms = terms[:min(len(terms), maxTerms)]
-	filesByTerm, err := r.Search(ctx, id, terms, isWrittenByHand)
-	if err != nil {
-		return nil, err
-	}
-	return slices.DeleteFunc(terms, func(term string) bool { return len(filesByTerm[term]) > 0 }), nil
 }

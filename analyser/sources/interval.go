@@ -33,7 +33,8 @@ type interval struct {
 	subject string
 	// pin is the new value of the pin that brings it, if one does.
 	pin string
-	// components are the images that its commits went into.
+	// isImage says that its commits reach the job as an image, and components name what they went into.
+	isImage    bool
 	components []string
 	// findEnds returns its first and last commit.
 	findEnds func(context.Context) (ends, error)
@@ -244,8 +245,9 @@ func withoutRepeats(intervals []*interval) []*interval {
 			kept = append(kept, v)
 			continue
 		}
+		kept[i].components = slices.Concat(kept[i].components, v.components)
 		for _, c := range kept[i].commits {
-			c.Components = append(c.Components, v.components...)
+			c.Components = kept[i].components
 		}
 	}
 	return kept

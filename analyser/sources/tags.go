@@ -169,6 +169,7 @@ func (s *search) addMovedTag(t *tag, before, after registry.Period) {
 	s.intervals = append(s.intervals, &interval{
 		suspect:    suspect,
 		subject:    component,
+		isImage:    true,
 		components: []string{component},
 		findEnds:   func(ctx context.Context) (ends, error) { return s.imageEnds(ctx, oldImage, newImage, s.offline) },
 	})

@@ -11,8 +11,6 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/sources/registry"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/fixtures/fakequay"
-	"github.com/ci-analyser/ci-analyser/fixtures/gittest"
-	"github.com/ci-analyser/ci-analyser/gitops"
 )
 
 var lastWeek = passStarted.AddDate(0, 0, -7)
@@ -24,21 +22,8 @@ func digest(n int) string { return fmt.Sprintf("sha256:%064x", n) }
 func (w *world) deploysLedger(tagOfLastPass string) *fakequay.Server {
 	quay := fakequay.New(w.t)
 	w.Registry = registry.New(registry.Hosts{quay.Host})
-	values := func(tag string) gittest.Files {
-		return gittest.Files{"ledger/values.yaml": "image: " + quay.Host + "/example/ledger:" + tag + "\n"}
-	}
-	fleet := gittest.New(w.t)
-	w.question.LastPass.Commit = fleet.Commit("Deploy", values(tagOfLastPass))
-	w.question.FirstFailure.Commit = fleet.Commit("Later", values("v1"))
-	repo, err := gitops.Open(w.t.Context(), gitops.Options{Location: fleet.Dir})
-	if err != nil {
-		w.t.Fatal(err)
-	}
-	w.t.Cleanup(func() { _ = repo.Close() })
-	w.question.Repository = &analyser.Repository{Repo: repo}
-	if w.question.Images, err = repo.Images(w.t.Context(), repo.Tip()); err != nil {
-		w.t.Fatal(err)
-	}
+	values := "image: " + quay.Host + "/example/ledger:"
+	w.deploys(values+tagOfLastPass, values+"v1")
 	w.failsWith(`deployment "ledger" exceeded its progress deadline`)
 	return quay
 }

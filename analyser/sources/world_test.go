@@ -110,6 +110,22 @@ func (w *world) newRepository(name string) *gittest.Repo {
 	return repo
 }
 
+// deploys makes a GitOps repository of one file of values, as the last pass and the first failure had it.
+func (w *world) deploys(before, after string) {
+	fleet := gittest.New(w.t)
+	w.question.LastPass.Commit = fleet.Commit("Deploy", gittest.Files{"ledger/values.yaml": before})
+	w.question.FirstFailure.Commit = fleet.Commit("Later", gittest.Files{"ledger/values.yaml": after})
+	repo, err := gitops.Open(w.t.Context(), gitops.Options{Location: fleet.Dir})
+	if err != nil {
+		w.t.Fatal(err)
+	}
+	w.t.Cleanup(func() { _ = repo.Close() })
+	w.question.Repository = &analyser.Repository{Repo: repo}
+	if w.question.Images, err = repo.Images(w.t.Context(), repo.Tip()); err != nil {
+		w.t.Fatal(err)
+	}
+}
+
 func (w *world) failsWith(line string, tests ...string) {
 	w.question.Failure = failure.Failure{Tests: tests, Lines: []failure.Line{{Text: line, Path: "build-log.txt", Line: 7}}}
 }
