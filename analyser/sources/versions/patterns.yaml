@@ -1,5 +1,5 @@
 # Log lines that tell which version of something a build installed or ran.
-# A pattern is tried on a line without its colours, prefixes and indentation.
+# A pattern is tried on a line without its colours, prefixes and indentation. One that starts with plain text or ^ is fastest.
 #
 #   kind      what is installed, as a report calls it: "the KIND NAME moved from 1.0 to 1.1"
 #   pattern   a regular expression with the groups `name` and `version`. It may match several times in a line
@@ -72,10 +72,10 @@
 # dnf:  Installing       : openssl-libs-1:3.2.2-6.el9.x86_64     3/12
 # dnf5: [3/12] Installing openssl-libs-1:3.2.2-6.fc41.x86_64 100%
 - kind: RPM package
-  contains: ".x86_64"
-  pattern: &rpm '(?:Installing|Upgrading|Updating|Downgrading) +(?:: )?(?P<name>[\w.+-]+)-(?:\d+:)?(?P<version>[\w.+~^]+-[\w.+~^]+)\.(?:x86_64|aarch64|noarch)\b'
-- {kind: RPM package, contains: ".aarch64", pattern: *rpm}
-- {kind: RPM package, contains: ".noarch", pattern: *rpm}
+  pattern: 'Installing  *(?:: )?(?P<name>[\w.+-]+)-(?:\d+:)?(?P<version>[\w.+~^]+-[\w.+~^]+)\.(?:x86_64|aarch64|noarch)\b'
+# The same after Upgrading or Downgrading.
+- kind: RPM package
+  pattern: 'grading  *(?:: )?(?P<name>[\w.+-]+)-(?:\d+:)?(?P<version>[\w.+~^]+-[\w.+~^]+)\.(?:x86_64|aarch64|noarch)\b'
 # microdnf: Installing: openssl-libs;1:3.2.2-6.el9;x86_64;ubi-9-baseos-rpms
 - kind: RPM package
   pattern: 'Installing: (?P<name>[\w.+-]+);(?:\d+:)?(?P<version>[\w.+~^-]+);'
