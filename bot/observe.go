@@ -38,12 +38,12 @@ type observer struct {
 	mainline     gitops.Mainline
 	analyses     map[string]*analysis             // by analysisKey
 	explanations map[string]*analyser.Explanation // by build location
-	reverts      map[string]gitops.Revert
-	heads        map[string]gitops.Head    // by branch
-	patches      map[int]map[string]string // by pull request, then file
-	mergedPulls  map[string]github.Pull    // by commit
-	canWrite     map[string]bool           // by login
-	comments     []github.Comment          // the repository's recent ones, oldest first
+	reverts      map[string]gitops.Revert         // by revertKey
+	heads        map[string]gitops.Head           // by branch
+	patches      map[int]map[string]string        // by pull request, then file
+	mergedPulls  map[string]github.Pull           // by commit
+	canWrite     map[string]bool                  // by login
+	comments     []github.Comment                 // the repository's recent ones, oldest first
 	rounds       int
 
 	// These last for a round.
@@ -72,6 +72,10 @@ func (b *Bot) newObserver(ctx context.Context, task Task) (*observer, error) {
 			o.explanations[a.Build.Location] = a.Explanation
 		}
 		o.analyses[analysisKey(a.Build.Location)] = o.newAnalysis(a)
+		if proposesRevert(a) {
+			target := targetOf(a)
+			o.reverts[revertKey(target.revert.Onto, target.commits, false)] = target.revert
+		}
 	}
 	// Pull requests show a fork under its present name. If that cannot be learnt, the push will say why.
 	if b.Fork != "" {
@@ -240,12 +244,16 @@ func (o *observer) changeOnBranch(id string) (gitops.Commit, bool) {
 
 // revertOf reverts commits on the tip: all of them, or only their pins.
 func (o *observer) revertOf(ctx context.Context, commits []string, whole bool) (gitops.Revert, error) {
-	return cached(o.reverts, fmt.Sprint(commits, whole), func() (gitops.Revert, error) {
+	return cached(o.reverts, revertKey(o.repo.Tip(), commits, whole), func() (gitops.Revert, error) {
 		if whole {
 			return o.repo.RevertWhole(ctx, o.repo.Tip(), commits...)
 		}
 		return o.repo.Revert(ctx, o.repo.Tip(), commits...)
 	})
+}
+
+func revertKey(onto string, commits []string, whole bool) string {
+	return fmt.Sprint(onto, commits, whole)
 }
 
 // mergedPullOf returns the pull request that landed a commit. Its Number is 0 if there is none.

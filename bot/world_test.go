@@ -37,12 +37,13 @@ type world struct {
 	bucket   rig.Bucket
 	explain  func(context.Context, *analyser.Analysis) *analyser.Explanation
 
-	// Runs share the analyser and the sweep until a commit or a build is added,
-	// since making them takes most of a run's time.
-	mu        sync.Mutex
-	analyser  *analyser.Analyser
-	incidents []*analyser.Analysis
-	madeAt    time.Time
+	// Runs share the sweep until a commit or a build is added, and the repository until
+	// a commit is, since those take most of a run's time.
+	mu         sync.Mutex
+	analyser   *analyser.Analyser
+	incidents  []*analyser.Analysis
+	madeAt     time.Time
+	repository func(context.Context) (*analyser.Repository, error)
 }
 
 func newWorld(t *testing.T, identity fakegithub.Identity) *world {
@@ -91,6 +92,7 @@ func (w *world) land(edits ...fx.Edit) string {
 // publish force-pushes a branch of the fleet's clone to GitHub.
 func (w *world) publish(branch string) {
 	w.github.Git(fx.Repository, "fetch", "--quiet", w.Clone, "+"+branch+":"+branch)
+	w.repository = nil
 }
 
 // propose opens a person's pull request with a number, and returns its head.
@@ -106,6 +108,7 @@ func (w *world) propose(number int, title string, edits ...fx.Edit) string {
 
 func (w *world) merge(number int) {
 	w.github.Merge(w.pull(number))
+	w.repository = nil
 	w.Git("pull", "--quiet", "--ff-only", w.github.Dir(fx.Repository), "main")
 }
 
@@ -141,6 +144,10 @@ func (w *world) sweep() (*analyser.Analyser, []*analyser.Analysis) {
 	if !w.madeAt.Equal(w.Now) { // every commit and build moves the clock
 		w.madeAt = w.Now
 		w.analyser = rig.Analyser(w.t, w.bucket, gitops.Options{Location: w.github.Dir(fx.Repository), Branch: "main", Token: fakegithub.Token, TokenURL: w.github.URL}, w.jobs...)
+		if w.repository == nil {
+			w.repository = w.analyser.Repository
+		}
+		w.analyser.Repository = w.repository
 		w.incidents = nil
 		for _, job := range w.analyser.Sweep(w.t.Context(), w.Now).Jobs {
 			if job.Analysis != nil {
