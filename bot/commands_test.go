@@ -52,7 +52,7 @@ func TestAnEditedCommentIsAnsweredOnce(t *testing.T) {
 func TestOldCommandsAreAnsweredOnlyByTheirEvent(t *testing.T) {
 	t.Parallel()
 	w := withPerson(t)
-	event := github.Event{Comment: w.github.Say(801, approver, "/ci-analyser help"), Created: w.Now}
+	event := github.Event{Comment: w.github.Say(801, approver, "/ci-analyser help"), Updated: w.Now}
 	w.Now = w.Now.Add(4 * day)
 	w.expect()
 	for _, want := range []int{1, 0} {

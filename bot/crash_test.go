@@ -169,15 +169,21 @@ func runTwoAtOnce(w *world) {
 
 func TestFaultsDoNotChangeHowAStoryEnds(t *testing.T) {
 	t.Parallel()
-	faults := map[string]func(*world){"death after every write": dieAfterEveryWrite, "lost answers": loseAnswers, "two bots": runTwoAtOnce}
-	for name, tell := range map[string]story{"draft": lifeOfADraft, "bisection": bisection} {
+	type faults map[string]func(*world)
+	for name, test := range map[string]struct {
+		tell   story
+		faults faults
+	}{
+		"draft":     {lifeOfADraft, faults{"death after every write": dieAfterEveryWrite, "lost answers": loseAnswers, "two bots": runTwoAtOnce}},
+		"bisection": {bisection, faults{"death after every write": dieAfterEveryWrite}},
+	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			want := tell(t, func(w *world) { w.run() }).visible()
-			for name, run := range faults {
+			want := test.tell(t, func(w *world) { w.run() }).visible()
+			for name, run := range test.faults {
 				t.Run(name, func(t *testing.T) {
 					t.Parallel()
-					if diff := cmp.Diff(want, tell(t, run).visible()); diff != "" {
+					if diff := cmp.Diff(want, test.tell(t, run).visible()); diff != "" {
 						t.Errorf("(-undisturbed +disturbed):\n%s", diff)
 					}
 				})

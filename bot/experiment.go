@@ -119,7 +119,8 @@ func probeSubject(m marker) string {
 // holdsCurrentProbe reports whether the probe that awaits its result has been pushed.
 func (p *pull) holdsCurrentProbe() bool {
 	_, searching := p.marker.currentProbe()
-	return searching && len(p.head.Commits) == 1 && strings.HasPrefix(p.head.Commits[0].Message, probeSubject(p.marker))
+	isProbe := func(c gitops.BranchCommit) bool { return strings.HasPrefix(c.Message, probeSubject(p.marker)) }
+	return searching && !p.adopted && slices.ContainsFunc(p.head.Commits, isProbe)
 }
 
 // recordProbe stores the result of the run that has ended, with the probe that comes next.

@@ -165,11 +165,19 @@ func TestARevertComesBackOnceAfterALuckyPass(t *testing.T) {
 	holds(t, strings.Join(w.github.Comments(first+1), "\n"), "leaves it open")
 }
 
-func TestAForcePushWithdrawsTheRevert(t *testing.T) {
+func TestAForcePushRebuildsOrWithdrawsTheRevert(t *testing.T) {
 	t.Parallel()
-	w := withRevert(t)
-	w.Git("reset", "--quiet", "--hard", "main~1")
-	w.publish("main")
+	w := accused(t, fakegithub.App, fx.ReconcileError)
+	w.land(fx.Document)
+	w.expect(opening...)
+	dropTip := func() {
+		w.Git("reset", "--quiet", "--hard", "main~1")
+		w.publish("main")
+		w.Now = w.Now.Add(time.Hour)
+	}
+	dropTip() // which the revert would bring back
+	w.expect("PUSH")
+	dropTip() // which is the culprit
 	w.Nights(fx.Pass)
 	w.expect(withdrawal...)
 	w.said(first, "history has been rewritten")

@@ -44,8 +44,8 @@ func (o *observer) commentHorizon() time.Time {
 	if o.OpenReverts && (o.task.Sweep || len(o.task.Incidents) > 0) {
 		horizon = o.task.Now.Add(-culpritFollowUp)
 	}
-	if created := o.task.Event.Created; !created.IsZero() && created.Before(horizon) {
-		return created
+	if updated := o.task.Event.Updated; !updated.IsZero() && updated.Before(horizon) {
+		return updated
 	}
 	return horizon
 }

@@ -148,7 +148,8 @@ func (o *observer) inspectOpen(ctx context.Context, p *pull) error {
 	}
 	p.head = head
 	p.Head = head.ID // GitHub's list lags behind a push
-	p.adopted = o.hasOthersCommits(o.addedCommits(p))
+	p.adopted = o.hasOthersCommits(head)
+	p.holdsDropped = o.droppedCommits(head) > 0
 	history, err := o.GitHub.History(ctx, p.Number)
 	p.reopened = history.Reopened
 	return err
@@ -199,21 +200,18 @@ func (o *observer) observeRun(ctx context.Context, p *pull, presubmit string) {
 	p.run = run
 }
 
-// hasOthersCommits reports whether anyone but the bot has written or amended one of a branch's commits.
-func (o *observer) hasOthersCommits(commits []gitops.BranchCommit) bool {
-	return o.login != "" && slices.ContainsFunc(commits, func(c gitops.BranchCommit) bool {
+// hasOthersCommits reports whether anyone but the bot has added or amended a commit of a branch.
+func (o *observer) hasOthersCommits(head gitops.Head) bool {
+	added := head.Commits[o.droppedCommits(head):]
+	return o.login != "" && slices.ContainsFunc(added, func(c gitops.BranchCommit) bool {
 		return c.AuthorEmail != o.email() || c.CommitterEmail != o.email()
 	})
 }
 
-// addedCommits returns the commits that were made on p's branch. After a force push,
-// the commits that the base has dropped are on p's branch too, below the bot's own.
-func (o *observer) addedCommits(p *pull) []gitops.BranchCommit {
-	first := slices.IndexFunc(p.head.Commits, func(c gitops.BranchCommit) bool { return c.AuthorEmail == o.email() })
-	if !p.offBranch || first < 0 {
-		return p.head.Commits
-	}
-	return p.head.Commits[first:]
+// droppedCommits counts a branch's commits below the bot's own. They were on the
+// base when the bot committed, and a force push has dropped them from it since.
+func (o *observer) droppedCommits(head gitops.Head) int {
+	return max(0, slices.IndexFunc(head.Commits, func(c gitops.BranchCommit) bool { return c.AuthorEmail == o.email() }))
 }
 
 func (o *observer) email() string { return o.login + "@users.noreply.github.com" }

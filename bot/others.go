@@ -3,6 +3,7 @@ package bot
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"regexp"
 	"slices"
 	"strings"
@@ -50,21 +51,26 @@ func titleSuggests(title string, revert gitops.Revert) bool {
 }
 
 // patchesOf returns a pull request's diff, by file, if there are pins to look for in it.
-func (o *observer) patchesOf(ctx context.Context, p *pull, revert gitops.Revert) (map[string]string, error) {
+// One that cannot be read, as a huge one cannot, counts as empty: it must not stop a revert.
+func (o *observer) patchesOf(ctx context.Context, p *pull, revert gitops.Revert) map[string]string {
 	if len(revert.Restored) == 0 {
-		return nil, nil
+		return nil
 	}
-	return cached(o.patches, p.Number, func() (map[string]string, error) { return o.GitHub.Patches(ctx, p.Number) })
+	patches, read := o.patches[p.Number]
+	if !read {
+		var err error
+		if patches, err = o.GitHub.Patches(ctx, p.Number); err != nil {
+			slog.DebugContext(ctx, "skipping a pull request's diff", "pull", p.Number, "error", err)
+		}
+		o.patches[p.Number] = patches
+	}
+	return patches
 }
 
 // findTheirRevert returns somebody else's open revert of a change, or nil.
 func (o *observer) findTheirRevert(ctx context.Context, change gitops.Commit, revert gitops.Revert) (*pull, error) {
 	for _, p := range o.comparablePulls(change, revert) {
-		patches, err := o.patchesOf(ctx, p, revert)
-		if err != nil {
-			return nil, err
-		}
-		if isRevertOf(p.Pull, patches, change, revert.Restored) {
+		if isRevertOf(p.Pull, o.patchesOf(ctx, p, revert), change, revert.Restored) {
 			return p, o.inspect(ctx, p)
 		}
 	}
@@ -82,11 +88,7 @@ func (o *observer) openFixes(ctx context.Context, change gitops.Commit, revert g
 		if len(fixes) >= maxFixes || slices.Contains(fixes, p.Number) {
 			continue
 		}
-		patches, err := o.patchesOf(ctx, p, revert)
-		if err != nil {
-			o.noteProblem(fmt.Errorf("reading the diff of pull request %d: %w", p.Number, err))
-			break
-		}
+		patches := o.patchesOf(ctx, p, revert)
 		if slices.ContainsFunc(revert.Restored, func(pin gitops.PinChange) bool { return removesNewValue(patches, pin) }) {
 			fixes = append(fixes, p.Number)
 		}

@@ -99,17 +99,19 @@ func citeNewFailures(p *pull) []step {
 	return []step{st}
 }
 
-// needsRebuild says yes only for a conflict, or for a new failure while the
-// branch is behind and has nothing to lose: every push drops lgtm and aborts the running jobs.
+// needsRebuild says yes only if the branch cannot merge as it is, or is behind at a
+// new failure and has nothing to lose: every push drops lgtm and aborts the running jobs.
 func (s state) needsRebuild(p *pull, newFailure bool) bool {
 	if p.adopted || p.revert.Patch == "" || p.run.state == running {
 		return false
 	}
 	nothingToLose := !p.hasLabel("lgtm") && p.run.saysNothing()
-	return p.head.Conflicts || (s.isBehind(p) && newFailure && nothingToLose)
+	cannotMerge := p.head.Conflicts || p.holdsDropped
+	return cannotMerge || (s.isBehind(p) && newFailure && nothingToLose)
 }
 
-func (s state) isBehind(p *pull) bool { return p.head.Base != s.origin.Tip }
+// isBehind reports whether p's branch is not built on the tip.
+func (s state) isBehind(p *pull) bool { return p.head.Base != s.origin.Tip || p.holdsDropped }
 
 // rebuild replaces p's branch with a revert on the tip.
 func (p *pull) rebuild(revert gitops.Revert, whole bool) pushBranch {

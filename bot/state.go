@@ -93,7 +93,9 @@ type pull struct {
 	reopened bool
 	head     gitops.Head
 	adopted  bool // a person has committed to it
-	run      presubmitRun
+	// holdsDropped says that merging it would bring back commits that a force push has dropped.
+	holdsDropped bool
+	run          presubmitRun
 	// revert is what its branch would hold if it were built now.
 	revert gitops.Revert
 	// offBranch says that a force push has taken what it reverts off the branch.

@@ -87,7 +87,7 @@ func (w pushBranch) apply(ctx context.Context, e *executor) error {
 		switch {
 		case head.ID == commit:
 			return true, nil
-		case e.hasOthersCommits(head.Commits):
+		case e.hasOthersCommits(head):
 			return false, errors.New("somebody else has committed to branch " + w.branch)
 		case otherPull || headMoved:
 			return false, errChanged

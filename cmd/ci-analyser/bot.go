@@ -136,12 +136,6 @@ func (a *app) actOnDigest(ctx context.Context, digest analyser.Digest) (analyser
 	return digest.WithAnalyses(result.Analyses), result.Actions, err
 }
 
-// Deprecated: use actOnDigest.
-func (a *app) actOn(ctx context.Context, digest analyser.Digest) ([]report.ActionResult, error) {
-	_, actions, err := a.actOnDigest(ctx, digest)
-	return actions, err
-}
-
 // pullHistory returns the bot's reverts that are open, or were closed since a time.
 func (a *app) pullHistory(ctx context.Context, since time.Time) ([]bot.PullSummary, error) {
 	b, err := a.newBot(ctx)

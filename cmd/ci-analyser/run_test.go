@@ -47,7 +47,7 @@ func TestFromTheEmulatorToAnOpenedThenUpdatedPullRequest(t *testing.T) {
 	s.set("GITHUB_TOKEN=" + fakegithub.Token)
 	holds(t, s.ok("run", "--write"), "Done: open a pull request", "/pull/900")
 	p := s.github.Pulls()[0]
-	holds(t, p.Body, "not tested yet", "admission webhook denied the request", "ReconciliationSucceeded")
+	holds(t, p.Body, "not proven by a test", "admission webhook denied the request", "ReconciliationSucceeded")
 	git := func(args ...string) string { return s.github.Git(p.Repository, args...) }
 	if got, want := git("show", p.Branch+":"+fx.BumpOperator.File), git("show", "main~3:"+fx.BumpOperator.File); got != want {
 		t.Errorf("the pushed file is %q, want %q", got, want)

@@ -89,7 +89,7 @@ func (c *Client) DeleteComment(ctx context.Context, id int64) error {
 type Event struct {
 	Repository string
 	Comment    int64 // 0 unless a comment was written or edited on a pull request
-	Created    time.Time
+	Updated    time.Time
 }
 
 // ParseEvent reads the payload of an issue_comment event.
@@ -102,7 +102,7 @@ func ParseEvent(payload []byte) (Event, error) {
 	hasNewText := e.GetAction() == "created" || e.GetAction() == "edited"
 	if hasNewText && e.Issue != nil && e.Issue.IsPullRequest() {
 		event.Comment = e.GetComment().GetID()
-		event.Created = e.GetComment().GetCreatedAt().Time
+		event.Updated = e.GetComment().GetUpdatedAt().Time
 	}
 	return event, nil
 }

@@ -2,7 +2,6 @@ package github
 
 import (
 	"context"
-	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -152,13 +151,10 @@ func (c *Client) MarkReady(ctx context.Context, p Pull) error {
 	return c.graphQL(ctx, mutation, map[string]any{"id": p.nodeID}, nil)
 }
 
-// Patches returns a pull request's diff, by file. It reads one page of 100 files,
-// and returns nothing for a diff that GitHub finds too large to generate.
+// Patches returns a pull request's diff, by file. It reads one page of 100 files.
+// GitHub refuses a diff that is too large to generate.
 func (c *Client) Patches(ctx context.Context, number int) (map[string]string, error) {
 	files, _, err := c.api.PullRequests.ListFiles(ctx, c.owner, c.name, number, &gh.ListOptions{PerPage: pageSize})
-	if status(err) == http.StatusUnprocessableEntity {
-		return nil, nil
-	}
 	patches := map[string]string{}
 	for _, f := range files {
 		patches[f.GetFilename()] = f.GetPatch()
