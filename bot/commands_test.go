@@ -93,7 +93,7 @@ func TestAnalyse(t *testing.T) {
 	}
 	ask("analyse", "No Prow job has failed")
 	w.test(801, fx.Quota)
-	ask("analyze", "VpcLimitExceeded", "infrastructure")
+	ask("analyze", "VpcLimitExceeded", "Infrastructure failed")
 	ask("analyse <"+w.Nights(fx.LedgerCrash).URL()+">", "exceeded its progress deadline")
 	for _, forbidden := range []string{w.JobDir(fx.Nightly), "gs://another-bucket/logs/" + fx.Nightly} {
 		ask("analyse "+forbidden, "reads only Prow addresses")
