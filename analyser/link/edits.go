@@ -93,9 +93,12 @@ func lineEdits(c Change) []edit {
 	return edits
 }
 
+// sampleFile matches examples and tests' data, which nothing runs.
+var sampleFile = regexp.MustCompile(`(?:^|/)(?:examples?|testdata|fixtures)/|\.example$`)
+
 // editedLines returns the lines of one file's diff, without comments and without those that spell a pin.
 func editedLines(c Change, diff gitops.FileDiff) []edit {
-	if IsCopiedOrGenerated(diff.File) {
+	if IsCopiedOrGenerated(diff.File) || sampleFile.MatchString(diff.File) {
 		return nil
 	}
 	pins := slices.DeleteFunc(slices.Clone(c.Pins), func(pin gitops.PinChange) bool { return pin.File != diff.File })

@@ -85,7 +85,7 @@ type Contents struct{ Before, After string }
 
 // NeedsContents reports whether matching an edit of file takes the whole file:
 // a manifest, for the keys above a line, or a test, for the extent of its body.
-func NeedsContents(file string) bool { return isManifest(file) || isTestSource(file) }
+func NeedsContents(file string) bool { return isManifest(file) || IsTestSource(file) }
 
 // Masked returns a copy of a file's diff with its secrets masked. Reasons quote
 // their lines, so every diff goes through here on its way into a [Change].

@@ -68,6 +68,7 @@ func TestReasons(t *testing.T) {
 		"elsewhere in the test's file":     {failing("e2e/api_test.go:4: boom", "API [It] lists the clusters"), adding("e2e/api_test.go", suite, 2), ""},
 		"one test of many that fail":       {failing("boom", "lists the clusters", "a", "b", "c", "d"), adding("e2e/api_test.go", suite, 4), "edits-other-test weak"},
 		"a Go subtest":                     {failing("boom", "TestPool/arm64"), adding("pool_test.go", "func TestPool(t *testing.T) {\n\tsize := 2\n}", 2), "edits-test strong"},
+		"an example file":                  {failing("no value for audit_sink_arn"), adding("examples/main.tf", "audit_sink_arn = 1", 1), ""},
 		"a quota on what it adds":          {outage("api error NatGatewayLimitExceeded"), natGateway, "names-resource weak"},
 		"a quota on something else":        {outage("api error VpcLimitExceeded"), natGateway, ""},
 		"a registry that is down":          {outage(`Failed to pull image "quay.io/x/ledger:2": 503`), ledger, ""},

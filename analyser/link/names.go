@@ -75,9 +75,25 @@ func (n name) mentionIn(text string) Strength {
 	best := None
 	for _, at := range dottedWord.FindAllStringIndex(text, -1) {
 		before := text[max(0, at[0]-context):at[0]]
-		best = max(best, n.mentionAt(before, text[at[0]:at[1]], text[at[1]:]))
+		strength := n.mentionAt(before, text[at[0]:at[1]], text[at[1]:])
+		if strength > None && isInLongList(before, text[at[1]:]) {
+			strength--
+		}
+		best = max(best, strength)
 	}
 	return best
+}
+
+var (
+	itemsBefore = regexp.MustCompile(`(?:[\w.-]+, )*$`)
+	itemsAfter  = regexp.MustCompile(`^(?:, [\w.-]+)*`)
+)
+
+// isInLongList reports whether a name is one of many, as in "console, dns, ingress, storage are
+// not available". They are more likely to share a cause than each to be one.
+func isInLongList(before, after string) bool {
+	const fewestOthers = 3
+	return strings.Count(itemsBefore.FindString(before)+itemsAfter.FindString(after), ",") >= fewestOthers
 }
 
 // mentionAt judges one word of a line, given the text on both sides of it.

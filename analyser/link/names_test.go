@@ -24,6 +24,8 @@ func TestMentionWantsAWholeNameThatIsUsedAsOne(t *testing.T) {
 		{search, "search deployment has 1 unavailable replica", Strong},
 		{search, "GET https://example.com/search gave 404", None},
 		{search, "search://db refused", None},
+		{search, "operators console, dns, search, storage are not available", None},
+		{ledger, "console, dns, ledger-api, storage are not available", Weak},
 		{gateway, "502 Bad Gateway", None},
 		{gateway, `deployment "gateway" exceeded its deadline`, Strong},
 		{gateway, "the application gateway timed out", None},

@@ -266,7 +266,7 @@ func (s *search) namesCounterpart(e edit) (string, *clue) {
 // A file of values is named by every command that reads it, and a test's by every failure in it.
 func (s *search) namesFile(e edit) (string, *clue) {
 	folder, base := path.Base(path.Dir(e.Path)), path.Base(e.Path)
-	isNamedAnyway := strings.Contains(base, "values") || isTestSource(e.Path)
+	isNamedAnyway := strings.Contains(base, "values") || IsTestSource(e.Path)
 	if e.pin != nil || folder == "." || isNamedAnyway {
 		return "", nil
 	}

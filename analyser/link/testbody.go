@@ -8,7 +8,8 @@ import (
 
 var testSource = regexp.MustCompile(`(?i)(?:^|/)(?:tests?|e2e)/.*\.(?:go|py|js|ts|bats)$|_test\.(?:go|py)$|(?:^|/)test_\w+\.py$|\.(?:spec|test)\.[jt]s$`)
 
-func isTestSource(file string) bool { return testSource.MatchString(file) }
+// IsTestSource reports whether a file is a test's code, going by its path.
+func IsTestSource(file string) bool { return testSource.MatchString(file) }
 
 // testDeclaration matches the first line of a test. Its groups are a function's name or a title:
 //
