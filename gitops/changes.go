@@ -2,14 +2,13 @@ package gitops
 
 import (
 	"context"
-	"fmt"
 	"runtime"
 	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/ci-analyser/ci-analyser/gitops/images"
+	"github.com/ci-analyser/ci-analyser/gitops/pins"
 )
 
 // A Change is a landed commit and what it did.
@@ -20,7 +19,11 @@ type Change struct {
 	Unreadable []Unreadable `json:"unreadable,omitempty"`
 }
 
-// Unreadable is a changed file that may hold images but could not be analysed.
+func (c Change) clone() Change {
+	return Change{c.Commit, slices.Clone(c.Files), slices.Clone(c.Pins), slices.Clone(c.Unreadable)}
+}
+
+// Unreadable is a changed file that may hold pins but could not be analysed.
 type Unreadable struct {
 	File   string `json:"file"`
 	Reason string `json:"reason"`
@@ -29,139 +32,140 @@ type Unreadable struct {
 // Changes returns the first-parent commits in from..to, oldest first. An empty
 // from starts at the first commit.
 func (r *Repo) Changes(ctx context.Context, from, to string) ([]Change, error) {
-	revisions := []string{to}
+	var exclude []string
 	if from != "" {
-		revisions = append(revisions, "^"+from)
 		if err := r.checkCommits(ctx, from); err != nil {
 			return nil, err
 		}
+		exclude = []string{"^" + from}
 	}
-	entries, err := r.logWithFiles(ctx, to, revisions[1:]...)
+	entries, err := r.logWithFiles(ctx, to, exclude...)
 	if err != nil {
 		return nil, err
 	}
-	changes := make([]Change, len(entries))
-	var touched []fileChange
-	var owners []*Change
 	r.mu.Lock()
-	for i, e := range entries {
-		var known bool
-		if changes[i], known = r.changes[e.ID]; !known {
-			changes[i] = Change{Commit: e.Commit, Files: sortedPaths(e.files)}
-			touched = append(touched, e.files...)
-			owners = append(owners, slices.Repeat([]*Change{&changes[i]}, len(e.files))...)
-		}
-	}
+	unknown := slices.DeleteFunc(slices.Clone(entries), func(e logEntry) bool { return r.changes[e.ID].ID != "" })
 	r.mu.Unlock()
-	found, err := r.compareAll(ctx, touched)
+	found, err := r.findPins(ctx, unknown)
 	if err != nil {
 		return nil, err
-	}
-	for i, c := range owners {
-		c.Pins = append(c.Pins, found[i].images...)
-		c.Unreadable = append(c.Unreadable, found[i].unreadable...)
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for i, c := range changes {
+	for _, c := range found {
 		r.changes[c.ID] = c
-		changes[i] = Change{c.Commit, slices.Clone(c.Files), slices.Clone(c.Pins), slices.Clone(c.Unreadable)}
+	}
+	changes := make([]Change, len(entries))
+	for i, e := range entries {
+		changes[i] = r.changes[e.ID].clone()
 	}
 	return changes, nil
 }
 
-// mayChangeImages reports whether the touch edited a file of a kind that holds images.
-func (t fileChange) mayChangeImages() bool {
-	return t.old.regular() && t.new.regular() && t.old.blob != t.new.blob && images.FormatOf(t.new.path) != images.Other
-}
-
-// A comparison is what one touch did to images.
+// A comparison is what one commit did to one file's pins.
 type comparison struct {
-	images     []PinChange
-	unreadable []Unreadable
+	fileChange
+	entry int // the commit's index
+	pins  []PinChange
+	err   error // why the file could not be analysed
 }
 
-// batch is how many touches have their blobs read together.
-const batch = 16
+// comparisonsPerRead is how many comparisons have their blobs read together.
+const comparisonsPerRead = 16
 
-// compareAll compares the touches, which are in the order they happened. They are
-// taken file by file, so that one change's result is still parsed when the next starts from it.
-func (r *Repo) compareAll(ctx context.Context, touched []fileChange) ([]comparison, error) {
-	var order []int
-	for i, t := range touched {
-		if t.mayChangeImages() {
-			order = append(order, i)
+// findPins turns log entries, oldest first, into changes.
+func (r *Repo) findPins(ctx context.Context, entries []logEntry) ([]Change, error) {
+	changes := make([]Change, len(entries))
+	var comparisons []*comparison
+	for i, e := range entries {
+		changes[i] = Change{Commit: e.Commit, Files: sortedPaths(e.files)}
+		for _, file := range e.files {
+			if file.mayChangePins() {
+				comparisons = append(comparisons, &comparison{fileChange: file, entry: i})
+			}
 		}
 	}
-	slices.SortStableFunc(order, func(i, j int) int { return strings.Compare(touched[i].new.path, touched[j].new.path) })
-	found := make([]comparison, len(touched))
+	// Taken file by file, one commit's result is still parsed when the next starts from it.
+	slices.SortStableFunc(comparisons, func(a, b *comparison) int { return strings.Compare(a.new.path, b.new.path) })
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0) + 1) // one is usually waiting for git
-	for some := range slices.Chunk(order, batch) {
-		group.Go(func() error {
-			var ids []string
-			for _, i := range some {
-				ids = append(ids, touched[i].old.blob, touched[i].new.blob)
-			}
-			ids = slices.Compact(ids)
-			blobs, err := r.readBlobs(ctx, ids...)
-			if err != nil {
-				return err
-			}
-			at, current := 0, parse(blobs[0])
-			advance := func(id string) parsed {
-				if ids[at] != id {
-					at++
-					current = parse(blobs[at])
-				}
-				return current
-			}
-			for _, i := range some {
-				found[i] = compare(touched[i].new.path, advance(touched[i].old.blob), advance(touched[i].new.blob))
-			}
-			return nil
-		})
+	for some := range slices.Chunk(comparisons, comparisonsPerRead) {
+		group.Go(func() error { return r.compare(ctx, some) })
 	}
-	return found, group.Wait()
-}
-
-// parsed is a blob's images, or why they are not known.
-type parsed struct {
-	file    *images.File
-	problem error
-}
-
-func parse(blob object) parsed {
-	if blob.err != nil {
-		return parsed{problem: blob.err}
+	if err := group.Wait(); err != nil {
+		return nil, err
 	}
-	file, err := images.Parse(blob.content)
-	return parsed{file, err}
-}
-
-// holdsImages reports whether the blob parsed and names an image.
-func (p parsed) holdsImages() bool { return p.file != nil && len(p.file.Places()) > 0 }
-
-func compare(file string, before, after parsed) comparison {
-	var c comparison
-	problem := after.problem
-	if problem == nil && before.problem != nil {
-		problem = fmt.Errorf("before the change: %w", before.problem)
-	}
-	if problem == nil {
-		var changes []images.Change
-		changes, problem = images.Compare(before.file, after.file)
-		for _, change := range changes {
-			c.images = append(c.images, imageChange(file, change))
+	for _, c := range comparisons {
+		change := &changes[c.entry]
+		change.Pins = append(change.Pins, c.pins...)
+		if c.err != nil {
+			change.Unreadable = append(change.Unreadable, Unreadable{c.new.path, c.err.Error()})
 		}
 	}
-	// A script with no extension is not YAML gone wrong.
-	if problem != nil && (images.FormatOf(file) == images.YAML || before.holdsImages() || after.holdsImages()) {
-		c.unreadable = []Unreadable{{file, problem.Error()}}
+	for i := range changes {
+		changes[i].Pins = pins.Relate(changes[i].Pins)
 	}
-	return c
+	return changes, nil
 }
 
-func imageChange(file string, c images.Change) PinChange {
-	return PinChange{Kind: KindImage, File: file, Line: c.Line, Before: c.Before, After: c.After, Place: c.Place, Component: c.Component}
+// mayChangePins reports whether a file of a kind that holds pins was edited, or a file of overrides added.
+func (c fileChange) mayChangePins() bool {
+	if !c.new.regular() || c.old.blob == c.new.blob {
+		return false
+	}
+	return c.old.regular() && pins.MayHoldPins(c.new.path) || pins.IsOverrideFile(c.new.path)
+}
+
+// compare fills in the comparisons' results.
+func (r *Repo) compare(ctx context.Context, comparisons []*comparison) error {
+	var wanted []treeFile
+	for _, c := range comparisons {
+		wanted = append(wanted, c.old.at(c.new.path), c.new)
+	}
+	files, err := r.readFiles(ctx, wanted)
+	if err != nil {
+		return err
+	}
+	for i, c := range comparisons {
+		c.pins, c.err = pins.Compare(files[2*i], files[2*i+1])
+		files[2*i] = nil // frees its tree
+	}
+	return nil
+}
+
+// at returns the file under another path, which decides how it is read.
+func (f treeFile) at(path string) treeFile {
+	f.path = path
+	return f
+}
+
+// readFiles reads the regular ones of some files, and returns nil for the
+// others. A file that is listed twice is read, and later parsed, once.
+func (r *Repo) readFiles(ctx context.Context, wanted []treeFile) ([]*pins.File, error) {
+	read := map[treeFile]*pins.File{}
+	var distinct []treeFile
+	var ids []string
+	for _, f := range wanted {
+		if _, listed := read[f]; f.regular() && !listed {
+			read[f] = nil
+			distinct = append(distinct, f)
+			ids = append(ids, f.blob)
+		}
+	}
+	blobs, err := r.readBlobs(ctx, ids...)
+	if err != nil {
+		return nil, err
+	}
+	for i, f := range distinct {
+		if blobs[i].err != nil {
+			read[f] = pins.UnreadableFile(f.path, blobs[i].err)
+		} else {
+			read[f] = pins.NewFile(f.path, string(blobs[i].content))
+		}
+	}
+	files := make([]*pins.File, len(wanted))
+	for i, f := range wanted {
+		files[i] = read[f]
+	}
+	return files, nil
 }

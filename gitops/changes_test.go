@@ -10,7 +10,7 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/fixtures/gittest"
 	"github.com/ci-analyser/ci-analyser/gitops"
-	"github.com/ci-analyser/ci-analyser/gitops/images"
+	"github.com/ci-analyser/ci-analyser/gitops/pins"
 )
 
 func TestCommitsAreNamedAsPeopleNameThem(t *testing.T) {
@@ -38,7 +38,7 @@ func TestCommitsAreNamedAsPeopleNameThem(t *testing.T) {
 
 func TestChanges(t *testing.T) {
 	origin := gittest.New(t)
-	large := "image: a:1\n" + strings.Repeat("#\n", images.MaxFileSize/2)
+	large := "image: a:1\n" + strings.Repeat("#\n", pins.MaxFileSize/2)
 	first := origin.Commit("Start", files{"old/values.yaml": values("v1"), "broken.yaml": "image: a:1", "run": "echo image: [", "large.yaml": large})
 	origin.Git("checkout", "--quiet", "-b", "topic")
 	origin.Commit("Never deployed", files{"old/values.yaml": values("v2")})

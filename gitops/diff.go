@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/ci-analyser/ci-analyser/gitops/images"
+	"github.com/ci-analyser/ci-analyser/gitops/pins"
 )
 
 // Limits on what a commit's diff keeps. Files over 8 MiB count as binary.
@@ -45,7 +45,7 @@ func (r *Repo) diff(ctx context.Context, commit string, paths []string) ([]FileD
 		return nil, fmt.Errorf("the parent of %.12s is missing: %w", commit, ErrShallow)
 	}
 	args := []string{
-		"-c", "core.bigFileThreshold=" + strconv.Itoa(images.MaxFileSize),
+		"-c", "core.bigFileThreshold=" + strconv.Itoa(pins.MaxFileSize),
 		"show", "--format=", "--patch", "--unified=0", "--find-renames", "--diff-merges=first-parent", "--root", commit, "--",
 	}
 	out, err := r.git.run(ctx, append(args, paths...)...)

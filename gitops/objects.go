@@ -14,7 +14,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/ci-analyser/ci-analyser/gitops/images"
+	"github.com/ci-analyser/ci-analyser/gitops/pins"
 )
 
 // An object is the content asked for, or else [fs.ErrNotExist] or [ErrTooLarge].
@@ -162,7 +162,7 @@ func (o *objectReader) readAnswer(objectType string) (object, error) {
 	switch {
 	case fields[1] != objectType:
 		found.err = fs.ErrNotExist
-	case size > images.MaxFileSize:
+	case size > pins.MaxFileSize:
 		found.err = ErrTooLarge
 	default:
 		found.content = make([]byte, size)

@@ -6,10 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
-	"github.com/ci-analyser/ci-analyser/gitops/images"
+	"github.com/ci-analyser/ci-analyser/gitops/pins"
 )
 
 // A Revert is a patch and what its reviewer should know, or the reason why there is none.
@@ -21,12 +24,19 @@ type Revert struct {
 	Restored   []PinChange `json:"restored,omitempty"`    // from After, as at Onto, back to Before
 	Skipped    []Skipped   `json:"skipped,omitempty"`     // places that have changed again
 	LeftBehind []string    `json:"left_behind,omitempty"` // files where something else of the change stays
-	Elsewhere  []Image     `json:"elsewhere,omitempty"`   // other places that hold a bad value
-	Mutable    []string    `json:"mutable,omitempty"`     // old values whose tags can move
+	Elsewhere  []Image     `json:"elsewhere,omitempty"`   // other places that hold a reverted value
+	Mutable    []string    `json:"mutable,omitempty"`     // old images whose tags can move
 	Updaters   []string    `json:"updaters,omitempty"`    // tools likely to make the change again
+	// Unreadable lists changed files that may hold more pins.
+	Unreadable []Unreadable `json:"unreadable,omitempty"`
 }
 
-// Skipped is an image change that a revert leaves alone.
+// MovesOnlyImages reports whether every pin that the revert restores is an image or follows one.
+func (v Revert) MovesOnlyImages() bool {
+	return !slices.ContainsFunc(v.Restored, func(c PinChange) bool { return !c.MovesImage() })
+}
+
+// Skipped is a pin change that a revert leaves alone.
 type Skipped struct {
 	PinChange
 	Now    string `json:"now,omitempty"`
@@ -40,12 +50,16 @@ const (
 	Removed     = "no longer there"
 )
 
+// MaxRevertBytes bounds the files of one commit that [Repo.Revert] reads: their
+// contents before it, after it and now.
+const MaxRevertBytes = 64 << 20
+
 // A refusal is a reason not to offer a patch. It is an answer rather than an error.
 type refusal string
 
 func (r refusal) Error() string { return string(r) }
 
-// Revert undoes the image changes of commits, given oldest first, on top of onto.
+// Revert undoes the pin changes of commits, given oldest first, on top of onto.
 // Each place goes back to its value before the first of them. With nothing to
 // revert, or no way to do it exactly, the result has a Refusal and no Patch.
 func (r *Repo) Revert(ctx context.Context, onto string, commits ...string) (Revert, error) {
@@ -53,187 +67,261 @@ func (r *Repo) Revert(ctx context.Context, onto string, commits ...string) (Reve
 	if err != nil {
 		return Revert{}, err
 	}
-	u := undoing{Repo: r, Revert: Revert{Onto: onto}, files: files, edited: map[string]*images.File{}}
+	b := revertBuilder{repo: r, revert: Revert{Onto: onto}, files: files, edited: map[string]*editedFile{}}
 	for _, commit := range slices.Backward(commits) {
-		err := u.undo(ctx, commit)
+		err := b.undo(ctx, commit)
 		if reason, ok := errors.AsType[refusal](err); ok {
 			return Revert{Onto: onto, Refusal: string(reason)}, nil
 		} else if err != nil {
 			return Revert{}, err
 		}
 	}
-	slices.Sort(u.LeftBehind)
-	u.LeftBehind = slices.Compact(u.LeftBehind)
-	result, err := u.writeTree(ctx)
-	if err == nil {
-		err = r.describe(ctx, &u.Revert, result, u.authors)
-	}
-	// A later change may be already back while an earlier one to the same place is not.
-	u.Skipped = slices.DeleteFunc(u.Skipped, func(s Skipped) bool {
-		return s.Reason == AlreadyBack && slices.ContainsFunc(u.Restored, func(c PinChange) bool { return c.File == s.File && c.Place == s.Place })
-	})
-	if err == nil && len(u.Restored) == 0 {
-		u.Patch, u.Refusal = "", u.whyNothing()
-	}
-	return u.Revert, err
+	return b.finish(ctx)
 }
 
-// undoing is a revert in progress, which works back from the newest commit.
-type undoing struct {
-	*Repo
-	Revert
-	files      tree // at Onto
-	edited     map[string]*images.File
-	authors    []string
-	unreadable []Unreadable
+// A revertBuilder is a revert in progress, which works back from the newest commit.
+type revertBuilder struct {
+	repo    *Repo
+	revert  Revert
+	files   tree // at Onto
+	edited  map[string]*editedFile
+	authors []string
 }
 
-func (u *undoing) undo(ctx context.Context, commit string) error {
-	entries, err := u.logWithFiles(ctx, commit, "-1")
+// An editedFile is a file at Onto and as it has been edited so far. Either is nil where the file is absent.
+type editedFile struct {
+	original, current *pins.File
+	mode              string
+	blob              string // of current, if the repository has that already
+}
+
+// undo takes back one commit's pins.
+func (b *revertBuilder) undo(ctx context.Context, commit string) error {
+	entry, err := b.repo.logEntryOf(ctx, commit)
 	if err != nil {
 		return err
 	}
-	touched := entries[0].files
-	u.authors = append(u.authors, entries[0].Author)
-	found, err := u.compareAll(ctx, touched)
+	b.authors = append(b.authors, entry.Author)
+	paths, err := b.currentPaths(ctx, entry)
 	if err != nil {
 		return err
 	}
-	names, err := u.namesAt(ctx, commit, touched)
+	files, err := b.readChangedFiles(ctx, entry.files, paths)
 	if err != nil {
 		return err
 	}
-	for i, t := range touched {
-		now := u.files[names[t.path()]]
-		u.unreadable = append(u.unreadable, found[i].unreadable...)
-		var rest *images.File
-		if len(found[i].images) > 0 {
-			if rest, err = u.undoImages(ctx, t, now, found[i].images); err != nil {
-				return err
-			}
+	outcome, err := pins.Revert(files)
+	if err != nil {
+		return refusal(err.Error())
+	}
+	b.revert.LeftBehind = append(b.revert.LeftBehind, outcome.LeftBehind...)
+	for i, file := range files {
+		change := entry.files[i]
+		if result, ok := outcome.Edited[file.Path]; ok {
+			b.recordEdit(file, result, change.old)
 		}
-		if left, err := u.leftBehind(ctx, t, now, rest); err != nil {
-			return err
-		} else if left {
-			u.LeftBehind = append(u.LeftBehind, cmp.Or(now.path, t.path()))
+		if err := outcome.Unreadable[file.Path]; err != nil {
+			b.revert.Unreadable = append(b.revert.Unreadable, Unreadable{file.Path, err.Error()})
 		}
+		if change.leavesMoreThanContent(b.files[file.Path]) {
+			b.revert.LeftBehind = append(b.revert.LeftBehind, file.Path)
+		}
+	}
+	for _, skip := range outcome.Skipped {
+		b.recordSkip(skip)
 	}
 	return nil
 }
 
-// namesAt maps the paths that a commit touched to what they are called at Onto.
-func (u *undoing) namesAt(ctx context.Context, commit string, touched []fileChange) (map[string]string, error) {
-	names := map[string]string{}
-	missing := map[string]string{} // by latest name
-	for _, t := range touched {
-		names[t.path()] = t.path()
-		if _, present := u.files[t.new.path]; t.new.path != "" && !present {
-			missing[t.new.path] = t.new.path
+// currentPaths returns what each of a commit's files is called at Onto.
+func (b *revertBuilder) currentPaths(ctx context.Context, entry logEntry) ([]string, error) {
+	paths := make([]string, len(entry.files))
+	missing := map[string]int{} // indexes in paths, by the latest name known
+	for i, file := range entry.files {
+		paths[i] = file.path()
+		if _, present := b.files[file.new.path]; file.new.path != "" && !present {
+			missing[file.new.path] = i
 		}
 	}
 	if len(missing) == 0 {
-		return names, nil
+		return paths, nil
 	}
-	since, err := u.log(ctx, slices.Concat(withFiles, []string{"--diff-filter=R", u.Onto, "^" + commit})...)
-	for _, e := range since {
-		for _, t := range e.files {
-			if first, ok := missing[t.old.path]; ok {
-				delete(missing, t.old.path)
-				missing[t.new.path], names[first] = first, t.new.path
+	since, err := b.repo.log(ctx, slices.Concat(withFiles, []string{"--diff-filter=R", b.revert.Onto, "^" + entry.ID})...)
+	for _, later := range since {
+		for _, rename := range later.files {
+			if i, ok := missing[rename.old.path]; ok {
+				delete(missing, rename.old.path)
+				missing[rename.new.path] = i
+				paths[i] = rename.new.path
 			}
 		}
 	}
-	return names, err
+	return paths, err
 }
 
-// undoImages reverts one file's images. It returns the file as the commit would
-// have left it without them.
-func (u *undoing) undoImages(ctx context.Context, t fileChange, now treeFile, changes []PinChange) (*images.File, error) {
-	blobs, err := u.readBlobs(ctx, t.old.blob, t.new.blob)
-	if err != nil {
-		return nil, err
-	}
-	before, after := parse(blobs[0]), parse(blobs[1])
-	rest := after.file
-	if alone, err := images.Revert(before.file, after.file, after.file); err == nil {
-		rest = alone.File
-	}
-	if !now.regular() {
-		for _, change := range changes {
-			u.skip(Skipped{PinChange: change, Reason: Removed})
-		}
-		return rest, nil
-	}
-	current := parsed{file: u.edited[now.path]}
-	if current.file == nil {
-		if blobs, err = u.readBlobs(ctx, now.blob); err != nil {
+// readChangedFiles reads each changed file before the commit, after it, and as edited so far.
+func (b *revertBuilder) readChangedFiles(ctx context.Context, changes []fileChange, paths []string) ([]pins.ChangedFile, error) {
+	var files []pins.ChangedFile
+	bytesRead := 0
+	for i, change := range changes {
+		path := paths[i]
+		versions, err := b.repo.readFiles(ctx, []treeFile{change.old.at(path), change.new.at(path), b.files[path]})
+		if err != nil {
 			return nil, err
 		}
-		current = parse(blobs[0])
-	}
-	if current.problem != nil {
-		return nil, refusal(fmt.Sprintf("%s can no longer be analysed: %v", now.path, current.problem))
-	}
-	outcome, err := images.Revert(before.file, after.file, current.file)
-	if err != nil {
-		return nil, refusal(fmt.Sprintf("the revert of %s could not be made exact: %v", now.path, err))
-	}
-	u.edited[now.path] = outcome.File
-	for _, s := range outcome.Skipped {
-		skipped := Skipped{imageChange(now.path, s.Change), s.Now, MovedOn}
-		if s.Gone {
-			skipped.Reason = Removed
+		file := pins.ChangedFile{Path: path, Before: versions[0], After: versions[1], Now: versions[2]}
+		if edited := b.edited[path]; edited != nil {
+			file.Now = edited.current
 		}
-		u.skip(skipped)
+		files = append(files, file)
+		for _, version := range slices.Compact(versions) {
+			if version != nil {
+				bytesRead += len(version.Content())
+			}
+		}
+		if bytesRead > MaxRevertBytes {
+			return nil, refusal(fmt.Sprintf("its files hold more than %d MiB", MaxRevertBytes>>20))
+		}
 	}
-	return rest, nil
+	return files, nil
 }
 
-// skip records a place once, from its oldest value to its newest.
-func (u *undoing) skip(s Skipped) {
-	if i := slices.IndexFunc(u.Skipped, func(later Skipped) bool { return later.File == s.File && later.Place == s.Place }); i >= 0 {
-		s.After = u.Skipped[i].After
-		u.Skipped = slices.Delete(u.Skipped, i, i+1)
+// leavesMoreThanContent reports whether a commit's rename, change of mode, link or submodule is still in effect.
+func (c fileChange) leavesMoreThanContent(now treeFile) bool {
+	if now.path == "" || c.new.path == "" || now == c.old {
+		return false
 	}
-	if s.Reason == MovedOn && s.Now == s.Before {
+	renamed := c.old.path != "" && c.old.path != c.new.path
+	modeChanged := c.old.path != "" && c.old.mode != c.new.mode && now.mode != c.old.mode
+	isSpecial := !c.new.regular() || !now.regular()
+	return renamed || modeChanged || isSpecial
+}
+
+// recordEdit notes what a file becomes. Old is the file before the commit that is being undone.
+func (b *revertBuilder) recordEdit(file pins.ChangedFile, result *pins.File, old treeFile) {
+	edited := b.edited[file.Path]
+	if edited == nil {
+		edited = &editedFile{original: file.Now, mode: cmp.Or(b.files[file.Path].mode, old.mode)}
+		b.edited[file.Path] = edited
+	}
+	edited.current = result
+	edited.blob = ""
+	if result == file.Before {
+		edited.blob = old.blob
+	}
+}
+
+// recordSkip notes a skipped place once, from its oldest value to its newest.
+func (b *revertBuilder) recordSkip(skip pins.Skip) {
+	s := Skipped{PinChange: skip.Change, Now: skip.Now, Reason: MovedOn}
+	switch {
+	case skip.Gone:
+		s.Reason = Removed
+	case s.Now == s.Before:
 		s.Reason = AlreadyBack
 	}
-	u.Skipped = append(u.Skipped, s)
+	if i := slices.IndexFunc(b.revert.Skipped, func(later Skipped) bool { return samePlace(later.PinChange, s.PinChange) }); i >= 0 {
+		s.After = b.revert.Skipped[i].After
+		b.revert.Skipped = slices.Delete(b.revert.Skipped, i, i+1)
+	}
+	b.revert.Skipped = append(b.revert.Skipped, s)
+}
+
+func samePlace(a, b PinChange) bool { return a.File == b.File && a.Place == b.Place }
+
+// finish turns the edited files into a patch, and describes it.
+func (b *revertBuilder) finish(ctx context.Context) (Revert, error) {
+	v := &b.revert
+	for _, path := range slices.Sorted(maps.Keys(b.edited)) {
+		if file := b.edited[path]; file.original != nil {
+			restored, _ := pins.Compare(file.current, file.original) // an error is in v.Unreadable already
+			v.Restored = append(v.Restored, restored...)
+		}
+	}
+	v.Restored = pins.Relate(v.Restored)
+	// A later change may be already back while an earlier one to the same place is not.
+	v.Skipped = slices.DeleteFunc(v.Skipped, func(s Skipped) bool {
+		return s.Reason == AlreadyBack && slices.ContainsFunc(v.Restored, func(c PinChange) bool { return samePlace(c, s.PinChange) })
+	})
+	slices.Sort(v.LeftBehind)
+	v.LeftBehind = slices.Compact(v.LeftBehind)
+	if len(v.Restored) == 0 {
+		v.Refusal = b.whyNothing()
+		return *v, nil
+	}
+	result, err := b.writeTree(ctx)
+	if err != nil {
+		return Revert{}, err
+	}
+	if v.Patch, err = b.repo.patch(ctx, v.Onto, result); err != nil {
+		return Revert{}, err
+	}
+	err = b.repo.addCaveats(ctx, v, result, b.authors)
+	return *v, err
 }
 
 // writeTree returns Onto's tree with the edited files.
-func (u *undoing) writeTree(ctx context.Context) (string, error) {
-	if len(u.edited) == 0 {
-		return u.Onto, nil
-	}
-	var entries strings.Builder
-	for _, path := range slices.Sorted(maps.Keys(u.edited)) {
-		blob, err := u.git.withStdin(string(u.edited[path].Bytes())).runLine(ctx, "hash-object", "-w", "--no-filters", "--stdin")
-		if err != nil {
-			return "", err
+func (b *revertBuilder) writeTree(ctx context.Context) (string, error) {
+	entries := tree{}
+	var unwritten, contents []string
+	for path, file := range b.edited {
+		switch {
+		case file.current == nil: // mode 0 removes a file from the index
+			entries[path] = treeFile{mode: "0", blob: strings.Repeat("0", len(b.revert.Onto))}
+		case file.blob != "":
+			entries[path] = treeFile{mode: file.mode, blob: file.blob}
+		default:
+			unwritten = append(unwritten, path)
+			contents = append(contents, file.current.Content())
 		}
-		fmt.Fprintf(&entries, "%s %s\t%s\x00", u.files[path].mode, blob, path)
 	}
-	return u.editTree(ctx, u.Onto, entries.String(), "update-index", "-z", "--index-info")
+	blobs, err := b.repo.writeBlobs(ctx, contents)
+	if err != nil {
+		return "", err
+	}
+	for i, path := range unwritten {
+		entries[path] = treeFile{mode: b.edited[path].mode, blob: blobs[i]}
+	}
+	return b.repo.editTree(ctx, b.revert.Onto, indexInfo(entries), "update-index", "-z", "--index-info")
 }
 
-func (u *undoing) whyNothing() string {
-	if len(u.Skipped) == 0 {
-		switch {
-		case len(u.edited) > 0:
-			return "the images are already back at their old values"
-		case len(u.unreadable) > 0:
-			return fmt.Sprintf("no image change was found, but %s could not be analysed: %s", u.unreadable[0].File, u.unreadable[0].Reason)
+// writeBlobs stores contents in the scratch repository, with one git command, and returns their ids.
+func (r *Repo) writeBlobs(ctx context.Context, contents []string) ([]string, error) {
+	if len(contents) == 0 {
+		return nil, nil
+	}
+	dir, err := os.MkdirTemp(r.temp.path, "blobs-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+	var names strings.Builder
+	for i, content := range contents {
+		name := filepath.Join(dir, strconv.Itoa(i))
+		if err := os.WriteFile(name, []byte(content), 0o600); err != nil {
+			return nil, err
 		}
-		return "no image changed"
+		names.WriteString(name + "\n")
 	}
-	i := slices.IndexFunc(u.Skipped, func(s Skipped) bool { return s.Reason != AlreadyBack })
-	if i < 0 {
-		return "the images are already back at their old values"
+	out, err := r.git.withStdin(names.String()).run(ctx, "hash-object", "-w", "--no-filters", "--stdin-paths")
+	return strings.Fields(out), err
+}
+
+// whyNothing says why no pin was restored.
+func (b *revertBuilder) whyNothing() string {
+	v := b.revert
+	if i := slices.IndexFunc(v.Skipped, func(s Skipped) bool { return s.Reason != AlreadyBack }); i >= 0 {
+		s := v.Skipped[i]
+		if s.Now == "" {
+			return fmt.Sprintf("the versions have moved on: %s is no longer in %s", s.After, s.File)
+		}
+		return fmt.Sprintf("the versions have moved on: %s now has %s", s.File, s.Now)
 	}
-	s := u.Skipped[i]
-	if s.Now == "" {
-		return fmt.Sprintf("the images have moved on: %s is no longer in %s", s.After, s.File)
+	switch {
+	case len(v.Skipped) > 0 || len(b.edited) > 0:
+		return "the versions are already back at their old values"
+	case len(v.Unreadable) > 0:
+		return fmt.Sprintf("no changed version was found, but %s could not be analysed: %s", v.Unreadable[0].File, v.Unreadable[0].Reason)
 	}
-	return fmt.Sprintf("the images have moved on: %s now has %s", s.File, s.Now)
+	return "no image or other version changed"
 }

@@ -72,8 +72,8 @@ func TestRevertRefuses(t *testing.T) {
 	}
 	origin, bump := bumped(t)
 	back := origin.Commit("Back", files{"shop/values.yaml": values("v1")})
-	equal(t, "the images are already back at their old values", revertAtTip(t, origin, bump, back).Refusal)
-	equal(t, "no image changed", revertAtTip(t, origin, origin.Commit("Docs", files{"README.md": "Hello"})).Refusal)
+	equal(t, "the versions are already back at their old values", revertAtTip(t, origin, bump, back).Refusal)
+	equal(t, "no image or other version changed", revertAtTip(t, origin, origin.Commit("Docs", files{"README.md": "Hello"})).Refusal)
 }
 
 func TestLeftBehind(t *testing.T) {
@@ -86,7 +86,7 @@ func TestLeftBehind(t *testing.T) {
 		"comments and layout":    {with: files{other: "# why\n\nports:\n  - 80 # http\n", tf: "// why\nsize = 1\n\n"}},
 		"a revision in step":     {with: files{chart: "revision: v2\n" + values("v2")}},
 		"a setting beside it":    {with: files{chart: "revision: v1\ndebug: true\n" + values("v2")}, want: []string{chart}},
-		"another revision":       {with: files{chart: "revision: v7\n" + values("v2")}, want: []string{chart}},
+		"another revision":       {with: files{chart: "revision: v7\n" + values("v2")}},
 		"other files":            {with: files{other: gittest.Deleted, tf: "size = 2\n", "new.txt": "hello"}, want: []string{tf, "new.txt", other}},
 		"a removed setting":      {with: files{other: "ports: []\n"}, want: []string{other}},
 		"undone since":           {with: files{tf: "size = 2\n", "new.txt": "hello"}, since: files{tf: "size = 1\nzone = 3\n", "new.txt": gittest.Deleted}},
@@ -101,7 +101,7 @@ func TestLeftBehind(t *testing.T) {
 			bump := origin.Commit("Bump", c.with)
 			origin.Commit("Since", c.since)
 			revert := revertAtTip(t, origin, bump)
-			equal(t, 1, len(revert.Restored))
+			equal(t, "r.example/shop/web:v1", revert.Restored[len(revert.Restored)-1].Before)
 			equal(t, c.want, revert.LeftBehind)
 		})
 	}

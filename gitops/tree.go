@@ -11,10 +11,11 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/ci-analyser/ci-analyser/gitops/images"
+	"github.com/ci-analyser/ci-analyser/gitops/pins"
 )
 
-// An Image is a place in a tree that names an image.
+// An Image is a place in a tree that names an image. In [Revert.Elsewhere] it
+// may be another kind of pin, whose Reference is its version.
 type Image struct {
 	File      string `json:"file"`
 	Line      int    `json:"line"`
@@ -24,6 +25,10 @@ type Image struct {
 	Mutable   bool   `json:"mutable,omitempty"` // its tag can move
 }
 
+func newImage(file string, pin pins.Pin) Image {
+	return Image{File: file, Line: pin.Line, Reference: pin.Value, Place: pin.Place, Component: pin.Component, Mutable: pin.Mutable}
+}
+
 // A tree is a commit's files by path.
 type tree map[string]treeFile
 
@@ -31,14 +36,20 @@ func (r *Repo) tree(ctx context.Context, commit string) (tree, error) {
 	if err := r.checkCommits(ctx, commit); err != nil {
 		return nil, err
 	}
-	out, err := r.git.run(ctx, "ls-tree", "-r", "-z", commit)
+	return r.listTree(ctx, commit)
+}
+
+// listTree lists a commit or tree that is known to exist.
+func (r *Repo) listTree(ctx context.Context, treeish string) (tree, error) {
+	out, err := r.git.run(ctx, "ls-tree", "-r", "-z", treeish)
 	if err != nil {
 		return nil, err
 	}
 	files := tree{}
 	for _, record := range records(out) {
 		about, path, _ := strings.Cut(record, "\t")
-		files[path] = treeFile{path, about[:strings.IndexByte(about, ' ')], about[strings.LastIndexByte(about, ' ')+1:]}
+		fields := strings.Fields(about) // MODE TYPE ID
+		files[path] = treeFile{path: path, mode: fields[0], blob: fields[2]}
 	}
 	return files, nil
 }
@@ -52,7 +63,7 @@ func (r *Repo) Files(ctx context.Context, commit string) ([]string, error) {
 }
 
 // ReadFile returns a file's content in a commit. The error is [fs.ErrNotExist]
-// for an absent file and [images.ErrTooLarge] for one over the limit.
+// for an absent file and [ErrTooLarge] for one over the limit.
 func (r *Repo) ReadFile(ctx context.Context, commit, path string) ([]byte, error) {
 	if err := r.checkCommits(ctx, commit); err != nil {
 		return nil, err
@@ -68,37 +79,29 @@ func (r *Repo) ReadFile(ctx context.Context, commit, path string) ([]byte, error
 	return content, nil
 }
 
-// Images lists every image in a commit's files, as far as they can be analysed.
+// Images lists every image in a commit's YAML and JSON files, as far as they can be analysed.
 func (r *Repo) Images(ctx context.Context, commit string) ([]Image, error) {
 	files, err := r.tree(ctx, commit)
 	if err != nil {
 		return nil, err
 	}
-	return r.imagesIn(ctx, files, files.paths())
-}
-
-func (r *Repo) imagesIn(ctx context.Context, files tree, paths []string) ([]Image, error) {
+	paths := slices.DeleteFunc(files.paths(), func(path string) bool { return !files[path].regular() || !pins.MayHoldImages(path) })
 	found := make([][]Image, len(paths))
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(runtime.GOMAXPROCS(0) + 1)
+	group.SetLimit(runtime.GOMAXPROCS(0) + 1) // one is usually waiting for git
 	for i, path := range paths {
-		if !files[path].regular() || images.FormatOf(path) == images.Other {
-			continue
-		}
 		group.Go(func() error {
-			blobs, err := r.readBlobs(ctx, files[path].blob)
+			read, err := r.readFiles(ctx, []treeFile{files[path]})
 			if err != nil {
 				return err
 			}
-			if p := parse(blobs[0]); p.file != nil {
-				for _, place := range p.file.Places() {
-					found[i] = append(found[i], Image{path, place.Line, place.Reference, place.ID, place.Component, place.Mutable})
-				}
+			for _, pin := range read[0].Images() {
+				found[i] = append(found[i], newImage(path, pin))
 			}
 			return nil
 		})
 	}
-	err := group.Wait()
+	err = group.Wait()
 	return slices.Concat(found...), err
 }
 

@@ -34,11 +34,29 @@ func (r *Repo) RevertWhole(ctx context.Context, onto string, commits ...string) 
 		result = merged.tree
 		authors = append(authors, entry.Author)
 	}
-	revert := Revert{Onto: onto}
-	err := r.describe(ctx, &revert, result, authors)
-	if err == nil && revert.Patch == "" {
-		revert.Refusal = "nothing of it is left to revert"
+	return r.describeTree(ctx, onto, result, authors)
+}
+
+// describeTree returns the revert that takes a commit to a tree.
+func (r *Repo) describeTree(ctx context.Context, onto, result string, authors []string) (Revert, error) {
+	patch, err := r.patch(ctx, onto, result)
+	if err != nil {
+		return Revert{}, err
 	}
+	if patch == "" {
+		return Revert{Onto: onto, Refusal: "nothing of it is left to revert"}, nil
+	}
+	raw, err := r.git.run(ctx, "diff-tree", "-r", "-z", "--find-renames", result, onto)
+	if err != nil {
+		return Revert{}, err
+	}
+	files, _ := parseRawDiff(records(raw))
+	undone, err := r.findPins(ctx, []logEntry{{files: files}})
+	if err != nil {
+		return Revert{}, err
+	}
+	revert := Revert{Onto: onto, Patch: patch, Restored: undone[0].Pins}
+	err = r.addCaveats(ctx, &revert, result, authors)
 	return revert, err
 }
 

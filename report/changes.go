@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
-	"slices"
+	"strings"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/gitops"
-	"github.com/ci-analyser/ci-analyser/internal/inert"
 	"github.com/ci-analyser/ci-analyser/internal/prose"
 )
 
@@ -16,59 +16,146 @@ const (
 	// Suspects past the first few get a line each, and those past maxSuspects a count.
 	detailedSuspects = 4
 	maxSuspects      = 30
-	maxImages        = 6
 	maxTitle         = 120
+
+	maxMoves         = 6  // of one change, in a report
+	maxCaveats       = 30 // of each kind
+	maxListedCommits = 50 // of one bump
 )
 
-// Changes lists the image changes that landed.
-func Changes(changes []gitops.Change, origin analyser.Origin) Document {
-	d := Document{title: "Image changes"}
+// A Bump is what is known of the commits between a pin's old and new value.
+type Bump struct {
+	Range  *verdict.Range        // nil if they are not known
+	Inside []verdict.InnerCommit // newest first
+	Note   string
+}
+
+// Changes lists the pins that landed, and the commits inside them.
+func Changes(changes []gitops.Change, bumps map[gitops.PinChange]Bump, origin analyser.Origin) Document {
+	d := Document{title: "Changed versions"}
 	var items list
 	for _, c := range changes {
-		entry := item{Line: change(origin, c.Commit)}
-		for _, image := range c.Pins {
-			entry.Below = append(entry.Below, verbatim{"diff", fmt.Sprintf("%s\n- %s\n+ %s", position(image.File, image.Line), orNone(image.Before), orNone(image.After))})
+		entry := item{Line: changeLine(origin, c.Commit)}
+		shown := map[string]bool{} // two images may be built from one range
+		var inside []block
+		for _, move := range groupByMove(c.Pins) {
+			entry.Below = append(entry.Below, moveDiff(move))
+			if bump := bumps[move[0]]; !shown[bump.key()] {
+				shown[bump.key()] = true
+				inside = append(inside, bump.blocks()...)
+			}
 		}
-		for _, u := range c.Unreadable {
-			entry.Below = append(entry.Below, Say("%s could not be analysed: %s", Code(u.File), Code(u.Reason)))
+		entry.Below = append(entry.Below, inside...)
+		for _, file := range c.Unreadable {
+			entry.Below = append(entry.Below, unreadableLine(file))
 		}
 		if len(entry.Below) > 0 {
 			items = append(items, entry)
 		}
 	}
 	if len(items) == 0 {
-		d.add("", Say("No image changed in %s.", prose.Count(len(changes), "landed commit")))
+		d.add("", Say("No image or other version changed in %s.", prose.Count(len(changes), "landed commit")))
 	}
 	d.add("", items.orNothing()...)
 	return d
 }
 
-func orNone(reference string) string { return cmp.Or(reference, "(the chart's default)") }
+func unreadableLine(file gitops.Unreadable) Line {
+	return Say("%s is unreadable, and may hold a changed version: %s", Code(file.File), Code(file.Reason))
+}
 
-// change names a commit as people do.
-func change(origin analyser.Origin, c gitops.Commit) Line {
-	name := Link(c.Name(), origin.CommitLink(c.ID))
-	name.Strong = true
-	line := Say("%s %s by %s, landed %s", name, Code(inert.Line(c.Title, maxTitle)), Code(inert.Line(c.Author, maxTitle)), c.Landed.UTC().Format("2 Jan 2006 15:04 UTC"))
-	if c.PullRequest != 0 {
-		line = Say("%s as %s", line, gitops.Short(c.ID))
+// groupByMove groups the pins that took the same thing from and to the same values, in their order.
+func groupByMove(pins []gitops.PinChange) [][]gitops.PinChange {
+	var groups [][]gitops.PinChange
+	index := map[[3]string]int{}
+	for _, pin := range pins {
+		key := [3]string{pinName(pin), pin.Before, pin.After}
+		i, seen := index[key]
+		if !seen {
+			i = len(groups)
+			index[key] = i
+			groups = append(groups, nil)
+		}
+		groups[i] = append(groups[i], pin)
 	}
-	return line
+	return groups
+}
+
+// pinName returns "chart vault" or the like, and "" for an image, whose value names it.
+func pinName(pin gitops.PinChange) string {
+	if pin.Kind == gitops.KindImage {
+		return ""
+	}
+	return strings.TrimSpace(string(pin.Kind) + " " + pin.Component)
+}
+
+// moveDiff shows where one move was made, and its old and new value.
+func moveDiff(move []gitops.PinChange) block {
+	var text strings.Builder
+	for _, pin := range move {
+		text.WriteString(position(pin.File, pin.Line) + "\n")
+	}
+	pin := move[0]
+	named := func(value string) string { return strings.TrimSpace(pinName(pin) + " " + orDefault(value)) }
+	fmt.Fprintf(&text, "- %s\n+ %s", named(pin.Before), named(pin.After))
+	return verbatim{"diff", text.String()}
+}
+
+func orDefault(value string) string { return cmp.Or(value, "(the default)") }
+
+// key is equal for bumps that have the same to say.
+func (b Bump) key() string {
+	if b.Range == nil {
+		return b.Note
+	}
+	return b.Range.Repository + " " + b.Range.Before + " " + b.Range.After
+}
+
+func (b Bump) blocks() []block {
+	var blocks []block
+	if r := b.Range; r != nil {
+		verb := "Brings"
+		if r.Direction == gitops.Backward {
+			verb = "Takes out"
+		}
+		var commits list
+		for _, c := range firstN(b.Inside, maxListedCommits) {
+			commits = append(commits, item{Line: Say("%s %s", Link(c.Name(), c.URL), quoted(c.Title, maxTitle))})
+		}
+		if older := r.Commits - len(commits); older > 0 {
+			commits = append(commits, item{Line: Say("and %s", prose.Count(older, "older commit"))})
+		}
+		blocks = append(blocks, Say("%s %s of %s:", verb, Link(prose.Count(r.Commits, "commit"), r.URL), Code(r.Repository)))
+		blocks = append(blocks, commits.orNothing()...)
+	}
+	if b.Note != "" {
+		blocks = append(blocks, splitAtBackticks(b.Note))
+	}
+	return blocks
 }
 
 var digest = regexp.MustCompile(`(sha\d+:[0-9a-f]{12})[0-9a-f]+`)
 
-// image shortens a reference's digest, which a patch gives in full.
-func image(reference string) Span { return Code(digest.ReplaceAllString(orNone(reference), "$1…")) }
+// pinValue shows a pin's value with its digest shortened. A patch gives it in full.
+func pinValue(value string) Span { return Code(digest.ReplaceAllString(orDefault(value), "$1…")) }
 
-func imageChanges(images []gitops.PinChange) []block {
+// namedValue is pinValue after the name of a pin that is no image.
+func namedValue(pin gitops.PinChange, value string) Line {
+	if pin.Kind == gitops.KindImage || pin.Component == "" {
+		return Line{pinValue(value)}
+	}
+	return Say("%s %s %s", string(pin.Kind), Code(pin.Component), pinValue(value))
+}
+
+// imageChanges gives a line to each of the first few distinct moves of pins.
+func imageChanges(pins []gitops.PinChange) []block {
+	moves := groupByMove(pins)
 	var blocks []block
-	var shown []string
-	for _, i := range images {
-		line := Say("%s → %s", image(i.Before), image(i.After))
-		if !slices.Contains(shown, line.String()) && len(shown) < maxImages {
-			blocks, shown = append(blocks, line), append(shown, line.String())
-		}
+	for _, move := range firstN(moves, maxMoves) {
+		blocks = append(blocks, Say("%s → %s", namedValue(move[0], move[0].Before), pinValue(move[0].After)))
+	}
+	if more := len(moves) - maxMoves; more > 0 {
+		blocks = append(blocks, Say("and %s", prose.Count(more, "other version")))
 	}
 	return blocks
 }
@@ -102,24 +189,30 @@ func Caveats(r gitops.Revert) Document {
 func caveats(r gitops.Revert) list {
 	var items list
 	note := func(format string, args ...any) { items = append(items, item{Line: Say(format, args...)}) }
-	for _, s := range r.Skipped[:min(len(r.Skipped), maxSuspects)] {
+	if !r.MovesOnlyImages() {
+		note("This goes back on more than images. A database or a CRD may not survive the downgrade.")
+	}
+	for _, s := range firstN(r.Skipped, maxCaveats) {
 		if s.Now == "" {
-			note("Skipped %s in %s: %s.", image(s.After), Code(s.File), s.Reason)
+			note("Skipped %s in %s: %s.", namedValue(s.PinChange, s.After), Code(s.File), s.Reason)
 		} else {
-			note("Skipped %s in %s: %s, now %s.", image(s.After), Code(s.File), s.Reason, image(s.Now))
+			note("Skipped %s in %s: %s, now %s.", namedValue(s.PinChange, s.After), Code(s.File), s.Reason, pinValue(s.Now))
 		}
 	}
 	if len(r.LeftBehind) > 0 {
 		note("The change's other edits stay, in %s.", Code(prose.List(r.LeftBehind)))
 	}
-	for _, i := range r.Elsewhere[:min(len(r.Elsewhere), maxSuspects)] {
-		note("%s also stands at %s, which is left as it is.", image(i.Reference), Code(position(i.File, i.Line)))
+	for _, file := range firstN(r.Unreadable, maxCaveats) {
+		items = append(items, item{Line: unreadableLine(file)})
+	}
+	for _, other := range firstN(r.Elsewhere, maxCaveats) {
+		note("%s also stands at %s, which is left as it is.", pinValue(other.Reference), Code(position(other.File, other.Line)))
 	}
 	for _, reference := range r.Mutable {
-		note("%s is a tag that can move, so it may no longer be the image that passed.", image(reference))
+		note("%s is a tag that can move, so it may no longer be the image that passed.", pinValue(reference))
 	}
 	if len(r.Updaters) > 0 {
-		note("%s is likely to make the change again, unless the image is pinned there.", prose.List(r.Updaters))
+		note("%s is likely to make the change again, unless it is told to skip this version.", prose.List(r.Updaters))
 	}
 	return items
 }

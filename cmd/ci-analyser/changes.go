@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/internal/inert"
 	"github.com/ci-analyser/ci-analyser/internal/redact"
@@ -19,8 +20,10 @@ import (
 func (a *app) changesCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "changes A..B",
-		Short: "List the image changes that landed in a range of commits",
-		Long: `List the image changes that landed in a range of first-parent commits.
+		Short: "List the images and other versions that changed in a range of commits",
+		Long: `List the pins that changed in a range of first-parent commits: images, chart
+versions, git refs, Terraform modules and other deployed versions. For a pin
+whose source repository is known, it also lists the commits inside the bump.
 
 Without A the range starts at the first commit, and without B it ends at the
 branch's tip. A single commit stands for itself.`,
@@ -35,22 +38,24 @@ branch's tip. A single commit stands for itself.`,
 			if err != nil {
 				return err
 			}
-			changes, err := landed(ctx, repo.Repo, strings.TrimSpace(args[0]))
+			changes, err := changesIn(ctx, repo.Repo, strings.TrimSpace(args[0]))
 			if err != nil {
 				return err
 			}
 			redact.Value(&changes)
-			return a.print(changesView(changes, analyser.Origin{URL: repo.URL}))
+			return a.print(changesView(changes, a.bumpsByPin(ctx, changes), analyser.Origin{URL: repo.URL}))
 		}),
 	}
 	a.addRepoFlag(cmd)
 	return cmd
 }
 
-func landed(ctx context.Context, repo *gitops.Repo, revisions string) ([]gitops.Change, error) {
+// changesIn returns the changes in "A..B", where either end may be missing, or in one commit.
+func changesIn(ctx context.Context, repo *gitops.Repo, revisions string) ([]gitops.Change, error) {
 	from, to, isRange := strings.Cut(revisions, "..")
 	if !isRange {
-		from, to = revisions+"^", revisions
+		from = revisions + "^"
+		to = revisions
 	}
 	to, err := repo.Resolve(ctx, cmp.Or(to, repo.Tip()))
 	if err == nil && from != "" {
@@ -62,38 +67,73 @@ func landed(ctx context.Context, repo *gitops.Repo, revisions string) ([]gitops.
 	return repo.Changes(ctx, from, to)
 }
 
-// changesView has a row for each image, with its commit's name beside it.
-func changesView(changes []gitops.Change, origin analyser.Origin) view {
-	type imageRow struct {
-		gitops.Commit
-		gitops.PinChange
-	}
-	type unreadableRow struct {
-		Commit string `json:"commit"`
-		gitops.Unreadable
-	}
-	data := struct {
-		Schema     int             `json:"schema"`
-		Changes    []imageRow      `json:"changes"`
-		Unreadable []unreadableRow `json:"unreadable"`
-	}{analyser.Schema, []imageRow{}, []unreadableRow{}}
+// bumpsByPin looks up the commits inside each pin of the changes.
+func (a *app) bumpsByPin(ctx context.Context, changes []gitops.Change) map[gitops.PinChange]report.Bump {
+	var pins []gitops.PinChange
 	for _, c := range changes {
-		for _, image := range c.Pins {
-			data.Changes = append(data.Changes, imageRow{c.Commit, image})
+		pins = append(pins, c.Pins...)
+	}
+	bumps := map[gitops.PinChange]report.Bump{}
+	for i, bump := range a.bumps(ctx, pins) {
+		bumps[pins[i]] = report.Bump(bump)
+	}
+	return bumps
+}
+
+// changesJSON is what "changes -o json" prints.
+type changesJSON struct {
+	Schema     int             `json:"schema"`
+	Changes    []pinRow        `json:"changes"`
+	Unreadable []unreadableRow `json:"unreadable"`
+}
+
+// A pinRow is one changed pin, with its commit and what is known of the commits inside it.
+type pinRow struct {
+	gitops.Commit
+	gitops.PinChange
+	Range  *verdict.Range   `json:"range,omitempty"`
+	Inside []innerCommitRow `json:"inside,omitempty"`
+	Note   string           `json:"note,omitempty"`
+}
+
+type innerCommitRow struct {
+	Repository  string `json:"repository"`
+	Commit      string `json:"commit"`
+	Title       string `json:"title"`
+	PullRequest int    `json:"pull_request,omitempty"`
+	URL         string `json:"url,omitempty"`
+}
+
+type unreadableRow struct {
+	Commit string `json:"commit"`
+	gitops.Unreadable
+}
+
+func changesView(changes []gitops.Change, bumps map[gitops.PinChange]report.Bump, origin analyser.Origin) view {
+	data := changesJSON{Schema: analyser.Schema, Changes: []pinRow{}, Unreadable: []unreadableRow{}}
+	for _, c := range changes {
+		for _, pin := range c.Pins {
+			bump := bumps[pin]
+			row := pinRow{Commit: c.Commit, PinChange: pin, Range: bump.Range, Note: bump.Note}
+			for _, inner := range bump.Inside {
+				row.Inside = append(row.Inside, innerCommitRow{inner.Repository, inner.ID, inner.Title, inner.PullRequest, inner.URL})
+			}
+			data.Changes = append(data.Changes, row)
 		}
 		for _, file := range c.Unreadable {
 			data.Unreadable = append(data.Unreadable, unreadableRow{c.ID, file})
 		}
 	}
-	return view{data, report.Changes(changes, origin)}
+	return view{data, report.Changes(changes, bumps, origin)}
 }
 
 func (a *app) revertCommand() *cobra.Command {
 	var whole bool
 	cmd := &cobra.Command{
 		Use:   "revert COMMIT",
-		Short: "Print the patch that puts a commit's images back",
-		Long: `Print the patch that puts a commit's images back, against the branch's tip.
+		Short: "Print the patch that puts a commit's images and other versions back",
+		Long: `Print the patch that puts a commit's images, chart versions and other pins back,
+against the branch's tip.
 
 The repository is only read. What a reviewer should know goes to standard error.
 With nothing to revert, the exit code is 1.`,
@@ -118,19 +158,28 @@ With nothing to revert, the exit code is 1.`,
 			if err != nil {
 				return err
 			}
-			return a.printRevert(commit, revert)
+			if revert.Patch == "" {
+				return a.explainNoRevert(commit, revert, whole)
+			}
+			return a.printRevert(revert)
 		}),
 	}
 	a.addRepoFlag(cmd)
-	cmd.Flags().BoolVar(&whole, "whole", false, "revert the entire change, not only its images")
+	cmd.Flags().BoolVar(&whole, "whole", false, "revert the entire change, not only its pins")
 	return cmd
 }
 
-func (a *app) printRevert(commit string, revert gitops.Revert) error {
-	if revert.Patch == "" {
-		a.warn(report.Caveats(gitops.Revert{Skipped: revert.Skipped}))
-		return fmt.Errorf("nothing is reverted of %s: %s", gitops.Short(commit), revert.Refusal)
+// explainNoRevert prints the skipped places, and returns the reason as an error.
+func (a *app) explainNoRevert(commit string, revert gitops.Revert, whole bool) error {
+	a.warn(report.Caveats(gitops.Revert{Skipped: revert.Skipped}))
+	err := fmt.Errorf("nothing is reverted of %s: %s", gitops.Short(commit), revert.Refusal)
+	if !whole {
+		return fmt.Errorf("%w; --whole reverts the entire change", err)
 	}
+	return err
+}
+
+func (a *app) printRevert(revert gitops.Revert) error {
 	if a.format != "text" {
 		return a.print(view{struct {
 			Schema int `json:"schema"`

@@ -15,31 +15,40 @@ import (
 
 // applyRepoFlag lets --repo stand in for the configuration's repository.
 func (a *app) applyRepoFlag() error {
-	c, name, location := &a.config, "", strings.TrimSpace(a.repo)
-	info, err := os.Stat(location)
+	value := strings.TrimSpace(a.repo)
 	switch {
-	case location == "":
-		return nil
-	case err == nil && info.IsDir():
+	case value == "":
+	case isFolder(value):
 		// A clone may be behind the branch or ahead of it, so a pull request never starts from one.
 		if !a.write {
-			c.CloneURL = location
+			a.config.CloneURL = value
 		}
-		return nil
-	case holdsCredentials(location):
+	case holdsCredentials(value):
 		return errors.New("--repo holds credentials; put the token in GITHUB_TOKEN instead")
-	case isGitURL(location):
-		name = cmp.Or(a.forge.repositoryAt(location), c.Repository)
-	case ownerAndName.MatchString(location):
-		name, location = strings.TrimSuffix(location, ".git"), ""
+	case isGitURL(value):
+		a.switchRepository(cmp.Or(a.forge.repositoryAt(value), a.config.Repository))
+		a.config.CloneURL = value
+	case ownerAndName.MatchString(value):
+		a.switchRepository(strings.TrimSuffix(value, ".git"))
 	default:
-		return fmt.Errorf("--repo %q is not a folder, a git address or owner/name", location)
+		return fmt.Errorf("--repo %q is not a folder, a git address or owner/name", value)
 	}
-	if c.Repository != "" && !strings.EqualFold(name, c.Repository) {
-		c.Branch, c.CloneURL, c.Fork = "", "", ""
-	}
-	c.Repository, c.CloneURL = name, cmp.Or(location, c.CloneURL)
 	return nil
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// switchRepository sets the repository's owner/name, and forgets what the configuration said of another one.
+func (a *app) switchRepository(name string) {
+	if a.config.Repository != "" && !strings.EqualFold(name, a.config.Repository) {
+		a.config.Branch = ""
+		a.config.CloneURL = ""
+		a.config.Fork = ""
+	}
+	a.config.Repository = name
 }
 
 // openRepository fetches each repository once, however many analyses want it.

@@ -1,4 +1,4 @@
-package images
+package pins
 
 import (
 	"cmp"
@@ -13,11 +13,15 @@ const bom = "\ufeff"
 // A span is a range of bytes in a file.
 type span struct{ start, end int }
 
-// text is a file's bytes, indexed by line.
+func (s span) overlaps(other span) bool { return s.start < other.end && other.start < s.end }
+
+func compareSpans(a, b span) int { return cmp.Or(a.start-b.start, a.end-b.end) }
+
+// A text is a file's bytes, indexed by line. Lines are numbered from 0.
 type text struct {
 	src   string
 	lines []span // without their ends or the BOM
-	eol   string
+	eol   string // the first line's end
 }
 
 func newText(src string) text {
@@ -39,15 +43,15 @@ func newText(src string) text {
 
 func (t text) slice(s span) string { return t.src[s.start:s.end] }
 
-// lineAt returns the index of the line that holds an offset.
+// lineAt returns the line that holds an offset.
 func (t text) lineAt(offset int) int {
 	return max(0, sort.Search(len(t.lines), func(i int) bool { return t.lines[i].start > offset })-1)
 }
 
 func (t text) column(offset int) int { return offset - t.lines[t.lineAt(offset)].start }
 
-// trimmed returns a line without the space around it.
-func (t text) trimmed(line int) string { return strings.TrimSpace(t.slice(t.lines[line])) }
+// trimmedLine returns a line without the space around it.
+func (t text) trimmedLine(line int) string { return strings.TrimSpace(t.slice(t.lines[line])) }
 
 // terminated returns the bytes with a last line end, so that edits need not care.
 func (t text) terminated() string {
@@ -57,8 +61,8 @@ func (t text) terminated() string {
 	return t.src + t.eol
 }
 
-// between spans the lines from first up to limit, with their ends.
-func (t text) between(first, limit int) span {
+// lineRange spans the lines from first up to limit, with their ends, in the terminated text.
+func (t text) lineRange(first, limit int) span {
 	start := func(line int) int {
 		if line < len(t.lines) {
 			return t.lines[line].start
@@ -68,8 +72,8 @@ func (t text) between(first, limit int) span {
 	return span{start(first), start(limit)}
 }
 
-// adopt fits whole lines from another version into this one, moving them right by shift.
-func (t text) adopt(lines string, shift int) string {
+// fitLines gives whole lines from another version this one's line ends, and indents them by shift more.
+func (t text) fitLines(lines string, shift int) string {
 	var out strings.Builder
 	for line := range strings.Lines(lines) {
 		line = strings.TrimRight(line, "\r\n")
@@ -81,13 +85,13 @@ func (t text) adopt(lines string, shift int) string {
 	return out.String()
 }
 
-// adoptInline is adopt for text that starts and ends within lines.
-func (t text) adoptInline(s string, shift int) string {
+// fitValue is fitLines for text that starts and ends within lines.
+func (t text) fitValue(s string, shift int) string {
 	first, rest, found := strings.Cut(s, "\n")
 	if !found {
 		return s
 	}
-	return strings.TrimSuffix(first, "\r") + t.eol + strings.TrimSuffix(t.adopt(rest, shift), t.eol)
+	return strings.TrimSuffix(first, "\r") + t.eol + strings.TrimSuffix(t.fitLines(rest, shift), t.eol)
 }
 
 func indentOf(line string) int { return len(line) - len(strings.TrimLeft(line, " ")) }
@@ -101,9 +105,11 @@ type edit struct {
 // splice applies edits. An edit given twice, as for a shared anchor, counts once.
 func (t text) splice(edits []edit) (string, error) {
 	edits = slices.Clone(edits)
-	slices.SortStableFunc(edits, func(a, b edit) int { return cmp.Or(a.start-b.start, a.end-b.end) })
+	slices.SortStableFunc(edits, func(a, b edit) int { return compareSpans(a.span, b.span) })
+	src := t.terminated()
 	var out strings.Builder
-	src, at := t.terminated(), 0
+	out.Grow(len(src))
+	at := 0
 	for _, e := range slices.Compact(edits) {
 		if e.start < at {
 			return "", errors.New("two edits overlap")
@@ -113,22 +119,23 @@ func (t text) splice(edits []edit) (string, error) {
 		at = e.end
 	}
 	out.WriteString(src[at:])
-	return strings.TrimSuffix(out.String(), src[len(t.src):]), nil
+	addedLineEnd := src[len(t.src):]
+	return strings.TrimSuffix(out.String(), addedLineEnd), nil
 }
 
-// coverage is spans that do not overlap, in order.
-type coverage []span
+// A spanSet is spans that do not overlap, in order.
+type spanSet []span
 
-func newCoverage(edits []edit) coverage {
-	var c coverage
+func editedSpans(edits []edit) spanSet {
+	var set spanSet
 	for _, e := range edits {
-		c = append(c, e.span)
+		set = append(set, e.span)
 	}
-	slices.SortFunc(c, func(a, b span) int { return cmp.Or(a.start-b.start, a.end-b.end) })
-	return c
+	slices.SortFunc(set, compareSpans)
+	return set
 }
 
-func (c coverage) overlaps(s span) bool {
-	i := sort.Search(len(c), func(i int) bool { return c[i].end > s.start })
-	return i < len(c) && c[i].start < s.end
+func (set spanSet) overlaps(s span) bool {
+	i := sort.Search(len(set), func(i int) bool { return set[i].end > s.start })
+	return i < len(set) && set[i].start < s.end
 }

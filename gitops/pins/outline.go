@@ -1,4 +1,4 @@
-package images
+package pins
 
 import (
 	"path"
@@ -10,13 +10,13 @@ import (
 // document, keys and list items that it is in, outermost first. It returns nil
 // for a file that does not parse.
 func Outline(source string) [][]string {
-	f, err := parse(source)
-	if err != nil {
+	f := NewFile("any.yaml", source)
+	if f.load() != nil {
 		return nil
 	}
 	innermost := make([]*node, len(f.lines))
 	for n := range f.root.all() {
-		if line := f.lineAt(n.start); innermost[line] == nil || !n.parent.flow {
+		if line := f.lineAt(n.start); innermost[line] == nil || !n.parent.flow { // of "a: {b: c}", that is a
 			innermost[line] = n
 		}
 	}
@@ -39,7 +39,7 @@ func (n *node) names() []string {
 		switch {
 		case n.keyed():
 			names = append(names, n.label)
-		case n.kind != scalar && n.label != "" && n.label != n.child("kind").text():
+		case n.typ != scalarNode && n.label != "" && n.label != n.child("kind").scalar():
 			names = append(names, path.Base(n.label))
 		}
 	}

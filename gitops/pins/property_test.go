@@ -1,4 +1,4 @@
-package images_test
+package pins_test
 
 import (
 	"fmt"
@@ -10,7 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	_ "github.com/ci-analyser/ci-analyser/fixtures/seeded"
-	"github.com/ci-analyser/ci-analyser/gitops/images"
+	"github.com/ci-analyser/ci-analyser/gitops/pins"
 )
 
 // spellings write an image. A value stands between < and >, and its line may get
@@ -64,30 +64,37 @@ func TestRevertGivesBackTheOriginalBytes(t *testing.T) {
 		changed := 0
 		for i, spelling := range rapid.SliceOfN(rapid.SampledFrom(spellings), 1, 4).Draw(t, "spellings") {
 			key := fmt.Sprint("app", i)
-			before, after = append(before, write(t, key, spelling, 1)), append(after, "")
-			if after[i] = before[i]; rapid.Bool().Draw(t, "changes") {
-				after[i] = write(t, key, spelling, 2)
+			text := write(t, key, spelling, 1)
+			before = append(before, text)
+			if rapid.Bool().Draw(t, "changes") {
+				text = write(t, key, spelling, 2)
 				changed++
 			}
+			after = append(after, text)
 		}
 		encode := encodings[rapid.SampledFrom(slices.Sorted(maps.Keys(encodings))).Draw(t, "encoding")]
 		old, bad := parse(t, encode(strings.Join(before, ""))), parse(t, encode(strings.Join(after, "")))
-		if changes, err := images.Compare(old, bad); err != nil || len(changes) != changed {
-			t.Fatalf("Compare = %v, %v; want %d changes in\n%s", changes, err, changed, bad.Bytes())
+		changes, err := pins.Compare(old, bad)
+		changes = slices.DeleteFunc(changes, func(c pins.Change) bool { return c.Kind != pins.Image })
+		if err != nil || len(changes) != changed {
+			t.Fatalf("Compare = %v, %v; want %d changes in\n%s", changes, err, changed, bad.Content())
 		}
 
 		// Since the change, the file has been reordered and has gained the same release elsewhere.
 		promoted := write(t, "production", rapid.SampledFrom(spellings).Draw(t, "promoted"), 2)
-		before, after = append(before, promoted), append(after, promoted)
+		before = append(before, promoted)
+		after = append(after, promoted)
 		var now, want string
 		for _, i := range rapid.Permutation([]int{0, 1, 2, 3, 4}[:len(after)]).Draw(t, "order") {
-			now, want = now+after[i], want+before[i]
+			now += after[i]
+			want += before[i]
 		}
-		outcome, err := images.Revert(old, bad, parse(t, encode(now)))
+		file := pins.ChangedFile{Path: "values.yaml", Before: old, After: bad, Now: parse(t, encode(now))}
+		outcome, err := pins.Revert([]pins.ChangedFile{file})
 		if err != nil {
 			t.Fatalf("%v\n%s\nto\n%s", err, now, want)
 		}
-		if got := string(outcome.File.Bytes()); got != encode(want) {
+		if got := reverted(outcome, file); got != encode(want) {
 			t.Fatalf("reverted\n%s\nto\n%s\nwant\n%s", now, got, want)
 		}
 	})

@@ -1,0 +1,131 @@
+package gitops
+
+import (
+	"context"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/ci-analyser/ci-analyser/gitops/pins"
+)
+
+// patch returns the patch from a commit to a tree.
+func (r *Repo) patch(ctx context.Context, commit, result string) (string, error) {
+	return r.git.run(ctx, "diff-tree", "--patch", "--binary", commit, result)
+}
+
+// imageUpdaterAnnotation starts the annotations that list what Argo CD Image Updater watches.
+const imageUpdaterAnnotation = "argocd-image-updater.argoproj.io/"
+
+// addCaveats fills in what a reviewer should know about v.Restored. Result is
+// the reverted tree, and authors are those of the reverted commits.
+func (r *Repo) addCaveats(ctx context.Context, v *Revert, result string, authors []string) error {
+	if len(v.Restored) == 0 {
+		return nil
+	}
+	literals := []string{imageUpdaterAnnotation}
+	for _, c := range v.Restored {
+		if c.Kind == KindImage && pins.SplitReference(c.Before).Mutable() && !slices.Contains(v.Mutable, c.Before) {
+			v.Mutable = append(v.Mutable, c.Before)
+		}
+		if _, version := c.Versions(); version != "" {
+			literals = append(literals, strings.TrimPrefix(version, "sha256:"))
+		} else if c.After != "" {
+			literals = append(literals, path.Base(c.After))
+		}
+	}
+	slices.Sort(literals)
+	literals = slices.Compact(literals)
+	files, err := r.listTree(ctx, result)
+	if err != nil {
+		return err
+	}
+	paths, err := r.grep(ctx, result, literals)
+	if err != nil {
+		return err
+	}
+	var watchLists strings.Builder
+	for _, path := range slices.DeleteFunc(paths, func(path string) bool { return !pins.MayHoldPins(path) }) {
+		read, err := r.readFiles(ctx, []treeFile{files[path]})
+		if err != nil {
+			return err
+		}
+		if file := read[0]; file != nil {
+			v.Elsewhere = append(v.Elsewhere, stillHolding(path, file, v.Restored)...)
+			if strings.Contains(file.Content(), imageUpdaterAnnotation) {
+				watchLists.WriteString(file.Content())
+			}
+		}
+	}
+	v.Updaters = likelyUpdaters(v, files, authors, watchLists.String())
+	return nil
+}
+
+// stillHolding returns the pins of a reverted tree's file that hold what one of the restored changes introduced.
+func stillHolding(path string, file *pins.File, restored []PinChange) []Image {
+	found, _ := file.Pins() // a file that does not parse has no known pins
+	var holding []Image
+	for _, pin := range found {
+		if slices.ContainsFunc(restored, func(c PinChange) bool { return holdsNewValue(path, pin, c) }) {
+			holding = append(holding, newImage(path, pin))
+		}
+	}
+	return holding
+}
+
+// holdsNewValue reports whether a pin in a file is what a change introduced.
+func holdsNewValue(file string, pin pins.Pin, c PinChange) bool {
+	if pin.Kind != c.Kind {
+		return false
+	}
+	if pin.Kind != KindImage {
+		_, version := c.Versions()
+		return pin.Component != "" && pin.Component == c.Component && strings.HasSuffix("@"+pin.Value, "@"+version)
+	}
+	// A tag alone, such as v12, could be any service's unless it is in a file for the same one.
+	siblingValues := path.Dir(file) == path.Dir(c.File) && strings.Contains(path.Base(c.File), "values")
+	namedAfterService := path.Base(file) == path.Base(c.File) && path.Ext(c.File) == ""
+	sameService := file == c.File || siblingValues || namedAfterService
+	return pins.SplitReference(pin.Value).SameImage(pins.SplitReference(c.After), sameService)
+}
+
+var (
+	renovateConfig = regexp.MustCompile(`^(\.git(hub|lab)/)?renovate\.json[5c]?$|^\.renovaterc(\.json[5c]?)?$`)
+	// restoredFluxMarker matches a line of a patch that puts back a value with Flux's marker beside it.
+	restoredFluxMarker = regexp.MustCompile(`(?m)^\+.*"\$imagepolicy"`)
+)
+
+// likelyUpdaters names the tools that would bring a restored pin forward again.
+// WatchLists is the text of the files that configure Argo CD Image Updater.
+func likelyUpdaters(v *Revert, files tree, authors []string, watchLists string) []string {
+	writtenBy := func(tool string) bool { return strings.Contains(strings.ToLower(strings.Join(authors, "\n")), tool) }
+	isWatched := func(c PinChange) bool {
+		name := pins.SplitReference(c.Before).Name
+		return pins.IsOverrideFile(c.File) || c.Kind == KindImage && name != "" && strings.Contains(watchLists, name)
+	}
+	var tools []string
+	if writtenBy("argocd-image-updater") || slices.ContainsFunc(v.Restored, isWatched) {
+		tools = append(tools, "Argo CD Image Updater")
+	}
+	if writtenBy("dependabot") {
+		tools = append(tools, "Dependabot")
+	}
+	if strings.Contains(v.Patch, "$imagepolicy") && restoredFluxMarker.MatchString(v.Patch) {
+		tools = append(tools, "Flux")
+	}
+	hasRenovate := slices.ContainsFunc(files.paths(), renovateConfig.MatchString)
+	if writtenBy("renovate") || hasRenovate && slices.ContainsFunc(v.Restored, isUpgrade) {
+		tools = append(tools, "Renovate")
+	}
+	return tools
+}
+
+// isUpgrade reports whether a change is one that Renovate would make: a fixed version of the same thing.
+func isUpgrade(c PinChange) bool {
+	if c.Kind != KindImage {
+		return c.Kind != KindVersion
+	}
+	before, after := pins.SplitReference(c.Before), pins.SplitReference(c.After)
+	return before.Name != "" && before.Name == after.Name && !after.Mutable()
+}

@@ -1,0 +1,280 @@
+package pins
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// A change often writes a pin's version elsewhere too: in a generator, a README,
+// a label, a comment. This file finds such lines, in any text, by one rule: the
+// line's only difference is that a restored pin's old value became its new one.
+
+// lineSwaps returns the swaps that explain a line which follows one of the changes, longest first.
+func lineSwaps(changes []Change) []swap {
+	seen := map[swap]bool{}
+	for _, c := range changes {
+		for _, s := range c.versionSwaps() {
+			seen[s] = true
+			seen[s.withoutV()] = true
+			for _, short := range s.shorterForms() {
+				seen[short] = true
+			}
+		}
+		before, after := SplitReference(c.Before).Name, SplitReference(c.After).Name
+		renamed := before != after && before != "" && after != ""
+		if c.Kind == Image && renamed {
+			seen[swap{before, after}] = true
+		}
+	}
+	var swaps []swap
+	for s := range seen {
+		swaps = append(swaps, s)
+	}
+	slices.SortFunc(swaps, func(a, b swap) int {
+		return cmp.Or(len(b.new)-len(a.new), strings.Compare(a.new, b.new), strings.Compare(a.old, b.old))
+	})
+	return swaps
+}
+
+var commitID = regexp.MustCompile(`^[0-9a-f]{40}$`)
+
+// shorterForms returns how else a version is written: a commit abbreviated, or
+// "v20260301-1a2b3c4" for the variant "v20260301-1a2b3c4-master".
+func (s swap) shorterForms() []swap {
+	var forms []swap
+	if commitID.MatchString(s.old) && commitID.MatchString(s.new) {
+		for _, length := range []int{7, 8, 10, 12} {
+			forms = append(forms, swap{s.old[:length], s.new[:length]})
+		}
+	}
+	for {
+		dash := strings.LastIndexByte(s.new, '-')
+		if dash <= 0 || !strings.HasSuffix(s.old, s.new[dash:]) {
+			return forms
+		}
+		s = swap{strings.TrimSuffix(s.old, s.new[dash:]), s.new[:dash]}
+		if s.old != "" {
+			forms = append(forms, s)
+		}
+	}
+}
+
+var (
+	// couldBeQuantity matches a value that a count, a port or a limit might have too.
+	couldBeQuantity = regexp.MustCompile(`^(\d{1,6}|\d\.\d|.{1,3})$`)
+	speaksOfVersion = regexp.MustCompile(`(?i)version|revision|\bref\b|tag|image|chart`)
+	speaksOfOthers  = regexp.MustCompile(`(?i)(api|schema|migration|resource|format)[_-]?(version|revision)`)
+)
+
+// appliesTo reports whether a swap in a line is likely to be the pin's, and no coincidence.
+func (s swap) appliesTo(line string) bool {
+	if !couldBeQuantity.MatchString(s.old) || !couldBeQuantity.MatchString(s.new) {
+		return true
+	}
+	return speaksOfVersion.MatchString(line) && !speaksOfOthers.MatchString(line)
+}
+
+// explain returns the edits, at offsets within the new line, that turn it into
+// the old one by undoing swaps. It returns nil if the lines differ in any other way.
+func explain(old, new string, swaps []swap) []edit {
+	var edits []edit
+	for i, j := 0, 0; i < len(old) || j < len(new); {
+		fits := func(s swap) bool { return isValueAt(old, i, s.old) && isValueAt(new, j, s.new) && s.appliesTo(new) }
+		if k := slices.IndexFunc(swaps, fits); k >= 0 {
+			edits = append(edits, edit{span{j, j + len(swaps[k].new)}, swaps[k].old})
+			i += len(swaps[k].old)
+			j += len(swaps[k].new)
+			continue
+		}
+		if i == len(old) || j == len(new) || old[i] != new[j] {
+			return nil
+		}
+		i++
+		j++
+	}
+	return edits
+}
+
+// isValueAt reports whether a line has a value at an offset, and not as part of
+// a longer number: "1.2" is in "v1.2-rc" but not in "11.2" or "1.2.3".
+func isValueAt(line string, at int, value string) bool {
+	after, found := strings.CutPrefix(line[at:], value)
+	if !found {
+		return false
+	}
+	before := strings.TrimSuffix(line[:at], ".")
+	after = strings.TrimPrefix(after, ".")
+	digitBefore := before != "" && isDigit(before[len(before)-1]) && isDigit(value[0])
+	digitAfter := after != "" && isDigit(after[0]) && isDigit(value[len(value)-1])
+	return !digitBefore && !digitAfter
+}
+
+// A followingLine is a line that moved with a pin, and the edits within its trimmed text that take it back.
+type followingLine struct {
+	line  int // in the changed version
+	edits []edit
+}
+
+// maxPairingDistance is how far apart an old and a new line may stand within their hunk.
+const maxPairingDistance = 50
+
+// followingLines returns the changed lines that swaps explain, and the checksums beside a version.
+func (r *reverter) followingLines(swaps []swap) []followingLine {
+	before, after := r.before.trimmedLines(), r.after.trimmedLines()
+	var found []followingLine
+	for _, h := range diffLines(before, after) {
+		next := h.before.start // the first old line that has no partner yet
+		sameSize := h.before.end-h.before.start == h.after.end-h.after.start
+		for line := h.after.start; line < h.after.end; line++ {
+			first, limit := next, min(next+maxPairingDistance, h.before.end)
+			if sameSize {
+				first = h.before.start + line - h.after.start
+				limit = first + 1
+			}
+			for old := first; old < limit; old++ {
+				edits := explain(before[old], after[line], swaps)
+				if edits == nil && isBesideVersion(after, line, swaps) {
+					edits = explainChecksum(before[old], after[line])
+				}
+				if edits != nil {
+					found = append(found, followingLine{line, edits})
+					next = old + 1
+					break
+				}
+			}
+		}
+	}
+	return found
+}
+
+func (f *File) trimmedLines() []string {
+	f.indexLines()
+	lines := make([]string, len(f.lines))
+	for i := range lines {
+		lines[i] = f.trimmedLine(i)
+	}
+	return lines
+}
+
+// checksum matches the value in a line such as "HELM_SHA256=9f86d0…" or `integrity = "sha256-n4bQ…="`.
+var checksum = regexp.MustCompile(`(?i:sha\d*|sum|hash|integrity)\w*\W+(?:sha\d+[:-])?([0-9a-f]{32,}|[A-Za-z0-9+/]{43,}=*)`)
+
+// explainChecksum is explain for two lines that differ only in a checksum.
+func explainChecksum(old, new string) []edit {
+	oldSum, newSum := checksum.FindStringSubmatch(old), checksum.FindStringSubmatch(new)
+	if oldSum == nil || newSum == nil || oldSum[1] == newSum[1] {
+		return nil
+	}
+	return explain(old, new, []swap{{oldSum[1], newSum[1]}})
+}
+
+// isBesideVersion reports whether a line within three of the given one holds a swap's new value.
+func isBesideVersion(lines []string, line int, swaps []swap) bool {
+	const reach = 3
+	if !checksum.MatchString(lines[line]) {
+		return false
+	}
+	nearby := strings.Join(lines[max(0, line-reach):min(len(lines), line+reach+1)], "\n")
+	return slices.ContainsFunc(swaps, func(s swap) bool { return strings.Contains(nearby, s.new) && s.appliesTo(nearby) })
+}
+
+// restoreLines returns the edits that take back the following lines which are
+// still as the change left them. It leaves alone what r.edits already cover.
+func (r *reverter) restoreLines(swaps []swap) []edit {
+	following := r.followingLines(swaps)
+	if len(following) == 0 {
+		return nil
+	}
+	edited := editedSpans(r.edits)
+	guarded := r.now.valuesWithSources()
+	currentLine := r.lineTracker()
+	var edits []edit
+	for _, f := range following {
+		line, ok := currentLine(f.line)
+		if !ok {
+			continue
+		}
+		start := r.now.lines[line].start + strings.Index(r.now.slice(r.now.lines[line]), r.now.trimmedLine(line))
+		for _, e := range f.edits {
+			e.span = span{start + e.start, start + e.end}
+			if !edited.overlaps(e.span) && !guarded.overlaps(e.span) {
+				edits = append(edits, e)
+			}
+		}
+	}
+	return edits
+}
+
+// valuesWithSources returns where the pins of several keys are written. One of
+// those keys must not go back without the others, so no line may take it along.
+func (f *File) valuesWithSources() spanSet {
+	_ = f.load() // a file that does not parse has no places
+	var set spanSet
+	for _, p := range f.places {
+		if len(p.fields) > 1 && !mayBeCopy(p.kind, f.path) {
+			for _, field := range p.fields {
+				set = append(set, field.value.written().token)
+			}
+		}
+	}
+	slices.SortFunc(set, compareSpans)
+	return set
+}
+
+// lineTracker returns a function that finds a line of the changed version in
+// the current one. In YAML it goes by the key that the line is under, which
+// tells equal lines apart and survives reordering. Elsewhere it goes by a diff.
+func (r *reverter) lineTracker() func(line int) (int, bool) {
+	if r.now == r.after {
+		return func(line int) (int, bool) { return line, true }
+	}
+	after, now := r.after.trimmedLines(), r.now.trimmedLines()
+	hunks := diffLines(after, now)
+	byDiff := func(line int) (int, bool) { return keptLine(hunks, after, now, line) }
+	if !r.now.format.isYAML() || r.after.load() != nil || r.now.load() != nil {
+		return byDiff
+	}
+	type keyedLine struct {
+		key  *node
+		text string
+	}
+	keysAfter, keysNow := r.after.keysByLine(), r.now.keysByLine()
+	linesAfter, linesNow := map[keyedLine][]int{}, map[keyedLine][]int{}
+	for line, key := range keysAfter {
+		linesAfter[keyedLine{key, after[line]}] = append(linesAfter[keyedLine{key, after[line]}], line)
+	}
+	for line, key := range keysNow {
+		linesNow[keyedLine{key, now[line]}] = append(linesNow[keyedLine{key, now[line]}], line)
+	}
+	nodes := newAlignment(r.after.root, r.now.root)
+	return func(line int) (int, bool) {
+		key, text := keysAfter[line], after[line]
+		twins, candidates := linesAfter[keyedLine{key, text}], linesNow[keyedLine{nodes.other(key), text}]
+		switch {
+		case len(candidates) == len(twins):
+			nth, _ := slices.BinarySearch(twins, line)
+			return candidates[nth], true
+		case len(candidates) > 0 || strings.HasPrefix(text, "#"): // a comment belongs to no key for certain
+			return byDiff(line)
+		}
+		return 0, false
+	}
+}
+
+// keysByLine returns, for each line, the last key that starts on or before it.
+func (f *File) keysByLine() []*node {
+	keys := make([]*node, len(f.lines))
+	for n := range f.root.all() {
+		if n.keyed() {
+			keys[f.lineAt(n.start)] = n
+		}
+	}
+	last := f.root
+	for line, key := range keys {
+		last = cmp.Or(key, last)
+		keys[line] = last
+	}
+	return keys
+}
