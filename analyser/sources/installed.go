@@ -24,13 +24,17 @@ func (s *search) addVersions() {
 			continue
 		}
 		name := moved.After.Name
+		advice := fmt.Sprintf("Pin the %s %s to %s, the version that passed.", moved.After.Kind, name, moved.Before.Version)
+		if s.logsArePrivate() {
+			advice = "Pin the version that passed." // the verdict publishes advice
+		}
 		suspects = append(suspects, verdict.Suspect{
 			Kind:    verdict.VersionInput,
 			Input:   name,
 			Before:  moved.Before.Version,
 			After:   moved.After.Version,
 			Change:  link.Change{Components: []string{name}},
-			Remedy:  verdict.Remedy{Advice: fmt.Sprintf("Pin the %s %s to %s, the version that passed.", moved.After.Kind, name, moved.Before.Version)},
+			Remedy:  verdict.Remedy{Advice: advice},
 			Private: s.logsArePrivate(),
 			For:     reasons,
 		})

@@ -87,6 +87,17 @@ func TestAVersionThatACommitSetIsThatCommits(t *testing.T) {
 	}
 }
 
+func TestAdviceOnAVersionQuotesNoPrivateLog(t *testing.T) {
+	w := newWorld(t)
+	w.moves("Python package", "page-turner")
+	w.question.LastPass.Private = true
+
+	suspect := w.only(w.ask())
+
+	equal(t, true, suspect.Private)
+	equal(t, "Pin the version that passed.", suspect.Advice)
+}
+
 func TestOfManyVersionsTheLinkedOneIsKept(t *testing.T) {
 	w := newWorld(t)
 	for i := range 2 * maxVersions {

@@ -32,7 +32,7 @@ type tag struct {
 func (s *search) addMovedTags(ctx context.Context) {
 	tags := s.tagsToAsk()
 	forEach(ctx, tags, func(ctx context.Context, t *tag) {
-		t.history, t.err = s.Registry.History(ctx, t.reference, s.LastPass.Build.Started)
+		t.history, t.err = s.Registry.History(ctx, t.reference)
 	})
 	for _, t := range tags {
 		before, after, err := s.periods(t)

@@ -46,8 +46,12 @@ func (h History) At(t time.Time) (Period, bool) {
 	return Period{}, false
 }
 
-// History asks Quay's API for the history of an image's tag, back to since.
-func (c *Client) History(ctx context.Context, image string, since time.Time) (History, error) {
+// History asks Quay's API for the history of an image's tag.
+func (c *Client) History(ctx context.Context, image string) (History, error) {
+	return remember(&c.histories, image, func() (History, error) { return c.askHistory(ctx, image) })
+}
+
+func (c *Client) askHistory(ctx context.Context, image string) (History, error) {
 	var history History
 	err := c.ask(ctx, image, func(ctx context.Context, ref name.Reference) error {
 		for page := 1; page <= maxPages; page++ {
@@ -56,7 +60,7 @@ func (c *Client) History(ctx context.Context, image string, since time.Time) (Hi
 				return err
 			}
 			history = append(history, periods...)
-			if !more || len(periods) == 0 || periods[len(periods)-1].Start.Before(since) {
+			if !more {
 				break
 			}
 		}

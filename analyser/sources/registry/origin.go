@@ -29,6 +29,10 @@ var originKeys = []struct{ source, revision string }{
 
 // Origins returns what an image's annotations and then its labels say about its origin. It reads no layer.
 func (c *Client) Origins(ctx context.Context, image string) ([]Origin, error) {
+	return remember(&c.origins, image, func() ([]Origin, error) { return c.askOrigins(ctx, image) })
+}
+
+func (c *Client) askOrigins(ctx context.Context, image string) ([]Origin, error) {
 	var origins []Origin
 	err := c.ask(ctx, image, func(ctx context.Context, ref name.Reference) error {
 		metadata, err := c.metadata(ctx, ref)

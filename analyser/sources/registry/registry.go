@@ -33,12 +33,14 @@ const (
 
 var errTooLarge = fmt.Errorf("the registry's answer is over %d MiB", maxAnswer>>20)
 
-// A Client asks the listed registries. It is safe for concurrent use.
+// A Client asks the listed registries. It asks each question once, so make one for each run. It is safe for concurrent use.
 type Client struct {
 	hosts   Hosts
 	timeout time.Duration
 	// unresponsive holds the error of each host that timed out, so that only one image waits for it.
 	unresponsive sync.Map
+	// origins and histories hold the answers by image, as functions that [remember] makes.
+	origins, histories sync.Map
 }
 
 // New returns a client that contacts only hosts.
@@ -46,6 +48,12 @@ func New(hosts Hosts) *Client { return &Client{hosts: hosts, timeout: defaultTim
 
 // Lists reports whether an image's registry may be asked.
 func (c *Client) Lists(image string) bool { return c.hosts.allow(Host(image)) }
+
+// remember returns what ask answered the first time that it was called for an image.
+func remember[T any](answers *sync.Map, image string, ask func() (T, error)) (T, error) {
+	answer, _ := answers.LoadOrStore(image, sync.OnceValues(ask))
+	return answer.(func() (T, error))()
+}
 
 // ask runs requests about one image within the time limit, and puts their error in plain words.
 func (c *Client) ask(ctx context.Context, image string, requests func(context.Context, name.Reference) error) error {

@@ -102,7 +102,7 @@ func TestReadsOriginsFromARealRegistry(t *testing.T) {
 	if _, err := client.Origins(t.Context(), host+"/example/ledger:gone"); err == nil || !strings.Contains(err.Error(), "does not have it") {
 		t.Errorf("a missing tag: %v", err)
 	}
-	if _, err := client.History(t.Context(), host+"/example/ledger:labels", september); !errors.Is(err, ErrNoHistory) {
+	if _, err := client.History(t.Context(), host+"/example/ledger:labels"); !errors.Is(err, ErrNoHistory) {
 		t.Errorf("the history of a registry that is not Quay: %v", err)
 	}
 }
@@ -110,18 +110,20 @@ func TestReadsOriginsFromARealRegistry(t *testing.T) {
 func TestHistoryTellsWhatATagWas(t *testing.T) {
 	quay := fakequay.New(t)
 	hour := func(n int) time.Time { return september.Add(time.Duration(n) * time.Hour) }
-	for n := range 350 {
+	for n := range 1200 {
 		quay.Move("example/ledger:v1", hour(n), digest(n))
 	}
-	history, err := New(Hosts{quay.Host}).History(t.Context(), quay.Host+"/example/ledger:v1", hour(200))
+	client := New(Hosts{quay.Host})
+	_, _ = client.History(t.Context(), quay.Host+"/example/ledger:v1")
+	history, err := client.History(t.Context(), quay.Host+"/example/ledger:v1")
 	if err != nil {
 		t.Fatal(err)
 	}
-	if pages := quay.Requests.Load(); pages != 2 {
-		t.Errorf("read %d pages, want the 2 that reach back far enough", pages)
+	if pages := quay.Requests.Load(); pages != maxPages {
+		t.Errorf("two questions read %d pages, want %d", pages, maxPages)
 	}
 	for at, want := range map[time.Time]string{
-		hour(200): digest(200), hour(201).Add(-time.Second): digest(200), hour(9000): digest(349), hour(-1): "",
+		hour(200): digest(200), hour(201).Add(-time.Second): digest(200), hour(9000): digest(1199), hour(199): "",
 	} {
 		if got, _ := history.At(at); got.Digest != want {
 			t.Errorf("at %s: got %q, want %q", at, got.Digest, want)
@@ -147,7 +149,7 @@ func TestContactsOnlyListedHosts(t *testing.T) {
 		if _, ok := errors.AsType[*UnlistedError](err); !ok {
 			t.Errorf("origins from %s: %v", host, err)
 		}
-		if _, err := client.History(t.Context(), host+"/example/ledger:v1", september); err == nil {
+		if _, err := client.History(t.Context(), host+"/example/ledger:v1"); err == nil {
 			t.Errorf("history from %s: no error", host)
 		}
 	}
@@ -185,7 +187,7 @@ func TestRefusesAnEndlessAnswer(t *testing.T) {
 	if _, err := client.Origins(t.Context(), host+"/example/ledger:v1"); !errors.Is(err, errTooLarge) {
 		t.Errorf("origins: %v", err)
 	}
-	if _, err := client.History(t.Context(), host+"/example/ledger:v1", september); !errors.Is(err, errTooLarge) {
+	if _, err := client.History(t.Context(), host+"/example/ledger:v1"); !errors.Is(err, errTooLarge) {
 		t.Errorf("history: %v", err)
 	}
 }
@@ -199,7 +201,7 @@ func TestWaitsForASilentHostOnlyOnce(t *testing.T) {
 	client := New(Hosts{host})
 	client.timeout = 50 * time.Millisecond
 	for _, name := range []string{"first", "second"} {
-		_, err := client.History(t.Context(), host+"/example/"+name+":v1", september)
+		_, err := client.History(t.Context(), host+"/example/"+name+":v1")
 		if err == nil || !strings.Contains(err.Error(), "did not answer") {
 			t.Errorf("%s: %v", name, err)
 		}
