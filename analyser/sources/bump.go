@@ -39,7 +39,6 @@ func (f *Finder) bumpInterval(pin gitops.PinChange, offline bool) *interval {
 	}
 	v := &interval{subject: cmp.Or(pin.Component, "an image"), pin: pin.After, components: []string{pin.Component}}
 	if pin.Kind == gitops.KindImage {
-		v.isImage = true
 		v.findEnds = func(ctx context.Context) (ends, error) { return f.imageEnds(ctx, pin.Before, pin.After, offline) }
 		return v
 	}
@@ -67,13 +66,13 @@ func refSide(ref string) side { return side{"the ref " + ref, []string{ref}} }
 
 // imageSide returns the side of an image, given the image on the other side.
 func imageSide(image, other string) side {
-	_, tag, digest := splitImage(image)
+	_, tag, digest := gitops.SplitImage(image)
 	s := side{version: "the tag " + tag}
 	if digest != "" {
 		s.version = fmt.Sprintf("the digest %.19s", digest)
 	}
 	// If only the digest changed, the tag says nothing.
-	if _, otherTag, _ := splitImage(other); tag != otherTag {
+	if _, otherTag, _ := gitops.SplitImage(other); tag != otherTag {
 		s.revisions = revisionsIn(tag)
 	}
 	return s

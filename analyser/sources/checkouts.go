@@ -34,9 +34,10 @@ func (s *search) addCheckouts() {
 			Private: s.logsArePrivate(),
 		})
 		s.intervals = append(s.intervals, &interval{
-			suspect:  suspect,
-			subject:  name,
-			findEnds: func(ctx context.Context) (ends, error) { return s.checkoutEnds(ctx, before, after) },
+			suspect:    suspect,
+			subject:    name,
+			isCheckout: true,
+			findEnds:   func(ctx context.Context) (ends, error) { return s.checkoutEnds(ctx, before, after) },
 		})
 	}
 }

@@ -33,8 +33,9 @@ type interval struct {
 	subject string
 	// pin is the new value of the pin that brings it, if one does.
 	pin string
-	// isImage says that its commits reach the job as an image, and components name what they went into.
-	isImage    bool
+	// isCheckout says that the job clones the repository, and does not just deploy what it builds.
+	isCheckout bool
+	// components name the images and charts that its commits went into.
 	components []string
 	// findEnds returns its first and last commit.
 	findEnds func(context.Context) (ends, error)

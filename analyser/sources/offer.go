@@ -81,7 +81,7 @@ func (f *Finder) OfferEntries(ctx context.Context, repositories []string, images
 func commitsByImage(images []gitops.Image) map[string]string {
 	commits := map[string]string{}
 	for _, image := range images {
-		name, tag, _ := splitImage(image.Reference)
+		name, tag, _ := gitops.SplitImage(image.Reference)
 		for _, revision := range revisionsIn(tag) {
 			// Digits alone are more likely a date or a build's number.
 			isCommit := commitInTag.MatchString(revision) && strings.ContainsAny(revision, "abcdef")

@@ -25,7 +25,7 @@ type Entry struct {
 
 // builds reports whether the entry lists an image, whatever its tag.
 func (e Entry) builds(image string) bool {
-	name, _, _ := splitImage(image)
+	name, _, _ := gitops.SplitImage(image)
 	return slices.ContainsFunc(e.Images, func(pattern string) bool {
 		return matches(strings.ToLower(pattern), strings.ToLower(name))
 	})

@@ -11,15 +11,6 @@ import (
 	"github.com/ci-analyser/ci-analyser/gitops"
 )
 
-// splitImage takes a reference apart. Any part may be empty.
-func splitImage(reference string) (name, tag, digest string) {
-	name, digest, _ = strings.Cut(reference, "@")
-	if colon := strings.LastIndex(name, ":"); colon > strings.LastIndex(name, "/") {
-		return name[:colon], name[colon+1:], digest
-	}
-	return name, "", digest
-}
-
 // commitInTag matches a part of a tag that may be a commit. `git describe` puts a g before it.
 var commitInTag = regexp.MustCompile(`^g?([0-9a-f]{7,64})$`)
 

@@ -53,7 +53,7 @@ func (s *search) tagsToAsk() []*tag {
 	var tags []*tag
 	byReference := map[string]*tag{}
 	for _, image := range s.Images {
-		_, tagName, digest := splitImage(image.Reference)
+		_, tagName, digest := gitops.SplitImage(image.Reference)
 		if tagName == "" || digest != "" || !s.Registry.Lists(image.Reference) {
 			continue
 		}
@@ -169,7 +169,6 @@ func (s *search) addMovedTag(t *tag, before, after registry.Period) {
 	s.intervals = append(s.intervals, &interval{
 		suspect:    suspect,
 		subject:    component,
-		isImage:    true,
 		components: []string{component},
 		findEnds:   func(ctx context.Context) (ends, error) { return s.imageEnds(ctx, oldImage, newImage, s.offline) },
 	})
