@@ -167,7 +167,7 @@ func (state) answerAnalyse(c *command) step {
 // answerRecheck only reports. What follows from the evidence is done by reconcileRevert, in the same round.
 func (s state) answerRecheck(c *command) step {
 	p := c.pull
-	if reason, found := s.withdrawReason(p); found {
+	if reason, found := s.findWithdrawReason(p); found {
 		return c.reply("Checked again, and this revert no longer stands. %s", reason.text)
 	}
 	switch {

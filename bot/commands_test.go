@@ -151,7 +151,7 @@ func TestRevertOfAMergedPullRequest(t *testing.T) {
 	w.github.Say(501, approver, "/ci-analyser revert —whole")
 	w.run()
 	w.said(501, "Opened #900.")
-	holds(t, w.file(first, fx.HighAvailability.File), "SingleReplica")
+	holds(t, w.file(fx.HighAvailability.File), "SingleReplica")
 	holds(t, w.pull(first).Body, "all of #501", approver)
 
 	w.github.Writes()
@@ -173,7 +173,7 @@ func TestRevertOfARebasedPullRequestTakesAllItsCommits(t *testing.T) {
 	w.github.Add(fakegithub.Pull{Number: 7, Author: "a-person", MergeCommit: w.Git("rev-parse", "HEAD"), Subjects: subjects})
 	w.github.Say(7, approver, "/ci-analyser revert")
 	w.run()
-	holds(t, w.file(first, fx.BumpLedger.File)+w.file(first, fx.BumpOperator.File), "1.14.0", "v0.1.60")
+	holds(t, w.file(fx.BumpLedger.File)+w.file(fx.BumpOperator.File), "1.14.0", "v0.1.60")
 }
 
 func TestRebaseAndWholeRebuildAnOpenRevert(t *testing.T) {
@@ -191,7 +191,7 @@ func TestRebaseAndWholeRebuildAnOpenRevert(t *testing.T) {
 	w.github.Say(first, approver, "/ci-analyser rebase\n/ci-analyser revert --whole")
 	w.expect("PUSH", "comments", "PUSH", "PATCH /pulls", "comments")
 	holds(t, w.pull(first).Title, "FLEET-12: Revert #502")
-	holds(t, w.file(first, fx.HighAvailability.File)+w.file(first, fx.BumpOperator.File), "SingleReplica", "v0.1.61")
+	holds(t, w.file(fx.HighAvailability.File)+w.file(fx.BumpOperator.File), "SingleReplica", "v0.1.61")
 }
 
 func TestDismissAndProposeAgain(t *testing.T) {
@@ -221,9 +221,10 @@ func TestDismissAndProposeAgain(t *testing.T) {
 		t.Fatal(err)
 	}
 	history, err := (&bot.Bot{GitHub: client}).History(t.Context(), time.Time{})
-	if err != nil || len(history) != 2 || history[0].State != "dismissed" || history[1].State != "open" {
-		t.Errorf("the history is %+v, %v", history, err)
+	if err != nil || len(history) != 2 {
+		t.Fatalf("the history is %+v, %v", history, err)
 	}
+	holds(t, history[0].State+", "+history[1].State, "dismissed, open")
 }
 
 func TestUntrustedTextStaysText(t *testing.T) {

@@ -30,7 +30,7 @@ func lifeOfADraft(t *testing.T, run func(*world)) *world {
 	w.land(fx.BumpLedger)
 	w.Nights(fx.Unhealthy)
 	run(w)
-	holds(t, w.file(first, fx.BumpLedger.File), "1.15.0")
+	holds(t, w.file(fx.BumpLedger.File), "1.15.0")
 
 	pass := w.test(first, fx.Healthy)
 	run(w)
@@ -41,7 +41,9 @@ func lifeOfADraft(t *testing.T, run func(*world)) *world {
 	w.Nights(fx.Healthy)
 	run(w)
 	w.said(first, "Withdrawn.")
-	if p := w.pull(first); p.Open || p.Draft || len(p.Labels) != 1 || len(p.Reviewers) != 3 {
+	p := w.pull(first)
+	isTriaged := len(p.Labels) == 1 && len(p.Reviewers) == 3
+	if p.Open || p.Draft || !isTriaged {
 		t.Errorf("the story ends with %+v", p)
 	}
 	return w

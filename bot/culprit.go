@@ -49,7 +49,7 @@ func (o *observer) observeCulprits(ctx context.Context) {
 	if !o.OpenReverts {
 		return
 	}
-	for _, in := range o.s.incidents {
+	for _, in := range o.state.incidents {
 		if blamesWithoutPin(in.Analysis) && !in.known {
 			if err := o.observeNewCulprit(ctx, in); err != nil {
 				o.noteProblem(fmt.Errorf("reading the pull request of %s: %w", in.Suspects[0].Name(), err))
@@ -70,7 +70,7 @@ func (o *observer) observeCulprits(ctx context.Context) {
 }
 
 func (o *observer) hasCulprit(commit string) bool {
-	return slices.ContainsFunc(o.s.culprits, func(c *culprit) bool { return c.change.ID == commit })
+	return slices.ContainsFunc(o.state.culprits, func(c *culprit) bool { return c.change.ID == commit })
 }
 
 func (o *observer) observeNewCulprit(ctx context.Context, in *incident) error {
@@ -93,7 +93,7 @@ func (o *observer) observeNewCulprit(ctx context.Context, in *incident) error {
 	if err := o.inspect(ctx, p); err != nil {
 		return err
 	}
-	o.s.culprits = append(o.s.culprits, &culprit{pull: p, change: suspect.Commit(), analysis: in.Analysis, fromDumps: len(o.task.Evidence) > 0})
+	o.state.culprits = append(o.state.culprits, &culprit{pull: p, change: suspect.Commit(), analysis: in.Analysis, fromDumps: len(o.task.Evidence) > 0})
 	return nil
 }
 
@@ -119,7 +119,7 @@ func (o *observer) observeEarlierCulprit(ctx context.Context, number int, m mark
 		return err
 	}
 	change, _ := o.changeOnBranch(newest(m.Commits))
-	o.s.culprits = append(o.s.culprits, &culprit{pull: p, change: change, analysis: a.public, known: a.known, fromDumps: m.Strong})
+	o.state.culprits = append(o.state.culprits, &culprit{pull: p, change: change, analysis: a.public, known: a.known, fromDumps: m.Strong})
 	return nil
 }
 
@@ -131,7 +131,7 @@ func (s state) commentOnCulprit(c *culprit) []step {
 	m.Says = says
 	m.setFailure(c.analysis)
 	if says == saysCulprit {
-		m.Cited = failedBuilds(c.analysis)
+		m.Cited = incidentBuilds(c.analysis)
 	}
 	earlier, commented := c.pull.comments[m.Key]
 	switch {

@@ -28,7 +28,7 @@ func (s state) startExperiment(in *incident) []step {
 	if len(in.groups) < 2 || in.experiment != nil || s.openPullFor(in.Analysis) != nil {
 		return nil
 	}
-	m := marker{Kind: experimentDescription, Cited: failedBuilds(in.Analysis)}
+	m := marker{Kind: experimentDescription, Cited: incidentBuilds(in.Analysis)}
 	m.setFailure(in.Analysis)
 	m.Presubmit = in.Job.Presubmit
 	m.Probes = []probe{{}}

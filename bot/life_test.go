@@ -41,7 +41,7 @@ func TestEachIdentityOpensTheRevert(t *testing.T) {
 		if p.Draft || p.Title != "NO-JIRA: Revert the hypershift-operator image of #501" || p.Author != identity.Login {
 			t.Errorf("%s opened %+v", identity.Login, p)
 		}
-		holds(t, w.file(first, fx.BumpOperator.File), "v0.1.60")
+		holds(t, w.file(fx.BumpOperator.File), "v0.1.60")
 		if !identity.App {
 			w.said(first, "\n/hold\n") // it may not label
 		} else if want := []string{"example-reviewer", "Example-Approver", "the-author"}; !cmp.Equal(p.Reviewers, want) {
@@ -108,7 +108,7 @@ func TestOneCommentCitesEveryJobAndTheBranchFollowsTheTip(t *testing.T) {
 
 	w.land(nextLine)
 	w.expect("PUSH")
-	holds(t, w.file(first, fx.BumpOperator.File), "v0.1.60", "debug")
+	holds(t, w.file(fx.BumpOperator.File), "v0.1.60", "debug")
 
 	w.github.CommitTo(w.pull(first))
 	w.land(nextLine.Undone())

@@ -53,7 +53,7 @@ type observer struct {
 	inspected map[int]bool
 	// revised holds each incident's analysis with the bot's trials, by build location.
 	revised map[string]*analysis
-	s       state
+	state   state
 }
 
 func (b *Bot) newObserver(ctx context.Context, task Task) (*observer, error) {
@@ -103,9 +103,9 @@ func (o *observer) isBot(login string) bool {
 // observe returns the state for a round. What cannot be read in full is left out of it.
 func (o *observer) observe(ctx context.Context) (state, error) {
 	o.rounds++
-	o.s = state{Settings: o.Settings, now: o.task.Now}
+	o.state = state{Settings: o.Settings, now: o.task.Now}
 	if o.Fork != "" {
-		o.s.Fork = o.branchRepository
+		o.state.Fork = o.branchRepository
 	}
 	if err := o.listPulls(ctx, o.task.Now.Add(-followUp)); err != nil {
 		return state{}, fmt.Errorf("listing pull requests: %w", err)
@@ -113,7 +113,7 @@ func (o *observer) observe(ctx context.Context) (state, error) {
 	if err := o.listComments(ctx); err != nil {
 		return state{}, fmt.Errorf("listing comments: %w", err)
 	}
-	o.s.spentToday = o.spentToday()
+	o.state.spentToday = o.spentToday()
 	o.observeCommands(ctx)
 	o.observeOwnPulls(ctx)
 	o.observeIncidents(ctx)
@@ -122,9 +122,9 @@ func (o *observer) observe(ctx context.Context) (state, error) {
 		o.observeRedPulls(ctx)
 	}
 	if o.repo != nil {
-		o.s.origin = analyser.Origin{Name: o.GitHub.Name(), URL: o.repo.URL, Branch: o.repo.Branch(), Tip: o.repo.Tip()}
+		o.state.origin = analyser.Origin{Name: o.GitHub.Name(), URL: o.repo.URL, Branch: o.repo.Branch(), Tip: o.repo.Tip()}
 	}
-	return o.s, ctx.Err()
+	return o.state, ctx.Err()
 }
 
 // listPulls reads the open pull requests, and those closed since a time.

@@ -86,8 +86,8 @@ func (o *observer) observeCommand(ctx context.Context, number int, c *command) e
 	}
 	if !isMaintainer {
 		if why := o.whyNotAnswered(number, c); why != "" {
-			if !slices.Contains(o.s.ignored, why) {
-				o.s.ignored = append(o.s.ignored, why)
+			if !slices.Contains(o.state.ignored, why) {
+				o.state.ignored = append(o.state.ignored, why)
 			}
 			return nil
 		}
@@ -103,7 +103,7 @@ func (o *observer) observeCommand(ctx context.Context, number int, c *command) e
 			return fmt.Errorf("preparing %s for pull request %d: %w", c.name, number, err)
 		}
 	}
-	o.s.commands = append(o.s.commands, c)
+	o.state.commands = append(o.state.commands, c)
 	return nil
 }
 
@@ -154,7 +154,7 @@ func (o *observer) whyNotAnswered(number int, c *command) string {
 			repliedTo = append(repliedTo, m.RequestedBy)
 		}
 	}
-	for _, other := range o.s.commands {
+	for _, other := range o.state.commands {
 		if other.byAuthor {
 			repliedTo = append(repliedTo, other.author)
 		}
@@ -200,7 +200,7 @@ func (o *observer) targetsOfAnalyse(ctx context.Context, c *command) ([]string, 
 	if words := strings.Fields(c.rest); len(words) > 0 {
 		return words[:1], nil
 	}
-	targets, err := FailedBuilds(ctx, o.GitHub, c.pull.Head)
+	targets, err := FailedPresubmits(ctx, o.GitHub, c.pull.Head)
 	switch {
 	case len(targets) == 0:
 		c.remarks = append(c.remarks, report.Say("No Prow job has failed on this pull request's head."))

@@ -18,7 +18,7 @@ func (o *observer) observeIncidents(ctx context.Context) {
 			o.noteProblem(fmt.Errorf("looking for pull requests about %s: %w", given.Build.Job, err))
 			continue
 		}
-		o.s.incidents = append(o.s.incidents, in)
+		o.state.incidents = append(o.state.incidents, in)
 	}
 }
 
@@ -48,7 +48,7 @@ func (o *observer) observeIncident(ctx context.Context, given *analyser.Analysis
 // mayBisect reports whether the settings and the evidence allow a new experiment for an incident.
 func (o *observer) mayBisect(in *incident) bool {
 	allowed := o.Experiments > 0 && in.Job.Presubmit != "" && !in.known
-	needed := len(in.Tied) > 1 && in.experiment == nil && o.s.openPullFor(in.Analysis) == nil
+	needed := len(in.Tied) > 1 && in.experiment == nil && o.state.openPullFor(in.Analysis) == nil
 	return allowed && needed && isComplete(in.Analysis)
 }
 

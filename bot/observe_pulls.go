@@ -21,14 +21,14 @@ func (o *observer) observeOwnPulls(ctx context.Context) {
 		if err := o.inspect(ctx, p); err != nil {
 			o.noteProblem(err)
 		} else if p.isOwn() {
-			o.s.pulls = append(o.s.pulls, p)
+			o.state.pulls = append(o.state.pulls, p)
 		}
 	}
 }
 
 // taskCovers reports whether the task extends to one of the bot's pull requests.
 func (o *observer) taskCovers(p *pull) bool {
-	if o.task.Sweep || slices.ContainsFunc(o.s.commands, func(c *command) bool { return c.pull == p }) {
+	if o.task.Sweep || slices.ContainsFunc(o.state.commands, func(c *command) bool { return c.pull == p }) {
 		return true
 	}
 	return slices.ContainsFunc(o.task.Incidents, func(a *analyser.Analysis) bool {
@@ -109,7 +109,7 @@ func (o *observer) inspectRevert(ctx context.Context, p *pull) error {
 		p.mergePosition = o.mainline.Position(p.MergeCommit)
 		p.putBack, err = o.findPutBack(ctx, p)
 	}
-	needsAnalysis := !p.offBranch && !(p.Merged && p.hasComment(outcomeKey))
+	needsAnalysis := !p.offBranch && !p.hasComment(outcomeKey)
 	if err == nil && needsAnalysis {
 		if err := o.analyseRevert(ctx, p); err != nil {
 			o.noteProblem(fmt.Errorf("reading the builds behind pull request %d: %w", p.Number, err))

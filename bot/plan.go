@@ -31,7 +31,7 @@ func plan(s state, progress runProgress) []step {
 		}
 	}
 	for _, in := range s.incidents {
-		round.add(failedBuilds(in.Analysis), s.startExperiment(in)...)
+		round.add(incidentBuilds(in.Analysis), s.startExperiment(in)...)
 	}
 	for _, c := range s.culprits {
 		round.add([]string{c.change.ID}, s.commentOnCulprit(c)...)
@@ -73,5 +73,5 @@ func (p *pull) subjects() []string {
 // revertSubjects returns what a new revert acts on. That includes the incident's
 // builds, so that no second draft or experiment is opened in the same round.
 func (in *incident) revertSubjects() []string {
-	return append(failedBuilds(in.Analysis), in.target.change.ID)
+	return append(incidentBuilds(in.Analysis), in.target.change.ID)
 }

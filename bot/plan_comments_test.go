@@ -60,7 +60,7 @@ func TestPlanCommentsOnACulprit(t *testing.T) {
 			c := &culprit{pull: s.pull, change: s.pull.change, analysis: s.a}
 			s.state = state{Settings: s.Settings, culprits: []*culprit{c}}
 			if earlier != "" {
-				m := marker{Cited: failedBuilds(s.a)}
+				m := marker{Cited: incidentBuilds(s.a)}
 				m.Says = earlier
 				s.pull.comments[culpritKey(c.change.ID)] = ownComment{marker: m}
 			}
@@ -88,7 +88,7 @@ func TestPlanCommentsOnACulprit(t *testing.T) {
 func TestPlanCommentsOnPresubmits(t *testing.T) {
 	red := func(earlier string, explained bool) func(*situation) {
 		return func(s *situation) {
-			p := &redPull{pull: s.pull, failedBuilds: []string{"2"}}
+			p := &redPull{pull: s.pull, buildIDs: []string{"2"}}
 			s.redPulls = []*redPull{p}
 			if explained {
 				s.a.Presubmit = &verdict.PresubmitCause{Cause: verdict.CauseFlake, Summary: "A flake."}

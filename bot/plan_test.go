@@ -51,7 +51,7 @@ func newSituation(t *testing.T) *situation {
 	target := targetOf(a)
 	s.pull = &pull{
 		Pull:     github.Pull{Number: 900, URL: "https://github.example.com/pull/900", Title: "Revert the images of #501", Open: true, Head: "head", Created: s.now},
-		marker:   marker{Kind: revertDescription, Commits: target.commits, Cited: failedBuilds(a), Strong: true},
+		marker:   marker{Kind: revertDescription, Commits: target.commits, Cited: incidentBuilds(a), Strong: true},
 		comments: map[string]ownComment{},
 		analysis: a, change: target.change, revert: target.revert,
 		head: gitops.Head{ID: "head", Base: s.origin.Tip},
@@ -173,6 +173,10 @@ func TestPlanProposes(t *testing.T) {
 			s.incident.target.fixes = []int{802}
 			s.incident.target.author = "ada"
 		}, want: opens, says: says("#802 is open and edits the same pin", "@ada wrote")},
+		"citing an experiment's runs": {given: func(s *situation) {
+			s.withoutPull()
+			s.a.History.Trials = []verdict.TrialRun{{BuildRef: verdict.BuildRef{ID: "82", Outcome: verdict.SameFailure}}}
+		}, want: opens, says: says("With nothing reverted, build 82 failed alike")},
 		"nothing if that is turned off":   {given: func(s *situation) { s.withoutPull(); s.OpenReverts = false }},
 		"nothing for a known failure":     {given: func(s *situation) { s.withoutPull(); s.incident.known = true }},
 		"no second draft for an incident": {given: func(s *situation) { s.asDraft(); s.incident.target.attempts = nil }},

@@ -150,18 +150,18 @@ func (p *pull) recordTrial(m *marker) {
 func trialList(a *analyser.Analysis) report.Document {
 	var lines []report.Line
 	for _, t := range a.History.Trials {
-		tree := report.Say("nothing")
+		reverted := "nothing"
 		if len(t.Reverts) > 0 {
-			tree = report.Say("%s", gitops.Short(newest(t.Reverts)))
+			reverted = gitops.Short(newest(t.Reverts))
 			if suspect := suspectWith(a, newest(t.Reverts)); suspect != nil {
-				tree = report.Say("%s", suspect.Name())
+				reverted = suspect.Name()
 			}
 		}
 		switch t.Outcome {
 		case verdict.PassedTest:
-			lines = append(lines, report.Say("With %s reverted, build %s got through what was failing.", tree, report.Link(t.ID, t.URL)))
+			lines = append(lines, report.Say("With %s reverted, build %s got through what was failing.", reverted, report.Link(t.ID, t.URL)))
 		case verdict.SameFailure:
-			lines = append(lines, report.Say("With %s reverted, build %s failed alike.", tree, report.Link(t.ID, t.URL)))
+			lines = append(lines, report.Say("With %s reverted, build %s failed alike.", reverted, report.Link(t.ID, t.URL)))
 		}
 	}
 	return report.Note(lines...)

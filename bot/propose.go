@@ -80,7 +80,7 @@ func (s state) openRevert(m marker, target *revertTarget, a *analyser.Analysis) 
 	}
 	if a != nil {
 		m.setFailure(a)
-		m.Cited = failedBuilds(a)
+		m.Cited = incidentBuilds(a)
 	}
 
 	branch := revertBranch(target.change.ID, len(target.attempts))
@@ -118,6 +118,9 @@ func (s state) revertText(m marker, change gitops.Commit, revert gitops.Revert, 
 		if original := suspectWith(a, m.Original); original != nil {
 			text = report.Note(report.Say("%s put back the version from %s, after that had been reverted.", change.Name(), original.Name())).Then(text)
 		}
+	}
+	if a != nil && slices.ContainsFunc(a.History.Trials, func(t verdict.TrialRun) bool { return len(t.Reverts) == 0 }) {
+		text = text.Then(report.Note(report.Say("An experiment found it."))).Then(trialList(a))
 	}
 	if m.Author != "" && !github.IsRobot(m.Author) {
 		text = text.Then(report.Note(report.Say("%s wrote %s.", report.Mention(m.Author), change.Name())))

@@ -35,7 +35,7 @@ func (s state) reconcileRevert(p *pull) []step {
 		return []step{p.step("record the failure behind", p.editMarker(func(m *marker) { m.setFailure(p.analysis) }))}
 	}
 	// One that stays open despite a reason to withdraw is kept up like any other.
-	if reason, found := s.withdrawReason(p); found {
+	if reason, found := s.findWithdrawReason(p); found {
 		if steps := withdraw(p, reason); len(steps) > 0 || p.offBranch {
 			return steps
 		}
@@ -85,7 +85,7 @@ func citeNewFailures(p *pull) []step {
 		return nil
 	}
 	inComment := p.comments[evidenceKey].Cited
-	uncited := slices.DeleteFunc(failedBuilds(p.analysis), func(id string) bool {
+	uncited := slices.DeleteFunc(incidentBuilds(p.analysis), func(id string) bool {
 		return slices.Contains(p.marker.Cited, id) || slices.Contains(inComment, id)
 	})
 	if len(uncited) == 0 {
@@ -107,7 +107,8 @@ func (s state) needsRebuild(p *pull, newFailure bool) bool {
 	}
 	nothingToLose := !p.hasLabel("lgtm") && p.run.saysNothing()
 	cannotMerge := p.head.Conflicts || p.holdsDropped
-	return cannotMerge || (s.isBehind(p) && newFailure && nothingToLose)
+	isOutOfDate := s.isBehind(p) && newFailure
+	return cannotMerge || (isOutOfDate && nothingToLose)
 }
 
 // isBehind reports whether p's branch is not built on the tip.
@@ -144,7 +145,7 @@ func (s state) reportProgress(p *pull) []step {
 	if isReady && p.marker.Draft && !p.hasComment(readyKey) {
 		m := commentMarker(readyKey)
 		m.Cited = []string{p.run.buildID}
-		text := report.Note(report.Say("This is no longer a draft. %s", a.Summary)).Then(trialList(a))
+		text := report.Note(report.Say("This is no longer a draft."), report.Verdict(a))
 		return []step{p.step("mark as ready", markReady{p.Number, p.Head}, describe, p.comment(m, text))}
 	}
 

@@ -28,14 +28,14 @@ const (
 // A redPull is somebody's open pull request that has failed presubmits, or the bot's comment about earlier ones.
 type redPull struct {
 	*pull
-	// failedBuilds are the ids of the builds that have failed on its head.
-	failedBuilds []string
+	// buildIDs are the ids of the builds that have failed on its head.
+	buildIDs []string
 	// explained are the analyses of those whose cause is known.
 	explained []*analyser.Analysis
 }
 
-// FailedBuilds returns the addresses of the Prow builds that have failed on a commit.
-func FailedBuilds(ctx context.Context, client *github.Client, commit string) ([]string, error) {
+// FailedPresubmits returns the addresses of the Prow builds that have failed on a commit.
+func FailedPresubmits(ctx context.Context, client *github.Client, commit string) ([]string, error) {
 	statuses, err := client.Statuses(ctx, commit)
 	var addresses []string
 	for _, s := range statuses {
@@ -62,7 +62,7 @@ func (o *observer) observeRedPulls(ctx context.Context) {
 	})
 	slices.SortStableFunc(watched, func(a, b *pull) int { return b.Updated.Compare(a.Updated) })
 	for _, p := range watched[:min(len(watched), maxWatchedPulls)] {
-		if len(o.s.redPulls) == maxRedPulls {
+		if len(o.state.redPulls) == maxRedPulls {
 			return
 		}
 		if err := o.observeRedPull(ctx, p); err != nil {
@@ -72,10 +72,10 @@ func (o *observer) observeRedPulls(ctx context.Context) {
 }
 
 func (o *observer) observeRedPull(ctx context.Context, p *pull) error {
-	if slices.ContainsFunc(o.s.commands, func(c *command) bool { return c.pull == p && len(c.reports) > 0 }) {
+	if slices.ContainsFunc(o.state.commands, func(c *command) bool { return c.pull == p && len(c.reports) > 0 }) {
 		return nil // the reply says it all
 	}
-	addresses, err := FailedBuilds(ctx, o.GitHub, p.Head)
+	addresses, err := FailedPresubmits(ctx, o.GitHub, p.Head)
 	if err != nil {
 		return err
 	}
@@ -95,7 +95,7 @@ func (o *observer) observeRedPull(ctx context.Context, p *pull) error {
 	red := &redPull{pull: p}
 	for _, address := range addresses {
 		parsed, _ := prow.ParseAddress(address)
-		red.failedBuilds = append(red.failedBuilds, parsed.ID)
+		red.buildIDs = append(red.buildIDs, parsed.ID)
 	}
 	if red.isUpToDate() {
 		return nil
@@ -109,12 +109,12 @@ func (o *observer) observeRedPull(ctx context.Context, p *pull) error {
 			red.explained = append(red.explained, PointToRevert(a.full.WithoutPrivate(), o.revertSummaries()))
 		}
 	}
-	o.s.redPulls = append(o.s.redPulls, red)
+	o.state.redPulls = append(o.state.redPulls, red)
 	return nil
 }
 
 // says sums up the comment by the builds that it is about.
-func (p *redPull) says() string { return strings.Join(p.failedBuilds, " ") }
+func (p *redPull) says() string { return strings.Join(p.buildIDs, " ") }
 
 // isUpToDate reports whether the bot has already written about just these builds, unasked or in a reply.
 func (p *redPull) isUpToDate() bool {
@@ -122,7 +122,7 @@ func (p *redPull) isUpToDate() bool {
 		return earlier.Says == p.says()
 	}
 	for _, c := range p.comments {
-		if slices.Equal(c.Cited, p.failedBuilds) {
+		if slices.Equal(c.Cited, p.buildIDs) {
 			return true
 		}
 	}

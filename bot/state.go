@@ -137,7 +137,7 @@ func (p *pull) suspectID() string { return cmp.Or(p.marker.Original, newest(p.ma
 
 // isAbout reports whether m cites a build of a's incident.
 func (m marker) isAbout(a *analyser.Analysis) bool {
-	return slices.ContainsFunc(failedBuilds(a), func(id string) bool {
+	return slices.ContainsFunc(incidentBuilds(a), func(id string) bool {
 		return id == m.Build || slices.Contains(m.Cited, id)
 	})
 }
@@ -177,8 +177,8 @@ func newest(commits []string) string { return commits[len(commits)-1] }
 // lastN returns the last n items of a list, or all if it has fewer.
 func lastN[T any](list []T, n int) []T { return list[max(0, len(list)-n):] }
 
-// failedBuilds returns the ids of the builds that belong to a's incident.
-func failedBuilds(a *analyser.Analysis) []string {
+// incidentBuilds returns the ids of the builds that belong to a's incident.
+func incidentBuilds(a *analyser.Analysis) []string {
 	var ids []string
 	for _, failure := range lastN(a.History.Failures, maxCited) {
 		ids = append(ids, failure.ID)

@@ -51,8 +51,8 @@ type withdrawReason struct {
 	text  report.Line
 }
 
-// withdrawReason returns the first reason why p should not merge.
-func (s state) withdrawReason(p *pull) (withdrawReason, bool) {
+// findWithdrawReason returns the first reason why p should not merge.
+func (s state) findWithdrawReason(p *pull) (withdrawReason, bool) {
 	for _, rule := range withdrawalRules {
 		if text := rule.evidence(s, p); text != nil {
 			return withdrawReason{rule.cause, text}, true

@@ -80,13 +80,12 @@ func withRevert(t *testing.T) *world {
 
 func (w *world) gitURL(repository string) string { return w.github.URL + "/" + repository + ".git" }
 
-// land merges a pull request by "the-author", and returns its commit.
-func (w *world) land(edits ...fx.Edit) string {
+// land merges a pull request by "the-author".
+func (w *world) land(edits ...fx.Edit) {
 	commit := w.Land("Change", edits...)
 	w.publish("main")
 	number := 501 + len(slices.DeleteFunc(w.github.Pulls(), func(p fakegithub.Pull) bool { return p.Author != "the-author" }))
 	w.github.Add(fakegithub.Pull{Number: number, Author: "the-author", MergeCommit: commit})
-	return commit
 }
 
 // publish force-pushes a branch of the fleet's clone to GitHub.
@@ -95,15 +94,14 @@ func (w *world) publish(branch string) {
 	w.repository = nil
 }
 
-// propose opens a person's pull request with a number, and returns its head.
-func (w *world) propose(number int, title string, edits ...fx.Edit) string {
+// propose opens a person's pull request with a number.
+func (w *world) propose(number int, title string, edits ...fx.Edit) {
 	branch := fmt.Sprint("change-", number)
 	w.Git("checkout", "--quiet", "-b", branch)
-	head := w.Land(title, edits...)
+	w.Land(title, edits...)
 	w.Git("checkout", "--quiet", "main")
 	w.publish(branch)
 	w.github.Add(fakegithub.Pull{Number: number, Title: title, Author: "a-developer", Branch: branch, Open: true})
-	return head
 }
 
 func (w *world) merge(number int) {
@@ -131,9 +129,9 @@ func (w *world) pull(number int) fakegithub.Pull {
 	return fakegithub.Pull{}
 }
 
-// file returns a file of a pull request's branch.
-func (w *world) file(number int, name string) string {
-	p := w.pull(number)
+// file returns a file of the branch of the bot's first pull request.
+func (w *world) file(name string) string {
+	p := w.pull(first)
 	return w.github.Git(p.Repository, "show", p.Branch+":"+name)
 }
 

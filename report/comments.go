@@ -12,8 +12,11 @@ func CulpritComment(a *analyser.Analysis, trials Document) Document {
 	facts := symptoms(a)
 	facts.add("Do", Say("Fix it, or have an approver comment `/ci-analyser revert --whole` here, and the bot opens the revert."))
 	d.add("", Say("%s %s", strong("This pull request very likely broke "+shortJob(a)+"."), sentence(a, a.Summary)), facts)
-	d = d.Then(trials)
-	d.add("Evidence for and against", evidence(a, a.Suspects[0], map[link.Quote]bool{})...)
+	if culprit := a.Suspects[0]; culprit.Proof != "" {
+		d = d.Then(trials)
+	} else {
+		d.add("Evidence for and against", evidence(a, culprit, map[link.Quote]bool{})...)
+	}
 	d.add("", failedBuilds(a, a.History.Failures))
 	d.addFolded(explanationTitle, explanation(a.Explanation)...)
 	d.add("", Say("The bot edits this comment if its verdict changes."))
@@ -31,3 +34,6 @@ func PresubmitComment(analyses []*analyser.Analysis) Document {
 	d.add("", Say("The bot edits this comment as the results change, and never retests. For the whole report, comment `/ci-analyser analyse`."))
 	return d
 }
+
+// Verdict returns an analysis's summary, with its builds and changes linked.
+func Verdict(a *analyser.Analysis) Line { return sentence(a, a.Summary) }

@@ -155,7 +155,7 @@ func (a *app) failedBuildsOf(ctx context.Context, address github.PullAddress) ([
 	if err != nil {
 		return nil, fmt.Errorf("reading pull request %d of %s: %w", address.Number, client.Name(), err)
 	}
-	return bot.FailedBuilds(ctx, client, pull.Head)
+	return bot.FailedPresubmits(ctx, client, pull.Head)
 }
 
 // pullAnalyses are those of a pull request's failed jobs.

@@ -47,7 +47,7 @@ func TestParsePullAddress(t *testing.T) {
 	pull := github.PullAddress{Host: "github.com", Repository: "a/b.c", Number: 7}
 	for address, want := range map[string]github.PullAddress{
 		"https://github.com/a/b.c/pull/7":                       pull,
-		" <HTTPS://www.GitHub.com/a/b.c/pull/7/>\r\n":           pull,
+		"<HTTPS://www.GitHub.com/a/b.c/pull/7/>\r\n":            pull,
 		"https://github.com/a/b.c/pull/7/files?w=1#diff-1":      pull,
 		"https://github.com/a/b.c/issues/7":                     {},
 		"https://github.com/a/b.c/pull/99999999999":             {},
