@@ -34,6 +34,7 @@ func TestWhenAFailureLinksAVersion(t *testing.T) {
 		{providerKind, "example/dns", "Error: updating zone: StatusCode: 400, api error InvalidParameter\n  with dns_zone.main,", link.None},
 		{providerKind, "example/dns", "Error: waiting for zone to be created\n  with dns_zone.main,", link.None},
 		{providerKind, "example/dns", "Error: No valid credentials found\n  with provider[\"registry.example.com/example/dns\"],", link.None},
+		{providerKind, "example/dns", `Error: Unsupported argument "credentials" with provider["registry.example.com/example/dns"],`, link.Weak},
 		{python, "typing-extensions", "ImportError: cannot import name 'Self' from 'typing_extensions'", link.Strong},
 		{python, "requests", "requests 3.0.1 requires a newer interpreter", link.Strong},
 		{python, "requests", "AttributeError: module 'requests' has no attribute 'get'", link.Weak},

@@ -26,13 +26,15 @@ func versionReasons(moved versions.Difference, f failure.Failure, clues []link.Q
 		return nil
 	}
 	v := moved.After
-	what := fmt.Sprintf("the %s %s, which moved from %s to %s.", v.Kind, v.Name, moved.Before.Version, v.Version)
 	if v.Kind == providerKind && isCloudRefusal(f) {
 		return nil
 	}
+	what := fmt.Sprintf("the %s %s, which moved from %s to %s.", v.Kind, v.Name, moved.Before.Version, v.Version)
 	var best link.Reason
 	for _, clue := range clues {
-		if strength := mentionOf(v, clue.Text); strength > best.Link {
+		// Terraform adds the provider's name to any error of its own, which says less than the error naming it.
+		message := providerInError.ReplaceAllString(clue.Text, "")
+		if strength := mentionOf(v, message); strength > best.Link {
 			best = link.Reason{Rule: "names-version", Link: strength, Text: "The failure names " + what, Log: clue}
 		}
 	}
@@ -78,6 +80,7 @@ func mentionOf(v versions.Version, line string) link.Strength {
 // A mention is a name in a line, with the text on both sides of it, all in lower case.
 type mention struct{ before, name, after string }
 
+// strength returns how surely the mention is of v, and not of a word that is spelt alike.
 func (m mention) strength(v versions.Version) link.Strength {
 	previous, next := m.before[max(0, len(m.before)-1):], m.after[:min(1, len(m.after))]
 	namesVersion := holdsVersion(m.before+" "+m.after, strings.ToLower(v.Version))
@@ -101,7 +104,7 @@ func (m mention) strength(v versions.Version) link.Strength {
 		return link.None
 	}
 	// The name may be a word of English, such as "requests", so it must be used as a name.
-	isQuoted := previous != "" && strings.Contains("'\"`", previous)
+	isQuoted := strings.ContainsAny(previous, "'\"`")
 	isModule := strings.HasPrefix(m.after, ".") && inStack
 	isProgram := v.Kind == toolKind || startsLine && next == ":"
 	if isQuoted || isModule || isProgram {
@@ -124,7 +127,7 @@ func holdsVersion(text, version string) bool {
 //	Error: creating EC2 NAT Gateway: operation error EC2: CreateNatGateway, https response error StatusCode: 400
 //	Error: googleapi: Error 403: Quota 'CPUS' exceeded
 var cloudRefusal = regexp.MustCompile(`(?i)\bapi error |operation error |status ?code[:=] ?[45]\d\d|unexpected status [45]\d\d|request ?id[:=]|googleapi: error` +
-	`|\bwaiting for |timeout|timed out|deadline exceeded|credential|unauthorized|forbidden|access ?denied|already exists`)
+	`|\bwaiting for |timed out|deadline exceeded|(?:valid|expired|cached) credential|unauthorized|forbidden|access ?denied|already exists`)
 
 // isCloudRefusal reports whether a failure's best line is a refusal by the service behind a provider.
 func isCloudRefusal(f failure.Failure) bool {
@@ -147,10 +150,10 @@ var providerInError = regexp.MustCompile(`\bwith (?:\S+\.)?provider\["[^"]*/([\w
 // errorOfProvider returns the first key line that Terraform attributes to a provider, such as "hashicorp/aws".
 func errorOfProvider(provider string, f failure.Failure) (failure.Line, bool) {
 	for _, line := range ownErrors(f) {
-		text := strings.Join(append([]string{line.Text}, line.Context...), "\n")
 		if cloudRefusal.MatchString(line.Text) {
 			continue
 		}
+		text := strings.Join(append([]string{line.Text}, line.Context...), "\n")
 		for _, match := range providerInError.FindAllStringSubmatch(text, -1) {
 			if strings.EqualFold(match[1]+match[2]+match[3], path.Base(provider)) {
 				return line, true
