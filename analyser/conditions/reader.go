@@ -65,8 +65,8 @@ func (r *Reader) Close() (timelines []Timeline, truncated bool) {
 func (r *Reader) record(c dialect.Condition) {
 	t := r.timelineOf(c)
 	t.Created = cmp.Or(t.Created, c.Created)
-	if c.Release.Image != "" && (c.Type == "Progressing" || t.Release.Image == "") {
-		t.Release = Release(c.Release)
+	if c.Release != nil && (c.Type == "Progressing" || t.Release.Image == "") {
+		t.Release = Release(*c.Release)
 	}
 	o := Observation{
 		Type: c.Type, Status: c.Status, Reason: c.Reason, Message: c.Message, Path: r.path, Line: c.Line,

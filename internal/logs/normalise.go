@@ -83,25 +83,25 @@ func (e *Entry) TimeNear(near time.Time) time.Time {
 // cutPrefix takes one prefix off Message, and off Text too unless a header came first.
 func (e *Entry) cutPrefix() bool {
 	text := lex.SkipSpace(e.Message)
-	if text == "" {
+	if text == "" || strings.IndexByte(`"'}]-+*|<`, text[0]) >= 0 { // no prefix starts so
 		return false
 	}
-	next := *e // what a prefix says counts only if it does come off
-	rest, isCarrier := next.cutCarrier(text)
+	before := *e // what a prefix says counts only if it does come off
+	rest, isCarrier := e.cutCarrier(text)
 	if !isCarrier {
-		next = *e
-		rest = next.cutHeader(text)
+		*e = before
+		rest = e.cutHeader(text)
 	}
 	rest = strings.TrimPrefix(rest, ":")
 	if rest != "" && !lex.IsSpace(rest[0]) {
+		*e = before
 		return false
 	}
-	next.Message = rest[min(1, len(rest)):]
-	if isCarrier && len(e.Text) == len(e.Message) {
-		next.Text = next.Message
-		next.Indent += len(e.Message) - len(text)
+	e.Message = rest[min(1, len(rest)):]
+	if hasNoHeader := len(before.Text) == len(before.Message); isCarrier && hasNoHeader {
+		e.Text = e.Message
+		e.Indent += len(before.Message) - len(text)
 	}
-	*e = next
 	return true
 }
 

@@ -5,7 +5,6 @@ import (
 	"io"
 	"regexp"
 	"strings"
-	"time"
 	"unicode"
 
 	"github.com/charmbracelet/x/ansi"
@@ -68,10 +67,13 @@ var mangledColour = regexp.MustCompile(`(?:\x{FFFD}|\^\[)?\[\d[\d;]*m(?:\d\d?s\]
 // visible returns what a terminal would show of one line. A progress bar writes
 // over itself after each carriage return, so only its last text is left.
 func visible(raw string) string {
-	text := ""
-	for part := range strings.SplitSeq(raw, "\r") {
-		if plain := Plain(part); strings.TrimSpace(plain) != "" {
-			text = plain
+	text := raw
+	if !isPrintable(raw) {
+		text = ""
+		for part := range strings.SplitSeq(raw, "\r") {
+			if plain := Plain(part); strings.TrimSpace(plain) != "" {
+				text = plain
+			}
 		}
 	}
 	// An escape byte that is itself escaped comes off later, with its colour.
@@ -84,12 +86,4 @@ func visible(raw string) string {
 		}
 		return match
 	})
-}
-
-// Peel returns a line's text and time.
-//
-// Deprecated: use [Line.Entry] or [Normalise].
-func Peel(raw []byte) (text string, at time.Time) {
-	e := Normalise(string(raw))
-	return e.Text, e.Time
 }

@@ -43,12 +43,12 @@ func (e *Entry) cutCarrier(text string) (rest string, ok bool) {
 		return e.cutTimeInBracket(text[1:])
 	case lex.HasAnyPrefix(text, "stdout F", "stderr F", "stdout P", "stderr P"): // a container runtime's log file
 		return rest[len(" F"):], true
-	case lex.HasAnyPrefix(text, "#", "Step #"), lex.IsDigit(text[0]) && strings.Contains(word, "."):
+	case lex.HasShape(text, "#9"), strings.HasPrefix(text, "Step #"), lex.IsDigit(text[0]) && strings.Count(word, ".") == 1:
 		return cutMatch(buildStep, text)
 	case isComposeService(word, rest):
 		e.Stream = word
 		return lex.SkipSpace(rest)[1:], true
-	case strings.Count(word, "-") >= 2 && lex.HasShape(word[max(0, len(word)-6):], "-?????"):
+	case lex.HasShape(word[max(0, len(word)-6):], "-?????") && strings.Count(word, "-") >= 2:
 		e.Stream = word
 		return cutMatch(deploymentPod, text)
 	case e.yearless.month != 0 && lex.HasShape(lex.SkipName(lex.SkipSpace(rest)), "[9"):

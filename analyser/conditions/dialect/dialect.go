@@ -34,13 +34,15 @@ type Condition struct {
 	Seen    time.Time      // when it was looked at
 	Waited  *time.Duration // how long a test had been waiting by then, at least
 	Closing bool           // it is from a dump, or from a test that is giving up
+
+	Release            *Release // of a HostedCluster's dump
+	observedGeneration int
 }
 
 // A Resource is whatever the text says about a condition's owner.
 type Resource struct {
 	Kind, Namespace, Name string
 	Created               time.Time
-	Release               Release
 }
 
 // Release is what a HostedCluster's dump says about the release that it runs.

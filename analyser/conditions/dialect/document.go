@@ -172,7 +172,9 @@ func (d *document) finishCondition(depth int) {
 	o := &d.stack[depth]
 	if c, ok := o.condition(); ok && !d.isInSpec(depth) && !d.isExpectation(c, o.record[sinceField] == "<nil>") {
 		c.Resource, c.Line, c.Seen, c.Waited, c.Closing = o.place.Resource, o.place.Line, o.place.Seen, o.place.Waited, o.place.Closing
-		c.Release.ObservedGeneration = o.number(observedGenerationField)
+		if o.has(observedGenerationField) {
+			c.observedGeneration = o.number(observedGenerationField)
+		}
 		d.hold(depth, c)
 	}
 	clear(o.record[typeField : observedGenerationField+1])

@@ -50,10 +50,13 @@ func (f *filter) HandleLine(l logs.Line) bool {
 	return f.parser.wantsNext()
 }
 
-// dependsOnLinesAbove reports whether a cue does: the last poll above a timeout
-// tells the time, and a message or an indented line may be part of a document.
+// dependsOnLinesAbove reports whether a line with a cue does: the last poll above a
+// timeout tells the time, and a message or an indented line may be part of a document.
 func dependsOnLinesAbove(raw string) bool {
-	return strings.Contains(raw, timedOut) || hasWideGap(raw) || lex.ContainsAny(raw, "message", "Message")
+	if lex.ContainsAny(raw, "=== ", ".go:") { // go test indents its own lines
+		return false
+	}
+	return hasWideGap(raw) || lex.ContainsAny(raw, timedOut, "message", "Message")
 }
 
 // flushIfFar ends what the parser was reading, if that is far above the next line to read.

@@ -132,19 +132,16 @@ func (r *record) resource() Resource {
 // fillRelease gives c the release in r, if r has one.
 func (r *record) fillRelease(c *Condition) {
 	if r.has(imageField) {
-		c.Release = Release{
+		c.Release = &Release{
 			Image: r[imageField], ControlPlaneImage: r[controlPlaneImageField], ForceUpgradeTo: r[forceUpgradeField],
 			DesiredImage: r[desiredImageField], DesiredVersion: r[desiredVersionField],
-			Generation: r.number(generationField), ObservedGeneration: c.Release.ObservedGeneration,
+			Generation: r.number(generationField), ObservedGeneration: c.observedGeneration,
 		}
 	}
 }
 
 // number returns a field's value, or 0 if it is no number.
 func (r *record) number(f field) int {
-	if !r.has(f) {
-		return 0
-	}
 	n, _ := strconv.Atoi(r[f])
 	return n
 }

@@ -117,7 +117,11 @@ func (s *stream) readWrapped() {
 	if !l.at.IsZero() {
 		s.setTime(l.at)
 	}
-	for _, d := range s.dialects {
+	dialects := s.dialects
+	if !l.hasCue && !l.hasStatus && strings.HasPrefix(l.trimmed, `"`) { // JSON, like most lines that are read
+		dialects = []dialect{&s.document}
+	}
+	for _, d := range dialects {
 		if d.read(l) {
 			s.parser.idle = 0
 			return

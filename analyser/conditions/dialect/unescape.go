@@ -105,12 +105,6 @@ func (u *unescaper) unescape(l *line) (inner string, ok bool) {
 	if quoted, rest, closed := lex.CutQuoted(strings.TrimSuffix(text, ",")); closed && rest == "" && text[0] == '"' {
 		return lex.Unescape(quoted), true // one item of a list of lines
 	}
-	if !strings.Contains(text, `\`) && !strings.Contains(text, `="`) {
-		return unescapeXML(l.text)
-	}
-	if inner, ok := unescapePython(text); ok {
-		return inner, true
-	}
 	if inner, ok := unescapeXML(l.text); ok {
 		return inner, true
 	}
@@ -149,19 +143,6 @@ func reconciledResource(record string) Resource {
 	return Resource{Kind: kind, Name: name}
 }
 
-// unescapePython opens Python's repr of a command's output: out = 'a:\n- b\n- c\n'.
-func unescapePython(text string) (inner string, ok bool) {
-	before, _, found := strings.Cut(text, "'")
-	if !found || strings.Contains(before, `"`) || endsInMessageKey(before) {
-		return "", false
-	}
-	quoted, rest, _ := lex.CutQuoted(text[len(before):])
-	if strings.Count(quoted, `\n`) <= 2 || !hasStatus(quoted) {
-		return "", false
-	}
-	return before + "\n" + lex.Unescape(quoted) + "\n" + rest, true
-}
-
 // junitTag matches a tag of JUnit's, with its message if it has one. <error> alone is Gomega's.
 var junitTag = regexp.MustCompile(`<(?:/error>|(?:/?(?:testsuite|testcase|failure|skipped|system-out|system-err|propert)|error )(?:[^>]*?\bmessage="([^"]*))?[^>]*>?)`)
 
@@ -187,7 +168,7 @@ func unescapeXML(text string) (inner string, ok bool) {
 // own. A document stays in its place, within what names it; lines go below. Quotes
 // are not paired, since either end of the text may be cut off.
 func unescapeStrings(text string) (inner string, ok bool) {
-	if !strings.Contains(text, `\`) && !hasStatus(text) {
+	if !strings.Contains(text, `\`) && (!strings.Contains(text, `="`) || !hasStatus(text)) {
 		return "", false
 	}
 	var inPlace, below strings.Builder
