@@ -57,13 +57,17 @@ func NewPrefilter(sets ...[]string) *Prefilter {
 // commonBytes are the most frequent bytes in logs, the rarest of them first.
 const commonBytes = `wkv"hbf/:.g-umdpcl0snriaote `
 
-// rarestOffset returns the offset of the four bytes in a row that logs are least likely to hold.
+// rarestOffset returns the offset of the four bytes in a row that logs are least
+// likely to hold. The join of two words is rarer than any part of one common word.
 func rarestOffset(text string) (offset int) {
 	least := math.MaxInt
 	for start := range len(text) - MinLiteral + 1 {
 		frequency := 0
 		for i := range MinLiteral {
 			frequency += strings.IndexByte(commonBytes, text[start+i]|0x20)
+		}
+		if joinsWords := strings.Contains(text[start+1:start+MinLiteral-1], " "); joinsWords {
+			frequency -= 3 * len(commonBytes)
 		}
 		if frequency < least {
 			least, offset = frequency, start
@@ -95,8 +99,8 @@ func (p *Prefilter) find(text []byte, from int, skip handlerSet) (int, handlerSe
 	for at := p.candidate(text, from); at >= 0; at = p.candidate(text, at+1) {
 		for _, l := range p.buckets[p.slots[slotOf(text[at:])]] {
 			start, end := at-l.offset, at-l.offset+len(l.text)
-			fits := start >= 0 && end <= len(text)
-			if fits && l.handler&skip == 0 && bytes.EqualFold(l.text, text[start:end]) {
+			mayMatch := start >= 0 && end <= len(text) && text[start]|0x20 == l.text[0]|0x20
+			if mayMatch && l.handler&skip == 0 && bytes.EqualFold(l.text, text[start:end]) {
 				return at, l.handler
 			}
 		}

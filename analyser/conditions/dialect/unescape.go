@@ -105,6 +105,9 @@ func (u *unescaper) unescape(l *line) (inner string, ok bool) {
 	if quoted, rest, closed := lex.CutQuoted(strings.TrimSuffix(text, ",")); closed && rest == "" && text[0] == '"' {
 		return lex.Unescape(quoted), true // one item of a list of lines
 	}
+	if inner, ok := unescapePython(text); ok {
+		return inner, true
+	}
 	if inner, ok := unescapeXML(l.text); ok {
 		return inner, true
 	}
@@ -141,6 +144,19 @@ func reconciledResource(record string) Resource {
 	}
 	name, _ := lex.StringField(record, `"name":`)
 	return Resource{Kind: kind, Name: name}
+}
+
+// unescapePython opens Python's repr of a command's output: out = 'a:\n- b\n- c\n'.
+func unescapePython(text string) (inner string, ok bool) {
+	before, _, found := strings.Cut(text, "'")
+	if !found || strings.Contains(before, `"`) || endsInMessageKey(before) {
+		return "", false
+	}
+	quoted, rest, _ := lex.CutQuoted(text[len(before):])
+	if strings.Count(quoted, `\n`) <= 2 || !hasStatus(quoted) {
+		return "", false
+	}
+	return before + "\n" + lex.Unescape(quoted) + "\n" + rest, true
 }
 
 // junitTag matches a tag of JUnit's, with its message if it has one. <error> alone is Gomega's.
