@@ -58,9 +58,10 @@ func (k *Knowledge) stale(t Timeline, all []Timeline) *Finding {
 		if !o.Final || o.Health != Unhealthy || source == "" {
 			continue
 		}
-		witness, recovery := t.recovery(source, all)
+		reporter, recovery := t.recovery(source, all)
 		// A condition that turned bad after the recovery, or was last seen before it, tells the truth.
-		if recovery.Health != Healthy || earlier(recovery.Time, o.Time) || !o.Closing && earlier(o.LastSeen, recovery.Time) {
+		isCurrent := earlier(recovery.Time, o.Time) || !o.Closing && earlier(o.LastSeen, recovery.Time)
+		if recovery.Health != Healthy || isCurrent {
 			continue
 		}
 		f := t.finding(StaleCondition, o,
@@ -69,17 +70,19 @@ func (k *Knowledge) stale(t Timeline, all []Timeline) *Finding {
 			fmt.Sprintf("Check that whatever derives %s keeps reporting once the cluster is ready, and compare it with the HostedCluster's own %s. Reverting an image would not fix this.",
 				o.Type, source),
 			fmt.Sprintf("%s is at %s:%d", recovery, recovery.Path, recovery.Line))
-		f.Private = f.Private || witness.Private
+		f.Private = f.Private || reporter.Private
 		return f
 	}
 	return nil
 }
 
-// recovery returns the best word on whether t's cluster is well, and who gave it:
+// recovery returns the best evidence of whether t's cluster is well, and its timeline:
 // the HostedCluster's own condition or, failing that, t's readiness.
 func (t Timeline) recovery(source string, all []Timeline) (Timeline, Observation) {
 	for _, other := range all {
-		if o := other.last(source); other.Kind == hostedCluster && t.sameCluster(other) && (o.Health == Healthy || o.Health == Unhealthy) {
+		o := other.last(source)
+		isDecided := o.Health == Healthy || o.Health == Unhealthy
+		if isDecided && other.Kind == hostedCluster && t.sameCluster(other) {
 			return other, o
 		}
 	}
@@ -92,6 +95,7 @@ func (t Timeline) recovery(source string, all []Timeline) (Timeline, Observation
 // earlier reports whether a is known to be before b.
 func earlier(a, b time.Time) bool { return !a.IsZero() && a.Before(b) }
 
+// clock returns a time of day after a preposition, or "" if the time is unknown.
 func clock(preposition string, at time.Time) string {
 	if at.IsZero() {
 		return ""

@@ -18,7 +18,7 @@ const (
 )
 
 // Judge returns copies of a build's merged timelines with each observation
-// judged, the most newsworthy resource first. Passing holds the timelines of a
+// judged, those with [Timeline.News] first. Passing holds the timelines of a
 // build that passed, if there is one.
 func (k *Knowledge) Judge(timelines, passing []Timeline) []Timeline {
 	judged, passed := k.assess(timelines), k.assess(passing)
@@ -29,7 +29,7 @@ func (k *Knowledge) Judge(timelines, passing []Timeline) []Timeline {
 		k.attribute(&judged[i], judged)
 	}
 	slices.SortStableFunc(judged, func(a, b Timeline) int {
-		return slices.Compare(a.newsworthiness(), b.newsworthiness())
+		return slices.Compare(a.sortKey(), b.sortKey())
 	})
 	return judged
 }
@@ -38,13 +38,15 @@ func (k *Knowledge) Judge(timelines, passing []Timeline) []Timeline {
 func (k *Knowledge) assess(timelines []Timeline) []Timeline {
 	assessed := make([]Timeline, len(timelines))
 	for n, t := range timelines {
-		t.Kind, t.Healthy, t.Observations = k.kindOf(t), nil, slices.Clone(t.Observations)
+		t = t.clone()
+		t.Kind, t.Healthy = k.kindOf(t), nil
 		for i := range t.Observations {
 			o := &t.Observations[i]
 			m := k.meaning(t.Kind, *o)
 			o.Final = t.before(len(t.Observations), o.Type) == i
-			o.Health, o.Stage, o.Usual, o.SetBy = m.health(o.Status), cmp.Or(m.Stage, defaultStage), false, nil
-			if o.Health == Unhealthy && t.starting(i, m) {
+			o.Health, o.Stage = m.health(o.Status), cmp.Or(m.Stage, defaultStage)
+			o.Usual, o.SetBy = false, nil // from an earlier judgement
+			if o.Health == Unhealthy && t.isStarting(i, m) {
 				o.Health = Starting
 			}
 			if o.Status == "Unknown" {
@@ -56,8 +58,8 @@ func (k *Knowledge) assess(timelines []Timeline) []Timeline {
 	return assessed
 }
 
-// starting reports whether the unhealthy observation at i belongs to an ordinary start.
-func (t Timeline) starting(i int, m Meaning) bool {
+// isStarting reports whether the unhealthy observation at i belongs to an ordinary start.
+func (t Timeline) isStarting(i int, m Meaning) bool {
 	o := t.Observations[i]
 	healthy := func(other Observation) bool { return other.Type == o.Type && m.health(other.Status) == Healthy }
 	early := m.Early
@@ -72,10 +74,10 @@ func (t Timeline) starting(i int, m Meaning) bool {
 	case o.LastAge == nil:
 		return false
 	}
-	outlived := func(other Observation) bool {
+	isMuchLater := func(other Observation) bool {
 		return other.LastAge != nil && *other.LastAge > *o.LastAge+Age(grace)
 	}
-	if slices.ContainsFunc(t.Observations, outlived) {
+	if slices.ContainsFunc(t.Observations, isMuchLater) {
 		early = max(early, grace)
 	}
 	return early > 0 && *o.LastAge < Age(early)
@@ -95,7 +97,7 @@ func compare(t *Timeline, passed []Timeline) {
 			best, t.Healthy = likeness, slices.Clone(p.Observations)
 		}
 		for i, o := range t.Observations {
-			t.Observations[i].Usual = o.Usual || slices.ContainsFunc(p.Observations, o.resembles)
+			t.Observations[i].Usual = o.Usual || slices.ContainsFunc(p.Observations, o.isExcusedBy)
 		}
 	}
 }
@@ -113,8 +115,8 @@ func (t Timeline) likeness(other Timeline) int {
 	return 1 + n
 }
 
-// resembles reports whether a passing build's observation makes o usual.
-func (o Observation) resembles(passing Observation) bool {
+// isExcusedBy reports whether a passing build's observation makes o usual.
+func (o Observation) isExcusedBy(passing Observation) bool {
 	switch {
 	case !o.sameState(passing):
 		return false
@@ -125,7 +127,8 @@ func (o Observation) resembles(passing Observation) bool {
 	case o.LastAge != nil && passing.LastAge != nil:
 		return *o.LastAge <= *passing.LastAge*3/2+Age(grace)
 	}
-	return passing.Final && passing.Health == Unhealthy && (passing.LastAge != nil || !o.Closing)
+	endedUnhealthy := passing.Final && passing.Health == Unhealthy
+	return endedUnhealthy && (passing.LastAge != nil || !o.Closing)
 }
 
 // attribute names the images behind t's news, unless something at an earlier
@@ -150,10 +153,12 @@ func (k *Knowledge) attribute(t *Timeline, all []Timeline) {
 // sameCluster reports whether both are parts of one hosted cluster, which go by
 // its name or by that and a suffix.
 func (t Timeline) sameCluster(other Timeline) bool {
-	return t.Hosted() && other.Hosted() && (t.Name == "" || other.Name == "" ||
-		strings.HasPrefix(t.Name+"-", other.Name+"-") || strings.HasPrefix(other.Name+"-", t.Name+"-"))
+	isUnnamed := t.Name == "" || other.Name == ""
+	sharesName := strings.HasPrefix(t.Name+"-", other.Name+"-") || strings.HasPrefix(other.Name+"-", t.Name+"-")
+	return t.Hosted() && other.Hosted() && (isUnnamed || sharesName)
 }
 
+// noNews is the first stage of a timeline that has no news.
 const noNews = 1 << 30
 
 // firstStage returns the lowest stage of t's news, or noNews.
@@ -164,10 +169,17 @@ func (t Timeline) firstStage() int {
 	return noNews
 }
 
-// newsworthiness is a sort key, lowest first.
-func (t Timeline) newsworthiness() []int {
-	unless := map[bool]int{false: 1}
+// sortKey puts first the timelines with news, then hosted clusters, named resources,
+// earlier stages, and those that were unusually unhealthy at some time.
+func (t Timeline) sortKey() []int {
 	stage := t.firstStage()
-	troubled := slices.ContainsFunc(t.Observations, func(o Observation) bool { return o.Health == Unhealthy && !o.Usual })
-	return []int{unless[stage != noNews], unless[t.Hosted()], unless[t.Name != ""], stage, unless[troubled]}
+	wasUnhealthy := slices.ContainsFunc(t.Observations, func(o Observation) bool { return o.Health == Unhealthy && !o.Usual })
+	return []int{firstIf(stage != noNews), firstIf(t.Hosted()), firstIf(t.Name != ""), stage, firstIf(wasUnhealthy)}
+}
+
+func firstIf(isFirst bool) int {
+	if isFirst {
+		return 0
+	}
+	return 1
 }

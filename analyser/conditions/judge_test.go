@@ -2,12 +2,10 @@ package conditions_test
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	"gopkg.in/yaml.v3"
 
 	"github.com/ci-analyser/ci-analyser/analyser/conditions"
 )
@@ -62,13 +60,17 @@ func TestNews(t *testing.T) {
 		"a node pool follows from its cluster": {
 			log:  look("NodePool birds/heron-a", "30m", "ValidGeneratedPayload=False") + look(heron, "30m", unsettled),
 			want: "ReconciliationSucceeded@hypershift-operator ValidGeneratedPayload"},
-		"recovered":                 {log: look(heron, "30m", degraded) + look(heron, "31m", "Degraded=False")},
-		"never normal, even early":  {log: look(heron, "5s", "ValidConfiguration=False"), want: "ValidConfiguration@hypershift-operator"},
-		"early and not seen again":  {log: look(heron, "5s", "ValidConfiguration=False") + look(heron, "30m", waiting), want: "Available"},
-		"early, but the test ended": {log: gaveUp + look(heron, "1m", degraded), want: "Degraded@control-plane-operator"},
-		"early, and then it ended":  {log: look(heron, "16s", waiting) + look(heron, "58s", degraded) + gaveUp, want: "Degraded@control-plane-operator"},
-		"no sign of health":         {log: look(heron, "30m", "ClusterVersionUpgradeable=False", "ValidAWSKMSConfig=Unknown", "Painted=False")},
-		"blocked":                   {log: look(heron, "30m", "Progressing=False: Blocked"), want: "Progressing"},
+		"the release image answers for its own validity": {
+			log: look(heron, "30m", "ValidReleaseImage=False: InvalidImage", unsettled), want: "ValidReleaseImage@ocp-release ReconciliationSucceeded"},
+		"but not for a missing pull secret": {log: look(heron, "30m", "ValidReleaseImage=False: SecretNotFound"), want: "ValidReleaseImage"},
+		"nor does any image for a bucket":   {log: look(heron, "30m", "ValidOIDCConfiguration=False"), want: "ValidOIDCConfiguration"},
+		"recovered":                         {log: look(heron, "30m", degraded) + look(heron, "31m", "Degraded=False")},
+		"never normal, even early":          {log: look(heron, "5s", "ValidConfiguration=False"), want: "ValidConfiguration@hypershift-operator"},
+		"early and not seen again":          {log: look(heron, "5s", "ValidConfiguration=False") + look(heron, "30m", waiting), want: "Available"},
+		"early, but the test ended":         {log: gaveUp + look(heron, "1m", degraded), want: "Degraded@control-plane-operator"},
+		"early, and then it ended":          {log: look(heron, "16s", waiting) + look(heron, "58s", degraded) + gaveUp, want: "Degraded@control-plane-operator"},
+		"no sign of health":                 {log: look(heron, "30m", "ClusterVersionUpgradeable=False", "ValidAWSKMSConfig=Unknown", "Painted=False")},
+		"blocked":                           {log: look(heron, "30m", "Progressing=False: Blocked"), want: "Progressing"},
 		"a passing cluster is as slow": {
 			log: look(heron, "15m", degraded), passing: look("HostedCluster other/stork", "14m", degraded)},
 		"a passing cluster ends the same": {
@@ -107,38 +109,5 @@ func TestJudgeKeepsBothSnapshotsAndItsInput(t *testing.T) {
 	passing[0].Private = true
 	if beside := knowledge(t).Judge(timelines, passing)[0].Healthy; beside != nil {
 		t.Errorf("private text beside public: %v", beside)
-	}
-}
-
-func TestExtension(t *testing.T) {
-	extend := func(text string) (*conditions.Knowledge, error) {
-		var more conditions.Extension
-		if err := yaml.Unmarshal([]byte(text), &more); err != nil {
-			t.Fatal(err)
-		}
-		return conditions.NewKnowledge(more)
-	}
-	k, err := extend(`
-system: {images: [painter]}
-conditions:
-  - {types: [Painted], healthy: true, set_by: [painter]}
-  - {types: [Degraded], healthy: "False", early: 1h}`)
-	if err != nil {
-		t.Fatal(err)
-	}
-	if got := news(k.Judge(read(look(heron, "30m", degraded, "Painted=False")), nil)); got != "Painted@painter" {
-		t.Errorf("news: %q", got)
-	}
-	if images, kinds := k.System(); !slices.Contains(images, "painter") || !slices.Contains(images, "ocp-release") || !slices.Contains(kinds, "NodePool") {
-		t.Errorf("system: %v, %v", images, kinds)
-	}
-	for text, want := range map[string]string{
-		`conditions: [{healthy: "True"}]`:          "no types",
-		`conditions: [{types: [A], healthy: yes}]`: "must be True, False or never",
-		`conditions: [{types: [A], early: -1m}]`:   "negative",
-	} {
-		if _, err := extend(text); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%s: %v", text, err)
-		}
 	}
 }

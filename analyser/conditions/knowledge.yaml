@@ -1,4 +1,4 @@
-# What conditions mean. A configuration can add to this, in the same schema.
+# What conditions mean, and the words that they come in. A configuration can add to this, in the same schema.
 
 # The images, by last path element, and the templates that make a hosted cluster.
 system:
@@ -44,7 +44,8 @@ phrases:
   - {text: "polled cluster /statuses {any}phase={phase}", kind: *fleet}
   - {text: "cluster {name}: phase={phase}", kind: *fleet}
   - {text: "{any}nodepool {name}: phase={phase}", kind: NodePool}
-  - {text: "{any}cluster phase should be Ready, got{any}{phase}", kind: *fleet, gives_up: true}
+  - {text: "{any}cluster phase should be Ready, got {phase}{any}", kind: *fleet, gives_up: true}
+  - {text: "{any}cluster phase should be Ready, got", kind: *fleet, type: Ready, status: "False", gives_up: true}
   - {text: "cluster should reach Ready phase", kind: *fleet, type: Ready, status: "False", gives_up: true}
   - {text: "nodepool should reach Ready phase", kind: NodePool, type: Ready, status: "False", gives_up: true}
   - {text: "nodepool {name} should be Ready", kind: NodePool, type: Ready, status: "False", gives_up: true}

@@ -1,10 +1,8 @@
 package conditions_test
 
 import (
-	"encoding/json"
 	"encoding/xml"
 	"flag"
-	"maps"
 	"os"
 	"slices"
 	"strconv"
@@ -15,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/ci-analyser/ci-analyser/analyser/conditions"
+	"github.com/ci-analyser/ci-analyser/internal/logs/logstest"
 )
 
 func TestMain(m *testing.M) {
@@ -27,66 +26,47 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-func eachLine(change func(string) string) func(string) string {
-	return func(text string) string {
-		var out strings.Builder
-		for line := range strings.Lines(text) {
-			out.WriteString(change(strings.TrimSuffix(line, "\n")) + "\n")
-		}
-		return out.String()
-	}
-}
-
-func prefixed(prefix string) func(string) string {
-	return eachLine(func(line string) string { return prefix + line })
-}
-
-func quoted(text string) string {
-	data, _ := json.Marshal(text)
-	return string(data)
-}
-
-var layers = map[string]func(string) string{
-	"colour":  eachLine(func(line string) string { return "\x1b[1;31m" + line + "\x1b[0m" }),
-	"CRLF":    eachLine(func(line string) string { return line + "\r" }),
-	"indent":  prefixed("    "),
-	"time":    prefixed("2031-05-06T08:00:00.123456789Z "),
-	"bracket": prefixed("[2031-05-06 08:00:00] "),
-	"clock":   prefixed("08:00:00 "),
-	"logrus":  prefixed("\x1b[36mINFO\x1b[0m[2031-05-06T08:00:00Z] "),
-	"klog":    prefixed("I0506 08:00:00.000001    42 dump.go:7] "),
-	"pod":     prefixed("[pod/feeder-0/main] "),
-	"stern":   prefixed("feeder-5d8f7c9b64-x2k9q main "),
-	"compose": prefixed("feeder_1  | "),
-	"source":  prefixed("    dump_test.go:12: "),
-	"quote":   prefixed("> "),
-	"journal": prefixed("May 06 08:00:00 pond feeder[42]: "),
-	"Python":  prefixed("2031-05-06 08:00:00,123 - feeder - INFO - "),
-	"Ansible": eachLine(func(line string) string { return "    " + quoted(line) + "," }),
-	"logfmt":  eachLine(func(line string) string { return `time="2031-05-06T08:00:00Z" level=info msg=` + strconv.Quote(line) }),
-	"go test": eachLine(func(line string) string {
-		return `{"Action":"output","Test":"TestAll","Output":` + quoted(line+"\n") + "}"
-	}),
-	"JSON log": func(text string) string { return `{"level":"info","msg":` + quoted(text) + "}\n" },
-	"string":   func(text string) string { return quoted(text) + "\n" },
-	"field":    func(text string) string { return `{"rc":1,"stdout":` + quoted(text) + `,"changed":false}` + "\n" },
-	"CDATA": func(text string) string {
+// escapes are the layers that the dialects' own unescaper takes off.
+var escapes = []logstest.Layer{
+	{Name: "indent", Wrap: logstest.Prefixed("    ")},
+	{Name: "Ansible", Wrap: logstest.EachLine(func(line string) string { return "    " + logstest.Quoted(line) + "," })},
+	{Name: "logfmt", Wrap: logstest.EachLine(func(line string) string { return `time="2031-05-06T08:00:00Z" level=info msg=` + strconv.Quote(line) })},
+	{Name: "JSON log", Wrap: func(text string) string { return `{"level":"info","msg":` + logstest.Quoted(text) + "}\n" }},
+	{Name: "string", Wrap: func(text string) string { return logstest.Quoted(text) + "\n" }},
+	{Name: "field", Wrap: func(text string) string {
+		return `{"rc":1,"stdout":` + logstest.Quoted(text) + `,"changed":false}` + "\n"
+	}},
+	{Name: "CDATA", Wrap: func(text string) string {
 		return `<testcase name="keeps Available=True"><system-out><![CDATA[` + text + "]]></system-out></testcase>\n"
-	},
-	"XML": func(text string) string {
+	}},
+	{Name: "XML", Wrap: func(text string) string {
 		var escaped strings.Builder
 		_ = xml.EscapeText(&escaped, []byte(text))
 		return `<testcase name="Degraded=False"><failure message="" type="failed">` + escaped.String() + "</failure></testcase>\n"
-	},
+	}},
 }
 
-func TestLayersChangeNothing(t *testing.T) {
+var layers = slices.Concat(logstest.Carriers, logstest.Headers, escapes)
+
+func TestEverySampleInEveryLayer(t *testing.T) {
+	for _, s := range samples(t) {
+		for _, layer := range slices.Concat(layers, logstest.Files) {
+			if diff := cmp.Diff(s.want, list(read(layer.Wrap(s.text)))); diff != "" {
+				t.Errorf("%s in %s: %s", s.name, layer.Name, diff)
+			}
+		}
+	}
+}
+
+func TestStacksOfLayersChangeNothing(t *testing.T) {
 	all := samples(t)
 	rapid.Check(t, func(t *rapid.T) {
 		s := all[rapid.IntRange(0, len(all)-1).Draw(t, "sample")]
 		text := s.text
-		for _, name := range rapid.SliceOfNDistinct(rapid.SampledFrom(slices.Sorted(maps.Keys(layers))), 1, 3, rapid.ID).Draw(t, "layers") {
-			text = layers[name](text)
+		nameOf := func(l logstest.Layer) string { return l.Name }
+		stack := rapid.SliceOfNDistinct(rapid.SampledFrom(layers), 2, 3, nameOf).Draw(t, "layers")
+		for _, layer := range append(stack, rapid.SliceOfN(rapid.SampledFrom(logstest.Files), 0, 1).Draw(t, "file")...) {
+			text = layer.Wrap(text)
 		}
 		if diff := cmp.Diff(s.want, list(read(text))); diff != "" {
 			t.Fatalf("%s in %s\n%s", diff, s.name, text)
@@ -118,7 +98,7 @@ func TestWrappingLosesNoCondition(t *testing.T) {
 		}
 		for _, width := range []int{80, 100, 120} {
 			for name, cut := range map[string]func(string, int) int{"column": atColumn, "space": atSpace} {
-				text := eachLine(func(line string) (wrapped string) {
+				text := logstest.EachLine(func(line string) (wrapped string) {
 					for len(line) > width {
 						n := cut(line, width)
 						if n == 0 {
@@ -138,8 +118,8 @@ func TestWrappingLosesNoCondition(t *testing.T) {
 
 func TestCuttingInventsNoStatus(t *testing.T) {
 	for _, s := range samples(t) {
-		// What makes a condition a wish can be cut off with the rest.
-		if slices.Contains([]string{"yaml-list", "gomega", "wishes-and-lookalikes"}, s.name) {
+		// What makes a condition an expectation can be cut off with the rest.
+		if slices.Contains([]string{"yaml-list", "gomega", "gomega-map", "expectations-and-lookalikes"}, s.name) {
 			continue
 		}
 		whole := pairs(read(s.text), false)
@@ -164,7 +144,7 @@ func TestLinesAsWideAsATerminalAreNotTakenForWrapped(t *testing.T) {
 	for _, s := range samples(t) {
 		for width := range 100 {
 			for _, prefix := range []string{strings.Repeat(" ", width), "[pod/" + strings.Repeat("a", width) + "] "} {
-				if diff := cmp.Diff(s.want, list(read(prefixed(prefix)(s.text)))); diff != "" {
+				if diff := cmp.Diff(s.want, list(read(logstest.Prefixed(prefix)(s.text)))); diff != "" {
 					t.Errorf("%s behind %q: %s", s.name, prefix, diff)
 				}
 			}

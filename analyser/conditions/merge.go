@@ -12,7 +12,7 @@ import (
 const MaxObservations = 200
 
 // Merge returns one timeline per resource, from those of a build's files, best
-// source first. An event that several files echo counts once, at its best source.
+// source first. An event that several files repeat counts once, at its best source.
 // Private timelines merge only with each other. Merging again changes nothing.
 func Merge(timelines []Timeline) []Timeline {
 	for {
@@ -20,7 +20,7 @@ func Merge(timelines []Timeline) []Timeline {
 		if len(merged) == len(timelines) {
 			return merged
 		}
-		timelines = merged // what a timeline gained may show it to be another's echo
+		timelines = merged // what a timeline gained may show it to be a copy of another
 	}
 }
 
@@ -41,10 +41,11 @@ func mergeOnce(timelines []Timeline) []Timeline {
 	// A log's tail, quoted in the console or in JUnit, has often lost the name.
 	events := eventsOf(merged)
 	for _, t := range unnamed {
-		if t = t.without(events, merged); len(t.Observations) == 0 {
+		t.Observations = t.mergeKnownEvents(events, merged)
+		if len(t.Observations) == 0 {
 			continue
 		}
-		if i := slices.IndexFunc(merged, t.echoes); i >= 0 {
+		if i := slices.IndexFunc(merged, t.isCopyOf); i >= 0 {
 			merged[i].absorb(t)
 		} else {
 			merged = append(merged, t.clone())
@@ -63,9 +64,11 @@ func (t Timeline) clone() Timeline {
 
 // compatible reports whether nothing but their names tells two timelines apart.
 func (t Timeline) compatible(other Timeline) bool {
-	agree := func(a, b string) bool { return a == b || a == "" || b == "" }
 	return t.Private == other.Private && agree(t.Kind, other.Kind) && agree(t.Namespace, other.Namespace)
 }
+
+// agree reports whether two values are the same, or one is not known.
+func agree(a, b string) bool { return a == b || a == "" || b == "" }
 
 // An event is a condition's transition, to the second.
 type event struct {
@@ -88,10 +91,10 @@ func eventsOf(timelines []Timeline) map[event]int {
 	return events
 }
 
-// without gives each of the unnamed t's observations to the timeline that has the
+// mergeKnownEvents gives each of the unnamed t's observations to the timeline that has the
 // same event, and returns the rest.
-func (t Timeline) without(events map[event]int, timelines []Timeline) Timeline {
-	t.Observations = slices.DeleteFunc(slices.Clone(t.Observations), func(o Observation) bool {
+func (t Timeline) mergeKnownEvents(events map[event]int, timelines []Timeline) []Observation {
+	return slices.DeleteFunc(slices.Clone(t.Observations), func(o Observation) bool {
 		i, ok := events[o.event()]
 		if !ok || !t.compatible(timelines[i]) {
 			return false
@@ -103,14 +106,14 @@ func (t Timeline) without(events map[event]int, timelines []Timeline) Timeline {
 		}
 		return n >= 0
 	})
-	return t
 }
 
-// echoes reports whether the unnamed t says nothing that source does not.
-func (t Timeline) echoes(source Timeline) bool {
+// isCopyOf reports whether the unnamed t says nothing that source does not.
+func (t Timeline) isCopyOf(source Timeline) bool {
 	return t.compatible(source) && !slices.ContainsFunc(t.Observations, func(o Observation) bool {
 		return !slices.ContainsFunc(source.Observations, func(s Observation) bool {
-			return s.sameState(o) && (s.covers(&o) || o.Time.IsZero() && s.Message == o.Message)
+			isUntimedCopy := o.Time.IsZero() && s.Message == o.Message
+			return s.sameState(o) && (s.covers(&o) || isUntimedCopy)
 		})
 	})
 }
@@ -121,11 +124,12 @@ func (t *Timeline) absorb(other Timeline) {
 	t.Created, t.Release = cmp.Or(t.Created, other.Created), cmp.Or(t.Release, other.Release)
 	known := slices.Clone(t.Observations)
 	for _, o := range other.Observations {
-		// With no time to go by, a known state is an echo unless it was seen for longer.
-		echo := func(k Observation) bool {
-			return k.sameState(o) && (o.LastAge == nil || k.LastAge != nil && *o.LastAge < *k.LastAge+Age(time.Second))
+		// With no time to go by, a known state is a copy unless it was seen for longer.
+		isOriginal := func(k Observation) bool {
+			isAsLong := o.LastAge == nil || k.LastAge != nil && *o.LastAge < *k.LastAge+Age(time.Second)
+			return k.sameState(o) && isAsLong
 		}
-		if !o.Time.IsZero() || !slices.ContainsFunc(known, echo) {
+		if !o.Time.IsZero() || !slices.ContainsFunc(known, isOriginal) {
 			t.add(o)
 		}
 	}
@@ -135,13 +139,14 @@ func (t *Timeline) absorb(other Timeline) {
 // that pushed another observation out.
 func (t *Timeline) add(o Observation) (dropped bool) {
 	for i := range slices.Backward(t.Observations) {
-		if known := &t.Observations[i]; known.Type == o.Type && known.Status == o.Status && known.covers(&o) && known.sameState(o) {
+		if known := &t.Observations[i]; known.Type == o.Type && known.covers(&o) && known.sameState(o) {
 			known.extend(o)
 			return false
 		}
 	}
 	// Each string may be a piece of a line, and would keep all of that in memory.
-	o.Type, o.Reason, o.Message = strings.Clone(o.Type), strings.Clone(o.Reason), strings.Clone(o.Message)
+	o.Type = strings.Clone(o.Type)
+	o.Reason, o.Message = strings.Clone(o.Reason), strings.Clone(o.Message)
 	at := t.place(o)
 	if previous := t.before(at, o.Type); previous >= 0 && t.Observations[previous].sameState(o) {
 		if known := &t.Observations[previous]; known.Message == o.Message || known.Message == "" || o.Message == "" {
@@ -151,7 +156,8 @@ func (t *Timeline) add(o Observation) (dropped bool) {
 		// Of a state whose message keeps changing, the first and the latest are enough.
 		if first := t.before(previous, o.Type); first >= 0 && t.Observations[first].sameState(o) {
 			t.Observations[first].extend(t.Observations[previous])
-			t.Observations, at = slices.Delete(t.Observations, previous, previous+1), at-1
+			t.Observations = slices.Delete(t.Observations, previous, previous+1)
+			at--
 		}
 	}
 	t.Observations = slices.Insert(t.Observations, at, o)
@@ -169,8 +175,10 @@ func (t *Timeline) place(o Observation) int {
 	for i := at - 1; i >= 0; i-- {
 		known := &t.Observations[i]
 		order, ok := known.order(&o)
+		// With no clock in common, another file's closing look is the later one.
+		closesLater := known.Closing && !o.Closing && known.Path != o.Path
 		switch {
-		case order > 0, !ok && known.Type == o.Type && known.Closing && !o.Closing && known.Path != o.Path:
+		case order > 0, !ok && known.Type == o.Type && closesLater:
 			at = i
 		case ok, known.Type == o.Type:
 			return at
@@ -181,10 +189,11 @@ func (t *Timeline) place(o Observation) int {
 
 // before returns the index of the last observation of a type before end, or -1.
 func (t *Timeline) before(end int, conditionType string) int {
-	for end--; end >= 0 && t.Observations[end].Type != conditionType; {
-		end--
+	i := end - 1
+	for i >= 0 && t.Observations[i].Type != conditionType {
+		i--
 	}
-	return end
+	return i
 }
 
 // leastNeeded returns the oldest observation whose state is also seen both before
@@ -219,16 +228,16 @@ func (t *Timeline) fillAges() {
 // sameState reports whether both give one condition the same status, for the
 // same reason as far as they say.
 func (o Observation) sameState(other Observation) bool {
-	return o.Type == other.Type && o.Status == other.Status &&
-		(o.Reason == other.Reason || o.Reason == "" || other.Reason == "")
+	return o.Type == other.Type && o.Status == other.Status && agree(o.Reason, other.Reason)
 }
 
 // order compares when o and other began, if they are on the same clock.
 func (o *Observation) order(other *Observation) (order int, ok bool) {
+	haveAges := o.Age != nil && other.Age != nil
 	switch {
 	case !o.Time.IsZero() && !other.Time.IsZero():
 		return o.Time.Compare(other.Time), true
-	case o.Time.IsZero() && other.Time.IsZero() && o.Age != nil && other.Age != nil:
+	case o.Time.IsZero() && other.Time.IsZero() && haveAges:
 		return cmp.Compare(*o.Age, *other.Age), true
 	}
 	return 0, false
@@ -244,7 +253,8 @@ func (o *Observation) covers(other *Observation) bool {
 	case o.Time.IsZero():
 		return order <= 0 && *other.Age <= *cmp.Or(o.LastAge, o.Age)
 	}
-	return o.Time.Unix() == other.Time.Unix() || order < 0 && other.Time.Before(o.LastSeen) && o.Message == other.Message
+	beganMeanwhile := order < 0 && other.Time.Before(o.LastSeen)
+	return o.Time.Unix() == other.Time.Unix() || beganMeanwhile && o.Message == other.Message
 }
 
 // extend records that o's state was seen again.
@@ -256,7 +266,8 @@ func (o *Observation) extend(again Observation) {
 	o.Closing = o.Closing || again.Closing
 	if again.LastSeen.After(o.LastSeen) {
 		if again.Message != "" && again.Message != o.Message && o.Time.Equal(again.Time) {
-			o.Message, o.Path, o.Line = again.Message, again.Path, again.Line
+			o.Message = again.Message
+			o.Path, o.Line = again.Path, again.Line
 		}
 		o.LastSeen = again.LastSeen
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"testing"
@@ -24,9 +23,7 @@ var (
 
 func readFile(path, text string) ([]conditions.Timeline, bool) {
 	reader := builtIn.NewReader(path)
-	scanner := logs.NewScanner(prefilter, reader)
-	_, _ = io.WriteString(scanner, text)
-	scanner.Flush()
+	logs.Scan(strings.NewReader(text), prefilter, reader)
 	return reader.Close()
 }
 
@@ -110,6 +107,47 @@ func TestRepeatedPollsAndBareFailuresKeepTheirTime(t *testing.T) {
 	} {
 		if got := read(text); len(got) != 1 || got[0].Name != "a" || got[0].Observations[0].LastSeen.Minute() != 30 {
 			t.Errorf("%s\ngave %+v", text, got)
+		}
+	}
+}
+
+func TestAPolledPhaseIsATimeline(t *testing.T) {
+	const start = `> Enter [It] creates a cluster - a.go:1 @ 05/06/31 07:00:00
+Creating new HCP cluster: e2e-18
+> Enter [It] waits - a.go:2 @ 05/06/31 07:01:00
+[2031-05-06T07:01:00Z] polled cluster /statuses — phase=Provisioning
+[2031-05-06T07:08:00Z] polled cluster /statuses — phase=Provisioning
+`
+	const ready = "[2031-05-06T07:09:00Z] polled cluster /statuses — phase=Ready\n"
+	const failure = "[FAILED] Timed out after 2100.001s.\nThe function passed to Eventually failed at a.go:3 with:\n"
+	for name, c := range map[string]struct{ end, want string }{
+		"never ready": {
+			failure + "cluster phase should be Ready, got Provisioning\nExpected\n    <string>: Provisioning\nto equal\n    <string>: Ready\n",
+			"e2e-18 Ready=False/Provisioning from 1m0s to 36m0s"},
+		"the failure on one line": {
+			failure + "cluster phase should be Ready, got Provisioning Expected <string>: Provisioning to equal <string>: Ready\n",
+			"e2e-18 Ready=False/Provisioning from 1m0s to 36m0s"},
+		"cut off while young": {"", ""},
+		"ready":               {ready, ""},
+		"a node pool never ready": {
+			ready + "  nodepool e2e-18-a: phase=Provisioning\n" + failure + "nodepool e2e-18-a should be Ready\n",
+			"e2e-18-a Ready=False/Provisioning"},
+	} {
+		var got []string
+		for _, timeline := range builtIn.Judge(read(start+c.end), nil) {
+			for _, o := range timeline.Faults() {
+				fault := fmt.Sprint(timeline.Name, " ", o)
+				if o.Age != nil {
+					fault += fmt.Sprintf(" from %s to %s", o.Age, o.LastAge)
+				}
+				if !o.Closing || len(o.SetBy) > 0 {
+					t.Errorf("%s: a phase must be a closing symptom with no owner: %+v", name, o)
+				}
+				got = append(got, fault)
+			}
+		}
+		if strings.Join(got, "; ") != c.want {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}
 }
@@ -229,7 +267,8 @@ func FuzzReader(f *testing.F) {
 		}
 		for _, timeline := range timelines {
 			for _, o := range timeline.Observations {
-				if o.Type == "" || !slices.Contains([]string{"True", "False", "Unknown"}, o.Status) || o.Line < 1 || o.Line > 1+strings.Count(text, "\n") {
+				isInText := 1 <= o.Line && o.Line <= 1+strings.Count(text, "\n")+strings.Count(text, "\r")
+				if o.Type == "" || !slices.Contains([]string{"True", "False", "Unknown"}, o.Status) || !isInText {
 					t.Fatalf("malformed: %#v", o)
 				}
 			}

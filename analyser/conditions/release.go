@@ -29,6 +29,7 @@ func (k *Knowledge) progressing(t Timeline) *Finding {
 	if f := k.upgradeGate(t, blocked); f != nil {
 		return f
 	}
+	wantsOtherRelease := r.DesiredImage != r.Image && !mayResolveTo(r.Image, r.DesiredImage)
 	switch {
 	case blocked:
 		return t.finding(ProgressingBlocked, o, "The HostedCluster reports Progressing=False/Blocked, and no other condition says why.",
@@ -40,7 +41,7 @@ func (k *Knowledge) progressing(t Timeline) *Finding {
 			"Progressing=True although the cluster is at spec.release: the operator compares the desired release with spec.controlPlaneRelease. The cluster is fine.",
 			"Update the HyperShift operator to one that judges Progressing against spec.release (OCPBUGS-18266).",
 			fmt.Sprintf("release %s, control plane release %s", r.Image, r.ControlPlaneImage))
-	case o.Status == "False" && r.DesiredImage != r.Image && !mayResolveTo(r.Image, r.DesiredImage) && r.ObservedGeneration >= r.Generation:
+	case o.Status == "False" && wantsOtherRelease && r.ObservedGeneration >= r.Generation:
 		return t.finding(ProgressingMismatch, o,
 			"Progressing=False although the desired release is not spec.release, and the operator has seen the current spec.",
 			"Do not take the rollout as done: read status.version.history and the HyperShift operator's log.",
@@ -56,7 +57,7 @@ func (k *Knowledge) upgradeGate(t Timeline, blocked bool) *Finding {
 	gate := t.gate(blocked || progressing.Type == "")
 	requested, current := minorOf(r.controlPlane()), minorOf(":"+r.DesiredVersion)
 	switch {
-	case r.Image == "": // no dump, so only the operator's word
+	case r.Image == "": // no dump, so only Progressing's message tells
 		if !blocked || !refusesUpgrade(progressing) {
 			return nil
 		}
@@ -147,4 +148,5 @@ func mayResolveTo(image, resolved string) bool {
 	return !strings.Contains(image, "@") && strings.Contains(resolved, "@")
 }
 
+// controlPlane returns the release that the control plane is asked to run.
 func (r Release) controlPlane() string { return cmp.Or(r.ControlPlaneImage, r.Image) }

@@ -1,6 +1,10 @@
 // Package conditions says what a build's clusters did: it turns the Kubernetes
 // conditions scattered over logs and dumps into one timeline per resource, and
-// tells the news in them from what every cluster goes through.
+// tells what is unusual in them from what every cluster goes through.
+//
+//	HostedCluster heron
+//	  16s  Degraded=True/UnavailableReplicas   starting
+//	  30m  EtcdAvailable=False/NoQuorum        unhealthy, set by control-plane-operator
 //
 // Every healthy hosted cluster is degraded seconds after its creation, so a
 // condition alone proves nothing. What counts is how old the cluster was, whether
@@ -117,7 +121,7 @@ func (o Observation) String() string {
 // Hosted reports whether t is a HyperShift or HyperFleet cluster, or its control
 // plane or node pool.
 func (t Timeline) Hosted() bool {
-	return t.Kind == hostedCluster || t.Kind == hostedControlPlane || t.Kind == nodePool || t.Kind == fleetCluster
+	return slices.Contains([]string{hostedCluster, hostedControlPlane, nodePool, fleetCluster}, t.Kind)
 }
 
 // News returns the observations of a judged timeline that were still unhealthy at

@@ -61,7 +61,8 @@ type source struct {
 }
 
 func (s *source) Read(p []byte) (int, error) {
-	if s.err = s.ctx.Err(); s.err != nil {
+	s.err = s.ctx.Err()
+	if s.err != nil {
 		return 0, s.err
 	}
 	n, err := s.r.Read(p)

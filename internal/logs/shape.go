@@ -80,13 +80,14 @@ func wordLength(text string) int {
 
 // isPosition recognises a logger's "file.go:123:" or "file.go:123]".
 func isPosition(field string) bool {
-	_, line, ok := strings.Cut(field, ".go:")
-	return ok && len(line) > 1 && only(line, digits+":]") && !lex.IsDigit(line[len(line)-1])
+	_, line, _ := strings.Cut(field, ".go:")
+	return len(line) > 1 && only(line, digits+":]") && !lex.IsDigit(line[len(line)-1])
 }
 
 // isCode reports whether word is an exit code or an HTTP status, going by the word before it.
 func isCode(previous, word, rest string) bool {
-	if len(word) > 3 || !only(word, digits) || len(rest) > 1 && wordLength(rest[1:]) > 0 {
+	goesOn := len(rest) > 1 && wordLength(rest[1:]) > 0 // as in 10.0.0.1
+	if len(word) > 3 || !only(word, digits) || goesOn {
 		return false
 	}
 	switch strings.ToLower(previous) {
@@ -109,7 +110,7 @@ const (
 var (
 	httpStatuses = strings.Fields("200 201 202 204 301 302 304 307 400 401 403 404 405 408 409 410 412 413 415 422 429 500 501 502 503 504")
 	calendar     = strings.Fields(`Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec Mon Tue Wed Thu Fri Sat Sun`)
-	// regions are the words of clouds' regions, which a job is given by lot.
+	// regions are the words of clouds' regions, which a job gets at random.
 	regions = strings.Fields("east west central south eastus westus centralus southcentralus northcentralus")
 )
 
@@ -118,15 +119,18 @@ func varies(before []byte, word string) bool {
 	after := func(suffix string) bool {
 		return len(before) >= len(suffix) && string(before[len(before)-len(suffix):]) == suffix
 	}
+	followsID := after("#-") || after("#:") // as the next part of a UUID or an address does
+	hasDigit := strings.ContainsAny(word, digits)
 	switch {
 	case lex.IsDigit(word[0]), after("ci-op-"), after("tmp."), len(word) == 3 && slices.Contains(calendar, word):
 		return true
 	case len(word) < 4:
-		return only(word, hex) && (after("#:") || after("::") || after("#-"))
+		return only(word, hex) && (followsID || after("::"))
 	case only(word, hex):
-		return len(word) >= 8 || strings.ContainsAny(word, digits) || after("#-") || after("#:") || len(word) > 4 && after("-")
-	case after("-") && only(word, suffixLetters) && (len(word) >= 5 || strings.ContainsAny(word, digits)):
-		return true
+		isTooLongForAWord := len(word) >= 8 || len(word) > 4 && after("-") // unlike "dead" or "added"
+		return isTooLongForAWord || hasDigit || followsID
+	case after("-") && only(word, suffixLetters):
+		return len(word) >= 5 || hasDigit
 	}
 	return isRandom(word)
 }
@@ -147,7 +151,8 @@ func isRandom(word string) bool {
 			}
 		}
 	}
-	return count > 3 || runs > 1 && !strings.Contains(word, "alpha") && !strings.Contains(word, "beta")
+	return count > 3 || runs > 1 && !lex.ContainsAny(word, "alpha", "beta")
 }
 
+// only reports whether text has no characters but those of alphabet.
 func only(text, alphabet string) bool { return strings.Trim(text, alphabet) == "" }

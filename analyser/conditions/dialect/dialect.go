@@ -39,6 +39,13 @@ type Condition struct {
 	observedGeneration int
 }
 
+// placeLike gives c the resource of another, and the place and time at which that was seen.
+func (c *Condition) placeLike(other Condition) {
+	c.Resource, c.Line = other.Resource, other.Line
+	c.Seen, c.Waited = other.Seen, other.Waited
+	c.Closing = other.Closing
+}
+
 // A Resource is whatever the text says about a condition's owner.
 type Resource struct {
 	Kind, Namespace, Name string

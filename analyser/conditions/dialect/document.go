@@ -32,7 +32,12 @@ type document struct {
 	indent  int      // that of the last line with a key
 	message openMessage
 
-	line   line     // the one being read
+	lineState
+}
+
+// A lineState is what a document knows of the line that it is reading.
+type lineState struct {
+	line   line
 	lead   string   // the prose before its first field
 	about  Resource // what that prose names
 	fields int      // how many fields of conditions it has set
@@ -171,7 +176,7 @@ func (d *document) setResourceField(depth int, p place, value string) {
 func (d *document) finishCondition(depth int) {
 	o := &d.stack[depth]
 	if c, ok := o.condition(); ok && !d.isInSpec(depth) && !d.isExpectation(c, o.record[sinceField] == "<nil>") {
-		c.Resource, c.Line, c.Seen, c.Waited, c.Closing = o.place.Resource, o.place.Line, o.place.Seen, o.place.Waited, o.place.Closing
+		c.placeLike(o.place)
 		if o.has(observedGenerationField) {
 			c.observedGeneration = o.number(observedGenerationField)
 		}
@@ -247,7 +252,7 @@ func (d *document) reportHeld(o *object) {
 	for _, c := range o.held {
 		// The names in HyperFleet's statuses are those of adapters, not of the cluster.
 		if r.Name != "" && (c.Kind != FleetCluster || r.Kind != "") {
-			c.Namespace, c.Name, c.Created = r.Namespace, r.Name, r.Created
+			c.Resource = Resource{Kind: c.Kind, Namespace: r.Namespace, Name: r.Name, Created: r.Created}
 			isDump := c.Seen.IsZero() && (o.hasMetadata || r.Kind != "")
 			c.Closing = c.Closing || isDump
 		}

@@ -25,7 +25,7 @@ func (d *document) read(l *line) bool {
 	if d.isInterruption(l) {
 		return false
 	}
-	d.line, d.lead, d.about, d.fields = *l, "", Resource{}, 0
+	d.lineState = lineState{line: *l}
 	text, indent := l.trimmed, len(l.text)-len(l.trimmed)
 	isEllipsis := strings.Trim(text, ".…[]<>() ") == "" && lex.ContainsAny(text, "..", "…")
 	isComment := strings.HasPrefix(text, "#") && !l.hasStatus

@@ -96,7 +96,8 @@ func (f *filter) readAbove(l logs.Line, raw string) {
 		unrelated++
 		switch text := string(l.Text); {
 		case (inDocument || isSpaced) && isField(text):
-			reach, unrelated, needed = maxProse, 0, len(above)
+			reach = maxProse
+			unrelated, needed = 0, len(above)
 			if indent > 0 {
 				deepest = max(min(deepest, indent+8), namingIndent) // two levels of JSON, as from status to spec.release.image
 			}
@@ -157,10 +158,12 @@ func mayIntroduce(raw string) bool {
 		return false
 	}
 	endsInColon := strings.HasSuffix(strings.TrimRight(raw, " \r\x1b[0m\",\\n"), ":")
-	return endsInColon || isTerminalWidth(len(strings.TrimSuffix(raw, "\r"))) ||
-		introductions.MatchesCase([]byte(raw)) || strings.Contains(raw, "{") || strings.Contains(raw, "|")
+	mayBeWrapped := isTerminalWidth(len(strings.TrimSuffix(raw, "\r"))) || strings.Contains(raw, "{")
+	mayBeHeader := strings.Contains(raw, "|") || introductions.MatchesCase([]byte(raw))
+	return endsInColon || mayBeWrapped || mayBeHeader
 }
 
+// introductions are the words of commands, tables' headers and wrapped records.
 var introductions = logs.NewPrefilter([]string{" get ", " describe ", "NAME", "Status", "STATUS", "map[", "message", "Message"})
 
 // mayStateCondition is a cheap test that most lines with "true" or "false" in them fail.

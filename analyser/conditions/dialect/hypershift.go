@@ -132,7 +132,7 @@ func (d *hyperShift) conditionIn(text string) (Condition, bool) {
 	if !ok || isBare && strings.Contains(rest, "=") {
 		return c, false
 	}
-	c.Resource, c.Waited, c.Closing = d.heading.Resource, d.heading.Waited, d.heading.Closing
+	c.placeLike(d.heading)
 	if isComparison {
 		if lead, _, _ := strings.Cut(text, "="); !strings.Contains(lead, "*v1") {
 			c.Resource = s.vocabulary.resourceIn(lead).nameOr(c.Resource)
@@ -140,7 +140,7 @@ func (d *hyperShift) conditionIn(text string) (Condition, bool) {
 		return c, true
 	}
 	if s.subject.Name != "" && s.subject.Name != c.Name {
-		c.Resource, c.Waited, c.Closing = s.subject, nil, false
+		c.placeLike(Condition{Resource: s.subject})
 	}
 	mayBeVariable := isBare && d.heading.Name == "" && s.vocabulary.conditionType(c.Type) == ""
 	return c, rest == "" && !mayBeVariable

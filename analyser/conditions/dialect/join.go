@@ -56,9 +56,13 @@ func continuesAtEdge(a, b string) bool {
 		return false
 	}
 	endsMarkup := strings.HasSuffix(a, ">") || strings.Contains(a, "<![CDATA[")
-	isIndented := strings.HasPrefix(b, "  ") && !strings.HasSuffix(a, " ") || a[0] == ' ' && b[0] == ' '
-	hasSamePrefix := strings.HasPrefix(b[1:], a[1:4]) && strings.Trim(a[1:4], " -") != ""
-	isNextRow := strings.HasSuffix(a, "|") && b[0] == '|' || secondColumn(a) == secondColumn(b) && secondColumn(b) < len(b)
+	isIndented := strings.HasPrefix(b, "  ") && !strings.HasSuffix(a, " ")
+	hasSamePrefix := a[0] == ' ' && b[0] == ' '
+	if start := a[1:4]; strings.Trim(start, " -") != "" && strings.HasPrefix(b[1:], start) {
+		hasSamePrefix = true
+	}
+	hasSameColumns := secondColumn(a) == secondColumn(b) && secondColumn(b) < len(b)
+	isNextRow := hasSameColumns || strings.HasSuffix(a, "|") && b[0] == '|'
 	if startsAfresh := isIndented || hasSamePrefix || isNextRow; startsAfresh || endsMarkup {
 		return false
 	}

@@ -42,7 +42,7 @@ func NewParser(vocabulary *Vocabulary, report func(Condition)) *Parser {
 	}
 	p.filter = filter{parser: p, read: p.terminal.read}
 	p.terminal.yield = func(number int, raw string) { p.unescaper.read(line{number: number, text: raw}, 0) }
-	p.unescaper = unescaper{yield: p.route, readLog: p.readEscapedLog}
+	p.unescaper = unescaper{yield: p.route, readLog: p.readEscapedLog, cues: vocabulary.cueFilter}
 	return p
 }
 

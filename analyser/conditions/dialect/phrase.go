@@ -133,7 +133,7 @@ func (d *phrases) apply(p Phrase, values map[string]string, l *line) bool {
 	phase, hasPhase := values["phase"]
 	switch {
 	case hasPhase:
-		c.Type, c.Status, c.Reason = "Ready", "False", phase
+		c = Condition{Resource: r, Type: "Ready", Status: "False", Reason: phase, Message: c.Message}
 		if strings.EqualFold(phase, cmp.Or(p.Ready, "Ready")) {
 			c.Status = "True"
 		}

@@ -110,7 +110,8 @@ func (v *Vocabulary) isExpectation(lead, conditionType, status string, byDefault
 			isWaiting = true
 		}
 	}
-	return byDefault || isWaiting && (conditionType == "" || !v.isUnhealthy(conditionType, status))
+	isAwaited := isWaiting && (conditionType == "" || !v.isUnhealthy(conditionType, status))
+	return byDefault || isAwaited
 }
 
 // hasStem reports whether a word starts with one of the stems, in any letter case.

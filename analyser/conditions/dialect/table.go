@@ -213,7 +213,7 @@ func (d *table) conditionsIn(h header, text string) (found []Condition) {
 // It reports false if what stands under NAME is no name.
 func (d *table) resourceIn(h header, r *record) (Resource, bool) {
 	s, resource := d.stream, r.resource()
-	if r[nameField] == "" {
+	if !r.has(nameField) {
 		resource = s.document.describedResource().nameOr(cmp.Or(s.subject, resource))
 	}
 	// A name can have its kind, as in clusterctl's "ControlPlane - KubeadmControlPlane/a".
@@ -223,5 +223,6 @@ func (d *table) resourceIn(h header, r *record) (Resource, bool) {
 		resource.Kind = cmp.Or(s.vocabulary.kindOf(kind), resource.Kind)
 	}
 	resource.Kind = cmp.Or(resource.Kind, h.kind, s.subject.Kind)
-	return resource, h.isLong || h.hasBars || r[nameField] == "" || isResourceName(resource.Name)
+	mayBeProse := !h.isLong && !h.hasBars && r.has(nameField)
+	return resource, !mayBeProse || isResourceName(resource.Name)
 }

@@ -17,6 +17,12 @@ type cell struct {
 	start, end int
 }
 
+// isStatus reports whether c is a status, alone or as in "Available: False".
+func (c cell) isStatus() bool {
+	_, stated, _ := strings.Cut(c.text, ": ")
+	return statusOf(c.text) != "" || statusOf(stated) != ""
+}
+
 // blankOut replaces tabs, and the branches of clusterctl's tree.
 var blankOut = strings.NewReplacer("\t", "  ", "│", " ", "├", " ", "└", " ", "─", " ")
 
@@ -50,7 +56,7 @@ func splitRow(text string, isSpaced bool) (cells []cell) {
 
 // valuesIn returns what a row has under each column, or nothing if it is no row of this table.
 func (h header) valuesIn(text string) []string {
-	if h.hasBars != hasBars(text) || !h.hasBars && !hasStatus(text) && !lex.ContainsAny(text, "true", "false") {
+	if h.hasBars != hasBars(text) || !hasStatus(text) && !lex.ContainsAny(text, "true", "false") {
 		return nil
 	}
 	values := make([]string, len(h.columns))
@@ -61,12 +67,11 @@ func (h header) valuesIn(text string) []string {
 		}
 		return values
 	}
-	if !slices.ContainsFunc(cells[1:], func(c cell) bool {
-		return statusOf(lex.LastName(c.text)) != "" && strings.Count(c.text, " ") == strings.Count(c.text, ": ")
-	}) {
+	if hasLostSpacing := !slices.ContainsFunc(cells[1:], cell.isStatus); hasLostSpacing {
 		cells = splitRow(text, false)
 		// With no columns to go by, one status among words is more likely prose.
-		if count := len(slices.DeleteFunc(slices.Clone(cells), func(c cell) bool { return statusOf(c.text) == "" })); count < min(2, h.types) {
+		others := slices.DeleteFunc(slices.Clone(cells), cell.isStatus)
+		if len(cells)-len(others) < min(2, h.types) {
 			return nil
 		}
 	}

@@ -44,8 +44,9 @@ type unescaper struct {
 	yield func(line)
 	// readLog, if set, takes over a whole log that was escaped into one line.
 	readLog  func(outer line, text string, layer int)
-	lastTime time.Time // gives the year to times that have none
-	partial  line      // the start of a line that go test -json split
+	cues     *logs.Prefilter // if set, strings with one of these are opened too
+	lastTime time.Time       // gives the year to times that have none
+	partial  line            // the start of a line that go test -json split
 }
 
 // read takes prefixes and escapes off l, which has lost so many layers already.
@@ -111,7 +112,7 @@ func (u *unescaper) unescape(l *line) (inner string, ok bool) {
 	if inner, ok := unescapeXML(l.text); ok {
 		return inner, true
 	}
-	return unescapeStrings(l.text)
+	return u.unescapeStrings(l.text)
 }
 
 // recordMessage returns the message of a JSON log's record, unless its other fields hold the conditions.
@@ -183,7 +184,7 @@ func unescapeXML(text string) (inner string, ok bool) {
 // unescapeStrings opens the strings in text that hold documents or lines of their
 // own. A document stays in its place, within what names it; lines go below. Quotes
 // are not paired, since either end of the text may be cut off.
-func unescapeStrings(text string) (inner string, ok bool) {
+func (u *unescaper) unescapeStrings(text string) (inner string, ok bool) {
 	if !strings.Contains(text, `\`) && (!strings.Contains(text, `="`) || !hasStatus(text)) {
 		return "", false
 	}
@@ -192,7 +193,7 @@ func unescapeStrings(text string) (inner string, ok bool) {
 	for start := 0; start <= len(text); {
 		end := start + lex.IndexUnescaped(text[start:], '"')
 		part, before := text[start:end], text[:max(0, start-1)]
-		if !holdsText(part, before, len(part) == len(text)) {
+		if !u.holdsText(part, before, len(part) == len(text)) {
 			inPlace.WriteString(quote + part)
 			quote = `"`
 		} else if opened := strings.TrimSuffix(lex.Unescape(part), "\n"); start == 0 || isJSONDocument(opened) {
@@ -213,14 +214,15 @@ func unescapeStrings(text string) (inner string, ok bool) {
 }
 
 // holdsText reports whether the part of a line between two quotes is worth opening.
-func holdsText(part, before string, isWholeLine bool) bool {
+func (u *unescaper) holdsText(part, before string, isWholeLine bool) bool {
 	isEscaped := lex.ContainsAny(part, `\"`, `\n`, `\t`, `\u00`)
 	isLogfmtValue := strings.HasSuffix(before, "=") && strings.Contains(part, " ")
 	if !isEscaped && !isLogfmtValue || endsInMessageKey(before) {
 		return false
 	}
-	hasEscapedData := isEscaped && (isWholeLine || lex.ContainsAny(part, `\":`, waitFlag))
-	return hasEscapedData || hasStatus(part)
+	hasEscapedData := isEscaped && (isWholeLine || strings.Contains(part, `\":`))
+	hasCue := u.cues != nil && u.cues.MatchesCase([]byte(part))
+	return hasEscapedData || hasCue || hasStatus(part)
 }
 
 // isJSONDocument reports whether text is JSON on one line, other than a log's record.

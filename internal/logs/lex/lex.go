@@ -17,7 +17,10 @@ func IsLetter(c byte) bool { return (c|0x20)-'a' < 26 }
 func IsSpace(c byte) bool { return c == ' ' || c == '\t' }
 
 // IsNameByte reports whether c can be part of a name.
-func IsNameByte(c byte) bool { return IsLetter(c) || '-' <= c && c <= '9' || c == '_' }
+func IsNameByte(c byte) bool {
+	isDigitOrMark := '-' <= c && c <= '9' // in ASCII, - . / come just before the digits
+	return IsLetter(c) || isDigitOrMark || c == '_'
+}
 
 // IsCapitalised reports whether text starts with an ASCII capital.
 func IsCapitalised(text string) bool { return text != "" && 'A' <= text[0] && text[0] <= 'Z' }
