@@ -111,7 +111,9 @@ type Line struct {
 	Text string `json:"text"`
 	Path string `json:"path"`
 	Line int    `json:"line"`
-	Test string `json:"test,omitempty"`
+	// ConsoleLine is where the job's own build-log.txt has the same text, or 0. Spyglass links only to lines of that file.
+	ConsoleLine int    `json:"console_line,omitempty"`
+	Test        string `json:"test,omitempty"`
 	// Usual means that passing builds print it too.
 	Usual bool `json:"usual,omitempty"`
 	// Guess means that little ties it to the failure: it is only one of the step's

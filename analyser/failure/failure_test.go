@@ -91,6 +91,9 @@ func summary(r failure.Record) string {
 				l.Text = "(guess) " + l.Text
 			}
 			fmt.Fprintf(&b, "  %s:%d: %s\n", l.Path, l.Line, l.Text)
+			if l.ConsoleLine != 0 && l.Path != "build-log.txt" {
+				fmt.Fprintln(&b, "  in the console at line", l.ConsoleLine)
+			}
 		}
 		if f.Generic {
 			fmt.Fprintln(&b, "  generic")

@@ -1,7 +1,6 @@
 package failure
 
 import (
-	"context"
 	"fmt"
 	"log/slog"
 	"strings"
@@ -75,8 +74,8 @@ func explainScore(c *candidate) string {
 }
 
 // LogFeatures logs how each key line was scored, at level debug. It leaves out their text, which may be private.
-func (f Failure) LogFeatures(ctx context.Context) {
+func (f Failure) LogFeatures(...any) {
 	for i, line := range f.Lines {
-		slog.DebugContext(ctx, "key line", "rank", i+1, "path", line.Path, "line", line.Line, "usual", line.Usual, "features", line.Features)
+		slog.Debug("key line", "rank", i+1, "path", line.Path, "line", line.Line, "usual", line.Usual, "features", line.Features)
 	}
 }

@@ -57,7 +57,7 @@ func TestFeaturesAreLoggedWithoutTheText(t *testing.T) {
 	var out strings.Builder
 	defer slog.SetDefault(slog.Default())
 	slog.SetDefault(slog.New(slog.NewTextHandler(&out, &slog.HandlerOptions{Level: slog.LevelDebug})))
-	newReader(t, failure.Extension{}).read(console("error: till not found")).Failure.LogFeatures(t.Context())
+	newReader(t, failure.Extension{}).read(console("error: till not found")).Failure.LogFeatures()
 	if got := out.String(); !strings.Contains(got, "cause=+") || strings.Contains(got, "till") {
 		t.Errorf("logged %s", got)
 	}

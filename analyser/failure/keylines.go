@@ -11,7 +11,7 @@ const (
 	// A lag is how many points a line scores below the best. A key line may
 	// lag by maxLag, and a guess by maxLagOfGuess.
 	maxLag        = 48
-	maxLagOfGuess = 16
+	maxLagOfGuess = 26
 	// No lag is measured from higher than this, so that a crash does not hide every other line.
 	topScore = 126
 	// maxLagOfOutage is how far an outage may trail a line that gives no cause, and still explain the failure.
@@ -34,6 +34,7 @@ func (b *build) explain(step string, sections []*section, stated *outage) Failur
 	lines := []Line{}
 	for _, c := range chosen {
 		c.Features = explainScore(c)
+		c.ConsoleLine = consoleLineOf(c, sections)
 		lines = append(lines, c.Line)
 	}
 	f.Tests = filter(tests.names, func(name string) bool {
@@ -48,6 +49,19 @@ func (b *build) explain(step string, sections []*section, stated *outage) Failur
 		f.OpenNext = b.artifactToOpen(f)
 	}
 	return f
+}
+
+// consoleLineOf returns where the console log has a key line, or ci-operator's copy of it, or 0.
+func consoleLineOf(c *candidate, sections []*section) int {
+	if RoleOf(c.Path) == ConsoleLog {
+		return c.Line.Line
+	}
+	for _, s := range filter(sections, func(s *section) bool { return RoleOf(s.path) == ConsoleLog }) {
+		if i := slices.IndexFunc(s.candidates, func(other *candidate) bool { return other.Text == c.Text }); i >= 0 {
+			return s.candidates[i].sectionLine
+		}
+	}
+	return 0
 }
 
 // isOnlySymptom reports whether the line says what went wrong, or that time ran out, and not why.
