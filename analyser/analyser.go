@@ -104,7 +104,7 @@ func (a *Analyser) Analyse(ctx context.Context, r Request) (*Analysis, error) {
 		}
 	}
 	if g.failed() {
-		g.subject.Record.Failure.LogFeatures(ctx)
+		g.subject.Record.Failure.LogFeatures()
 	}
 	g.evidence.Findings = append(g.Knowledge.Findings(g.subject.Timelines), g.evidence.Findings...)
 	return g.analysis(verdict.Decide(g.evidence)), nil

@@ -60,7 +60,7 @@ func publicBuild(b Build) Build {
 
 func publicFailure(f failure.Failure) failure.Failure {
 	line := func(l failure.Line) failure.Line {
-		return failure.Line{Text: Withheld, Path: l.Path, Line: l.Line, Test: l.Test, Usual: l.Usual, Guess: l.Guess}
+		return failure.Line{Text: Withheld, Path: l.Path, Line: l.Line, ConsoleLine: l.ConsoleLine, Test: l.Test, Usual: l.Usual, Guess: l.Guess, Generic: l.Generic}
 	}
 	return failure.Failure{
 		Step:           f.Step,

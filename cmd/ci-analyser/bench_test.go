@@ -138,9 +138,10 @@ func BenchmarkSweepOfGreenJobs(b *testing.B) {
 		bucket := fmt.Sprint("results-", job)
 		fmt.Fprintf(&config, "  - url: gs://%s/logs/job-%d\n", bucket, job)
 		for age := range builds {
-			started := time.Now().Add(-time.Hour).AddDate(0, 0, -age)
+			started := time.Now().Add(-3*time.Hour).AddDate(0, 0, -age)
 			dir := fmt.Sprintf("logs/job-%d/%d/", job, (started.UnixMilli()-1288834974657)<<22)
-			server.Put(bucket, dir+"prowjob.json", fmt.Appendf(nil, `{"status": {"state": "success", "startTime": %q}}`, started.Format(time.RFC3339)))
+			const record = `{"status": {"state": "success", "startTime": %q, "completionTime": %q}}`
+			server.Put(bucket, dir+"prowjob.json", fmt.Appendf(nil, record, started.Format(time.RFC3339), started.Add(time.Hour).Format(time.RFC3339)))
 			// Only the newest builds' logs are read.
 			if age < 3 {
 				for _, step := range []string{"", "artifacts/nightly/provision/", "artifacts/nightly/e2e/", "artifacts/nightly/teardown/"} {
