@@ -178,3 +178,53 @@ func TestAFolderIsAJobOrABuild(t *testing.T) {
 		t.Errorf("clones are %v, %v; want %v", got, err, want)
 	}
 }
+
+func locations(jobs []prow.Job) []string {
+	var all []string
+	for _, job := range jobs {
+		all = append(all, job.Location())
+	}
+	return all
+}
+
+func TestAPresubmitsBuildsAreListedAcrossPullRequests(t *testing.T) {
+	files := fstest.MapFS{}
+	for id, pull := range map[string]string{"41": "7", "42": "8"} {
+		dir := "pr-logs/pull/o_r/" + pull + "/e2e/" + id
+		files["pr-logs/directory/e2e/"+id+".txt"] = &fstest.MapFile{Data: []byte("gs://ci/" + dir)}
+		files[dir+"/prowjob.json"] = &fstest.MapFile{Data: []byte(`{"spec":{"refs":{"pulls":[{"number":` + pull + `}]}},"status":{"state":"failure"}}`)}
+	}
+	local := t.TempDir()
+	if err := os.CopyFS(local, files); err != nil {
+		t.Fatal(err)
+	}
+	fakegcs.Start(t).Upload("ci", "", local)
+	for _, root := range []string{"gs://ci", local} {
+		job, _ := resolve(t, root+"/pr-logs/pull/o_r/7/e2e/41")
+		job = job.AcrossPullRequests()
+		if ids, err := job.IDs(t.Context(), noon, 5); err != nil || !slices.Equal(ids, []string{"41", "42"}) {
+			t.Errorf("%s lists %v, %v", job.Location(), ids, err)
+		}
+		if build, err := job.Build(t.Context(), "42"); err != nil || build.PullRequest != 8 {
+			t.Errorf("%s gives %+v, %v", job.Location(), build, err)
+		}
+	}
+}
+
+func TestRelatedJobsShareARepositoryAndBranch(t *testing.T) {
+	server := fakegcs.Start(t)
+	for dir := range strings.FieldsSeq(`logs/periodic-ci-o-fleet-main-nightly logs/periodic-ci-o-fleet-main-weekly logs/periodic-ci-o-fleet-api-main-nightly
+		pr-logs/directory/pull-ci-o-fleet-main-e2e pr-logs/directory/pull-ci-o-fleet-release-e2e`) {
+		server.Put("ci", dir+"/latest-build.txt", nil)
+	}
+	job, _ := resolve(t, "gs://ci/logs/periodic-ci-o-fleet-main-nightly")
+	periodics, presubmits, err := job.Related(t.Context(), prow.Build{Repository: "o/fleet", Branch: "main"})
+	want := []string{"gs://ci/logs/periodic-ci-o-fleet-main-weekly", "gs://ci/pr-logs/directory/pull-ci-o-fleet-main-e2e"}
+	if got := locations(slices.Concat(periodics, presubmits)); err != nil || !slices.Equal(got, want) {
+		t.Errorf("got %q, %v; want %q", got, err, want)
+	}
+	server.Requests()
+	if _, _, err := job.Related(t.Context(), prow.Build{}); err != nil || len(server.Requests()) > 0 {
+		t.Errorf("without a repository, the whole bucket is listed: %v", err)
+	}
+}

@@ -1,24 +1,13 @@
 package pods
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"fmt"
-	"iter"
 	"slices"
 	"time"
-
-	"gopkg.in/yaml.v3"
 )
 
 const (
-	// MaxFile is the largest manifest that is worth passing to [Read].
-	MaxFile = 64 << 20
-	// maxYAMLDocument bounds the YAML that is parsed at once, which takes some fifty times
-	// its size in memory. Kubernetes stores no object over 1.5 MiB.
-	maxYAMLDocument = 4 << 20
-
 	// crashRestarts is how often a container that is not backing off just now must have
 	// restarted to count as crashing. One or two restarts are usual while a cluster starts.
 	crashRestarts = 3
@@ -32,10 +21,9 @@ var (
 	startReasons = []string{"CreateContainerConfigError", "CreateContainerError", "RunContainerError"}
 )
 
-// A manifest is the part of a pod, or of a list of pods, that is read. JSON keys
-// match the fields' names, so only YAML needs tags.
+// A manifest is the part of a pod that is read. JSON keys match the fields' names in any
+// letter case, so only YAML needs tags.
 type manifest struct {
-	Items    []manifest
 	Metadata struct {
 		Name, Namespace   string
 		CreationTimestamp time.Time `yaml:"creationTimestamp"`
@@ -80,109 +68,7 @@ type termination struct {
 	FinishedAt      time.Time `yaml:"finishedAt"`
 }
 
-// Read returns the failing containers in a YAML or JSON file that holds a pod, several
-// pods or a list of them. Other resources and damaged documents give nothing.
-func Read(path string, content []byte) []Pod {
-	if !mentionsPodStatus(content) {
-		return nil
-	}
-	var found []Pod
-	lines := lineFinder{content: content}
-	for document := range documents(content) {
-		for _, pod := range append(document.Items, document) {
-			failing := pod.failingContainers()
-			if len(failing) == 0 {
-				continue
-			}
-			line := lines.statusOf(pod.Metadata.Name)
-			for _, container := range failing {
-				container.Path = path
-				container.Line = line
-				found = append(found, container)
-			}
-			if len(found) > MaxPods {
-				return found
-			}
-		}
-	}
-	return found
-}
-
-// mentionsPodStatus spares most of a dump's files from being parsed.
-func mentionsPodStatus(text []byte) bool {
-	return bytes.Contains(text, []byte("ontainerStatuses")) || bytes.Contains(text, []byte(Unschedulable))
-}
-
-// documents yields the manifests in content that can be parsed.
-func documents(content []byte) iter.Seq[manifest] {
-	if bytes.HasPrefix(bytes.TrimSpace(content), []byte("{")) {
-		return jsonDocuments(content)
-	}
-	return yamlDocuments(content)
-}
-
-func jsonDocuments(content []byte) iter.Seq[manifest] {
-	return func(yield func(manifest) bool) {
-		decoder := json.NewDecoder(bytes.NewReader(content))
-		for {
-			var document struct {
-				manifest
-				// Items are decoded one by one, so that one which is no pod does not lose the rest.
-				Items []json.RawMessage
-			}
-			if decoder.Decode(&document) != nil || !yield(document.manifest) {
-				return
-			}
-			for _, raw := range document.Items {
-				var item manifest
-				if mentionsPodStatus(raw) && json.Unmarshal(raw, &item) == nil && !yield(item) {
-					return
-				}
-			}
-		}
-	}
-}
-
-func yamlDocuments(content []byte) iter.Seq[manifest] {
-	return func(yield func(manifest) bool) {
-		for part := range splitYAML(content) {
-			if len(part) > maxYAMLDocument || !mentionsPodStatus(part) {
-				continue
-			}
-			// With a space for its dash, an item of a list is a document.
-			if rest, isItem := bytes.CutPrefix(part, []byte("- ")); isItem {
-				part = slices.Concat([]byte("  "), rest)
-			}
-			var document manifest
-			if yaml.Unmarshal(part, &document) == nil && !yield(document) {
-				return
-			}
-		}
-	}
-}
-
-// splitYAML cuts YAML before each "---", and around each item of a top-level list,
-// so that a list of thousands of pods is parsed one pod at a time.
-func splitYAML(content []byte) iter.Seq[[]byte] {
-	return func(yield func([]byte) bool) {
-		var start, offset int
-		var inItem bool
-		for line := range bytes.Lines(content) {
-			startsItem := bytes.HasPrefix(line, []byte("- "))
-			endsItem := inItem && line[0] > ' ' && line[0] != '#'
-			if startsItem || endsItem || bytes.HasPrefix(line, []byte("---")) {
-				if !yield(content[start:offset]) {
-					return
-				}
-				start = offset
-				inItem = startsItem
-			}
-			offset += len(line)
-		}
-		yield(content[start:])
-	}
-}
-
+// failingContainers returns the pod's failing containers, without their Path and Line.
 func (m manifest) failingContainers() []Pod {
 	stopped := !m.Metadata.DeletionTimestamp.IsZero() || m.Status.Phase == "Succeeded"
 	if stopped || m.Metadata.Name == "" {
@@ -285,20 +171,4 @@ func (t *termination) describe() string {
 		return outOfMemory
 	}
 	return cmp.Or(LastError([]byte(t.Message)), fmt.Sprintf("exit code %d", t.ExitCode))
-}
-
-// A lineFinder finds the lines of pods, which must be asked for in the file's order.
-type lineFinder struct {
-	content []byte
-	offset  int // of the last pod's status
-	lines   int // before offset
-}
-
-// statusOf returns the number of the first line that says "status" after the pod's name.
-func (f *lineFinder) statusOf(name string) int {
-	end := f.offset + max(bytes.Index(f.content[f.offset:], []byte(name)), 0)
-	end += max(bytes.Index(f.content[end:], []byte("status")), 0)
-	f.lines += bytes.Count(f.content[f.offset:end], []byte("\n"))
-	f.offset = end
-	return f.lines + 1
 }

@@ -79,9 +79,11 @@ func (s *Scanner) ReadDumps(ctx context.Context, job prow.Job, build prow.Build,
 		}
 	}
 	remote := s.dumpContents(s.readAddresses(limited, contents.DumpAddresses), true)
+	// A cluster has thousands of pods, and each that has done its work is Ready=False. Pods holds those that fail.
+	isPod := func(t conditions.Timeline) bool { return t.Kind == "Pod" }
 	return Contents{
 		Record:    failure.Record{Gaps: slices.Concat(own.Record.Gaps, remote.Record.Gaps)},
-		Timelines: slices.Concat(own.Timelines, remote.Timelines),
+		Timelines: slices.DeleteFunc(slices.Concat(own.Timelines, remote.Timelines), isPod),
 		Pods:      slices.Concat(own.Pods, remote.Pods),
 	}, ctx.Err()
 }

@@ -1,11 +1,10 @@
 package scan_test
 
 import (
-	"archive/tar"
-	"archive/zip"
 	"bytes"
 	"compress/gzip"
-	"errors"
+	"context"
+	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -13,6 +12,7 @@ import (
 	"strings"
 	"testing"
 	"testing/fstest"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
@@ -52,7 +52,8 @@ func folder(t *testing.T, files map[string]string) string {
 	return dir
 }
 
-func read(t *testing.T, options scan.Options, target string) (scan.Contents, error) {
+// open returns a scanner, and the build at a path or an address.
+func open(t *testing.T, options scan.Options, target string) (*scan.Scanner, prow.Job, prow.Build) {
 	t.Helper()
 	scanner, err := scan.New(options)
 	if err != nil {
@@ -64,8 +65,14 @@ func read(t *testing.T, options scan.Options, target string) (scan.Contents, err
 	}
 	build, err := scanner.Metadata(t.Context(), job, id)
 	if err != nil {
-		return scan.Contents{}, err
+		t.Fatal(err)
 	}
+	return scanner, job, build
+}
+
+func read(t *testing.T, options scan.Options, target string) (scan.Contents, error) {
+	t.Helper()
+	scanner, job, build := open(t, options, target)
 	return scanner.Build(t.Context(), job, build)
 }
 
@@ -120,20 +127,89 @@ func TestCommitMarkersCanBeAdded(t *testing.T) {
 		t.Error(diff)
 	}
 	if _, err := scan.New(scan.Options{Commits: []scan.CommitMarker{{Pattern: `.*(?P<commit>\w+)`}}}); err == nil {
-		t.Error("a pattern that the sieve cannot find is accepted")
+		t.Error("a pattern that the prefilter cannot find is accepted")
+	}
+}
+
+func TestARepositoryIsNamedWithOrWithoutItsOwnerAndCommit(t *testing.T) {
+	const job = `{"spec": {"extra_refs": [{"org": "o", "repo": "fleet"}]}, "status": {"state": "failure"}}`
+	commit := strings.Repeat("a", 40)
+	for line, want := range map[string][]prow.Checkout{
+		"Pinned fleet at " + commit:                                {{Repository: "o/fleet", Commit: commit}},
+		"Pinned tools at " + commit:                                {{Repository: "tools", Commit: commit}},
+		"Pinned fork/fleet at " + commit:                           {{Repository: "fork/fleet", Commit: commit}},
+		"Pinned https://github.com/o/fleet.git at " + commit:       {{Repository: "o/fleet", Commit: commit}},
+		"Pinned git@github.com:o/fleet.git at " + commit:           {{Repository: "o/fleet", Commit: commit}},
+		"Repo: https://github.com/o/tests.git - Branch: release-2": {{Repository: "o/tests", Branch: "release-2", Other: true}},
+		"Repo: https://github.com/o/fleet.git - Branch: main":      nil,
+	} {
+		got := mustRead(t, scan.Options{}, folder(t, map[string]string{"build-log.txt": line, "prowjob.json": job})).Checkouts
+		if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(prow.Checkout{}, "Path", "Line"), cmpopts.EquateEmpty()); diff != "" {
+			t.Errorf("%s:\n%s", line, diff)
+		}
+	}
+}
+
+func TestABuildIsCachedOnlyOnceItsFilesHaveHadTimeToArrive(t *testing.T) {
+	for name, tc := range map[string]struct {
+		endedAgo   time.Duration
+		log        string
+		wantCached bool
+	}{
+		"just ended":                      {time.Minute, "build-log.txt", false},
+		"ended hours ago":                 {2 * time.Hour, "build-log.txt", true},
+		"ended hours ago, without a log":  {2 * time.Hour, "other.txt", false},
+		"ended last week, without a log":  {7 * 24 * time.Hour, "other.txt", true},
+		"ended, by a clock that is ahead": {-time.Hour, "build-log.txt", false},
+	} {
+		server := fakegcs.Start(t)
+		server.Put("ci", "logs/nightly/1/finished.json", fmt.Appendf(nil, `{"result": "FAILURE", "timestamp": %d}`, time.Now().Add(-tc.endedAgo).Unix()))
+		server.Put("ci", "logs/nightly/1/"+tc.log, []byte("error: it broke\n"))
+		options := scan.Options{Cache: &scan.Cache{Dir: t.TempDir()}}
+		mustRead(t, options, "gs://ci/logs/nightly/1")
+		server.Requests()
+		mustRead(t, options, "gs://ci/logs/nightly/1")
+		if requests := server.Requests(); (len(requests) == 0) != tc.wantCached {
+			t.Errorf("%s: reading it again requests %q", name, requests)
+		}
+	}
+}
+
+func TestAPassingBuildCostsARequestForEachLogAndReport(t *testing.T) {
+	server := fakegcs.Start(t)
+	put := func(name string) { server.Put("ci", "logs/nightly/1/"+name, []byte("{}")) }
+	for name := range strings.FieldsSeq(`build-log.txt podinfo.json artifacts/ci-operator.log artifacts/junit_operator.xml
+		artifacts/e2e/run/build-log.txt artifacts/e2e/run/finished.json artifacts/e2e/run/artifacts/junit.xml`) {
+		put(name)
+	}
+	for i := range 100 {
+		put(fmt.Sprintf("artifacts/e2e/dump/artifacts/namespaces/ns/pods/pod-%d.yaml", i))
+	}
+	server.Put("ci", "logs/nightly/1/finished.json", []byte(`{"result": "SUCCESS"}`))
+	scanner, job, build := open(t, scan.Options{}, "gs://ci/logs/nightly/1")
+	for want, read := range map[int]func(context.Context, prow.Job, prow.Build) (scan.Contents, error){3: scanner.Logs, 4: scanner.Build} {
+		server.Requests()
+		_, err := read(t.Context(), job, build)
+		if requests := server.Requests(); err != nil || len(requests) != want {
+			t.Errorf("want a listing and %d files, got %q and %v", want-1, requests, err)
+		}
 	}
 }
 
 func TestTheCacheSavesRequestsAndNeverChangesAnAnswer(t *testing.T) {
 	const secret = "a-secret-of-the-bot"
-	fleet, server := rig.Fleet(t), fakegcs.Start(t)
+	fleet := rig.Fleet(t)
+	server := fakegcs.Start(t)
 	target := fleet.Nights(fixtures.Outcome{State: "failure", Reconcile: "rejected " + secret}).URL()
 	server.Upload(fixtures.Bucket, "", fleet.Results)
 	cache := &scan.Cache{Dir: filepath.Join(t.TempDir(), "builds")}
 	options := scan.Options{Cache: cache, Secrets: []string{secret}}
 
 	server.Intercept(func(request string) int {
-		return map[bool]int{true: http.StatusForbidden}[strings.Contains(request, "e2e/build-log")]
+		if strings.Contains(request, "e2e/build-log") {
+			return http.StatusForbidden
+		}
+		return 0
 	})
 	if _, err := read(t, options, target); err == nil {
 		t.Fatal("a file that the bucket refuses is no error")
@@ -167,26 +243,4 @@ func TestTheCacheSavesRequestsAndNeverChangesAnAnswer(t *testing.T) {
 	expect("trimmed", true)
 	cache.Dir = filepath.Join(entries[0], "\x00")
 	expect("unusable", true)
-}
-
-func TestDumpsAreReadInPlace(t *testing.T) {
-	var tarred, zipped bytes.Buffer
-	tw, zw := tar.NewWriter(&tarred), zip.NewWriter(&zipped)
-	files := fstest.MapFS{"dump/pool.yaml": {Data: []byte(dump)}, "inner.zip": {}}
-	if err := errors.Join(tw.AddFS(files), tw.Close(), zw.AddFS(files), zw.Close()); err != nil {
-		t.Fatal(err)
-	}
-	dir := folder(t, map[string]string{"a.TAR.GZ": string(gzipped(tarred.Bytes())), "b.zip": zipped.String(), "broken.zip": "no"})
-	scanner, _ := scan.New(scan.Options{})
-	for _, name := range []string{"a.TAR.GZ", "b.zip"} {
-		c, err := scanner.Dumps(t.Context(), []string{filepath.Join(dir, name)}, true)
-		if err != nil || len(c.Timelines) != 1 || !c.Timelines[0].Private || c.Timelines[0].Observations[0].Path != name+"/dump/pool.yaml" || len(c.Record.Gaps) != 1 {
-			t.Errorf("%s gives %+v, %v", name, c, err)
-		}
-	}
-	for _, name := range []string{"broken.zip", "absent"} {
-		if _, err := scanner.Dumps(t.Context(), []string{filepath.Join(dir, name)}, true); err == nil || !strings.Contains(err.Error(), name) {
-			t.Errorf("%s fails with %v", name, err)
-		}
-	}
 }

@@ -8,34 +8,44 @@ import (
 	"os"
 	"strings"
 
+	"github.com/ci-analyser/ci-analyser/analyser/scan/s3"
 	"github.com/ci-analyser/ci-analyser/gitops/github"
 )
 
 const publicServer = "https://github.com"
 
 // secrets come from variables, or from the files that NAME_FILE variables point to.
-type secrets struct{ github, model, slack string }
+type secrets struct {
+	github, model, slack string
+	// aws are only for masking: the AWS SDK reads its own variables.
+	aws []string
+}
 
-func readSecrets() (s secrets, _ error) {
-	for name, value := range map[string]*string{"GITHUB_TOKEN": &s.github, "OPENAI_API_KEY": &s.model, "SLACK_WEBHOOK_URL": &s.slack} {
-		*value = os.Getenv(name)
-		if path := os.Getenv(name + "_FILE"); path != "" && *value == "" {
-			content, err := os.ReadFile(path)
-			if err != nil {
-				return s, fmt.Errorf("%s_FILE: %w", name, err)
-			}
-			*value = string(content)
+func readSecrets() (secrets, error) {
+	token, githubErr := readSecret("GITHUB_TOKEN")
+	model, modelErr := readSecret("OPENAI_API_KEY")
+	slack, slackErr := readSecret("SLACK_WEBHOOK_URL")
+	return secrets{github: token, model: model, slack: slack, aws: s3.Secrets()}, errors.Join(githubErr, modelErr, slackErr)
+}
+
+// readSecret returns the variable of that name or, if it is empty, the file that NAME_FILE points to.
+func readSecret(name string) (string, error) {
+	value := os.Getenv(name)
+	if path := os.Getenv(name + "_FILE"); path != "" && value == "" {
+		content, err := os.ReadFile(path)
+		if err != nil {
+			return "", fmt.Errorf("%s_FILE: %w", name, err)
 		}
-		*value = strings.Trim(*value, "\uFEFF \t\r\n")
+		value = string(content)
 	}
-	return s, nil
+	return strings.Trim(value, "\uFEFF \t\r\n"), nil
 }
 
 // all returns the secrets to mask by value. A placeholder such as "none" would mask ordinary words.
 func (s secrets) all() []string {
 	const shortest = 8
 	var all []string
-	for _, secret := range []string{s.github, s.model, s.slack} {
+	for _, secret := range append([]string{s.github, s.model, s.slack}, s.aws...) {
 		if len(secret) >= shortest {
 			all = append(all, secret)
 		}
@@ -50,19 +60,22 @@ type forge struct {
 	tokenURL string
 }
 
-// readForge never lets one installation's token go to another because only one of its addresses is set.
+// readForge reads GitHub's two addresses. If only the API's is set, the token is for that
+// installation, and git must not present it to github.com.
 func readForge() forge {
 	f := forge{
 		api:    strings.TrimRight(cmp.Or(os.Getenv("GITHUB_API_URL"), github.PublicAPI), "/"),
 		server: strings.TrimRight(cmp.Or(os.Getenv("GITHUB_SERVER_URL"), publicServer), "/"),
 	}
 	f.tokenURL = f.server
-	if api, err := url.Parse(f.api); err == nil && f.api != github.PublicAPI && f.server == publicServer {
+	onlyAPISet := f.api != github.PublicAPI && f.server == publicServer
+	if api, err := url.Parse(f.api); err == nil && onlyAPISet {
 		f.tokenURL = api.Scheme + "://" + api.Host
 	}
 	return f
 }
 
+// check refuses a server's address without its API's.
 func (f forge) check() error {
 	if f.api == github.PublicAPI && f.server != publicServer {
 		return errors.New("GITHUB_SERVER_URL is set but GITHUB_API_URL is not, so the token would go to github.com; set both")
@@ -77,8 +90,9 @@ func (f forge) gitURL(repository string) string { return f.webURL(repository) + 
 // repositoryAt returns the owner/name that a git address has on this forge, or "".
 func (f forge) repositoryAt(address string) string {
 	_, host, _ := strings.Cut(f.server, "://")
+	address = strings.TrimSuffix(strings.TrimRight(address, "/"), ".git")
 	for _, prefix := range []string{f.server + "/", "git@" + host + ":", "ssh://git@" + host + "/"} {
-		if name, ok := strings.CutPrefix(strings.TrimSuffix(strings.TrimRight(address, "/"), ".git"), prefix); ok && ownerAndName.MatchString(name) {
+		if name, ok := strings.CutPrefix(address, prefix); ok && ownerAndName.MatchString(name) {
 			return name
 		}
 	}

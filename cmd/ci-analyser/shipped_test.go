@@ -1,11 +1,12 @@
 package main
 
 import (
-	"bytes"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -46,44 +47,150 @@ func TestEveryConfigurationInTheDocsLoads(t *testing.T) {
 }
 
 func TestTheREADMEShowsRealOutput(t *testing.T) {
-	if sample, output := blocks(t, root+"/README.md", "text")[0], newShell(t).ok("demo", "guilty"); !strings.HasPrefix(output, sample) {
+	sample := blocks(t, root+"/README.md", "text")[0]
+	if output := newShell(t).ok("demo", "guilty"); !strings.HasPrefix(output, sample) {
 		t.Errorf("the README shows:\n%s\nbut the demo prints:\n%s", sample, output)
+	}
+}
+
+// A chartOutput is what the tests read of the chart's manifests.
+type chartOutput struct {
+	config    string
+	container container
+	claims    []string // the names of the PersistentVolumeClaims that the chart makes
+	mounts    string   // the name of the one that the pod mounts
+}
+
+// renderChart runs helm template on the chart, with a values file.
+func renderChart(t *testing.T, values string) chartOutput {
+	t.Helper()
+	helm := exec.CommandContext(t.Context(), rig.Tool(t, "helm"), "template", "bot", root+"/deploy/chart", "--values", "-", "--set", "image.repository=example")
+	helm.Stdin = strings.NewReader(values)
+	manifests, err := helm.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v:\n%s", err, manifests)
+	}
+	var r chartOutput
+	for text := range strings.SplitSeq(string(manifests), "\n---\n") {
+		var manifest struct {
+			Kind     string
+			Metadata struct{ Name string }
+			Data     map[string]string
+			Spec     struct {
+				Job struct {
+					Spec struct{ Template struct{ Spec podSpec } }
+				} `yaml:"jobTemplate"`
+			}
+		}
+		if err := yaml.Unmarshal([]byte(text), &manifest); err != nil {
+			t.Fatalf("%v:\n%s", err, text)
+		}
+		switch manifest.Kind {
+		case "ConfigMap":
+			r.config = manifest.Data[defaultConfig]
+		case "PersistentVolumeClaim":
+			r.claims = append(r.claims, manifest.Metadata.Name)
+		case "CronJob":
+			pod := manifest.Spec.Job.Spec.Template.Spec
+			r.container = pod.Containers[0]
+			for _, volume := range pod.Volumes {
+				r.mounts += volume.Claim["claimName"]
+			}
+		}
+	}
+	return r
+}
+
+type container struct {
+	Image   string
+	Command []string
+}
+
+type podSpec struct {
+	Containers []container
+	Volumes    []struct {
+		Claim map[string]string `yaml:"persistentVolumeClaim"`
 	}
 }
 
 // The chart's own command runs the real binary on the chart's own configuration.
 func TestTheChartOnlyReadsUntilToldToWrite(t *testing.T) {
-	helm := rig.Tool(t, "helm")
+	rig.Tool(t, "helm")
 	s := newSite(t, fx.Guilty.Tell)
 	s.set("GITHUB_TOKEN="+fakegithub.Token, "PATH="+filepath.Dir(binary)+":"+os.Getenv("PATH"))
-	for pulls, settings := range []string{"", ",write=true"} {
-		manifests, err := exec.CommandContext(t.Context(), helm, "template", "bot", root+"/deploy/chart", "--set",
-			"image.repository=example,config.lookback=30,config.fork="+fakegithub.MachineUser.Fork+",config.jobs[0].url="+nightlyURL+settings).Output()
-		if err != nil {
-			t.Fatal(err)
+	values := fmt.Sprintf("config: {repository: %s, fork: %s, lookback: 30, jobs: [{url: %q}]}\n", fx.Repository, fakegithub.MachineUser.Fork, nightlyURL)
+	for wantPulls, more := range []string{"", "write: true"} {
+		r := renderChart(t, values+more)
+		s.write(defaultConfig, r.config)
+		pod := exec.CommandContext(t.Context(), r.container.Command[0], r.container.Command[1:]...)
+		pod.Dir = s.dir
+		pod.Env = s.env
+		if out, err := pod.CombinedOutput(); err != nil || len(s.github.Pulls()) != wantPulls {
+			t.Errorf("with %q it opens %d pull requests, and ends with %v:\n%s", more, len(s.github.Pulls()), err, out)
 		}
-		var configMap struct{ Data map[string]string }
-		var cronJob struct {
-			Spec struct {
-				Job struct {
-					Spec struct {
-						Template struct {
-							Spec struct{ Containers []struct{ Command []string } }
-						}
-					}
-				} `yaml:"jobTemplate"`
-			}
+	}
+}
+
+func TestTheChartTakesValuesAsWritten(t *testing.T) {
+	r := renderChart(t, "image: {tag: 20261231}\nconfig: {branch: main}")
+	if r.container.Image != "example:20261231" || strings.TrimSpace(r.config) != "branch: main" {
+		t.Errorf("the image is %s, and the configuration:\n%s", r.container.Image, r.config)
+	}
+}
+
+func TestTheChartsCacheVolumeIsOptional(t *testing.T) {
+	for values, want := range map[string]struct {
+		claims []string
+		mounts string
+	}{
+		"write: false":                         {},
+		"cacheSize: 2Gi":                       {[]string{"bot-cache"}, "bot-cache"},
+		"cacheSize: 2Gi\ncacheClaimName: mine": {nil, "mine"},
+	} {
+		if r := renderChart(t, values); !slices.Equal(r.claims, want.claims) || r.mounts != want.mounts {
+			t.Errorf("%q claims %q and mounts %q", values, r.claims, r.mounts)
 		}
-		decoder := yaml.NewDecoder(bytes.NewReader(manifests))
-		if decoder.Decode(&configMap) != nil || decoder.Decode(&cronJob) != nil {
-			t.Fatalf("the chart renders:\n%s", manifests)
-		}
-		s.write(defaultConfig, configMap.Data[defaultConfig])
-		command := cronJob.Spec.Job.Spec.Template.Spec.Containers[0].Command
-		pod := exec.CommandContext(t.Context(), command[0], command[1:]...)
-		pod.Dir, pod.Env = s.dir, s.env
-		if out, err := pod.CombinedOutput(); err != nil || len(s.github.Pulls()) != pulls {
-			t.Errorf("with %q it opens %d pull requests, and ends with %v:\n%s", settings, len(s.github.Pulls()), err, out)
-		}
+	}
+}
+
+// The cache must outlive a fresh install of the same source, and the workflows must save no private text.
+func TestTheFoldersThatTheWorkflowsCache(t *testing.T) {
+	s := newSite(t, fx.Guilty.Tell)
+	cache := t.TempDir()
+	s.set("XDG_CACHE_HOME=" + cache)
+	cached := func(folder string) int {
+		entries, _ := os.ReadDir(filepath.Join(cache, "ci-analyser", folder))
+		return len(entries)
+	}
+	s.configure("gcs: {credentials: key.json}\n")
+	s.ok("analyse", nightlyURL)
+	if cached("builds") > 0 || cached("private-builds") == 0 {
+		t.Errorf("a private job leaves %d public entries and %d private ones", cached("builds"), cached("private-builds"))
+	}
+	s.configure("")
+	s.ok("analyse", nightlyURL)
+	entries := cached("builds")
+
+	program, err := os.ReadFile(binary)
+	if err != nil {
+		t.Fatal(err)
+	}
+	reinstalled := s.command("analyse", nightlyURL)
+	reinstalled.Path = filepath.Join(t.TempDir(), "ci-analyser")
+	if err := os.WriteFile(reinstalled.Path, program, 0o700); err != nil {
+		t.Fatal(err)
+	}
+	if err := reinstalled.Run(); err != nil || entries == 0 || cached("builds") != entries {
+		t.Errorf("the cache goes from %d entries to %d, and the run ends with %v", entries, cached("builds"), err)
+	}
+
+	workflow, err := os.ReadFile(root + "/deploy/actions/ci-analyser.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	paths := regexp.MustCompile(`~/\.cache\S*`).FindAllString(string(workflow), -1)
+	slices.Sort(paths)
+	if want := []string{"~/.cache/ci-analyser/builds", "~/.cache/ci-analyser/repositories"}; !slices.Equal(slices.Compact(paths), want) {
+		t.Errorf("the workflow caches %q", paths)
 	}
 }

@@ -46,10 +46,10 @@ func (m interruptionMarker) Read(p []byte) (int, error) {
 	return n, fmt.Errorf("%w: %s", ErrInterrupted, err.Error())
 }
 
-// Downloads returns a transport that fails a request once the server has sent
-// nothing for the given time, be that before the headers or within the body.
-func Downloads(stall time.Duration) http.RoundTripper {
-	base := http.DefaultTransport.(*http.Transport).Clone()
+// Downloads returns a transport like base that fails a request once the server has
+// sent nothing for the given time, be that before the headers or within the body.
+func Downloads(base *http.Transport, stall time.Duration) http.RoundTripper {
+	base = base.Clone()
 	base.MaxIdleConnsPerHost = base.MaxIdleConns
 	// Pings close a dead HTTP/2 connection in time for the retry to get a new one.
 	base.HTTP2 = &http.HTTP2Config{SendPingTimeout: stall / 3, PingTimeout: stall / 2}

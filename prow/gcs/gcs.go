@@ -50,14 +50,16 @@ type Client struct {
 
 // New returns a client that reads anonymously if credentials is empty, and
 // otherwise with [DefaultCredentials] or the service account key at that path.
-func New(credentials string) *Client {
+func New(credentials string) *Client { return newClient(credentials, retry.StallTimeout) }
+
+func newClient(credentials string, stall time.Duration) *Client {
 	return &Client{
-		connect:  sync.OnceValues(func() (*storage.Client, error) { return connect(credentials) }),
+		connect:  sync.OnceValues(func() (*storage.Client, error) { return connect(credentials, stall) }),
 		requests: make(chan struct{}, maxRequests),
 	}
 }
 
-func connect(credentials string) (*storage.Client, error) {
+func connect(credentials string, stall time.Duration) (*storage.Client, error) {
 	// The client keeps its context to refresh tokens, so that must outlive any one call.
 	ctx := context.Background()
 	options := []option.ClientOption{option.WithScopes(storage.ScopeReadOnly), option.WithUserAgent(userAgent), option.WithTelemetryDisabled()}
@@ -67,7 +69,7 @@ func connect(credentials string) (*storage.Client, error) {
 	case credentials != DefaultCredentials:
 		options = append(options, option.WithAuthCredentialsFile(option.ServiceAccount, credentials))
 	}
-	transport, err := htransport.NewTransport(ctx, retry.Downloads(retry.StallTimeout), options...)
+	transport, err := htransport.NewTransport(ctx, retry.Downloads(http.DefaultTransport.(*http.Transport), stall), options...)
 	if err != nil {
 		return nil, err
 	}

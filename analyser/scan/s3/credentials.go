@@ -1,7 +1,6 @@
 package s3
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/credentials/ec2rolecreds"
@@ -39,13 +39,16 @@ func (c *Client) connect(ctx context.Context, profile string) (*s3.Client, error
 	if err != nil {
 		return nil, credentialsError{err}
 	}
+	transport := http.DefaultTransport.(*http.Transport)
+	if configured, ok := settings.HTTPClient.(*awshttp.BuildableClient); ok {
+		transport = configured.GetTransport() // it trusts AWS_CA_BUNDLE
+	}
 	client := s3.NewFromConfig(settings, func(options *s3.Options) {
-		options.Region = cmp.Or(options.Region, defaultRegion)
 		// A server at another address seldom has a host name for each bucket.
 		options.UsePathStyle = options.BaseEndpoint != nil
 		options.DisableLogOutputChecksumValidationSkipped = true
 		options.HTTPClient = &http.Client{
-			Transport:     retry.Downloads(retry.StallTimeout),
+			Transport:     retry.Downloads(transport, retry.StallTimeout),
 			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		}
 	})
@@ -58,6 +61,7 @@ func loadSettings(ctx context.Context, profile string) (aws.Config, error) {
 	noMetadata := imds.New(imds.Options{ClientEnableState: imds.ClientDisabled})
 	options := []func(*config.LoadOptions) error{
 		config.WithSharedConfigProfile(profile),
+		config.WithDefaultRegion(defaultRegion),
 		config.WithEC2IMDSClientEnableState(imds.ClientDisabled),
 		config.WithEC2RoleCredentialOptions(func(options *ec2rolecreds.Options) { options.Client = noMetadata }),
 		// The mode "auto", which a profile or a variable can ask for, asks the metadata address for the region.

@@ -1,0 +1,140 @@
+package pods
+
+import (
+	"bytes"
+	"encoding/json"
+	"iter"
+	"slices"
+
+	"gopkg.in/yaml.v3"
+)
+
+const (
+	// MaxFile is the largest manifest that is worth passing to [Read].
+	MaxFile = 64 << 20
+	// maxPod bounds the text that is parsed at once, which can take a hundred times
+	// its size in memory. A large pod has some tens of kilobytes.
+	maxPod = 512 << 10
+)
+
+// Read returns the failing containers in a YAML or JSON file that holds a pod, several
+// pods or a list of them. Other resources and damaged documents give nothing.
+func Read(path string, content []byte) []Pod {
+	if !mentionsPodStatus(content) {
+		return nil
+	}
+	split, parse := splitYAML, parseYAML
+	if bytes.HasPrefix(bytes.TrimSpace(content), []byte("{")) {
+		split, parse = splitJSON, json.Unmarshal
+	}
+	var found []Pod
+	for start, text := range split(content) {
+		var pod manifest
+		if len(text) > maxPod || !mentionsPodStatus(text) || parse(text, &pod) != nil {
+			continue
+		}
+		for _, container := range pod.failingContainers() {
+			if len(found) > MaxPods {
+				return found
+			}
+			container.Path = path
+			container.Line = 1 + bytes.Count(content[:start+statusOffset(text)], []byte("\n"))
+			found = append(found, container)
+		}
+	}
+	return found
+}
+
+// mentionsPodStatus spares most of a dump's files from being parsed.
+func mentionsPodStatus(text []byte) bool {
+	return bytes.Contains(text, []byte("ontainerStatuses")) || bytes.Contains(text, []byte(Unschedulable))
+}
+
+// statusOffset returns where a pod's status begins in its text, or 0.
+func statusOffset(text []byte) int {
+	for _, key := range []string{`"status":`, "\nstatus:", " status:"} {
+		if at := bytes.Index(text, []byte(key)); at >= 0 {
+			return at + 1
+		}
+	}
+	return 0
+}
+
+// splitJSON yields the offset and text of each top-level object, and of each of its "items".
+func splitJSON(content []byte) iter.Seq2[int, []byte] {
+	return func(yield func(int, []byte) bool) {
+		decoder := json.NewDecoder(bytes.NewReader(content))
+		var value json.RawMessage
+		yieldItems := func() bool {
+			if !nextIs(decoder, '[') {
+				return false
+			}
+			for decoder.More() {
+				if decoder.Decode(&value) != nil || !yield(int(decoder.InputOffset())-len(value), value) {
+					return false
+				}
+			}
+			return nextIs(decoder, ']')
+		}
+		for nextIs(decoder, '{') {
+			start := int(decoder.InputOffset()) - 1
+			for decoder.More() {
+				key, _ := decoder.Token() // an error recurs when the value is read
+				if key == "items" && !yieldItems() {
+					return
+				}
+				if key != "items" && decoder.Decode(&value) != nil {
+					return
+				}
+			}
+			if !nextIs(decoder, '}') || !yield(start, content[start:decoder.InputOffset()]) {
+				return
+			}
+		}
+	}
+}
+
+// nextIs reads a token, and reports whether it is that bracket.
+func nextIs(decoder *json.Decoder, bracket json.Delim) bool {
+	token, _ := decoder.Token()
+	return token == bracket
+}
+
+// splitYAML yields the offset and text of each document, and cuts a list into its items.
+func splitYAML(content []byte) iter.Seq2[int, []byte] {
+	return func(yield func(int, []byte) bool) {
+		var start, offset int
+		var inItem, afterItemsKey bool
+		dashColumn := 0 // of the list's items
+		for line := range bytes.Lines(content) {
+			text := bytes.TrimLeft(line, " ")
+			column := len(line) - len(text)
+			if afterItemsKey {
+				dashColumn = column
+			}
+			afterItemsKey = column == 0 && string(bytes.TrimSpace(text)) == "items:"
+
+			isContent := len(bytes.TrimSpace(text)) > 0 && text[0] != '#'
+			startsItem := column == dashColumn && bytes.HasPrefix(text, []byte("- "))
+			endsItem := inItem && isContent && column <= dashColumn
+			if startsItem || endsItem || bytes.HasPrefix(line, []byte("---")) {
+				if !yield(start, content[start:offset]) {
+					return
+				}
+				start = offset
+				inItem = startsItem
+			}
+			offset += len(line)
+		}
+		yield(start, content[start:])
+	}
+}
+
+// parseYAML parses a document, or one item of a list, which is a document once its dash is a space.
+func parseYAML(text []byte, pod any) error {
+	if bytes.HasPrefix(bytes.TrimLeft(text, " "), []byte("- ")) {
+		text = slices.Clone(text)
+		text[bytes.IndexByte(text, '-')] = ' '
+	}
+	return yaml.Unmarshal(text, pod)
+}

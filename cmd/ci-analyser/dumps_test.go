@@ -1,0 +1,58 @@
+package main
+
+import (
+	"strings"
+	"testing"
+
+	fx "github.com/ci-analyser/ci-analyser/fixtures"
+	"github.com/ci-analyser/ci-analyser/fixtures/seaweed"
+)
+
+func TestADumpOnARealS3Server(t *testing.T) {
+	const (
+		address = "s3://dumps-1/pods.yaml"
+		pod     = "metadata: {name: tenant-pod}\nstatus:\n  containerStatuses:\n  - {name: app, image: 'cart:v2', state: {waiting: {reason: ErrImagePull}}}\n"
+	)
+	server := seaweed.Start(t, "dumps-1", "dumps-2")
+	server.Put("dumps-1", "pods.yaml", []byte(pod))
+	s := newSite(t, func(f *fx.Fleet) {
+		f.Nights(fx.Pass, fx.Outcome{State: "failure", Provision: "aws s3 cp " + address + " .\nerror: the cluster never became ready"})
+	})
+	s.set("AWS_ENDPOINT_URL_S3="+server.URL, "AWS_ACCESS_KEY_ID=dumps-1", "AWS_SECRET_ACCESS_KEY="+seaweed.SecretKey)
+	analyse := func(args ...string) string {
+		return s.ok(append([]string{"analyse", nightlyURL, "-o", "json"}, args...)...)
+	}
+
+	s.configure("")
+	if out := analyse(); !strings.Contains(out, address) || strings.Contains(out, "tenant-pod") {
+		t.Errorf("a dump in a bucket that is not listed must be named, and not read:\n%s", out)
+	}
+	holds(t, analyse("--evidence", address), "tenant-pod")
+	holds(t, analyse("--evidence", "s3://dumps-1/old.tar.gz"), "missing-evidence", "expired")
+
+	s.configure("dumps:\r\n  - buckets: [' S3://Dumps-*/ ']\r\n")
+	holds(t, analyse(), "tenant-pod")
+	holds(t, s.ok("doctor"), address+" can be read")
+	s.set("AWS_ACCESS_KEY_ID=dumps-2")
+	holds(t, analyse(), "missing-evidence", "denied")
+	report, _ := s.exits(exitFailed, "doctor")
+	holds(t, report, "is denied", "s3:GetObject")
+
+	s.set("AWS_ACCESS_KEY_ID=dumps-1", "CI=true")
+	if out := analyse(); strings.Contains(out, "tenant-pod") {
+		t.Errorf("a CI system's log shows private text:\n%s", out)
+	}
+}
+
+func TestDumpsThatCannotBeMeantAreRefused(t *testing.T) {
+	for entry, want := range map[string]string{
+		"{profile: ci}":                   "has no buckets",
+		"{buckets: [dumps/folder]}":       "without a path",
+		"{buckets: ['dumps-1, dumps-2']}": "one bucket's name",
+	} {
+		s := newShell(t)
+		s.write(defaultConfig, "dumps: ["+entry+"]")
+		out, _ := s.command("doctor").CombinedOutput()
+		holds(t, string(out), "dumps entry 1", want)
+	}
+}
