@@ -68,13 +68,14 @@ type jobSweep struct {
 }
 
 func (a *Analyser) sweepJob(ctx context.Context, job Job, now time.Time) jobSweep {
-	name, builds, starts, err := a.lastDays(ctx, job, now)
+	s, err := a.series(ctx, job)
 	if err != nil {
-		status := JobStatus{Name: name, Short: name, State: Unreadable, Problem: err.Error()}
-		for i := range status.Days {
-			status.Days[i].Unread = true
-		}
-		return jobSweep{status: status}
+		return unreadableJob(job.URL, err)
+	}
+	name := s.name()
+	builds, starts, err := a.lastDays(ctx, s, now)
+	if err != nil {
+		return unreadableJob(name, err)
 	}
 	newest := builds[len(builds)-1]
 	sweep := jobSweep{status: JobStatus{
@@ -91,18 +92,26 @@ func (a *Analyser) sweepJob(ctx context.Context, job Job, now time.Time) jobSwee
 	return sweep
 }
 
+func unreadableJob(name string, err error) jobSweep {
+	status := JobStatus{Name: name, Short: name, State: Unreadable, Problem: err.Error()}
+	for i := range status.Days {
+		status.Days[i].Unread = true
+	}
+	return jobSweep{status: status}
+}
+
 // lastDays reads the metadata of a job's builds in the digest's days, and further back
 // until one ran to its end. It also returns every start time that it knows. Both are oldest first.
-func (a *Analyser) lastDays(ctx context.Context, job Job, now time.Time) (name string, builds []*run, starts []time.Time, err error) {
-	s, err := a.series(ctx, job)
-	if err != nil {
-		return job.URL, nil, nil, err
-	}
+func (a *Analyser) lastDays(ctx context.Context, s series, now time.Time) (builds []*run, starts []time.Time, err error) {
 	s.folders = s.folders[:1]
 	listed, err := a.list(ctx, s, now, 1, nil)
 	if err != nil {
-		return s.name(), nil, nil, err
+		return nil, nil, err
 	}
+	// Read several at once where the ids tell the day. The loop below finds them remembered, with any errors.
+	inDays := slices.DeleteFunc(slices.Clone(listed), func(r *run) bool { return dayIndex(prow.IssuedAt(r.id), now) < 0 })
+	each(ctx, last(inDays, maxDigestBuilds), a.describe)
+
 	enough := false
 	for _, r := range slices.Backward(listed) {
 		issued := prow.IssuedAt(r.id)
@@ -112,7 +121,7 @@ func (a *Analyser) lastDays(ctx context.Context, job Job, now time.Time) (name s
 			continue
 		}
 		if err := a.describe(ctx, r); err != nil {
-			return s.name(), nil, nil, err
+			return nil, nil, err
 		}
 		builds = append(builds, r)
 		starts = append(starts, r.Started)
@@ -123,7 +132,7 @@ func (a *Analyser) lastDays(ctx context.Context, job Job, now time.Time) (name s
 	slices.Reverse(builds)
 	starts = slices.DeleteFunc(starts, time.Time.IsZero)
 	slices.SortFunc(starts, time.Time.Compare)
-	return s.name(), builds, starts, nil
+	return builds, starts, nil
 }
 
 func hasEnded(builds []*run) bool {

@@ -91,9 +91,9 @@ func checkTone(check verdict.Check) tone {
 func conclusion(a *analyser.Analysis) []block {
 	blocks := []block{sentence(a, a.Summary)}
 	if a.NoRevert != "" && a.NoRevert != a.Summary {
-		label := "No revert:"
+		label := "No revert."
 		if a.Action == verdict.Draft {
-			label = "Only a draft:"
+			label = "The revert is only a draft."
 		}
 		blocks = append(blocks, Say("%s %s", strong(label), sentence(a, a.NoRevert)))
 	}
@@ -102,8 +102,7 @@ func conclusion(a *analyser.Analysis) []block {
 			prose.Count(a.RunsToSettle, "run"), prose.Count(len(a.Tied), "suspect")))
 	}
 	if a.Kind == verdict.Unexplained && a.Window != nil {
-		blocks = append(blocks, Say("Checked: infrastructure, earlier flakes, %s since the last pass, tags that can move, other repositories and the weekday.",
-			prose.Count(len(a.Window.Changes), "change")))
+		blocks = append(blocks, Say("Checked: outages, earlier flakes, the weekday, and what changed since the last good build."))
 	}
 	return blocks
 }
@@ -151,13 +150,18 @@ func isShownAsSuspect(a *analyser.Analysis, f verdict.Finding) bool {
 	return f.ID == verdict.OtherRepositoryChanged && slices.ContainsFunc(a.Suspects, func(s verdict.Suspect) bool { return s.Kind == verdict.RepositoryInput })
 }
 
-// findings lists what was found beside the verdict.
+// findings lists what was found beside the verdict. A tag that can move is listed once, however many files have it.
 func findings(a *analyser.Analysis) []block {
 	var items list
+	advised := map[string]bool{}
 	for _, f := range a.Findings {
-		if !isGap(f) && !isShownAsSuspect(a, f) {
-			items = append(items, findingItem(a, f))
+		if isGap(f) || isShownAsSuspect(a, f) || advised[f.Next] {
+			continue
 		}
+		if f.ID == verdict.MutableTag {
+			advised[f.Next] = true
+		}
+		items = append(items, findingItem(a, f))
 	}
 	return items.orNothing()
 }

@@ -2,7 +2,10 @@ package report
 
 import (
 	"cmp"
+	"path"
+	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
@@ -52,6 +55,7 @@ func symptoms(a *analyser.Analysis) facts {
 	fs.add("Reached", lastProgress(a))
 	if a.Presubmit == nil {
 		fs.add("Since", since(a))
+		fs.add("Count", failureCount(a))
 	}
 	return fs
 }
@@ -75,14 +79,25 @@ func whereItFailed(a *analyser.Analysis) Line {
 	return line
 }
 
+// shortStep returns a step's name without the job's and the repository's, which many steps start with.
 func shortStep(a *analyser.Analysis, step string) string {
 	if i := slices.IndexFunc(a.Build.Steps, func(s failure.Step) bool { return s.Name == step }); i >= 0 {
-		return a.Build.Steps[i].Short
+		step = a.Build.Steps[i].Short
 	}
-	return step
+	return strings.TrimPrefix(step, path.Base(a.Build.Repository)+"-")
 }
 
-func testName(test string, limit int) Span { return quoted(analyser.TestTitle(test), limit) }
+// testLabels matches the labels in a test's name, as in "[sig-network][Serial] routes work [Slow]".
+var testLabels = regexp.MustCompile(`\[[^\]]*\]`)
+
+// testName returns a test's name of at most limit characters. Its labels are dropped before it is cut.
+func testName(test string, limit int) Span {
+	name := analyser.TestTitle(test)
+	if bare := strings.TrimSpace(testLabels.ReplaceAllString(name, "")); len(name) > limit && bare != "" {
+		name = bare
+	}
+	return quoted(name, limit)
+}
 
 // quoted returns untrusted text as one line of code. Secrets are masked before it is
 // cut to limit characters, since a secret that is cut in two may not be recognised.
@@ -98,7 +113,7 @@ func errorLine(a *analyser.Analysis, limit int) Line {
 	if headline.Text == "" {
 		return nil
 	}
-	return Line{quoted(headline.Text, limit).linkedTo(a.Link(headline.Path, headline.Line))}
+	return Line{quoted(shortDigests(headline.Text), limit).linkedTo(lineAddress(a, headline.Path, headline.Line))}
 }
 
 // lastProgress returns what a step printed last before it timed out, which tells slow from hung.
@@ -108,7 +123,7 @@ func lastProgress(a *analyser.Analysis) Line {
 	}
 	const limit = 120
 	last := a.Failure.LastProgress
-	text := quoted(last.Text, limit).linkedTo(a.Link(last.Path, last.Line))
+	text := quoted(last.Text, limit).linkedTo(lineAddress(a, last.Path, last.Line))
 	if silence := a.Failure.SilentFor.Round(time.Second); silence > 0 {
 		return Say("%s (the last progress, %s before the time-out)", text, silence)
 	}
@@ -126,24 +141,59 @@ func openNext(a *analyser.Analysis) Line {
 	}
 	isSymptom := f.Generic || f.LastProgress != nil || slices.ContainsFunc(a.Timelines, func(t conditions.Timeline) bool { return len(t.Faults()) > 0 })
 	if unread := unreadDumps(a); isSymptom && len(unread) > 0 {
-		return Say("the cluster dump %s, which was not read", Code(unread[0].URL))
+		return Say("the cluster dump, which was not read: %s", Code(unread[0].URL))
 	}
 	return nil
 }
 
-// since says when the failure began, how often it has struck, and when the job last passed.
+// since says when the failure began, and when the job last got past it.
 func since(a *analyser.Analysis) Line {
 	h := a.History
-	if h.First == nil {
+	_, passedWithError := a.ErrorInPassingBuild()
+	switch {
+	case passedWithError:
+		return Say("this build; earlier passes did not print that error")
+	case h.First == nil:
 		return sameResultSince(a)
-	}
-	if len(h.Builds) == 1 {
+	case len(h.Builds) == 1:
 		return Say("not known, as no other build of the job was found")
+	case a.Kind == verdict.Flake:
+		return Say("%s, on and off", dayLink(firstSeen(h)))
 	}
-	if a.Kind == verdict.Flake {
-		return sinceFlake(a)
+	began := dayLink(*h.First)
+	switch {
+	case h.Recovery != nil:
+		return Say("%s; recovered on %s", began, dayLink(*h.Recovery))
+	case h.LastPass == nil:
+		return Say("%s; no earlier pass was found", began)
+	case h.LastPass.Outcome == verdict.Skipped:
+		return Say("%s; the build of %s did not run %s", began, dayLink(*h.LastPass), failingPart(a))
+	case h.LastPass.Result != prow.Success:
+		return Say("%s; the build of %s got through %s", began, dayLink(*h.LastPass), failingPart(a))
 	}
-	line := Say("%s (%s)", dayLink(*h.First), h.Counts)
+	return Say("%s; last passed on %s", began, dayLink(*h.LastPass))
+}
+
+// firstSeen returns the job's oldest build that showed the failure, in this incident or before it.
+func firstSeen(h verdict.History) verdict.BuildRef {
+	if i := slices.IndexFunc(h.Builds, func(b verdict.BuildRef) bool { return b.Outcome == verdict.SameFailure }); i >= 0 {
+		return h.Builds[i]
+	}
+	return *h.First
+}
+
+// failureCount says how often the build's job has failed this way, and which other jobs have:
+//
+//	0 of 23 builds before, 6 of 7 since, in nightly; it also fails europe
+func failureCount(a *analyser.Analysis) Line {
+	h := a.History
+	if h.First == nil || len(h.Builds) == 1 {
+		return nil
+	}
+	line := Say("%s, in %s", h.Counts, shortJob(a))
+	if total := h.Counts.Total(); a.Kind == verdict.Flake {
+		line = Say("%s of %s of %s", total.Failed, prose.Count(total.Ran, "build"), shortJob(a))
+	}
 	var otherJobs []string
 	for _, job := range jobsOf(h.Failures) {
 		if job != h.First.Job {
@@ -151,30 +201,12 @@ func since(a *analyser.Analysis) Line {
 		}
 	}
 	if len(otherJobs) > 0 {
-		line = Say("%s, also in %s", line, prose.List(otherJobs))
+		return Say("%s; it also fails %s", line, prose.List(otherJobs))
 	}
-	switch {
-	case h.Recovery != nil:
-		return Say("%s; recovered on %s", line, dayLink(*h.Recovery))
-	case h.LastPass == nil:
-		return Say("%s; no earlier pass was found", line)
-	case h.LastPass.Result != prow.Success:
-		return Say("%s; the build of %s got through %s", line, dayLink(*h.LastPass), failingPart(a))
-	}
-	return Say("%s; last passed on %s", line, dayLink(*h.LastPass))
+	return line
 }
 
-// sinceFlake says when a failure that comes and goes was first seen. The verdict gives its rate.
-func sinceFlake(a *analyser.Analysis) Line {
-	h := a.History
-	first := *h.First
-	if i := slices.IndexFunc(h.Builds, func(b verdict.BuildRef) bool { return b.Outcome == verdict.SameFailure }); i >= 0 {
-		first = h.Builds[i]
-	}
-	return Say("%s, on and off", dayLink(first))
-}
-
-// failingPart names what failed, for a sentence about a red build in which that did not.
+// failingPart names what failed, for a sentence about another build.
 func failingPart(a *analyser.Analysis) string {
 	if len(a.Failure.Tests) > 0 {
 		return "this test"

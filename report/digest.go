@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	// maxErrorInDigest keeps an incident's age, jobs and error to two or three lines.
-	maxErrorInDigest = 170
+	// maxErrorInDigest keeps an incident's age, jobs and error to three lines.
+	maxErrorInDigest = 200
 	// maxFindingsInDigest is how many findings the details of an incident show.
 	maxFindingsInDigest = 2
 )
@@ -271,6 +271,7 @@ func incidentDetails(incident analyser.Incident) facts {
 	fs.add("Failed", whereItFailed(a))
 	fs.add("Reached", lastProgress(a))
 	fs.add("Since", since(a))
+	fs.add("Count", failureCount(a))
 	fs.add("Verdict", sentence(a, a.Summary))
 	if w := a.Window; w != nil && len(w.Changes) > 0 {
 		commits := compareLink(a.Repository, gitops.Short(w.From)+".."+gitops.Short(w.To), w.From, w.To)

@@ -11,7 +11,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
-// maxJobRows is how many jobs a digest shows before it folds away those that have not failed.
+// maxJobRows is how many jobs a digest shows in its table.
 const maxJobRows = 12
 
 var jobStateTones = map[analyser.State]tone{analyser.Passed: good, analyser.Failed: bad, analyser.Unreadable: caution, analyser.NoRun: caution}
@@ -33,22 +33,36 @@ func splitJobs(digest analyser.Digest) (troubled, quiet []analyser.JobStatus) {
 	return troubled, quiet
 }
 
+// addJobs adds the table of jobs. Past maxJobRows it names the rest in a line, and folds their rows away.
 func (d *Document) addJobs(digest analyser.Digest) {
 	troubled, quiet := splitJobs(digest)
-	if len(digest.Jobs) <= maxJobRows || len(quiet) == 0 {
+	if len(digest.Jobs) <= maxJobRows {
 		d.add("", jobTable(digest, slices.Concat(troubled, quiet))...)
 		return
 	}
-	d.add("", append(jobTable(digest, troubled), quietJobs(quiet))...)
-	d.addFolded("The jobs that have not failed", jobTable(digest, quiet)...)
+	shown := firstN(troubled, maxJobRows)
+	rest := troubled[len(shown):]
+	blocks := jobTable(digest, shown)
+	if len(rest) > 0 {
+		blocks = append(blocks, Say("Not all green either: %s.", jobNames(rest)))
+	}
+	if len(quiet) > 0 {
+		blocks = append(blocks, quietJobs(quiet))
+	}
+	d.add("", blocks...)
+	d.addFolded("The other jobs", jobTable(digest, slices.Concat(rest, quiet))...)
 }
 
 func quietJobs(quiet []analyser.JobStatus) Line {
+	return Say("No failure in %s days: %s.", analyser.DigestDays, jobNames(quiet))
+}
+
+func jobNames(jobs []analyser.JobStatus) string {
 	var names []string
-	for _, job := range quiet {
+	for _, job := range jobs {
 		names = append(names, job.Short)
 	}
-	return Say("No failure in %s days: %s.", analyser.DigestDays, prose.List(names))
+	return prose.List(names)
 }
 
 // jobTable returns a row for each job, and a legend:

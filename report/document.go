@@ -9,7 +9,8 @@
 //
 //	Failed  e2e: TestCreateCluster
 //	Error   admission webhook denied the request
-//	Since   Sun 7 Jun (0 of 4 builds before, 2 of 2 since); last passed on Sat 6 Jun
+//	Since   Sun 7 Jun; last passed on Sat 6 Jun
+//	Count   0 of 4 builds before, 2 of 2 since, in nightly
 //	Do      Revert the images of #501.
 //
 //	Verdict: culprit

@@ -47,8 +47,11 @@ func dayLink(b verdict.BuildRef) Span { return Link(b.Day(), b.URL) }
 
 // fileLink points to a line of one of the build's files.
 func fileLink(a *analyser.Analysis, path string, line int) Line {
-	return Line{Link(position(path, line), a.Link(path, line))}
+	return Line{Link(position(path, line), lineAddress(a, path, line))}
 }
+
+// lineAddress returns the web address of a line of one of the build's files.
+func lineAddress(a *analyser.Analysis, path string, line int) string { return a.Link(path, line) }
 
 // position returns "path:line", or the path alone if the line is not known.
 func position(path string, line int) string {

@@ -107,7 +107,7 @@ func TestOneSentenceSaysWhyThereIsNoRevert(t *testing.T) {
 		f.Land("Bump the operator", fx.BumpOperator)
 		f.Nights(fx.ReconcileError)
 	})
-	holds(t, report.Analysis(a).Text(false), "No revert: "+a.Objections()[0].Sentence)
+	holds(t, report.Analysis(a).Text(false), "No revert. "+a.Objections()[0].Sentence)
 	lacks(t, report.Analysis(a).Text(false), "has-window")
 	holds(t, report.Checks(a).Text(false), "✓ has-window", "✗ established")
 }
@@ -120,7 +120,7 @@ func TestASymptomComesWithItsLastProgressAndWhatToOpen(t *testing.T) {
 	a.Dumps = []analyser.Dump{{DumpAddress: scan.DumpAddress{URL: "s3://cluster-dumps/a.tar.gz"}}}
 	a.Pods = []pods.Pod{{Namespace: "ledger", Name: "api-0", Reason: "CrashLoopBackOff", LastError: "no column shard", Path: "s3://cluster-dumps/a/pod.yaml", Private: true}}
 	text := report.Analysis(a).Text(false)
-	holds(t, firstLines(text, 10), "3 of 6 nodes are ready (the last progress, 28m0s before the time-out)", "Open the cluster dump s3://cluster-dumps/a.tar.gz")
+	holds(t, firstLines(text, 11), "3 of 6 nodes are ready (the last progress, 28m0s before the time-out)", "Open the cluster dump, which was not read: s3://cluster-dumps/a.tar.gz")
 	holds(t, text, "ledger/api-0: CrashLoopBackOff", "no column shard", "listed under dumps", "--evidence")
 
 	a.Failure.OpenNext = "artifacts/e2e/gather/events.json"

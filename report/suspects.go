@@ -22,14 +22,15 @@ var linkNames = map[link.Strength]string{link.Strong: "strong link", link.Weak: 
 // isBystander reports whether a suspect is an input outside the repository that moved, with nothing pointing to it.
 func isBystander(s verdict.Suspect) bool { return s.Kind != verdict.CommitInput && s.Link == link.None }
 
-// suspects lists all but the bystanders. The first few linked ones, or else the first, come with their evidence.
+// suspects lists all but the bystanders. The first comes with its evidence, and so do a few that are as strongly linked.
 func suspects(a *analyser.Analysis, all []verdict.Suspect) []block {
 	listed := slices.DeleteFunc(slices.Clone(all), isBystander)
 	var items list
 	shown := map[link.Quote]bool{}
 	for i, s := range firstN(listed, maxListed) {
 		entry := item{Line: Say("%s (%s)", suspectLine(a, s), linkNames[s.Link])}
-		if i == 0 || i < detailedSuspects && s.Link != link.None {
+		isRival := i < detailedSuspects && isLinked(s) && s.Link == listed[0].Link
+		if i == 0 || isRival {
 			entry.Below = slices.Concat(contents(a, s), evidence(a, s, shown))
 		}
 		items = append(items, entry)

@@ -63,10 +63,15 @@ type lane struct {
 }
 
 // lanesOf puts first the conditions that ended unhealthy, and then those that were so for a while.
+// Beside any of those, it leaves out the conditions that say nothing about health.
 func lanesOf(a *analyser.Analysis, t conditions.Timeline) lanes {
 	unhealthy := slices.DeleteFunc(slices.Clone(t.Observations), func(o conditions.Observation) bool { return toneOf(o) != bad && toneOf(o) != caution })
+	rest := t.Observations
+	if len(unhealthy) > 0 {
+		rest = slices.DeleteFunc(slices.Clone(rest), func(o conditions.Observation) bool { return toneOf(o) == plain })
+	}
 	var types []string
-	for _, o := range slices.Concat(t.News(), unhealthy, t.Observations) {
+	for _, o := range slices.Concat(t.News(), unhealthy, rest) {
 		if !slices.Contains(types, o.Type) {
 			types = append(types, o.Type)
 		}

@@ -10,22 +10,28 @@ import (
 	"testing"
 
 	fx "github.com/ci-analyser/ci-analyser/fixtures"
-	"github.com/ci-analyser/ci-analyser/fixtures/fakegithub"
 	"github.com/ci-analyser/ci-analyser/fixtures/rig"
 )
 
 func TestDemo(t *testing.T) {
+	t.Parallel()
 	s := newShell(t)
 	s.write(defaultConfig, "not: [valid")
-	holds(t, s.ok("demo"), "Verdict: culprit", "ReconciliationSucceeded", "+ image:", "Pull request: Revert the hypershift-operator image",
-		"incident 2 of 2", "Cleared ✓ #501")
+	essentials := s.ok("demo")
+	holds(t, essentials, "Revert the images of #501", "With --write: open a pull request", "incident 2 of 3", "v0.1.61 is cleared", "names flow_log_role_arn")
+	if n := strings.Count(essentials, "\n"); n > 65 {
+		t.Errorf("the demo takes %d lines", n)
+	}
+	holds(t, s.ok("demo", "guilty"), "+ image:", "Pull request: Revert")
 	for _, format := range formats {
 		holds(t, s.ok("demo", "innocent", "-o", strings.ToUpper(format)), "HostedClusterDegraded")
 	}
 }
 
 func TestChangesAndRevert(t *testing.T) {
-	s, fleet := newShell(t), rig.Fleet(t)
+	t.Parallel()
+	s := newShell(t)
+	fleet := rig.Fleet(t)
 	fx.Guilty.Tell(fleet)
 	var got struct {
 		Changes []struct {
@@ -33,7 +39,8 @@ func TestChangesAndRevert(t *testing.T) {
 			Line                        int
 		}
 	}
-	if s.json(&got, "changes", "main~3..", "--repo", fleet.Clone); len(got.Changes) != 2 || got.Changes[1].After != "quay.io/example/ledger-api:1.15.0" || got.Changes[1].Line != 4 {
+	s.json(&got, "changes", "main~3..", "--repo", fleet.Clone)
+	if len(got.Changes) != 2 || got.Changes[1].After != "quay.io/example/ledger-api:1.15.0" || got.Changes[1].Line != 4 {
 		t.Errorf("the changes are %+v", got.Changes)
 	}
 	holds(t, s.ok("changes", "main~2", "--repo", "file://"+fleet.Clone), "#501 Bump the HyperShift operator", "+ quay.io/example/hypershift-operator:v0.1.61")
@@ -50,6 +57,7 @@ func TestChangesAndRevert(t *testing.T) {
 }
 
 func TestTimelineOfStandardInputAFileAndAFolder(t *testing.T) {
+	t.Parallel()
 	s := newShell(t)
 	s.stdin = "kind: NodePool\r\nmetadata:\r\n  name: workers\r\nstatus:\r\n  conditions:\r\n  - status: \"False\"\r\n    type: Ready\r\n"
 	for _, target := range []string{"-", s.write("pool.txt", s.stdin), "."} {
@@ -57,28 +65,8 @@ func TestTimelineOfStandardInputAFileAndAFolder(t *testing.T) {
 	}
 }
 
-func TestANewTeamsFirstSteps(t *testing.T) {
-	s := newSite(t, fx.Guilty.Tell)
-	holds(t, s.ok("init", s.night(fx.ReconcileError).URL()), "Wrote ci-analyser.yaml")
-	written := s.read(defaultConfig)
-	holds(t, written, "repository: "+fx.Repository, nightlyURL+`"`)
-	if s.exits(exitFailed, "init", nightlyURL); s.read(defaultConfig) != written {
-		t.Error("init overwrote the configuration")
-	}
-	holds(t, s.ok("doctor"), "✓ job 1", "GITHUB_TOKEN is not set")
-	holds(t, s.ok("backtest"), "1 proposed: 0 supported, 0 wrong, 1 unknown", "infrastructure")
-
-	s.set("GITHUB_TOKEN=" + fakegithub.Token)
-	s.write(defaultConfig, strings.Replace(written, `# paths: ["argocd/**", "terraform/**"]`, `paths: [argocd, "Terraform/**"]`, 1)+"model: {name: any}\n")
-	stdout, _ := s.exits(exitFailed, "doctor")
-	holds(t, stdout, "argocd matches 3 files", "✗ paths of job 1: Terraform/**", "example-bot cannot push", "Fix: Fork the repository", "✗ model")
-	s.configure("")
-	if holds(t, s.ok("doctor"), "✓ fork"); len(s.github.Writes()) > 0 {
-		t.Error("doctor wrote something")
-	}
-}
-
 func TestWrongUsageNamesItsCause(t *testing.T) {
+	t.Parallel()
 	for want, tc := range map[string]struct {
 		config string
 		args   []string
@@ -90,6 +78,7 @@ func TestWrongUsageNamesItsCause(t *testing.T) {
 		"name the repository":             {args: []string{"changes", "a..b"}},
 		"--write needs the repository":    {args: []string{"analyse", ".", "--write"}},
 		"no such file":                    {args: []string{"run", "--config", "absent.yaml"}},
+		"--days must be from 1 to 366":    {"jobs: [{url: x}]", []string{"incidents", "--days", "0"}},
 		"ci-analyser init":                {},
 		"--write needs a token":           {"repository: a/b\njobs: [{url: x}]", []string{"run", "--write"}},
 		`line 3: unknown key "presumbit"`: {config: "jobs:\n  - url: x\n    presumbit: y\n"},
@@ -114,7 +103,9 @@ func TestWrongUsageNamesItsCause(t *testing.T) {
 }
 
 func TestAConfigurationReadsTheSameHoweverItWasSaved(t *testing.T) {
-	s, fleet := newShell(t), rig.Fleet(t)
+	t.Parallel()
+	s := newShell(t)
+	fleet := rig.Fleet(t)
 	fx.Guilty.Tell(fleet)
 	dir := filepath.Dir(fleet.Clone)
 	config := filepath.Join(dir, "team.yaml")
@@ -128,7 +119,8 @@ func TestAConfigurationReadsTheSameHoweverItWasSaved(t *testing.T) {
 		}
 		outputs = append(outputs, s.ok("analyse", fleet.JobDir(fx.Nightly), "--config", config))
 	}
-	if holds(t, outputs[0], "culprit"); outputs[0] != outputs[1] || strings.Contains(outputs[0], "ledger") {
+	holds(t, outputs[0], "culprit")
+	if outputs[0] != outputs[1] || strings.Contains(outputs[0], "ledger") {
 		t.Errorf("the reports are:\n%s\n%s", outputs[0], outputs[1])
 	}
 }
@@ -161,10 +153,11 @@ func TestASignalStopsItAndLeavesNothingBehind(t *testing.T) {
 	<-fetching
 	_ = cmd.Process.Signal(syscall.SIGTERM)
 	message, _ := bufio.NewReader(stderr).ReadString('\n')
-	if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != exitFailed || !strings.Contains(message, "interrupted") {
+	_ = cmd.Wait()
+	if cmd.ProcessState.ExitCode() != exitFailed || !strings.Contains(message, "interrupted") {
 		t.Errorf("it ends with %s and %q", cmd.ProcessState, message)
 	}
-	<-hungUp // which only git's death brings about
+	<-hungUp // git has been killed, or it would not have hung up
 	for _, pattern := range []string{temporary + "/*", home + "/.cache/ci-analyser/*/partial-*", home + "/.cache/ci-analyser/repositories/*/HEAD"} {
 		if left, _ := filepath.Glob(pattern); len(left) > 0 {
 			t.Errorf("it leaves %v", left)

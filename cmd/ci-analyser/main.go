@@ -14,6 +14,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -80,7 +81,8 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 // printError writes to standard error a message that may quote untrusted text.
 func (a *app) printError(message string) {
 	message = redact.Known(inert.Terminal(message), a.secrets.all()...)
-	message = strings.ReplaceAll(message, "\n", "\n  | ")
+	// The sweep and the bot may report the same problem.
+	message = strings.Join(slices.Compact(strings.Split(message, "\n")), "\n  | ")
 	fmt.Fprintln(a.stderr, "ci-analyser:", inert.Actions(message))
 }
 

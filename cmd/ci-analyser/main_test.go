@@ -83,7 +83,9 @@ func (s *shell) read(name string) string {
 
 func (s *shell) command(args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(s.t.Context(), binary, args...)
-	cmd.Dir, cmd.Env, cmd.Stdin = s.dir, s.env, strings.NewReader(s.stdin)
+	cmd.Dir = s.dir
+	cmd.Env = s.env
+	cmd.Stdin = strings.NewReader(s.stdin)
 	return cmd
 }
 
@@ -105,12 +107,14 @@ func (s *shell) exits(want int, args ...string) (stdout, stderr string) {
 	return out.String(), errs.String()
 }
 
+// ok runs a command that must succeed, and returns its standard output.
 func (s *shell) ok(args ...string) string {
 	s.t.Helper()
 	stdout, _ := s.exits(exitDone, args...)
 	return stdout
 }
 
+// json runs a command that must succeed, and decodes its output into result.
 func (s *shell) json(result any, args ...string) {
 	s.t.Helper()
 	if err := json.Unmarshal([]byte(s.ok(append(args, "--output", "json")...)), result); err != nil {
@@ -137,6 +141,7 @@ type site struct {
 	github *fakegithub.Server
 }
 
+// newSite builds a fleet with story, and serves its builds and its repository on loopback.
 func newSite(t *testing.T, story func(*fx.Fleet)) site {
 	t.Helper()
 	s := site{shell: newShell(t), fleet: rig.Fleet(t), gcs: fakegcs.Start(t)}
@@ -147,10 +152,12 @@ func newSite(t *testing.T, story func(*fx.Fleet)) site {
 	return s
 }
 
+// configure writes a configuration for the nightly job, with more keys at its top level.
 func (s site) configure(more string) {
 	s.write(defaultConfig, fmt.Sprintf("repository: %s\nfork: %s\n%sjobs:\n  - url: %s\n", fx.Repository, fakegithub.MachineUser.Fork, more, nightlyURL))
 }
 
+// night runs the nightly job once more, and uploads the build.
 func (s site) night(outcome fx.Outcome) fx.Build {
 	build := s.fleet.Nights(outcome)
 	s.gcs.Upload(fx.Bucket, build.Dir, filepath.Join(s.fleet.Results, build.Dir))
