@@ -50,8 +50,19 @@ func fileLink(a *analyser.Analysis, path string, line int) Line {
 	return Line{Link(position(path, line), lineAddress(a, path, line))}
 }
 
-// lineAddress returns the web address of a line of one of the build's files.
-func lineAddress(a *analyser.Analysis, path string, line int) string { return a.Link(path, line) }
+// lineAddress returns the web address of a line of one of the build's files. Prow's page
+// can point to a line only in the console log, so a key line leads to its copy there, if it has one.
+func lineAddress(a *analyser.Analysis, path string, line int) string {
+	if a.Failure == nil || a.Build.URL == "" {
+		return a.Link(path, line)
+	}
+	for _, key := range a.Failure.Lines {
+		if key.Path == path && key.Line == line && key.ConsoleLine > 0 {
+			return a.Link("build-log.txt", key.ConsoleLine)
+		}
+	}
+	return a.Link(path, line)
+}
 
 // position returns "path:line", or the path alone if the line is not known.
 func position(path string, line int) string {

@@ -165,6 +165,13 @@ func TestAPullRequestIsReadyToMergeOnlyOnceItIsTested(t *testing.T) {
 	holds(t, firstScreen(), "Tested, and ready to merge", "Tested With #501 reverted")
 }
 
+func TestAKeyLineLinksToItsCopyInTheConsoleLog(t *testing.T) {
+	t.Parallel()
+	a := rig.Tell(t, fx.Terraform.Tell)
+	a.Failure.Lines[0].ConsoleLine = 41
+	holds(t, report.Brief(a).Markdown(unlimited), "no default value.`]("+a.Build.URL+"#1:build-log.txt%3A41)")
+}
+
 func TestOnlyTheRepositorysOwnPullRequestsBecomeLinks(t *testing.T) {
 	t.Parallel()
 	a := rig.Tell(t, fx.Guilty.Tell)
