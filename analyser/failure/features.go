@@ -74,7 +74,7 @@ func explainScore(c *candidate) string {
 }
 
 // LogFeatures logs how each key line was scored, at level debug. It leaves out their text, which may be private.
-func (f Failure) LogFeatures(...any) {
+func (f Failure) LogFeatures() {
 	for i, line := range f.Lines {
 		slog.Debug("key line", "rank", i+1, "path", line.Path, "line", line.Line, "usual", line.Usual, "features", line.Features)
 	}
