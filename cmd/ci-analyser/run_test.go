@@ -162,7 +162,7 @@ func TestRespondAnswersItsEvent(t *testing.T) {
 	if comments := s.github.Comments(number); len(comments) != 1 || len(s.github.Pulls()) != 1 {
 		t.Fatalf("the replies are %q", comments)
 	}
-	holds(t, s.github.Comments(number)[0], "Revert the images of #501")
+	holds(t, s.github.Comments(number)[0], "Revert the images of [#501]")
 }
 
 func TestOneJobsFailureDoesNotStopTheOthers(t *testing.T) {
