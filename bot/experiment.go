@@ -94,7 +94,7 @@ func (m marker) search() bisect.Step {
 	var runs []bisect.Run
 	for _, p := range m.Probes {
 		if p.Result != "" {
-			runs = append(runs, bisect.Run{Probe: p.Probe, Result: p.Result})
+			runs = append(runs, bisect.Run{Probe: p.Probe, Result: p.Result, Base: p.Base})
 		}
 	}
 	return bisect.Next(len(m.Groups), runs)

@@ -14,7 +14,7 @@
 //
 // A pass is taken as true: the culprit was reverted. A failure may be a flake, so
 // it only moves the reverted suspects to the back of the queue. If no run is a
-// flake, n suspects take at most ⌈log₂ n⌉ + 2 runs.
+// flake, n suspects take at most ⌈log₂ n⌉ + 2 runs, and one more if the branch moves.
 package bisect
 
 import "slices"
@@ -45,6 +45,8 @@ const (
 type Run struct {
 	Probe
 	Result Result
+	// Base is the branch's commit on which the suspects were reverted.
+	Base string
 }
 
 // A Status says whether the search goes on and, if not, why.
@@ -90,7 +92,7 @@ func Next(suspects int, runs []Run) Step {
 	if len(runs) == 0 {
 		return Step{Searching, Probe{}}
 	}
-	if slices.Contains(runs, Run{Probe{}, Passed}) {
+	if slices.ContainsFunc(runs, func(r Run) bool { return r.Size() == 0 && r.Result == Passed }) {
 		return Step{Status: BaselinePassed}
 	}
 
@@ -122,13 +124,16 @@ func Next(suspects int, runs []Run) Step {
 	return Step{Searching, newerHalf}
 }
 
-// needsSecondBaseline reports whether the proof, runs[proof], has no failure
-// beside it other than the first baseline. Then every probe might be passing
-// because that baseline was a flake, or because a fix has landed since. The
-// search has a run to spare in just this case.
+// needsSecondBaseline reports whether something other than the revert could explain
+// the proof, runs[proof]: a fix, if the branch has moved since the baseline, or a
+// baseline that was a flake, if the probe before the proof did not fail. In the
+// second case the search has a run to spare.
 func needsSecondBaseline(runs []Run, proof int) bool {
+	if proof < len(runs)-1 {
+		return false // it has been run
+	}
 	afterFailedProbe := proof > 1 && runs[proof-1].Result == Failed
-	return proof == len(runs)-1 && !afterFailedProbe
+	return !afterFailedProbe || runs[proof].Base != runs[0].Base
 }
 
 // leastFailed returns the candidates that the fewest of the failed runs reverted,

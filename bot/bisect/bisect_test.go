@@ -16,7 +16,7 @@ func search(t *testing.T, suspects int, presubmit func(Probe) Result) (Step, []R
 		if step.Status != Searching {
 			return step, runs
 		}
-		runs = append(runs, Run{step.Probe, presubmit(step.Probe)})
+		runs = append(runs, Run{Probe: step.Probe, Result: presubmit(step.Probe)})
 	}
 	t.Fatalf("the search does not end: %v", runs)
 	return Step{}, nil
@@ -31,6 +31,8 @@ func brokenBy(culprit int, flakes func() bool) func(Probe) Result {
 		return Failed
 	}
 }
+
+func run(from, to int, result Result) Run { return Run{Probe: Probe{from, to}, Result: result} }
 
 func never() bool { return false }
 
@@ -47,24 +49,27 @@ func TestWithoutFlakesEveryCulpritIsProvenWithinTheBound(t *testing.T) {
 }
 
 func TestNext(t *testing.T) {
-	baseline := Run{Probe{}, Failed}
+	baseline := run(0, 0, Failed)
 	for name, test := range map[string]struct {
 		runs []Run
 		want Step
 	}{
 		"starts with the baseline":     {nil, Step{Searching, Probe{}}},
-		"stops if the baseline passes": {[]Run{{Probe{}, Passed}}, Step{Status: BaselinePassed}},
+		"stops if the baseline passes": {[]Run{run(0, 0, Passed)}, Step{Status: BaselinePassed}},
 		"halves":                       {[]Run{baseline}, Step{Searching, Probe{2, 4}}},
-		"repeats a silent run":         {[]Run{baseline, {Probe{2, 4}, Inconclusive}}, Step{Searching, Probe{2, 4}}},
-		"repeats it only once":         {[]Run{baseline, {Probe{2, 4}, Inconclusive}, {Probe{2, 4}, Inconclusive}}, Step{Status: NoAnswer}},
+		"repeats a silent run":         {[]Run{baseline, run(2, 4, Inconclusive)}, Step{Searching, Probe{2, 4}}},
+		"repeats it only once":         {[]Run{baseline, run(2, 4, Inconclusive), run(2, 4, Inconclusive)}, Step{Status: NoAnswer}},
 		"goes back when the proof fails": {
-			[]Run{baseline, {Probe{2, 4}, Failed}, {Probe{1, 2}, Failed}, {Probe{0, 1}, Failed}}, Step{Searching, Probe{2, 4}},
+			[]Run{baseline, run(2, 4, Failed), run(1, 2, Failed), run(0, 1, Failed)}, Step{Searching, Probe{2, 4}},
 		},
 		"checks the baseline when every probe passed": {
-			[]Run{baseline, {Probe{2, 4}, Passed}, {Probe{3, 4}, Passed}}, Step{Searching, Probe{}},
+			[]Run{baseline, run(2, 4, Passed), run(3, 4, Passed)}, Step{Searching, Probe{}},
+		},
+		"checks the baseline when the branch has moved": {
+			[]Run{baseline, run(2, 4, Failed), {Probe{1, 2}, Passed, "a later commit"}}, Step{Searching, Probe{}},
 		},
 		"convicts nobody if that passes too": {
-			[]Run{baseline, {Probe{2, 4}, Passed}, {Probe{3, 4}, Passed}, {Probe{}, Passed}}, Step{Status: BaselinePassed},
+			[]Run{baseline, run(2, 4, Passed), run(3, 4, Passed), run(0, 0, Passed)}, Step{Status: BaselinePassed},
 		},
 	} {
 		if got := Next(4, test.runs); got != test.want {
