@@ -1,6 +1,7 @@
 package analyser_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -215,5 +216,26 @@ func TestABacktestScoresAProposalAndGroupsTheFailures(t *testing.T) {
 				t.Errorf("the incidents are %+v", b.Incidents)
 			}
 		})
+	}
+}
+
+func TestPublicSummariesHoldNoTextOfAPrivateBucket(t *testing.T) {
+	t.Parallel()
+	fleet := rig.Fleet(t)
+	fleet.Nights(fx.Pass, fx.Quota, fx.ReconcileError, fx.Pass)
+	a := watching(t, fleet, "nightly")
+	a.Prow.Private = true
+	digest := a.Sweep(t.Context(), fleet.Now)
+	handover := a.Incidents(t.Context(), 30, nil, fleet.Now)
+	backtest, err := a.Backtest(t.Context(), []string{rig.Address(fx.Nightly)}, 60, fleet.Now)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, versions := range map[string][2]any{"digest": {digest, digest.Public()}, "hand-over": {handover, handover.Public()}, "backtest": {backtest, backtest.Public()}} {
+		private, _ := json.Marshal(versions[0])
+		public, _ := json.Marshal(versions[1])
+		if !strings.Contains(string(private), "admission webhook") || strings.Contains(string(public), "admission webhook") {
+			t.Errorf("the public %s is %s", name, public)
+		}
 	}
 }

@@ -1,6 +1,7 @@
 package analyser
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -19,8 +20,14 @@ type Headline struct {
 // errorLabel is the "Error: " with which tools start a message. A report has its own label.
 var errorLabel = regexp.MustCompile(`(?i)^error: +`)
 
-// Headline returns the error to show first. Its text is empty if the build has none.
-func (a *Analysis) Headline() Headline { return headlineOf(a.Failure, a.Timelines) }
+// Headline returns the error to show first. For a build that passed, that is an error
+// which earlier passes did not print. Its text is empty if the build has none.
+func (a *Analysis) Headline() Headline {
+	if f, found := a.ErrorInPassingBuild(); found {
+		return Headline{Text: cmp.Or(errorLabel.ReplaceAllString(f.Detail, ""), Withheld), Path: f.Path, Line: f.Line}
+	}
+	return headlineOf(a.Failure, a.Timelines)
+}
 
 // headlineOf returns the best key line, unless that only reports a failing condition
 // or has no message of its own. The condition that the others follow from says more then:

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/ci-analyser/ci-analyser/analyser/conditions"
 	"github.com/ci-analyser/ci-analyser/analyser/signature"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/prow"
@@ -54,7 +55,7 @@ type IncidentHistory struct {
 	// ShortJobs are Jobs as people call them.
 	ShortJobs []string `json:"-"`
 
-	// private says that Summary and Match come from a build that may not be published.
+	// private says that Summary and Match may come from a build or a dump that may not be published.
 	private bool
 }
 
@@ -182,7 +183,8 @@ func (a *Analyser) historiesOf(jobs []jobRuns, known Known) []IncidentHistory {
 	for _, group := range groupAlike(failedRuns(jobs), func(r verdict.Run) signature.Signature { return r.Signature }) {
 		history := historyOf(group, jobs)
 		newest := group[0]
-		history.private = newest.Private && !a.PublishPrivate
+		hasPrivateDump := slices.ContainsFunc(newest.Timelines, func(t conditions.Timeline) bool { return t.Private })
+		history.private = (newest.Private || hasPrivateDump) && !a.PublishPrivate
 		history.Known = known.find(matchableTexts(newest.Record.Failure, newest.Timelines))
 		if history.Known != nil {
 			history.Ticket = history.Known.Ticket

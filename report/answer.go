@@ -52,6 +52,7 @@ func symptoms(a *analyser.Analysis) facts {
 		Line:  whereItFailed(a),
 	}}
 	fs.add("Error", errorLine(a, maxErrorInAnswer))
+	fs.add("Pod", implicatedPod(a))
 	fs.add("Reached", lastProgress(a))
 	if a.Presubmit == nil {
 		fs.add("Since", since(a))
@@ -103,13 +104,9 @@ func testName(test string, limit int) Span {
 // cut to limit characters, since a secret that is cut in two may not be recognised.
 func quoted(text string, limit int) Span { return Code(inert.Line(inert.Terminal(text), limit)) }
 
-// errorLine returns the build's error as a link to where it is written. For a build
-// that passed, that is an error which earlier passes did not print.
+// errorLine returns the build's error as a link to where it is written.
 func errorLine(a *analyser.Analysis, limit int) Line {
 	headline := a.Headline()
-	if f, found := a.ErrorInPassingBuild(); found {
-		headline = analyser.Headline{Text: cmp.Or(f.Detail, analyser.Withheld), Path: f.Path, Line: f.Line}
-	}
 	if headline.Text == "" {
 		return nil
 	}
@@ -133,7 +130,10 @@ func lastProgress(a *analyser.Analysis) Line {
 // openNext names the artifact to read when the error is only a symptom: one of the build's, or else a cluster dump.
 func openNext(a *analyser.Analysis) Line {
 	f := a.Failure
-	if f == nil {
+	if f == nil || a.Kind == verdict.Culprit {
+		return nil
+	}
+	if causeIsInAnotherFile := len(f.Lines) > 0 && a.Headline().Path != f.Lines[0].Path; causeIsInAnotherFile {
 		return nil
 	}
 	if f.OpenNext != "" {

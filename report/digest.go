@@ -113,12 +113,14 @@ type digestEntry struct {
 	opening Span // it links to the build
 	what    Line
 	lead    Line
+	// compare is the address of the commits that the lead mentions, if it does.
+	compare string
 }
 
 func (e digestEntry) item() item {
 	entry := item{Tone: e.tone, Line: Say("%s: %s", e.opening, e.what)}
 	if len(e.lead) > 0 {
-		entry.Below = []block{Say("→ %s", e.lead), bareAddress(e.opening.URL)}
+		entry.Below = []block{Say("→ %s", e.lead), bareAddress(e.compare), bareAddress(e.opening.URL)}
 	}
 	return entry
 }
@@ -177,6 +179,7 @@ func failingEntry(incident analyser.Incident, now time.Time, errorLimit int) dig
 	entry := digestEntry{tone: bad, opening: openingOf(age(incident, now), incident), what: testAndError(a, errorLimit), lead: sentence(a, a.Next)}
 	if inside := likeliestInside(a, bestSuspect(a)); inside != nil {
 		entry.lead = Say("%s %s.", entry.lead, inside)
+		entry.compare = webAddress(bestSuspect(a).Ranges[0].URL)
 	}
 	if incident.State == analyser.Flaky {
 		entry.tone = caution

@@ -30,6 +30,18 @@ func brokenPods(a *analyser.Analysis) []block {
 	return withRest(items, len(a.Pods)).orNothing()
 }
 
+// implicatedPod returns the failing pod that links the best suspect to the failure, if one does.
+func implicatedPod(a *analyser.Analysis) Line {
+	for _, reason := range bestSuspect(a).For {
+		i := slices.IndexFunc(a.Pods, func(p pods.Pod) bool { return p.Name != "" && p.Path == reason.Log.Path })
+		if i >= 0 {
+			p := a.Pods[i]
+			return Say("%s: %s", Code(p.Name), quoted(strings.TrimSuffix(p.Reason+": "+p.LastError, ": "), maxErrorInDigest))
+		}
+	}
+	return nil
+}
+
 // podName returns "namespace/name, container c". A published report has no name for a private pod.
 func podName(p pods.Pod) Line {
 	if p.Name == "" {

@@ -71,7 +71,7 @@ func innerCommitLine(c verdict.InnerCommit) Line {
 	return Say("%s %s", name, quoted(c.Title, maxTitle))
 }
 
-// broughtIn lists a suspect's ranges of other repositories, the best commits in them, and the source's notes.
+// broughtIn lists a suspect's ranges of other repositories, the linked commits in them or else the best few, and the source's notes.
 func broughtIn(a *analyser.Analysis, s verdict.Suspect) []block {
 	var blocks []block
 	for _, r := range s.Ranges {
@@ -79,6 +79,9 @@ func broughtIn(a *analyser.Analysis, s verdict.Suspect) []block {
 	}
 	var commits list
 	for _, c := range firstN(s.Inside, maxInnerCommits) {
+		if c.Link == link.None && s.Inside[0].Link != link.None {
+			break
+		}
 		line := innerCommitLine(c)
 		if c.Author != "" {
 			line = Say("%s by %s", line, quoted(c.Author, maxTitle))

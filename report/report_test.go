@@ -119,8 +119,9 @@ func TestASymptomComesWithItsLastProgressAndWhatToOpen(t *testing.T) {
 	a.Failure.SilentFor = 28 * time.Minute
 	a.Dumps = []analyser.Dump{{DumpAddress: scan.DumpAddress{URL: "s3://cluster-dumps/a.tar.gz"}}}
 	a.Pods = []pods.Pod{{Namespace: "ledger", Name: "api-0", Reason: "CrashLoopBackOff", LastError: "no column shard", Path: "s3://cluster-dumps/a/pod.yaml", Private: true}}
+	a.Suspects[0].For[0].Log = link.Quote{Path: a.Pods[0].Path, Private: true}
 	text := report.Analysis(a).Text(false)
-	holds(t, firstLines(text, 11), "3 of 6 nodes are ready (the last progress, 28m0s before the time-out)", "Open the cluster dump, which was not read: s3://cluster-dumps/a.tar.gz")
+	holds(t, firstLines(text, 11), "Pod api-0: CrashLoopBackOff: no column shard", "3 of 6 nodes are ready (the last progress, 28m0s before the time-out)", "Open the cluster dump, which was not read: s3://cluster-dumps/a.tar.gz")
 	holds(t, text, "ledger/api-0: CrashLoopBackOff", "no column shard", "listed under dumps", "--evidence")
 
 	a.Failure.OpenNext = "artifacts/e2e/gather/events.json"
@@ -140,8 +141,9 @@ func TestABumpNamesItsLikeliestCommitAndOtherInputsAreBrief(t *testing.T) {
 	for _, d := range []report.Document{report.Analysis(a), report.PullBody(proposalOf(a)), report.Digest(digest)} {
 		holds(t, firstLines(d.Text(false), 12), "#501 brings 47 commits of ledger; the likeliest is ledger#212 Reject stale cursors")
 		holds(t, d.Markdown(unlimited), "]("+compare+")")
+		holds(t, d.Text(false), compare)
 	}
-	holds(t, report.Analysis(a).Text(false), compare, "Also different since the last pass - hashicorp/aws 6.1.0 → 6.2.0")
+	holds(t, report.Analysis(a).Text(false), "Also different since the last pass - hashicorp/aws 6.1.0 → 6.2.0")
 }
 
 func proposalOf(a *analyser.Analysis) report.Proposal {

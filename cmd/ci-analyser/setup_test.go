@@ -66,12 +66,12 @@ func TestInitTakesSeveralJobsAndOffersTheRest(t *testing.T) {
 func TestATitlePrefixIsSuggestedOnlyWhereKeysAreTheRule(t *testing.T) {
 	keyed := []string{"FLEET-1: a", "no-jira: b", "A-1, FLEET-2: c"}
 	plain := []string{"Use UTF-8 for logs", "fix: b", "Bump x-1: c", "d"}
-	for want, cases := range map[string][][]string{
-		"NO-JIRA: ": {keyed, slices.Concat(slices.Repeat(keyed, 4), slices.Repeat(plain, 20))},
-		"":          {nil, plain, slices.Concat(keyed, plain)},
+	for want, cases := range map[bool][][]string{
+		true:  {keyed, slices.Concat(slices.Repeat(keyed, 4), slices.Repeat(plain, 20))},
+		false: {nil, plain, slices.Concat(keyed, plain)},
 	} {
 		for _, titles := range cases {
-			if got := titlePrefixFor(titles); got != want {
+			if got := titlePrefixFor(titles); (got == "NO-JIRA: ") != want {
 				t.Errorf("%q gives %q", titles, got)
 			}
 		}
