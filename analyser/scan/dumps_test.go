@@ -189,13 +189,13 @@ func TestADumpOnS3IsPrivateAndNeverCached(t *testing.T) {
 		if len(dumps.Timelines) != 1 || !dumps.Timelines[0].Private {
 			t.Errorf("the timelines are %+v", dumps.Timelines)
 		}
-		published := fmt.Sprint(dumps.Record.Gaps)
+		published := fmt.Append(nil, dumps.Record.Gaps)
 		entries, _ := filepath.Glob(filepath.Join(dir, "*"))
 		for _, entry := range entries {
 			content, _ := os.ReadFile(entry)
-			published += string(content)
+			published = append(published, content...)
 		}
-		if len(entries) == 0 || strings.Contains(published, "tenant") {
+		if len(entries) == 0 || bytes.Contains(published, []byte("tenant")) {
 			t.Errorf("the gaps and the cache hold %s", published)
 		}
 	}

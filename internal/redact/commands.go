@@ -18,22 +18,27 @@ const (
 // A flag that does, such as --password or --dest-creds, is a label.
 var commands = []rule{
 	// oc, podman, docker, skopeo, helm, az and others
-	newRule("login", `[\s"']login`+arguments+flagStart+`-p`+gap+`?`+argument),
+	newRule("login", `[\s"']login`+arguments+flagStart+`(?:-p`+gap+`?|-t`+gap+`)`+argument),
 	newRule("sshpass", `\bsshpass +-p *`+argument),
 	newRule("mysql|mariadb", `\b(?:mysql|mariadb)\w*`+arguments+flagStart+`-p`+argument),
 	newRule("mongo|roxctl", `\b(?:mongo(?:sh|dump|restore|import|export)?|roxctl)`+arguments+flagStart+`-p`+gap+argument),
 	newRule("redis-cli|valkey-cli", `\b(?:redis|valkey)-cli`+arguments+flagStart+`-a`+gap+argument),
 	newRule("ipmitool|sqlcmd|zip ", `\b(?:ipmitool|sqlcmd|zip|unzip)`+arguments+flagStart+`-P`+gap+argument),
 	newRule("ldap", `\bldap(?:search|add|modify|delete|passwd|whoami)`+arguments+flagStart+`-w`+gap+argument),
+	newRule("ssh-keygen", `\bssh-keygen`+arguments+flagStart+`-[NP]`+gap+argument),
+	newRule("smbclient", `\bsmbclient`+arguments+flagStart+`-U`+gap+`[^\s%]+%`+argument),
+	newRule("alias set", `\bmc alias set +\S+ +\S+ +\S+ +`+argument),
 	// -u may end a group of flags, as in -sfu.
 	newRule("curl", `\bcurl`+arguments+flagStart+`(?:-[a-zA-Z]*[uU]|--user|--proxy-user)`+gap+`?`+userAndPassword),
 	// htpasswd -b FILE USER PASSWORD, or -nb USER PASSWORD
 	newRule("htpasswd", `\bhtpasswd(?: +-\w+)* +-(?:\w*n\w*b\w*|\w*b\w*n\w*)(?: +-\w+)* +\S+ +`+argument),
 	newRule("htpasswd", `\bhtpasswd(?: +-[^\Wn]+)* +-[^\Wn]*b[^\Wn]*(?: +-[^\Wn]+)* +[^\s-]\S* +\S+ +`+argument),
-	newRule("vault login|vault operator unseal", `\bvault (?:login|operator unseal)(?: +-\S+)* +([\w.+/-]*\d[\w.+/-]{6,}=*|s\.\w{20,})`),
+	newRule("vault login|vault operator unseal", `\bvault (?:login|operator unseal)(?: +-\S+)* +([^\s=-][^\s=]{5,}=*)(?:\s|$)`),
 	newRule("-stdin|--with-token|chpasswd", `\b(?:echo|printf)(?: +-\w+| +'?%s'?)* +`+argument+`\\?["']? *\|[^\n;&|]*(?:--password-stdin|--with-token|chpasswd)`),
 	newRule("secret set", `\bsecret set`+arguments+flagStart+`(?:-b|--body|--value)`+gap+argument),
 	newRule("identified by|password '", `(?i)\b(?:identified by|(?:with|encrypted|login) password) +'([^'\n]+)'`),
+	// A prompt with its answer
+	newRule("password for ", `(?i)\bpassword for (?:user )?\S+: `+argument),
 	// A line of .netrc
 	newRule(" password ", `\bmachine +\S+\s+login +\S+\s+password +`+argument),
 }

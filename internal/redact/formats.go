@@ -22,6 +22,7 @@ func lazyRegexp(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
 
+// findByRules returns what the rules match in text, which lower repeats in lower case.
 func findByRules(rules []rule, text, lower string) []span {
 	var spans []span
 	for _, r := range rules {
@@ -29,7 +30,10 @@ func findByRules(rules []rule, text, lower string) []span {
 			continue
 		}
 		for _, match := range r.pattern().FindAllStringSubmatchIndex(text, -1) {
-			if secret := matchedGroup(match); !isReference(text[secret.start:secret.end]) {
+			secret := matchedGroup(match)
+			// "vault login failed" has the form of a command, but is a message.
+			isMessage := messageWords[strings.TrimRight(lower[secret.start:secret.end], ":.!")]
+			if !isMessage && !isReference(text[secret.start:secret.end]) {
 				spans = append(spans, secret)
 			}
 		}
@@ -67,6 +71,8 @@ var formats = []rule{
 	newRule("eyj", `eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*`), // a JSON web token
 	// The password in an address, or a token in place of its user.
 	newRule("@", `://[^\s/:@]*:([^\s/]+)@|https?://([\w-]{20,})@`),
+	// The same with a slash in it. Digits before the slash are a port, as in host:5000/app@sha256:….
+	newRule("@", `://[^\s/:@]*:(\d*[^\s/\d@][^\s/@]*/[^\s@]*)@`),
 	// The password in a MySQL driver's address: user:password@tcp(host).
 	newRule("@tcp(", `\w:([^\s:]+)@tcp\(`),
 	newRule("bearer ", `(?i)\bbearer +([\w.~+/=-]{20,}|[a-z]*\d[\w.~+/=-]{7,})`),

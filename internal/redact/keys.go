@@ -36,7 +36,7 @@ var (
 	// secretQualifiers make a following "key" or "secret" always secret.
 	secretQualifiers = wordSet(`access account admin api app application auth client consumer cookie deploy encryption hmac
 		integration jwt licence license master oauth priv private secret session shared signing storage subscription webhook`)
-	// publicQualifiers make a following secret word harmless.
+	// publicQualifiers make a following "key" harmless.
 	publicQualifiers = wordSet("cache host idempotency pub public")
 
 	// encodingWords can follow a secret word without changing its meaning: PASSWORD_B64, client-key-data.
@@ -56,14 +56,18 @@ func secrecyOf(key string) secrecy {
 	}
 	for i, word := range slices.Backward(words) {
 		level := wordSecrecy(word)
+		var previous string
+		if i > 0 {
+			previous = words[i-1]
+		}
 		switch {
 		case describingWords[word]:
 			return never
 		case level == never:
 			continue
-		case i > 0 && publicQualifiers[words[i-1]] && word == "key":
+		case publicQualifiers[previous] && word == "key":
 			return never
-		case i > 0 && secretQualifiers[words[i-1]] && (word == "key" || word == "secret"):
+		case secretQualifiers[previous] && (word == "key" || word == "secret"):
 			level = always
 		}
 		if i < len(words)-1 {
@@ -167,12 +171,14 @@ func looksLikeWords(text string) bool {
 	letters := count(text, isUpper) + count(text, isLower)
 	tooLong := slices.ContainsFunc(words, func(word string) bool { return len(word) > longestWord })
 	onlyLettersAndADigit := count(text, isAlphanumeric) == len(text) && count(text, isDigit) <= 1
-	return onlyLettersAndADigit && !tooLong && (len(words) == 1 || letters >= shortestAverage*len(words))
+	// Random letters change case so often that their "words" are very short.
+	longEnough := len(words) == 1 || letters >= shortestAverage*len(words)
+	return onlyLettersAndADigit && longEnough && !tooLong
 }
 
 // looksGenerated reports whether a value is long, and neither a name, words nor a number.
 func looksGenerated(value string) bool {
-	const shortest = 10
+	const shortest = 8
 	value = strings.TrimRight(value, ".:")
 	if len(value) < shortest || strings.ContainsAny(value, " \t") || count(value, isDigit) == len(value) {
 		return false

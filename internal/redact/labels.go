@@ -81,11 +81,11 @@ func isKeyByte(c byte) bool { return isAlphanumeric(c) || c == '_' || c == '-' |
 
 var (
 	// separator matches from the end of a key to its value, and captures the sign between them.
-	separator = lazyRegexp(`^(?:\\*["']\]?)?(?:[ \t]*(:=|=>|=|:|%3[dD])[ \t]*|(>)|(,) ?|( +)(?:is:? +)?)`)
+	separator = lazyRegexp(`^(?:\\*["']\]?|%22)?(?:[ \t]*(:=|=>|=|:|%3[aAdD])[ \t]*|(>)|(,) ?|( ) *(?:is:? +|<<< *)?)`)
 	// valueLeadIn matches what dumps of Go, Python and HTTP put before a value: `[]string{`, `(string) (len=8) `, `b`, `Bearer `.
 	valueLeadIn = lazyRegexp(`^(?:\(\*?string\) ?(?:\(len=\d+\) |\()?|\[\](?:string\{|byte\()|\[|b(["']))?`)
-	authScheme  = lazyRegexp(`^(?i:bearer|basic|token|negotiate|apikey|api-key|ssws) +`)
-	openQuote   = lazyRegexp(`^(?:\\*["']|` + "`" + `)`)
+	authScheme  = lazyRegexp(`^(?i:bearer|basic|token|negotiate|apikey|api-key|ssws|ntlm|oauth) +`)
+	openQuote   = lazyRegexp(`^(?:\\*["']|%22|` + "`" + `)`)
 	// byteList matches a []byte as fmt prints it with %v or %#v.
 	byteList = lazyRegexp(`^(?:\[\d+(?: \d+){3,}\]?|\[\](?:byte|uint8)\{0x[0-9a-fx, ]*\}?)`)
 	// valueEnd matches what follows an unquoted value: a space, the next key of a query or
@@ -123,7 +123,7 @@ func readLabel(text string, key span) (label, bool) {
 	skip(len(strings.TrimRight(valueLeadIn().FindString(rest), `"'`)))
 	l.quote = openQuote().FindString(rest)
 	skip(len(l.quote))
-	isAuthHeader := strings.Contains(strings.ToLower(l.keyText()), "auth") && strings.TrimSpace(l.separator) != ""
+	isAuthHeader := strings.Contains(strings.ToLower(l.keyText()), "auth") && l.separator != " "
 	if scheme := authScheme().FindString(rest); scheme != "" && isAuthHeader {
 		skip(len(scheme))
 		l.separator = authSeparator
@@ -180,8 +180,7 @@ func (l label) inContext(level secrecy) secrecy {
 		if !l.isQuoted() && expression().MatchString(l.valueText()) {
 			return never
 		}
-	case "=", "=>", "%3d", "%3D":
-	default:
+	case " ":
 		return l.afterSpace(level)
 	}
 	return level
@@ -191,11 +190,12 @@ func (l label) inContext(level secrecy) secrecy {
 func (l label) afterSpace(level secrecy) secrecy {
 	key := l.keyText()
 	isSetting := l.follows(" set ") && strings.ContainsAny(key, "_.")
+	isQuotedPassword := l.isQuoted() && strings.EqualFold(key, "password")
 	nextIsKey := strings.HasPrefix(l.valueText(), "-") || structField().MatchString(l.valueText())
 	switch {
 	case nextIsKey, l.isProse(level) && !looksGenerated(l.valueText()):
 		return never
-	case l.isFlag(), isSetting:
+	case l.isFlag(), isSetting, isQuotedPassword:
 		return level
 	case level == always && !strings.EqualFold(key, "pass") && !l.follows("/"):
 		return ifGenerated
@@ -238,7 +238,7 @@ var messageWords = wordSet(`a absent access already an and argument authenticati
 	could creating creation deleting denied destroying destruction dial did disabled does empty enabled eof error exit expected expired
 	failed failure field flag for forbidden found from get has illegal in incorrect input internal invalid is malformed may mismatch missing
 	modifying must no not of ok on only open operation option optional or permission post provided read reading refreshing rejected request
-	required requires resource revoked rpc secret secrets set should still string success successful the this timed timeout to token too unable
+	required requires resource revoked rpc secret secrets set should still string succeeded success successful terminal the this timed timeout to token too unable
 	unauthenticated unauthorized unavailable undefined unexpected unknown unset unsupported valid value was when with wrong`)
 
 // isProse reports whether the value is a word of a sentence, as in "failed to get token: context deadline exceeded".
@@ -251,7 +251,8 @@ func (l label) isProse(level secrecy) bool {
 		return true
 	}
 	// A password may be any word, and so may a flag's value.
-	mayBeWord := level == always && strings.Contains(strings.ToLower(l.keyText()), "pass") || l.isFlag()
+	isPassword := level == always && strings.Contains(strings.ToLower(l.keyText()), "pass")
+	mayBeWord := isPassword || l.isFlag()
 	return !mayBeWord && nextWord().MatchString(l.text[l.value.end:min(len(l.text), l.value.end+maxKey)])
 }
 
@@ -267,7 +268,7 @@ var (
 //	{"name": "DB_PASSWORD", "value": "x"}    {Value:x Name:DB_PASSWORD}    ParameterKey=DBPassword,ParameterValue=x
 func (l label) pairedSecrecy() secrecy {
 	const reach = 300
-	if strings.TrimSpace(l.separator) == "" && !l.isFlag() {
+	if l.separator == " " && !l.isFlag() {
 		return never
 	}
 	before := l.text[max(0, l.key.start-reach):l.key.start]

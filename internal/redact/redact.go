@@ -5,7 +5,7 @@
 // passes through [String] before it is stored or shown. It knows a credential by
 //
 //	its format    ghp_…, a private key, https://user:…@host      formats.go
-//	its label     DB_PASS=…, "clientSecret": "…", --token …      labels.go
+//	its label     DB_PASS=…, "clientSecret": "…", --token …      labels.go, keys.go
 //	its command   oc login -p …, curl -u admin:…                 commands.go
 //	its place     the data of a kind: Secret                     yaml.go
 //
@@ -36,6 +36,7 @@ func String(text string, known ...string) string {
 // Known masks the given values alone, so it is safe on text that has a syntax of its own.
 func Known(text string, secrets ...string) string { return mask(text, findKnown(text, secrets)) }
 
+// findSecrets returns the spans of the credentials in text, in no order.
 func findSecrets(text string) []span {
 	const shortest = len("pw=abc")
 	if len(text) < shortest {
@@ -49,6 +50,7 @@ func findSecrets(text string) []span {
 	)
 }
 
+// findKnown returns the span of each occurrence of each secret.
 func findKnown(text string, secrets []string) []span {
 	var spans []span
 	for _, secret := range secrets {

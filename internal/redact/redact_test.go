@@ -87,6 +87,13 @@ func TestAPasswordIsMaskedWhateverItLooksLike(t *testing.T) {
 		keytool -storepass § -list
 		curl -sSu ci:§ https://example.com
 		curl --fail --user 'ci:§' https://example.com
+		vault login -no-print §
+		gh auth login --with-token <<< §
+		ssh-keygen -t ed25519 -N § -f id
+		Password for user ci: §
+		signing in with password "§"
+		state=%7B%22password%22%3A%22§%22%7D
+		https://ci:§@example.com/a@b
 		sshpass -p § ssh -p 2222 core@bastion
 		mysql -h db -u root -p§ app
 		redis-cli -h cache -a § ping
@@ -143,6 +150,9 @@ func TestOrdinaryLinesStayWhole(t *testing.T) {
 		ssh -p 2222 core@login.example.com
 		docker login quay.io && docker run -p 8080:80 -u 1001:1001 app
 		oc login --token=$TOKEN -p "${PASSWORD}"
+		vault login failed: permission denied
+		vault login -method=userpass username=ci
+		could not read Password for 'https://github.com': terminal prompts disabled
 		podman login --password-stdin quay.io
 		mysql -P 3306 -p app
 		psql -p 5432 -U postgres
@@ -292,6 +302,7 @@ func TestAPhraseAndBytesAreMaskedWhole(t *testing.T) {
 		"map[token:[104 117 110 116] user:[99]]":  "map[token:" + Mask + " user:[99]]",
 		`password="with \"quotes\" in" user=ci`:   `password="` + Mask + `" user=ci`,
 		"token=" + strings.Repeat(generated, 100): "token=" + Mask,
+		"postgres://ci:wJ4lr/K7MDe@db/app":        "postgres://ci:" + Mask + "@db/app",
 		"  " + strings.Repeat("Zk9/Qw+b", 8):      "  " + Mask,
 	} {
 		if got := String(text); got != want {

@@ -36,6 +36,7 @@ func findInYAML(text, lower string) []span {
 		line := lines[i]
 		value := line.valueIn(text)
 		level := secrecyOf(line.key)
+		isSecretBlock := func() bool { return level >= unlessName || line.key == "value" && isPairedWithSecret(text, lines, i) }
 		switch {
 		case line.key == "kind" && value == "Secret":
 			from, to := mappingAround(lines, i)
@@ -44,7 +45,7 @@ func findInYAML(text, lower string) []span {
 		case line.key == "secretGenerator":
 			spans = append(spans, generatorLiterals(text, childrenOf(lines, i))...)
 			i += len(childrenOf(lines, i))
-		case isBlockScalar(value) && (level >= unlessName || line.key == "value" && isPairedWithSecret(text, lines, i)):
+		case isBlockScalar(value) && isSecretBlock():
 			for _, child := range childrenOf(lines, i) {
 				spans = appendValue(spans, text, child.content)
 				i++
@@ -58,6 +59,7 @@ func findInYAML(text, lower string) []span {
 	return spans
 }
 
+// findInlineData finds the data of a Secret that is written on one line.
 func findInlineData(text string) []span {
 	if !strings.Contains(text, "Secret") {
 		return nil
@@ -105,6 +107,7 @@ func splitYAML(text string) []yamlLine {
 	return lines
 }
 
+// isTemplateControl reports whether a line is one action of a template, such as {{- if .Values.db }}.
 func isTemplateControl(content string) bool {
 	return strings.HasPrefix(content, "{{") && strings.HasSuffix(content, "}}") && strings.Count(content, "{{") == 1
 }
@@ -115,6 +118,7 @@ func (l yamlLine) valueIn(text string) string {
 	return strings.Trim(value, ` "',`)
 }
 
+// isBlockScalar reports whether a value is | or >, with any modifiers, so that its text is on the next lines.
 func isBlockScalar(value string) bool {
 	return value != "" && strings.Trim(value, "|>+-123456789") == "" && strings.ContainsAny(value[:1], "|>")
 }
@@ -183,7 +187,8 @@ func generatorLiterals(text string, lines []yamlLine) []span {
 // isPairedWithSecret reports whether the name next to lines[i] is that of a secret.
 func isPairedWithSecret(text string, lines []yamlLine, i int) bool {
 	for _, at := range []int{i - 1, i + 1 + len(childrenOf(lines, i))} {
-		if at >= 0 && at < len(lines) && lines[at].key == "name" && secrecyOf(lines[at].valueIn(text)) != never {
+		isName := at >= 0 && at < len(lines) && lines[at].key == "name"
+		if isName && secrecyOf(lines[at].valueIn(text)) != never {
 			return true
 		}
 	}
@@ -217,14 +222,15 @@ func isPhrase(text string, line yamlLine) bool {
 	first, _, several := strings.Cut(value, " ")
 	onlyWords := strings.Count(value, " ")+count(value, isAlphanumeric) == len(value)
 	isPassword := strings.Contains(strings.ToLower(line.key), "passw") || strings.Contains(strings.ToLower(line.key), "passphrase")
-	return several && onlyWords && isPassword && !messageWords[strings.ToLower(first)]
+	isWords := several && onlyWords
+	return isWords && isPassword && !messageWords[strings.ToLower(first)]
 }
 
 // appendValue adds a value of a Secret, unless it is only punctuation, a template or a mask.
 func appendValue(spans []span, text string, value span) []span {
 	content := text[value.start:value.end]
 	isSyntax := strings.Trim(content, `{}[],"' `) == "" || isBlockScalar(content) || strings.HasPrefix(content, "#")
-	if isSyntax || strings.HasPrefix(content, Mask[:len(Mask)-1]) || templateOnly().MatchString(content) {
+	if isSyntax || strings.HasPrefix(content, strings.TrimSuffix(Mask, "]")) || templateOnly().MatchString(content) {
 		return spans
 	}
 	return append(spans, value)

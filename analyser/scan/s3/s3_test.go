@@ -62,11 +62,10 @@ func TestEachBucketIsReadWithAProfileThatMayReadIt(t *testing.T) {
 	for _, bucket := range buckets {
 		server.Put(bucket, "a b/dump+1.tar.gz", []byte(bucket))
 	}
-	var profiles string
-	for _, name := range []string{"regional", "management"} {
-		profiles += fmt.Sprintf("[profile %s]\naws_access_key_id = dumps-%[1]s\naws_secret_access_key = %s\n", name, seaweed.SecretKey)
+	profile := func(name string) string {
+		return fmt.Sprintf("[profile %s]\naws_access_key_id = dumps-%[1]s\naws_secret_access_key = %s\n", name, seaweed.SecretKey)
 	}
-	isolate(t, server.URL, profiles)
+	isolate(t, server.URL, profile("regional")+profile("management"))
 	setKeys(t, "scratch")
 	client := s3.New([]s3.Rule{{Buckets: []string{"dumps-*"}, Profile: "regional"}, {Buckets: []string{"dumps-*"}, Profile: "management"}})
 
