@@ -78,8 +78,8 @@ func (f *filter) readAbove(l logs.Line, raw string) {
 	if inDocument {
 		reach = maxProse
 	}
-	var above []logs.Line
-	needed := 0 // how many of those
+	above := make([]logs.Line, 0, 4*nearby) // nearest first
+	needed := 0                             // how many of those
 	deepest := max(indentOf(l.Text)+2, namingIndent)
 	for unrelated := 0; unrelated < reach && len(l.Text) < maxFieldLine; {
 		previous, ok := l.Previous()

@@ -123,7 +123,7 @@ func (d *phrases) apply(p Phrase, values map[string]string, l *line) bool {
 		r = created
 	} else if p.Creates {
 		r.Created = cmp.Or(s.now, s.testTime)
-		s.parser.created[p.Kind] = r
+		s.parser.created[r.Kind] = r
 	}
 	if p.GivesUp {
 		s.setTime(later(s.now, s.testTime))
