@@ -59,3 +59,13 @@ func TestPushRefusals(t *testing.T) {
 	writeFile(t, filepath.Join(fork.Dir, "hooks", "pre-receive"), "#!/bin/sh\necho refusing to allow a token to update a workflow\nexit 1\n")
 	is(t, repo.Push(t.Context(), fork.URL(), "revert", commit, ""), gitops.ErrWorkflowScope)
 }
+
+func TestCommitWithoutAPatchIsEmpty(t *testing.T) {
+	origin, bump := bumped(t)
+	repo := open(t, origin.Dir)
+	empty := must(repo.Commit(t.Context(), gitops.Revert{Onto: bump}, "Baseline", bot))
+	equal(t, []string{}, must(repo.Changes(t.Context(), bump, empty))[0].Files)
+	if _, err := repo.Commit(t.Context(), gitops.Revert{Onto: bump, Refusal: "it conflicts"}, "Revert", bot); err == nil {
+		t.Error("committed a refused revert")
+	}
+}

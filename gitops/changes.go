@@ -120,7 +120,7 @@ func (c fileChange) mayChangePins() bool {
 func (r *Repo) compare(ctx context.Context, comparisons []*comparison) error {
 	var wanted []treeFile
 	for _, c := range comparisons {
-		wanted = append(wanted, c.old.at(c.new.path), c.new)
+		wanted = append(wanted, c.old.at(c.new.path), c.new) // so comparison i has files 2i and 2i+1
 	}
 	files, err := r.readFiles(ctx, wanted)
 	if err != nil {
@@ -128,7 +128,6 @@ func (r *Repo) compare(ctx context.Context, comparisons []*comparison) error {
 	}
 	for i, c := range comparisons {
 		c.pins, c.err = pins.Compare(files[2*i], files[2*i+1])
-		files[2*i] = nil // frees its tree
 	}
 	return nil
 }
@@ -160,7 +159,7 @@ func (r *Repo) readFiles(ctx context.Context, wanted []treeFile) ([]*pins.File, 
 		if blobs[i].err != nil {
 			read[f] = pins.UnreadableFile(f.path, blobs[i].err)
 		} else {
-			read[f] = pins.NewFile(f.path, string(blobs[i].content))
+			read[f] = pins.NewFile(f.path, blobs[i].content)
 		}
 	}
 	files := make([]*pins.File, len(wanted))

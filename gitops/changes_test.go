@@ -97,3 +97,12 @@ func TestTree(t *testing.T) {
 	}
 	equal(t, values("latest"), string(must(repo.ReadFile(t.Context(), tip, "shop/values.yaml"))))
 }
+
+func TestMainlinePositions(t *testing.T) {
+	origin, bump := bumped(t)
+	mainline := must(open(t, origin.Dir).Mainline(t.Context()))
+	landed := mainline.Commit(2).Landed
+	equal(t, []int{2, 0}, []int{mainline.Position(bump), mainline.Position("unknown")})
+	equal(t, []string{bump, "", ""}, []string{mainline.Commit(2).ID, mainline.Commit(0).ID, mainline.Commit(3).ID})
+	equal(t, []int{2, 1, 0}, []int{mainline.PositionAt(landed), mainline.PositionAt(landed.Add(-time.Second)), mainline.PositionAt(time.Time{})})
+}

@@ -146,9 +146,9 @@ type commitHeader struct {
 //
 //	parent 9db069e8…
 //	author Ada Example <ada@example.com> 1772442000 +0000
-func parseCommitHeader(commit []byte) commitHeader {
+func parseCommitHeader(commit string) commitHeader {
 	var h commitHeader
-	for line := range strings.Lines(string(commit)) {
+	for line := range strings.Lines(commit) {
 		key, value, _ := strings.Cut(strings.TrimSpace(line), " ")
 		switch key {
 		case "parent":

@@ -9,6 +9,7 @@ import (
 	"io"
 	"io/fs"
 	"os/exec"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -19,7 +20,7 @@ import (
 
 // An object is the content asked for, or else [fs.ErrNotExist] or [ErrTooLarge].
 type object struct {
-	content []byte
+	content string
 	err     error
 }
 
@@ -33,10 +34,10 @@ func (r *Repo) readObjects(ctx context.Context, objectType string, names ...stri
 	return found, err
 }
 
-func (r *Repo) readObject(ctx context.Context, objectType, name string) ([]byte, error) {
+func (r *Repo) readObject(ctx context.Context, objectType, name string) (string, error) {
 	found, err := r.readObjects(ctx, objectType, name)
 	if err != nil {
-		return nil, err
+		return "", err
 	}
 	return found[0].content, found[0].err
 }
@@ -87,6 +88,7 @@ type objectReader struct {
 	cancel  context.CancelFunc // signals cmd to stop
 	in      *bufio.Writer
 	out     *bufio.Reader
+	buffer  []byte // reused for each object
 }
 
 var catFile = []string{"cat-file", "--batch"}
@@ -158,20 +160,17 @@ func (o *objectReader) readAnswer(objectType string) (object, error) {
 	if err != nil {
 		return object{}, err
 	}
-	var found object
 	switch {
 	case fields[1] != objectType:
-		found.err = fs.ErrNotExist
+		_, err = o.out.Discard(size + len("\n"))
+		return object{err: fs.ErrNotExist}, err
 	case size > pins.MaxFileSize:
-		found.err = ErrTooLarge
-	default:
-		found.content = make([]byte, size)
+		_, err = o.out.Discard(size + len("\n"))
+		return object{err: ErrTooLarge}, err
 	}
-	if _, err := io.ReadFull(o.out, found.content); err != nil {
-		return object{}, err
-	}
-	_, err = o.out.Discard(size - len(found.content) + len("\n"))
-	return found, err
+	o.buffer = slices.Grow(o.buffer[:0], size+len("\n"))[:size+len("\n")]
+	_, err = io.ReadFull(o.out, o.buffer)
+	return object{content: string(o.buffer[:size])}, err
 }
 
 // stop ends the process, if it is running. The caller holds o.mu.

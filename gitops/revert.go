@@ -45,9 +45,10 @@ type Skipped struct {
 
 // The reasons for skipping a place.
 const (
-	MovedOn     = "moved on"
-	AlreadyBack = "already back"
-	Removed     = "no longer there"
+	MovedOn       = pins.MovedOn
+	AlreadyBack   = pins.AlreadyBack
+	Removed       = pins.Removed
+	SourceChanged = pins.SourceChanged
 )
 
 // MaxRevertBytes bounds the files of one commit that [Repo.Revert] reads: their
@@ -213,13 +214,7 @@ func (b *revertBuilder) recordEdit(file pins.ChangedFile, result *pins.File, old
 
 // recordSkip notes a skipped place once, from its oldest value to its newest.
 func (b *revertBuilder) recordSkip(skip pins.Skip) {
-	s := Skipped{PinChange: skip.Change, Now: skip.Now, Reason: MovedOn}
-	switch {
-	case skip.Gone:
-		s.Reason = Removed
-	case s.Now == s.Before:
-		s.Reason = AlreadyBack
-	}
+	s := Skipped{PinChange: skip.Change, Now: skip.Now, Reason: skip.Reason}
 	if i := slices.IndexFunc(b.revert.Skipped, func(later Skipped) bool { return samePlace(later.PinChange, s.PinChange) }); i >= 0 {
 		s.After = b.revert.Skipped[i].After
 		b.revert.Skipped = slices.Delete(b.revert.Skipped, i, i+1)
@@ -311,11 +306,14 @@ func (r *Repo) writeBlobs(ctx context.Context, contents []string) ([]string, err
 func (b *revertBuilder) whyNothing() string {
 	v := b.revert
 	if i := slices.IndexFunc(v.Skipped, func(s Skipped) bool { return s.Reason != AlreadyBack }); i >= 0 {
-		s := v.Skipped[i]
-		if s.Now == "" {
+		switch s := v.Skipped[i]; {
+		case s.Reason == SourceChanged:
+			return fmt.Sprintf("the chart in %s cannot go back alone: %s", s.File, s.Reason)
+		case s.Now == "":
 			return fmt.Sprintf("the versions have moved on: %s is no longer in %s", s.After, s.File)
+		default:
+			return fmt.Sprintf("the versions have moved on: %s now has %s", s.File, s.Now)
 		}
-		return fmt.Sprintf("the versions have moved on: %s now has %s", s.File, s.Now)
 	}
 	switch {
 	case len(v.Skipped) > 0 || len(b.edited) > 0:

@@ -149,3 +149,33 @@ func TestRevertWhole(t *testing.T) {
 	equal(t, "", origin.Git("diff", unrelated, reverted))
 	equal(t, "nothing of it is left to revert", must(open(t, origin.Dir).RevertWhole(t.Context(), reverted, merge)).Refusal)
 }
+
+func TestRevertOfAChartAndAnUpdatersFile(t *testing.T) {
+	chart := func(version string) string { return "dependencies:\n  - name: db\n    version: " + version + "\n" }
+	origin := gittest.New(t)
+	start := origin.Commit("Start", files{
+		"stage/Chart.yaml": chart("4.8.3"), "stage/Chart.lock": chart("4.8.3") + "digest: aa\n", "stage/charts/db-4.8.3.tgz": "\x1f\x8b\x00old",
+		"production/Chart.yaml": chart("4.9.1"),
+	})
+	bump := origin.Commit("Bump", files{
+		"stage/Chart.yaml": chart("4.9.1"), "stage/Chart.lock": chart("4.9.1") + "digest: bb\n",
+		"stage/charts/db-4.8.3.tgz": gittest.Deleted, "stage/charts/db-4.9.1.tgz": "\x1f\x8b\x00newer",
+		"stage/.argocd-source-web.yaml": "kustomize:\n  images:\n  - quay.io/shop/web:1.5.0\n",
+	})
+	revert := revertAtTip(t, origin, bump)
+	origin.Apply(revert.Patch)
+	equal(t, "", origin.Git("diff", start, origin.Commit("Revert", nil)))
+	equal(t, []gitops.Kind{gitops.KindImage, gitops.KindChart}, []gitops.Kind{revert.Restored[0].Kind, revert.Restored[1].Kind})
+	equal(t, []any{2, false, 0}, []any{len(revert.Restored), revert.MovesOnlyImages(), len(revert.LeftBehind)})
+	equal(t, []gitops.Image{{File: "production/Chart.yaml", Line: 3, Reference: "4.9.1", Place: "dependencies[db].version", Component: "db"}}, revert.Elsewhere)
+}
+
+func TestRevertNamesAnUnreadableFile(t *testing.T) {
+	utf16 := func(s string) string { return "\xff\xfe" + strings.Join(strings.Split(s, ""), "\x00") + "\x00" }
+	origin := gittest.New(t)
+	origin.Commit("Start", files{"values.yaml": utf16(values("v1"))})
+	bump := origin.Commit("Bump", files{"values.yaml": utf16(values("v2"))})
+	if refusal := revertAtTip(t, origin, bump).Refusal; !strings.Contains(refusal, "values.yaml could not be analysed: not UTF-8") {
+		t.Errorf("the refusal is %q", refusal)
+	}
+}

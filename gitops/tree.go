@@ -68,7 +68,7 @@ func (r *Repo) ReadFile(ctx context.Context, commit, path string) ([]byte, error
 	if err := r.checkCommits(ctx, commit); err != nil {
 		return nil, err
 	}
-	var content []byte
+	var content string
 	err := fs.ErrNotExist
 	if fs.ValidPath(path) && !strings.ContainsAny(path, "\r\n\x00") {
 		content, err = r.readObject(ctx, "blob", commit+":"+path)
@@ -76,7 +76,7 @@ func (r *Repo) ReadFile(ctx context.Context, commit, path string) ([]byte, error
 	if err != nil {
 		return nil, &fs.PathError{Op: "read", Path: path, Err: err}
 	}
-	return content, nil
+	return []byte(content), nil
 }
 
 // Images lists every image in a commit's YAML and JSON files, as far as they can be analysed.

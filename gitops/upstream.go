@@ -217,17 +217,18 @@ func totalSize(blobs []string, sizes map[string]int) (total int, present bool) {
 
 // ReadFile is [Repo.ReadFile], after fetching the file if need be.
 func (u *Upstream) ReadFile(ctx context.Context, commit, path string) ([]byte, error) {
-	if err := u.repo.checkCommits(ctx, commit); err != nil {
-		return nil, err
-	}
-	if !fs.ValidPath(path) {
-		return nil, &fs.PathError{Op: "read", Path: path, Err: fs.ErrNotExist}
+	content, readErr := u.repo.ReadFile(ctx, commit, path)
+	mayBeUnfetched := errors.Is(readErr, fs.ErrNotExist) && u.repo.remote != nil
+	if !mayBeUnfetched || !fs.ValidPath(path) || !wholeID.MatchString(commit) {
+		return content, readErr
 	}
 	blob, err := u.repo.git.runLine(ctx, "rev-parse", "--verify", "--quiet", commit+":"+path)
-	if err == nil {
-		_, err = u.fetchBlobs(ctx, []string{blob})
+	if exitedWith(err, statusNo) {
+		return nil, readErr
+	} else if err != nil {
+		return nil, err
 	}
-	if err != nil && !exitedWith(err, statusNo) {
+	if _, err := u.fetchBlobs(ctx, []string{blob}); err != nil {
 		return nil, err
 	}
 	return u.repo.ReadFile(ctx, commit, path)

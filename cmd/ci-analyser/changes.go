@@ -42,7 +42,7 @@ branch's tip. A single commit stands for itself.`,
 			if err != nil {
 				return err
 			}
-			redact.Value(&changes)
+			maskSecrets(changes)
 			return a.print(changesView(changes, a.bumpsByPin(ctx, changes), analyser.Origin{URL: repo.URL}))
 		}),
 	}
@@ -65,6 +65,16 @@ func changesIn(ctx context.Context, repo *gitops.Repo, revisions string) ([]gito
 		return nil, err
 	}
 	return repo.Changes(ctx, from, to)
+}
+
+// maskSecrets masks what is printed of the changes. Most have nothing to print.
+func maskSecrets(changes []gitops.Change) {
+	for i := range changes {
+		if c := &changes[i]; len(c.Pins) > 0 || len(c.Unreadable) > 0 {
+			c.Files = nil
+			redact.Value(c)
+		}
+	}
 }
 
 // bumpsByPin looks up the commits inside each pin of the changes.

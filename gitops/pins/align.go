@@ -74,14 +74,15 @@ func (m *alignment) alignChildren(a, b *node) {
 }
 
 // keptTheirOrder reports whether a's and b's children can be paired by position:
-// they are a file's only document, or have the same keys or unique names in the same order.
+// each is the only one, or they have the same keys or unique names in the same order.
 func keptTheirOrder(a, b *node) bool {
-	if a.typ == documentsNode && len(a.children) == 1 && len(b.children) == 1 {
+	onlyChildren := len(a.children) == 1 && len(b.children) == 1
+	if onlyChildren && a.typ == documentsNode {
 		return true
 	}
 	return slices.EqualFunc(a.children, b.children, func(x, y *node) bool {
-		hasOwnName := x.label != "" && x.repeat == 0
-		return x.label == y.label && (x.keyed() || hasOwnName)
+		isDistinct := onlyChildren || x.keyed() || x.label != "" && x.repeat == 0
+		return x.label == y.label && isDistinct
 	})
 }
 

@@ -171,7 +171,7 @@ func mayBeCopy(kind Kind, file string) bool {
 	if kind == Chart || kind == Module {
 		return false
 	}
-	isBaseImage := kind == Image && dockerName.MatchString(file)
+	isBaseImage := kind == Image && isDockerfile(file)
 	return formatOf(file) == script && !isBaseImage
 }
 

@@ -8,17 +8,20 @@ import (
 )
 
 var (
-	// lockName matches the lock files whose versions are deployed.
-	lockName = regexp.MustCompile(`^(chart\.lock|requirements\.lock|\.terraform\.lock\.hcl)$`)
-	// packageLockName matches other lock files and lists of checksums, which hold no pins.
-	packageLockName = regexp.MustCompile(`[.-]lock\.(json|ya?ml)$|\.(sum|sha256|sha512)$|^(sha\d+sums|checksums)(\.txt)?$`)
+	chartLockNames = []string{"chart.lock", "requirements.lock"}
 	// lockEntry matches the line that starts a chart's or a provider's entry in a lock file.
 	lockEntry = regexp.MustCompile(`(?m)^[\s-]*(name:|provider ).*$`)
 )
 
 func isLockFile(file string) bool {
 	name := strings.ToLower(path.Base(file))
-	return lockName.MatchString(name) || packageLockName.MatchString(name) || strings.HasSuffix(name, ".lock")
+	return hasAnySuffix(name, ".lock", ".lock.hcl") || isPackageLock(name)
+}
+
+// isPackageLock reports whether a lower-case name is that of a package manager's
+// lock file or a list of checksums. Their versions are not deployed.
+func isPackageLock(name string) bool {
+	return hasAnySuffix(name, "-lock.json", ".lock.json", "-lock.yaml", ".sum", ".sha256", ".sha512", "sums", "checksums.txt")
 }
 
 // companions decides on the files that a tool writes from a pin: lock files and

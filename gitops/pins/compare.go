@@ -3,9 +3,7 @@ package pins
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
-	"strings"
 )
 
 // Compare lists the pins that changed from one version of a file to another.
@@ -56,34 +54,6 @@ func matchChange(before, after *File) (*matching, error) {
 func samePlaces(a, b *File) bool {
 	return slices.EqualFunc(a.places, b.places, (*place).holdsSame) &&
 		slices.EqualFunc(a.places, b.places, func(p, q *place) bool { return p.id() == q.id() })
-}
-
-// mentionsVersion matches a line that may hold a version.
-var mentionsVersion = regexp.MustCompile(`\d\.\d|\bv\d|[0-9a-f]{7}|(?i:version|revision|ref\b|tag\b|branch|image|^\s*FROM )`)
-
-// mayChangePins is the cheap test that spares most changed files from being
-// parsed. Only an image can change by a line that is just added or just removed.
-func mayChangePins(before, after *File) bool {
-	switch {
-	case after.format == plainText || sameContent(before, after):
-		return false
-	case !before.isText() || !after.isText():
-		return true // so that it is reported
-	case after.format.isYAML() && (mentionsImage(before.src) || mentionsImage(after.src)):
-		return true
-	}
-	removed, added := differingLines(before.src, after.src)
-	return slices.ContainsFunc(removed, mentionsVersion.MatchString) && slices.ContainsFunc(added, mentionsVersion.MatchString)
-}
-
-// differingLines returns the lines that a diff removes and adds.
-func differingLines(before, after string) (removed, added []string) {
-	a, b := strings.Split(before, "\n"), strings.Split(after, "\n")
-	for _, h := range diffLines(a, b) {
-		removed = append(removed, a[h.before.start:h.before.end]...)
-		added = append(added, b[h.after.start:h.after.end]...)
-	}
-	return removed, added
 }
 
 // A matching knows which places of two versions of a file are the same place.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -74,7 +73,7 @@ func checkText(content string) error {
 		return errNotText
 	case !strings.Contains(content, "\n") && strings.Contains(strings.TrimSpace(content), "\r"):
 		return errors.New("its lines end in CR alone")
-	case strings.Count(content, "\n")+strings.Count(content, ",") > MaxValues:
+	case len(content) > MaxValues && strings.Count(content, "\n")+strings.Count(content, ",") > MaxValues:
 		return fmt.Errorf("more than %d lines and list items", MaxValues)
 	}
 	return nil
@@ -161,23 +160,32 @@ const (
 func (f format) isYAML() bool { return f == maybeYAML || f == yamlFile }
 
 var (
-	yamlName   = regexp.MustCompile(`\.ya?ml(\.(j2|jinja2?|tpl|tmpl|template|in))?$|\.gotmpl$|^(chart|requirements)\.lock$`)
-	dockerName = regexp.MustCompile(`(?i)(^|[./])(dockerfile|containerfile)([._-][\w.-]+)?$`)
-	scriptName = regexp.MustCompile(`\.(tf|tfvars|tofu|hcl|sh|bash|mk|env|py|bzl|bazel|toml|properties|jsonnet|libsonnet|cue|bicep|bicepparam)$` +
-		`|^(makefile|jenkinsfile|tiltfile|workspace|(\.\w+-)?version)$`)
-	proseNames = []string{"license", "readme", "owners", "codeowners"}
+	yamlExtensions     = []string{".yaml", ".yml", ".gotmpl"}
+	templateExtensions = []string{".j2", ".jinja", ".jinja2", ".tpl", ".tmpl", ".template", ".in"}
+	// quotingExtensions are of languages that quote their strings, so that a bare word is an expression.
+	quotingExtensions = []string{".tf", ".tfvars", ".tofu", ".hcl", ".py", ".bzl", ".bazel", ".jsonnet", ".libsonnet", ".cue", ".bicep", ".bicepparam"}
+	shellExtensions   = []string{".sh", ".bash", ".mk", ".env", ".toml", ".properties"}
+	scriptNames       = []string{"makefile", "jenkinsfile", "tiltfile", "workspace", "version"}
+	proseNames        = []string{"license", "readme", "owners", "codeowners"}
 )
 
 // formatOf tells a file's format from its name.
 func formatOf(file string) format {
 	name := strings.ToLower(path.Base(file))
 	extension := path.Ext(name)
+	templatedExtension := ""
+	if slices.Contains(templateExtensions, extension) { // as in values.yaml.j2
+		templatedExtension = path.Ext(strings.TrimSuffix(name, extension))
+	}
+	isVersionFile := extension == name && strings.HasSuffix(name, "-version") // as in .terraform-version
 	switch {
-	case packageLockName.MatchString(name), slices.Contains(proseNames, name), extension == ".md":
+	case isPackageLock(name), slices.Contains(proseNames, name), extension == ".md":
 		return plainText
-	case yamlName.MatchString(name):
+	case slices.Contains(yamlExtensions, cmp.Or(templatedExtension, extension)), slices.Contains(chartLockNames, name):
 		return yamlFile
-	case scriptName.MatchString(name), dockerName.MatchString(name):
+	case slices.Contains(quotingExtensions, extension), slices.Contains(shellExtensions, extension):
+		return script
+	case slices.Contains(scriptNames, name), isDockerfile(name), isVersionFile:
 		return script
 	case extension == ".json", extension == "":
 		return maybeYAML
@@ -185,32 +193,16 @@ func formatOf(file string) format {
 	return plainText
 }
 
+// isDockerfile matches names such as Dockerfile, Containerfile.ci and web.dockerfile.
+func isDockerfile(file string) bool {
+	return containsAny(strings.ToLower(path.Base(file)), "dockerfile", "containerfile")
+}
+
 // MayHoldPins reports whether a file's name allows it to hold pins.
 func MayHoldPins(file string) bool { return formatOf(file) != plainText }
 
 // MayHoldImages reports whether a file's name allows [File.Images] to find any.
 func MayHoldImages(file string) bool { return formatOf(file).isYAML() }
-
-// imageSigns leave off first letters where that covers two spellings.
-var imageSigns = []string{"image", "Image", "IMAGE", "tag:", "Tag:", `tag"`, `Tag"`, "tags:", "Tags:", "TAG", "sha256:", "epository", "EPOSITORY"}
-
-// mentionsImage is a cheap test that YAML may hold an image.
-func mentionsImage(s string) bool {
-	if containsAny(s, imageSigns...) {
-		return true
-	}
-	for line := range strings.Lines(s) {
-		if !hasTagColon(line) {
-			continue
-		}
-		for w := range words(line, inReference) {
-			if isReference(w.text, false) {
-				return true
-			}
-		}
-	}
-	return false
-}
 
 func containsAny(s string, parts ...string) bool {
 	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(s, part) })

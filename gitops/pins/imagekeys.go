@@ -55,6 +55,9 @@ var (
 // findImageKeys records the images that the keys of a mapping, or the name/value pairs of a list, spell.
 func (f *File) findImageKeys(holder *node) {
 	for _, g := range keyGroups(holder) {
+		if g.isOnlyAName() {
+			continue
+		}
 		if ref, fields := g.image(); ref != "" {
 			bare := g.value(imageRole) != "" && SplitReference(ref).version() == "" && !templated(ref)
 			f.addPlace(&place{kind: Image, value: ref, fields: fields, holder: holder, wholeHolder: g.isWholeHolder(), impliesLatest: bare})
@@ -137,6 +140,17 @@ func (g *keyGroup) absorb(bare *keyGroup) {
 		}
 	}
 	bare.fields = [roleCount]field{}
+}
+
+// isOnlyAName reports whether the group is just a "name" outside any image.
+// Most mappings have one, and they need no closer look.
+func (g *keyGroup) isOnlyAName() bool {
+	for r, f := range g.fields {
+		if f.value != nil && role(r) != nameRole {
+			return false
+		}
+	}
+	return !strings.Contains(g.stem, "image") && !containsAny(g.holder.key(), "mage", "MAGE")
 }
 
 func (g *keyGroup) has(r role) bool { return g.fields[r].value != nil }
@@ -300,7 +314,7 @@ func (f *File) findMarkedImages(holder *node) {
 			continue
 		}
 		marker := imagePolicy.FindStringSubmatch(f.slice(f.commentBeside(n)))
-		if marker == nil || f.versionKind(holder, foldKey(n.label)) == Chart {
+		if marker == nil || f.versionKind(asRecord(holder), foldKey(n.label)) == Chart {
 			continue
 		}
 		policy, role := marker[1], markerRoles[marker[2]]

@@ -35,8 +35,12 @@ func lineSwaps(changes []Change) []swap {
 	slices.SortFunc(swaps, func(a, b swap) int {
 		return cmp.Or(len(b.new)-len(a.new), strings.Compare(a.new, b.new), strings.Compare(a.old, b.old))
 	})
-	return swaps
+	return swaps[:min(len(swaps), maxSwaps)]
 }
+
+// maxSwaps bounds the time spent on each changed line. A line that only a
+// further swap explains stays, and its file is reported as left behind.
+const maxSwaps = 1_000
 
 var commitID = regexp.MustCompile(`^[0-9a-f]{40}$`)
 

@@ -58,12 +58,12 @@ var commentMarks = map[string][]string{
 // WithoutComment returns a line of the named file up to its comment. A comment
 // starts the line or follows a space, outside quotes. "#!" starts none.
 func WithoutComment(file, line string) string {
+	if !containsAny(line, "#", "//") || strings.HasPrefix(line, "#!") {
+		return line
+	}
 	marks, listed := commentMarks[strings.ToLower(path.Ext(file))]
 	if !listed {
 		marks = []string{"#"}
-	}
-	if strings.HasPrefix(line, "#!") {
-		return line
 	}
 	for i := 0; i < len(line); i++ {
 		afterSpace := i == 0 || line[i-1] == ' ' || line[i-1] == '\t'

@@ -80,6 +80,7 @@ func TestSpellings(t *testing.T) {
 		"labels: {{- include \"l\" . | nindent 2 }}\n  a: b\nimage: a:1\n":        "a:1",
 		"{% for x in y %}\n{# note #}\n- image: {{ registry }}/a:1\n{% endfor %}": "{{ registry }}/a:1",
 		"env: [{name: IMAGE_DB, value: '{{ .a }}/{{ .b }}/db:16'}]":               "{{ .a }}/{{ .b }}/db:16",
+		"name: '{{ '{{ .inner }}' }}'\nimage: a:1":                                "a:1",
 		"image: ${REGISTRY}/a:1": "${REGISTRY}/a:1",
 
 		`image: r.example/a:{{ .Values.tag | default "1.4" }}`:     "r.example/a:1.4",
@@ -207,6 +208,7 @@ func TestOtherPins(t *testing.T) {
 		{"values.yaml", "target: {group: apps, version: v1, kind: Deployment}\nsecretRef: web\nlabels: {app.kubernetes.io/version: 1.2.3}", ""},
 		{"values.yaml", "url: https://api.example/v1.0/users\nhost: http://10.1.2.3/x\nnote: needs version 1.2.3", ""},
 		{"policy.json", `{"Version": "2012-10-17"}`, ""},
+		{"main.tf", "image = var.image\nversion = local.v1\n", ""},
 		{"README.md", "image: quay.io/shop/web:v1", ""},
 	} {
 		if got := found(t, c.path, c.src); got != c.want {

@@ -3,6 +3,7 @@ package pins
 import (
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -10,19 +11,10 @@ import (
 const fromKey = "FROM"
 
 var (
-	// assignment matches a line that gives one key one plain value:
-	//
-	//	version = "~> 5.1"
-	//	export KUBE_VERSION=1.31.2
-	//	ARG BASE=golang:1.24
-	//	tag: 'v1.2',
-	assignment = regexp.MustCompile(`^\s*(?:(?:-|export|readonly|local|ARG|ENV|param|var)\s+)?` +
-		`["']?([\w.-]+)["']?\s*(?:[:?]?=|:+\s)\s*` +
-		`("[^"]*"|'[^']*'|[^\s"',;(){}\[\]]+|\$\{[^}]*\})[,;]?\s*$`)
 	// fromLine matches "FROM --platform=linux/amd64 golang:1.24 AS build".
-	fromLine = regexp.MustCompile(`(?i)^\s*(FROM)\s+(?:--\S+\s+)*(\S+)`)
-	// loneValue matches the one line of a file such as .terraform-version.
-	loneValue = regexp.MustCompile(`^\s*()(\S+)\s*$`)
+	fromLine = regexp.MustCompile(`(?i)^FROM\s+(?:--\S+\s+)*(\S+)`)
+	// declarations may stand before an assignment's key.
+	declarations = []string{"-", "export", "readonly", "local", "ARG", "ENV", "param", "var"}
 )
 
 // readScript builds the tree of a Terraform file, a Dockerfile, a script or the
@@ -36,6 +28,7 @@ func (f *File) readScript() {
 	f.root.add(top)
 	lines := &node{typ: listNode, label: "lines"}
 	open := []*node{top}
+	r := scriptReader{File: f, isDockerfile: isDockerfile(f.path), quotesStrings: slices.Contains(quotingExtensions, path.Ext(f.path))}
 	for _, line := range f.lines {
 		code := WithoutComment(f.path, f.slice(line))
 		trimmed := strings.TrimSpace(code)
@@ -45,7 +38,7 @@ func (f *File) readScript() {
 			open = open[:len(open)-1]
 		}
 		block := open[len(open)-1]
-		if entry := f.readAssignment(code, line.start); entry != nil {
+		if entry := r.readEntry(trimmed, start); entry != nil {
 			block.add(entry)
 		} else if strings.HasSuffix(trimmed, "{") && len(open) < MaxDepth {
 			inner := &node{typ: mappingNode, label: blockLabel(trimmed), start: start, afterColon: line.end, token: span{line.end, line.end}}
@@ -61,24 +54,81 @@ func (f *File) readScript() {
 	}
 }
 
-// readAssignment returns the key and value on a line that starts at an offset, or nil.
-func (f *File) readAssignment(line string, offset int) *node {
-	var label string
-	match := assignment.FindStringSubmatchIndex(line)
-	switch name := path.Base(f.path); {
-	case match != nil:
-		label = line[match[2]:match[3]]
-	case fromLine.MatchString(line) && dockerName.MatchString(name):
-		match = fromLine.FindStringSubmatchIndex(line)
-		label = fromKey
-	case len(f.lines) == 1 && loneValue.MatchString(line):
-		match = loneValue.FindStringSubmatchIndex(line)
-		label = strings.TrimPrefix(name, ".")
-	default:
+// A scriptReader reads the keys of one script.
+type scriptReader struct {
+	*File
+	isDockerfile  bool
+	quotesStrings bool
+}
+
+// readEntry returns the key and value on a trimmed line that starts at an offset, or nil.
+func (r scriptReader) readEntry(line string, offset int) *node {
+	key, value, ok := r.split(line)
+	if !ok {
 		return nil
 	}
-	token := span{offset + match[4], offset + match[5]}
-	return &node{label: label, start: offset + match[2], afterColon: token.start, token: token, value: strings.Trim(f.slice(token), `"'`)}
+	written := line[value.start:value.end]
+	n := &node{label: key, start: offset, afterColon: offset + value.start, token: span{offset + value.start, offset + value.end}}
+	n.value = strings.Trim(written, `"'`)
+	// A bare "web:1.2" is no expression: it is in a manifest within a long string.
+	isExpression := r.quotesStrings && n.value == written && !isDigit(written[0]) && !hasTagColon(written)
+	if isExpression {
+		n.value = "${" + written + "}"
+	}
+	return n
+}
+
+// split returns a line's key, and where in the line its value is.
+func (r scriptReader) split(line string) (key string, value span, ok bool) {
+	if r.isDockerfile {
+		if m := fromLine.FindStringSubmatchIndex(line); m != nil {
+			return fromKey, span{m[2], m[3]}, true
+		}
+	}
+	if len(r.lines) == 1 && isVersion(line) { // a file such as .terraform-version
+		return strings.TrimPrefix(path.Base(r.path), "."), span{0, len(line)}, true
+	}
+	return splitAssignment(line)
+}
+
+// splitAssignment reads a trimmed line that gives one key one plain value:
+//
+//	version = "~> 5.1"
+//	export KUBE_VERSION=1.31.2
+//	ARG BASE=${BASE:-golang:1.24}
+//	tag: 'v1.2',
+func splitAssignment(line string) (key string, value span, ok bool) {
+	rest := line
+	if first, others, found := strings.Cut(line, " "); found && slices.Contains(declarations, first) {
+		rest = others
+	}
+	at := strings.IndexAny(rest, "=:?")
+	if at < 0 {
+		return "", span{}, false
+	}
+	key = strings.Trim(rest[:at], " \t\"'")
+	afterOperator := strings.TrimLeft(rest[at:], "=:?")
+	operator := rest[at : len(rest)-len(afterOperator)]
+	written := strings.TrimLeft(afterOperator, " \t")
+	isOperator := slices.Contains([]string{"=", ":=", "?="}, operator) || strings.Trim(operator, ":") == "" && written != afterOperator
+	value.start = len(line) - len(written)
+	written = strings.TrimRight(written, ",;")
+	value.end = value.start + len(written)
+	isKey := key != "" && !strings.ContainsFunc(key, func(r rune) bool { return r > '~' || !inToken(byte(r)) })
+	return key, value, isOperator && isKey && isPlainValue(written)
+}
+
+// isPlainValue reports whether text is one quoted string, one variable or one bare word.
+func isPlainValue(text string) bool {
+	switch {
+	case text == "":
+		return false
+	case text[0] == '"' || text[0] == '\'':
+		return strings.IndexByte(text[1:], text[0]) == len(text)-2 && len(text) > 1
+	case strings.HasPrefix(text, "${"):
+		return strings.IndexByte(text, '}') == len(text)-1
+	}
+	return !strings.ContainsAny(text, " \t\"',;(){}[]")
 }
 
 // blockLabel returns "module vpc" for `module "vpc" {`, and "aws" for "aws = {".

@@ -110,8 +110,8 @@ func actionLength(s string, afterSpace bool) (length int, closed bool) {
 			i += end + 1
 		case rest[0] == '`':
 			i += strings.IndexByte(rest[1:], '`') + 1
-		case rest[0] == '"' && s[i-1] != '\\':
-			if end := strings.IndexAny(rest[1:], "\"\n"); end >= 0 && rest[1+end] == '"' {
+		case rest[0] == '"' && s[i-1] != '\\', rest[0] == '\'' && s[i-1] == ' ':
+			if end := strings.IndexAny(rest[1:], rest[:1]+"\n"); end >= 0 && rest[1+end] == rest[0] {
 				i += end + 1
 			}
 		}

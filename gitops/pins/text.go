@@ -13,8 +13,6 @@ const bom = "\ufeff"
 // A span is a range of bytes in a file.
 type span struct{ start, end int }
 
-func (s span) overlaps(other span) bool { return s.start < other.end && other.start < s.end }
-
 func compareSpans(a, b span) int { return cmp.Or(a.start-b.start, a.end-b.end) }
 
 // A text is a file's bytes, indexed by line. Lines are numbered from 0.

@@ -88,14 +88,6 @@ func (n *node) written() *node {
 	return n
 }
 
-// document returns the top node of the document that n is in.
-func (n *node) document() *node {
-	for n.parent != nil && n.parent.typ != documentsNode {
-		n = n.parent
-	}
-	return n
-}
-
 // key returns the key that says what n is: its own, its list's or its name/value pair's name.
 func (n *node) key() string {
 	switch {

@@ -76,6 +76,7 @@ func (f *File) findVersionKeys(holder *node) {
 	}
 	// These mappings are keyed by component, as in "versions: {cilium: 1.16.1}".
 	allVersions := holder.keyed() && (holder.label == "required_providers" || hasAnySuffix(holder.label, "versions", "Versions"))
+	record := asRecord(holder)
 	for _, entry := range holder.children {
 		value := entry.entryValue()
 		if !value.isUnclaimed() {
@@ -89,11 +90,11 @@ func (f *File) findVersionKeys(holder *node) {
 		if !ok {
 			continue
 		}
-		if f.isOwnVersion(entry) || namesAPI(holder, key, value.value) || isOfData(holder, stem) {
+		if f.isOwnVersion(entry) || namesAPI(record, key, value.value) || isOfData(holder, stem) {
 			continue
 		}
-		p := &place{kind: f.versionKind(holder, key), value: value.value, fields: []field{{entry, value}}, holder: holder}
-		sources := f.sourceFields(p, stem)
+		p := &place{kind: f.versionKind(record, key), value: value.value, fields: []field{{entry, value}}, holder: holder}
+		sources := f.sourceFields(record, p.kind, stem)
 		// A chart, a module or a known repository may be pinned to any name.
 		anyValue := p.kind == Chart || p.kind == Module || p.kind == Ref && len(sources) > 0
 		// "postgresVersion: 16" is a version, but "version: 2" is usually the file's format.
@@ -102,6 +103,16 @@ func (f *File) findVersionKeys(holder *node) {
 			f.addWithSource(p, sources, f.versionComponent(p, entry, stem, sources))
 		}
 	}
+}
+
+// asRecord returns a mapping for looking up a version's neighbours. One with
+// hundreds of keys describes no single thing, so it is returned without them.
+func asRecord(n *node) *node {
+	const maxKeys = 300
+	if len(n.children) <= maxKeys {
+		return n
+	}
+	return &node{typ: n.typ, label: n.label, parent: n.parent}
 }
 
 // findFluxRef records the one pin that Flux's GitRepository or OCIRepository has:
@@ -201,25 +212,25 @@ func isModuleBlock(n *node) bool {
 }
 
 // sourceFields returns the keys beside a version, and with its stem, that say what it is a version of.
-func (f *File) sourceFields(p *place, stem string) []field {
+func (f *File) sourceFields(record *node, kind Kind, stem string) []field {
 	// The top level of a script is no record: its keys have nothing to do with one another.
-	if f.format == script && p.holder.parent == f.root && stem == "" {
+	if f.format == script && record.parent == f.root && stem == "" {
 		return nil
 	}
 	keys := sourceKeys
-	if p.kind == Chart && p.holder.child("chart") == nil {
+	if kind == Chart && record.child("chart") == nil {
 		keys = append(slices.Clone(keys), "name")
 	}
 	var fields []field
 	for _, key := range keys {
-		for _, entry := range p.holder.children {
+		for _, entry := range record.children {
 			if value := entry.entryValue(); value.isUnclaimed() && isSourceKey(entry.label, stem, key) {
 				fields = append(fields, field{entry, value})
 			}
 		}
 	}
 	// Flux names a chart's repository by reference.
-	if name := p.holder.child("sourceRef").child("name"); p.kind == Chart && name.isUnclaimed() {
+	if name := record.child("sourceRef").child("name"); kind == Chart && name.isUnclaimed() {
 		fields = slices.Insert(fields, 0, field{name, name})
 	}
 	return fields
@@ -259,112 +270,4 @@ func (f *File) versionComponent(p *place, entry *node, stem string, sources []fi
 		}
 	}
 	return ""
-}
-
-// findVersionsInText records the versions within a scalar: those in addresses,
-// and those that follow a flag or variable, as in "helm install --version 1.2.3".
-func (f *File) findVersionsInText(n *node) {
-	source := f.slice(n.token)
-	images := len(n.children)
-	if containsAny(n.value, "://", "ref=", "@") {
-		f.findAddresses(n)
-	}
-	flag := n.flagOrKey()
-	followsFlag := strings.HasPrefix(flag, "--") && !strings.Contains(flag, "=")
-	if followsFlag || containsAny(n.value, "ersion", "ERSION") {
-		taken := n.pinSpans()
-		for w := range words(source, inReference) {
-			if followsFlag && w.text == n.value {
-				w.previous = flag
-			}
-			if namesVersion(w) && !taken.overlaps(w.within(n)) {
-				name := strings.TrimLeft(w.previous, "-")
-				p := &place{kind: Version, value: w.text}
-				if !strings.EqualFold(name, "version") {
-					p.component = name
-				}
-				f.addWord(p, n, w, name)
-			}
-		}
-	}
-	if len(n.children) > images {
-		f.finishWords(n)
-	}
-}
-
-// namesVersion reports whether a word is a version given to a flag or a
-// variable, rather than one that a sentence mentions.
-func namesVersion(w word) bool {
-	isArgument := w.assigned || strings.HasPrefix(w.previous, "--") || strings.HasSuffix(w.previous, "_VERSION")
-	if !isArgument {
-		return false
-	}
-	key := foldKey(w.previous)
-	_, deployed := versionStem(key)
-	return deployed && strings.HasSuffix(key, "version") && isVersion(w.text)
-}
-
-// findAddresses records the addresses within a scalar that hold a version.
-func (f *File) findAddresses(n *node) {
-	taken := n.pinSpans()
-	for w := range words(f.slice(n.token), inAddress) {
-		if flag, rest, found := strings.Cut(w.text, "="); found && !strings.Contains(flag, "/") {
-			w.text = rest
-			w.start += len(flag) + len("=")
-		}
-		a, ok := parseAddress(w.text)
-		if !ok || taken.overlaps(w.within(n)) {
-			continue
-		}
-		p := &place{kind: a.kind, value: a.version, source: a.unversioned, address: a.repository, component: lastElement(a.repository)}
-		if f.format == script && n.label == "source" {
-			p.kind = Module
-		}
-		f.addWord(p, n, w, p.component)
-	}
-}
-
-// A versionedAddress is a URL or the like that holds a version.
-type versionedAddress struct {
-	kind        Kind
-	version     string
-	unversioned string // the address with "*" for the version
-	repository  string
-}
-
-// addressForms each capture what precedes the version, and the version.
-var addressForms = []struct {
-	kind    Kind
-	pattern *regexp.Regexp
-}{
-	// https://github.com/example/web/config?ref=v1.2
-	{Ref, regexp.MustCompile(`^([^?]*/[^?]*)\?(?:.*&)?(?:ref|version)=([^&]+)`)},
-	// oci://ghcr.io/example/charts/web:1.2.3
-	{Chart, regexp.MustCompile(`^(oci://[^/]+/[^:@]+)[:@](.+)$`)},
-	// https://github.com/example/web/releases/download/v1.2/web.yaml
-	{Ref, regexp.MustCompile(`^(https://[\w.]*github[\w.]*/.*?)/(v?\d+\.\d+(?:\.\d+)*(?:-(?:rc|alpha|beta)[.\d]*\d)?|[0-9a-f]{40})(?:/|\.tar|\.zip)`)},
-	// https://example.com/downloads/web-1.2.3.tgz
-	{Version, regexp.MustCompile(`^(https?://[^/]+/.*?)[/_-]?(v?\d+\.\d+\.\d+(?:-(?:rc|alpha|beta)[.\d]*\d)?)`)},
-	// example/action@v4
-	{Ref, regexp.MustCompile(`^([\w.-]+/[\w./-]+)@(v\d[\w.-]*|[0-9a-f]{40})$`)},
-}
-
-// forgeRepository matches the part of an address that names a repository, without a folder in it.
-var forgeRepository = regexp.MustCompile(`^.*?\.git\b|^.*?(?:github|gitlab|bitbucket)[\w.]*[/:][^/]+/[^/]+|^.*?[^:/]//`)
-
-func parseAddress(s string) (versionedAddress, bool) {
-	mayHoldVersion := strings.Contains(s, "ref=") || strings.ContainsAny(s, "0123456789") && containsAny(s, "://", "@")
-	if !mayHoldVersion {
-		return versionedAddress{}, false
-	}
-	for _, form := range addressForms {
-		if m := form.pattern.FindStringSubmatch(s); m != nil {
-			repository := strings.TrimPrefix(m[1], "git::")
-			repository = strings.TrimRight(cmp.Or(forgeRepository.FindString(repository), repository), "/")
-			// A download's file name often repeats the version, without its "v".
-			unversioned := strings.ReplaceAll(strings.ReplaceAll(s, m[2], "*"), strings.TrimPrefix(m[2], "v"), "*")
-			return versionedAddress{form.kind, m[2], unversioned, repository}, true
-		}
-	}
-	return versionedAddress{}, false
 }

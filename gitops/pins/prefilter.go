@@ -1,0 +1,199 @@
+package pins
+
+import (
+	"slices"
+	"strings"
+)
+
+// Most changes move no pin, and parsing costs far more than a diff. The tests
+// in this file look only at the text, and err on the side of parsing.
+
+// mayChangePins reports whether two versions of a file are worth parsing.
+func mayChangePins(before, after *File) bool {
+	switch {
+	case after.format == plainText || sameContent(before, after):
+		return false
+	case !before.isText() || !after.isText():
+		return true // so that it is reported
+	}
+	if !after.format.isYAML() {
+		return hasVersionPair(differingLines(before.src, after.src, mayPinInScript))
+	}
+	removed, added := differingLines(before.src, after.src, func(string) bool { return true })
+	isFluxSource := strings.Contains(after.src, "source.toolkit.fluxcd.io") // whose "branch" may become "tag"
+	if isFluxSource || hasVersionPair(removed, added) {
+		return true
+	}
+	onBothSides := func(test func(string) bool) bool {
+		return slices.ContainsFunc(removed, test) && slices.ContainsFunc(added, test)
+	}
+	onOneSide := slices.ContainsFunc(removed, setsImagePart) || slices.ContainsFunc(added, setsImagePart)
+	touchesImage := onOneSide || onBothSides(mayHoldImage) || IsOverrideFile(after.path)
+	return touchesImage && (mentionsImage(before.src) || mentionsImage(after.src))
+}
+
+// mayPinInScript passes over the many lines of a script that have no digit.
+func mayPinInScript(line string) bool {
+	for i := range len(line) {
+		if isDigit(line[i]) {
+			return true
+		}
+	}
+	return containsAny(line, "latest", "?ref=", fromKey)
+}
+
+// hasVersionPair reports whether a removed and an added line begin alike, may
+// both hold a version, and differ in more than their spacing.
+func hasVersionPair(removed, added []string) bool {
+	squeeze := func(line string) string { return strings.Join(strings.Fields(line), "") }
+	byBeginning := map[string][]string{}
+	for _, line := range removed {
+		byBeginning[beginning(line)] = append(byBeginning[beginning(line)], line)
+	}
+	for _, line := range added {
+		const maxCompared = 100
+		olds := byBeginning[beginning(line)]
+		if len(olds) == 0 || !mayHoldVersion(line) {
+			continue
+		}
+		if len(olds) > maxCompared {
+			return true
+		}
+		text := squeeze(line)
+		if slices.ContainsFunc(olds, func(old string) bool { return mayHoldVersion(old) && squeeze(old) != text }) {
+			return true
+		}
+	}
+	return false
+}
+
+// differingLines returns the wanted lines that a diff removes and adds.
+func differingLines(before, after string, wanted func(line string) bool) (removed, added []string) {
+	start, fromEnd := commonLines(before, after)
+	lines := func(content string) []string {
+		var lines []string
+		for line := range strings.Lines(content[start : len(content)-fromEnd]) {
+			if wanted(line) {
+				lines = append(lines, line)
+			}
+		}
+		return lines
+	}
+	a, b := lines(before), lines(after)
+	for _, h := range diffLines(a, b) {
+		removed = append(removed, a[h.before.start:h.before.end]...)
+		added = append(added, b[h.after.start:h.after.end]...)
+	}
+	return removed, added
+}
+
+// commonLines returns how many bytes of whole lines two texts share at their start and at their end.
+func commonLines(a, b string) (atStart, atEnd int) {
+	for line := range strings.Lines(a) {
+		if !strings.HasSuffix(line, "\n") || !strings.HasPrefix(b[atStart:], line) {
+			break
+		}
+		atStart += len(line)
+	}
+	for a, b = a[atStart:], b[atStart:]; ; {
+		// The line end before a last line shows that it is whole in both.
+		cut := strings.LastIndexByte(a[:max(0, len(a)-atEnd-1)], '\n')
+		if cut < 0 || !strings.HasSuffix(b[:len(b)-atEnd], a[cut:len(a)-atEnd]) {
+			return atStart, atEnd
+		}
+		atEnd = len(a) - cut - 1
+	}
+}
+
+// beginning returns a line up to its first "=", ":" or digit, without spaces around it.
+// A base image's line begins "FROM", whatever the image.
+func beginning(line string) string {
+	line = strings.TrimLeft(line, " \t\"'-"+bom)
+	if strings.HasPrefix(line, fromKey) {
+		return fromKey
+	}
+	if end := strings.IndexAny(line, "=:0123456789"); end >= 0 {
+		line = line[:end]
+	}
+	return strings.TrimRight(line, " \t\"'v")
+}
+
+// mayHoldVersion reports whether a line has a word for a version, or a number that could be one.
+func mayHoldVersion(line string) bool {
+	lower := strings.ToLower(strings.TrimSpace(line))
+	if strings.HasPrefix(lower, "#") || strings.HasPrefix(strings.TrimLeft(lower, "- "), "apiversion") {
+		return false
+	}
+	if containsAny(lower, "version", "revision", "ref:", "ref=", "tag:", "tag=", "tag =", ":latest") {
+		return true
+	}
+	if containsAny(lower, "image", "from ") && hasTagColon(lower) {
+		return true
+	}
+	hexDigits := 0
+	for i := range len(lower) {
+		c := lower[i]
+		hexDigits++
+		if !isDigit(c) && (c < 'a' || c > 'f') {
+			hexDigits = 0
+		}
+		// As in "1.2", "v2" or "web:16".
+		isInNumber := isDigit(c) && i > 0 && strings.IndexByte(".v:", lower[i-1]) >= 0
+		if isInNumber || hexDigits == 7 {
+			return true
+		}
+	}
+	return false
+}
+
+// setsImagePart reports whether adding or removing just this line of YAML can
+// change an image, as "tag: v2" and "- name: image.tag" can.
+func setsImagePart(line string) bool {
+	key, value, _ := strings.Cut(strings.ToLower(line), ":")
+	key = strings.Trim(key, "\"'- \t")
+	switch {
+	case strings.HasPrefix(key, "#") || key == "apiversion":
+		return false
+	case containsAny(value, `""`, "''"): // a blanked value
+		return true
+	case key == "name" || key == "image":
+		return containsAny(value, "tag", "digest", "registry", "repository") || strings.TrimSpace(value) == ""
+	}
+	return hasAnySuffix(key, "tag", "registry", "repository", "repo", "newname", "digest", "sha", "version")
+}
+
+// mayHoldImage reports whether a line of YAML may hold an image, its name, or a value that one refers to.
+func mayHoldImage(line string) bool {
+	if strings.HasPrefix(strings.TrimSpace(line), "#") {
+		return false
+	}
+	return containsAny(strings.ToLower(line), "image", "name:", `name"`, "value:", `value"`, ": &", ": *") || hasReference(line)
+}
+
+// imageSigns leave off first letters where that covers two spellings.
+var imageSigns = []string{"image", "Image", "IMAGE", "tag:", "Tag:", `tag"`, `Tag"`, "tags:", "Tags:", "TAG", "sha256:", "epository", "EPOSITORY"}
+
+// mentionsImage reports whether YAML may hold an image.
+func mentionsImage(s string) bool {
+	if containsAny(s, imageSigns...) {
+		return true
+	}
+	for line := range strings.Lines(s) {
+		if hasReference(line) {
+			return true
+		}
+	}
+	return false
+}
+
+// hasReference reports whether a line has a word that is an image by itself.
+func hasReference(line string) bool {
+	if hasTagColon(line) {
+		for w := range words(line, inReference) {
+			if isReference(w.text, false) {
+				return true
+			}
+		}
+	}
+	return false
+}
