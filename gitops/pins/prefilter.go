@@ -42,25 +42,32 @@ func mayPinInScript(line string) bool {
 	return containsAny(line, "latest", "?ref=", fromKey)
 }
 
-// hasVersionPair reports whether a removed and an added line begin alike, may
-// both hold a version, and differ in more than their spacing.
+// hasVersionPair reports whether a removed and an added line begin alike and
+// differ in more than their spacing, and one of them may hold a version.
 func hasVersionPair(removed, added []string) bool {
-	squeeze := func(line string) string { return strings.Join(strings.Fields(line), "") }
-	byBeginning := map[string][]string{}
-	for _, line := range removed {
-		byBeginning[beginning(line)] = append(byBeginning[beginning(line)], line)
+	type group struct {
+		removed, added []string
+		holdsVersion   bool
 	}
-	for _, line := range added {
-		const maxCompared = 100
-		olds := byBeginning[beginning(line)]
-		if len(olds) == 0 || !mayHoldVersion(line) {
+	groups := map[string]*group{}
+	for _, line := range removed {
+		groups[beginning(line)] = &group{}
+	}
+	for i, line := range slices.Concat(removed, added) {
+		g := groups[beginning(line)]
+		if g == nil {
 			continue
 		}
-		if len(olds) > maxCompared {
-			return true
+		g.holdsVersion = g.holdsVersion || mayHoldVersion(line)
+		if i < len(removed) {
+			g.removed = append(g.removed, line)
+		} else {
+			g.added = append(g.added, line)
 		}
-		text := squeeze(line)
-		if slices.ContainsFunc(olds, func(old string) bool { return mayHoldVersion(old) && squeeze(old) != text }) {
+	}
+	sameWords := func(a, b string) bool { return slices.Equal(strings.Fields(a), strings.Fields(b)) }
+	for _, g := range groups {
+		if g.holdsVersion && len(g.added) > 0 && !slices.EqualFunc(g.removed, g.added, sameWords) {
 			return true
 		}
 	}
