@@ -65,17 +65,22 @@ func (f jobFailure) builds() []verdict.BuildRef {
 	return ended[first:]
 }
 
-// state follows the verdict, which knows a flake from a rise in the rate. It does not say whether an outage recurs.
+// state follows the verdict, which can tell a flake from a rise in the rate. The verdict
+// does not say whether an outage or a recovered failure comes and goes, so there the builds decide.
 func (f jobFailure) state() IncidentState {
+	comesAndGoes := stateAfter(f.analysis.History.Builds) == Flaky
+	wasFixed := f.fix != nil && f.fix.Likely != nil
 	switch {
 	case f.analysis.Kind == verdict.Flake:
 		return Flaky
-	case !f.recovered() && f.analysis.Kind != verdict.Infrastructure:
+	case f.analysis.Kind == verdict.Infrastructure && comesAndGoes:
+		return Flaky
+	case !f.recovered():
 		return Open
-	case f.fix != nil && f.fix.Likely != nil:
-		return Recovered
+	case comesAndGoes && !wasFixed:
+		return Flaky
 	}
-	return stateAfter(f.analysis.History.Builds)
+	return Recovered
 }
 
 // earlierFailure returns the last build that showed the failure before the incident began, or nil.

@@ -70,28 +70,47 @@ func digestHeadline(digest analyser.Digest) fact {
 			worst = cmp.Or(worst, jobStateTones[state])
 		}
 	}
-
-	var incidents []string
-	if n := len(digest.Incidents); n > 0 {
-		open := prose.Count(n, "incident")
-		if fresh := count(digest.Incidents, func(i analyser.Incident) bool { return i.New }); fresh > 0 {
-			open += fmt.Sprintf(" (%d new)", fresh)
-		}
-		incidents = append(incidents, open)
-	}
-	for _, state := range []analyser.IncidentState{analyser.Flaky, analyser.Recovered} {
-		if n := count(digest.Recovered, func(i analyser.Incident) bool { return i.State == state }); n > 0 {
-			incidents = append(incidents, fmt.Sprint(n, " ", state))
-		}
-	}
-	if n := len(digest.PassedWithErrors); n > 0 {
-		incidents = append(incidents, fmt.Sprint(n, " passed with an error"))
-	}
 	return fact{
 		Label: "CI " + digest.Time.Format(time.DateOnly),
 		Tone:  worst,
-		Line:  Say("%s: %s; %s", prose.Count(len(digest.Jobs), "job"), strings.Join(jobs, ", "), cmp.Or(strings.Join(incidents, ", "), "no incident")),
+		Line:  Say("%s: %s; %s", prose.Count(len(digest.Jobs), "job"), strings.Join(jobs, ", "), incidentTotals(digest)),
 	}
+}
+
+// incidentTotals counts a digest's lines by what they open with.
+func incidentTotals(digest analyser.Digest) string {
+	var open, fresh, flaky, recovered, known int
+	for _, incident := range slices.Concat(digest.Incidents, digest.Recovered) {
+		switch {
+		case incident.State == analyser.Recovered:
+			recovered++
+		case isTolerated(incident, digest.Time):
+			known++
+		case incident.New:
+			open++
+			fresh++
+		case incident.State == analyser.Flaky:
+			flaky++
+		default:
+			open++
+		}
+	}
+	var totals []string
+	if fresh > 0 {
+		totals = append(totals, fmt.Sprintf("%s (%d new)", prose.Count(open, "incident"), fresh))
+	} else if open > 0 {
+		totals = append(totals, prose.Count(open, "incident"))
+	}
+	add := func(n int, what string) {
+		if n > 0 {
+			totals = append(totals, fmt.Sprint(n, " ", what))
+		}
+	}
+	add(flaky, "flaky")
+	add(len(digest.PassedWithErrors), "passed with an error")
+	add(recovered, "recovered")
+	add(known, "known")
+	return cmp.Or(strings.Join(totals, ", "), "no incident")
 }
 
 func count[T any](items []T, matches func(T) bool) int {

@@ -130,6 +130,9 @@ func (g dayGrid) lines() []Line {
 	for _, week := range shown.Weeks() {
 		fmt.Fprintf(&dates, "%-7s", week.Format("2 Jan"))
 	}
+	if skip > 0 {
+		dates.WriteString("     (-o html has the earlier days)")
+	}
 	lines := []Line{{toned(faint, dates.String())}}
 	for _, row := range g.Rows {
 		var line Line

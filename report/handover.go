@@ -32,7 +32,7 @@ func Handover(h analyser.Handover) Document {
 	for i, incident := range h.Incidents {
 		d.add(incidentHeading(i, incident), incidentFacts(incident, tracking(incident, h.To)))
 	}
-	d.add("To tie one to a ticket, paste its entry into the configuration", knownEntries(h)...)
+	d.add("", knownEntries(h)...)
 	d.add("Could not be read", problemList(h.Err())...)
 	return d
 }
@@ -106,6 +106,7 @@ func incidentPlace(incident analyser.IncidentHistory) Line {
 }
 
 // knownEntries returns the YAML for each incident that goes on and has no entry yet.
+// It belongs in a section without a title, which a terminal does not indent.
 func knownEntries(h analyser.Handover) []block {
 	var entries strings.Builder
 	until := h.To.Add(suggestedGrace).Format(time.DateOnly)
@@ -119,5 +120,5 @@ func knownEntries(h analyser.Handover) []block {
 	if entries.Len() == 0 {
 		return nil
 	}
-	return []block{verbatim{"yaml", "known:\n" + entries.String()}}
+	return []block{Line{strong("To tie one to a ticket, paste its entry into the configuration:")}, verbatim{"yaml", "known:\n" + entries.String()}}
 }

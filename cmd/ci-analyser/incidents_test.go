@@ -21,10 +21,10 @@ func TestAnIncidentFromItsPastedEntryToItsPullRequest(t *testing.T) {
 	s := newSite(t, guiltyLately)
 	s.set("GITHUB_TOKEN=" + fakegithub.Token)
 	s.configure("")
-	_, entries, _ := strings.Cut(s.ok("incidents"), "\n  known:")
+	_, entries, _ := strings.Cut(s.ok("incidents"), "\nknown:")
 	known := "known:" + strings.Replace(entries, `ticket: ""`, "ticket: FLEET-9", 1)
 
-	s.configure(known + "    - {match: no such error, until: 2099-01-01}\n")
+	s.configure(known + "  - {match: no such error, until: 2099-01-01}\n")
 	holds(t, s.ok("run", "--write"), "Known in nightly", "FLEET-9")
 	holds(t, s.ok("doctor"), "matches 2 failed builds", `"no such error" matches nothing`)
 	if writes := s.github.Writes(); len(writes) > 0 {
