@@ -141,6 +141,7 @@ func (a *Analyser) describe(ctx context.Context, r *run) error {
 	r.BuildRef = verdict.BuildRef{
 		ID:          build.ID,
 		Job:         r.series.name(),
+		ShortJob:    build.ShortName(r.series.name()),
 		Renamed:     r.folder.Location() != r.series.folders[0].Location(),
 		Presubmit:   build.Presubmit,
 		PullRequest: build.PullRequest,

@@ -89,7 +89,7 @@ func (d decision) checkSuspect() Check {
 	if d.kind == Unexplained {
 		return stop("No suspect remains.", "")
 	}
-	return pass("%s could not be cleared.", prose.Count(len(d.suspects), "change"))
+	return pass("%s could not be cleared.", prose.Count(d.countInQuestion(), "change"))
 }
 
 func (d decision) checkLinked() Check {

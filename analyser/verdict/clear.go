@@ -100,7 +100,7 @@ func (in Incident) control(s Suspect) *Run {
 // sayBuild names a build at the start of a sentence.
 func (in Incident) sayBuild(r Run) string {
 	if r.Job != in.subject.Job {
-		return fmt.Sprintf("The build of %s in %s", r.Day(), r.Job)
+		return fmt.Sprintf("The build of %s in %s", r.Day(), r.ShortJob)
 	}
 	return "The build of " + r.Day()
 }

@@ -101,7 +101,9 @@ func (r Run) version(kind InputKind, name string) string {
 type BuildRef struct {
 	ID string `json:"id"`
 	// Job is the job's present name, even for a build from before it was renamed.
-	Job       string      `json:"job"`
+	Job string `json:"job"`
+	// ShortJob is that name without the repository and branch, as a sentence has it.
+	ShortJob  string      `json:"-"`
 	Renamed   bool        `json:"renamed,omitempty"`
 	Presubmit bool        `json:"presubmit,omitempty"`
 	Result    prow.Result `json:"result"`

@@ -106,7 +106,7 @@ func (d decision) brokenBranch() *PresubmitCause {
 			if !s.spans(d.Subject) || d.isFlakeIn(job, s) {
 				continue
 			}
-			summary := fmt.Sprintf("The base branch is broken: %s has failed like this since %s.", s.first().Job, s.first().Day())
+			summary := fmt.Sprintf("The base branch is broken: %s has failed like this since %s.", s.first().ShortJob, s.first().Day())
 			return &PresubmitCause{Cause: CauseBaseBranch, Summary: summary, Builds: refs(s.failures), next: next}
 		}
 	}
@@ -153,7 +153,7 @@ func (d decision) presubmitFlake() *PresubmitCause {
 		recurs := len(streaks(job)) >= 2 && (!failures[0].Presubmit || countPulls(failures) >= 2)
 		isConfirmed := recurs || counts.Failed > 0 && sameHeadPassed != nil
 		if isConfirmed && !isPersistent(tally(mine), counts) {
-			summary := fmt.Sprintf("A flake: without this pull request, it has struck %s of %s.", counts.builds(), failures[0].Job)
+			summary := fmt.Sprintf("A flake: without this pull request, it has struck %s of %s.", counts.builds(), failures[0].ShortJob)
 			return &PresubmitCause{Cause: CauseFlake, Summary: summary, Builds: refs(failures), next: next}
 		}
 	}

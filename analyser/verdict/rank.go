@@ -58,7 +58,7 @@ func (d decision) rank(suspects []Suspect) []Suspect {
 			trueFirst(a.Proof != "", b.Proof != ""),
 			cmp.Compare(b.Link, a.Link),
 			trueFirst(a.isRefusedByName(), b.isRefusedByName()),
-			trueFirst(a.Link != link.None || a.Kind == CommitInput, b.Link != link.None || b.Kind == CommitInput),
+			trueFirst(a.isInQuestion(), b.isInQuestion()),
 			cmp.Compare(b.Score, a.Score),
 			trueFirst(len(a.Pins) > 0, len(b.Pins) > 0),
 			cmp.Compare(d.Branch.Position(b.ID), d.Branch.Position(a.ID)),

@@ -155,6 +155,9 @@ func (s Suspect) pointsTo(pin gitops.PinChange) bool {
 	})
 }
 
+// isInQuestion is false for an input outside the GitOps repository that moved, but is not linked.
+func (s Suspect) isInQuestion() bool { return s.Kind == CommitInput || s.Link != link.None }
+
 // isRefusedByName reports whether an error refuses one of the suspect's new pins, as a failed pull does.
 func (s Suspect) isRefusedByName() bool {
 	return slices.ContainsFunc(s.For, func(r link.Reason) bool { return r.Rule == link.RefusesPin })

@@ -28,7 +28,6 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/failure"
 	"github.com/ci-analyser/ci-analyser/analyser/link"
 	"github.com/ci-analyser/ci-analyser/gitops"
-	"github.com/ci-analyser/ci-analyser/internal/prose"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
@@ -160,7 +159,7 @@ func (d decision) classify() Kind {
 		return Flake
 	case d.isConvicted():
 		return Culprit
-	case d.hasLead() || slices.ContainsFunc(d.suspects, func(s Suspect) bool { return s.Kind == CommitInput }):
+	case d.countInQuestion() > 0:
 		return Suspects
 	}
 	return Unexplained
@@ -175,6 +174,9 @@ func (d decision) best() Suspect { return d.suspects[0] }
 
 // hasLead reports whether the failure points to any suspect.
 func (d decision) hasLead() bool { return len(d.suspects) > 0 && d.best().Link != link.None }
+
+// countInQuestion counts the suspects, without the other inputs that merely moved.
+func (d decision) countInQuestion() int { return len(where(d.suspects, Suspect.isInQuestion)) }
 
 // isOutage reports whether infrastructure explains the failure. It does not if the
 // error names what a suspect changed. A service's error that comes and goes is a flake.
@@ -232,12 +234,14 @@ func (d decision) summary() string {
 		return "A flake: " + d.recurrence() + "."
 	case d.kind == Culprit:
 		return fmt.Sprintf("The evidence points to %s alone. %s", d.best().Name(), d.best().For[0].Text)
-	case d.hasLead() && len(d.suspects) == 1:
+	case d.hasLead() && d.countInQuestion() == 1:
 		return fmt.Sprintf("%s is the only suspect, but is not proven.", d.best().Name())
 	case d.hasLead():
-		return fmt.Sprintf("%s is the best of %d suspects, but is not proven.", d.best().Name(), len(d.suspects))
+		return fmt.Sprintf("%s is the best of %d suspects, but is not proven.", d.best().Name(), d.countInQuestion())
+	case d.countInQuestion() == 1:
+		return fmt.Sprintf("%s is the only suspect, but nothing in the failure points to it.", d.best().Name())
 	case d.kind == Suspects:
-		return fmt.Sprintf("%s could be the cause, but nothing in the failure points to any.", prose.Count(len(d.suspects), "change"))
+		return fmt.Sprintf("%d changes could be the cause, but nothing in the failure points to any.", d.countInQuestion())
 	case d.Window == nil:
 		return d.noWindow.why
 	case d.Window.Inferred:
