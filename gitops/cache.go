@@ -76,7 +76,7 @@ func (c cachedClone) replace(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	defer staging.remove()
+	defer func() { _ = staging.remove() }() // what is left, a later run removes
 	staged := git{dir: staging.join("new.git")}
 	if err := c.remote.clone(ctx, staged); err != nil {
 		return err

@@ -18,6 +18,9 @@ func (r *Repo) patch(ctx context.Context, commit, result string) (string, error)
 // imageUpdaterAnnotation starts the annotations that list what Argo CD Image Updater watches.
 const imageUpdaterAnnotation = "argocd-image-updater.argoproj.io/"
 
+// maxLiterals is how many strings git grep is given. With more, reading every file is quicker.
+const maxLiterals = 200
+
 // addCaveats fills in what a reviewer should know about v.Restored. Result is
 // the reverted tree, and authors are those of the reverted commits.
 func (r *Repo) addCaveats(ctx context.Context, v *Revert, result string, authors []string) error {
@@ -25,11 +28,14 @@ func (r *Repo) addCaveats(ctx context.Context, v *Revert, result string, authors
 		return nil
 	}
 	literals := []string{imageUpdaterAnnotation}
+	byVersion := map[string][]PinChange{}
 	for _, c := range v.Restored {
 		if c.Kind == KindImage && pins.SplitReference(c.Before).Mutable() && !slices.Contains(v.Mutable, c.Before) {
 			v.Mutable = append(v.Mutable, c.Before)
 		}
-		if _, version := c.Versions(); version != "" {
+		_, version := c.Versions()
+		byVersion[version] = append(byVersion[version], c)
+		if version != "" {
 			literals = append(literals, strings.TrimPrefix(version, "sha256:"))
 		} else if c.After != "" {
 			literals = append(literals, path.Base(c.After))
@@ -41,9 +47,12 @@ func (r *Repo) addCaveats(ctx context.Context, v *Revert, result string, authors
 	if err != nil {
 		return err
 	}
-	paths, err := r.grep(ctx, result, literals)
-	if err != nil {
-		return err
+	paths := files.paths()
+	if len(literals) <= maxLiterals {
+		paths, err = r.grep(ctx, result, literals)
+		if err != nil {
+			return err
+		}
 	}
 	var watchLists strings.Builder
 	for _, path := range slices.DeleteFunc(paths, func(path string) bool { return !pins.MayHoldPins(path) }) {
@@ -52,7 +61,7 @@ func (r *Repo) addCaveats(ctx context.Context, v *Revert, result string, authors
 			return err
 		}
 		if file := read[0]; file != nil {
-			v.Elsewhere = append(v.Elsewhere, stillHolding(path, file, v.Restored)...)
+			v.Elsewhere = append(v.Elsewhere, stillHolding(path, file, byVersion)...)
 			if strings.Contains(file.Content(), imageUpdaterAnnotation) {
 				watchLists.WriteString(file.Content())
 			}
@@ -62,26 +71,24 @@ func (r *Repo) addCaveats(ctx context.Context, v *Revert, result string, authors
 	return nil
 }
 
-// stillHolding returns the pins of a reverted tree's file that hold what one of the restored changes introduced.
-func stillHolding(path string, file *pins.File, restored []PinChange) []Image {
+// stillHolding returns the pins of a reverted tree's file that hold what one of
+// the restored changes introduced. The changes are keyed by their new version.
+func stillHolding(path string, file *pins.File, restored map[string][]PinChange) []Image {
 	found, _ := file.Pins() // a file that does not parse has no known pins
 	var holding []Image
 	for _, pin := range found {
-		if slices.ContainsFunc(restored, func(c PinChange) bool { return holdsNewValue(path, pin, c) }) {
+		_, version := PinChange{Kind: pin.Kind, After: pin.Value}.Versions()
+		if slices.ContainsFunc(restored[version], func(c PinChange) bool { return isSamePin(path, pin, c) }) {
 			holding = append(holding, newImage(path, pin))
 		}
 	}
 	return holding
 }
 
-// holdsNewValue reports whether a pin in a file is what a change introduced.
-func holdsNewValue(file string, pin pins.Pin, c PinChange) bool {
-	if pin.Kind != c.Kind {
-		return false
-	}
-	if pin.Kind != KindImage {
-		_, version := c.Versions()
-		return pin.Component != "" && pin.Component == c.Component && strings.HasSuffix("@"+pin.Value, "@"+version)
+// isSamePin reports whether a pin in a file, which has a change's new version, is a version of the same thing.
+func isSamePin(file string, pin pins.Pin, c PinChange) bool {
+	if pin.Kind != KindImage || c.Kind != KindImage {
+		return pin.Kind == c.Kind && pin.Component != "" && pin.Component == c.Component
 	}
 	// A tag alone, such as v12, could be any service's unless it is in a file for the same one.
 	siblingValues := path.Dir(file) == path.Dir(c.File) && strings.Contains(path.Base(c.File), "values")

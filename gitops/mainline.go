@@ -28,7 +28,7 @@ func (r *Repo) Mainline(ctx context.Context) (Mainline, error) {
 
 // Position returns the position of the commit with a whole id, or 0.
 func (m Mainline) Position(id string) int {
-	for i := len(m) - 1; i >= 0; i-- {
+	for i := range slices.Backward(m) {
 		if m[i].ID == id {
 			return i + 1
 		}
@@ -46,7 +46,7 @@ func (m Mainline) Commit(position int) Commit {
 
 // PositionAt returns the position of the commit that was the tip at a time, or 0.
 func (m Mainline) PositionAt(t time.Time) int {
-	for i := len(m) - 1; i >= 0; i-- {
+	for i := range slices.Backward(m) {
 		if !m[i].Landed.After(t) {
 			return i + 1
 		}

@@ -37,15 +37,13 @@ func Changes(changes []gitops.Change, bumps map[gitops.PinChange]Bump, origin an
 	for _, c := range changes {
 		entry := item{Line: changeLine(origin, c.Commit)}
 		shown := map[string]bool{} // two images may be built from one range
-		var inside []block
 		for _, move := range groupByMove(c.Pins) {
 			entry.Below = append(entry.Below, moveDiff(move))
 			if bump := bumps[move[0]]; !shown[bump.key()] {
 				shown[bump.key()] = true
-				inside = append(inside, bump.blocks()...)
+				entry.Below = append(entry.Below, bump.blocks()...)
 			}
 		}
-		entry.Below = append(entry.Below, inside...)
 		for _, file := range c.Unreadable {
 			entry.Below = append(entry.Below, unreadableLine(file))
 		}

@@ -27,6 +27,9 @@ func matchChange(before, after *File) (*matching, error) {
 	if before == nil && IsOverrideFile(after.path) {
 		before = NewFile(after.path, "")
 	}
+	if after.change != nil && after.change.a == before {
+		return after.change, brokenBlockError(before, after)
+	}
 	if before == nil || !mayChangePins(before, after) {
 		return nil, nil
 	}
@@ -41,13 +44,19 @@ func matchChange(before, after *File) (*matching, error) {
 		}
 		return nil, err
 	}
-	if !slices.EqualFunc(before.brokenBlocks, after.brokenBlocks, func(a, b *node) bool { return a.value == b.value }) {
-		err = fmt.Errorf("the text under %q is not valid YAML", slices.Concat(after.brokenBlocks, before.brokenBlocks)[0].label)
-	}
 	if samePlaces(before, after) {
-		return nil, err
+		return nil, brokenBlockError(before, after)
 	}
-	return match(before, after), err
+	after.change = match(before, after)
+	return after.change, brokenBlockError(before, after)
+}
+
+// brokenBlockError reports a change to a block string that should be YAML but does not parse.
+func brokenBlockError(before, after *File) error {
+	if slices.EqualFunc(before.brokenBlocks, after.brokenBlocks, func(a, b *node) bool { return a.value == b.value }) {
+		return nil
+	}
+	return fmt.Errorf("the text under %q is not valid YAML", slices.Concat(after.brokenBlocks, before.brokenBlocks)[0].label)
 }
 
 // samePlaces reports whether two files hold the same pins under the same keys.

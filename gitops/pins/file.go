@@ -31,8 +31,9 @@ type File struct {
 	loaded       bool
 	parseErr     error
 	root         *node
-	places       []*place // in the file's order
-	brokenBlocks []*node  // block strings that should be YAML but do not parse
+	places       []*place  // in the file's order
+	change       *matching // the last one made with an earlier version
+	brokenBlocks []*node   // block strings that should be YAML but do not parse
 }
 
 // NewFile returns a version of the file at a path, which decides how it is read.

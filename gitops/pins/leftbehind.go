@@ -7,7 +7,7 @@ import (
 
 // leavesBehind reports whether something that a commit wrote in a file, other
 // than its pins, comments and layout, is still in the reverted file.
-func leavesBehind(file ChangedFile, result *File, relations relations, swaps []swap) bool {
+func leavesBehind(file ChangedFile, result *File, relations relations, swaps swapTable) bool {
 	switch {
 	case file.After == nil: // the commit deleted the file
 		return result == nil
@@ -36,7 +36,7 @@ func (f *File) isParsedYAML() bool {
 }
 
 // withoutPinChanges returns a file as the commit would have left it, had it moved no pin.
-func withoutPinChanges(file ChangedFile, relations relations, swaps []swap) *File {
+func withoutPinChanges(file ChangedFile, relations relations, swaps swapTable) *File {
 	file.Now = file.After
 	r, _ := newReverter(file)
 	if _, err := r.locateMoves(relations); err != nil {

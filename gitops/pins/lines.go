@@ -2,6 +2,8 @@ package pins
 
 import (
 	"cmp"
+	"iter"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,7 +13,39 @@ import (
 // a label, a comment. This file finds such lines, in any text, by one rule: the
 // line's only difference is that a restored pin's old value became its new one.
 
-// lineSwaps returns the swaps that explain a line which follows one of the changes, longest first.
+// A swapTable finds the swaps whose new value stands at some offset of a line.
+type swapTable struct {
+	olds    map[string][]string // by new value
+	lengths []int               // of the new values, longest first
+}
+
+func newSwapTable(swaps ...swap) swapTable {
+	t := swapTable{olds: map[string][]string{}}
+	for _, s := range swaps {
+		t.olds[s.new] = append(t.olds[s.new], s.old)
+		t.lengths = append(t.lengths, len(s.new))
+	}
+	slices.Sort(t.lengths)
+	t.lengths = slices.Compact(t.lengths)
+	slices.Reverse(t.lengths)
+	return t
+}
+
+// at yields the swaps whose new value is at an offset of a line, longest first.
+func (t swapTable) at(line string, offset int) iter.Seq[swap] {
+	return func(yield func(swap) bool) {
+		for _, length := range t.lengths {
+			value := line[offset:min(offset+length, len(line))]
+			for _, old := range t.olds[value] {
+				if isValueAt(line, offset, value) && !yield(swap{old, value}) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// lineSwaps returns the swaps that explain a line which follows one of the changes.
 func lineSwaps(changes []Change) []swap {
 	seen := map[swap]bool{}
 	for _, c := range changes {
@@ -28,19 +62,9 @@ func lineSwaps(changes []Change) []swap {
 			seen[swap{before, after}] = true
 		}
 	}
-	var swaps []swap
-	for s := range seen {
-		swaps = append(swaps, s)
-	}
-	slices.SortFunc(swaps, func(a, b swap) int {
-		return cmp.Or(len(b.new)-len(a.new), strings.Compare(a.new, b.new), strings.Compare(a.old, b.old))
-	})
-	return swaps[:min(len(swaps), maxSwaps)]
+	// The order decides between two old values of which one starts the other.
+	return slices.SortedFunc(maps.Keys(seen), func(a, b swap) int { return strings.Compare(b.old, a.old) })
 }
-
-// maxSwaps bounds the time spent on each changed line. A line that only a
-// further swap explains stays, and its file is reported as left behind.
-const maxSwaps = 1_000
 
 var commitID = regexp.MustCompile(`^[0-9a-f]{40}$`)
 
@@ -77,28 +101,38 @@ func (s swap) appliesTo(line string) bool {
 	if !couldBeQuantity.MatchString(s.old) || !couldBeQuantity.MatchString(s.new) {
 		return true
 	}
+	line = line[:min(len(line), maxLabel)] // a line may be long, and is asked about at each number
 	return speaksOfVersion.MatchString(line) && !speaksOfOthers.MatchString(line)
 }
 
 // explain returns the edits, at offsets within the new line, that turn it into
 // the old one by undoing swaps. It returns nil if the lines differ in any other way.
-func explain(old, new string, swaps []swap) []edit {
+func (t swapTable) explain(oldLine, newLine string) []edit {
 	var edits []edit
-	for i, j := 0, 0; i < len(old) || j < len(new); {
-		fits := func(s swap) bool { return isValueAt(old, i, s.old) && isValueAt(new, j, s.new) && s.appliesTo(new) }
-		if k := slices.IndexFunc(swaps, fits); k >= 0 {
-			edits = append(edits, edit{span{j, j + len(swaps[k].new)}, swaps[k].old})
-			i += len(swaps[k].old)
-			j += len(swaps[k].new)
+	for i, j := 0, 0; i < len(oldLine) || j < len(newLine); {
+		if s, ok := t.between(oldLine, i, newLine, j); ok {
+			edits = append(edits, edit{span{j, j + len(s.new)}, s.old})
+			i += len(s.old)
+			j += len(s.new)
 			continue
 		}
-		if i == len(old) || j == len(new) || old[i] != new[j] {
+		if i == len(oldLine) || j == len(newLine) || oldLine[i] != newLine[j] {
 			return nil
 		}
 		i++
 		j++
 	}
 	return edits
+}
+
+// between returns a swap whose old value is at offset i of one line, and its new value at j of the other.
+func (t swapTable) between(oldLine string, i int, newLine string, j int) (swap, bool) {
+	for s := range t.at(newLine, j) {
+		if isValueAt(oldLine, i, s.old) && s.appliesTo(newLine) {
+			return s, true
+		}
+	}
+	return swap{}, false
 }
 
 // isValueAt reports whether a line has a value at an offset, and not as part of
@@ -125,7 +159,7 @@ type followingLine struct {
 const maxPairingDistance = 50
 
 // followingLines returns the changed lines that swaps explain, and the checksums beside a version.
-func (r *reverter) followingLines(swaps []swap) []followingLine {
+func (r *reverter) followingLines(swaps swapTable) []followingLine {
 	before, after := r.before.trimmedLines(), r.after.trimmedLines()
 	var found []followingLine
 	for _, h := range diffLines(before, after) {
@@ -137,9 +171,10 @@ func (r *reverter) followingLines(swaps []swap) []followingLine {
 				first = h.before.start + line - h.after.start
 				limit = first + 1
 			}
+			isChecksum := isChecksumOfVersion(after, line, swaps)
 			for old := first; old < limit; old++ {
-				edits := explain(before[old], after[line], swaps)
-				if edits == nil && isBesideVersion(after, line, swaps) {
+				edits := swaps.explain(before[old], after[line])
+				if edits == nil && isChecksum {
 					edits = explainChecksum(before[old], after[line])
 				}
 				if edits != nil {
@@ -166,27 +201,34 @@ func (f *File) trimmedLines() []string {
 var checksum = regexp.MustCompile(`(?i:sha\d*|sum|hash|integrity)\w*\W+(?:sha\d+[:-])?([0-9a-f]{32,}|[A-Za-z0-9+/]{43,}=*)`)
 
 // explainChecksum is explain for two lines that differ only in a checksum.
-func explainChecksum(old, new string) []edit {
-	oldSum, newSum := checksum.FindStringSubmatch(old), checksum.FindStringSubmatch(new)
+func explainChecksum(oldLine, newLine string) []edit {
+	oldSum, newSum := checksum.FindStringSubmatch(oldLine), checksum.FindStringSubmatch(newLine)
 	if oldSum == nil || newSum == nil || oldSum[1] == newSum[1] {
 		return nil
 	}
-	return explain(old, new, []swap{{oldSum[1], newSum[1]}})
+	return newSwapTable(swap{oldSum[1], newSum[1]}).explain(oldLine, newLine)
 }
 
-// isBesideVersion reports whether a line within three of the given one holds a swap's new value.
-func isBesideVersion(lines []string, line int, swaps []swap) bool {
+// isChecksumOfVersion reports whether a line has a checksum, and one within three of it a swap's new value.
+func isChecksumOfVersion(lines []string, line int, swaps swapTable) bool {
 	const reach = 3
 	if !checksum.MatchString(lines[line]) {
 		return false
 	}
 	nearby := strings.Join(lines[max(0, line-reach):min(len(lines), line+reach+1)], "\n")
-	return slices.ContainsFunc(swaps, func(s swap) bool { return strings.Contains(nearby, s.new) && s.appliesTo(nearby) })
+	for offset := range len(nearby) {
+		for s := range swaps.at(nearby, offset) {
+			if s.appliesTo(nearby[strings.LastIndexByte(nearby[:offset], '\n')+1:]) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // restoreLines returns the edits that take back the following lines which are
 // still as the change left them. It leaves alone what r.edits already cover.
-func (r *reverter) restoreLines(swaps []swap) []edit {
+func (r *reverter) restoreLines(swaps swapTable) []edit {
 	following := r.followingLines(swaps)
 	if len(following) == 0 {
 		return nil

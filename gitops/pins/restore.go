@@ -212,11 +212,12 @@ func (r *reverter) insertKey(holder, oldEntry *node, lines ...span) {
 			at = r.now.linesOf(kept).end
 		}
 	}
-	old := r.removedComments(oldEntry)
+	var old strings.Builder
+	old.WriteString(r.removedComments(oldEntry))
 	for _, s := range lines {
-		old += r.before.terminated()[s.start:s.end]
+		old.WriteString(r.before.terminated()[s.start:s.end])
 	}
-	r.edits = append(r.edits, edit{span{at, at}, r.now.fitLines(old, r.shift(oldEntry, first))})
+	r.edits = append(r.edits, edit{span{at, at}, r.now.fitLines(old.String(), r.shift(oldEntry, first))})
 }
 
 // insertHolder brings back an override together with its "image:" line.

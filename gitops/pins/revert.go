@@ -68,13 +68,18 @@ func Revert(files []ChangedFile) (Outcome, error) {
 		out.Skipped = append(out.Skipped, skipped...)
 	}
 	restored := chooseMoves(reverters, relations)
-	swaps, allSwaps := lineSwaps(restored), lineSwaps(changes)
+	restoredSwaps := newSwapTable(lineSwaps(restored)...)
+	allSwaps := newSwapTable(lineSwaps(changes)...)
 	companions := newCompanions(files, restored, out.Skipped)
 	for i, r := range reverters {
 		result, isCompanion := companions.revert(files[i])
 		if !isCompanion {
+			swaps := restoredSwaps
+			if own := companions.ownVersion(files[i]); len(own) > 0 {
+				swaps = newSwapTable(append(own, lineSwaps(restored)...)...)
+			}
 			var err error
-			result, err = r.revert(append(companions.ownVersion(files[i]), swaps...))
+			result, err = r.revert(swaps)
 			if err != nil {
 				return Outcome{}, fmt.Errorf("the revert of %s could not be made exact: %w", r.path, err)
 			}

@@ -99,7 +99,7 @@ func (r *reverter) currentPlace(m plannedMove) *place {
 
 // revert returns the current file with r.moves undone, and the lines that swaps
 // explain. The result is nil if the file is absent or is to be deleted.
-func (r *reverter) revert(swaps []swap) (*File, error) {
+func (r *reverter) revert(swaps swapTable) (*File, error) {
 	if !r.before.isText() || !r.after.isText() || !r.now.isText() {
 		return r.now, nil
 	}
