@@ -2,6 +2,7 @@ package gitops
 
 import (
 	"context"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -17,9 +18,6 @@ func (r *Repo) patch(ctx context.Context, commit, result string) (string, error)
 
 // imageUpdaterAnnotation starts the annotations that list what Argo CD Image Updater watches.
 const imageUpdaterAnnotation = "argocd-image-updater.argoproj.io/"
-
-// maxLiterals is how many strings git grep is given. With more, reading every file is quicker.
-const maxLiterals = 200
 
 // addCaveats fills in what a reviewer should know about v.Restored. Result is
 // the reverted tree, and authors are those of the reverted commits.
@@ -47,28 +45,38 @@ func (r *Repo) addCaveats(ctx context.Context, v *Revert, result string, authors
 	if err != nil {
 		return err
 	}
-	paths := files.paths()
-	if len(literals) <= maxLiterals {
-		paths, err = r.grep(ctx, result, literals)
-		if err != nil {
-			return err
-		}
+	paths, err := r.pinFilesHolding(ctx, files, literals)
+	if err != nil {
+		return err
 	}
 	var watchLists strings.Builder
-	for _, path := range slices.DeleteFunc(paths, func(path string) bool { return !pins.MayHoldPins(path) }) {
+	for _, path := range paths {
 		read, err := r.readFiles(ctx, []treeFile{files[path]})
 		if err != nil {
 			return err
 		}
-		if file := read[0]; file != nil {
-			v.Elsewhere = append(v.Elsewhere, stillHolding(path, file, byVersion)...)
-			if strings.Contains(file.Content(), imageUpdaterAnnotation) {
-				watchLists.WriteString(file.Content())
-			}
+		v.Elsewhere = append(v.Elsewhere, stillHolding(path, read[0], byVersion)...)
+		if content := read[0].Content(); strings.Contains(content, imageUpdaterAnnotation) {
+			watchLists.WriteString(content)
 		}
 	}
 	v.Updaters = likelyUpdaters(v, files, authors, watchLists.String())
 	return nil
+}
+
+// pinFilesHolding lists the files that may hold both pins and one of the literals.
+func (r *Repo) pinFilesHolding(ctx context.Context, files tree, literals []string) ([]string, error) {
+	const maxLiterals = 200 // with more, git grep is slower than parsing every file
+	candidates := maps.Clone(files)
+	maps.DeleteFunc(candidates, func(path string, f treeFile) bool { return !f.regular() || !pins.MayHoldPins(path) })
+	if len(literals) > maxLiterals {
+		return candidates.paths(), nil
+	}
+	searched, err := r.makeTree(ctx, candidates)
+	if err != nil {
+		return nil, err
+	}
+	return r.grep(ctx, searched, literals)
 }
 
 // stillHolding returns the pins of a reverted tree's file that hold what one of

@@ -128,6 +128,11 @@ func (r *Repo) grep(ctx context.Context, treeish string, literals []string, opti
 	return paths, nil
 }
 
+// makeTree stores a tree that has just the given files, and returns its id.
+func (r *Repo) makeTree(ctx context.Context, files tree) (string, error) {
+	return r.editTree(ctx, "--empty", indexInfo(files), "update-index", "-z", "--index-info")
+}
+
 // indexInfo writes files as "git update-index -z --index-info" reads them.
 func indexInfo(files tree) string {
 	var info strings.Builder

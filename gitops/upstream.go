@@ -261,7 +261,7 @@ func (u *Upstream) Search(ctx context.Context, commit string, words []string, wa
 		return nil, errors.New("the clone lacks some of its files")
 	}
 	// A tree of only those files keeps git from asking for the others.
-	searched, err := u.repo.editTree(ctx, "--empty", indexInfo(files), "update-index", "-z", "--index-info")
+	searched, err := u.repo.makeTree(ctx, files)
 	if err != nil {
 		return nil, err
 	}

@@ -11,12 +11,13 @@ import (
 func (f *File) findVersionsInText(n *node) {
 	source := f.slice(n.token)
 	images := len(n.children)
-	if containsAny(n.value, "://", "ref=") {
+	hasDigit := strings.ContainsAny(n.value, "0123456789")
+	if strings.Contains(n.value, "ref=") || hasDigit && strings.Contains(n.value, "://") {
 		f.findAddresses(n)
 	}
 	flag := n.flagOrKey()
 	followsFlag := strings.HasPrefix(flag, "--") && !strings.Contains(flag, "=")
-	if followsFlag || containsAny(n.value, "ersion", "ERSION") {
+	if hasDigit && (followsFlag || containsAny(n.value, "ersion", "ERSION")) {
 		taken := n.pinSpans()
 		for w := range words(source, inReference) {
 			if followsFlag && w.text == n.value {

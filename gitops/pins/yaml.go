@@ -64,6 +64,9 @@ func (f *File) readMasked(masked []byte, template bool) error {
 
 func (r yamlReader) readDocuments(into *node, depth int) error {
 	var input bytes.Buffer
+	if len(r.view) > 0 {
+		input.Grow(r.view[len(r.view)-1].end - r.view[0].start + 1)
+	}
 	for _, line := range r.view {
 		input.WriteString(strings.TrimRight(r.masked[line.start:line.end], " \t"))
 		input.WriteByte('\n')
