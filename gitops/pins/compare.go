@@ -33,7 +33,8 @@ func matchChange(before, after *File) (*matching, error) {
 	if before == nil || !mayChangePins(before, after) {
 		return nil, nil
 	}
-	errBefore, err := before.load(), after.load()
+	errBefore := before.load()
+	err := after.loadLike(before)
 	if err == nil && errBefore != nil {
 		err = fmt.Errorf("before the change: %w", errBefore)
 	}

@@ -17,6 +17,7 @@
 //
 //  1. A reader turns a file into a tree of keys and values that know their bytes:
 //     yaml.go for YAML and JSON, script.go for Terraform, Dockerfiles and scripts.
+//     Two shortcuts save parsing: prefilter.go and twin.go.
 //  2. Each pin in the tree becomes a place (place.go), by its keys (imagekeys.go,
 //     versions.go) or as a word of a longer text (versiontext.go).
 //  3. Two versions' trees are aligned by what their parts are called and hold,

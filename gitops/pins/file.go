@@ -91,7 +91,10 @@ func (f *File) indexLines() {
 }
 
 // load parses the file and finds its pins, once.
-func (f *File) load() error {
+func (f *File) load() error { return f.loadLike(nil) }
+
+// loadLike is load, given another version of the file whose tree may be the same, or nil.
+func (f *File) loadLike(twin *File) error {
 	if f.loaded || f.readErr != nil {
 		return cmp.Or(f.readErr, f.parseErr)
 	}
@@ -103,7 +106,9 @@ func (f *File) load() error {
 	case script:
 		f.readScript()
 	default:
-		f.parseErr = f.readYAML()
+		if !f.readLike(twin) {
+			f.parseErr = f.readYAML()
+		}
 	}
 	if f.parseErr != nil {
 		f.root = nil

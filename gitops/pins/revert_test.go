@@ -178,12 +178,22 @@ func FuzzRevert(f *testing.F) {
 	for _, s := range stories(f) {
 		for _, file := range s.files {
 			f.Add(file.path, file.before, file.after, file.now)
+			f.Add(file.path, file.before, "", file.now)
 		}
 	}
 	f.Fuzz(func(t *testing.T, path, before, after, now string) {
 		pins.Outline(after)
+		if after == "" { // random edits rarely make a plain bump
+			after = strings.ReplaceAll(before, "1", "20")
+		}
 		file := pins.ChangedFile{Path: path, Before: pins.NewFile(path, before), After: pins.NewFile(path, after), Now: pins.NewFile(path, now)}
 		changes, _ := pins.Compare(file.Before, file.After)
+		// Comparing may copy one version's tree for the other, which must give what parsing does.
+		compared, _ := file.After.Pins()
+		parsed, _ := pins.NewFile(path, after).Pins()
+		if diff := cmp.Diff(parsed, compared); diff != "" {
+			t.Errorf("pins (-parsed +compared):\n%s", diff)
+		}
 		outcome, err := pins.Revert([]pins.ChangedFile{file})
 		changedImage := slices.ContainsFunc(changes, func(c pins.Change) bool { return c.Kind == pins.Image })
 		isLock := strings.Contains(strings.ToLower(path), "lock")

@@ -28,7 +28,7 @@ type yamlReader struct {
 
 // readYAML builds the tree of YAML or JSON, which may be a Go or Jinja template.
 func (f *File) readYAML() error {
-	if !containsAny(f.src, "{{", "{%", "{#") {
+	if !mayBeTemplate(f.src) {
 		return f.readMasked(maskNonASCII(f.src), false)
 	}
 	// Braces are not always a template, and hiding them can break good YAML.
@@ -38,6 +38,8 @@ func (f *File) readYAML() error {
 	}
 	return err
 }
+
+func mayBeTemplate(src string) bool { return containsAny(src, "{{", "{%", "{#") }
 
 var unknownAnchor = regexp.MustCompile(`unknown anchor '(.+)' referenced`)
 

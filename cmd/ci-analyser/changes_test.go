@@ -1,0 +1,41 @@
+package main
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/ci-analyser/ci-analyser/fixtures/gittest"
+)
+
+func TestChangesShowsChartsAndTheCommitsInsideABump(t *testing.T) {
+	source := gittest.New(t)
+	old := source.Commit("Start", nil)
+	current := source.Commit("Reject stale cursors (#212)", gittest.Files{"cursor.go": "package ledger\n"})
+	fleetAt := func(tag, chart string) gittest.Files {
+		return gittest.Files{
+			"ledger/values.yaml": "image: quay.io/example/ledger:" + tag + "\n",
+			"vault/Chart.yaml":   "dependencies: [{name: vault, version: " + chart + "}]\n",
+		}
+	}
+	fleet := gittest.New(t)
+	fleet.Commit("Start", fleetAt(old, "0.30.0"))
+	bump := fleet.Commit("Bump", fleetAt(current, "0.30.1"))
+	docs := fleet.Commit("Explain", gittest.Files{"README.md": "Hello\n"})
+	s := newShell(t)
+	s.write(defaultConfig, fmt.Sprintf("sources: [{repository: example/ledger, images: [quay.io/example/ledger], clone_url: %q}]\n", source.Dir))
+
+	holds(t, s.ok("changes", bump, "--repo", fleet.Dir), "Brings 1 commit of example/ledger", "ledger#212 Reject stale cursors", "+ chart vault 0.30.1")
+	var got struct {
+		Changes []struct {
+			Kind   string
+			Inside []struct{ Commit string }
+		}
+	}
+	s.json(&got, "changes", bump, "--repo", fleet.Dir)
+	if want := fmt.Sprintf("[{image [{%s}]} {chart []}]", current); fmt.Sprint(got.Changes) != want {
+		t.Errorf("the rows are %v, want %s", got.Changes, want)
+	}
+
+	_, stderr := s.exits(exitFailed, "revert", docs, "--repo", fleet.Dir)
+	holds(t, stderr, "no image or other version changed", "--whole")
+}
