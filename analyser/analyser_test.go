@@ -82,6 +82,7 @@ spec:
 status:
   conditions:
   - {type: ValidConfiguration, status: "False", reason: InvalidConfiguration, message: canary-message}
+  - {type: Degraded, status: "True", reason: tenant canary-message is locked}
 `), 0o600); err != nil {
 		t.Fatal(err)
 	}

@@ -1,6 +1,7 @@
 package analyser
 
 import (
+	"regexp"
 	"slices"
 
 	"github.com/ci-analyser/ci-analyser/analyser/conditions"
@@ -74,12 +75,18 @@ func publicFailure(f failure.Failure) failure.Failure {
 	}
 }
 
+var oneWord = regexp.MustCompile(`^[A-Za-z0-9]+$`)
+
 func publicTimeline(t conditions.Timeline) conditions.Timeline {
 	if !t.Private {
 		return t
 	}
 	observation := func(o conditions.Observation) conditions.Observation {
 		o.Message = ""
+		// A reason is one word by convention, but nothing makes it so.
+		if !oneWord.MatchString(o.Reason) {
+			o.Reason = ""
+		}
 		o.Path = publicPath(o.Path)
 		return o
 	}

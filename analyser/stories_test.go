@@ -375,6 +375,34 @@ func TestStories(t *testing.T) {
 			},
 			want: ruling{Verdict: "culprit", Action: "revert", Suspects: []int{501}},
 		},
+		"an unchanged service fails too": {
+			tell: breaks(provisionFails("error: ledger-api and hypershift-operator are not ready"), fx.BumpLedger),
+			want: ruling{"suspects", "draft", "singled-out", []int{501}, nil, nil},
+		},
+		"the error names a setting that another change made": {
+			tell: func(f *fx.Fleet) {
+				f.Land("Add", fx.Edit{File: "terraform/db.tf", New: "max_connections = 500\n"})
+				exhausted := provisionFails(`error: deployment "ledger-api" failed: max_connections is reached`)
+				breaks(exhausted, fx.BumpLedger, fx.Edit{File: "terraform/db.tf", Old: "500", New: "5"})(f)
+			},
+			want: ruling{"suspects", "draft", "singled-out", []int{502, 503}, nil, nil},
+		},
+		"a sidecar of the service that fails": {
+			tell: func(f *fx.Fleet) {
+				f.Land("Add", fx.Edit{File: fx.BumpLedger.File, New: "metrics:\n  image: quay.io/example/statsd-exporter:v7.0.0\n"})
+				breaks(fx.LedgerCrash, fx.Edit{File: fx.BumpLedger.File, Old: "v7.0.0", New: "v7.0.1"})(f)
+			},
+			want: ruling{"suspects", "draft", "singled-out", []int{502}, nil, nil},
+		},
+		"another environment fails with its own copy of the image": {
+			jobs: []analyser.Job{{URL: nightly.URL, Paths: []string{"argocd"}}, {URL: rig.Address(secondJob), Paths: []string{"stage"}}},
+			tell: func(f *fx.Fleet) {
+				f.Land("Stage", fx.Edit{File: "stage/values.yaml", New: "image: quay.io/example/ledger-api:1.15.0\n"})
+				breaks(fx.LedgerCrash, fx.BumpLedger)(f)
+				f.Run(secondJob, fx.LedgerCrash)
+			},
+			want: ruling{Verdict: "culprit", Action: "revert", Suspects: []int{502}},
+		},
 		"no pass within the look-back": {
 			tell: func(f *fx.Fleet) {
 				breaks(fx.ReconcileError, fx.BumpOperator)(f)

@@ -77,6 +77,9 @@ func (g group) suspect() verdict.Suspect {
 	}
 	for _, c := range g {
 		s.Commits = append(s.Commits, c.ID)
+		if c.ID != newest.ID {
+			s.Earlier = append(s.Earlier, c.Name())
+		}
 		s.Files = append(s.Files, c.Files...)
 		for _, u := range c.Unreadable {
 			s.Notes = append(s.Notes, fmt.Sprintf("%s could not be searched for versions: %s.", u.File, strings.TrimSuffix(u.Reason, ".")))

@@ -19,8 +19,8 @@ type edit struct {
 	chart   name
 	// inTemplate says that its file defines a part of a hosted cluster.
 	inTemplate bool
-	// test is the title of the test whose body it is in, if any.
-	test string
+	// test is the title of the test whose body it is in, and resource the type of the Terraform resource.
+	test, resource string
 }
 
 // allNames returns the edit's own names, nearest first, and then its chart's.
@@ -58,7 +58,10 @@ func (m *Matcher) edits(c Change) []edit {
 			}
 			e.chart = chart
 			e.inTemplate = inTemplate
-			e.test = titleAt(side.tests, e.Line)
+			e.resource = titleAt(side.resources, e.Line)
+			if !narration.MatchString(e.Text) {
+				e.test = titleAt(side.tests, e.Line)
+			}
 			if 0 < e.Line && e.Line <= len(side.outline) {
 				e.names = guessedNames(append([]string{fileStem(diff.File)}, side.outline[e.Line-1]...))
 			}
@@ -70,8 +73,8 @@ func (m *Matcher) edits(c Change) []edit {
 
 // A structure says what each line of a file belongs to.
 type structure struct {
-	outline [][]string
-	tests   []testBody
+	outline          [][]string
+	tests, resources []block
 }
 
 func structureOf(file, source string) structure {
@@ -80,8 +83,10 @@ func structureOf(file, source string) structure {
 		return structure{}
 	case isManifest(file):
 		return structure{outline: gitops.Outline(source)}
+	case isTerraform(file):
+		return structure{resources: blocks(source, declaredResource)}
 	}
-	return structure{tests: testBodies(source)}
+	return structure{tests: blocks(source, declaredTest)}
 }
 
 // lineEdits returns the edited lines of all of c's files, without their names.

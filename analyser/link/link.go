@@ -84,8 +84,10 @@ type Change struct {
 type Contents struct{ Before, After string }
 
 // NeedsContents reports whether matching an edit of file takes the whole file:
-// a manifest, for the keys above a line, or a test, for the extent of its body.
-func NeedsContents(file string) bool { return isManifest(file) || IsTestSource(file) }
+// a manifest, for the keys above a line, or a test or Terraform, for the block around it.
+func NeedsContents(file string) bool {
+	return isManifest(file) || IsTestSource(file) || isTerraform(file)
+}
 
 // Masked returns a copy of a file's diff with its secrets masked. Reasons quote
 // their lines, so every diff goes through here on its way into a [Change].

@@ -56,7 +56,15 @@ func TestReasons(t *testing.T) {
 		// want is the first reason's rule and strength, or empty for none.
 		want string
 	}{
-		"a failed pull":                    {failing(`Failed to pull image "quay.io/x/ledger:2"`), ledger, "refuses-image strong"},
+		"a failed pull":                    {failing(`Failed to pull image "quay.io/x/ledger:2": manifest unknown`), ledger, "refuses-image strong"},
+		"a pull that fails for the node":   {failing(`Failed to pull image "quay.io/x/ledger:2": pull QPS exceeded`), ledger, "names-image strong"},
+		"something else is not found":      {failing(`running quay.io/x/ledger:2: secret "db" not found`), ledger, "names-image strong"},
+		"a certificate expires":            {failing(`deployment "ledger": certificate has expired`), ledger, "mentions-component weak"},
+		"a line near the cited one":        {failing("ci/run.sh: line 3: aws: command not found"), adding("ci/run.sh", "PATH=/bin", 1), "names-file strong"},
+		"a line far from the cited one":    {failing("ci/run.sh: line 62: aws: command not found"), adding("ci/run.sh", "echo Starting", 1), "mentions-file weak"},
+		"a test's narration":               {failing("boom", "TestPool"), adding("pool_test.go", "func TestPool(t *testing.T) {\n\tt.Log(1)\n}", 2), ""},
+		"a quota on what it edits":         {outage("NatGatewayLimitExceeded"), adding("net/main.tf", "resource \"aws_nat_gateway\" \"a\" {\n  count = 6\n}", 2), "names-resource weak"},
+		"a host that it starts to use":     {outage("Could not resolve host: get.exmaple.com"), adding("tools.sh", "curl https://get.exmaple.com/x", 1), "names-host weak"},
 		"an image that is only named":      {failing(`rollout of quay.io/x/ledger:2 timed out`), ledger, "names-image strong"},
 		"only the old image is named":      {failing(`Failed to pull image "quay.io/x/ledger:1"`), ledger, ""},
 		"a chart's version is refused":     {failing(`chart "loki" version "6.2.0" not found`), chart, "refuses-image strong"},
@@ -72,7 +80,7 @@ func TestReasons(t *testing.T) {
 		"a quota on what it adds":          {outage("api error NatGatewayLimitExceeded"), natGateway, "names-resource weak"},
 		"a quota on something else":        {outage("api error VpcLimitExceeded"), natGateway, ""},
 		"a registry that is down":          {outage(`Failed to pull image "quay.io/x/ledger:2": 503`), ledger, ""},
-		"a registry that it moved to":      {outage(`lookup qauy.io: no such host`), bump("ledger", "quay.io/x/ledger:1", "qauy.io/x/ledger:1"), "names-registry strong"},
+		"a registry that it moved to":      {outage(`lookup qauy.io: no such host`), bump("ledger", "quay.io/x/ledger:1", "qauy.io/x/ledger:1"), "names-host weak"},
 	} {
 		got := ""
 		if reasons := matcherOf(tc.failure).Reasons(tc.change); len(reasons) > 0 {

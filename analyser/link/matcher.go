@@ -21,8 +21,13 @@ type Symptoms struct {
 	// Private says that Failure's text is.
 	Private   bool
 	Timelines []conditions.Timeline
-	// Pods holds one line for each broken pod.
-	Pods []Quote
+	Pods      []Pod
+}
+
+// A Pod is one that is broken: a line that says how, and the image that it runs.
+type Pod struct {
+	Quote
+	Image string
 }
 
 // A Deployment is what the failed build deployed.
@@ -46,9 +51,13 @@ type Matcher struct {
 	system System
 	// chartDirs are the folders with a Chart.yaml.
 	chartDirs map[string]bool
-	// umbrellas are the charts of which the failure names one service among several.
-	// That it names such a chart too says nothing about the other services.
+	// umbrellas are the charts that hold several services, one of which the failure names.
+	// The chart's own name then links no edit, as it would link those of the other services.
 	umbrellas map[string]bool
+	// hasMainImage is true of a chart with an image of its own name.
+	hasMainImage map[string]bool
+	// named are the deployed images whose own names the failure surely has.
+	named []gitops.Image
 }
 
 // A clue is a key line, a broken pod, or a condition that was still unhealthy at the end.
@@ -57,6 +66,8 @@ type clue struct {
 	// subject is the text without source locations and the paths of URLs.
 	subject     string
 	identifiers []string
+	// image is a broken pod's.
+	image string
 	// condition is zero unless the clue is one, and hosted says that it is a hosted cluster's.
 	condition conditions.Observation
 	hosted    bool
@@ -65,12 +76,13 @@ type clue struct {
 // NewMatcher returns the matcher of a failure.
 func NewMatcher(symptoms Symptoms, deployment Deployment) *Matcher {
 	m := &Matcher{
-		failure:   symptoms.Failure,
-		private:   symptoms.Private,
-		clues:     cluesOf(symptoms, deployment.System),
-		system:    deployment.System,
-		chartDirs: map[string]bool{},
-		umbrellas: map[string]bool{},
+		failure:      symptoms.Failure,
+		private:      symptoms.Private,
+		clues:        cluesOf(symptoms, deployment.System),
+		system:       deployment.System,
+		chartDirs:    map[string]bool{},
+		umbrellas:    map[string]bool{},
+		hasMainImage: map[string]bool{},
 	}
 	m.phrases = failurePhrases(symptoms.Failure, m.clues)
 	for _, file := range deployment.Files {
@@ -80,6 +92,12 @@ func NewMatcher(symptoms Symptoms, deployment Deployment) *Matcher {
 	}
 	for _, image := range deployment.Images {
 		chart := m.chartOf(image.File).text
+		if image.Component == chart {
+			m.hasMainImage[chart] = true
+		}
+		if m.clueNaming(name{strings.ToLower(image.Component), true}, Strong) != nil {
+			m.named = append(m.named, image)
+		}
 		for _, n := range pinNames(image.File, image.Place, image.Component) {
 			if n.text != chart && m.clueNaming(n, Strong) != nil {
 				m.umbrellas[chart] = true
@@ -112,7 +130,7 @@ func cluesOf(symptoms Symptoms, system System) []clue {
 		clues = append(clues, clue{Quote: Quote{line.Text, line.Path, line.Line, symptoms.Private}})
 	}
 	for _, pod := range symptoms.Pods {
-		clues = append(clues, clue{Quote: pod})
+		clues = append(clues, clue{Quote: pod.Quote, image: pod.Image})
 	}
 	for i := range clues {
 		c := &clues[i]
@@ -170,7 +188,29 @@ func (m *Matcher) Implicates(image gitops.Image) bool {
 	if slices.ContainsFunc(names, func(n name) bool { return m.clueNaming(n, Strong) != nil }) {
 		return true
 	}
-	return m.findClue(func(c *clue) bool { return slices.Contains(c.condition.SetBy, image.Component) }) != nil
+	return m.findClue(func(c *clue) bool { return playsRole(image.Component, c.condition.SetBy) }) != nil
+}
+
+// UnchangedComponents returns the deployed components that the failure names and c does not touch.
+func (m *Matcher) UnchangedComponents(c Change) []string {
+	var touched, unchanged []string
+	for _, file := range c.Files {
+		touched = append(touched, m.chartOf(file).text)
+	}
+	for _, pin := range c.Pins {
+		touched = append(touched, pin.Component)
+	}
+	for _, image := range m.named {
+		if slices.Contains(touched, m.chartOf(image.File).text) {
+			touched = append(touched, image.Component)
+		}
+	}
+	for _, image := range m.named {
+		if !slices.Contains(touched, image.Component) && !slices.Contains(unchanged, image.Component) {
+			unchanged = append(unchanged, image.Component)
+		}
+	}
+	return unchanged
 }
 
 // SharedTerms returns the identifiers and error messages of the failure that c

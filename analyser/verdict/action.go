@@ -73,7 +73,7 @@ func (d decision) act() (Action, []Check) {
 	action := Revert
 	var made []Check
 	for _, c := range checks {
-		// What holds a revert to a draft is a reason to test it, and that has been done.
+		// The remaining checks only ask for the revert to be tested, so a proof skips them.
 		if c.otherwise == Draft && d.revertIsProven() {
 			return Revert, append(made, Check{Name: "proven", Passed: true, Sentence: d.best().Proof})
 		}

@@ -82,11 +82,14 @@ func (d decision) adviceOnLead(objection Check) string {
 	if best.Kind != CommitInput {
 		return sentences(read+".", reason, best.Advice)
 	}
-	// An unproven change is to be read, not undone.
-	if objection.Settle == revertWhole && d.kind != Culprit {
-		return sentences(read+".", reason)
+	remedy := objection.Settle
+	switch {
+	case d.kind == Culprit && !d.ranBefore():
+		remedy = revertWhole // it added the failing test
+	case d.kind != Culprit && remedy == revertWhole:
+		remedy = "" // an unproven change is to be read, not undone
 	}
-	return sentences(read+".", reason, objection.Settle)
+	return sentences(read+".", reason, remedy)
 }
 
 // adviceWithoutLead starts from the error, as no change is linked to it.
@@ -101,7 +104,7 @@ func (d decision) adviceWithoutLead() string {
 	case !d.ranBefore():
 		return "Look at the change that added " + d.failingPart() + ": it has never been seen to pass."
 	case d.kind == Unexplained:
-		return sentences(start, cmp.Or(d.weekdayAdvice(), "The cause is likely outside git: the cloud account, another service or a tag that moved."))
+		return sentences(start, cmp.Or(d.weekdayAdvice(), "Look outside git too: at the cloud account, other services and tags that can move."))
 	}
 	return sentences(start, d.notAppliedAdvice(), d.weekdayAdvice())
 }

@@ -101,10 +101,12 @@ func (d decision) checkLinked() Check {
 
 func (d decision) checkEstablished() Check {
 	switch {
-	case d.established:
+	case d.isRepeated():
 		return pass("The failure is more than chance: %s.", Counts{d.before, d.since})
 	case d.isRefusedByName():
 		return pass("The error refuses the new version by name.")
+	case d.isIntermittent():
+		return stop("The same failure has come and gone before.", "")
 	}
 	return stop("It has failed only once.", "A second failure like it would show that it is no accident.")
 }
@@ -143,6 +145,8 @@ func (d decision) checkOnBranch() Check {
 		return pass("The versions that it set are still on the branch.")
 	case revert.Patch == "" && len(revert.Skipped) == 0:
 		return stop("Its versions cannot be put back: "+strings.TrimSuffix(revert.Refusal, ".")+".", "Revert "+best.Name()+" by hand.")
+	case !best.isIn(d.failures[len(d.failures)-1]):
+		return stop("The version that "+best.Name()+" set has been replaced, and the job fails with its successor too.", "Mend the fault, or go back to the version that last passed.")
 	}
 	return stop("The version that "+best.Name()+" set is no longer on the branch.", "Wait for the next build, which tests what replaced it.")
 }
@@ -173,6 +177,10 @@ func (d decision) checkSingledOut() Check {
 	if others := rivals(d.best(), d.suspects); len(others) > 0 {
 		return stop("The failure points to "+names(others)+" too.", testTheDraft)
 	}
+	isOnlyNamed := !slices.ContainsFunc(d.best().For, func(r link.Reason) bool { return r.Rule != link.NamesComponent })
+	if unchanged := d.matcher.UnchangedComponents(d.best().Change); isOnlyNamed && len(unchanged) > 0 {
+		return stop("The failure also names "+prose.List(unchanged)+", which the change does not touch.", testTheDraft)
+	}
 	return pass("The failure points to no other suspect.")
 }
 
@@ -187,7 +195,7 @@ func (d decision) checkSpecific() Check {
 }
 
 func (d decision) checkNew() Check {
-	if d.seenEarlier && !d.best().isRefusedByName() {
+	if d.seenEarlier {
 		return stop("The same failure was seen before the change came.", testItTwice)
 	}
 	return pass("This failure has not been intermittent.")

@@ -23,22 +23,31 @@ func clearedBy(s Suspect, r Run, reason string) *Cleared {
 }
 
 // clear returns how a suspect is cleared, or nil: by a pass with it, or by an alike failure without it.
-func (in Incident) clear(s Suspect) *Cleared {
-	if pass := in.passThatClears(s); pass != nil {
-		return clearedBy(s, *pass, in.saySuccess(*pass)+" with this change.")
+func (d decision) clear(s Suspect) *Cleared {
+	if pass := d.passThatClears(s); pass != nil {
+		return clearedBy(s, *pass, d.saySuccess(*pass)+" with this change.")
 	}
 	// Failures with no message of their own may have different causes.
-	if in.subject.Signature.Generic {
+	if d.Subject.Signature.Generic {
 		return nil
 	}
-	lacksSuspect := func(r Run) bool { return r.failedAlike() && !r.Inferred && s.isAbsentFrom(r) }
-	if trial := first(in.trials, lacksSuspect); trial != nil && len(in.passingTrials(s)) == 0 {
+	lacksSuspect := func(r Run) bool { return r.failedAlike() && !r.Inferred && s.isAbsentFrom(r) && !d.hasOwnCopy(r, s) }
+	if trial := first(d.trials, lacksSuspect); trial != nil && len(d.passingTrials(s)) == 0 {
 		return clearedBy(s, *trial, "The presubmit failed alike without this change.")
 	}
-	if failure := first(in.sureFailures(), lacksSuspect); failure != nil {
-		return clearedBy(s, *failure, fmt.Sprintf("%s failed alike without this change.", in.sayBuild(*failure)))
+	if failure := first(d.sureFailures(), lacksSuspect); failure != nil {
+		return clearedBy(s, *failure, d.sayBuild(*failure)+" failed alike without this change.")
 	}
 	return nil
+}
+
+// hasOwnCopy reports whether another job deploys one of the suspect's new images from
+// files of its own, as when an image is promoted from one environment to the next.
+func (d decision) hasOwnCopy(r Run, s Suspect) bool {
+	return slices.ContainsFunc(d.Deployment.Images, func(image gitops.Image) bool {
+		isOwnFile := Deploys(r.Paths, image.File) && !Deploys(d.Subject.Paths, image.File)
+		return isOwnFile && slices.ContainsFunc(s.Pins, func(pin gitops.PinChange) bool { return pin.After == image.Reference })
+	})
 }
 
 // sureFailures returns the incident's failures, without those that may have been an old flake's.
@@ -49,30 +58,19 @@ func (in Incident) sureFailures() []Run {
 	return where(in.failures, func(r Run) bool { return !r.before(in.FirstFailure) })
 }
 
-// passThatClears returns a pass with the suspect from before the incident, or nil.
-// Another job's counts only if that job has shown this failure too.
+// passThatClears returns a pass with the suspect, or nil. Only the passes of a job that has
+// shown this failure count and, if it takes part in the incident, only those from before that.
 func (in Incident) passThatClears(s Suspect) *Run {
-	passedWith := func(r Run) bool { return r.gotThrough() && !r.Inferred && s.isIn(r) }
-	passedEarlier := func(r Run) bool { return passedWith(r) && r.before(in.failures[0]) }
-	ownPassedEarlier := func(r Run) bool { return passedWith(r) && r.before(in.start) }
-	if pass := first(in.own, ownPassedEarlier); pass != nil {
-		return pass
-	}
+	candidates := where(in.own, func(r Run) bool { return r.before(in.start) })
 	for _, job := range in.others {
-		shown := where(job, Run.failedAlike)
-		if len(shown) == 0 {
-			continue
-		}
-		clears := passedWith
-		// A job that takes part in the incident is held to the same rule as the subject's.
-		if slices.ContainsFunc(shown, in.holds) {
-			clears = passedEarlier
-		}
-		if pass := first(job, clears); pass != nil {
-			return pass
+		switch {
+		case slices.ContainsFunc(job, in.holds):
+			candidates = append(candidates, where(job, func(r Run) bool { return r.before(in.failures[0]) })...)
+		case slices.ContainsFunc(job, Run.failedAlike):
+			candidates = append(candidates, job...)
 		}
 	}
-	return nil
+	return first(candidates, func(r Run) bool { return r.gotThrough() && !r.Inferred && s.isIn(r) })
 }
 
 // holds reports whether r is one of the incident's failures.

@@ -28,10 +28,10 @@ type Incident struct {
 	// before and since count the subject's job on both sides of start.
 	before, since Tally
 
-	// established says that the failure is more than chance.
-	established bool
-	// intermittent says that it has come and gone, and that its rate has not risen.
-	intermittent bool
+	// isBeyondChance says that the job's failures since start are more than its earlier ones account for.
+	isBeyondChance bool
+	// cameAndWent says that some job had shown the failure, and then passed.
+	cameAndWent bool
 	// seenEarlier says that some job showed it before the incident, and no revert ended that.
 	seenEarlier bool
 	// rollbacks are those that ended earlier failures.
@@ -85,88 +85,109 @@ func FindIncident(e Evidence) Incident {
 	if e.Subject.Result != prow.Failure {
 		return in
 	}
-	own := in.counted(in.own, e.Rollbacks)
-	var others [][]Run
+	in.addOwnJob(e.Rollbacks)
 	for _, job := range in.others {
-		others = append(others, in.counted(job, e.Rollbacks))
-	}
-
-	from, to, isIncident := findStretch(own, e.Subject)
-	in.start = own[from]
-	in.before, in.since = tally(own[:from]), tally(own[from:])
-	in.failures = where(own[from:to], Run.failedAlike)
-	in.LastPass = first(streaks(in.own), func(s streak) bool { return slices.ContainsFunc(s.failures, in.start.is) }).before
-	if to < len(own) {
-		in.recovery = &own[to]
-	}
-	doubtful := 0
-	if isIncident {
-		doubtful = min(chanceFailures(in.before), len(in.failures)-1)
-	}
-	in.FirstFailure = in.failures[doubtful]
-	ownFailures := len(in.failures)
-
-	cameAndWent := in.before.Failed > 0
-	in.seenEarlier = cameAndWent
-	for _, job := range others {
-		cameAndWent = in.addOtherJob(job) || cameAndWent
+		in.addOtherJob(job, e.Rollbacks)
 	}
 	slices.SortFunc(in.failures, compareRuns)
-
-	hasRisen := chanceOfRise(in.before, tally(own[from:to])) < significance
-	switch {
-	case isIncident, hasRisen && ownFailures >= 2:
-		in.established = true
-	case cameAndWent && !e.Subject.Signature.Generic:
-		in.intermittent = true
-	case in.seenEarlier:
-		in.established = ownFailures >= 2
-	default:
-		in.established = len(in.failures) >= 2
-	}
 	in.Window, in.noWindow = in.findWindow(e)
 	return in
 }
 
-// counted returns a job's passes and alike failures, without the failures that a revert ended.
-func (in *Incident) counted(job []Run, rollbacks []Rollback) []Run {
-	runs := where(job, func(r Run) bool { return r.passedTest() || r.failedAlike() })
-	for _, s := range streaks(job) {
-		recovery, placed := s.recovery()
-		ended := where(rollbacks, func(r Rollback) bool { return r.Recovery == recovery })
-		if placed && len(ended) > 0 && s.after.before(in.subject) {
-			in.rollbacks = append(in.rollbacks, ended...)
-			runs = slices.DeleteFunc(runs, func(r Run) bool { return slices.ContainsFunc(s.failures, r.is) })
-		}
+// addOwnJob finds the incident's bounds in the subject's job, and counts the builds on both sides of its start.
+func (in *Incident) addOwnJob(rollbacks []Rollback) {
+	runs := in.setAsideReverted(in.own, rollbacks)
+	runs = in.setAsideOldIncidents(runs)
+	from, to, isBeyondChance := findStretch(runs, in.subject)
+
+	in.start = runs[from]
+	in.failures = where(runs[from:to], Run.failedAlike)
+	in.before = tally(runs[:from])
+	in.since = tally(runs[from:])
+	in.LastPass = first(streaks(in.own), func(s streak) bool { return s.holds(in.start) }).before
+	if to < len(runs) {
+		in.recovery = &runs[to]
 	}
-	return runs
+	in.FirstFailure = in.start
+	if isBeyondChance {
+		in.FirstFailure = in.failures[min(chanceFailures(in.before), len(in.failures)-1)]
+	}
+	in.isBeyondChance = isBeyondChance || hasRisen(in.before, tally(runs[from:to]))
+	in.cameAndWent = in.before.Failed > 0
+	in.seenEarlier = in.seenEarlier || in.cameAndWent
 }
 
-// addOtherJob adds the failures of another job that belong to the incident. It
-// reports whether the failure had come and gone there before.
-func (in *Incident) addOtherJob(job []Run) (cameAndWent bool) {
-	for _, s := range streaks(job) {
+// addOtherJob adds another job's failures to the incident, or notes that they came before it.
+func (in *Incident) addOtherJob(job []Run, rollbacks []Rollback) {
+	for _, s := range streaks(in.setAsideReverted(job, rollbacks)) {
+		hadEnded := s.after != nil && s.after.before(in.start)
 		for _, r := range s.failures {
 			isEarlier := in.LastPass != nil && r.before(*in.LastPass)
 			isLater := in.recovery != nil && in.recovery.before(r)
 			switch {
 			case isEarlier:
 				in.seenEarlier = true
-				cameAndWent = cameAndWent || s.after != nil && s.after.before(in.start)
+				in.cameAndWent = in.cameAndWent || hadEnded
 			case !isLater:
 				in.failures = append(in.failures, r)
 			}
 		}
 	}
-	return cameAndWent
+}
+
+// setAsideReverted returns a job's passes and alike failures, without the streaks
+// that a revert ended. It notes those reverts in the incident.
+func (in *Incident) setAsideReverted(job []Run, rollbacks []Rollback) []Run {
+	runs := where(job, Run.isCounted)
+	for _, s := range streaks(job) {
+		recovery, placed := s.recovery()
+		ended := where(rollbacks, func(r Rollback) bool { return r.Recovery == recovery })
+		if placed && len(ended) > 0 && s.after.before(in.subject) {
+			in.rollbacks = append(in.rollbacks, ended...)
+			runs = slices.DeleteFunc(runs, s.holds)
+		}
+	}
+	return runs
+}
+
+// setAsideOldIncidents returns runs without the earlier streaks that were too long
+// for a flake, and were mended. It notes that the failure has been seen.
+func (in *Incident) setAsideOldIncidents(runs []Run) []Run {
+	const passesOnceMended = 5
+	present := first(streaks(runs), func(s streak) bool { return s.holds(in.subject) })
+	earlier := where(runs, func(r Run) bool { return r.before(present.first()) })
+	for _, s := range streaks(earlier) {
+		next := earlier[slices.IndexFunc(earlier, s.last().is)+1:]
+		wasMended := len(next) >= passesOnceMended && tally(next[:passesOnceMended]).Failed == 0
+		if wasMended && isTooLongForChance(len(s.failures), tally(earlier)) {
+			in.seenEarlier = true
+			runs = slices.DeleteFunc(runs, s.holds)
+		}
+	}
+	return runs
+}
+
+// isIntermittent reports whether the failure has come and gone, and its rate has not risen.
+func (in Incident) isIntermittent() bool {
+	return in.cameAndWent && !in.isBeyondChance && !in.subject.Signature.Generic
+}
+
+// isRepeated reports whether the builds alone establish the failure.
+func (in Incident) isRepeated() bool {
+	failures := in.failures
+	if in.seenEarlier {
+		// Another job that was failing already adds nothing.
+		failures = where(failures, func(r Run) bool { return r.Job == in.subject.Job })
+	}
+	return len(failures) >= 2 && !in.isIntermittent()
 }
 
 // findStretch returns the bounds of the builds around the subject that belong
 // together; both ends are failures. runs holds only passes and alike failures.
 //
-// isIncident is true if the failure has come and gone in this job, and the stretch
-// is still more than chance. Otherwise the stretch is the subject's own streak.
-func findStretch(runs []Run, subject Run) (from, to int, isIncident bool) {
+// Where the failure has come and gone in this job, it looks for a stretch that is
+// beyond chance. Failing that, the stretch is the subject's own streak.
+func findStretch(runs []Run, subject Run) (from, to int, isBeyondChance bool) {
 	at := slices.IndexFunc(runs, subject.is)
 	var starts, ends []int // of the streaks up to the subject's, and from it on
 	for i, r := range runs {

@@ -27,6 +27,8 @@ func (r Run) failedAlike() bool { return r.Outcome == SameFailure }
 
 func (r Run) passedTest() bool { return r.Outcome == PassedTest }
 
+func (r Run) isCounted() bool { return r.passedTest() || r.failedAlike() }
+
 // gotThrough is true of controls too.
 func (r Run) gotThrough() bool { return r.Outcome == PassedTest || r.Outcome == Control }
 
@@ -122,30 +124,19 @@ func (e Evidence) outcomeOf(r Run) Outcome {
 // fillUnreadPasses counts a job's green builds that were not read as passes, if
 // the green builds that were read on both sides of them passed the test.
 func fillUnreadPasses(job []Run) {
-	var unread []int
-	previousPassed := true
-	fill := func() {
-		for _, i := range unread {
+	isReadGreen := func(r Run) bool { return r.Read && r.Result == prow.Success }
+	var previous *Run
+	for i, r := range job {
+		if isReadGreen(r) {
+			previous = &job[i]
+		}
+		if r.Read || r.Result != prow.Success {
+			continue
+		}
+		neighbours := where([]*Run{previous, first(job[i:], isReadGreen)}, func(n *Run) bool { return n != nil })
+		if len(neighbours) > 0 && !slices.ContainsFunc(neighbours, func(n *Run) bool { return !n.passedTest() }) {
 			job[i].Outcome = PassedTest
 		}
-	}
-	anyPassed := false
-	for i, r := range job {
-		switch {
-		case r.Result != prow.Success:
-		case !r.Read:
-			unread = append(unread, i)
-		default:
-			if previousPassed && r.passedTest() {
-				fill()
-			}
-			unread = nil
-			previousPassed = r.passedTest()
-			anyPassed = anyPassed || previousPassed
-		}
-	}
-	if anyPassed && previousPassed {
-		fill()
 	}
 }
 
@@ -174,6 +165,8 @@ type streak struct {
 func (s streak) first() Run { return s.failures[0] }
 
 func (s streak) last() Run { return s.failures[len(s.failures)-1] }
+
+func (s streak) holds(r Run) bool { return slices.ContainsFunc(s.failures, r.is) }
 
 // streaks splits one job's builds at its passes. Where the test has never been seen
 // to pass, the last build that skipped it marks when the failure began.

@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -49,35 +50,40 @@ func (d decision) presubmitCause() *PresubmitCause {
 	if d.Pull != nil {
 		reasons = d.matcher.Reasons(*d.Pull)
 	}
-	f := d.failure()
-	flake := d.presubmitFlake()
-	if f.Infrastructure && len(reasons) == 0 {
-		if flake != nil && f.Kind == failure.KindService {
-			return flake
-		}
-		summary := fmt.Sprintf("Infrastructure failed (%s), not this pull request.", f.Kind)
-		return &PresubmitCause{Cause: CauseInfrastructure, Summary: summary, next: sentences(f.Check, "Then comment `/retest`.")}
-	}
-	// Failures with no message of their own may have different causes.
-	if !d.Subject.Signature.Generic && !d.logIsMissing() {
-		if broken := d.brokenBranch(); broken != nil {
-			return broken
-		}
-		if flake != nil {
-			return flake
-		}
+	// Other builds may fail in the same shape, but not with this change's own text.
+	excuse := d.excuse(reasons)
+	if excuse != nil && !slices.ContainsFunc(reasons, link.Reason.QuotesChange) {
+		return excuse
 	}
 	if link.Strongest(reasons) == link.Strong {
 		summary := "This pull request is the likely cause. " + reasons[0].Text
 		return &PresubmitCause{Cause: CauseThisChange, Summary: summary, For: reasons, next: "Read the pull request's edit of " + reasons[0].Diff.Path + "."}
 	}
 	mine, theirs := d.ownAndOtherPulls()
-	if isPersistent(tally(mine), tally(theirs)) && !d.Subject.Signature.Generic {
+	if hasRisen(tally(theirs), tally(mine)) && !d.Subject.Signature.Generic {
 		summary := fmt.Sprintf("This pull request is the likely cause: it fails like this in %s, and others in %s.", tally(mine).builds(), tally(theirs))
 		return &PresubmitCause{Cause: CauseThisChange, Summary: summary, For: reasons, Builds: refs(where(mine, Run.failedAlike)), next: "Look for the cause in the pull request; a retest is unlikely to help."}
 	}
-	const summary = "It is not known whether this pull request is the cause: the error names nothing that it changes, and no other build excuses it."
+	summary := "It is not known whether this pull request is the cause, and no other build excuses it."
+	if len(reasons) > 0 {
+		summary += " " + reasons[0].Text
+	}
 	return &PresubmitCause{Cause: CauseUnknown, Summary: summary, For: reasons, next: "Compare the error with the pull request's changes. A retest would show whether it fails every time."}
+}
+
+// excuse returns a cause outside the pull request, or nil. reasons are the failure's links to its diff.
+func (d decision) excuse(reasons []link.Reason) *PresubmitCause {
+	f := d.failure()
+	flake := d.presubmitFlake()
+	isFlakyService := flake != nil && f.Kind == failure.KindService
+	switch {
+	case f.Infrastructure && len(reasons) == 0 && !isFlakyService:
+		summary := fmt.Sprintf("Infrastructure failed (%s), not this pull request.", f.Kind)
+		return &PresubmitCause{Cause: CauseInfrastructure, Summary: summary, next: sentences(f.Check, "Then comment `/retest`.")}
+	case d.Subject.Signature.Generic || d.logIsMissing():
+		return nil // failures with no message of their own may have different causes
+	}
+	return cmp.Or(d.brokenBranch(), flake)
 }
 
 // ownAndOtherPulls splits the presubmit's builds by whether they tested the subject's pull request.
@@ -91,11 +97,6 @@ func (d decision) ownAndOtherPulls() (mine, theirs []Run) {
 		}
 	}
 	return mine, theirs
-}
-
-// isPersistent reports whether a pull request fails more often than others do, beyond chance.
-func isPersistent(mine, theirs Tally) bool {
-	return mine.Failed >= 2 && chanceOfRise(theirs, mine) < significance
 }
 
 // brokenBranch finds a periodic job, or two other pull requests, that were failing alike when the subject ran.
@@ -129,9 +130,9 @@ func (s streak) spans(r Run) bool {
 
 // isFlakeIn reports whether a streak is no more than the failures that came and went before it in a job.
 func (d decision) isFlakeIn(job []Run, s streak) bool {
-	counted := where(job, func(r Run) bool { return r.passedTest() || r.failedAlike() })
-	from, _, isIncident := findStretch(counted, s.last())
-	return !isIncident && tally(counted[:from]).Failed > 0
+	counted := where(job, Run.isCounted)
+	from, _, isBeyondChance := findStretch(counted, s.last())
+	return !isBeyondChance && tally(counted[:from]).Failed > 0
 }
 
 func countPulls(runs []Run) int {
@@ -152,7 +153,7 @@ func (d decision) presubmitFlake() *PresubmitCause {
 		// One other pull request may simply have had the same mistake, and one streak may have been mended.
 		recurs := len(streaks(job)) >= 2 && (!failures[0].Presubmit || countPulls(failures) >= 2)
 		isConfirmed := recurs || counts.Failed > 0 && sameHeadPassed != nil
-		if isConfirmed && !isPersistent(tally(mine), counts) {
+		if isConfirmed && !hasRisen(counts, tally(mine)) {
 			summary := fmt.Sprintf("A flake: without this pull request, it has struck %s of %s.", counts.builds(), failures[0].ShortJob)
 			return &PresubmitCause{Cause: CauseFlake, Summary: summary, Builds: refs(failures), next: next}
 		}

@@ -36,8 +36,9 @@ func (e Evidence) Matcher(in Incident) *link.Matcher {
 	}
 	for _, pod := range e.Pods {
 		if !isOld(pod.Since) {
-			text := fmt.Sprintf("pod %s, image %s: %s: %s", pod.Name, pod.Image, pod.Reason, pod.LastError)
-			symptoms.Pods = append(symptoms.Pods, link.Quote{Text: strings.TrimSuffix(text, ": "), Path: pod.Path, Line: pod.Line, Private: pod.Private})
+			text := strings.TrimSuffix(fmt.Sprintf("pod %s: %s: %s", pod.Name, pod.Reason, pod.LastError), ": ")
+			quote := link.Quote{Text: text, Path: pod.Path, Line: pod.Line, Private: pod.Private}
+			symptoms.Pods = append(symptoms.Pods, link.Pod{Quote: quote, Image: pod.Image})
 		}
 	}
 	return link.NewMatcher(symptoms, e.Deployment)
@@ -174,8 +175,8 @@ func rivals(s Suspect, all []Suspect) []Suspect {
 	}
 	return where(all, func(other Suspect) bool {
 		isSame := other.ID == s.ID && other.Input == s.Input
-		isCounterpart := slices.ContainsFunc(other.For, func(r link.Reason) bool { return r.Rule == link.NamesCounterpart })
-		return !isSame && (other.Link >= s.Link || isCounterpart && !s.isRefusedByName())
+		rivalsName := slices.ContainsFunc(other.For, link.Reason.RivalsAName) && !slices.ContainsFunc(s.For, link.Reason.QuotesChange)
+		return !isSame && (other.Link >= s.Link || rivalsName)
 	})
 }
 

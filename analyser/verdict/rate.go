@@ -35,7 +35,7 @@ func tally(runs []Run) Tally {
 		if r.failedAlike() {
 			t.Failed++
 		}
-		if r.failedAlike() || r.passedTest() {
+		if r.isCounted() {
 			t.Ran++
 		}
 	}
@@ -52,6 +52,16 @@ func chanceOfRise(before, since Tally) float64 {
 		chance += math.Exp(logChoose(since.Ran, later) + logChoose(before.Ran, failed-later) - all)
 	}
 	return chance
+}
+
+// hasRisen reports whether a failure has become more frequent, beyond chance.
+func hasRisen(before, since Tally) bool {
+	return since.Failed >= 2 && chanceOfRise(before, since) < significance
+}
+
+// isTooLongForChance reports whether builds that fail at a tally's rate would hardly ever have such a streak.
+func isTooLongForChance(streak int, all Tally) bool {
+	return float64(all.Ran)*math.Pow(all.rate(), float64(streak)) < significance
 }
 
 // logChoose returns the logarithm of the binomial coefficient.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser/link"
 	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/internal/prose"
 )
 
 // An InputKind says what sort of thing a build used.
@@ -34,6 +35,8 @@ type Suspect struct {
 	Author      string    `json:"author,omitempty"`
 	Landed      time.Time `json:"landed,omitzero"`
 	Commits     []string  `json:"commits,omitempty"`
+	// Earlier holds the names of all but the newest.
+	Earlier []string `json:"-"`
 
 	// These describe any other kind. URL shows what lies between the two versions.
 	Input  string `json:"name,omitempty"`
@@ -135,7 +138,7 @@ func (s Suspect) Commit() gitops.Commit {
 func (s Suspect) Name() string {
 	switch {
 	case s.Kind == CommitInput:
-		return s.Commit().Name()
+		return prose.List(append(slices.Clone(s.Earlier), s.Commit().Name()))
 	case s.Private:
 		return "a private " + string(s.Kind)
 	}

@@ -72,7 +72,7 @@ func (d decision) wantsTrial() bool {
 // tied returns the commits of the suspects that only an experiment can tell apart,
 // oldest first. There are none unless the failure strikes every build.
 func (d decision) tied() []Suspect {
-	isSteady := d.established && d.since.passed() == 0
+	isSteady := d.isRepeated() && d.since.passed() == 0
 	if d.kind != Suspects || !isSteady || d.Window == nil {
 		return nil
 	}

@@ -178,20 +178,20 @@ func (d decision) hasLead() bool { return len(d.suspects) > 0 && d.best().Link !
 // countInQuestion counts the suspects, without the other inputs that merely moved.
 func (d decision) countInQuestion() int { return len(where(d.suspects, Suspect.isInQuestion)) }
 
-// isOutage reports whether infrastructure explains the failure. It does not if the
-// error names what a suspect changed. A service's error that comes and goes is a flake.
-func (d decision) isOutage() bool {
-	isFlakyService := d.failure().Kind == failure.KindService && d.intermittent
-	return d.failure().Infrastructure && !isFlakyService && (!d.hasLead() || d.intermittent)
-}
+// isOutage reports whether infrastructure explains the failure. It does not if the error names what a suspect changed.
+func (d decision) isOutage() bool { return d.failure().Infrastructure && !d.hasLead() && !d.isFlake() }
 
-func (d decision) isFlake() bool { return d.intermittent && !d.isRefusedByName() }
+// isFlake is false for an outage that comes and goes, such as a quota, unless it is a service's 5xx.
+func (d decision) isFlake() bool {
+	mayBeFlaky := !d.failure().Infrastructure || d.failure().Kind == failure.KindService
+	return d.isIntermittent() && mayBeFlaky && !d.isRefusedByName()
+}
 
 func (d decision) isRefusedByName() bool {
 	return slices.ContainsFunc(d.suspects, Suspect.isRefusedByName)
 }
 
-func (d decision) isEstablished() bool { return d.established || d.isRefusedByName() }
+func (d decision) isEstablished() bool { return d.isRepeated() || d.isRefusedByName() }
 
 // ranBefore is false for a test or step that has failed ever since it first ran.
 func (d decision) ranBefore() bool { return d.LastPass != nil && d.LastPass.passedTest() }
@@ -205,14 +205,15 @@ func (d decision) isConvicted() bool {
 	if best.Proof != "" {
 		return true
 	}
-	isSingledOut := best.Link == link.Strong && len(rivals(best, d.suspects)) == 0
-	editsTest := slices.ContainsFunc(best.For, func(r link.Reason) bool { return r.Rule == link.EditsTest })
-	isSpecific := !d.Subject.Signature.Generic && !d.failure().Infrastructure
-	isSteady := !d.mayPassByChance(best) || best.isRefusedByName()
-	if !isSingledOut || best.Refuted != "" {
-		return false
+	for _, check := range []Check{d.checkSingledOut(), d.checkSpecific(), d.checkRefuted(), d.checkPassInside()} {
+		if !check.Passed {
+			return false
+		}
 	}
-	return isSpecific && isSteady && (d.ranBefore() || editsTest)
+	// Earlier failures were of other versions, if this one is refused by name.
+	isNew := !d.seenEarlier || best.isRefusedByName()
+	editsTest := slices.ContainsFunc(best.For, func(r link.Reason) bool { return r.Rule == link.EditsTest })
+	return isNew && (d.ranBefore() || editsTest)
 }
 
 var notFailed = map[prow.Result]string{

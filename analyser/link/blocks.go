@@ -18,20 +18,46 @@ func IsTestSource(file string) bool { return testSource.MatchString(file) }
 //	g.It("rejects a wrong password", func() {
 var testDeclaration = regexp.MustCompile(`^\s*(?:func (Test\w+)\(|(?:async )?def (test\w+)\(|(?:\w+\.)?(?:It|Specify|it|test)\(\s*["'` + "`" + `](.+?)["'` + "`" + `]\s*,)`)
 
-// A testBody is the lines of one test in a source file, numbered from 1.
-type testBody struct {
+// declaredTest returns the name or title of the test that a line declares, or "".
+func declaredTest(line string) string { return anyGroup(testDeclaration, line) }
+
+// narration matches a line of a test that only says what it is doing.
+var narration = regexp.MustCompile(`^(?:\w+\.)*(?:By|Logf?|Print\w*|print)\(`)
+
+// resourceDeclaration matches the first line of a cloud or Kubernetes resource. Its groups are the resource's type:
+//
+//	resource "aws_nat_gateway" "egress" {
+//	kind: PersistentVolumeClaim
+var resourceDeclaration = regexp.MustCompile(`^(?:resource "[a-z]+_(\w+)"|(?:- )?kind: (\w+)$|Type: AWS::\w+::(\w+))`)
+
+// declaredResource returns the type of the resource that a line declares, or "".
+func declaredResource(line string) string { return anyGroup(resourceDeclaration, line) }
+
+func isTerraform(file string) bool { return strings.HasSuffix(file, ".tf") }
+
+// anyGroup returns the one group of pattern that matches in line, or "".
+func anyGroup(pattern *regexp.Regexp, line string) string {
+	match := pattern.FindStringSubmatch(line)
+	if match == nil {
+		return ""
+	}
+	return strings.Join(match[1:], "")
+}
+
+// A block is the lines of one test or resource in a source file, numbered from 1.
+type block struct {
 	title       string
 	first, last int
 }
 
-// testBodies finds the tests in a source file. A body ends at the first line that
-// is indented no deeper than its declaration, which holds for formatted code.
-func testBodies(source string) []testBody {
+// blocks finds those whose first line declares a title. A block ends at the first
+// line that is indented no deeper than that one, which holds for formatted code.
+func blocks(source string, declared func(line string) string) []block {
 	lines := strings.Split(source, "\n")
-	var bodies []testBody
+	var found []block
 	for i, line := range lines {
-		match := testDeclaration.FindStringSubmatch(line)
-		if match == nil {
+		title := declared(line)
+		if title == "" {
 			continue
 		}
 		rest := lines[i+1:]
@@ -41,18 +67,18 @@ func testBodies(source string) []testBody {
 		if length < 0 {
 			length = len(rest)
 		}
-		bodies = append(bodies, testBody{title: match[1] + match[2] + match[3], first: i + 1, last: i + 1 + length})
+		found = append(found, block{title: title, first: i + 1, last: i + 1 + length})
 	}
-	return bodies
+	return found
 }
 
 func indentation(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }
 
-// titleAt returns the title of the test that a line belongs to, or "".
-func titleAt(bodies []testBody, line int) string {
-	for _, body := range bodies {
-		if body.first <= line && line <= body.last {
-			return body.title
+// titleAt returns the title of the block that a line is in, or "".
+func titleAt(blocks []block, line int) string {
+	for _, b := range blocks {
+		if b.first <= line && line <= b.last {
+			return b.title
 		}
 	}
 	return ""
