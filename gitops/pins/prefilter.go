@@ -24,6 +24,7 @@ func mayChangePins(before, after *File) bool {
 	if isFluxSource || hasVersionPair(removed, added) {
 		return true
 	}
+	// An image can also change by its name alone, or by a line that is only added or only removed.
 	onBothSides := func(test func(string) bool) bool {
 		return slices.ContainsFunc(removed, test) && slices.ContainsFunc(added, test)
 	}
@@ -45,29 +46,21 @@ func mayPinInScript(line string) bool {
 // hasVersionPair reports whether a removed and an added line begin alike and
 // differ in more than their spacing, and one of them may hold a version.
 func hasVersionPair(removed, added []string) bool {
-	type group struct {
-		removed, added []string
-		holdsVersion   bool
+	byBeginning := func(lines []string) map[string][]string {
+		groups := map[string][]string{}
+		for _, line := range lines {
+			groups[beginning(line)] = append(groups[beginning(line)], line)
+		}
+		return groups
 	}
-	groups := map[string]*group{}
-	for _, line := range removed {
-		groups[beginning(line)] = &group{}
-	}
-	for i, line := range slices.Concat(removed, added) {
-		g := groups[beginning(line)]
-		if g == nil {
+	addedGroups := byBeginning(added)
+	sameWords := func(a, b string) bool { return slices.Equal(strings.Fields(a), strings.Fields(b)) }
+	for start, olds := range byBeginning(removed) {
+		news := addedGroups[start]
+		if len(news) == 0 || slices.EqualFunc(olds, news, sameWords) {
 			continue
 		}
-		g.holdsVersion = g.holdsVersion || mayHoldVersion(line)
-		if i < len(removed) {
-			g.removed = append(g.removed, line)
-		} else {
-			g.added = append(g.added, line)
-		}
-	}
-	sameWords := func(a, b string) bool { return slices.Equal(strings.Fields(a), strings.Fields(b)) }
-	for _, g := range groups {
-		if g.holdsVersion && len(g.added) > 0 && !slices.EqualFunc(g.removed, g.added, sameWords) {
+		if slices.ContainsFunc(olds, mayHoldVersion) || slices.ContainsFunc(news, mayHoldVersion) {
 			return true
 		}
 	}
