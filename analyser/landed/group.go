@@ -18,19 +18,23 @@ func groups(changes []change) []group {
 	var all []group
 	for _, c := range changes {
 		joined := group{c}
-		var rest []group
-		for _, g := range all {
-			sharesPin := slices.ContainsFunc(g, func(earlier change) bool { return movesAgain(earlier.Pins, c) })
-			if sharesPin || slices.Equal(g.newest().Files, c.Files) && cancelOut(g.diffs(), c.diff) {
+		all = slices.DeleteFunc(all, func(g group) bool {
+			if g.takesIn(c) {
 				joined = append(joined, g...)
-			} else {
-				rest = append(rest, g)
+				return true
 			}
-		}
+			return false
+		})
 		slices.SortFunc(joined, func(a, b change) int { return a.position - b.position })
-		all = append(rest, joined)
+		all = append(all, joined)
 	}
 	return all
+}
+
+// takesIn reports whether a later change moves one of the group's pins, or reverts the group.
+func (g group) takesIn(later change) bool {
+	sharesPin := slices.ContainsFunc(g, func(earlier change) bool { return movesAgain(earlier.Pins, later) })
+	return sharesPin || slices.Equal(g.newest().Files, later.Files) && cancelOut(g.diffs(), later.diff)
 }
 
 func (g group) newest() change { return g[len(g)-1] }

@@ -123,7 +123,7 @@ func (d decision) failingPart() string {
 
 // notAppliedAdvice is for a standing environment that fails while a fresh one passes with the same commits.
 func (d decision) notAppliedAdvice() string {
-	if !d.Subject.Standing || len(d.suspects) == 0 || d.best().Kind != CommitInput {
+	if !d.Subject.Standing || len(d.ranked) == 0 || d.best().Kind != CommitInput {
 		return ""
 	}
 	passedFresh := slices.ContainsFunc(slices.Concat(d.others...), func(r Run) bool {

@@ -174,7 +174,7 @@ func (d decision) checkSingledOut() Check {
 	if d.best().Link != link.Strong {
 		return stop("The failure is only a symptom, and names nothing that is particular to the change.", testTheDraft)
 	}
-	if others := rivals(d.best(), d.suspects); len(others) > 0 {
+	if others := rivals(d.best(), d.ranked); len(others) > 0 {
 		return stop("The failure points to "+names(others)+" too.", testTheDraft)
 	}
 	isOnlyNamed := !slices.ContainsFunc(d.best().For, func(r link.Reason) bool { return r.Rule != link.NamesComponent })

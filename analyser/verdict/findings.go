@@ -24,7 +24,7 @@ const (
 )
 
 func (d decision) find() []Finding {
-	findings := slices.Clone(d.Evidence.Findings)
+	findings := slices.Clone(d.Findings)
 	if d.failed() {
 		findings = slices.Concat(findings, d.mutableTags(), d.otherRepositories(), d.weekdayPattern(), d.lookBackBound())
 	}

@@ -75,8 +75,9 @@ type Verdict struct {
 type decision struct {
 	Evidence
 	Incident
-	matcher   *link.Matcher
-	suspects  []Suspect
+	matcher *link.Matcher
+	// ranked are the evidence's suspects that no build clears, best first.
+	ranked    []Suspect
 	cleared   []Cleared
 	findings  []Finding
 	presubmit *PresubmitCause
@@ -88,7 +89,7 @@ func Decide(e Evidence) Verdict {
 	d := decision{Evidence: e, Incident: FindIncident(e)}
 	if d.failed() {
 		d.matcher = e.Matcher(d.Incident)
-		d.suspects, d.cleared = d.narrow()
+		d.ranked, d.cleared = d.narrow()
 	}
 	if d.failed() && e.Subject.Presubmit {
 		d.presubmit = d.presubmitCause()
@@ -96,7 +97,7 @@ func Decide(e Evidence) Verdict {
 	d.findings = d.find()
 	d.kind = d.classify()
 	if d.kind == Flake || d.kind == Infrastructure {
-		d.suspects, d.cleared = nil, nil
+		d.ranked, d.cleared = nil, nil
 	}
 
 	v := Verdict{
@@ -104,7 +105,7 @@ func Decide(e Evidence) Verdict {
 		Summary:   d.summary(),
 		History:   d.history(e.Bounded),
 		Window:    d.Window,
-		Suspects:  append([]Suspect{}, d.suspects...),
+		Suspects:  append([]Suspect{}, d.ranked...),
 		Cleared:   append([]Cleared{}, d.cleared...),
 		Findings:  append([]Finding{}, d.findings...),
 		Presubmit: d.presubmit,
@@ -124,7 +125,7 @@ func Decide(e Evidence) Verdict {
 
 // narrow clears what it can, and ranks the rest. Cleared commits are newest first.
 func (d decision) narrow() (suspects []Suspect, cleared []Cleared) {
-	for _, s := range d.Evidence.Suspects {
+	for _, s := range d.Suspects {
 		switch c := d.clear(s); {
 		case c == nil:
 			suspects = append(suspects, s)
@@ -170,13 +171,13 @@ func (d decision) failed() bool { return d.Subject.Result == prow.Failure }
 func (d decision) failure() *failure.Failure { return d.Subject.Record.Failure }
 
 // best must be called only if there are suspects.
-func (d decision) best() Suspect { return d.suspects[0] }
+func (d decision) best() Suspect { return d.ranked[0] }
 
 // hasLead reports whether the failure points to any suspect.
-func (d decision) hasLead() bool { return len(d.suspects) > 0 && d.best().Link != link.None }
+func (d decision) hasLead() bool { return len(d.ranked) > 0 && d.best().Link != link.None }
 
 // countInQuestion counts the suspects, without the other inputs that merely moved.
-func (d decision) countInQuestion() int { return len(where(d.suspects, Suspect.isInQuestion)) }
+func (d decision) countInQuestion() int { return len(where(d.ranked, Suspect.isInQuestion)) }
 
 // isOutage reports whether infrastructure explains the failure. It does not if the error names what a suspect changed.
 func (d decision) isOutage() bool { return d.failure().Infrastructure && !d.hasLead() && !d.isFlake() }
@@ -188,7 +189,7 @@ func (d decision) isFlake() bool {
 }
 
 func (d decision) isRefusedByName() bool {
-	return slices.ContainsFunc(d.suspects, Suspect.isRefusedByName)
+	return slices.ContainsFunc(d.ranked, Suspect.isRefusedByName)
 }
 
 func (d decision) isEstablished() bool { return d.isRepeated() || d.isRefusedByName() }

@@ -129,7 +129,7 @@ func TestAFailedTrialOfThePinsDoesNotClearTheSettings(t *testing.T) {
 
 func TestTiedSuspectsAreCountedInRuns(t *testing.T) {
 	w := newWorld().play("P")
-	for _, component := range strings.Fields("aa bb cc dd ee") {
+	for component := range strings.FieldsSeq("aa bb cc dd ee") {
 		w.bump(component)
 	}
 	if v := w.play("FF").decide(); len(v.Tied) != 5 || v.Tied[0] != "commit2" || v.RunsToSettle != 5 {
