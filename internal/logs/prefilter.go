@@ -4,12 +4,21 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
+	"iter"
 	"math"
+	"slices"
 	"strings"
 )
 
 // MinLiteral is the length of the shortest literal that a [Prefilter] can find.
 const MinLiteral = 4
+
+const (
+	// hashBits is enough for other text to rarely hash like one of some hundreds of
+	// keys, and few enough for the table to stay in a processor's cache.
+	hashBits    = 18
+	bucketCount = 2048
+)
 
 // A handlerSet has one bit for each of a scanner's handlers.
 type handlerSet uint8
@@ -17,51 +26,66 @@ type handlerSet uint8
 // A Prefilter finds any of many literals in one pass, ignoring ASCII letter case.
 // It is safe for concurrent use.
 //
-// Each literal is filed under its four rarest bytes in a row, and every four bytes
-// of the text are looked up. So the speed hardly depends on how many literals
-// there are, and a whole phrase is as cheap as a fragment of it.
+// It looks up the four bytes at every even offset of the text. A literal can start
+// at an even offset or an odd one, so it is filed under two keys of four bytes:
+// "refused" may be under "fuse" and "efus". The speed hardly depends on how many
+// literals there are, and a whole phrase is as cheap as a fragment of it.
 type Prefilter struct {
-	slots   [1 << 16]uint8 // by the hash of four bytes, an index into buckets; 0 is empty
-	buckets [][]literal
+	buckets [bucketCount][]literal     // by the hash of a key
+	keys    [1 << hashBits / 32]uint32 // a bit for each hash, set for those of keys
 }
 
 type literal struct {
-	text    []byte
-	offset  int // of the four bytes that it is filed under
-	handler handlerSet
+	text      string
+	keyOffset int // -1 if the key starts just before it
+	handler   handlerSet
 }
 
 // NewPrefilter returns a prefilter for up to eight sets of literals, one for each
 // handler. It panics if a literal is shorter than [MinLiteral].
 func NewPrefilter(sets ...[]string) *Prefilter {
-	p := &Prefilter{buckets: make([][]literal, 1)}
+	p := &Prefilter{}
 	for i, set := range sets {
 		for _, text := range set {
-			if len(text) < MinLiteral {
-				panic(fmt.Sprintf("logs: literal %q is shorter than four bytes", text))
-			}
-			l := literal{text: []byte(text), offset: rarestOffset(text), handler: 1 << i}
-			slot := &p.slots[slotOf(l.text[l.offset:])]
-			if *slot == 0 {
-				if len(p.buckets) <= math.MaxUint8 { // past that, the last bucket takes them all
-					p.buckets = append(p.buckets, nil)
-				}
-				*slot = uint8(len(p.buckets) - 1)
-			}
-			p.buckets[*slot] = append(p.buckets[*slot], l)
+			p.add(text, 1<<i)
 		}
 	}
 	return p
 }
 
+func (p *Prefilter) add(text string, handler handlerSet) {
+	if len(text) < MinLiteral {
+		panic(fmt.Sprintf("logs: literal %q is shorter than four bytes", text))
+	}
+	file := func(key []byte, offset int) {
+		hash := hashOf(key)
+		p.keys[hash/32] |= 1 << (hash % 32)
+		bucket, l := &p.buckets[hash%bucketCount], literal{text, offset, handler}
+		if !slices.Contains(*bucket, l) {
+			*bucket = append(*bucket, l)
+		}
+	}
+	even := rarestOffset(text, 0)
+	file([]byte(text[even:]), even)
+	if len(text) > MinLiteral {
+		odd := rarestOffset(text, 1)
+		file([]byte(text[odd:]), odd)
+		return
+	}
+	// Four bytes hold only one key. The other starts with whatever comes before them.
+	for before := range 256 {
+		file(append([]byte{byte(before)}, text...), -1)
+	}
+}
+
 // commonBytes are the most frequent bytes in logs, the rarest of them first.
 const commonBytes = `wkv"hbf/:.g-umdpcl0snriaote `
 
-// rarestOffset returns the offset of the four bytes in a row that logs are least
-// likely to hold. The join of two words is rarer than any part of one common word.
-func rarestOffset(text string) (offset int) {
+// rarestOffset returns the offset, among first, first+2 and so on, of the four bytes that
+// logs are least likely to hold. The join of two words is rarer than any part of one common word.
+func rarestOffset(text string, first int) (offset int) {
 	least := math.MaxInt
-	for start := range len(text) - MinLiteral + 1 {
+	for start := first; start+MinLiteral <= len(text); start += 2 {
 		frequency := 0
 		for i := range MinLiteral {
 			frequency += strings.IndexByte(commonBytes, text[start+i]|0x20)
@@ -76,52 +100,73 @@ func rarestOffset(text string) (offset int) {
 	return offset
 }
 
-func slotOf(text []byte) uint16 {
+// hashOf hashes the first four bytes of text, ignoring letter case.
+func hashOf(text []byte) uint32 {
 	const lowerCase, spread = 0x20202020, 0x9e3779b1
-	return uint16((binary.LittleEndian.Uint32(text) | lowerCase) * spread >> 16)
+	return (binary.LittleEndian.Uint32(text) | lowerCase) * spread >> (32 - hashBits)
+}
+
+// Find yields the offset of each literal in text, and that literal as it was given.
+func (p *Prefilter) Find(text []byte) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		for start, l := range p.matches(text) {
+			if !yield(start, l.text) {
+				return
+			}
+		}
+	}
 }
 
 // MatchesCase reports whether text holds any of the literals, in the same letter case.
 func (p *Prefilter) MatchesCase(text []byte) bool {
-	for at := p.candidate(text, 0); at >= 0; at = p.candidate(text, at+1) {
-		for _, l := range p.buckets[p.slots[slotOf(text[at:])]] {
-			if at >= l.offset && bytes.HasPrefix(text[at-l.offset:], l.text) {
-				return true
-			}
+	for start, l := range p.matches(text) {
+		if string(text[start:start+len(l.text)]) == l.text {
+			return true
 		}
 	}
 	return false
 }
 
-// find returns an offset inside the first literal in text[from:] that belongs to a
-// handler outside skip, and that handler. The offset is -1 if there is none.
-func (p *Prefilter) find(text []byte, from int, skip handlerSet) (int, handlerSet) {
-	for at := p.candidate(text, from); at >= 0; at = p.candidate(text, at+1) {
-		for _, l := range p.buckets[p.slots[slotOf(text[at:])]] {
-			start, end := at-l.offset, at-l.offset+len(l.text)
-			mayMatch := start >= 0 && end <= len(text) && text[start]|0x20 == l.text[0]|0x20
-			if mayMatch && l.handler&skip == 0 && bytes.EqualFold(l.text, text[start:end]) {
-				return at, l.handler
+// matches yields the literals in text with their offsets. Those that overlap can come in any order.
+func (p *Prefilter) matches(text []byte) iter.Seq2[int, literal] {
+	return func(yield func(int, literal) bool) {
+		for at := p.nextKey(text, 0); at >= 0; at = p.nextKey(text, at+2) {
+			for _, l := range p.buckets[hashOf(text[at:])%bucketCount] {
+				start := at - l.keyOffset
+				if start >= 0 && hasPrefixFold(text[start:], l.text) && !yield(start, l) {
+					return
+				}
 			}
 		}
 	}
-	return -1, 0
 }
 
-// candidate returns the first offset from at on whose slot is taken, or -1.
-// This loop sees every byte of every log, so it is unrolled.
-func (p *Prefilter) candidate(text []byte, at int) int {
-	for ; at+11 <= len(text); at += 8 {
-		w := text[at : at+11 : at+11]
-		if p.slots[slotOf(w)]|p.slots[slotOf(w[1:])]|p.slots[slotOf(w[2:])]|p.slots[slotOf(w[3:])]|
-			p.slots[slotOf(w[4:])]|p.slots[slotOf(w[5:])]|p.slots[slotOf(w[6:])]|p.slots[slotOf(w[7:])] != 0 {
+func hasPrefixFold(text []byte, prefix string) bool {
+	last := len(prefix) - 1
+	mayMatch := last < len(text) && text[last]|0x20 == prefix[last]|0x20
+	return mayMatch && bytes.EqualFold(text[:len(prefix)], []byte(prefix))
+}
+
+// nextKey returns the first offset, among at, at+2 and so on, that may hold a key, or -1.
+// This loop runs over all of every log, so it is unrolled.
+func (p *Prefilter) nextKey(text []byte, at int) int {
+	for ; at+18 <= len(text); at += 16 {
+		w := text[at : at+18 : at+18]
+		if (p.keyBit(w)|p.keyBit(w[2:])|p.keyBit(w[4:])|p.keyBit(w[6:])|
+			p.keyBit(w[8:])|p.keyBit(w[10:])|p.keyBit(w[12:])|p.keyBit(w[14:]))&1 != 0 {
 			break
 		}
 	}
-	for ; at+4 <= len(text); at++ {
-		if p.slots[slotOf(text[at:])] != 0 {
+	for ; at+4 <= len(text); at += 2 {
+		if p.keyBit(text[at:])&1 != 0 {
 			return at
 		}
 	}
 	return -1
+}
+
+// keyBit returns a number whose lowest bit is set if text may start with a key.
+func (p *Prefilter) keyBit(text []byte) uint32 {
+	hash := hashOf(text)
+	return p.keys[hash/32] >> (hash % 32)
 }

@@ -57,7 +57,7 @@ type Handler interface {
 type Scanner struct {
 	prefilter *Prefilter
 	handlers  []Handler
-	following handlerSet // those that asked for the next line
+	wanted    handlerSet // those that get the first line that is not yet scanned
 
 	buf      []byte // the look-behind, then the line that is still arriving
 	scanned  int    // how much of buf has been scanned; always just after a line feed
@@ -158,43 +158,42 @@ func (s *Scanner) scan() {
 	if fresh := s.buf[s.scanned:]; bytes.Contains(fresh, []byte("\u00a0")) {
 		s.buf = append(s.buf[:s.scanned], bytes.ReplaceAll(fresh, []byte("\u00a0"), []byte(" "))...)
 	}
-	end := bytes.LastIndexByte(s.buf, '\n') + 1
-	// The next literal is at this offset, and is this handler's. Each byte is searched once.
-	at, handler := s.prefilter.find(s.buf[:end], s.scanned, 0)
-	for s.scanned < end {
-		if s.following == 0 && at < 0 {
-			s.skipTo(end)
+	from, end := s.scanned, bytes.LastIndexByte(s.buf, '\n')+1
+	lineEnd := -1 // of the line with the last literal
+	for offset, l := range s.prefilter.matches(s.buf[from:end]) {
+		if at := from + offset; at > lineEnd {
+			s.scanUpTo(at)
+			lineEnd = at + bytes.IndexByte(s.buf[at:], '\n')
+		}
+		s.wanted |= l.handler
+	}
+	s.scanUpTo(end)
+}
+
+// scanUpTo scans the lines that end before an offset: it delivers them for as long
+// as they are wanted, and skips the rest.
+func (s *Scanner) scanUpTo(offset int) {
+	for s.wanted != 0 {
+		text, _, isWhole := bytes.Cut(s.buf[s.scanned:offset], []byte("\n"))
+		if !isWhole {
 			return
 		}
-		if s.following == 0 {
-			s.skipTo(bytes.LastIndexByte(s.buf[:at], '\n') + 1)
-		}
-		start := s.scanned
-		stop := start + bytes.IndexByte(s.buf[start:end], '\n')
-		wanted := s.following
-		if 0 <= at && at < stop {
-			for ; at >= 0; at, handler = s.prefilter.find(s.buf[:stop], at, wanted) {
-				wanted |= handler
-			}
-			at, handler = s.prefilter.find(s.buf[:end], stop+1, 0)
-		}
 		s.lines++
-		s.scanned = stop + 1
-		s.deliver(Line{Number: s.lines, Text: s.buf[start:stop], before: s.buf[:start]}, wanted)
+		s.deliver(Line{Number: s.lines, Text: text, before: s.buf[:s.scanned]})
+		s.scanned += len(text) + 1
 	}
+	skipped := s.buf[s.scanned:offset]
+	s.lines += bytes.Count(skipped, []byte("\n"))
+	s.scanned += bytes.LastIndexByte(skipped, '\n') + 1
 }
 
-// skipTo passes over the lines before an offset.
-func (s *Scanner) skipTo(offset int) {
-	s.lines += bytes.Count(s.buf[s.scanned:offset], []byte("\n"))
-	s.scanned = offset
-}
-
-func (s *Scanner) deliver(line Line, wanted handlerSet) {
-	s.following = 0
+// deliver gives a line to the handlers that want it, and notes which of them want the next.
+func (s *Scanner) deliver(line Line) {
+	wanted := s.wanted
+	s.wanted = 0
 	for i, handler := range s.handlers {
 		if handler != nil && wanted&(1<<i) != 0 && handler.HandleLine(line) {
-			s.following |= 1 << i
+			s.wanted |= 1 << i
 		}
 	}
 }

@@ -24,7 +24,7 @@ func (r *recorder) HandleLine(l Line) bool {
 func TestScannerAgreesWithANaiveSearchHoweverTheTextArrives(t *testing.T) {
 	sets := [][]string{{"error", "fail"}, {"failed to", "Degraded"}}
 	prefilter := NewPrefilter(sets...)
-	words := []string{"ERROR", "erro", "fail", "ed to", "degraded", " ", "x", "\n", "\n", "\\\n"}
+	words := []string{"ERROR", "erro", "fail", "ed to", "degraded", " ", "x", "é", "\n", "\n", "\\\n"}
 	rapid.Check(t, func(t *rapid.T) {
 		text := strings.Join(rapid.SliceOf(rapid.SampledFrom(words)).Draw(t, "words"), "")
 		got := []*recorder{{}, {}}
