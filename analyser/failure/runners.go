@@ -42,7 +42,10 @@ func (s *section) handleRunnerLine(line logLine) bool {
 
 // nameIn returns as much of a line as can be a test's name.
 func nameIn(line logLine) string {
-	return strings.ToValidUTF8(line.text[:min(len(line.text), maxName)], "")
+	if len(line.text) <= maxName {
+		return line.text
+	}
+	return strings.ToValidUTF8(line.text[:maxName], "")
 }
 
 var (

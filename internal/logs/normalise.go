@@ -59,7 +59,7 @@ func Normalise(raw string) Entry {
 	}
 	e.Indent += len(e.Text) - len(lex.SkipSpace(e.Text))
 	if !e.Partial {
-		e.Text, e.Message = strings.TrimRight(e.Text, " \t"), strings.TrimRight(e.Message, " \t")
+		e.Text, e.Message = lex.TrimEnd(e.Text), lex.TrimEnd(e.Message)
 	}
 	return e
 }

@@ -51,13 +51,20 @@ func plainRune(r rune) rune {
 func isPrintable(text string) bool {
 	// Eight bytes at a time: a top bit comes out set if any is under ' ' or over '~'.
 	const ones, topBits = 0x0101010101010101, 0x8080808080808080
-	for ; len(text) >= 8; text = text[8:] {
-		word := binary.LittleEndian.Uint64([]byte(text[:8]))
-		if ((word-' '*ones)|(word+ones)|word)&topBits != 0 {
-			break
+	for text != "" {
+		if len(text) >= 8 {
+			word := binary.LittleEndian.Uint64([]byte(text[:8]))
+			if ((word-' '*ones)|(word+ones)|word)&topBits == 0 {
+				text = text[8:]
+				continue
+			}
 		}
+		if c := text[0]; c > '~' || c < ' ' && c != '\t' {
+			return false
+		}
+		text = text[1:]
 	}
-	return len(lex.Leading(text, func(c byte) bool { return ' ' <= c && c <= '~' || c == '\t' })) == len(text)
+	return true
 }
 
 // mangledColour matches a colour whose escape byte XML or a paste has lost. It

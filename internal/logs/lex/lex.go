@@ -46,6 +46,14 @@ func SkipName(text string) string { return text[len(Name(text)):] }
 // SkipSpace returns text without its indentation.
 func SkipSpace(text string) string { return text[len(Leading(text, IsSpace)):] }
 
+// TrimEnd returns text without the spaces and tabs at its end.
+func TrimEnd(text string) string {
+	for text != "" && IsSpace(text[len(text)-1]) {
+		text = text[:len(text)-1]
+	}
+	return text
+}
+
 // LastName returns the name that text ends with, or "".
 func LastName(text string) string {
 	start := len(text)
