@@ -34,12 +34,12 @@ type filter struct {
 func (f *filter) HandleLine(l logs.Line) bool {
 	raw := string(l.Text)
 	if l.Number != f.last+1 || !f.parser.wantsNext() {
-		isCue := len(raw) <= maxRow && f.parser.vocabulary.cueFilter.MatchesCase(l.Text)
-		if !isCue && !f.parser.vocabulary.mayStateCondition(raw) {
+		hasCue, mayStateCondition := f.parser.vocabulary.screen(raw)
+		if !hasCue && !mayStateCondition || isSchemaDescription(raw) {
 			return false
 		}
 		f.parser.idle = 0
-		if isCue && !dependsOnLinesAbove(raw) {
+		if hasCue && !dependsOnLinesAbove(raw) {
 			f.flushIfFar(l.Number)
 		} else {
 			f.readAbove(l, raw)
@@ -166,26 +166,25 @@ func mayIntroduce(raw string) bool {
 // introductions are the words of commands, tables' headers and wrapped records.
 var introductions = logs.NewPrefilter([]string{" get ", " describe ", "NAME", "Status", "STATUS", "map[", "message", "Message"})
 
-// mayStateCondition is a cheap test that most lines with "true" or "false" in them fail.
-func (v *Vocabulary) mayStateCondition(raw string) bool {
-	if strings.Contains(raw[:min(len(raw), 128)], `  "description": "`) {
-		return false // a schema's
-	}
-	for _, status := range statuses {
-		for from := 1; from < len(raw); {
-			// The first letter is left out of the search, since it can be in either case.
-			i := strings.Index(raw[from:], status[1:])
-			if i < 0 {
-				break
+// isSchemaDescription reports whether a raw line is the prose that documents a field in a JSON schema.
+func isSchemaDescription(raw string) bool {
+	return strings.Contains(raw[:min(len(raw), 128)], `  "description": "`)
+}
+
+// screen reports whether a raw line has a cue and, if not, whether it may state a
+// condition. Most lines with "true" or "false" in them do neither.
+func (v *Vocabulary) screen(raw string) (hasCue, mayStateCondition bool) {
+	for start, literal := range v.prefilter.Find([]byte(raw)) {
+		switch rest := raw[start:]; {
+		case !slices.Contains(statuses, literal):
+			if len(raw) <= maxRow && strings.HasPrefix(rest, literal) {
+				return true, false
 			}
-			start := from + i - 1
-			if raw[start]|0x20 == status[0]|0x20 && v.mayBeStatus(raw[max(0, start-maxLead):start], status, lex.IsCapitalised(raw[start:])) {
-				return true
-			}
-			from = start + len(status)
+		case !mayStateCondition && strings.HasPrefix(rest[1:], literal[1:]): // the first letter can be in either case
+			mayStateCondition = v.mayBeStatus(raw[max(0, start-maxLead):start], literal, lex.IsCapitalised(rest))
 		}
 	}
-	return false
+	return false, mayStateCondition
 }
 
 // mayBeStatus judges a status word by the raw text before it. Booleans are
