@@ -50,17 +50,17 @@ func (s *Scanner) read(ctx context.Context, name string, role failure.Role, stor
 	case role.IsLog():
 		log := s.newLogReader(name)
 		scanner = logs.NewScanner(s.logPrefilter, append(log.handlers(), conditionReader)...)
-		copyAhead(scanner, content)
+		_, _ = scanner.ReadFrom(content)
 		scanner.Flush()
 		f.log = log.close(scanner.Tail())
 	case role == failure.StepGraph, role == failure.PodInfo: // these hold ci-operator's own pods, whose conditions are no news
 		f.failures = []failure.File{s.rules.Read(name, bufio.NewReader(content))}
-		copyAhead(io.Discard, content)
+		_, _ = io.Copy(io.Discard, content)
 	case role != failure.Ignored:
 		f.failures = []failure.File{s.rules.Read(name, bufio.NewReader(io.TeeReader(content, scanner)))}
-		copyAhead(scanner, content) // whatever the report's reader left
+		_, _ = scanner.ReadFrom(content) // whatever the report's reader left
 	default:
-		copyAhead(scanner, content)
+		_, _ = scanner.ReadFrom(content)
 	}
 	scanner.Flush()
 	timelines, truncated := conditionReader.Close()

@@ -4,36 +4,8 @@ import (
 	"context"
 	"errors"
 	"io"
-	"sync"
 	"sync/atomic"
 )
-
-const (
-	blockSize = 128 << 10
-	// blocksAhead is how far decompression may run ahead. Logs are dense in some places
-	// and sparse in others, and this is what keeps two cores busy across both.
-	blocksAhead = 16
-)
-
-var blocks = sync.Pool{New: func() any { return new([blockSize]byte) }}
-
-// copyAhead copies r to w, neither of which may fail. It reads on a goroutine of
-// its own, so that decompressing and scanning overlap.
-func copyAhead(w io.Writer, r io.Reader) {
-	filled := make(chan []byte, blocksAhead)
-	go func() {
-		defer close(filled)
-		for n := blockSize; n == blockSize; {
-			block := blocks.Get().(*[blockSize]byte)
-			n, _ = io.ReadFull(r, block[:])
-			filled <- block[:n]
-		}
-	}()
-	for block := range filled {
-		_, _ = w.Write(block)
-		blocks.Put((*[blockSize]byte)(block[:blockSize]))
-	}
-}
 
 // An endingReader turns an error into the end of the text, and remembers it. So
 // the readers keep what they found in a damaged file, and the damage is reported once.

@@ -17,15 +17,17 @@ import (
 	"bytes"
 	"io"
 	"iter"
+	"sync"
 )
 
 const (
-	// MaxLine is the longest line kept whole; the rest of a longer one is dropped.
-	MaxLine = 8 << 20
 	// lookBehind is how much scanned text stays within reach of [Line.Previous] and [Scanner.Tail].
 	lookBehind = 256 << 10
-	// maxFirstLine is how much text without a line feed shows that carriage returns end the lines.
-	maxFirstLine = 64 << 10
+	// blockSize is how much [Scanner.ReadFrom] reads at once.
+	blockSize = 128 << 10
+	// blocksAhead is how far its reading may run ahead of the handlers. Logs are dense in
+	// some places and sparse in others, and this is what keeps two cores busy across both.
+	blocksAhead = 16
 )
 
 // A Line is one raw line, without its line feed. Text is only valid until the
@@ -55,23 +57,20 @@ type Handler interface {
 // A Scanner is a writer that passes the lines of one file to its handlers. Lines
 // end in line feeds or, in a file that has none, in carriage returns.
 type Scanner struct {
-	prefilter *Prefilter
-	handlers  []Handler
-	wanted    handlerSet // those that get the first line that is not yet scanned
+	searcher searcher
+	handlers []Handler
+	wanted   handlerSet // those that get the next line
 
-	buf      []byte // the look-behind, then the line that is still arriving
-	scanned  int    // how much of buf has been scanned; always just after a line feed
-	kept     int    // how much of that was left by the last call of forget
-	lines    int
-	cut      int
-	skipping bool // inside the part of a line past MaxLine
-	endsInCR bool
+	buf     []byte // the look-behind, then the chunk that is being scanned
+	scanned int    // how much of buf has been scanned; always just after a line feed
+	kept    int    // how much of that was left by the last call of forget
+	lines   int
 }
 
 // NewScanner returns a scanner whose nth handler gets the lines with the
 // prefilter's nth set of literals. A nil handler gets none.
 func NewScanner(prefilter *Prefilter, handlers ...Handler) *Scanner {
-	return &Scanner{prefilter: prefilter, handlers: handlers}
+	return &Scanner{searcher: searcher{prefilter: prefilter}, handlers: handlers}
 }
 
 // Scan passes text to the handlers, up to its end or its first error, and returns
@@ -85,51 +84,41 @@ func Scan(text io.Reader, prefilter *Prefilter, handlers ...Handler) *Scanner {
 
 // Write scans the lines that p completes. It never fails.
 func (s *Scanner) Write(p []byte) (int, error) {
-	n := len(p)
-	if s.endsInCR {
-		p = bytes.ReplaceAll(p, []byte("\r"), []byte("\n"))
+	s.scan(s.searcher.add(p))
+	return len(p), nil
+}
+
+var blocks = sync.Pool{New: func() any { return new([blockSize]byte) }}
+
+// ReadFrom is like writing all of r to the scanner, but reads and searches on a goroutine
+// of its own while the handlers work. An error of r's ends the text, and is not returned.
+func (s *Scanner) ReadFrom(r io.Reader) (total int64, _ error) {
+	type searched struct {
+		block  *[blockSize]byte
+		chunks []chunk
 	}
-	if s.skipping {
-		end := bytes.IndexByte(p, '\n')
-		if end < 0 {
-			return n, nil
+	queue := make(chan searched, blocksAhead)
+	go func() {
+		defer close(queue)
+		for n := blockSize; n == blockSize; {
+			block := blocks.Get().(*[blockSize]byte)
+			n, _ = io.ReadFull(r, block[:])
+			total += int64(n)
+			queue <- searched{block, s.searcher.add(block[:n])}
 		}
-		p, s.skipping = p[end:], false
+	}()
+	for next := range queue {
+		s.scan(next.chunks)
+		blocks.Put(next.block)
 	}
-	s.forget()
-	s.buf = append(s.buf, p...)
-	if bytes.IndexByte(p, '\n') >= 0 {
-		s.scan()
-	} else if len(s.buf) >= maxFirstLine && bytes.IndexByte(p, '\r') >= 0 {
-		s.splitAtCarriageReturns()
-	}
-	if len(s.buf)-s.scanned > MaxLine {
-		s.buf, s.skipping = s.buf[:s.scanned+MaxLine], true
-		s.cut++
-	}
-	return n, nil
+	return total, nil
 }
 
 // Flush scans a last line that has no line feed.
-func (s *Scanner) Flush() {
-	s.splitAtCarriageReturns()
-	if s.scanned < len(s.buf) {
-		s.buf = append(s.buf, '\n')
-		s.scan()
-	}
-}
-
-// splitAtCarriageReturns makes those end the lines, unless a line feed has come.
-func (s *Scanner) splitAtCarriageReturns() {
-	if s.lines == 0 {
-		s.endsInCR = true
-		s.buf = bytes.ReplaceAll(s.buf, []byte("\r"), []byte("\n"))
-		s.scan()
-	}
-}
+func (s *Scanner) Flush() { s.scan(s.searcher.flush()) }
 
 // Cut returns how many lines were longer than [MaxLine].
-func (s *Scanner) Cut() int { return s.cut }
+func (s *Scanner) Cut() int { return s.searcher.cut }
 
 // Tail yields the lines that are still within reach, last first.
 func (s *Scanner) Tail() iter.Seq[Line] {
@@ -152,39 +141,30 @@ func (s *Scanner) forget() {
 	s.kept = s.scanned
 }
 
-// scan delivers the wanted lines among the whole ones that are not yet scanned.
-func (s *Scanner) scan() {
-	// A non-breaking space would hide a literal of several words from the prefilter.
-	if fresh := s.buf[s.scanned:]; bytes.Contains(fresh, []byte("\u00a0")) {
-		s.buf = append(s.buf[:s.scanned], bytes.ReplaceAll(fresh, []byte("\u00a0"), []byte(" "))...)
-	}
-	from, end := s.scanned, bytes.LastIndexByte(s.buf, '\n')+1
-	lineEnd := -1 // of the line with the last literal
-	for offset, l := range s.prefilter.matches(s.buf[from:end]) {
-		if at := from + offset; at > lineEnd {
-			s.scanUpTo(at)
-			lineEnd = at + bytes.IndexByte(s.buf[at:], '\n')
+// scan delivers the wanted lines of the chunks.
+func (s *Scanner) scan(chunks []chunk) {
+	s.forget()
+	for _, c := range chunks {
+		offset := len(s.buf)
+		s.buf = append(s.buf, c.text...)
+		for _, match := range c.matches {
+			s.scanUpTo(offset + match.start)
+			s.wanted |= match.handlers
 		}
-		s.wanted |= l.handler
+		s.scanUpTo(len(s.buf))
 	}
-	s.scanUpTo(end)
 }
 
-// scanUpTo scans the lines that end before an offset: it delivers them for as long
-// as they are wanted, and skips the rest.
-func (s *Scanner) scanUpTo(offset int) {
-	for s.wanted != 0 {
-		text, _, isWhole := bytes.Cut(s.buf[s.scanned:offset], []byte("\n"))
-		if !isWhole {
-			return
-		}
+// scanUpTo delivers the lines before an offset for as long as they are wanted, and skips the rest.
+func (s *Scanner) scanUpTo(end int) {
+	for s.wanted != 0 && s.scanned < end {
+		text, _, _ := bytes.Cut(s.buf[s.scanned:], []byte("\n"))
 		s.lines++
 		s.deliver(Line{Number: s.lines, Text: text, before: s.buf[:s.scanned]})
 		s.scanned += len(text) + 1
 	}
-	skipped := s.buf[s.scanned:offset]
-	s.lines += bytes.Count(skipped, []byte("\n"))
-	s.scanned += bytes.LastIndexByte(skipped, '\n') + 1
+	s.lines += bytes.Count(s.buf[s.scanned:end], []byte("\n"))
+	s.scanned = end
 }
 
 // deliver gives a line to the handlers that want it, and notes which of them want the next.

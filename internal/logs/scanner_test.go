@@ -29,9 +29,11 @@ func TestScannerAgreesWithANaiveSearchHoweverTheTextArrives(t *testing.T) {
 		text := strings.Join(rapid.SliceOf(rapid.SampledFrom(words)).Draw(t, "words"), "")
 		got := []*recorder{{}, {}}
 		s := NewScanner(prefilter, got[0], got[1])
-		for chunk := range slices.Chunk([]byte(text), rapid.IntRange(1, 40).Draw(t, "chunk")) {
-			_, _ = s.Write(chunk)
+		written := rapid.IntRange(0, len(text)).Draw(t, "written")
+		for piece := range slices.Chunk([]byte(text[:written]), rapid.IntRange(1, 40).Draw(t, "piece")) {
+			_, _ = s.Write(piece)
 		}
+		_, _ = s.ReadFrom(strings.NewReader(text[written:]))
 		s.Flush()
 		for i, set := range sets {
 			want, follow, number := &recorder{}, false, 0
@@ -47,6 +49,20 @@ func TestScannerAgreesWithANaiveSearchHoweverTheTextArrives(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestReadFromNumbersLinesAcrossMoreBlocksThanItReadsAhead(t *testing.T) {
+	var text strings.Builder
+	var want []string
+	for n := 1; text.Len() < 3*blocksAhead*blockSize; n++ {
+		fmt.Fprintf(&text, "an error in line %d\n", n)
+		want = append(want, fmt.Sprintf("%d an error in line %[1]d", n))
+	}
+	r := &recorder{}
+	n, err := NewScanner(NewPrefilter([]string{"error"}), r).ReadFrom(strings.NewReader(text.String()))
+	if err != nil || n != int64(text.Len()) || !slices.Equal(r.lines, want) {
+		t.Errorf("read %d of %d bytes (%v), and got %d lines that differ from the %d given", n, text.Len(), err, len(r.lines), len(want))
+	}
 }
 
 func TestScannerCutsAnEndlessLineAndKeepsCounting(t *testing.T) {
