@@ -117,10 +117,20 @@ func (p *Prefilter) Find(text []byte) iter.Seq2[int, string] {
 	}
 }
 
+// Literals returns each literal that text holds in the same letter case, once.
+func (p *Prefilter) Literals(text []byte) (found []string) {
+	for start, l := range p.matches(text) {
+		if bytes.HasPrefix(text[start:], []byte(l.text)) && !slices.Contains(found, l.text) {
+			found = append(found, l.text)
+		}
+	}
+	return found
+}
+
 // MatchesCase reports whether text holds any of the literals, in the same letter case.
 func (p *Prefilter) MatchesCase(text []byte) bool {
 	for start, l := range p.matches(text) {
-		if string(text[start:start+len(l.text)]) == l.text {
+		if bytes.HasPrefix(text[start:], []byte(l.text)) {
 			return true
 		}
 	}

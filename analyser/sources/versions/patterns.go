@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"gopkg.in/yaml.v3"
+
+	"github.com/ci-analyser/ci-analyser/internal/logs"
 )
 
 //go:embed patterns.yaml
@@ -24,20 +26,20 @@ type Pattern struct {
 	Follows  string `yaml:"follows"`
 }
 
-// minLiteral is the length of the shortest text that a prefilter can search for.
-const minLiteral = 4
-
 // A matcher is a compiled [Pattern].
 type matcher struct {
 	kind    string
 	name    string // used if the expression has no group for it
 	re      *regexp.Regexp
-	literal []byte
+	literal string
 	isList  bool // literal is in the line above those that re matches
 }
 
 // Patterns are the built-in patterns and a configuration's. They are safe for concurrent use.
-type Patterns struct{ matchers []matcher }
+type Patterns struct {
+	matchers  []matcher
+	prefilter *logs.Prefilter // finds their literals
+}
 
 // NewPatterns puts more before the built-in patterns, or says which of them is wrong.
 func NewPatterns(more []Pattern) (*Patterns, error) {
@@ -53,6 +55,7 @@ func NewPatterns(more []Pattern) (*Patterns, error) {
 		}
 		p.matchers = append(p.matchers, m)
 	}
+	p.prefilter = logs.NewPrefilter(p.Literals())
 	return &p, nil
 }
 
@@ -67,7 +70,7 @@ func (p Pattern) compile() (matcher, error) {
 		kind:    cmp.Or(strings.TrimSpace(p.Kind), "tool"),
 		name:    strings.TrimSpace(p.Name),
 		re:      re,
-		literal: []byte(cmp.Or(p.Follows, p.Contains, plainBeginning(expression))),
+		literal: cmp.Or(p.Follows, p.Contains, plainBeginning(expression)),
 		isList:  p.Follows != "",
 	}
 	switch {
@@ -77,7 +80,7 @@ func (p Pattern) compile() (matcher, error) {
 		return m, errors.New("give a name, or a group (?P<name>…) in the pattern")
 	case p.Follows != "" && p.Contains != "":
 		return m, errors.New("give contains or follows, not both")
-	case len(m.literal) < minLiteral:
+	case len(m.literal) < logs.MinLiteral:
 		return m, errors.New("start the pattern with four plain characters, or set contains to four or more that the line holds")
 	}
 	return m, nil
@@ -98,7 +101,7 @@ func plainBeginning(expression string) string {
 func (p *Patterns) Literals() []string {
 	literals := make([]string, len(p.matchers))
 	for i, m := range p.matchers {
-		literals[i] = string(m.literal)
+		literals[i] = m.literal
 	}
 	return literals
 }

@@ -1,8 +1,8 @@
 package versions
 
 import (
-	"bytes"
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/ci-analyser/ci-analyser/internal/logs"
@@ -40,10 +40,11 @@ func (r *Reader) HandleLine(line logs.Line) (more bool) {
 		return true
 	}
 	r.list = nil
+	literals := r.patterns.prefilter.Literals(line.Text)
 	for i := range r.patterns.matchers {
 		m := &r.patterns.matchers[i]
 		switch {
-		case !bytes.Contains(line.Text, m.literal):
+		case !slices.Contains(literals, m.literal):
 		case m.isList:
 			r.list = m
 			return true
