@@ -67,7 +67,7 @@ func (l *Log) handleOperatorLine(line logLine) bool {
 	if !line.fromOperator {
 		return l.handleSummaryLine(line)
 	}
-	operator, next := l.operator, &section{}
+	operator := l.operator
 	if lex.HasAnyPrefix(line.text, "Received signal.") && l.open.step == "" {
 		operator.seen = true
 		operator.stoppedBy = max(l.open.ending, interrupted)
@@ -75,7 +75,7 @@ func (l *Log) handleOperatorLine(line logLine) bool {
 		l.open.source = fromOperator
 		l.open.keep(line)
 		l.open.lastLine = line.number
-		l.cut(next)
+		l.cut(&section{})
 		return true
 	}
 	for _, known := range operatorMessages {
@@ -83,6 +83,7 @@ func (l *Log) handleOperatorLine(line logLine) bool {
 		if groups == nil {
 			continue
 		}
+		next := &section{}
 		known.handle(l, operatorMessage{groups, line.time, next})
 		if !operator.seen && operator.finished {
 			// The log has lost its beginning, and with it the name of the step that it quotes.

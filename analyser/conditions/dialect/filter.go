@@ -31,22 +31,33 @@ type filter struct {
 	last   int // the number of the last line read
 }
 
+type rawLine struct {
+	number int
+	text   string
+}
+
 func (f *filter) HandleLine(l logs.Line) bool {
-	raw := string(l.Text)
-	if l.Number != f.last+1 || !f.parser.wantsNext() {
-		hasCue, mayStateCondition := f.parser.vocabulary.screen(raw)
-		if !hasCue && !mayStateCondition || isSchemaDescription(raw) {
-			return false
-		}
-		f.parser.idle = 0
-		if hasCue && !dependsOnLinesAbove(raw) {
-			f.flushIfFar(l.Number)
-		} else {
-			f.readAbove(l, raw)
-		}
+	if l.Number == f.last+1 && f.parser.wantsNext() {
+		return f.accept(l.Number, string(l.Text))
 	}
-	f.last = l.Number
-	f.read(l.Number, raw)
+	hasCue, mayStateCondition := f.parser.vocabulary.screen(l.Text)
+	if !hasCue && !mayStateCondition || isSchemaDescription(l.Text) {
+		return false
+	}
+	raw := string(l.Text)
+	f.parser.idle = 0
+	if hasCue && !dependsOnLinesAbove(raw) {
+		f.flushIfFar(l.Number)
+	} else {
+		f.readAbove(l, raw)
+	}
+	return f.accept(l.Number, raw)
+}
+
+// accept reads a line, and reports whether the next is needed too.
+func (f *filter) accept(number int, raw string) bool {
+	f.last = number
+	f.read(number, raw)
 	return f.parser.wantsNext()
 }
 
@@ -78,8 +89,8 @@ func (f *filter) readAbove(l logs.Line, raw string) {
 	if inDocument {
 		reach = maxProse
 	}
-	above := make([]logs.Line, 0, 4*nearby) // nearest first
-	needed := 0                             // how many of those
+	above := make([]rawLine, 0, 4*nearby) // nearest first
+	needed := 0                           // how many of those
 	deepest := max(indentOf(l.Text)+2, namingIndent)
 	for unrelated := 0; unrelated < reach && len(l.Text) < maxFieldLine; {
 		previous, ok := l.Previous()
@@ -92,9 +103,10 @@ func (f *filter) readAbove(l logs.Line, raw string) {
 			unrelated = 0
 			continue // most of a large document lies deeper than anything that names a resource
 		}
-		above = append(above, l)
+		text := string(l.Text)
+		above = append(above, rawLine{l.Number, text})
 		unrelated++
-		switch text := string(l.Text); {
+		switch {
 		case (inDocument || isSpaced) && isField(text):
 			reach = maxProse
 			unrelated, needed = 0, len(above)
@@ -112,11 +124,11 @@ func (f *filter) readAbove(l logs.Line, raw string) {
 		return
 	}
 	if l.Number > f.last+1 { // the walk stopped short of what has been read
-		f.flushIfFar(above[needed-1].Number)
+		f.flushIfFar(above[needed-1].number)
 	}
 	// One more line may tell the time.
 	for _, l := range slices.Backward(above[:min(needed+1, len(above))]) {
-		f.read(l.Number, string(l.Text))
+		f.read(l.number, l.text)
 	}
 }
 
@@ -167,21 +179,21 @@ func mayIntroduce(raw string) bool {
 var introductions = logs.NewPrefilter([]string{" get ", " describe ", "NAME", "Status", "STATUS", "map[", "message", "Message"})
 
 // isSchemaDescription reports whether a raw line is the prose that documents a field in a JSON schema.
-func isSchemaDescription(raw string) bool {
-	return strings.Contains(raw[:min(len(raw), 128)], `  "description": "`)
+func isSchemaDescription(raw []byte) bool {
+	return bytes.Contains(raw[:min(len(raw), 128)], []byte(`  "description": "`))
 }
 
 // screen reports whether a raw line has a cue and, if not, whether it may state a
 // condition. Most lines with "true" or "false" in them do neither.
-func (v *Vocabulary) screen(raw string) (hasCue, mayStateCondition bool) {
-	for start, literal := range v.prefilter.Find([]byte(raw)) {
-		switch rest := raw[start:]; {
-		case !slices.Contains(statuses, literal):
-			if len(raw) <= maxRow && strings.HasPrefix(rest, literal) {
-				return true, false
-			}
-		case !mayStateCondition && strings.HasPrefix(rest[1:], literal[1:]): // the first letter can be in either case
-			mayStateCondition = v.mayBeStatus(raw[max(0, start-maxLead):start], literal, lex.IsCapitalised(rest))
+func (v *Vocabulary) screen(raw []byte) (hasCue, mayStateCondition bool) {
+	for start, literal := range v.prefilter.Find(raw) {
+		written, isStatus := raw[start:start+len(literal)], slices.Contains(statuses, literal)
+		isSameCase := string(written) == literal
+		switch {
+		case !isStatus && isSameCase && len(raw) <= maxRow:
+			return true, false
+		case isStatus && !mayStateCondition && string(written[1:]) == literal[1:]: // "True" or "true"
+			mayStateCondition = v.mayBeStatus(string(raw[max(0, start-maxLead):start]), literal, isSameCase)
 		}
 	}
 	return false, mayStateCondition

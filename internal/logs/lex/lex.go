@@ -17,10 +17,15 @@ func IsLetter(c byte) bool { return (c|0x20)-'a' < 26 }
 func IsSpace(c byte) bool { return c == ' ' || c == '\t' }
 
 // IsNameByte reports whether c can be part of a name.
-func IsNameByte(c byte) bool {
-	isDigitOrMark := '-' <= c && c <= '9' // in ASCII, - . / come just before the digits
-	return IsLetter(c) || isDigitOrMark || c == '_'
-}
+func IsNameByte(c byte) bool { return nameBytes[c] }
+
+var nameBytes = func() (table [256]bool) {
+	for i := range table {
+		c := byte(i)
+		table[c] = IsLetter(c) || IsDigit(c) || strings.IndexByte("./_-", c) >= 0
+	}
+	return table
+}()
 
 // IsCapitalised reports whether text starts with an ASCII capital.
 func IsCapitalised(text string) bool { return text != "" && 'A' <= text[0] && text[0] <= 'Z' }
