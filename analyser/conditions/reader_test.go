@@ -152,6 +152,40 @@ Creating new HCP cluster: e2e-18
 	}
 }
 
+func TestWordsInASchemaDoNotPartConditionsFromTheirResource(t *testing.T) {
+	fields := strings.Repeat(`                "size": {
+                    "type": "string"
+                },
+`, 20)
+	got := list(read(`{
+    "kind": "CustomResourceDefinition",
+    "metadata": {
+        "name": "feeders.example.com"
+    },
+    "spec": {
+        "schema": {
+            "properties": {
+` + fields + `                "seed": {
+                    "description": "Use an ID instead of a name."
+                },
+` + fields + `                "zone": {}
+            }
+        }
+    },
+    "status": {
+        "conditions": [
+            {
+                "status": "False",
+                "type": "Established"
+            }
+        ]
+    }
+}`))
+	if diff := gocmp.Diff([]string{"CustomResourceDefinition feeders.example.com Established=False"}, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestSpellingsOfOneTime(t *testing.T) {
 	want := time.Date(2031, 5, 6, 19, 0, 9, 0, time.UTC)
 	for _, text := range []string{

@@ -91,7 +91,8 @@ func (f *filter) readAbove(l logs.Line, raw string) {
 	}
 	above := make([]rawLine, 0, 4*nearby) // nearest first
 	needed := 0                           // how many of those
-	deepest := max(indentOf(l.Text)+2, namingIndent)
+	ownDepth := max(indentOf(l.Text)+2, namingIndent)
+	deepest := ownDepth
 	for unrelated := 0; unrelated < reach && len(l.Text) < maxFieldLine; {
 		previous, ok := l.Previous()
 		if !ok || previous.Number <= f.last {
@@ -99,7 +100,8 @@ func (f *filter) readAbove(l logs.Line, raw string) {
 		}
 		l = previous
 		indent := indentOf(l.Text)
-		if reach == maxProse && len(above) > 2*nearby && indent > deepest {
+		isPastCondition := len(above) > 2*nearby || deepest < ownDepth
+		if reach == maxProse && isPastCondition && indent > deepest {
 			unrelated = 0
 			continue // most of a large document lies deeper than anything that names a resource
 		}
