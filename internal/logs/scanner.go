@@ -27,7 +27,7 @@ const (
 	blockSize = 128 << 10
 	// blocksAhead is how far its reading may run ahead of the handlers. Logs are dense in
 	// some places and sparse in others, and this is what keeps two cores busy across both.
-	blocksAhead = 16
+	blocksAhead = 32
 )
 
 // A Line is one raw line, without its line feed. Text is only valid until the
@@ -44,7 +44,7 @@ func (l Line) Previous() (Line, bool) {
 		return Line{}, false
 	}
 	end := len(l.before) - 1
-	start := bytes.LastIndexByte(l.before[:end], '\n') + 1
+	start := lastLineStart(l.before[:end])
 	return Line{Number: l.Number - 1, Text: l.before[start:end], before: l.before[:start]}, true
 }
 
@@ -135,7 +135,7 @@ func (s *Scanner) forget() {
 	if s.scanned-s.kept < 8*lookBehind {
 		return
 	}
-	keep := bytes.LastIndexByte(s.buf[:s.scanned-lookBehind], '\n') + 1
+	keep := lastLineStart(s.buf[:s.scanned-lookBehind])
 	s.buf = s.buf[:copy(s.buf, s.buf[keep:])]
 	s.scanned -= keep
 	s.kept = s.scanned

@@ -44,7 +44,7 @@ func (s *searcher) add(p []byte) []chunk {
 		}
 		return nil
 	}
-	end := bytes.LastIndexByte(rest, '\n') + 1
+	end := lastLineStart(rest)
 	chunks := []chunk{s.endPartial(), s.search(rest[:end])}
 	s.extendPartial(rest[end:])
 	return chunks
@@ -93,14 +93,25 @@ func (s *searcher) search(text []byte) chunk {
 	if bytes.Contains(text, []byte("\u00a0")) {
 		text = bytes.ReplaceAll(text, []byte("\u00a0"), []byte(" "))
 	}
-	var matches []lineMatch
+	const bytesPerMatch = 512 // as in a log with many
+	matches := make([]lineMatch, 0, len(text)/bytesPerMatch)
 	lineEnd := -1 // of the last match
 	for at, l := range s.prefilter.matches(text) {
 		if at > lineEnd {
-			matches = append(matches, lineMatch{start: bytes.LastIndexByte(text[:at], '\n') + 1})
+			matches = append(matches, lineMatch{start: lastLineStart(text[:at])})
 			lineEnd = at + bytes.IndexByte(text[at:], '\n')
 		}
 		matches[len(matches)-1].handlers |= l.handler
 	}
 	return chunk{text, matches}
+}
+
+// lastLineStart returns the offset after text's last line feed, or 0. It steps
+// back with IndexByte, which is many times faster than LastIndexByte.
+func lastLineStart(text []byte) int {
+	const step = 32
+	for len(text) > step && bytes.IndexByte(text[len(text)-step:], '\n') < 0 {
+		text = text[:len(text)-step]
+	}
+	return bytes.LastIndexByte(text, '\n') + 1
 }
