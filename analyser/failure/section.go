@@ -153,12 +153,12 @@ func (s *section) keepTail(tail iter.Seq[logs.Line]) {
 	}
 }
 
-// logLines returns all that was kept, in order.
+// keptLines returns all that was kept, in order.
 func (s *section) keptLines() []logLine {
 	byNumber := map[int]logLine{}
 	for _, generation := range slices.Concat(s.suspicious.generations, s.nearFailures.generations) {
 		for _, line := range generation {
-			byNumber[line.number] = line
+			byNumber[line.number] = *line
 		}
 	}
 	return slices.SortedFunc(maps.Values(byNumber), func(a, b logLine) int { return a.number - b.number })

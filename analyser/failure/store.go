@@ -10,7 +10,7 @@ const (
 // A store holds the first lines that it is given and the most recent ones, and
 // forgets those between. A line replaces a recent one with the same key.
 type store struct {
-	generations []map[uint64]logLine // the first, and at most the two latest
+	generations []map[uint64]*logLine // the first, and at most the two latest
 	size        int                  // of the latest
 }
 
@@ -19,16 +19,20 @@ func (s *store) put(key uint64, line logLine) {
 		s.startGeneration()
 	}
 	latest := s.generations[len(s.generations)-1]
-	s.size += len(line.text) - len(latest[key].text)
-	before := len(latest)
-	latest[key] = line
-	s.size += (len(latest) - before) * lineOverhead
+	kept := latest[key]
+	if kept == nil {
+		kept = &logLine{}
+		latest[key] = kept
+		s.size += lineOverhead
+	}
+	s.size += len(line.text) - len(kept.text)
+	*kept = line
 }
 
 func (s *store) startGeneration() {
 	s.size = 0
 	if len(s.generations) < 3 {
-		s.generations = append(s.generations, map[uint64]logLine{})
+		s.generations = append(s.generations, map[uint64]*logLine{})
 		return
 	}
 	clear(s.generations[1])

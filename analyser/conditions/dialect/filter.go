@@ -153,7 +153,7 @@ func isRow(raw string) bool {
 
 // isField reports whether a raw line, under its layers, starts with a key or a bracket.
 func isField(raw string) (is bool) {
-	if _, indented, _ := strings.Cut(raw[:min(len(raw), 64)], "    "); strings.HasPrefix(lex.SkipSpace(indented), `"`) {
+	if _, indented, _ := strings.Cut(raw[:min(len(raw), 64)], "    "); lex.HasAnyPrefix(lex.SkipSpace(indented), `"`, "}", "]") {
 		return true // most of any JSON, known without taking off layers
 	}
 	u := unescaper{yield: func(l line) {

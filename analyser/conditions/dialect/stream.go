@@ -100,7 +100,8 @@ func (s *stream) join(l line) {
 	}
 	s.wrapped.add(l)
 	joined := &s.wrapped.line
-	joined.trimmed, joined.hasStatus = lex.SkipSpace(joined.text), hasStatus(joined.text)
+	joined.trimmed = lex.SkipSpace(joined.text)
+	joined.hasStatus = hasStatus(joined.trimmed)
 	joined.hasCue = s.vocabulary.cueFilter.MatchesCase([]byte(joined.text))
 	if !s.wrapped.endsEarly() {
 		s.readWrapped()

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ci-analyser/ci-analyser/internal/logs"
 	"github.com/ci-analyser/ci-analyser/internal/logs/lex"
 )
 
@@ -49,6 +50,9 @@ var (
 	// switches are the columns of True and False that are no conditions.
 	switches = map[string]bool{"suspended": true, "suspend": true, "paused": true}
 )
+
+// statusCells finds a status at the start of any column but the first.
+var statusCells = logs.NewPrefilter([]string{"  True", "  False", "  Unknown", "\tTrue", "\tFalse", "\tUnknown"})
 
 // kindsByHeading tells a wide table's kind by the first of these that it has.
 var kindsByHeading = []struct{ heading, kind string }{
@@ -160,7 +164,7 @@ var impliedHeaders = []struct {
 }
 
 func (d *table) impliedHeader(row string) header {
-	if !lex.ContainsAny(row, "  True", "  False", "  Unknown", "\tTrue", "\tFalse", "\tUnknown") {
+	if !statusCells.MatchesCase([]byte(row)) {
 		return header{}
 	}
 	for _, implied := range impliedHeaders {

@@ -1,6 +1,7 @@
 package lex
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -43,7 +44,7 @@ func Unescape(text string) string {
 		if i < 0 {
 			return string(out) + text
 		}
-		out = append(out, text[:i]...)
+		out = append(slices.Grow(out, len(text)), text[:i]...)
 		r, _, rest, err := strconv.UnquoteChar(text[i:], '"')
 		switch {
 		case err == nil:
