@@ -11,7 +11,7 @@ const (
 // forgets those between. A line replaces a recent one with the same key.
 type store struct {
 	generations []map[uint64]*logLine // the first, and at most the two latest
-	size        int                  // of the latest
+	size        int                   // of the latest
 }
 
 func (s *store) put(key uint64, line logLine) {

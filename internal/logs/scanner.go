@@ -68,7 +68,7 @@ type Scanner struct {
 }
 
 // NewScanner returns a scanner whose nth handler gets the lines with the
-// prefilter's nth set of literals. A nil handler gets none.
+// prefilter's nth set of literals.
 func NewScanner(prefilter *Prefilter, handlers ...Handler) *Scanner {
 	return &Scanner{searcher: searcher{prefilter: prefilter}, handlers: handlers}
 }
@@ -172,7 +172,7 @@ func (s *Scanner) deliver(line Line) {
 	wanted := s.wanted
 	s.wanted = 0
 	for i, handler := range s.handlers {
-		if handler != nil && wanted&(1<<i) != 0 && handler.HandleLine(line) {
+		if wanted&(1<<i) != 0 && handler.HandleLine(line) {
 			s.wanted |= 1 << i
 		}
 	}
