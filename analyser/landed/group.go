@@ -94,8 +94,9 @@ func (g group) suspect() verdict.Suspect {
 	return s
 }
 
-// presence returns the commits at the positions that hold the group, and those that
-// lack it. One that holds a part of it, or something that replaced it, is in neither.
+// presence returns the commits that hold the group, and those that lack it, among those at
+// the given positions. A position counts first-parent commits from the branch's start.
+// A commit that holds a part of the group, or something that replaced it, is in neither.
 func (g group) presence(branch gitops.Mainline, positions []int, later []change) (with, without map[string]bool) {
 	with, without = map[string]bool{}, map[string]bool{}
 	altering := slices.DeleteFunc(slices.Clone(later), func(c change) bool { return !g.isAlteredBy(c) })
@@ -106,6 +107,7 @@ func (g group) presence(branch gitops.Mainline, positions []int, later []change)
 		case position < g[0].position:
 			without[commit] = true
 		case position < g.newest().position:
+			// It holds only the group's earlier changes.
 		case len(altered) == 0:
 			with[commit] = true
 		case g.isRevertedBy(altered):

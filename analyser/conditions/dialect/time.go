@@ -29,7 +29,7 @@ func timeOf(value string) time.Time {
 	return time.Time{}
 }
 
-// durationAt reads the duration that text starts with.
+// durationAt reads text's first word as a duration, as in "4m30s, retrying" or "4m30s.".
 func durationAt(text string) (time.Duration, bool) {
 	d, err := time.ParseDuration(strings.TrimSuffix(lex.Name(text), "."))
 	return d, err == nil && d >= 0
