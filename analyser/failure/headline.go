@@ -35,6 +35,12 @@ var boilerplate = []struct {
 // failingCondition is a condition as "Type=Status: Reason(message)".
 var failingCondition = regexp.MustCompile(`\b(\w+=(?:True|False|Unknown)): (\w+)\((.+)\)`)
 
+// A headline that is too long first loses the middle of its paths and the end of its digests.
+var (
+	longPath = regexp.MustCompile(`(/[\w.-]+)/[\w./-]{40,}/([\w.-]+)`)
+	digest   = regexp.MustCompile(`(sha256:[0-9a-f]{12})[0-9a-f]{52}`)
+)
+
 // Headline returns the best line without its boilerplate, or "" if there is no line.
 // Of a line that holds a condition, it returns the condition and its message.
 func (f Failure) Headline() string {
@@ -45,7 +51,12 @@ func (f Failure) Headline() string {
 	if m := failingCondition.FindStringSubmatch(text); m != nil {
 		text = m[1] + "/" + m[2] + ": " + m[3]
 	}
-	return shorten(cmp.Or(withoutBoilerplate(text), text), maxHeadline, 0)
+	text = cmp.Or(withoutBoilerplate(text), text)
+	if len(text) > maxHeadline {
+		text = longPath.ReplaceAllString(text, "$1/…/$2")
+		text = digest.ReplaceAllString(text, "$1…")
+	}
+	return shorten(text, maxHeadline, 0)
 }
 
 func withoutBoilerplate(text string) string {

@@ -33,6 +33,22 @@ func TestLongHeadlineKeepsTheRootOfAChain(t *testing.T) {
 	}
 }
 
+func TestLongHeadlineLosesItsPathsAndDigestsFirst(t *testing.T) {
+	path := "/srv/" + strings.Repeat("shelf/", 40) + "till.gz"
+	line := failure.Line{Text: "the file " + path + " does not exist in image shop@sha256:" + strings.Repeat("ab", 32)}
+	want := "the file /srv/…/till.gz does not exist in image shop@sha256:abababababab…"
+	if got := (failure.Failure{Lines: []failure.Line{line}}).Headline(); got != want {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestAValueThatShouldDifferIsShownOnBothSides(t *testing.T) {
+	log := "[FAILED] Expected\n    <int>: 429\nnot to equal\n    <int>: 429"
+	if got := newReader(t, failure.Extension{}).read(console(log)).Failure.Headline(); got != "Expected 429 not to equal 429" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestGeneric(t *testing.T) {
 	r := newReader(t, failure.Extension{})
 	for log, want := range map[string]bool{

@@ -5,9 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ci-analyser/ci-analyser/internal/logs/lex"
-
 	"github.com/ci-analyser/ci-analyser/internal/logs"
+	"github.com/ci-analyser/ci-analyser/internal/logs/lex"
 )
 
 const (
@@ -261,7 +260,9 @@ func (r *Rules) join(lines []logLine) string {
 	for line := range strings.Lines(decodeValues(message.String())) {
 		part := strings.TrimSpace(line)
 		saysNothing := part == "" || len(parts) > 0 && isScaffolding(part)
-		if saysNothing || slices.Contains(parts, part) {
+		// After Gomega's "not to equal", the same value again is the point of the message.
+		isRepeat := slices.Contains(parts, part) && !strings.HasPrefix(parts[len(parts)-1], "not to ")
+		if saysNothing || isRepeat {
 			continue
 		}
 		if len(parts) >= maxJoined/2 && lex.HasAnyPrefix(line, " ") && !r.causes.match(newSearchText(part)) {
