@@ -96,6 +96,12 @@ func (f *Finder) open(ctx context.Context, name string, offline bool) (*reposito
 	return open()
 }
 
+// Check reports why a listed repository cannot be read, if it cannot.
+func (f *Finder) Check(ctx context.Context, entry Entry) error {
+	_, err := f.open(ctx, entry.Repository, false)
+	return err
+}
+
 func (f *Finder) fetch(ctx context.Context, entry Entry, listed bool) (*repository, error) {
 	webURL := f.GitHub + "/" + entry.Repository
 	options := f.GitOptions(cmp.Or(entry.CloneURL, webURL+".git"))

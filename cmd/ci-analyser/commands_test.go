@@ -43,6 +43,7 @@ func TestChangesAndRevert(t *testing.T) {
 	if len(got.Changes) != 2 || got.Changes[1].After != "quay.io/example/ledger-api:1.15.0" || got.Changes[1].Line != 4 {
 		t.Errorf("the changes are %+v", got.Changes)
 	}
+	holds(t, s.ok("changes", "main..main~2", "--repo", fleet.Clone), "A must be the older")
 	holds(t, s.ok("changes", "main~2", "--repo", "file://"+fleet.Clone), "#501 Bump the HyperShift operator", "+ quay.io/example/hypershift-operator:v0.1.61")
 
 	for _, args := range [][]string{{"main~2"}, {"main~1", "--whole"}} {
@@ -84,6 +85,8 @@ func TestWrongUsageNamesItsCause(t *testing.T) {
 		`line 3: unknown key "presumbit"`: {config: "jobs:\n  - url: x\n    presumbit: y\n"},
 		`line 1: unknown key "Jobs"`:      {config: "Jobs: []"},
 		"line 1: expected a list":         {config: "jobs: x"},
+		"line 2: expected a list":         {config: "branch: a\nregistries: quay.io"},
+		"colon outside quotes":            {config: "title_prefix: NO-JIRA:"},
 		"line 2: a second YAML document":  {config: "branch: a\n---\nopen_reverts: false\n"},
 		"must be owner/name":              {config: "repository: https://github.com/a/b"},
 		"holds credentials":               {config: "clone_url: https://a:b@example.com/c"},

@@ -84,8 +84,16 @@ func loadConfig(path string) (config, error) {
 
 var (
 	unknownField = regexp.MustCompile(`field (.+) not found in type .*`)
-	wrongType    = regexp.MustCompile("cannot unmarshal !!\\w+ (`.*` )?into (\\[\\]|int|bool|string|time\\.Duration)?.*")
-	typeNames    = map[string]string{"[]": "a list", "int": "a whole number", "bool": "true or false", "string": "text", "time.Duration": "a duration such as 90s", "": "keys with values"}
+	wrongType    = regexp.MustCompile("cannot unmarshal !!\\w+ (`.*` )?into (\\[\\]|registry\\.Hosts|int|bool|string|time\\.Duration)?.*")
+	typeNames    = map[string]string{
+		"[]":             "a list",
+		"registry.Hosts": "a list",
+		"int":            "a whole number",
+		"bool":           "true or false",
+		"string":         "text",
+		"time.Duration":  "a duration such as 90s",
+		"":               "keys with values",
+	}
 )
 
 func (c *config) decode(file io.Reader) error {
@@ -105,14 +113,14 @@ func (c *config) decode(file io.Reader) error {
 	case err == nil, errors.Is(err, io.EOF):
 		return nil
 	case !ok:
-		return fmt.Errorf("%w; common causes are a tab, a non-breaking space, a Markdown fence, or a * outside quotes", err)
+		return fmt.Errorf("%w; common causes are a tab, a non-breaking space, a Markdown fence, or a * or a further colon outside quotes", err)
 	}
 	// The library speaks of Go's types.
 	for i, mistake := range mistakes.Errors {
 		if m := wrongType.FindStringSubmatch(mistake); m != nil {
-			mistake = strings.Replace(mistake, m[0], "expected "+typeNames[m[2]], 1)
+			mistake = strings.Replace(mistake, m[0], "expected "+typeNames[m[2]]+", as in docs/configuration.md", 1)
 		}
-		mistakes.Errors[i] = unknownField.ReplaceAllString(mistake, `unknown key "$1"; keys are in lower case, and listed in docs/configuration.md`)
+		mistakes.Errors[i] = unknownField.ReplaceAllString(mistake, `unknown key "$1"; docs/configuration.md lists the keys, which are written like title_prefix`)
 	}
 	return errors.New(strings.Join(mistakes.Errors, "\n"))
 }

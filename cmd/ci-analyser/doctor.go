@@ -32,7 +32,9 @@ func (a *app) doctorCommand() *cobra.Command {
 				return usagef("there is no %s here; write one with 'ci-analyser init URL'", defaultConfig)
 			}
 			diagnoses := []report.Diagnosis{fine("configuration", a.config.path+" is valid")}
-			checks := []func(context.Context) []report.Diagnosis{checkGit, a.checkJobs, a.checkRepository, a.checkToken, a.checkKnown, a.checkDumps, a.checkModel}
+			checks := []func(context.Context) []report.Diagnosis{
+				checkGit, a.checkJobs, a.checkRepository, a.checkSources, a.checkExperiments, a.checkToken, a.checkKnown, a.checkDumps, a.checkModel,
+			}
 			for _, check := range checks {
 				a.progress("checked " + diagnoses[len(diagnoses)-1].Subject)
 				diagnoses = append(diagnoses, check(ctx)...)
@@ -93,7 +95,7 @@ func (a *app) checkJobs(ctx context.Context) []report.Diagnosis {
 			case err != nil:
 				diagnoses = append(diagnoses, broken(subject, err.Error(), "Copy the address from the job's history page in Prow."))
 			default:
-				diagnoses = append(diagnoses, fine(subject, fmt.Sprintf("%s; its newest build, of %s, is %s", folder.Name, build.Started.Format("2 Jan 2006"), build.Result)))
+				diagnoses = append(diagnoses, fine(subject, fmt.Sprintf("%s; its newest build, of %s, has the result %s", folder.Name, build.Started.Format("2 Jan 2006"), build.Result)))
 			}
 		}
 	}
@@ -128,6 +130,29 @@ func checkPath(subject, pattern string, files []string) report.Diagnosis {
 		return broken(subject, pattern+" matches no file, documentation aside", "Write it from the repository's root, in the same letter case, as in argocd/**.")
 	}
 	return fine(subject, fmt.Sprintf("%s matches %s", pattern, prose.Count(len(matches), "file")))
+}
+
+// checkSources fetches each of the other repositories.
+func (a *app) checkSources(ctx context.Context) []report.Diagnosis {
+	var diagnoses []report.Diagnosis
+	for i, entry := range a.config.Sources {
+		subject := fmt.Sprint("source ", i+1)
+		if err := a.finder().Check(ctx, entry); err != nil {
+			diagnoses = append(diagnoses, broken(subject, err.Error(), "Check its repository and clone_url. A private repository needs GITHUB_TOKEN."))
+			continue
+		}
+		diagnoses = append(diagnoses, fine(subject, entry.Repository+" can be read"))
+	}
+	return diagnoses
+}
+
+// checkExperiments checks that some job has a presubmit to bisect with.
+func (a *app) checkExperiments(context.Context) []report.Diagnosis {
+	hasPresubmit := slices.ContainsFunc(a.config.Jobs, func(job analyser.Job) bool { return job.Presubmit != "" })
+	if a.config.Experiments == 0 || hasPresubmit {
+		return nil
+	}
+	return []report.Diagnosis{broken("experiments", "no job has a presubmit to run them with", "Set a job's presubmit, or remove experiments.")}
 }
 
 // checkToken checks whose the token is, what it may do, and whether that account can push.
@@ -210,7 +235,7 @@ func (a *app) checkKnown(ctx context.Context) []report.Diagnosis {
 			diagnoses = append(diagnoses, remark(subject, fmt.Sprintf("%q matches nothing in the builds that could be read", entry.Match)))
 		case matches[i] == 0:
 			diagnosis := remark(subject, fmt.Sprintf("%q matches nothing in the last %d days", entry.Match, defaultDays))
-			diagnosis.Fix = "Remove it if the failure is gone. Otherwise 'ci-analyser incidents' prints an entry that matches."
+			diagnosis.Fix = "Remove it if the failure is gone and its job has passed since. Otherwise 'ci-analyser incidents' prints an entry that matches."
 			diagnoses = append(diagnoses, diagnosis)
 		case entry.Overdue(a.now):
 			diagnoses = append(diagnoses, remark(subject, matched+", and is overdue"))

@@ -70,6 +70,7 @@ var (
 
 	timeOfDay      = regexp.MustCompile(`(?i)[T ]\d\d?:\d\d.*`)
 	ordinalSuffix  = regexp.MustCompile(`(?i)(\d)(?:st|nd|rd|th)\b`)
+	sept           = regexp.MustCompile(`(?i)\bsept\b`)
 	dateSeparators = regexp.MustCompile(`[\s\p{Z}\p{Pd}/.,]+`)
 )
 
@@ -78,6 +79,7 @@ var (
 func parseDate(text string) (time.Time, error) {
 	fields := timeOfDay.ReplaceAllString(text, "")
 	fields = ordinalSuffix.ReplaceAllString(fields, "$1")
+	fields = sept.ReplaceAllString(fields, "Sep")
 	fields = strings.TrimSpace(dateSeparators.ReplaceAllString(fields, " "))
 	var readings []time.Time
 	for _, layout := range dateLayouts {

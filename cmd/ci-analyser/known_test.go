@@ -27,6 +27,12 @@ func TestAKnownEntryReadsTheSameHoweverItIsTyped(t *testing.T) {
 	}
 }
 
+func TestSeptemberMayHaveFourLetters(t *testing.T) {
+	if day, err := parseDate("15 Sept 2027"); err != nil || day.Month() != time.September {
+		t.Errorf("got %v, %v", day, err)
+	}
+}
+
 func TestAKnownEntryThatCannotBeMeantIsRefused(t *testing.T) {
 	for entries, want := range map[string]string{
 		"{until: 2027-01-15}":                                      "entry 1: it has no match",

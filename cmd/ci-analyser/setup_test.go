@@ -96,6 +96,13 @@ func TestDoctorsVerdictOnATokensScopes(t *testing.T) {
 	}
 }
 
+func TestDoctorFailsSettingsThatCannotWork(t *testing.T) {
+	s := newSite(t, func(f *fx.Fleet) { f.Nights(fx.Pass) })
+	s.write(defaultConfig, "experiments: 5\nsources: [{repository: a/b, clone_url: ./absent}]\njobs: [{url: "+nightlyURL+"}]\n")
+	stdout, stderr := s.exits(exitFailed, "doctor")
+	holds(t, stdout+stderr, "no job has a presubmit", "Check its repository and clone_url", "2 checks failed")
+}
+
 func TestOnlyDoctorMentionsAnEmptyFormerAddressAndItFailsNothing(t *testing.T) {
 	s := newSite(t, func(f *fx.Fleet) { f.Nights(fx.Pass, fx.Quota) })
 	model := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusForbidden) }))
