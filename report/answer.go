@@ -157,6 +157,8 @@ func since(a *analyser.Analysis) Line {
 		return sameResultSince(a)
 	case len(h.Builds) == 1:
 		return Say("not known, as no other build of the job was found")
+	case a.Kind == verdict.Flake && h.Counts.Since.Failed >= 2 && h.Recovery == nil:
+		return Say("%s, on and off; no pass since it struck again on %s", dayLink(firstSeen(h)), dayLink(*h.First))
 	case a.Kind == verdict.Flake:
 		return Say("%s, on and off", dayLink(firstSeen(h)))
 	}

@@ -51,7 +51,10 @@ func Changes(changes []gitops.Change, bumps map[gitops.PinChange]Bump, origin an
 			items = append(items, entry)
 		}
 	}
-	if len(items) == 0 {
+	switch {
+	case len(changes) == 0:
+		d.add("", Say("The range holds no commit. In A..B, A must be the older."))
+	case len(items) == 0:
 		d.add("", Say("No image or other version changed in %s.", prose.Count(len(changes), "landed commit")))
 	}
 	d.add("", items.orNothing()...)

@@ -172,7 +172,7 @@ func (d decision) checkLeftBehind() Check {
 
 func (d decision) checkSingledOut() Check {
 	if d.best().Link != link.Strong {
-		return stop("The failure is only a symptom, and names nothing that is particular to the change.", testTheDraft)
+		return stop("The link is weak: the failure names nothing that is particular to the change.", testTheDraft)
 	}
 	if others := rivals(d.best(), d.ranked); len(others) > 0 {
 		return stop("The failure points to "+names(others)+" too.", testTheDraft)

@@ -42,7 +42,7 @@ func (in Incident) findWindow(e Evidence) (*Window, obstacle) {
 	case pass == nil:
 		return nil, obstacle{"No earlier build is known to have passed, so it is not known what changed.", "If the job was renamed, add its former address to the configuration."}
 	case e.NoRepository != "":
-		return nil, obstacle{"No commits were weighed: " + e.NoRepository + ".", "With --repo, the commits since the last pass would be weighed too."}
+		return nil, obstacle{"No commits were weighed: " + e.NoRepository + ".", "To weigh the commits too, name a readable repository: in the configuration, or with analyse --repo."}
 	case failure.Position-pass.Position > MaxWindow:
 		return nil, obstacle{fmt.Sprintf("Over %d changes landed since the last pass, too many to weigh.", MaxWindow), ""}
 	}
