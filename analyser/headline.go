@@ -8,6 +8,7 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser/conditions"
 	"github.com/ci-analyser/ci-analyser/analyser/failure"
+	"github.com/ci-analyser/ci-analyser/prow"
 )
 
 // A Headline is the one line that best says why a build failed, and where it is written.
@@ -26,7 +27,21 @@ func (a *Analysis) Headline() Headline {
 	if f, found := a.ErrorInPassingBuild(); found {
 		return Headline{Text: cmp.Or(errorLabel.ReplaceAllString(f.Detail, ""), Withheld), Path: f.Path, Line: f.Line}
 	}
+	if !a.ShowsFailure() {
+		return Headline{}
+	}
 	return headlineOf(a.Failure, a.Timelines)
+}
+
+// ShowsFailure reports whether there is a failure to show. Of a build that is not
+// known to have failed, lines that are only guesses show none.
+func (a *Analysis) ShowsFailure() bool {
+	f := a.Failure
+	if f == nil || a.Build.Result != prow.Unknown {
+		return f != nil
+	}
+	isEvidence := func(line failure.Line) bool { return !line.Guess }
+	return f.Step != "" || len(f.Tests) > 0 || slices.ContainsFunc(f.Lines, isEvidence)
 }
 
 // headlineOf returns the best key line, unless that only reports a failing condition

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 )
 
 // A Client resolves addresses and local paths.
@@ -81,6 +82,8 @@ func resolveFolder(target string) (Job, string, error) {
 	entries, err := os.ReadDir(dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return Job{}, "", fmt.Errorf("%q is %w, nor a folder; an address starts with https:// or gs://", target, ErrAddress)
+	} else if errors.Is(err, syscall.ENOTDIR) {
+		return Job{}, "", fmt.Errorf("%q is %w, but a file; give the folder of its build", target, ErrAddress)
 	} else if err != nil {
 		return Job{}, "", fmt.Errorf("reading the folder of a build or a job: %w", err)
 	}

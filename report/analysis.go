@@ -23,7 +23,9 @@ const (
 // Analysis tells what failed, since when and what to do, and then gives the evidence.
 func Analysis(a *analyser.Analysis) Document {
 	d := Brief(a)
-	d.add("What failed", failureDetails(a, a.Failure, maxKeyLines)...)
+	if a.ShowsFailure() {
+		d.add("What failed", failureDetails(a, a.Failure, maxKeyLines)...)
+	}
 	for _, other := range a.Others {
 		d.add("A separate failure", failureDetails(a, &other, maxOtherKeyLines)...)
 	}

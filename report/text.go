@@ -126,8 +126,12 @@ func (t *terminal) render(l Line) string {
 }
 
 func (fs facts) text(t *terminal) {
+	const labelWidth = 7
 	for _, f := range fs {
-		label := t.paint(Span{Text: fmt.Sprintf("%-7s ", f.Label), Strong: true, Tone: f.Tone})
+		if len(f.Label) > labelWidth {
+			f.Label += ":" // no padding sets it off from the line
+		}
+		label := t.paint(Span{Text: fmt.Sprintf("%-*s ", labelWidth, f.Label), Strong: true, Tone: f.Tone})
 		t.wrap(label, strings.Repeat(" ", ansi.StringWidth(label)), t.render(f.Line))
 	}
 }

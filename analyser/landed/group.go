@@ -50,7 +50,8 @@ func (g group) diffs() []gitops.FileDiff {
 // cancelsOut reports whether the group leaves everything as it was.
 func (g group) cancelsOut() bool { return len(g) > 1 && len(g.pins()) == 0 && cancelOut(g.diffs()) }
 
-// pins returns the group's net effect on each pin.
+// pins returns the group's net effect on each pin: 1.0 → 1.1 and then 1.1 → 1.2 make
+// 1.0 → 1.2. A pin that ends where it began is left out.
 func (g group) pins() []gitops.PinChange {
 	var net []gitops.PinChange
 	for _, c := range g {
@@ -117,7 +118,8 @@ func (g group) presence(branch gitops.Mainline, positions []int, later []change)
 	return with, without
 }
 
-// repeats returns the ids of the earlier changes that the group makes again.
+// repeats returns the ids of the earlier changes that the group makes again, by
+// moving a pin to the same version or by making the same edits.
 func (g group) repeats(earlier []change) []string {
 	var ids []string
 	for _, c := range earlier {

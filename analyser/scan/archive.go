@@ -110,12 +110,12 @@ func (d *dumpReader) readZip(ctx context.Context, name string, stored io.ReaderA
 }
 
 func (d *dumpReader) readTar(ctx context.Context, name string, stored io.Reader) error {
-	content, err := prow.Inflate(&source{ctx: ctx, r: stored})
+	content, err := prow.Inflate(&storedReader{ctx: ctx, r: stored})
 	if err != nil {
 		return err
 	}
 	// Entries that are skipped get decompressed too, so the archive has a budget of its own.
-	archive := tar.NewReader(metered{content, newBudget()})
+	archive := tar.NewReader(budgetedReader{content, newBudget()})
 	for {
 		header, err := archive.Next()
 		if err == nil {
@@ -151,6 +151,7 @@ func (d *dumpReader) readEntry(ctx context.Context, name string, mode fs.FileMod
 // readFile reads a file that is no archive, for its conditions and for what it says of pods.
 func (d *dumpReader) readFile(ctx context.Context, name string, stored io.Reader) error {
 	d.copied.reset(podBytes(name))
+	// A dump is no part of the build's output, so the reader of failures ignores it.
 	f, err := d.scanner.read(ctx, name, failure.Ignored, stored, d.budget, &d.copied)
 	if err != nil {
 		return err

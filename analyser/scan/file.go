@@ -39,9 +39,9 @@ type file struct {
 // read decompresses a file once and searches it once, for all its readers. Damaged
 // content is a gap; only the source's own failure is an error. The text also goes to copies.
 func (s *Scanner) read(ctx context.Context, name string, role failure.Role, stored io.Reader, budget *byteBudget, copies ...io.Writer) (file, error) {
-	source := &source{ctx: ctx, r: stored}
+	source := &storedReader{ctx: ctx, r: stored}
 	inflated, err := text(source)
-	content := &endingReader{r: metered{io.TeeReader(inflated, io.MultiWriter(copies...)), budget}, err: err}
+	content := &endingReader{r: budgetedReader{io.TeeReader(inflated, io.MultiWriter(copies...)), budget}, err: err}
 
 	var f file
 	conditionReader := s.knowledge.NewReader(name)

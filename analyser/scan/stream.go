@@ -24,15 +24,15 @@ func (e *endingReader) Read(p []byte) (n int, _ error) {
 	return n, nil
 }
 
-// A source stops when its context ends, and remembers its own failure, which a
-// decompressor would pass off as damaged content.
-type source struct {
+// A storedReader reads a file's bytes as they are stored, until its context ends. It
+// remembers a failure to read, which a decompressor would report as damaged content.
+type storedReader struct {
 	ctx context.Context
 	r   io.Reader
 	err error
 }
 
-func (s *source) Read(p []byte) (int, error) {
+func (s *storedReader) Read(p []byte) (int, error) {
 	s.err = s.ctx.Err()
 	if s.err != nil {
 		return 0, s.err
@@ -53,15 +53,16 @@ func newBudget() *byteBudget {
 	return budget
 }
 
-// metered reads while a budget, which several share, lasts.
-type metered struct {
+// A budgetedReader takes what it reads off a budget, and fails once that is used up.
+// Several readers can share one budget.
+type budgetedReader struct {
 	r      io.Reader
 	budget *byteBudget
 }
 
-func (m metered) Read(p []byte) (int, error) {
-	n, err := m.r.Read(p)
-	if m.budget.Add(-int64(n)) < 0 {
+func (b budgetedReader) Read(p []byte) (int, error) {
+	n, err := b.r.Read(p)
+	if b.budget.Add(-int64(n)) < 0 {
 		return n, errBudget
 	}
 	return n, err

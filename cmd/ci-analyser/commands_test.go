@@ -66,6 +66,17 @@ func TestTimelineOfStandardInputAFileAndAFolder(t *testing.T) {
 	}
 }
 
+func TestABuildOfUnknownResultGetsNoGuessForAnError(t *testing.T) {
+	t.Parallel()
+	s := newShell(t)
+	s.write("build-log.txt", "rolling out the till\nthe till is open\n")
+	if out := s.ok("analyse", "."); strings.Contains(out, "the till is open") {
+		t.Errorf("the report is:\n%s", out)
+	}
+	s.write("build-log.txt", "rolling out the till\nError: the till is locked\n")
+	holds(t, s.ok("analyse", "."), "What failed", "the till is locked")
+}
+
 func TestWrongUsageNamesItsCause(t *testing.T) {
 	t.Parallel()
 	for want, tc := range map[string]struct {
@@ -76,6 +87,7 @@ func TestWrongUsageNamesItsCause(t *testing.T) {
 		"takes one argument":              {args: []string{"analyse"}},
 		"must be one of":                  {args: []string{"demo", "-o", "xml"}},
 		"not the address of a Prow job":   {args: []string{"analyse", "https://example.com/"}},
+		"give the folder of its build":    {args: []string{"analyse", defaultConfig}},
 		"name the repository":             {args: []string{"changes", "a..b"}},
 		"--write needs the repository":    {args: []string{"analyse", ".", "--write"}},
 		"no such file":                    {args: []string{"run", "--config", "absent.yaml"}},
