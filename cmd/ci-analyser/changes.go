@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -34,6 +35,8 @@ branch's tip. A single commit stands for itself.`,
 			if strings.Contains(args[0], "...") {
 				return usagef("a range has two dots, as in A..B")
 			}
+			// Parsing a history makes much garbage and keeps little, so collect it less often.
+			debug.SetGCPercent(300)
 			repo, err := a.repository(ctx)
 			if err != nil {
 				return err

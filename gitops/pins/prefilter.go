@@ -2,6 +2,7 @@ package pins
 
 import (
 	"slices"
+	"sort"
 	"strings"
 )
 
@@ -20,8 +21,7 @@ func mayChangePins(before, after *File) bool {
 		return hasVersionPair(differingLines(before.src, after.src, mayPinInScript))
 	}
 	removed, added := differingLines(before.src, after.src, func(string) bool { return true })
-	isFluxSource := strings.Contains(after.src, "source.toolkit.fluxcd.io") // whose "branch" may become "tag"
-	if isFluxSource || hasVersionPair(removed, added) {
+	if hasVersionPair(removed, added) || mayChangeFluxRef(added, after) {
 		return true
 	}
 	// An image can also change by its name alone, or by a line that is only added or only removed.
@@ -31,6 +31,13 @@ func mayChangePins(before, after *File) bool {
 	onOneSide := slices.ContainsFunc(removed, setsImagePart) || slices.ContainsFunc(added, setsImagePart)
 	touchesImage := onOneSide || onBothSides(mayHoldImage) || IsOverrideFile(after.path)
 	return touchesImage && (mentionsImage(before.src) || mentionsImage(after.src))
+}
+
+// mayChangeFluxRef reports whether a Flux source may have got another kind of ref, as
+// when "branch: main" becomes "tag: v2". Such lines do not begin alike.
+func mayChangeFluxRef(added []string, after *File) bool {
+	setsRef := func(line string) bool { return slices.Contains(refKeys, beginning(line)) || strings.Contains(line, "ref") }
+	return slices.ContainsFunc(added, setsRef) && strings.Contains(after.src, "source.toolkit.fluxcd.io")
 }
 
 // mayPinInScript passes over the many lines of a script that have no digit.
@@ -89,20 +96,14 @@ func differingLines(before, after string, wanted func(line string) bool) (remove
 
 // commonLines returns how many bytes of whole lines two texts share at their start and at their end.
 func commonLines(a, b string) (atStart, atEnd int) {
-	for line := range strings.Lines(a) {
-		if !strings.HasSuffix(line, "\n") || !strings.HasPrefix(b[atStart:], line) {
-			break
-		}
-		atStart += len(line)
-	}
-	for a, b = a[atStart:], b[atStart:]; ; {
-		// The line end before a last line shows that it is whole in both.
-		cut := strings.LastIndexByte(a[:max(0, len(a)-atEnd-1)], '\n')
-		if cut < 0 || !strings.HasSuffix(b[:len(b)-atEnd], a[cut:len(a)-atEnd]) {
-			return atStart, atEnd
-		}
-		atEnd = len(a) - cut - 1
-	}
+	// Comparing whole strings is so fast that a binary search beats a loop over lines.
+	same := sort.Search(min(len(a), len(b)), func(i int) bool { return a[:i+1] != b[:i+1] })
+	atStart = strings.LastIndexByte(a[:same], '\n') + 1
+
+	a, b = a[atStart:], b[atStart:]
+	same = sort.Search(min(len(a), len(b)), func(i int) bool { return a[len(a)-i-1:] != b[len(b)-i-1:] })
+	_, wholeLines, _ := strings.Cut(a[len(a)-same:], "\n")
+	return atStart, len(wholeLines)
 }
 
 // beginning returns a line up to its first "=", ":" or digit, without spaces around it.
