@@ -49,9 +49,13 @@ func newGeneratedFleet(logSize, files int) *generatedFleet {
 		started := time.Now().Add(-3*time.Hour).AddDate(0, 0, -age)
 		f.ids = append(f.ids, fmt.Sprint((started.UnixMilli()-snowflake)<<22))
 	}
+	// Most files are pods' logs, which are only listed. The manifests are fetched, up to a limit.
 	for n := range files {
-		extension := []string{"log", "log", "log", "txt", "yaml"}[n%5]
-		f.files = append(f.files, fmt.Sprintf("artifacts/nightly/gather-extra/artifacts/pods/pod-%04d.%s", n, extension))
+		name := "artifacts/nightly/gather-extra/artifacts/pods/pod-%04d.log"
+		if n%5 == 0 {
+			name = "artifacts/nightly/e2e/artifacts/manifest-%04d.yaml"
+		}
+		f.files = append(f.files, fmt.Sprintf(name, n))
 	}
 	slices.Sort(f.files)
 	f.green = gzippedLog(logSize, "--- PASS: TestLimit (1s)\n")
@@ -112,6 +116,9 @@ func (f *generatedFleet) object(header http.Header, path string) []byte {
 	case stepLog:
 		header.Set("Content-Encoding", "gzip")
 		return log
+	}
+	if strings.HasSuffix(name, ".yaml") {
+		return []byte("kind: ConfigMap\n")
 	}
 	return nil
 }
