@@ -3,6 +3,7 @@ package failure
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -51,12 +52,31 @@ func (f Failure) Headline() string {
 	if m := failingCondition.FindStringSubmatch(text); m != nil {
 		text = m[1] + "/" + m[2] + ": " + m[3]
 	}
-	text = cmp.Or(withoutBoilerplate(text), text)
+	text = withoutRepeatedComparison(cmp.Or(withoutBoilerplate(text), text))
 	if len(text) > maxHeadline {
 		text = longPath.ReplaceAllString(text, "$1/…/$2")
 		text = digest.ReplaceAllString(text, "$1…")
 	}
 	return shorten(text, maxHeadline, 0)
+}
+
+// comparison is Gomega's account of two values, after the test's own message.
+var comparison = regexp.MustCompile(`^(.+) Expected (\S+) to equal (\S+)$`)
+
+// withoutRepeatedComparison drops a comparison whose values the message has given already:
+//
+//	phase should be Ready, got Failed Expected Failed to equal Ready
+func withoutRepeatedComparison(text string) string {
+	m := comparison.FindStringSubmatch(text)
+	if m == nil {
+		return text
+	}
+	message, got, want := m[1], m[2], m[3]
+	words := strings.Fields(strings.ReplaceAll(message, ",", " "))
+	if slices.Contains(words, got) && slices.Contains(words, want) {
+		return message
+	}
+	return text
 }
 
 func withoutBoilerplate(text string) string {

@@ -12,6 +12,8 @@ func TestHeadline(t *testing.T) {
 	for line, want := range map[string]string{
 		"[FAILED] Timed out after 60.001s. the till should open Expected <bool>: false to be true": "Timed out after 60s. the till should open",
 		"[FAILED] Expected <int>: 200 to equal <int>: 429":                                         "Expected 200 to equal 429",
+		"[FAILED] want Open, got Shut Expected <string>: Shut to equal <string>: Open":             "want Open, got Shut",
+		"[FAILED] it should be Open Expected <string>: Shut to equal <string>: Open":               "it should be Open Expected Shut to equal Open",
 		"[FAILED] Expected <bool>: false to be true":                                               "Expected false to be true",
 		"[FAILED] Expected <[]uint8>: <h1>503 Busy</h1> to contain substring <string>: ok":         "Expected 503 Busy to contain substring ok",
 		"fail [shop/door.go:40]: Unexpected error: the door stayed shut":                           "the door stayed shut",
