@@ -33,7 +33,7 @@ func (g *gathering) readRepository(ctx context.Context) error {
 		g.place(&g.others[i])
 	}
 	e.Subject, e.Runs = g.runs()
-	e.Deployment.System.Images, e.Deployment.System.Kinds = g.Knowledge.System()
+	e.Deployment.System = g.Knowledge.System()
 	if g.subject.Position == 0 {
 		return nil
 	}

@@ -20,12 +20,7 @@ const MaxPhrases = 200
 // An Extension adds to the built-in knowledge, whose schema it shares. Its
 // conditions and phrases are tried first.
 type Extension struct {
-	// System holds the images, by last path element, and the kinds of template
-	// that make a hosted cluster.
-	System struct {
-		Images []string `yaml:"images"`
-		Kinds  []string `yaml:"kinds"`
-	} `yaml:"system"`
+	System System `yaml:"system"`
 	// Kinds gives each kind the other names that commands know it by.
 	Kinds map[string][]string `yaml:"kinds"`
 	// Phrases are the lines of particular test suites and tools.
@@ -35,6 +30,14 @@ type Extension struct {
 	// ControlPlaneOperators count towards ControlPlaneUpgradeable.
 	ControlPlaneOperators []string  `yaml:"control_plane_operators"`
 	Conditions            []Meaning `yaml:"conditions"`
+}
+
+// A System is what makes a hosted cluster. A change to it is suspect when one is unhealthy.
+type System struct {
+	Images []string `yaml:"images"` // by their last path element
+	Kinds  []string `yaml:"kinds"`
+	// Groups gives the API group of each kind whose name other projects use too.
+	Groups map[string]string `yaml:"groups"`
 }
 
 // A Meaning says how to judge some conditions.
@@ -75,6 +78,8 @@ func NewKnowledge(more Extension) (*Knowledge, error) {
 	facts := builtIn()
 	facts.System.Images = slices.Concat(facts.System.Images, more.System.Images)
 	facts.System.Kinds = slices.Concat(facts.System.Kinds, more.System.Kinds)
+	facts.System.Groups = maps.Clone(facts.System.Groups)
+	maps.Copy(facts.System.Groups, more.System.Groups)
 	facts.ControlPlaneOperators = slices.Concat(facts.ControlPlaneOperators, more.ControlPlaneOperators)
 	facts.Conditions = slices.Concat(more.Conditions, facts.Conditions)
 	facts.Phrases = slices.Concat(more.Phrases, facts.Phrases)
@@ -130,11 +135,8 @@ func mergeLists(a, b map[string][]string) map[string][]string {
 	return merged
 }
 
-// System returns the images, by last path element, and the kinds of template
-// whose change is part of the failing system when a hosted cluster is unhealthy.
-func (k *Knowledge) System() (images, kinds []string) {
-	return slices.Clone(k.facts.System.Images), slices.Clone(k.facts.System.Kinds)
-}
+// System returns what makes a hosted cluster. The caller must not change it.
+func (k *Knowledge) System() System { return k.facts.System }
 
 // meaning returns the first entry that fits o; the zero Meaning is neutral.
 func (k *Knowledge) meaning(kind string, o Observation) Meaning {

@@ -6,6 +6,8 @@ system:
     control-plane-operator, hypershift-control-plane, hypershift-control-plane-operator, ocp-release, ocp-v4.0-art-dev,
     hyperfleet-operator, hyperfleet-adapter]
   kinds: [HostedCluster, HostedControlPlane, NodePool]
+  # The API group of a kind whose name others use too, as Karpenter does.
+  groups: {NodePool: hypershift.openshift.io}
 
 # Each kind, with the other names that commands know it by.
 kinds:

@@ -49,7 +49,7 @@ func TestConfiguredMeaningsComeFirst(t *testing.T) {
 	if got := news(k.Judge(read(look(heron, "30m", degraded, "Painted=False")), nil)); got != "Painted@painter" {
 		t.Errorf("news: %q", got)
 	}
-	images, kinds := k.System()
+	images, kinds := k.System().Images, k.System().Kinds
 	if !slices.Contains(images, "painter") || !slices.Contains(images, "ocp-release") || !slices.Contains(kinds, "NodePool") {
 		t.Errorf("system: %v, %v", images, kinds)
 	}

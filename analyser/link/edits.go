@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ci-analyser/ci-analyser/analyser/conditions"
 	"github.com/ci-analyser/ci-analyser/gitops"
 )
 
@@ -43,13 +44,13 @@ func (m *Matcher) edits(c Change) []edit {
 			pin:        &pin,
 			names:      pinNames(pin.File, pin.Place, pin.Component),
 			chart:      m.chartOf(pin.File),
-			inTemplate: definesKind(c.Contents[pin.File].After, m.system.Kinds),
+			inTemplate: definesPartOf(m.system, c.Contents[pin.File].After),
 		})
 	}
 	for _, diff := range c.Diff {
 		contents := c.Contents[diff.File]
 		chart := m.chartOf(diff.File)
-		inTemplate := definesKind(contents.After, m.system.Kinds)
+		inTemplate := definesPartOf(m.system, contents.After)
 		after, before := structureOf(diff.File, contents.After), structureOf(diff.File, contents.Before)
 		for _, e := range editedLines(c, diff) {
 			side := after
@@ -118,9 +119,17 @@ func editedLines(c Change, diff gitops.FileDiff) []edit {
 	return edits
 }
 
-var kindLine = regexp.MustCompile(`kind"?: *["']?(\w+)`)
+// objectType matches an object's kind, and the API group if that is on the line above.
+var objectType = regexp.MustCompile(`(?:apiVersion"?: *["']?([\w.-]+)/\S+\s+"?)?kind"?: *["']?(\w+)`)
 
-// definesKind reports whether a manifest has an object of one of the kinds.
-func definesKind(manifest string, kinds []string) bool {
-	return slices.ContainsFunc(kindLine.FindAllStringSubmatch(manifest, -1), func(match []string) bool { return slices.Contains(kinds, match[1]) })
+// definesPartOf reports whether a manifest has an object of one of the system's kinds.
+func definesPartOf(s conditions.System, manifest string) bool {
+	for _, match := range objectType.FindAllStringSubmatch(manifest, -1) {
+		group, kind := match[1], match[2]
+		isNamesake := group != "" && s.Groups[kind] != "" && group != s.Groups[kind]
+		if slices.Contains(s.Kinds, kind) && !isNamesake {
+			return true
+		}
+	}
+	return false
 }

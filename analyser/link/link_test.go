@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ci-analyser/ci-analyser/analyser/conditions"
 	"github.com/ci-analyser/ci-analyser/analyser/failure"
 	"github.com/ci-analyser/ci-analyser/analyser/link"
 	"github.com/ci-analyser/ci-analyser/gitops"
@@ -88,6 +89,25 @@ func TestReasons(t *testing.T) {
 		}
 		if got != tc.want {
 			t.Errorf("%s: got %q, want %q", name, got, tc.want)
+		}
+	}
+}
+
+func TestAnotherProjectsNodePoolIsNoPartOfAHostedCluster(t *testing.T) {
+	knowledge, err := conditions.NewKnowledge(conditions.Extension{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	symptoms := link.Symptoms{Failure: failing("Failed to wait for NodePool ci/workers to be ready")}
+	matcher := link.NewMatcher(symptoms, link.Deployment{System: knowledge.System()})
+	for header, want := range map[string]link.Strength{
+		"apiVersion: hypershift.openshift.io/v1beta1": link.Weak,
+		"# with no group":             link.Weak,
+		"apiVersion: karpenter.sh/v1": link.None,
+	} {
+		change := adding("templates/machines.yaml", header+"\nkind: NodePool\nsize: 3", 3)
+		if got := link.Strongest(matcher.Reasons(change)); got != want {
+			t.Errorf("under %q the link is %s, want %s", header, got, want)
 		}
 	}
 }

@@ -34,11 +34,8 @@ type Pod struct {
 type Deployment struct {
 	Files  []string
 	Images []gitops.Image
-	System System
+	System conditions.System
 }
-
-// System names the images and the kinds of resource that make up a hosted cluster.
-type System struct{ Images, Kinds []string }
 
 // A Matcher matches changes against one failure. It is safe for concurrent use.
 type Matcher struct {
@@ -48,7 +45,7 @@ type Matcher struct {
 	// phrases are those of everything that the failure says, for scoring.
 	phrases map[string]bool
 
-	system System
+	system conditions.System
 	// chartDirs are the folders with a Chart.yaml.
 	chartDirs map[string]bool
 	// umbrellas are the charts that hold several services, one of which the failure names.
@@ -113,7 +110,7 @@ var incidental = regexp.MustCompile(`\S*\.(?:go|py|sh):\d+\S*|\bgithub\.com/\S+|
 
 func subjectOf(text string) string { return incidental.ReplaceAllString(text, " $1") }
 
-func cluesOf(symptoms Symptoms, system System) []clue {
+func cluesOf(symptoms Symptoms, system conditions.System) []clue {
 	var clues []clue
 	// The words that conditions are made of belong to no change.
 	conditionWords := slices.Clone(system.Kinds)

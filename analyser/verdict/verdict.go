@@ -247,7 +247,7 @@ func (d decision) summary() string {
 	case d.Window == nil:
 		return d.noWindow.why
 	case d.Window.Inferred:
-		return "No commit seems to blame: going by the builds' times, " + d.whyNoCommit() + "."
+		return "No commit seems to be to blame: going by the builds' times, " + d.whyNoCommit() + "."
 	}
 	return "No commit is to blame: " + d.whyNoCommit() + "."
 }
