@@ -1,6 +1,7 @@
 package link
 
 import (
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -64,12 +65,22 @@ func (m *Matcher) edits(c Change) []edit {
 				e.test = titleAt(side.tests, e.Line)
 			}
 			if 0 < e.Line && e.Line <= len(side.outline) {
-				e.names = guessedNames(append([]string{fileStem(diff.File)}, side.outline[e.Line-1]...))
+				keys := side.outline[e.Line-1]
+				if describesChart(diff.File, keys) {
+					continue
+				}
+				e.names = guessedNames(append([]string{fileStem(diff.File)}, keys...))
 			}
 			edits = append(edits, e)
 		}
 	}
 	return edits
+}
+
+// describesChart reports whether a line under these keys only tells people about a Helm chart.
+func describesChart(file string, keys []string) bool {
+	descriptive := []string{"description", "maintainers", "keywords", "home", "sources", "icon", "annotations"}
+	return path.Base(file) == "Chart.yaml" && len(keys) > 0 && slices.Contains(descriptive, keys[0])
 }
 
 // A structure says what each line of a file belongs to.

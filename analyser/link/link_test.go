@@ -50,6 +50,9 @@ const suite = `var _ = Describe("API", func() {
 func TestReasons(t *testing.T) {
 	ledger := bump("ledger", "quay.io/x/ledger:1", "quay.io/x/ledger:2")
 	chart := link.Change{Pins: []gitops.PinChange{{Kind: gitops.KindChart, File: "app.yaml", Component: "loki", Before: "6.1.0", After: "6.2.0"}}}
+	const database = `Error: updating RDS DB Instance (ledger-db), on rds.tf line 9, in resource "aws_db_instance" "ledger":`
+	const release = `Error: context deadline exceeded, on apps.tf line 9, in resource "helm_release" "loki":`
+	container := link.Change{Pins: []gitops.PinChange{{Kind: gitops.KindImage, File: "ecs/main.tf", Component: "ledger", Before: "l:1", After: "l:2"}}}
 	natGateway := adding("net/main.tf", `resource "aws_nat_gateway" "egress" {`, 1)
 	for name, tc := range map[string]struct {
 		failure failure.Failure
@@ -77,6 +80,10 @@ func TestReasons(t *testing.T) {
 		"elsewhere in the test's file":     {failing("e2e/api_test.go:4: boom", "API [It] lists the clusters"), adding("e2e/api_test.go", suite, 2), ""},
 		"one test of many that fail":       {failing("boom", "lists the clusters", "a", "b", "c", "d"), adding("e2e/api_test.go", suite, 4), "edits-other-test weak"},
 		"a Go subtest":                     {failing("boom", "TestPool/arm64"), adding("pool_test.go", "func TestPool(t *testing.T) {\n\tsize := 2\n}", 2), "edits-test strong"},
+		"a database of the same name":      {failing(database), ledger, ""},
+		"an image that Terraform deploys":  {failing(database), container, "names-component strong"},
+		"a chart that Terraform installs":  {failing(release), chart, "names-component strong"},
+		"a chart's settings":               {failing("pod shop-api-0 crashed"), adding("shop-api/values.yaml", "pool: 3", 1), "names-component strong"},
 		"an example file":                  {failing("no value for audit_sink_arn"), adding("examples/main.tf", "audit_sink_arn = 1", 1), ""},
 		"a quota on what it adds":          {outage("api error NatGatewayLimitExceeded"), natGateway, "names-resource weak"},
 		"a quota on something else":        {outage("api error VpcLimitExceeded"), natGateway, ""},
@@ -108,6 +115,17 @@ func TestAnotherProjectsNodePoolIsNoPartOfAHostedCluster(t *testing.T) {
 		change := adding("templates/machines.yaml", header+"\nkind: NodePool\nsize: 3", 3)
 		if got := link.Strongest(matcher.Reasons(change)); got != want {
 			t.Errorf("under %q the link is %s, want %s", header, got, want)
+		}
+	}
+}
+
+func TestAChartsMaintainersAreNotItsSettings(t *testing.T) {
+	const chart = "name: shop-api\nmaintainers:\n  - name: Team\nkubeVersion: '>=1.40'"
+	symptoms := link.Symptoms{Failure: failing("pod shop-api-0 crashed")}
+	matcher := link.NewMatcher(symptoms, link.Deployment{Files: []string{"shop-api/Chart.yaml"}})
+	for line, want := range map[int]link.Strength{3: link.None, 4: link.Strong} {
+		if got := link.Strongest(matcher.Reasons(adding("shop-api/Chart.yaml", chart, line))); got != want {
+			t.Errorf("line %d has the link %s, want %s", line, got, want)
 		}
 	}
 }

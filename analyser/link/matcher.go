@@ -63,6 +63,8 @@ type clue struct {
 	// subject is the text without source locations and the paths of URLs.
 	subject     string
 	identifiers []string
+	// isAboutCloudResource is set for Terraform's error about a resource outside Kubernetes.
+	isAboutCloudResource bool
 	// image is a broken pod's.
 	image string
 	// condition is zero unless the clue is one, and hosted says that it is a hosted cluster's.
@@ -110,6 +112,9 @@ var incidental = regexp.MustCompile(`\S*\.(?:go|py|sh):\d+\S*|\bgithub\.com/\S+|
 
 func subjectOf(text string) string { return incidental.ReplaceAllString(text, " $1") }
 
+// cloudResource matches where Terraform says that an error is, as `in resource "aws_db_instance" "ledger"`.
+var cloudResource = regexp.MustCompile(`\bin (?:resource|data) "(?:aws|awscc|azurerm|azuread|google|ibm|oci|cloudflare)_`)
+
 func cluesOf(symptoms Symptoms, system conditions.System) []clue {
 	var clues []clue
 	// The words that conditions are made of belong to no change.
@@ -132,6 +137,7 @@ func cluesOf(symptoms Symptoms, system conditions.System) []clue {
 	for i := range clues {
 		c := &clues[i]
 		c.subject = subjectOf(c.Text)
+		c.isAboutCloudResource = cloudResource.MatchString(c.Text)
 		c.identifiers = slices.DeleteFunc(identifiers(c.subject), func(id string) bool { return slices.Contains(conditionWords, id) })
 	}
 	return clues

@@ -105,13 +105,14 @@ type search struct {
 	*Matcher
 	change Change
 	edits  []edit
-	// mentions remembers clueNaming, as many lines have the same names.
+	// mentions remembers the answers of mentioning, as many lines have the same names.
 	mentions map[mention]*clue
 }
 
 type mention struct {
-	name  name
-	least Strength
+	name        name
+	least       Strength
+	inTerraform bool
 }
 
 func (s *search) firstReason(r rule) (Reason, bool) {
@@ -127,10 +128,15 @@ func (s *search) firstReason(r rule) (Reason, bool) {
 	return Reason{}, false
 }
 
-func (s *search) mentioning(n name, least Strength) *clue {
-	key := mention{n, least}
+// mentioning returns the first clue that speaks of one of an edit's names at least that surely, or nil.
+func (s *search) mentioning(e edit, n name, least Strength) *clue {
+	key := mention{n, least, isTerraform(e.Path)}
 	if _, known := s.mentions[key]; !known {
-		s.mentions[key] = s.clueNaming(n, least)
+		s.mentions[key] = s.findClue(func(c *clue) bool {
+			// A database or a role is often named after the service that uses it, whose chart cannot break it.
+			canBeAboutEdit := key.inTerraform || !c.isAboutCloudResource
+			return canBeAboutEdit && n.mentionIn(c.subject) >= least
+		})
 	}
 	return s.mentions[key]
 }

@@ -30,7 +30,7 @@ func (s *search) mentionsComponent(e edit) (string, *clue) { return s.componentM
 
 func (s *search) componentMention(e edit, least Strength) (string, *clue) {
 	for _, n := range s.componentNames(e, least) {
-		if clue := s.mentioning(n, least); clue != nil {
+		if clue := s.mentioning(e, n, least); clue != nil {
 			return fmt.Sprintf("The failure names %s, whose %s it changes.", n.text, pinNoun(e)), clue
 		}
 	}
@@ -55,7 +55,7 @@ func (s *search) namesCounterpart(e edit) (string, *clue) {
 			continue
 		}
 		other := n.counterpart()
-		if clue := s.mentioning(other, Strong); clue != nil {
+		if clue := s.mentioning(e, other, Strong); clue != nil {
 			return fmt.Sprintf("The failure names %s, and it changes the %s of %s.", other.text, pinNoun(e), n.text), clue
 		}
 	}
