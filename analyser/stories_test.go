@@ -1,6 +1,7 @@
 package analyser_test
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -67,6 +68,21 @@ func shared(edits ...fx.Edit) func(*fx.Fleet) {
 	}
 }
 
+// quotaIn is breaks for a quota error in a module that so many files name already, after a change that names it too.
+func quotaIn(files int) func(*fx.Fleet) {
+	naming := func(n int) fx.Edit {
+		return fx.Edit{File: fmt.Sprintf("config/site-%d.yaml", n), New: "edge_cluster: {}\n"}
+	}
+	return func(f *fx.Fleet) {
+		var sites []fx.Edit
+		for n := range files {
+			sites = append(sites, naming(n))
+		}
+		f.Land("Add sites", sites...)
+		breaks(provisionFails("Error: NatGatewayLimitExceeded with module.edge_cluster.aws_nat_gateway.main"), naming(files))(f)
+	}
+}
+
 func TestStories(t *testing.T) {
 	nightly := analyser.Job{URL: rig.Address(fx.Nightly)}
 	both := []analyser.Job{nightly, {URL: rig.Address(secondJob)}}
@@ -106,6 +122,12 @@ func TestStories(t *testing.T) {
 		},
 		"infrastructure": {
 			tell: breaks(fx.Quota, fx.BumpOperator), want: ruling{Verdict: "infrastructure", Action: "none", Stopped: "not-infrastructure"},
+		},
+		"an outage that shares a rare name with a change": {
+			tell: quotaIn(1), want: ruling{"suspects", "none", "image-change", []int{502}, nil, nil},
+		},
+		"an outage that shares a common name with a change": {
+			tell: quotaIn(9), want: ruling{Verdict: "infrastructure", Action: "none", Stopped: "not-infrastructure"},
 		},
 		"documentation is no suspect": {
 			tell: breaks(fx.ReconcileError, fx.Document), want: ruling{Verdict: "unexplained", Action: "none", Stopped: "has-suspect"},

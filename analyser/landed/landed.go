@@ -25,6 +25,8 @@ const (
 	maxOlder = 3
 	// maxContents is the size past which a file was not written by hand.
 	maxContents = 256 << 10
+	// maxFilesOfRareTerm is how many files can hold an identifier that still says something of a change.
+	maxFilesOfRareTerm = 8
 )
 
 // A Source reads one branch for one job.
@@ -157,7 +159,7 @@ func (s Source) Pull(ctx context.Context, pull gitops.Change, matcher *link.Matc
 	return text, s.addText(ctx, &text, g, matcher)
 }
 
-// addText adds what links rest on: the masked diff, the edited files, and the terms that only this change has.
+// addText adds what links rest on: the masked diff, the edited files, and how rare the terms are that it shares with the failure.
 func (s Source) addText(ctx context.Context, text *link.Change, g group, matcher *link.Matcher) error {
 	text.Contents = map[string]link.Contents{}
 	for _, c := range g {
@@ -173,25 +175,29 @@ func (s Source) addText(ctx context.Context, text *link.Change, g group, matcher
 		}
 	}
 	added, removed := matcher.SharedTerms(*text)
-	introduced, errAdded := s.absentFrom(ctx, g[0].Parent, added)
-	dropped, errRemoved := s.absentFrom(ctx, g.newest().ID, removed)
+	isAbsent := func(files int) bool { return files == 0 }
+	isCommon := func(files int) bool { return files > maxFilesOfRareTerm }
+	introduced, errAdded := s.termsWhere(ctx, g[0].Parent, added, isAbsent)
+	dropped, errRemoved := s.termsWhere(ctx, g.newest().ID, removed, isAbsent)
+	common, errCommon := s.termsWhere(ctx, g[0].Parent, matcher.SharedIdentifiers(*text), isCommon)
 	text.Unique = slices.Concat(introduced, dropped)
-	return errors.Join(errAdded, errRemoved)
+	text.Common = common
+	return errors.Join(errAdded, errRemoved, errCommon)
 }
 
-// absentFrom returns the terms that no deployed file of a commit holds.
-func (s Source) absentFrom(ctx context.Context, commit string, terms []string) ([]string, error) {
-	var absent []string
+// termsWhere returns the terms for which a test holds, given how many deployed files of a commit have the term.
+func (s Source) termsWhere(ctx context.Context, commit string, terms []string, holds func(files int) bool) ([]string, error) {
+	var found []string
 	for _, term := range terms {
 		files, err := s.Repo.Search(ctx, commit, term)
 		if err != nil {
 			return nil, err
 		}
-		if len(slices.DeleteFunc(files, s.ignores)) == 0 {
-			absent = append(absent, term)
+		if holds(len(slices.DeleteFunc(files, s.ignores))) {
+			found = append(found, term)
 		}
 	}
-	return absent, nil
+	return found, nil
 }
 
 func (s Source) contents(ctx context.Context, c gitops.Commit, file string) (link.Contents, error) {

@@ -78,6 +78,8 @@ type Change struct {
 	Contents map[string]Contents `json:"-"`
 	// Unique are those of [Matcher.SharedTerms] that the rest of the change's repository lacks.
 	Unique []string `json:"-"`
+	// Common are those of [Matcher.SharedIdentifiers] that many of its files hold. Most changes have one on some line.
+	Common []string `json:"-"`
 }
 
 // Contents is a file on both sides of a change. A side is empty if the file is absent there.

@@ -216,15 +216,28 @@ func (m *Matcher) UnchangedComponents(c Change) []string {
 	return unchanged
 }
 
+// SharedIdentifiers returns the identifiers of the failure that are on the lines which c edits.
+func (m *Matcher) SharedIdentifiers(c Change) []string { return m.identifiersIn(lineEdits(c)) }
+
+func (m *Matcher) identifiersIn(edits []edit) []string {
+	var shared []string
+	for _, clue := range m.clues {
+		for _, identifier := range clue.identifiers {
+			isUsed := slices.ContainsFunc(edits, func(e edit) bool { return e.uses(identifier) })
+			if isUsed && !slices.Contains(shared, identifier) {
+				shared = append(shared, identifier)
+			}
+		}
+	}
+	return shared
+}
+
 // SharedTerms returns the identifiers and error messages of the failure that c
 // only adds, and those that it only removes. The caller looks each one up in the
 // repository, before c or after it, to fill [Change.Unique].
 func (m *Matcher) SharedTerms(c Change) (added, removed []string) {
 	edits := lineEdits(c)
-	var terms []string
-	for _, clue := range m.clues {
-		terms = append(terms, clue.identifiers...)
-	}
+	terms := m.identifiersIn(edits)
 	for _, e := range edits {
 		for _, message := range raisedMessages(e.Text) {
 			if !e.removed && m.clueQuoting(message) != nil {

@@ -116,8 +116,11 @@ func (s *search) namesSetting(e edit) (string, *clue) {
 }
 
 func (s *search) mentionsIdentifier(e edit) (string, *clue) {
+	isRareUse := func(identifier string) bool {
+		return e.uses(identifier) && !slices.Contains(s.change.Common, identifier)
+	}
 	for i, c := range s.clues {
-		if j := slices.IndexFunc(c.identifiers, e.uses); j >= 0 {
+		if j := slices.IndexFunc(c.identifiers, isRareUse); j >= 0 {
 			return fmt.Sprintf("The failure names %s, which is on a line that it edits.", c.identifiers[j]), &s.clues[i]
 		}
 	}

@@ -8,12 +8,13 @@ ordinary: [admin, agent, api, application, applications, auth, aws, azure, backe
   client, cli, cloud, cluster, clusters, common, container, controller, core, database, default, deployment,
   dns, e2e, frontend, gateway, gcp, global, host, image, images, infra, job, jobs, main, manager, namespace,
   network, node, nodes, openshift, operator, operators, platform, pod, policy, proxy, region, registry,
-  release, runner, script, scripts, secret, secrets, server, service, services, shared, status, storage,
+  release, resource, runner, script, scripts, secret, secrets, server, service, services, shared, status, storage,
   system, terraform, tests, tools, web, webhook, worker,
   kube-system, control-plane, read-only, back-off,
   apiversion, clusterrole, clusterrolebinding, configmap, crashloopbackoff, customresourcedefinition,
   daemonset, errimagepull, imagepullbackoff, lasttransitiontime, loadbalancer, oomkilled,
-  persistentvolumeclaim, replicaset, rolebinding, serviceaccount, statefulset, statuscode]
+  persistentvolumeclaim, replicaset, rolebinding, serviceaccount, statefulset, statuscode,
+  assertionerror, attributeerror, calledprocesserror, clienterror, keyerror, runtimeerror, timeouterror, typeerror, valueerror]
 
 # Words that, next to a name, show it to be something that runs.
 workloads: [app, application, component, container, cronjob, daemonset, deploy, deployment, helmrelease,
