@@ -179,7 +179,7 @@ func (s Source) addText(ctx context.Context, text *link.Change, g group, matcher
 	isCommon := func(files int) bool { return files > maxFilesOfRareTerm }
 	introduced, errAdded := s.termsWhere(ctx, g[0].Parent, added, isAbsent)
 	dropped, errRemoved := s.termsWhere(ctx, g.newest().ID, removed, isAbsent)
-	common, errCommon := s.termsWhere(ctx, g[0].Parent, matcher.SharedIdentifiers(*text), isCommon)
+	common, errCommon := s.termsWhere(ctx, g[0].Parent, matcher.SharedNames(*text), isCommon)
 	text.Unique = slices.Concat(introduced, dropped)
 	text.Common = common
 	return errors.Join(errAdded, errRemoved, errCommon)

@@ -28,9 +28,12 @@ type edit struct {
 // allNames returns the edit's own names, nearest first, and then its chart's.
 func (e edit) allNames() []name { return append(slices.Clone(e.names), e.chart) }
 
+// description matches a line that only explains a setting to people, in YAML, JSON or Terraform.
+var description = regexp.MustCompile(`^"?description"?\s*[:=]`)
+
 // uses reports whether an edited line holds an identifier as a whole word, or a message.
 func (e edit) uses(term string) bool {
-	if e.pin != nil || !strings.Contains(e.Text, term) {
+	if e.pin != nil || !strings.Contains(e.Text, term) || description.MatchString(e.Text) {
 		return false
 	}
 	return isMessage(term) || slices.Contains(plainWord.FindAllString(e.Text, -1), term)

@@ -78,7 +78,7 @@ type Change struct {
 	Contents map[string]Contents `json:"-"`
 	// Unique are those of [Matcher.SharedTerms] that the rest of the change's repository lacks.
 	Unique []string `json:"-"`
-	// Common are those of [Matcher.SharedIdentifiers] that many of its files hold. Most changes have one on some line.
+	// Common are those of [Matcher.SharedNames] that many of its files hold. Most changes have one on some line.
 	Common []string `json:"-"`
 }
 

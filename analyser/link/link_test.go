@@ -53,6 +53,8 @@ func TestReasons(t *testing.T) {
 	const database = `Error: updating RDS DB Instance (ledger-db), on rds.tf line 9, in resource "aws_db_instance" "ledger":`
 	const release = `Error: context deadline exceeded, on apps.tf line 9, in resource "helm_release" "loki":`
 	container := link.Change{Pins: []gitops.PinChange{{Kind: gitops.KindImage, File: "ecs/main.tf", Component: "ledger", Before: "l:1", After: "l:2"}}}
+	usualHost := adding("tools.sh", "curl https://get.example.com/x", 1)
+	usualHost.Common = matcherOf(outage("Could not resolve host: get.example.com")).SharedNames(usualHost)
 	natGateway := adding("net/main.tf", `resource "aws_nat_gateway" "egress" {`, 1)
 	for name, tc := range map[string]struct {
 		failure failure.Failure
@@ -84,6 +86,8 @@ func TestReasons(t *testing.T) {
 		"an image that Terraform deploys":  {failing(database), container, "names-component strong"},
 		"a chart that Terraform installs":  {failing(release), chart, "names-component strong"},
 		"a chart's settings":               {failing("pod shop-api-0 crashed"), adding("shop-api/values.yaml", "pool: 3", 1), "names-component strong"},
+		"a host that many files use":       {outage("Could not resolve host: get.example.com"), usualHost, ""},
+		"a description":                    {failing("no value for audit_sink_arn"), adding("audit/main.tf", `description = "See audit_sink_arn"`, 1), ""},
 		"an example file":                  {failing("no value for audit_sink_arn"), adding("examples/main.tf", "audit_sink_arn = 1", 1), ""},
 		"a quota on what it adds":          {outage("api error NatGatewayLimitExceeded"), natGateway, "names-resource weak"},
 		"a quota on something else":        {outage("api error VpcLimitExceeded"), natGateway, ""},

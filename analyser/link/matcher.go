@@ -216,8 +216,18 @@ func (m *Matcher) UnchangedComponents(c Change) []string {
 	return unchanged
 }
 
-// SharedIdentifiers returns the identifiers of the failure that are on the lines which c edits.
-func (m *Matcher) SharedIdentifiers(c Change) []string { return m.identifiersIn(lineEdits(c)) }
+// SharedNames returns the failure's identifiers and hosts that are on the lines which c
+// edits. The caller counts the files that hold each, to fill [Change.Common].
+func (m *Matcher) SharedNames(c Change) []string {
+	edits := lineEdits(c)
+	shared := m.identifiersIn(edits)
+	for _, e := range edits {
+		if host, clue := m.failingHost(e); clue != nil && !slices.Contains(shared, host) {
+			shared = append(shared, host)
+		}
+	}
+	return shared
+}
 
 func (m *Matcher) identifiersIn(edits []edit) []string {
 	var shared []string

@@ -111,8 +111,10 @@ func (n name) mentionAt(before, word, after string) Strength {
 	if followsWorkload && strings.HasPrefix(after, "/") {
 		return None // it is the namespace in `deployment billing/shop`
 	}
-	isPod := len(suffix) > len("-12345")
-	isImage := strings.HasSuffix(before, "/") && strings.IndexAny(after, ":@") == 0
+	isTemporaryFile := strings.HasSuffix(before, "/tmp/")
+	isPod := len(suffix) > len("-12345") && !isTemporaryFile
+	// Many unrelated images are called "release" or "server".
+	isImage := strings.HasSuffix(before, "/") && strings.IndexAny(after, ":@") == 0 && !IsOrdinary(n.text)
 	if isServiceHost || isPod || isImage {
 		return Strong
 	}

@@ -75,20 +75,29 @@ func pinNoun(e edit) string {
 
 var hostName = regexp.MustCompile(`(?:^|://)((?:[a-z0-9-]+\.)+[a-z]{2,})(?:[/:"' ]|$)`)
 
-// namesNewHost is for an image or a download that moved to a host which does not answer.
-func (s *search) namesNewHost(e edit) (string, *clue) {
+// failingHost returns the host that an edit adds and the clue of an outage that names it, or a nil clue.
+func (m *Matcher) failingHost(e edit) (string, *clue) {
 	match := hostName.FindStringSubmatch(e.Text)
-	if !s.failure.Infrastructure || e.removed || match == nil {
+	if !m.failure.Infrastructure || e.removed || match == nil {
 		return "", nil
 	}
 	host := match[1]
+	return host, m.findClue(func(c *clue) bool { return holdsWhole(c.Text, host) })
+}
+
+// namesNewHost is for an image or a download that moved to a host which does not answer.
+func (s *search) namesNewHost(e edit) (string, *clue) {
+	host, clue := s.failingHost(e)
+	if clue == nil || slices.Contains(s.change.Common, host) {
+		return "", nil
+	}
 	hadHost := slices.ContainsFunc(s.edits, func(other edit) bool {
 		return other.removed && strings.Contains(other.Text, host) || other.pin != nil && strings.HasPrefix(other.pin.Before, host+"/")
 	})
 	if hadHost {
 		return "", nil
 	}
-	return fmt.Sprintf("The failure names the host %s, which it starts to use.", host), s.findClue(func(c *clue) bool { return holdsWhole(c.Text, host) })
+	return fmt.Sprintf("The failure names the host %s, which it starts to use.", host), clue
 }
 
 func (s *search) setsCondition(e edit) (string, *clue) {

@@ -11,7 +11,7 @@ ordinary: [admin, agent, api, application, applications, auth, aws, azure, backe
   release, resource, runner, script, scripts, secret, secrets, server, service, services, shared, status, storage,
   system, terraform, tests, tools, web, webhook, worker,
   kube-system, control-plane, read-only, back-off,
-  apiversion, clusterrole, clusterrolebinding, configmap, crashloopbackoff, customresourcedefinition,
+  apiversion, clusterrole, clusterrolebinding, configmap, crashloopbackoff, creationtimestamp, customresourcedefinition,
   daemonset, errimagepull, imagepullbackoff, lasttransitiontime, loadbalancer, oomkilled,
   persistentvolumeclaim, replicaset, rolebinding, serviceaccount, statefulset, statuscode,
   assertionerror, attributeerror, calledprocesserror, clienterror, keyerror, runtimeerror, timeouterror, typeerror, valueerror]
