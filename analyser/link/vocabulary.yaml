@@ -13,7 +13,7 @@ ordinary: [admin, agent, api, application, applications, auth, aws, azure, backe
   kube-system, control-plane, read-only, back-off,
   apiversion, clusterrole, clusterrolebinding, configmap, crashloopbackoff, creationtimestamp, customresourcedefinition,
   daemonset, errimagepull, imagepullbackoff, lasttransitiontime, loadbalancer, oomkilled,
-  persistentvolumeclaim, replicaset, rolebinding, serviceaccount, statefulset, statuscode,
+  persistentvolumeclaim, replicaset, rolebinding, serviceaccount, statefulset, statuscode, testcase,
   assertionerror, attributeerror, calledprocesserror, clienterror, keyerror, runtimeerror, timeouterror, typeerror, valueerror]
 
 # Words that, next to a name, show it to be something that runs.
