@@ -36,7 +36,9 @@ func mayChangePins(before, after *File) bool {
 // mayChangeFluxRef reports whether a Flux source may have got another kind of ref, as
 // when "branch: main" becomes "tag: v2". Such lines do not begin alike.
 func mayChangeFluxRef(added []string, after *File) bool {
-	setsRef := func(line string) bool { return slices.Contains(refKeys, beginning(line)) || strings.Contains(line, "ref") }
+	setsRef := func(line string) bool {
+		return slices.Contains(refKeys, beginning(line)) || strings.Contains(line, "ref")
+	}
 	return slices.ContainsFunc(added, setsRef) && strings.Contains(after.src, "source.toolkit.fluxcd.io")
 }
 
