@@ -80,11 +80,12 @@ func resolveFolder(target string) (Job, string, error) {
 		return Job{}, "", err
 	}
 	entries, err := os.ReadDir(dir)
-	if errors.Is(err, fs.ErrNotExist) {
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
 		return Job{}, "", fmt.Errorf("%q is %w, nor a folder; an address starts with https:// or gs://", target, ErrAddress)
-	} else if errors.Is(err, syscall.ENOTDIR) {
+	case errors.Is(err, syscall.ENOTDIR):
 		return Job{}, "", fmt.Errorf("%q is %w, but a file; give the folder of its build", target, ErrAddress)
-	} else if err != nil {
+	case err != nil:
 		return Job{}, "", fmt.Errorf("reading the folder of a build or a job: %w", err)
 	}
 	if !slices.ContainsFunc(entries, belongsToBuild) && slices.ContainsFunc(entries, isBuild) {
