@@ -30,7 +30,8 @@ lint:
 bench:
 	go test -run '^$$' -bench . -benchtime 1x -timeout 60m -v ./cmd/ci-analyser
 
-FUZZTIME ?= 20s
+# A number of runs, since go test sometimes reports the end of a duration as a failure.
+FUZZTIME ?= 30000x
 fuzz:
 	grep -r --include='*_test.go' -o '^func Fuzz\w*' . | while IFS=': ' read -r file _ name; do \
 		go test -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 0s "$$(dirname $$file)" || exit; \
