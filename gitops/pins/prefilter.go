@@ -21,7 +21,7 @@ func mayChangePins(before, after *File) bool {
 		return hasVersionPair(differingLines(before.src, after.src, mayPinInScript))
 	}
 	removed, added := differingLines(before.src, after.src, func(string) bool { return true })
-	if hasVersionPair(removed, added) || mayChangeFluxRef(added, after) {
+	if hasVersionPair(removed, added) || mayChangeFluxRef(slices.Concat(removed, added), after) {
 		return true
 	}
 	// An image can also change by its name alone, or by a line that is only added or only removed.
@@ -33,13 +33,14 @@ func mayChangePins(before, after *File) bool {
 	return touchesImage && (mentionsImage(before.src) || mentionsImage(after.src))
 }
 
-// mayChangeFluxRef reports whether a Flux source may have got another kind of ref, as
-// when "branch: main" becomes "tag: v2". Such lines do not begin alike.
-func mayChangeFluxRef(added []string, after *File) bool {
+// mayChangeFluxRef reports whether the edited lines may change the keys of a Flux source's
+// ref, as when "branch: main" becomes "tag: v2", or "commit: 0a1b2c3" is removed.
+func mayChangeFluxRef(edited []string, after *File) bool {
 	setsRef := func(line string) bool {
-		return slices.Contains(refKeys, beginning(line)) || strings.Contains(line, "ref")
+		mayHoldWholeRef := strings.Contains(line, "ref") // as "ref: {tag: v2}" does
+		return mayHoldWholeRef || slices.Contains(refKeys, beginning(line))
 	}
-	return slices.ContainsFunc(added, setsRef) && strings.Contains(after.src, "source.toolkit.fluxcd.io")
+	return slices.ContainsFunc(edited, setsRef) && strings.Contains(after.src, "source.toolkit.fluxcd.io")
 }
 
 // mayPinInScript passes over the many lines of a script that have no digit.
