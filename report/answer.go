@@ -110,7 +110,7 @@ func errorLine(a *analyser.Analysis, limit int) Line {
 	if headline.Text == "" {
 		return nil
 	}
-	return Line{quoted(shortDigests(headline.Text), limit).linkedTo(lineAddress(a, headline.Path, headline.Line))}
+	return Line{quoted(prose.ShortDigests(headline.Text), limit).linkedTo(lineAddress(a, headline.Path, headline.Line))}
 }
 
 // lastProgress returns what a step printed last before it timed out, which tells slow from hung.
@@ -157,7 +157,7 @@ func since(a *analyser.Analysis) Line {
 		return sameResultSince(a)
 	case len(h.Builds) == 1:
 		return Say("not known, as no other build of the job was found")
-	case a.Kind == verdict.Flake && h.Counts.Since.Failed >= 2 && h.Recovery == nil:
+	case a.Kind == verdict.Flake && h.IsFailingRepeatedly():
 		return Say("%s, on and off; no pass since it struck again on %s", dayLink(firstSeen(h)), dayLink(*h.First))
 	case a.Kind == verdict.Flake:
 		return Say("%s, on and off", dayLink(firstSeen(h)))

@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
@@ -135,10 +134,8 @@ func (b Bump) blocks() []block {
 	return blocks
 }
 
-var digest = regexp.MustCompile(`(sha\d+:[0-9a-f]{12})[0-9a-f]+`)
-
 // pinValue shows a pin's value with its digest shortened. A patch gives it in full.
-func pinValue(value string) Span { return Code(digest.ReplaceAllString(orDefault(value), "$1…")) }
+func pinValue(value string) Span { return Code(prose.ShortDigests(orDefault(value))) }
 
 // namedValue is pinValue after the name of a pin that is no image.
 func namedValue(pin gitops.PinChange, value string) Line {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/analyser/pods"
+	"github.com/ci-analyser/ci-analyser/internal/prose"
 )
 
 // How many of an analysis's pods and dumps a report shows.
@@ -20,7 +21,7 @@ func brokenPods(a *analyser.Analysis) []block {
 	for _, p := range firstN(a.Pods, maxPods) {
 		entry := item{Tone: bad, Line: Say("%s: %s", podName(p), strong(p.Reason))}
 		if p.Image != "" {
-			entry.Below = append(entry.Below, Line{Code(shortDigests(p.Image))})
+			entry.Below = append(entry.Below, Line{Code(prose.ShortDigests(p.Image))})
 		}
 		if p.Name != "" {
 			entry.Below = append(entry.Below, excerpt{Source: fileLink(a, p.Path, p.Line), Text: p.LastError})

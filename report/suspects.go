@@ -85,11 +85,8 @@ func inputVersion(kind verdict.InputKind, version string) Span {
 	if kind == verdict.RepositoryInput {
 		return Code(gitops.Short(version))
 	}
-	return Code(shortDigests(version))
+	return Code(prose.ShortDigests(version))
 }
-
-// shortDigests cuts each image digest in text to twelve digits.
-func shortDigests(text string) string { return digest.ReplaceAllString(text, "$1…") }
 
 // changeLine names a landed change with its title, its author and when it landed.
 func changeLine(origin analyser.Origin, c gitops.Commit) Line {
@@ -150,7 +147,7 @@ func reasonQuotes(a *analyser.Analysis, reason link.Reason, editAddress string, 
 		blocks = append(blocks, excerpt{Source: fileLink(a, log.Path, log.Line), Text: log.Text})
 	}
 	if edit := reason.Diff; edit.Path != "" {
-		blocks = append(blocks, excerpt{Source: Line{Link(position(edit.Path, edit.Line), editAddress)}, Text: shortDigests(edit.Text)})
+		blocks = append(blocks, excerpt{Source: Line{Link(position(edit.Path, edit.Line), editAddress)}, Text: prose.ShortDigests(edit.Text)})
 	}
 	return blocks
 }

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ci-analyser/ci-analyser/internal/prose"
 )
 
 // maxHeadline is the longest headline, in bytes.
@@ -36,11 +38,8 @@ var boilerplate = []struct {
 // failingCondition is a condition as "Type=Status: Reason(message)".
 var failingCondition = regexp.MustCompile(`\b(\w+=(?:True|False|Unknown)): (\w+)\((.+)\)`)
 
-// A headline that is too long first loses the middle of its paths and the end of its digests.
-var (
-	longPath = regexp.MustCompile(`(/[\w.-]+)/[\w./-]{40,}/([\w.-]+)`)
-	digest   = regexp.MustCompile(`(sha256:[0-9a-f]{12})[0-9a-f]{52}`)
-)
+// longPath is a path whose middle a long headline can do without. Its groups are its two ends.
+var longPath = regexp.MustCompile(`(/[\w.-]+)/[\w./-]{40,}/([\w.-]+)`)
 
 // Headline returns the best line without its boilerplate, or "" if there is no line.
 // Of a line that holds a condition, it returns the condition and its message.
@@ -55,7 +54,7 @@ func (f Failure) Headline() string {
 	text = withoutRepeatedComparison(cmp.Or(withoutBoilerplate(text), text))
 	if len(text) > maxHeadline {
 		text = longPath.ReplaceAllString(text, "$1/…/$2")
-		text = digest.ReplaceAllString(text, "$1…")
+		text = prose.ShortDigests(text)
 	}
 	return shorten(text, maxHeadline, 0)
 }

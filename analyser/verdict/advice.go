@@ -25,7 +25,7 @@ func (d decision) advice(v Verdict) string {
 		return d.presubmit.next
 	case d.kind == Infrastructure:
 		return sentences(d.failure().Check, d.weekdayAdvice())
-	case d.kind == Flake && d.isFailingRepeatedly():
+	case d.kind == Flake && v.History.IsFailingRepeatedly():
 		return fmt.Sprintf("Rerun the job: %d failures in a row may be more than the old flake, and further builds will tell.", d.since.Failed)
 	case d.kind == Flake:
 		return sentences("Report the flake to whoever owns "+d.failingPart()+".", d.weekdayAdvice())

@@ -18,6 +18,9 @@ type History struct {
 	Bounded bool `json:"bounded,omitempty"`
 }
 
+// IsFailingRepeatedly reports whether the subject's job has failed twice or more in this incident, and not passed since.
+func (h History) IsFailingRepeatedly() bool { return h.Counts.Since.Failed >= 2 && h.Recovery == nil }
+
 // Counts say how often the subject's job has failed alike, on both sides of its first failure in the incident.
 type Counts struct {
 	Before Tally `json:"before"`

@@ -172,9 +172,6 @@ func (in Incident) isIntermittent() bool {
 	return in.cameAndWent && !in.isBeyondChance && !in.subject.Signature.Generic
 }
 
-// isFailingRepeatedly reports whether the subject's job has failed twice or more in this incident, and not passed since.
-func (in Incident) isFailingRepeatedly() bool { return in.since.Failed >= 2 && in.recovery == nil }
-
 // isRepeated reports whether the builds alone establish the failure.
 func (in Incident) isRepeated() bool {
 	failures := in.failures

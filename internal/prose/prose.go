@@ -1,8 +1,9 @@
-// Package prose writes counts and lists as an English sentence needs them.
+// Package prose writes counts, lists and digests as an English sentence needs them.
 package prose
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 )
 
@@ -26,3 +27,8 @@ func Count(n int, noun string) string {
 	}
 	return fmt.Sprint(n, " ", noun)
 }
+
+var digest = regexp.MustCompile(`(sha\d+:[0-9a-f]{12})[0-9a-f]+`)
+
+// ShortDigests cuts each image digest in text to twelve digits.
+func ShortDigests(text string) string { return digest.ReplaceAllString(text, "$1…") }
