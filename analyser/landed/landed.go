@@ -25,7 +25,7 @@ const (
 	maxOlder = 3
 	// maxContents is the size past which a file was not written by hand.
 	maxContents = 256 << 10
-	// maxFilesOfRareTerm is how many files can hold an identifier that still says something of a change.
+	// maxFilesOfRareTerm is how many files may hold an identifier or a host. One that more hold is common.
 	maxFilesOfRareTerm = 8
 )
 
@@ -174,30 +174,42 @@ func (s Source) addText(ctx context.Context, text *link.Change, g group, matcher
 			}
 		}
 	}
-	added, removed := matcher.SharedTerms(*text)
-	isAbsent := func(files int) bool { return files == 0 }
-	isCommon := func(files int) bool { return files > maxFilesOfRareTerm }
-	introduced, errAdded := s.termsWhere(ctx, g[0].Parent, added, isAbsent)
-	dropped, errRemoved := s.termsWhere(ctx, g.newest().ID, removed, isAbsent)
-	common, errCommon := s.termsWhere(ctx, g[0].Parent, matcher.SharedNames(*text), isCommon)
-	text.Unique = slices.Concat(introduced, dropped)
-	text.Common = common
-	return errors.Join(errAdded, errRemoved, errCommon)
+	return s.addRarity(ctx, text, g, matcher)
 }
 
-// termsWhere returns the terms for which a test holds, given how many deployed files of a commit have the term.
-func (s Source) termsWhere(ctx context.Context, commit string, terms []string, holds func(files int) bool) ([]string, error) {
-	var found []string
+// addRarity notes which of the terms that a change shares with the failure are its own, and which are common.
+func (s Source) addRarity(ctx context.Context, text *link.Change, g group, matcher *link.Matcher) error {
+	added, removed := matcher.SharedTerms(*text)
+	names := matcher.SharedNames(*text)
+	filesBefore, err := s.countFiles(ctx, g[0].Parent, slices.Concat(added, names))
+	if err != nil {
+		return err
+	}
+	filesAfter, err := s.countFiles(ctx, g.newest().ID, removed)
+	if err != nil {
+		return err
+	}
+	introduced := slices.DeleteFunc(added, func(term string) bool { return filesBefore[term] > 0 })
+	dropped := slices.DeleteFunc(removed, func(term string) bool { return filesAfter[term] > 0 })
+	text.Unique = slices.Concat(introduced, dropped)
+	text.Common = slices.DeleteFunc(names, func(name string) bool { return filesBefore[name] <= maxFilesOfRareTerm })
+	return nil
+}
+
+// countFiles returns how many deployed files of a commit hold each term. It searches once for each.
+func (s Source) countFiles(ctx context.Context, commit string, terms []string) (map[string]int, error) {
+	counts := map[string]int{}
 	for _, term := range terms {
+		if _, counted := counts[term]; counted {
+			continue
+		}
 		files, err := s.Repo.Search(ctx, commit, term)
 		if err != nil {
 			return nil, err
 		}
-		if holds(len(slices.DeleteFunc(files, s.ignores))) {
-			found = append(found, term)
-		}
+		counts[term] = len(slices.DeleteFunc(files, s.ignores))
 	}
-	return found, nil
+	return counts, nil
 }
 
 func (s Source) contents(ctx context.Context, c gitops.Commit, file string) (link.Contents, error) {
