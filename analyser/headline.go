@@ -33,12 +33,15 @@ func (a *Analysis) Headline() Headline {
 	return headlineOf(a.Failure, a.Timelines)
 }
 
-// ShowsFailure reports whether there is a failure to show. Of a build that is not
-// known to have failed, lines that are only guesses show none.
+// ShowsFailure reports whether there is a failure to show. If the build's result
+// is unknown, that takes a failed step, a failed test or a line that is no guess.
 func (a *Analysis) ShowsFailure() bool {
 	f := a.Failure
-	if f == nil || a.Build.Result != prow.Unknown {
-		return f != nil
+	if f == nil {
+		return false
+	}
+	if a.Build.Result != prow.Unknown {
+		return true
 	}
 	isEvidence := func(line failure.Line) bool { return !line.Guess }
 	return f.Step != "" || len(f.Tests) > 0 || slices.ContainsFunc(f.Lines, isEvidence)

@@ -68,7 +68,8 @@ func shared(edits ...fx.Edit) func(*fx.Fleet) {
 	}
 }
 
-// quotaIn is breaks for a quota error in a module that so many files name already, after a change that names it too.
+// quotaIn is the story of a quota error that names the module edge_cluster. That many
+// files hold the name already, and the only change in the window adds one more.
 func quotaIn(files int) func(*fx.Fleet) {
 	naming := func(n int) fx.Edit {
 		return fx.Edit{File: fmt.Sprintf("config/site-%d.yaml", n), New: "edge_cluster: {}\n"}

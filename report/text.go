@@ -129,7 +129,7 @@ func (fs facts) text(t *terminal) {
 	const labelWidth = 7
 	for _, f := range fs {
 		if len(f.Label) > labelWidth {
-			f.Label += ":" // no padding sets it off from the line
+			f.Label += ":" // without it, a long label would run into its line
 		}
 		label := t.paint(Span{Text: fmt.Sprintf("%-*s ", labelWidth, f.Label), Strong: true, Tone: f.Tone})
 		t.wrap(label, strings.Repeat(" ", ansi.StringWidth(label)), t.render(f.Line))

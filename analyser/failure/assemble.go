@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/ci-analyser/ci-analyser/internal/logs/lex"
-
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/ci-analyser/ci-analyser/internal/logs/lex"
-
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 

@@ -10,9 +10,8 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/ci-analyser/ci-analyser/internal/logs/lex"
-
 	"github.com/ci-analyser/ci-analyser/internal/logs"
+	"github.com/ci-analyser/ci-analyser/internal/logs/lex"
 )
 
 // maxLineLength is how much of one line is kept: its beginning and its end.

@@ -8,9 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ci-analyser/ci-analyser/internal/logs/lex"
-
 	"github.com/ci-analyser/ci-analyser/internal/logs"
+	"github.com/ci-analyser/ci-analyser/internal/logs/lex"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 

@@ -261,7 +261,8 @@ func (r *Rules) join(lines []logLine) string {
 		part := strings.TrimSpace(line)
 		saysNothing := part == "" || len(parts) > 0 && isScaffolding(part)
 		// After Gomega's "not to equal", the same value again is the point of the message.
-		isRepeat := slices.Contains(parts, part) && !strings.HasPrefix(parts[len(parts)-1], "not to ")
+		followsNegation := len(parts) > 0 && strings.HasPrefix(parts[len(parts)-1], "not to ")
+		isRepeat := slices.Contains(parts, part) && !followsNegation
 		if saysNothing || isRepeat {
 			continue
 		}

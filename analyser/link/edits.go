@@ -140,8 +140,8 @@ var objectType = regexp.MustCompile(`(?:apiVersion"?: *["']?([\w.-]+)/\S+\s+"?)?
 func definesPartOf(s conditions.System, manifest string) bool {
 	for _, match := range objectType.FindAllStringSubmatch(manifest, -1) {
 		group, kind := match[1], match[2]
-		isNamesake := group != "" && s.Groups[kind] != "" && group != s.Groups[kind]
-		if slices.Contains(s.Kinds, kind) && !isNamesake {
+		isOfOtherGroup := group != "" && s.Groups[kind] != "" && group != s.Groups[kind]
+		if slices.Contains(s.Kinds, kind) && !isOfOtherGroup {
 			return true
 		}
 	}

@@ -78,7 +78,8 @@ type Change struct {
 	Contents map[string]Contents `json:"-"`
 	// Unique are those of [Matcher.SharedTerms] that the rest of the change's repository lacks.
 	Unique []string `json:"-"`
-	// Common are those of [Matcher.SharedNames] that many of its files hold. Most changes have one on some line.
+	// Common are those of [Matcher.SharedNames] that many files of the repository hold.
+	// They make no weak link, since unrelated changes often edit a line that has one.
 	Common []string `json:"-"`
 }
 

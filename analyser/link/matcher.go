@@ -63,7 +63,7 @@ type clue struct {
 	// subject is the text without source locations and the paths of URLs.
 	subject     string
 	identifiers []string
-	// isAboutCloudResource is set for Terraform's error about a resource outside Kubernetes.
+	// isAboutCloudResource is set for Terraform's error about a cloud provider's resource.
 	isAboutCloudResource bool
 	// image is a broken pod's.
 	image string
@@ -229,6 +229,7 @@ func (m *Matcher) SharedNames(c Change) []string {
 	return shared
 }
 
+// identifiersIn returns the failure's identifiers that some of the edits use.
 func (m *Matcher) identifiersIn(edits []edit) []string {
 	var shared []string
 	for _, clue := range m.clues {
