@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ci-analyser/ci-analyser/analyser/history/signature"
 	"github.com/ci-analyser/ci-analyser/analyser/link"
-	"github.com/ci-analyser/ci-analyser/analyser/signature"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/internal/prose"

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/ci-analyser/ci-analyser/analyser/link"
-	"github.com/ci-analyser/ci-analyser/analyser/sources/versions"
+	"github.com/ci-analyser/ci-analyser/analyser/read/versions"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/prow"

@@ -7,10 +7,10 @@ import (
 	"io/fs"
 	"slices"
 
-	"github.com/ci-analyser/ci-analyser/analyser/failure"
-	"github.com/ci-analyser/ci-analyser/analyser/landed"
 	"github.com/ci-analyser/ci-analyser/analyser/link"
-	"github.com/ci-analyser/ci-analyser/analyser/sources/versions"
+	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
+	"github.com/ci-analyser/ci-analyser/analyser/read/versions"
+	"github.com/ci-analyser/ci-analyser/analyser/suspect/landed"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/prow"

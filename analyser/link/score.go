@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ci-analyser/ci-analyser/analyser/failure"
+	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
 )
 
 const (

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ci-analyser/ci-analyser/analyser/conditions"
-	"github.com/ci-analyser/ci-analyser/analyser/failure"
+	"github.com/ci-analyser/ci-analyser/analyser/read/conditions"
+	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 

@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/ci-analyser/ci-analyser/analyser/failure"
+	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 

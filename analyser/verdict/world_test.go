@@ -5,9 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ci-analyser/ci-analyser/analyser/failure"
+	"github.com/ci-analyser/ci-analyser/analyser/history/signature"
 	"github.com/ci-analyser/ci-analyser/analyser/link"
-	"github.com/ci-analyser/ci-analyser/analyser/signature"
+	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
 	_ "github.com/ci-analyser/ci-analyser/fixtures/seeded"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/prow"

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
-	"github.com/ci-analyser/ci-analyser/analyser/scan"
-	"github.com/ci-analyser/ci-analyser/analyser/scan/s3"
+	"github.com/ci-analyser/ci-analyser/analyser/read/scan"
+	"github.com/ci-analyser/ci-analyser/analyser/read/scan/s3"
 	"github.com/ci-analyser/ci-analyser/prow"
 	"github.com/ci-analyser/ci-analyser/report"
 )

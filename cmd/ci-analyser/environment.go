@@ -8,7 +8,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/ci-analyser/ci-analyser/analyser/scan/s3"
+	"github.com/ci-analyser/ci-analyser/analyser/read/scan/s3"
 	"github.com/ci-analyser/ci-analyser/gitops/github"
 )
 

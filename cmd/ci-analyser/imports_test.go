@@ -12,13 +12,13 @@ import (
 // subpackages and whatever stands in an earlier row. A folder covers its subfolders that are not listed.
 var layers = [][]string{
 	{"internal", "prompts"},
-	{"prow", "gitops", "gitops/github", "analyser/conditions", "analyser/pods", "analyser/sources/versions", "analyser/sources/registry", "bot/bisect", "fixtures"},
-	{"prow/gcs", "analyser/failure"},
-	{"analyser/scan", "analyser/signature", "analyser/link"},
+	{"prow", "gitops", "gitops/github", "analyser/read/conditions", "analyser/read/pods", "analyser/read/versions", "analyser/suspect/registry", "bot/bisect", "fixtures"},
+	{"prow/gcs", "analyser/read/failure"},
+	{"analyser/read/scan", "analyser/history/signature", "analyser/link"},
 	{"analyser/verdict"},
-	{"analyser/landed"},
+	{"analyser/suspect/landed"},
 	{"analyser"},
-	{"analyser/sources", "analyser/explain", "report"},
+	{"analyser/suspect/sources", "analyser/explain", "report"},
 	{"bot"},
 	{"cmd/ci-analyser"},
 }
@@ -26,8 +26,8 @@ var layers = [][]string{
 // libraryHomes keeps each service's library behind one package.
 var libraryHomes = map[string]string{
 	"cloud.google.com/":                       "prow/gcs",
-	"github.com/aws/":                         "analyser/scan/s3",
-	"github.com/google/go-containerregistry/": "analyser/sources/registry",
+	"github.com/aws/":                         "analyser/read/scan/s3",
+	"github.com/google/go-containerregistry/": "analyser/suspect/registry",
 	"github.com/google/go-github/":            "gitops/github",
 	"github.com/sashabaranov/":                "analyser/explain",
 	"github.com/spf13/cobra":                  "cmd/ci-analyser",
@@ -36,8 +36,8 @@ var libraryHomes = map[string]string{
 // pure are the packages that only decide, and impure is what they have no use for.
 var (
 	pure = []string{
-		"analyser/conditions", "analyser/conditions/dialect", "analyser/failure", "analyser/link", "analyser/pods", "analyser/signature",
-		"analyser/sources/versions", "analyser/verdict", "bot/bisect", "gitops/pins", "report",
+		"analyser/read/conditions", "analyser/read/conditions/dialect", "analyser/read/failure", "analyser/link", "analyser/read/pods", "analyser/history/signature",
+		"analyser/read/versions", "analyser/verdict", "bot/bisect", "gitops/pins", "report",
 	}
 	impure = []string{"os", "os/exec", "net", "net/http", "context", "math/rand", "math/rand/v2"}
 )

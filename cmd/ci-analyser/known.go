@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
-	"github.com/ci-analyser/ci-analyser/analyser/failure"
+	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
 )
 
 // maxKnown bounds the entries under known, each of which is tried on every failed build.

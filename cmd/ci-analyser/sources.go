@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
-	"github.com/ci-analyser/ci-analyser/analyser/sources"
-	"github.com/ci-analyser/ci-analyser/analyser/sources/registry"
-	"github.com/ci-analyser/ci-analyser/analyser/sources/versions"
+	"github.com/ci-analyser/ci-analyser/analyser/read/versions"
+	"github.com/ci-analyser/ci-analyser/analyser/suspect/registry"
+	"github.com/ci-analyser/ci-analyser/analyser/suspect/sources"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/prow"
 )

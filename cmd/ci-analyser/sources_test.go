@@ -9,8 +9,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/ci-analyser/ci-analyser/analyser/sources"
-	"github.com/ci-analyser/ci-analyser/analyser/sources/registry"
+	"github.com/ci-analyser/ci-analyser/analyser/suspect/registry"
+	"github.com/ci-analyser/ci-analyser/analyser/suspect/sources"
 	fx "github.com/ci-analyser/ci-analyser/fixtures"
 	"github.com/ci-analyser/ci-analyser/fixtures/gittest"
 	"github.com/ci-analyser/ci-analyser/fixtures/rig"

@@ -1,0 +1,114 @@
+package sources
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/ci-analyser/ci-analyser/analyser/link"
+	"github.com/ci-analyser/ci-analyser/analyser/read/versions"
+	"github.com/ci-analyser/ci-analyser/analyser/verdict"
+	"github.com/ci-analyser/ci-analyser/gitops"
+)
+
+// moves records that the last pass installed something at 2.9.0, and the first failure at 3.0.1.
+func (w *world) moves(kind, name string) {
+	pass, failed := &w.question.LastPass, &w.question.FirstFailure
+	pass.Versions = append(pass.Versions, versions.Version{Kind: kind, Name: name, Version: "2.9.0"})
+	failed.Versions = append(failed.Versions, versions.Version{Kind: kind, Name: name, Version: "3.0.1"})
+}
+
+func TestWhenAFailureLinksAVersion(t *testing.T) {
+	const python, goModule = "Python package", "Go module"
+	for _, c := range []struct {
+		kind, name string
+		// failure is a key line, and then the lines of its context.
+		failure string
+		want    link.Strength
+	}{
+		{providerKind, "example/dns", "Error: the provider registry.example.com/example/dns does not support zones", link.Strong},
+		{providerKind, "example/dns", "Error: Unsupported block type\n  with provider[\"registry.example.com/example/dns\"],", link.Weak},
+		{providerKind, "example/dns", "Error: Unsupported argument\n  on main.tf line 4, in resource \"dns_zone\" \"main\":", link.Weak},
+		{providerKind, "example/dns", "Error: inconsistent result after apply\n  with module.edge.dns_zone.main[0],", link.Weak},
+		{providerKind, "example/dns", "Error: inconsistent result after apply\n  with module.dns_edge.other_zone.main,", link.None},
+		{providerKind, "example/dns", "Error: updating zone: StatusCode: 400, api error InvalidParameter\n  with dns_zone.main,", link.None},
+		{providerKind, "example/dns", "Error: waiting for zone to be created\n  with dns_zone.main,", link.None},
+		{providerKind, "example/dns", "Error: No valid credentials found\n  with provider[\"registry.example.com/example/dns\"],", link.None},
+		{providerKind, "example/dns", `Error: Unsupported argument "credentials" with provider["registry.example.com/example/dns"],`, link.Weak},
+		{python, "typing-extensions", "ImportError: cannot import name 'Self' from 'typing_extensions'", link.Strong},
+		{python, "requests", "requests 3.0.1 requires a newer interpreter", link.Strong},
+		{python, "requests", "AttributeError: module 'requests' has no attribute 'get'", link.Weak},
+		{python, "requests", `File "/venv/site-packages/requests/api.py", line 4`, link.Weak},
+		{python, "requests", "Too many requests. GET /v1/requests failed", link.None},
+		{python, "pydantic", "pydantic_core is missing", link.None},
+		{goModule, "example.com/paging", "panic at /go/pkg/mod/example.com/paging@v3.0.1/cursor.go:12", link.Weak},
+		{toolKind, "helm", "helm upgrade failed", link.Weak},
+		{toolKind, "go", "api_test.go:41: the call did not go through", link.None},
+		{toolKind, "go", "go.mod requires go >= 4 (running go 3.0.1)", link.Strong},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			w := newWorld(t)
+			w.moves(c.kind, c.name)
+			lines := strings.Split(c.failure, "\n")
+			w.failsWith(lines[0])
+			w.question.Failure.Lines[0].Context = lines
+			if got := link.Strongest(w.only(w.ask()).For); got != c.want {
+				t.Errorf("%q: got %s, want %s", c.failure, got, c.want)
+			}
+		})
+	}
+}
+
+func TestAnOutageLinksNoVersion(t *testing.T) {
+	w := newWorld(t)
+	w.moves("Go module", "example.com/paging")
+	w.failsWith("example.com/paging 3.0.1: 503 Service Unavailable")
+	w.question.Failure.Infrastructure = true
+	w.question.Failure.Lines[0].Kind = "service"
+	equal(t, nil, w.only(w.ask()).For)
+}
+
+func TestAVersionThatACommitSetIsThatCommits(t *testing.T) {
+	for name, change := range map[string]link.Change{
+		"pin": {Pins: []gitops.PinChange{{Kind: gitops.KindVersion, Before: "v2.9.0", After: "v3.0.1"}}},
+		"lock file": {Diff: []gitops.FileDiff{{
+			File: "requirements.txt", Removed: []gitops.DiffLine{{Text: "page-turner==2.9.0"}}, Added: []gitops.DiffLine{{Text: "page-turner==3.0.1"}},
+		}}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			w.moves("Python package", "page-turner")
+			w.failsWith("page_turner has no attribute next")
+
+			suspect := w.only(w.ask(verdict.Suspect{Kind: verdict.CommitInput, Change: change}))
+
+			equal(t, verdict.CommitInput, suspect.Kind)
+			equal(t, link.Strong, link.Strongest(suspect.For))
+		})
+	}
+}
+
+func TestAdviceOnAVersionQuotesNoPrivateLog(t *testing.T) {
+	w := newWorld(t)
+	w.moves("Python package", "page-turner")
+	w.question.LastPass.Private = true
+
+	suspect := w.only(w.ask())
+
+	equal(t, true, suspect.Private)
+	equal(t, "Pin the version that passed.", suspect.Advice)
+}
+
+func TestOfManyVersionsTheLinkedOneIsKept(t *testing.T) {
+	w := newWorld(t)
+	for i := range 2 * maxVersions {
+		w.moves("RPM package", fmt.Sprint("lib-", i))
+	}
+	w.failsWith("lib-150 is incompatible")
+
+	answer := w.ask()
+
+	equal(t, maxVersions, len(answer.Suspects))
+	equal(t, "lib-150", answer.Suspects[0].Input)
+	equal(t, 1, len(answer.Findings))
+}

@@ -1,0 +1,164 @@
+package sources
+
+import (
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/ci-analyser/ci-analyser/analyser/link"
+	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
+	"github.com/ci-analyser/ci-analyser/analyser/read/versions"
+)
+
+// The kinds of versions.Version that have rules of their own.
+const (
+	providerKind = "Terraform provider"
+	toolKind     = "tool"
+)
+
+// versionReasons returns the best link between a failure and a version that moved, if there is one.
+// Providers and packages move every week, so moving is no link.
+func versionReasons(moved versions.Difference, f failure.Failure, clues []link.Quote, private bool) []link.Reason {
+	// An outage names whatever was being downloaded or created at the time.
+	if f.Infrastructure {
+		return nil
+	}
+	v := moved.After
+	if v.Kind == providerKind && isCloudRefusal(f) {
+		return nil
+	}
+	what := fmt.Sprintf("the %s %s, which moved from %s to %s.", v.Kind, v.Name, moved.Before.Version, v.Version)
+	var best link.Reason
+	for _, clue := range clues {
+		// Terraform adds the provider's name to any error of its own, which says less than the error naming it.
+		message := providerInError.ReplaceAllString(clue.Text, "")
+		if strength := mentionOf(v, message); strength > best.Link {
+			best = link.Reason{Rule: "names-version", Link: strength, Text: "The failure names " + what, Log: clue}
+		}
+	}
+	if best.Link != link.None {
+		return []link.Reason{best}
+	}
+	if v.Kind != providerKind {
+		return nil
+	}
+	line, found := errorOfProvider(v.Name, f)
+	if !found {
+		return nil
+	}
+	log := link.Quote{Text: line.Text, Path: line.Path, Line: line.Line, Private: private}
+	return []link.Reason{{Rule: "error-of-provider", Link: link.Weak, Text: "The error comes from " + what, Log: log}}
+}
+
+var (
+	// nameCharacter is one that would make a name part of a longer one.
+	nameCharacter = regexp.MustCompile(`[\w-]`)
+	// packageFolder ends the path at which a language keeps what it installed.
+	packageFolder = regexp.MustCompile(`(?:site-packages|dist-packages|node_modules)/$`)
+	// memberAccess starts the rest of "yaml.scanner.ScannerError", of a path or of a Go module's folder.
+	memberAccess = regexp.MustCompile(`^(?:\.[a-z(]|/|@v[\w.+-]+/)`)
+)
+
+// mentionOf returns how surely a line speaks of something that was installed.
+func mentionOf(v versions.Version, line string) link.Strength {
+	// Python writes one package as typing-extensions and as typing_extensions.
+	fold := func(text string) string { return strings.ReplaceAll(strings.ToLower(text), "_", "-") }
+	name, text := fold(v.Name), fold(line)
+	best := link.None
+	for start := 0; ; start += len(name) {
+		offset := strings.Index(text[start:], name)
+		if offset < 0 || name == "" {
+			return best
+		}
+		start += offset
+		best = max(best, mention{text[:start], name, text[start+len(name):]}.strength(v))
+	}
+}
+
+// A mention is a name in a line, with the text on both sides of it, all in lower case.
+type mention struct{ before, name, after string }
+
+// strength returns how surely the mention is of v, and not of a word that is spelt alike.
+func (m mention) strength(v versions.Version) link.Strength {
+	previous, next := m.before[max(0, len(m.before)-1):], m.after[:min(1, len(m.after))]
+	namesVersion := holdsVersion(m.before+" "+m.after, strings.ToLower(v.Version))
+	// A file of a package is named as name-1.2.3.tgz.
+	goesOn := nameCharacter.MatchString(next) && !strings.HasPrefix(m.after, "-"+v.Version)
+	if goesOn || previous == "." || nameCharacter.MatchString(previous) {
+		return link.None
+	}
+	// A stack passes through libraries that are not at fault.
+	inStack := memberAccess.MatchString(m.after)
+	startsLine := strings.TrimSpace(m.before) == "" && !inStack
+	isDistinctive := strings.ContainsAny(m.name, "/-")
+	switch {
+	case isDistinctive && inStack, packageFolder.MatchString(m.before):
+		return link.Weak
+	case isDistinctive, namesVersion && !inStack:
+		return link.Strong
+	case v.Kind == toolKind && startsLine:
+		return link.Weak
+	case link.IsOrdinary(m.name) || previous == "/":
+		return link.None
+	}
+	// The name may be a word of English, such as "requests", so it must be used as a name.
+	isQuoted := strings.ContainsAny(previous, "'\"`")
+	isModule := strings.HasPrefix(m.after, ".") && inStack
+	isProgram := v.Kind == toolKind || startsLine && next == ":"
+	if isQuoted || isModule || isProgram {
+		return link.Weak
+	}
+	return link.None
+}
+
+// holdsVersion reports whether text holds a version that is not part of a longer one: 1.2 is not in 11.2 or 1.2.1.
+func holdsVersion(text, version string) bool {
+	if !strings.Contains(text, version) {
+		return false
+	}
+	whole, err := regexp.MatchString(`(?:^|[^\d.])`+regexp.QuoteMeta(version)+`\.?(?:[^\d.]|$)`, text)
+	return whole && err == nil
+}
+
+// cloudRefusal matches an answer of the cloud, or a wait for one. Any version of a provider would have got the same:
+//
+//	Error: creating EC2 NAT Gateway: operation error EC2: CreateNatGateway, https response error StatusCode: 400
+//	Error: googleapi: Error 403: Quota 'CPUS' exceeded
+var cloudRefusal = regexp.MustCompile(`(?i)\bapi error |operation error |status ?code[:=] ?[45]\d\d|unexpected status [45]\d\d|request ?id[:=]|googleapi: error` +
+	`|\bwaiting for |timed out|deadline exceeded|(?:valid|expired|cached) credential|unauthorized|forbidden|access ?denied|already exists`)
+
+// isCloudRefusal reports whether a failure's best line is a refusal by the service behind a provider.
+func isCloudRefusal(f failure.Failure) bool {
+	lines := ownErrors(f)
+	return len(lines) > 0 && cloudRefusal.MatchString(lines[0].Text)
+}
+
+// ownErrors returns the key lines that are evidence about a failure, best first.
+func ownErrors(f failure.Failure) []failure.Line {
+	return slices.DeleteFunc(slices.Clone(f.Lines), func(line failure.Line) bool { return line.Usual || line.Guess })
+}
+
+// providerInError matches the lines by which Terraform says where an error arose. Its groups are a provider's last name:
+//
+//	with provider["registry.terraform.io/hashicorp/helm"],
+//	with module.network.aws_nat_gateway.egress[0],
+//	on main.tf line 12, in resource "aws_nat_gateway" "egress":
+var providerInError = regexp.MustCompile(`\bwith (?:\S+\.)?provider\["[^"]*/([\w-]+)"\]|\bwith (?:\S+\.)?([a-z0-9]+)_\w+\.[\w-]+(?:\[[^\]]*\])?,|, in (?:resource|data|provider) "([a-z0-9]+)[_"]`)
+
+// errorOfProvider returns the first key line that Terraform attributes to a provider, such as "hashicorp/aws".
+func errorOfProvider(provider string, f failure.Failure) (failure.Line, bool) {
+	for _, line := range ownErrors(f) {
+		if cloudRefusal.MatchString(line.Text) {
+			continue
+		}
+		text := strings.Join(append([]string{line.Text}, line.Context...), "\n")
+		for _, match := range providerInError.FindAllStringSubmatch(text, -1) {
+			if strings.EqualFold(match[1]+match[2]+match[3], path.Base(provider)) {
+				return line, true
+			}
+		}
+	}
+	return failure.Line{}, false
+}

@@ -1,0 +1,131 @@
+// Package sources finds the suspects that the GitOps repository's own history
+// does not show. It compares the last pass with the first failure:
+//
+//	a bump          ledger:1a2b3c4 to ledger:5d6e7f8   gains the 47 commits between the two
+//	a checkout      example/tests at 9f8e7d6, 0a1b2c3  is a suspect, with its commits
+//	a version       hashicorp/helm 2.17.0, then 3.0.1  is a suspect
+//	a tag           ledger:v1 moved in the registry    is a suspect, with both digests
+//
+// It reads and matches, and the verdict decides. A repository or a registry that
+// is slow, private or gone costs only its own evidence, and leaves a finding.
+//
+// Logs, pins and labels never choose a host. A repository is read from its
+// [Entry], or else anonymously from the configured GitHub. All text that comes
+// from one has its secrets masked.
+package sources
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/suspect/registry"
+	"github.com/ci-analyser/ci-analyser/analyser/verdict"
+	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/internal/redact"
+)
+
+// A Finder is the [analyser.Source] of other repositories, versions and tags. It
+// opens each repository once, so make one for each run, and close it. It is safe
+// for concurrent use, and must not be copied.
+type Finder struct {
+	Entries  []Entry
+	Registry *registry.Client
+	// GitHub is the web address of the configured one, such as "https://github.com".
+	GitHub string
+	// LocalClone says that the GitOps repository is read from this machine.
+	LocalClone bool
+	// GitOptions returns the options with which to open a git address or a local clone.
+	GitOptions func(location string) gitops.Options
+	// Secrets are masked wherever they appear.
+	Secrets []string
+
+	mu           sync.Mutex
+	repositories map[string]func() (*repository, error) // by name in lower case
+}
+
+// A search is the work of answering one question.
+type search struct {
+	*Finder
+	analyser.Question
+	// offline says that only what the configuration lists may be contacted.
+	offline bool
+
+	answer analyser.Answer
+	// intervals are to be listed and read. Each belongs to one of the answer's suspects.
+	intervals []*interval
+	// imagesByCommit remembers the GitOps repository's images.
+	imagesByCommit map[string][]gitops.Image
+}
+
+// Suspects implements [analyser.Source].
+func (f *Finder) Suspects(ctx context.Context, q analyser.Question, found []verdict.Suspect) analyser.Answer {
+	s := &search{Finder: f, Question: q, answer: analyser.Answer{Suspects: found}, imagesByCommit: map[string][]gitops.Image{}}
+	s.offline = q.Local && (f.LocalClone || q.Repository == nil)
+	s.addCheckouts()
+	s.addMovedTags(ctx)
+	s.addBumps()
+	s.addVersions()
+	s.listCommits(ctx)
+	s.readBestCommits(ctx)
+	s.attachCommits()
+	s.dropUnmovedCheckouts()
+	return s.answer
+}
+
+// addSuspect returns the index of the suspect that it adds.
+func (s *search) addSuspect(suspect verdict.Suspect) int {
+	s.answer.Suspects = append(s.answer.Suspects, suspect)
+	return len(s.answer.Suspects) - 1
+}
+
+// addNote adds a sentence to a suspect, unless it has it already.
+func (s *search) addNote(suspect int, note string) {
+	notes := &s.answer.Suspects[suspect].Notes
+	if note != "" && !slices.Contains(*notes, note) {
+		*notes = slices.Concat(*notes, []string{note})
+	}
+}
+
+// notSeen reports missing evidence, once. The report publishes what, but not a private detail.
+func (s *search) notSeen(what, detail string, private bool) {
+	finding := verdict.Finding{ID: verdict.MissingEvidence, Summary: "Not seen: " + what + ".", Detail: detail, Private: private}
+	redact.Value(&finding, s.Secrets...)
+	if !slices.Contains(s.answer.Findings, finding) {
+		s.answer.Findings = append(s.answer.Findings, finding)
+	}
+}
+
+// logsArePrivate reports whether what the two builds say that they used is private.
+func (s *search) logsArePrivate() bool { return s.LastPass.Private || s.FirstFailure.Private }
+
+const (
+	// atOnce is how many repositories or images are asked about together.
+	atOnce = 8
+	// stageTimeout bounds each of the three stages that wait for servers: tags, commits and diffs.
+	stageTimeout = 2 * time.Minute
+)
+
+// forEach runs one stage: it calls read for several items at a time. The stage
+// gets at most a third of the time that ctx has left, so that the run can go on.
+func forEach[T any](ctx context.Context, items []T, read func(context.Context, T)) {
+	timeout := stageTimeout
+	if deadline, ok := ctx.Deadline(); ok {
+		timeout = min(timeout, time.Until(deadline)/3)
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	var group errgroup.Group
+	group.SetLimit(atOnce)
+	for _, item := range items {
+		group.Go(func() error {
+			read(ctx, item)
+			return nil
+		})
+	}
+	_ = group.Wait() // no goroutine fails
+}
