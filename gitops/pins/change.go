@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/ci-analyser/ci-analyser/internal/whole"
 )
 
 // A Kind says what a pin is the version of.
@@ -85,37 +87,17 @@ func (c Change) Undoes(earlier Change) bool {
 // other value: its tag, digest or version or, if those are equal, its name.
 func spells(line string, kind Kind, value, other string) bool {
 	if kind != Image {
-		return containsToken(line, versionOf(kind, value))
+		return whole.Name.In(line, versionOf(kind, value))
 	}
 	this, that := SplitReference(value), SplitReference(other)
 	switch {
-	case this.Tag != that.Tag && containsToken(line, this.Tag):
+	case this.Tag != that.Tag && whole.Name.In(line, this.Tag):
 		return true
-	case this.Digest != that.Digest && containsToken(line, this.digestDigits()):
+	case this.Digest != that.Digest && whole.Name.In(line, this.digestDigits()):
 		return true
 	}
 	onlyNameDiffers := this.version() == "" || this.version() == that.version()
-	return onlyNameDiffers && this.Name != "" && containsToken(line, path.Base(this.Name))
-}
-
-// containsToken reports whether a line holds a token that is not part of a
-// longer one: "1.2" is in "web:1.2", but not in "1.2.3" or "1.2-rc1".
-func containsToken(line, token string) bool {
-	for from := 0; token != ""; {
-		at := strings.Index(line[from:], token)
-		if at < 0 {
-			break
-		}
-		start := from + at
-		end := start + len(token)
-		startsHere := start == 0 || !inToken(line[start-1])
-		endsHere := end == len(line) || !inToken(line[end])
-		if startsHere && endsHere {
-			return true
-		}
-		from = start + 1
-	}
-	return false
+	return onlyNameDiffers && this.Name != "" && whole.Name.In(line, path.Base(this.Name))
 }
 
 // Relate takes the changes of one commit's files, and returns them with

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ci-analyser/ci-analyser/internal/whole"
 )
 
 // A change often writes a pin's version elsewhere too: in a generator, a README,
@@ -37,7 +39,7 @@ func (t swapTable) at(line string, offset int) iter.Seq[swap] {
 		for _, length := range t.lengths {
 			value := line[offset:min(offset+length, len(line))]
 			for _, old := range t.olds[value] {
-				if isValueAt(line, offset, value) && !yield(swap{old, value}) {
+				if whole.Number.At(line, offset, value) && !yield(swap{old, value}) {
 					return
 				}
 			}
@@ -128,25 +130,11 @@ func (t swapTable) explain(oldLine, newLine string) []edit {
 // between returns a swap whose old value is at offset i of one line, and its new value at j of the other.
 func (t swapTable) between(oldLine string, i int, newLine string, j int) (swap, bool) {
 	for s := range t.at(newLine, j) {
-		if isValueAt(oldLine, i, s.old) && s.appliesTo(newLine) {
+		if whole.Number.At(oldLine, i, s.old) && s.appliesTo(newLine) {
 			return s, true
 		}
 	}
 	return swap{}, false
-}
-
-// isValueAt reports whether a line has a value at an offset, and not as part of
-// a longer number: "1.2" is in "v1.2-rc" but not in "11.2" or "1.2.3".
-func isValueAt(line string, at int, value string) bool {
-	after, found := strings.CutPrefix(line[at:], value)
-	if !found {
-		return false
-	}
-	before := strings.TrimSuffix(line[:at], ".")
-	after = strings.TrimPrefix(after, ".")
-	digitBefore := before != "" && isDigit(before[len(before)-1]) && isDigit(value[0])
-	digitAfter := after != "" && isDigit(after[0]) && isDigit(value[len(value)-1])
-	return !digitBefore && !digitAfter
 }
 
 // A followingLine is a line that moved with a pin, and the edits within its trimmed text that take it back.
