@@ -18,15 +18,15 @@ import (
 	"github.com/ci-analyser/ci-analyser/gitops/pins"
 )
 
-// An object is the content asked for, or else [fs.ErrNotExist] or [ErrTooLarge].
-type object struct {
+// A gitObject is the content asked for, or else [fs.ErrNotExist] or [ErrTooLarge].
+type gitObject struct {
 	content string
 	err     error
 }
 
 // readObjects returns objects of one type, such as "commit". If git fails, it
 // repairs the cache and tries once more.
-func (r *Repo) readObjects(ctx context.Context, objectType string, names ...string) ([]object, error) {
+func (r *Repo) readObjects(ctx context.Context, objectType string, names ...string) ([]gitObject, error) {
 	found, err := r.objects.read(ctx, objectType, names)
 	if err != nil && r.repairCache(ctx) {
 		return r.objects.read(ctx, objectType, names)
@@ -43,7 +43,7 @@ func (r *Repo) readObject(ctx context.Context, objectType, name string) (string,
 }
 
 // readBlobs reads blobs that a tree refers to, so a missing one is an error.
-func (r *Repo) readBlobs(ctx context.Context, ids ...string) ([]object, error) {
+func (r *Repo) readBlobs(ctx context.Context, ids ...string) ([]gitObject, error) {
 	found, err := r.readObjects(ctx, "blob", ids...)
 	if firstMissing(found) >= 0 && r.repairCache(ctx) {
 		found, err = r.readObjects(ctx, "blob", ids...)
@@ -59,7 +59,7 @@ func missingBlob(id string) error {
 }
 
 // firstMissing returns the index of the first object that does not exist, or -1.
-func firstMissing(objects []object) int {
+func firstMissing(objects []gitObject) int {
 	for i, o := range objects {
 		if errors.Is(o.err, fs.ErrNotExist) {
 			return i
@@ -94,7 +94,7 @@ type objectReader struct {
 var catFile = []string{"cat-file", "--batch"}
 
 // read asks for all the objects at once, which saves waiting for git in between.
-func (o *objectReader) read(ctx context.Context, objectType string, names []string) ([]object, error) {
+func (o *objectReader) read(ctx context.Context, objectType string, names []string) ([]gitObject, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if err := cmp.Or(ctx.Err(), o.start()); err != nil {
@@ -109,7 +109,7 @@ func (o *objectReader) read(ctx context.Context, objectType string, names []stri
 		}
 		_ = o.in.Flush() // a failure shows as a missing answer
 	})
-	found := make([]object, len(names))
+	found := make([]gitObject, len(names))
 	var err error
 	for i := 0; i < len(names) && err == nil; i++ {
 		found[i], err = o.readAnswer(objectType)
@@ -147,30 +147,30 @@ func (o *objectReader) start() error {
 }
 
 // readAnswer reads either "NAME missing", or "ID TYPE SIZE" and that many bytes on the next line.
-func (o *objectReader) readAnswer(objectType string) (object, error) {
+func (o *objectReader) readAnswer(objectType string) (gitObject, error) {
 	header, err := o.out.ReadString('\n')
 	if err != nil {
-		return object{}, err
+		return gitObject{}, err
 	}
 	fields := strings.Fields(header)
 	if len(fields) != 3 || !wholeID.MatchString(fields[0]) {
-		return object{err: fs.ErrNotExist}, nil
+		return gitObject{err: fs.ErrNotExist}, nil
 	}
 	size, err := strconv.Atoi(fields[2])
 	if err != nil {
-		return object{}, err
+		return gitObject{}, err
 	}
 	switch {
 	case fields[1] != objectType:
 		_, err = o.out.Discard(size + len("\n"))
-		return object{err: fs.ErrNotExist}, err
+		return gitObject{err: fs.ErrNotExist}, err
 	case size > pins.MaxFileSize:
 		_, err = o.out.Discard(size + len("\n"))
-		return object{err: ErrTooLarge}, err
+		return gitObject{err: ErrTooLarge}, err
 	}
 	o.buffer = slices.Grow(o.buffer[:0], size+len("\n"))[:size+len("\n")]
 	_, err = io.ReadFull(o.out, o.buffer)
-	return object{content: string(o.buffer[:size])}, err
+	return gitObject{content: string(o.buffer[:size])}, err
 }
 
 // stop ends the process, if it is running. The caller holds o.mu.

@@ -111,24 +111,24 @@ func (b *revertBuilder) undo(ctx context.Context, commit string) error {
 	if err != nil {
 		return err
 	}
-	outcome, err := pins.Revert(files)
+	reverted, err := pins.Revert(files)
 	if err != nil {
 		return refusal(err.Error())
 	}
-	b.revert.LeftBehind = append(b.revert.LeftBehind, outcome.LeftBehind...)
+	b.revert.LeftBehind = append(b.revert.LeftBehind, reverted.LeftBehind...)
 	for i, file := range files {
 		change := entry.files[i]
-		if result, ok := outcome.Edited[file.Path]; ok {
+		if result, ok := reverted.Edited[file.Path]; ok {
 			b.recordEdit(file, result, change.old)
 		}
-		if err := outcome.Unreadable[file.Path]; err != nil {
+		if err := reverted.Unreadable[file.Path]; err != nil {
 			b.revert.Unreadable = append(b.revert.Unreadable, Unreadable{file.Path, err.Error()})
 		}
 		if change.leavesMoreThanContent(b.files[file.Path]) {
 			b.revert.LeftBehind = append(b.revert.LeftBehind, file.Path)
 		}
 	}
-	for _, skip := range outcome.Skipped {
+	for _, skip := range reverted.Skipped {
 		b.recordSkip(skip)
 	}
 	return nil

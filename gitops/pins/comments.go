@@ -32,14 +32,14 @@ func (f *File) commentTexts(n *node) []string {
 }
 
 // commentBeside spans the comment, or the trailing space, on the line where n's key or value ends.
-func (f *File) commentBeside(n *node) span {
+func (f *File) commentBeside(n *node) byteRange {
 	from := n.afterColon
 	if n.typ == scalarNode || n.flow {
 		from = n.token.end
 	}
 	end := max(from, f.lines[f.lineAt(from)].end)
 	code, _, _ := strings.Cut(strings.ReplaceAll(f.src[from:end], "\t", " "), " #")
-	return span{from + len(strings.TrimRight(code, " ")), end}
+	return byteRange{from + len(strings.TrimRight(code, " ")), end}
 }
 
 // countOtherComments counts, by their text, the comment lines that stand above
@@ -101,14 +101,14 @@ func (r *reverter) restoreComments() {
 	// A list item and its first key share a line, and its comments are restored once.
 	doneAbove := map[int]bool{}  // by line
 	doneBeside := map[int]bool{} // by offset
-	rewritten := editedSpans(r.edits)
+	rewritten := editedRanges(r.edits)
 	for _, n := range r.commented {
 		if line := r.now.lineAt(n.now.start); !doneAbove[line] {
 			doneAbove[line] = true
 			r.restoreCommentsAbove(n)
 		}
 		e, ok := r.editBeside(n)
-		if ok && !doneBeside[e.start] && !rewritten.overlaps(e.span) {
+		if ok && !doneBeside[e.start] && !rewritten.overlaps(e.byteRange) {
 			doneBeside[e.start] = true
 			r.edits = append(r.edits, e)
 		}
@@ -116,19 +116,19 @@ func (r *reverter) restoreComments() {
 }
 
 // editBeside returns the edit that restores the comment beside a node, if that needs one.
-func (r *reverter) editBeside(n history[*node]) (edit, bool) {
+func (r *reverter) editBeside(n threeWay[*node]) (replacement, bool) {
 	// The comment on a list item's first line is its first key's.
 	isBlockItem := n.now.typ != scalarNode && !n.now.keyed() && !n.now.flow
 	if n.before == nil || n.after == nil || isBlockItem {
-		return edit{}, false
+		return replacement{}, false
 	}
 	old := r.before.slice(r.before.commentBeside(n.before))
 	changed := r.after.slice(r.after.commentBeside(n.after))
 	target := r.now.commentBeside(n.now)
-	return edit{target, old}, old != changed && r.now.slice(target) == changed
+	return replacement{target, old}, old != changed && r.now.slice(target) == changed
 }
 
-func (r *reverter) restoreCommentsAbove(n history[*node]) {
+func (r *reverter) restoreCommentsAbove(n threeWay[*node]) {
 	old, changed, current := r.before.commentTexts(n.before), r.after.commentTexts(n.after), r.now.commentTexts(n.now)
 	if slices.Equal(old, changed) || slices.Equal(old, current) {
 		return
@@ -153,5 +153,5 @@ func (r *reverter) restoreCommentsAbove(n history[*node]) {
 	if n.before != nil {
 		with.WriteString(r.now.fitLines(r.removedComments(n.before), r.shift(n.before, n.now)))
 	}
-	r.edits = append(r.edits, edit{r.now.lineRange(first, first+len(changed)), with.String()})
+	r.edits = append(r.edits, replacement{r.now.lineRange(first, first+len(changed)), with.String()})
 }

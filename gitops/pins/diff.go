@@ -5,9 +5,11 @@ import (
 	"sort"
 )
 
-// A hunk is a run of lines that one version has in place of another's. Its
-// spans count lines, and either may be empty.
-type hunk struct{ before, after span }
+// A lineSpan is the lines from start up to end. It may be empty.
+type lineSpan struct{ start, end int }
+
+// A hunk is a run of lines that one version has in place of another's.
+type hunk struct{ before, after lineSpan }
 
 // diffLines returns the hunks that turn a into b, in order. It is a patience
 // diff: lines that occur once on each side are kept, and split the rest.
@@ -30,11 +32,11 @@ func diffLines(a, b []string) []hunk {
 		}
 		next := linePair{h.before.start, h.after.start}
 		for _, line := range append(kept, linePair{h.before.end, h.after.end}) {
-			diff(hunk{span{next.before, line.before}, span{next.after, line.after}}, depth+1)
+			diff(hunk{lineSpan{next.before, line.before}, lineSpan{next.after, line.after}}, depth+1)
 			next = linePair{line.before + 1, line.after + 1}
 		}
 	}
-	diff(hunk{span{0, len(a)}, span{0, len(b)}}, 0)
+	diff(hunk{lineSpan{0, len(a)}, lineSpan{0, len(b)}}, 0)
 	return hunks
 }
 

@@ -109,11 +109,11 @@ func (s swap) appliesTo(line string) bool {
 
 // explain returns the edits, at offsets within the new line, that turn it into
 // the old one by undoing swaps. It returns nil if the lines differ in any other way.
-func (t swapTable) explain(oldLine, newLine string) []edit {
-	var edits []edit
+func (t swapTable) explain(oldLine, newLine string) []replacement {
+	var edits []replacement
 	for i, j := 0, 0; i < len(oldLine) || j < len(newLine); {
 		if s, ok := t.between(oldLine, i, newLine, j); ok {
-			edits = append(edits, edit{span{j, j + len(s.new)}, s.old})
+			edits = append(edits, replacement{byteRange{j, j + len(s.new)}, s.old})
 			i += len(s.old)
 			j += len(s.new)
 			continue
@@ -140,7 +140,7 @@ func (t swapTable) between(oldLine string, i int, newLine string, j int) (swap, 
 // A followingLine is a line that moved with a pin, and the edits within its trimmed text that take it back.
 type followingLine struct {
 	line  int // in the changed version
-	edits []edit
+	edits []replacement
 }
 
 // maxPairingDistance is how far apart an old and a new line may stand within their hunk.
@@ -189,7 +189,7 @@ func (f *File) trimmedLines() []string {
 var checksum = regexp.MustCompile(`(?i:sha\d*|sum|hash|integrity)\w*\W+(?:sha\d+[:-])?([0-9a-f]{32,}|[A-Za-z0-9+/]{43,}=*)`)
 
 // explainChecksum is explain for two lines that differ only in a checksum.
-func explainChecksum(oldLine, newLine string) []edit {
+func explainChecksum(oldLine, newLine string) []replacement {
 	oldSum, newSum := checksum.FindStringSubmatch(oldLine), checksum.FindStringSubmatch(newLine)
 	if oldSum == nil || newSum == nil || oldSum[1] == newSum[1] {
 		return nil
@@ -216,15 +216,15 @@ func isChecksumOfVersion(lines []string, line int, swaps swapTable) bool {
 
 // restoreLines returns the edits that take back the following lines which are
 // still as the change left them. It leaves alone what r.edits already cover.
-func (r *reverter) restoreLines(swaps swapTable) []edit {
+func (r *reverter) restoreLines(swaps swapTable) []replacement {
 	following := r.followingLines(swaps)
 	if len(following) == 0 {
 		return nil
 	}
-	edited := editedSpans(r.edits)
+	edited := editedRanges(r.edits)
 	guarded := r.now.valuesWithSources()
 	currentLine := r.lineTracker()
-	var edits []edit
+	var edits []replacement
 	for _, f := range following {
 		line, ok := currentLine(f.line)
 		if !ok {
@@ -232,8 +232,8 @@ func (r *reverter) restoreLines(swaps swapTable) []edit {
 		}
 		start := r.now.lines[line].start + strings.Index(r.now.slice(r.now.lines[line]), r.now.trimmedLine(line))
 		for _, e := range f.edits {
-			e.span = span{start + e.start, start + e.end}
-			if !edited.overlaps(e.span) && !guarded.overlaps(e.span) {
+			e.byteRange = byteRange{start + e.start, start + e.end}
+			if !edited.overlaps(e.byteRange) && !guarded.overlaps(e.byteRange) {
 				edits = append(edits, e)
 			}
 		}
@@ -243,9 +243,9 @@ func (r *reverter) restoreLines(swaps swapTable) []edit {
 
 // valuesWithSources returns where the pins of several keys are written. One of
 // those keys must not go back without the others, so no line may take it along.
-func (f *File) valuesWithSources() spanSet {
+func (f *File) valuesWithSources() rangeSet {
 	_ = f.load() // a file that does not parse has no places
-	var set spanSet
+	var set rangeSet
 	for _, p := range f.places {
 		if len(p.fields) > 1 && !mayBeCopy(p.kind, f.path) {
 			for _, field := range p.fields {
@@ -253,7 +253,7 @@ func (f *File) valuesWithSources() spanSet {
 			}
 		}
 	}
-	slices.SortFunc(set, compareSpans)
+	slices.SortFunc(set, compareRanges)
 	return set
 }
 

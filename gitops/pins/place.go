@@ -133,7 +133,7 @@ func (f *File) addScalar(p *place, n *node) {
 // addWord records a place that is one word of a scalar, as a new child of that scalar.
 func (f *File) addWord(p *place, in *node, w word, label string) {
 	start := in.token.start + w.start
-	n := &node{label: label, value: w.text, start: start, afterColon: start, token: span{start, start + len(w.text)}}
+	n := &node{label: label, value: w.text, start: start, afterColon: start, token: byteRange{start, start + len(w.text)}}
 	in.add(n)
 	f.addScalar(p, n)
 }
@@ -143,7 +143,7 @@ func (f *File) finishWords(n *node) {
 	if len(n.children) == 0 {
 		return
 	}
-	pins := n.pinSpans()
+	pins := n.pinRanges()
 	var rest strings.Builder
 	for w := range words(f.slice(n.token), inReference) {
 		if !pins.overlaps(w.within(n)) {
@@ -158,19 +158,19 @@ func (f *File) finishWords(n *node) {
 	}
 }
 
-// pinSpans returns where the pins within a scalar are.
-func (n *node) pinSpans() spanSet {
-	var set spanSet
+// pinRanges returns where the pins within a scalar are.
+func (n *node) pinRanges() rangeSet {
+	var set rangeSet
 	for _, c := range n.children {
 		set = append(set, c.token)
 	}
-	slices.SortFunc(set, compareSpans)
+	slices.SortFunc(set, compareRanges)
 	return set
 }
 
 // within returns where a word of a scalar is in the file.
-func (w word) within(n *node) span {
-	return span{n.token.start + w.start, n.token.start + w.start + len(w.text)}
+func (w word) within(n *node) byteRange {
+	return byteRange{n.token.start + w.start, n.token.start + w.start + len(w.text)}
 }
 
 // flagOrKey returns what introduces a scalar: the flag before it in a list of arguments, or else its key.

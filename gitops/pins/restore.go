@@ -23,7 +23,7 @@ func (r *reverter) restorePlaces() error {
 		if m.before.holder == nil && m.before.owner == nil {
 			firstOverrides = append(firstOverrides, m.now.entries()...)
 		} else {
-			r.restorePlace(m.history)
+			r.restorePlace(m.threeWay)
 		}
 	}
 	if len(firstOverrides) > 0 {
@@ -46,8 +46,8 @@ func (p *place) duplicateKey() *node {
 }
 
 // restorePlace edits one place back, in the least intrusive way that fits how it changed.
-func (r *reverter) restorePlace(p history[*place]) {
-	holders := history[*node]{p.before.holder, p.after.holder, p.now.holder}
+func (r *reverter) restorePlace(p threeWay[*place]) {
+	holders := threeWay[*node]{p.before.holder, p.after.holder, p.now.holder}
 	alwaysWholeHolder := p.before.wholeHolder && p.after.wholeHolder && p.now.wholeHolder
 	if alwaysWholeHolder && holders.before != nil && holders.now != nil {
 		r.commented = append(r.commented, holders)
@@ -55,7 +55,7 @@ func (r *reverter) restorePlace(p history[*place]) {
 	switch {
 	case p.before.single() && p.after.single() && p.now.single():
 		before, after, now := p.before.fields[0], p.after.fields[0], p.now.fields[0]
-		r.restoreField(history[*node]{before.entry, after.entry, now.entry}, history[*node]{before.value, after.value, now.value})
+		r.restoreField(threeWay[*node]{before.entry, after.entry, now.entry}, threeWay[*node]{before.value, after.value, now.value})
 	case p.after.spelling() != p.now.spelling(): // someone has respelt it since
 		r.substituteParts(p)
 	case holders.before == nil && len(holders.now.children) == len(p.now.fields): // the commit added "image:"
@@ -63,7 +63,7 @@ func (r *reverter) restorePlace(p history[*place]) {
 	case holders.now == nil: // the commit removed "image:"
 		r.insertHolder(p.before, p.now.owner)
 	case p.before.wholeHolder != p.now.wholeHolder && !sharesKey(p.before, p.now): // a string became keys, or the reverse
-		r.rewrite(p, history[*node]{p.before.node(), p.after.node(), p.now.node()})
+		r.rewrite(p, threeWay[*node]{p.before.node(), p.after.node(), p.now.node()})
 	case holders.before != nil && holders.before.typ != holders.now.typ, !keysHaveOwnLines(p):
 		r.rewrite(p, holders)
 	default:
@@ -95,7 +95,7 @@ func (p *place) spelling() string {
 }
 
 // keysOnEitherSide lists the place's keys before and after the change, the old ones first and in order.
-func keysOnEitherSide(p history[*place]) []string {
+func keysOnEitherSide(p threeWay[*place]) []string {
 	old := slices.SortedFunc(slices.Values(p.before.fields), func(a, b field) int { return a.entry.index - b.entry.index })
 	keys := (&place{fields: old}).keys()
 	for _, key := range p.after.keys() {
@@ -115,7 +115,7 @@ func (p *place) entry(key string) *node {
 }
 
 // keysHaveOwnLines reports whether each key that must be added or removed has its lines to itself.
-func keysHaveOwnLines(p history[*place]) bool {
+func keysHaveOwnLines(p threeWay[*place]) bool {
 	inBrackets := p.now.holder.flow || p.before.holder != nil && p.before.holder.flow
 	for _, key := range keysOnEitherSide(p) {
 		before, now := p.before.entry(key), p.now.entry(key)
@@ -132,12 +132,12 @@ func keysHaveOwnLines(p history[*place]) bool {
 }
 
 // restoreKeys puts back each of a place's keys by itself.
-func (r *reverter) restoreKeys(p history[*place]) {
+func (r *reverter) restoreKeys(p threeWay[*place]) {
 	for _, key := range keysOnEitherSide(p) {
-		e := history[*node]{p.before.entry(key), p.after.entry(key), p.now.entry(key)}
+		e := threeWay[*node]{p.before.entry(key), p.after.entry(key), p.now.entry(key)}
 		switch {
 		case e.before != nil && e.now != nil:
-			r.restoreField(e, history[*node]{e.before.entryValue(), e.after.entryValue(), e.now.entryValue()})
+			r.restoreField(e, threeWay[*node]{e.before.entryValue(), e.after.entryValue(), e.now.entryValue()})
 		case e.now != nil:
 			r.removeKey(e.after, e.now)
 		case e.before != nil && e.after == nil:
@@ -147,7 +147,7 @@ func (r *reverter) restoreKeys(p history[*place]) {
 }
 
 // restoreField puts back one value with its old quoting.
-func (r *reverter) restoreField(entry, value history[*node]) {
+func (r *reverter) restoreField(entry, value threeWay[*node]) {
 	if value.before == nil || value.now == nil {
 		return
 	}
@@ -158,7 +158,7 @@ func (r *reverter) restoreField(entry, value history[*node]) {
 	// If the key is the same alias as before, it is the anchored value that changed.
 	bothAliases := value.before.alias != nil && value.now.alias != nil
 	if bothAliases && value.after != nil && r.before.slice(value.before.token) == r.now.slice(value.now.token) {
-		value = history[*node]{value.before.alias, value.after.written(), value.now.alias}
+		value = threeWay[*node]{value.before.alias, value.after.written(), value.now.alias}
 		r.commented = append(r.commented, value)
 	}
 	old := r.before.slice(value.before.token)
@@ -170,7 +170,7 @@ func (r *reverter) restoreField(entry, value history[*node]) {
 		old = r.before.gap(value.before) + old
 		target.start = value.now.afterColon
 	}
-	r.edits = append(r.edits, edit{target, r.now.fitValue(old, r.shift(value.before, value.now))})
+	r.edits = append(r.edits, replacement{target, r.now.fitValue(old, r.shift(value.before, value.now))})
 }
 
 // gap returns what stands between a key's colon and its value: spaces, and perhaps an anchor.
@@ -178,7 +178,7 @@ func (f *File) gap(n *node) string { return f.src[n.afterColon:max(n.afterColon,
 
 // gapGoesBack reports whether the old gap is restored with a value. It is,
 // unless it has been edited since or has an anchor that aliases may need.
-func (r *reverter) gapGoesBack(value history[*node]) bool {
+func (r *reverter) gapGoesBack(value threeWay[*node]) bool {
 	gap := r.now.gap(value.now)
 	if strings.Contains(gap, "&") {
 		return false
@@ -192,16 +192,18 @@ func (r *reverter) shift(before, now *node) int {
 }
 
 // linesOf spans the whole lines that n is written on.
-func (f *File) linesOf(n *node) span { return f.lineRange(f.lineAt(n.start), f.lineAt(n.token.end)+1) }
+func (f *File) linesOf(n *node) byteRange {
+	return f.lineRange(f.lineAt(n.start), f.lineAt(n.token.end)+1)
+}
 
 // removeKey removes the lines of a key or list item that the commit added.
 func (r *reverter) removeKey(after, now *node) {
-	r.edits = append(r.edits, edit{span: r.now.linesOf(now)})
-	r.commented = append(r.commented, history[*node]{after: after, now: now})
+	r.edits = append(r.edits, replacement{byteRange: r.now.linesOf(now)})
+	r.commented = append(r.commented, threeWay[*node]{after: after, now: now})
 }
 
 // insertKey writes lines of the old file into a holder, after the sibling that the old entry followed.
-func (r *reverter) insertKey(holder, oldEntry *node, lines ...span) {
+func (r *reverter) insertKey(holder, oldEntry *node, lines ...byteRange) {
 	if len(holder.children) == 0 {
 		return
 	}
@@ -217,7 +219,7 @@ func (r *reverter) insertKey(holder, oldEntry *node, lines ...span) {
 	for _, s := range lines {
 		old.WriteString(r.before.terminated()[s.start:s.end])
 	}
-	r.edits = append(r.edits, edit{span{at, at}, r.now.fitLines(old.String(), r.shift(oldEntry, first))})
+	r.edits = append(r.edits, replacement{byteRange{at, at}, r.now.fitLines(old.String(), r.shift(oldEntry, first))})
 }
 
 // insertHolder brings back an override together with its "image:" line.
@@ -227,7 +229,7 @@ func (r *reverter) insertHolder(old *place, owner *node) {
 		return
 	}
 	keyLine := r.before.lineAt(old.holder.start)
-	lines := []span{r.before.lineRange(keyLine, keyLine+1)}
+	lines := []byteRange{r.before.lineRange(keyLine, keyLine+1)}
 	for _, f := range old.fields {
 		lines = append(lines, r.before.linesOf(f.entry))
 	}
@@ -235,7 +237,7 @@ func (r *reverter) insertHolder(old *place, owner *node) {
 }
 
 // rewrite puts back a node's whole text, if that undoes nothing but the pin.
-func (r *reverter) rewrite(p history[*place], n history[*node]) {
+func (r *reverter) rewrite(p threeWay[*place], n threeWay[*node]) {
 	if n.before == nil || n.after == nil || !slices.Equal(settings(n.before), settings(n.now)) {
 		r.substituteParts(p)
 		return
@@ -246,12 +248,12 @@ func (r *reverter) rewrite(p history[*place], n history[*node]) {
 
 // replaceValue gives a key all the text that it had after its colon.
 func (r *reverter) replaceValue(before, now *node) {
-	valueOf := func(n *node) span { return span{n.afterColon, max(n.afterColon, n.token.end)} }
-	r.edits = append(r.edits, edit{valueOf(now), r.now.fitValue(r.before.slice(valueOf(before)), r.shift(before, now))})
+	valueOf := func(n *node) byteRange { return byteRange{n.afterColon, max(n.afterColon, n.token.end)} }
+	r.edits = append(r.edits, replacement{valueOf(now), r.now.fitValue(r.before.slice(valueOf(before)), r.shift(before, now))})
 }
 
 // substituteParts keeps a spelling that cannot go back, and writes the old name, tag and digest into it.
-func (r *reverter) substituteParts(p history[*place]) {
+func (r *reverter) substituteParts(p threeWay[*place]) {
 	old, current := SplitReference(p.before.value), SplitReference(p.now.value)
 	for _, f := range p.now.fields {
 		n := f.value.written()
@@ -275,7 +277,7 @@ func (r *reverter) substituteParts(p history[*place]) {
 		if unquoted && value != n.value && !survivesUnquoted(value) {
 			token = `"` + value + `"`
 		}
-		r.edits = append(r.edits, edit{n.token, token})
+		r.edits = append(r.edits, replacement{n.token, token})
 	}
 }
 

@@ -12,8 +12,8 @@ type ChangedFile struct {
 	Before, After, Now *File
 }
 
-// An Outcome is a commit's files with its pins undone.
-type Outcome struct {
+// Reverted is a commit's files with its pins undone.
+type Reverted struct {
 	Edited     map[string]*File // by path; nil for a file to delete
 	Skipped    []Skip
 	LeftBehind []string         // the files where something else that the commit wrote stays
@@ -40,8 +40,8 @@ const (
 // comments directly above or beside it, the lines of any file that made the same
 // move, and its lock file. It returns an error rather than a result that it has
 // not verified.
-func Revert(files []ChangedFile) (Outcome, error) {
-	out := Outcome{Edited: map[string]*File{}, Unreadable: map[string]error{}}
+func Revert(files []ChangedFile) (Reverted, error) {
+	out := Reverted{Edited: map[string]*File{}, Unreadable: map[string]error{}}
 	var reverters []*reverter
 	var changes []Change
 	for _, file := range files {
@@ -63,7 +63,7 @@ func Revert(files []ChangedFile) (Outcome, error) {
 		out.Skipped = append(out.Skipped, r.skipChartsFrom(lostRepositories)...)
 		skipped, err := r.locateMoves(relations)
 		if err != nil {
-			return Outcome{}, fmt.Errorf("%s can no longer be analysed: %w", r.path, err)
+			return Reverted{}, fmt.Errorf("%s can no longer be analysed: %w", r.path, err)
 		}
 		out.Skipped = append(out.Skipped, skipped...)
 	}
@@ -81,7 +81,7 @@ func Revert(files []ChangedFile) (Outcome, error) {
 			var err error
 			result, err = r.revert(swaps)
 			if err != nil {
-				return Outcome{}, fmt.Errorf("the revert of %s could not be made exact: %w", r.path, err)
+				return Reverted{}, fmt.Errorf("the revert of %s could not be made exact: %w", r.path, err)
 			}
 		}
 		if !sameContent(result, files[i].Now) {

@@ -77,7 +77,7 @@ var encodings = map[string]func(string) string{
 const absent = "(absent)"
 
 // reverted returns the content that a revert leaves a file with.
-func reverted(outcome pins.Outcome, file pins.ChangedFile) string {
+func reverted(outcome pins.Reverted, file pins.ChangedFile) string {
 	result, edited := outcome.Edited[file.Path]
 	if !edited {
 		result = file.Now

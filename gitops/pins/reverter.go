@@ -7,12 +7,12 @@ import (
 	"slices"
 )
 
-// A history is one thing before the commit, after it, and now.
-type history[T any] struct{ before, after, now T }
+// A threeWay is one thing before the commit, after it, and now.
+type threeWay[T any] struct{ before, after, now T }
 
 // A plannedMove is a changed place. Its now is nil until it is known to be still as the commit left it.
 type plannedMove struct {
-	history[*place]
+	threeWay[*place]
 	change Change
 }
 
@@ -25,9 +25,9 @@ type reverter struct {
 	since              *matching // from after to now
 	overall            *matching // from before to now
 
-	edits         []edit
-	commented     []history[*node] // the keys whose comments go back too
-	otherComments history[map[string]int]
+	edits         []replacement
+	commented     []threeWay[*node] // the keys whose comments go back too
+	otherComments threeWay[map[string]int]
 }
 
 // newReverter finds a file's moves. The error says that it may have more.
@@ -51,7 +51,7 @@ func newReverter(file ChangedFile) (*reverter, error) {
 	for _, move := range m.moves() {
 		change := move.change(r.after)
 		change.File = r.path
-		r.moves = append(r.moves, plannedMove{history[*place]{before: move.from, after: move.to}, change})
+		r.moves = append(r.moves, plannedMove{threeWay[*place]{before: move.from, after: move.to}, change})
 	}
 	return r, err
 }
@@ -129,7 +129,7 @@ func (r *reverter) revert(swaps swapTable) (*File, error) {
 }
 
 // applied returns the current file with edits made. If that parsed, the result must too.
-func (r *reverter) applied(edits []edit) (*File, error) {
+func (r *reverter) applied(edits []replacement) (*File, error) {
 	if len(edits) == 0 {
 		return r.now, nil
 	}

@@ -24,7 +24,7 @@ var (
 // any longer text.
 func (f *File) readScript() {
 	f.root = &node{typ: documentsNode}
-	top := &node{typ: mappingNode, token: span{0, len(f.src)}}
+	top := &node{typ: mappingNode, token: byteRange{0, len(f.src)}}
 	f.root.add(top)
 	lines := &node{typ: listNode, label: "lines"}
 	open := []*node{top}
@@ -41,11 +41,11 @@ func (f *File) readScript() {
 		if entry := r.readEntry(trimmed, start); entry != nil {
 			block.add(entry)
 		} else if strings.HasSuffix(trimmed, "{") && len(open) < MaxDepth {
-			inner := &node{typ: mappingNode, label: blockLabel(trimmed), start: start, afterColon: line.end, token: span{line.end, line.end}}
+			inner := &node{typ: mappingNode, label: blockLabel(trimmed), start: start, afterColon: line.end, token: byteRange{line.end, line.end}}
 			block.add(inner)
 			open = append(open, inner)
 		} else if strings.ContainsAny(trimmed, "0123456789") {
-			lines.add(&node{start: start, afterColon: start, token: span{start, start + len(trimmed)}, value: trimmed})
+			lines.add(&node{start: start, afterColon: start, token: byteRange{start, start + len(trimmed)}, value: trimmed})
 		}
 	}
 	top.add(lines)
@@ -68,7 +68,7 @@ func (r scriptReader) readEntry(line string, offset int) *node {
 		return nil
 	}
 	written := line[value.start:value.end]
-	n := &node{label: key, start: offset, afterColon: offset + value.start, token: span{offset + value.start, offset + value.end}}
+	n := &node{label: key, start: offset, afterColon: offset + value.start, token: byteRange{offset + value.start, offset + value.end}}
 	n.value = strings.Trim(written, `"'`)
 	// A bare "web:1.2" is no expression: it is in a manifest within a long string.
 	isExpression := r.quotesStrings && n.value == written && !isDigit(written[0]) && !hasTagColon(written)
@@ -79,14 +79,14 @@ func (r scriptReader) readEntry(line string, offset int) *node {
 }
 
 // split returns a line's key, and where in the line its value is.
-func (r scriptReader) split(line string) (key string, value span, ok bool) {
+func (r scriptReader) split(line string) (key string, value byteRange, ok bool) {
 	if r.isDockerfile {
 		if m := fromLine.FindStringSubmatchIndex(line); m != nil {
-			return fromKey, span{m[2], m[3]}, true
+			return fromKey, byteRange{m[2], m[3]}, true
 		}
 	}
 	if len(r.lines) == 1 && isVersion(line) { // a file such as .terraform-version
-		return strings.TrimPrefix(path.Base(r.path), "."), span{0, len(line)}, true
+		return strings.TrimPrefix(path.Base(r.path), "."), byteRange{0, len(line)}, true
 	}
 	return splitAssignment(line)
 }
@@ -97,14 +97,14 @@ func (r scriptReader) split(line string) (key string, value span, ok bool) {
 //	export KUBE_VERSION=1.31.2
 //	ARG BASE=${BASE:-golang:1.24}
 //	tag: 'v1.2',
-func splitAssignment(line string) (key string, value span, ok bool) {
+func splitAssignment(line string) (key string, value byteRange, ok bool) {
 	rest := line
 	if first, others, found := strings.Cut(line, " "); found && slices.Contains(declarations, first) {
 		rest = others
 	}
 	at := strings.IndexAny(rest, "=:?")
 	if at < 0 {
-		return "", span{}, false
+		return "", byteRange{}, false
 	}
 	key = strings.Trim(rest[:at], " \t\"'")
 	afterOperator := strings.TrimLeft(rest[at:], "=:?")

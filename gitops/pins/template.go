@@ -43,7 +43,7 @@ func (t text) maskTemplate() []byte {
 		length, closed := actionLength(t.src[start:], afterSpace)
 		at = start + length
 		if closed {
-			t.markAction(out, span{start, at})
+			t.markAction(out, byteRange{start, at})
 		}
 	}
 	for _, l := range t.lines {
@@ -65,7 +65,7 @@ func (t text) maskTemplate() []byte {
 var printsNothingHere = regexp.MustCompile(`^\{[{%]-?\s*(end|/\*)|\bnindent\b`)
 
 // markAction marks an action's first line as inAction, and blanks the rest of it.
-func (t text) markAction(out []byte, action span) {
+func (t text) markAction(out []byte, action byteRange) {
 	with := byte(inAction)
 	lineEnd := max(action.end, t.lines[t.lineAt(action.end)].end)
 	endsLine := strings.TrimSpace(t.src[action.end:lineEnd]) == ""

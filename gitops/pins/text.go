@@ -10,36 +10,36 @@ import (
 
 const bom = "\ufeff"
 
-// A span is a range of bytes in a file.
-type span struct{ start, end int }
+// A byteRange is a part of a file, from start up to end.
+type byteRange struct{ start, end int }
 
-func compareSpans(a, b span) int { return cmp.Or(a.start-b.start, a.end-b.end) }
+func compareRanges(a, b byteRange) int { return cmp.Or(a.start-b.start, a.end-b.end) }
 
 // A text is a file's bytes, indexed by line. Lines are numbered from 0.
 type text struct {
 	src   string
-	lines []span // without their ends or the BOM
-	eol   string // the first line's end
+	lines []byteRange // without their ends or the BOM
+	eol   string      // the first line's end
 }
 
 func newText(src string) text {
-	t := text{src: src, eol: "\n", lines: make([]span, 0, strings.Count(src, "\n")+1)}
+	t := text{src: src, eol: "\n", lines: make([]byteRange, 0, strings.Count(src, "\n")+1)}
 	body := strings.TrimPrefix(src, bom)
 	at := len(src) - len(body)
 	for line := range strings.Lines(body) {
 		if len(t.lines) == 0 && strings.HasSuffix(line, "\r\n") {
 			t.eol = "\r\n"
 		}
-		t.lines = append(t.lines, span{at, at + len(strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r"))})
+		t.lines = append(t.lines, byteRange{at, at + len(strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r"))})
 		at += len(line)
 	}
 	if len(t.lines) == 0 {
-		t.lines = []span{{at, at}}
+		t.lines = []byteRange{{at, at}}
 	}
 	return t
 }
 
-func (t text) slice(s span) string { return t.src[s.start:s.end] }
+func (t text) slice(s byteRange) string { return t.src[s.start:s.end] }
 
 // lineAt returns the line that holds an offset.
 func (t text) lineAt(offset int) int {
@@ -60,14 +60,14 @@ func (t text) terminated() string {
 }
 
 // lineRange spans the lines from first up to limit, with their ends, in the terminated text.
-func (t text) lineRange(first, limit int) span {
+func (t text) lineRange(first, limit int) byteRange {
 	start := func(line int) int {
 		if line < len(t.lines) {
 			return t.lines[line].start
 		}
 		return len(t.terminated())
 	}
-	return span{start(first), start(limit)}
+	return byteRange{start(first), start(limit)}
 }
 
 // fitLines gives whole lines from another version this one's line ends, and indents them by shift more.
@@ -94,16 +94,16 @@ func (t text) fitValue(s string, shift int) string {
 
 func indentOf(line string) int { return len(line) - len(strings.TrimLeft(line, " ")) }
 
-// An edit replaces a span.
-type edit struct {
-	span
+// A replacement is one edit: new text for a range of bytes.
+type replacement struct {
+	byteRange
 	with string
 }
 
 // splice applies edits. An edit given twice, as for a shared anchor, counts once.
-func (t text) splice(edits []edit) (string, error) {
+func (t text) splice(edits []replacement) (string, error) {
 	edits = slices.Clone(edits)
-	slices.SortStableFunc(edits, func(a, b edit) int { return compareSpans(a.span, b.span) })
+	slices.SortStableFunc(edits, func(a, b replacement) int { return compareRanges(a.byteRange, b.byteRange) })
 	src := t.terminated()
 	var out strings.Builder
 	out.Grow(len(src))
@@ -121,19 +121,19 @@ func (t text) splice(edits []edit) (string, error) {
 	return strings.TrimSuffix(out.String(), addedLineEnd), nil
 }
 
-// A spanSet is spans that do not overlap, in order.
-type spanSet []span
+// A rangeSet is byte ranges that do not overlap, in order.
+type rangeSet []byteRange
 
-func editedSpans(edits []edit) spanSet {
-	var set spanSet
+func editedRanges(edits []replacement) rangeSet {
+	var set rangeSet
 	for _, e := range edits {
-		set = append(set, e.span)
+		set = append(set, e.byteRange)
 	}
-	slices.SortFunc(set, compareSpans)
+	slices.SortFunc(set, compareRanges)
 	return set
 }
 
-func (set spanSet) overlaps(s span) bool {
+func (set rangeSet) overlaps(s byteRange) bool {
 	i := sort.Search(len(set), func(i int) bool { return set[i].end > s.start })
 	return i < len(set) && set[i].start < s.end
 }

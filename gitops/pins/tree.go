@@ -31,7 +31,7 @@ type node struct {
 
 	start      int // of the key; of the value if there is none
 	afterColon int
-	token      span
+	token      byteRange
 	value      string // of a scalar, decoded
 	rest       string // of a scalar that has children: the words that are not pins
 	alias      *node  // the anchored node, if this one is an alias

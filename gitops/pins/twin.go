@@ -10,7 +10,7 @@ import (
 
 // A wordChange spans a word of one version that is different in the other.
 type wordChange struct {
-	span
+	byteRange
 	shift int // how much longer the other version is up to the end of this word
 }
 
@@ -58,7 +58,7 @@ func wordChanges(a, b *File) (changes []wordChange, ok bool) {
 			return nil, false
 		}
 		shift += len(to) - len(from)
-		changes = append(changes, wordChange{span{line.start + start, line.end - fromEnd}, shift})
+		changes = append(changes, wordChange{byteRange{line.start + start, line.end - fromEnd}, shift})
 	}
 	return changes, true
 }
@@ -110,7 +110,7 @@ func (c treeCopier) offset(in int) int {
 func (c treeCopier) copy(n *node) (*node, bool) {
 	out := &node{
 		typ: n.typ, flow: n.flow, duplicate: n.duplicate, label: n.label, repeat: n.repeat, value: n.value,
-		start: c.offset(n.start), afterColon: c.offset(n.afterColon), token: span{c.offset(n.token.start), c.offset(n.token.end)},
+		start: c.offset(n.start), afterColon: c.offset(n.afterColon), token: byteRange{c.offset(n.token.start), c.offset(n.token.end)},
 	}
 	if n.typ == scalarNode {
 		i := c.firstAfter(n.token.start)

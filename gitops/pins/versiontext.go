@@ -18,7 +18,7 @@ func (f *File) findVersionsInText(n *node) {
 	flag := n.flagOrKey()
 	followsFlag := strings.HasPrefix(flag, "--") && !strings.Contains(flag, "=")
 	if hasDigit && (followsFlag || containsAny(n.value, "ersion", "ERSION")) {
-		taken := n.pinSpans()
+		taken := n.pinRanges()
 		for w := range words(source, inReference) {
 			if followsFlag && w.text == n.value {
 				w.previous = flag
@@ -52,7 +52,7 @@ func namesVersion(w word) bool {
 
 // findAddresses records the addresses within a scalar that hold a version.
 func (f *File) findAddresses(n *node) {
-	taken := n.pinSpans()
+	taken := n.pinRanges()
 	for w := range words(f.slice(n.token), inAddress) {
 		if flag, rest, found := strings.Cut(w.text, "="); found && !strings.Contains(flag, "/") {
 			w.text = rest

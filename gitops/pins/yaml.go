@@ -19,10 +19,10 @@ var errTooDeep = fmt.Errorf("nested more than %d deep", MaxDepth)
 // A yamlReader turns yaml.v3's nodes into ours, which know their bytes.
 type yamlReader struct {
 	*File
-	masked    string // what the parser sees: the source, byte for byte, with some bytes filled in
-	template  bool   // template actions are among those
-	view      []span // the lines being parsed: the file's, or a block string's
-	embedding int    // how many block strings the view is inside
+	masked    string      // what the parser sees: the source, byte for byte, with some bytes filled in
+	template  bool        // template actions are among those
+	view      []byteRange // the lines being parsed: the file's, or a block string's
+	embedding int         // how many block strings the view is inside
 	anchors   map[*yaml.Node]*node
 }
 
@@ -124,7 +124,7 @@ func (r yamlReader) readValue(n *node, y *yaml.Node, depth int) error {
 	}
 	switch y.Kind {
 	case yaml.AliasNode:
-		n.token = span{r.offset(y), min(r.offset(y)+len("*")+len(y.Value), len(r.src))}
+		n.token = byteRange{r.offset(y), min(r.offset(y)+len("*")+len(y.Value), len(r.src))}
 		n.alias = r.anchors[y.Alias]
 		n.value = n.alias.scalar()
 	case yaml.ScalarNode:
@@ -138,7 +138,7 @@ func (r yamlReader) readValue(n *node, y *yaml.Node, depth int) error {
 func (r yamlReader) readScalar(n *node, y *yaml.Node, depth int) {
 	n.token, n.value = r.locateScalar(y)
 	if n.token.start == n.token.end {
-		n.token = span{n.afterColon, n.afterColon}
+		n.token = byteRange{n.afterColon, n.afterColon}
 	}
 	switch {
 	case y.Tag == "!!null":
@@ -156,7 +156,7 @@ func isBlockString(y *yaml.Node) bool { return y.Style&(yaml.LiteralStyle|yaml.F
 
 func (r yamlReader) readCollection(n *node, y *yaml.Node, depth int) error {
 	n.flow = y.Style&yaml.FlowStyle != 0
-	n.token = span{r.offset(y), r.offset(y)}
+	n.token = byteRange{r.offset(y), r.offset(y)}
 	var err error
 	if y.Kind == yaml.MappingNode {
 		n.typ = mappingNode
@@ -191,24 +191,24 @@ var anchorsAndTags = regexp.MustCompile(`^(?:[&!][^\s,\]}]*\s*)+`)
 
 // locateScalar finds a scalar's text, since the parser gives only where it
 // starts. It also returns the value, with whatever the mask hid.
-func (r yamlReader) locateScalar(y *yaml.Node) (token span, value string) {
+func (r yamlReader) locateScalar(y *yaml.Node) (token byteRange, value string) {
 	start := r.offset(y)
 	quoted := y.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0
 	if y.Value == "" && !quoted {
-		return span{start, start}, ""
+		return byteRange{start, start}, ""
 	}
 	if y.Anchor != "" || y.Style&yaml.TaggedStyle != 0 {
 		start += len(anchorsAndTags.FindString(r.masked[start:]))
 	}
-	var content span // the token without its quotes or its "|" line
+	var content byteRange // the token without its quotes or its "|" line
 	switch {
 	case quoted:
-		token = span{start, start + quotedLength(r.masked[start:])}
+		token = byteRange{start, start + quotedLength(r.masked[start:])}
 		content.start = min(start+1, token.end)
 		content.end = max(token.end-1, content.start)
 	case isBlockString(y):
 		content = r.locateUnquoted(r.lines[r.lineAt(start)].end, y.Value)
-		token = span{start, content.end}
+		token = byteRange{start, content.end}
 	default:
 		content = r.locateUnquoted(start, y.Value)
 		token = content
@@ -222,11 +222,11 @@ func (r yamlReader) locateScalar(y *yaml.Node) (token span, value string) {
 }
 
 // locateUnquoted spans an unquoted value, which differs from its text only in spacing.
-func (r yamlReader) locateUnquoted(from int, value string) span {
+func (r yamlReader) locateUnquoted(from int, value string) byteRange {
 	if !strings.Contains(value, "\n") && strings.HasPrefix(r.masked[from:], value) {
-		return span{from, from + len(value)}
+		return byteRange{from, from + len(value)}
 	}
-	found := span{from, from}
+	found := byteRange{from, from}
 	for word := range strings.FieldsSeq(value) {
 		at := strings.Index(r.masked[found.end:], word)
 		if at < 0 {
@@ -275,7 +275,7 @@ func (r yamlReader) readEmbedded(n *node, y *yaml.Node, depth int) {
 		if text := r.masked[line.start:line.end]; indent < 0 && strings.TrimSpace(text) != "" {
 			indent = indentOf(text)
 		}
-		r.view = append(r.view, span{min(line.start+max(indent, 0), line.end), line.end})
+		r.view = append(r.view, byteRange{min(line.start+max(indent, 0), line.end), line.end})
 	}
 	n.typ = documentsNode
 	err := r.readDocuments(n, depth)
