@@ -6,9 +6,7 @@ import (
 	"slices"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
-	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/internal/prose"
-	"github.com/ci-analyser/ci-analyser/prow"
 )
 
 // maxJobRows is how many jobs a digest shows in its table.
@@ -33,28 +31,32 @@ func splitJobs(digest analyser.Digest) (troubled, quiet []analyser.JobStatus) {
 	return troubled, quiet
 }
 
-// addJobs adds the table of jobs. Past maxJobRows it names the rest in a line, and folds their rows away.
-func (d *Document) addJobs(digest analyser.Digest) {
+// chooseJobs returns the jobs that get a row. Past maxJobRows it also returns the rest, and lines that name them.
+func chooseJobs(digest analyser.Digest) (shown, rest []analyser.JobStatus, others []Line) {
 	troubled, quiet := splitJobs(digest)
 	if len(digest.Jobs) <= maxJobRows {
-		d.add("", jobTable(digest, slices.Concat(troubled, quiet))...)
-		return
+		return slices.Concat(troubled, quiet), nil, nil
 	}
-	shown := firstN(troubled, maxJobRows)
-	rest := troubled[len(shown):]
-	blocks := jobTable(digest, shown)
-	if len(rest) > 0 {
-		blocks = append(blocks, Say("Not all green either: %s.", jobNames(rest)))
+	shown = firstN(troubled, maxJobRows)
+	troubled = troubled[len(shown):]
+	if len(troubled) > 0 {
+		others = append(others, Say("Not all green either: %s.", jobNames(troubled)))
 	}
 	if len(quiet) > 0 {
-		blocks = append(blocks, quietJobs(quiet))
+		others = append(others, Say("No failure in %s days: %s.", analyser.DigestDays, jobNames(quiet)))
 	}
-	d.add("", blocks...)
-	d.addFolded("The other jobs", jobTable(digest, slices.Concat(rest, quiet))...)
+	return shown, slices.Concat(troubled, quiet), others
 }
 
-func quietJobs(quiet []analyser.JobStatus) Line {
-	return Say("No failure in %s days: %s.", analyser.DigestDays, jobNames(quiet))
+// addJobs adds the table of jobs, and folds away the rows that are too many.
+func (d *Document) addJobs(digest analyser.Digest) {
+	shown, rest, others := chooseJobs(digest)
+	blocks := jobTable(digest, shown)
+	for _, line := range others {
+		blocks = append(blocks, line)
+	}
+	d.add("", blocks...)
+	d.addFolded("The other jobs", jobTable(digest, rest)...)
 }
 
 func jobNames(jobs []analyser.JobStatus) string {
@@ -67,27 +69,49 @@ func jobNames(jobs []analyser.JobStatus) string {
 
 // jobTable returns a row for each job, and a legend:
 //
-//	24  25  26  27  28  29  30   31   Now     Job
-//	P   P   P   P   P   F   1/3  1/3  passed  smoke
+//	24  25  26  27  28  29  30   31 May  Passed  Now     Job
+//	✓   ✓   ✓   ✓   ✓   ✗   1/3  1/3     58%     passed  smoke
 func jobTable(digest analyser.Digest, jobs []analyser.JobStatus) []block {
 	if len(jobs) == 0 {
 		return nil
 	}
-	var tb table
-	for back := analyser.DigestDays - 1; back >= 0; back-- {
-		tb.Head = append(tb.Head, digest.Time.AddDate(0, 0, -back).Format("02"))
-	}
-	tb.Head = append(tb.Head, "Now", "Job")
+	days := dayNumbers(digest)
+	days[len(days)-1] += digest.Time.Format(" Jan")
+	tb := table{Head: append(days, "Passed", "Now", "Job")}
 	for _, job := range jobs {
 		var row []Line
 		for _, day := range job.Days {
 			row = append(row, Line{daySign(day).span(cmp.Or(day.LastFailure, day.URL))})
 		}
-		row = append(row, Line{toned(jobStateTones[job.State], string(job.State))}, jobName(job))
+		row = append(row, Say("%s", passRate(job)), Line{toned(jobStateTones[job.State], string(job.State))}, jobName(job))
 		tb.Rows = append(tb.Rows, row)
 	}
 	return []block{tb, daysLegend(jobs)}
 }
+
+// dayNumbers returns the day of the month for each of a digest's days.
+func dayNumbers(digest analyser.Digest) []string {
+	var days []string
+	for back := analyser.DigestDays - 1; back >= 0; back-- {
+		days = append(days, digest.Time.AddDate(0, 0, -back).Format("02"))
+	}
+	return days
+}
+
+// passRate is rounded down, so that 100% means that no build failed.
+func passRate(job analyser.JobStatus) string {
+	var passed, ran int
+	for _, day := range job.Days {
+		passed += day.Passed
+		ran += day.Passed + day.Failed
+	}
+	if ran == 0 {
+		return "-"
+	}
+	return fmt.Sprint(100*passed/ran, "%")
+}
+
+func isMixed(day analyser.Day) bool { return day.Passed > 0 && day.Failed > 0 }
 
 func jobName(job analyser.JobStatus) Line {
 	name := Line{Link(job.Short, job.Newest.URL)}
@@ -101,14 +125,14 @@ func jobName(job analyser.JobStatus) Line {
 func daySign(day analyser.Day) sign {
 	ran := day.Passed + day.Failed
 	switch {
-	case day.Passed > 0 && day.Failed > 0:
+	case isMixed(day):
 		return sign{fmt.Sprintf("%d/%d", day.Passed, ran), caution, fmt.Sprintf("is %d passed of %d", day.Passed, ran)}
 	case day.Failed > 0:
-		return signOf(verdict.BuildRef{ID: day.ID, Result: prow.Failure})
+		return sign{bad.Mark(), bad, "failed"}
 	case day.Unread:
 		return sign{"?", faint, "not read"}
 	case day.Passed > 0:
-		return signOf(verdict.BuildRef{ID: day.ID, Result: prow.Success})
+		return sign{good.Mark(), good, "passed"}
 	}
 	return signOf(day.BuildRef)
 }
@@ -118,7 +142,7 @@ func daysLegend(jobs []analyser.JobStatus) Line {
 	var letters, fractions []sign
 	for _, job := range jobs {
 		for _, day := range job.Days {
-			if day.Passed > 0 && day.Failed > 0 {
+			if isMixed(day) {
 				fractions = append(fractions, daySign(day))
 			} else {
 				letters = append(letters, daySign(day))

@@ -1,7 +1,7 @@
 package report_test
 
 import (
-	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,8 +10,10 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser"
 	fx "github.com/ci-analyser/ci-analyser/fixtures"
+	"github.com/ci-analyser/ci-analyser/fixtures/fakeslack"
 	"github.com/ci-analyser/ci-analyser/fixtures/rig"
 	"github.com/ci-analyser/ci-analyser/report"
+	"github.com/ci-analyser/ci-analyser/slack"
 )
 
 // teamsMonth runs five jobs for 26 nights, and returns an analyser for them and the time of the last morning, Saturday 27 June.
@@ -63,7 +65,7 @@ func TestATeamsMonth(t *testing.T) {
 		text := report.Digest(digest).Text(false)
 		holds(t, firstLines(text, 4), "5 jobs: 3 failed, 2 passed; 2 incidents (1 new), 2 flaky, 1 recovered", "✗ New in upgrade")
 		holds(t, text, "Day 4 in nightly", "revert of #501.", "Flaky in govcloud", "Flaky in smoke", "2 of 4 builds of smoke since Fri 26 Jun",
-			"Recovered in backup", "Nothing that the job deploys changed", "P 1/2 1/2 passed smoke")
+			"Recovered in backup", "Nothing that the job deploys changed", "26 27 Jun Passed Now Job", "✓ 1/2 1/2 60% passed smoke")
 		for _, errorText := range []string{"shard_epoch", "admission webhook", "VpcLimitExceeded", "progress deadline", "is locked"} {
 			if n := strings.Count(flat(text), errorText); n != 1 {
 				t.Errorf("%q is printed %d times in:\n%s", errorText, n, text)
@@ -92,20 +94,25 @@ func TestATeamsMonth(t *testing.T) {
 		}
 	})
 
-	t.Run("Slack keeps to its limits in a bad night", func(t *testing.T) {
+	t.Run("Slack's table has dates, signs, a pass rate and a link for each job", func(t *testing.T) {
+		holds(t, report.Slack(digest, nil, nil).Blocks[1].Text.Text, "`20 21 22 23 24 25 26 27 Jun`", "`✅ ✅ ✅ ✅ ❌ ❌ ❌ ❌ 50%` <http", "|nightly>",
+			"`➖ ➖ ➖ ➖ ➖ ✅ 🟡 🟡 60%`", "🟡 some passed")
+	})
+
+	t.Run("Slack accepts the message of a bad night", func(t *testing.T) {
+		wordy := digest.Incidents[slices.IndexFunc(digest.Incidents, func(i analyser.Incident) bool { return i.New })]
+		wordy.Update = strings.Repeat("Now also in another job. ", 80)
 		flood := digest
-		flood.Incidents = slices.Repeat(digest.Incidents[:1], 200)
-		message := report.Slack(flood, nil, fmt.Errorf("<!channel> & `<https://evil.example|click>`"))
-		if len(message.Blocks) > 50 || len(message.Blocks[0].Text.Text) >= 2000 {
-			t.Errorf("the message has %d blocks, and starts %+v", len(message.Blocks), message.Blocks[0])
+		flood.Incidents = slices.Repeat([]analyser.Incident{wordy}, 200)
+		flood.Jobs = slices.Repeat(digest.Jobs, 10)
+		message := report.Slack(flood, nil, errors.New(strings.Repeat("<!channel> & `<https://evil.example|click>`\n", 100)))
+		workspace := fakeslack.Start(t)
+		if err := slack.PostWebhook(t.Context(), workspace.Webhook, message); err != nil {
+			t.Fatal(err)
 		}
-		for _, block := range message.Blocks {
-			if lacks(t, block.Text.Text, "<!channel", "<https://evil"); len(block.Text.Text) > 3000 {
-				t.Errorf("a block has %d bytes", len(block.Text.Text))
-			}
-		}
-		body, _ := json.Marshal(message)
-		holds(t, string(body), "200 incidents", "more lines", "195 more incidents")
+		text := workspace.Messages()[0].Text()
+		holds(t, text, "200 incidents", "more lines", "Problem:", "more incidents")
+		lacks(t, text, "<!channel", "<https://evil")
 	})
 
 	t.Run("a fleet's green jobs take one line", func(t *testing.T) {

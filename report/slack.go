@@ -11,8 +11,10 @@ import (
 	"github.com/ci-analyser/ci-analyser/internal/prose"
 )
 
-// Slack allows 50 blocks of 3,000 characters. The other limits keep a morning's message short.
+// Slack allows 3,000 characters in a block, and has refused a message of 11,000 in all,
+// although it documents no such limit. The other limits keep a morning's message short.
 const (
+	slackMessageLimit = 8000
 	slackBlockLimit   = 3000
 	slackSummaryLimit = 2000
 	slackDetails      = 5
@@ -30,7 +32,7 @@ type slackStyle struct {
 // slackStyles are tried in turn, until the incidents fit in the summary.
 var slackStyles = []slackStyle{{errorLimit: maxErrorInDigest}, {errorLimit: 100}, {errorLimit: 60}, {errorLimit: 60, bare: true}}
 
-// A SlackMessage is the body of a request to an incoming webhook.
+// A SlackMessage is what a webhook or the Web API is asked to post.
 type SlackMessage struct {
 	Text   string       `json:"text"` // for notifications
 	Blocks []slackBlock `json:"blocks"`
@@ -48,46 +50,55 @@ type slackText struct {
 	Verbatim bool `json:"verbatim"`
 }
 
-// Slack returns the digest as one message: a summary, a block for each incident that
-// is new or has changed, and then what was done and what went wrong.
+// Slack returns the digest as one message: a summary, the table of jobs, what was done
+// and what went wrong. The room that is left goes to details of the incidents that are new or have changed.
 func Slack(digest analyser.Digest, results []ActionResult, problems error) SlackMessage {
 	headline := digestHeadline(digest)
 	m := SlackMessage{Text: Say("%s %s", headline.Label, headline.Line).slack()}
+	m.add(slackSummary(digest), slackSummaryLimit)
+	m.add(slackJobs(digest), slackBlockLimit)
+	m.add(slackOutcome(results, problems), slackSummaryLimit)
 
+	const roomToCountIncidents = 100
+	withNews := slices.DeleteFunc(slices.Clone(digest.Incidents), func(i analyser.Incident) bool { return !hasNews(i, digest.Time) })
+	for i, incident := range withNews {
+		details := append([]Line{{strong(detailsTitle(incident, digest.Time))}}, incidentDetails(incident).lines()...)
+		if i == slackDetails || slackSize(details) > m.room()-roomToCountIncidents {
+			m.add([]Line{Say("The run's own report has the details of %s.", prose.Count(len(withNews)-i, "more incident"))}, roomToCountIncidents)
+			break
+		}
+		m.add(details, slackBlockLimit)
+	}
+	return m
+}
+
+// slackSummary returns the headline and the incidents, in the fullest style that fits.
+func slackSummary(digest analyser.Digest) []Line {
+	headline := digestHeadline(digest)
 	var summary []Line
 	for _, style := range slackStyles {
 		summary = append([]Line{Say("%s %s", strong(headline.Label), headline.Line)}, slackIncidents(digest, style)...)
-		if len(join(summary, "\n").slack()) <= slackSummaryLimit-slackRoomToCount-1 {
+		if slackSize(summary) <= slackSummaryLimit {
 			break
 		}
 	}
-	m.add(append(summary, slackJobs(digest)...), slackSummaryLimit)
+	return summary
+}
 
-	withNews := slices.DeleteFunc(slices.Clone(digest.Incidents), func(i analyser.Incident) bool { return !hasNews(i, digest.Time) })
-	for _, incident := range firstN(withNews, slackDetails) {
-		lines := []Line{{strong(detailsTitle(incident, digest.Time))}}
-		for _, f := range incidentDetails(incident) {
-			lines = append(lines, Say("%s %s", strong(f.Label+":"), f.Line))
+// slackOutcome returns the run's problems, and then its actions.
+func slackOutcome(results []ActionResult, problems error) []Line {
+	var lines []Line
+	if problems != nil {
+		for problem := range strings.Lines(problems.Error()) {
+			lines = append(lines, Say("%s %s", strong("Problem:"), quoted(problem, maxMessage)))
 		}
-		m.add(lines, slackBlockLimit)
-	}
-
-	var closing []Line
-	if more := len(withNews) - slackDetails; more > 0 {
-		closing = append(closing, Say("The run's own report has the details of %s.", prose.Count(more, "more incident")))
 	}
 	for _, result := range results {
 		if result.Status != Skipped {
-			closing = append(closing, Say("%s %s", strong(statusStyles[result.Status].label), Link(result.Summary, result.URL)))
+			lines = append(lines, Say("%s %s", strong(statusStyles[result.Status].label), Link(result.Summary, result.URL)))
 		}
 	}
-	if problems != nil {
-		for problem := range strings.Lines(problems.Error()) {
-			closing = append(closing, Say("%s %s", strong("Problem:"), quoted(problem, maxMessage)))
-		}
-	}
-	m.add(closing, slackBlockLimit)
-	return m
+	return lines
 }
 
 // slackIncidents returns a line for each incident. Addresses count toward Slack's limit, so errors are not links.
@@ -108,24 +119,66 @@ func slackIncidents(digest analyser.Digest, style slackStyle) []Line {
 	return lines
 }
 
-// slackJobs returns the days of each job that has failed in them, and names the others.
+// slackJobs returns the table of jobs. Slack's text has no tables, so each row is
+// code of one width, in which an emoji takes the room of two digits:
+//
+//	20 21 22 23 Jun
+//	✅ 🟡 ❌ ❌  40% nightly
 func slackJobs(digest analyser.Digest) []Line {
-	var lines []Line
-	troubled, quiet := splitJobs(digest)
-	for _, job := range troubled {
-		var letters []string
+	shown, _, others := chooseJobs(digest)
+	if len(shown) == 0 {
+		return others
+	}
+	lines := []Line{{Code(strings.Join(dayNumbers(digest), " ") + digest.Time.Format(" Jan"))}}
+	var signs []sign
+	for _, job := range shown {
+		var row strings.Builder
 		for _, day := range job.Days {
-			letters = append(letters, daySign(day).Letter)
+			signs = append(signs, slackSign(day))
+			row.WriteString(slackSign(day).Letter + " ")
 		}
-		lines = append(lines, Say("%s %s: %s", Code(strings.Join(letters, " ")), job.State, jobName(job).String()))
+		fmt.Fprintf(&row, "%4s", passRate(job))
+		line := Say("%s %s", Code(row.String()), jobName(job))
+		if job.State != analyser.Passed && job.State != analyser.Failed {
+			line = Say("%s: %s", line, job.State)
+		}
+		lines = append(lines, line)
 	}
-	if len(troubled) > 0 {
-		lines = append(lines, Say("Last %s days: %s", analyser.DigestDays, daysLegend(troubled)))
+	return slices.Concat(lines, []Line{legend(signs)}, others)
+}
+
+var slackEmoji = map[string]string{"✓": "✅", "✗": "❌", "R": "⏳", "a": "⛔", "·": "➖", "?": "❔"}
+
+func slackSign(day analyser.Day) sign {
+	if isMixed(day) {
+		return sign{Letter: "🟡", Meaning: "some passed"}
 	}
-	if len(quiet) > 0 {
-		lines = append(lines, quietJobs(quiet))
+	s := daySign(day)
+	s.Letter = slackEmoji[s.Letter]
+	return s
+}
+
+// lines returns each fact with its label in front.
+func (fs facts) lines() []Line {
+	var lines []Line
+	for _, f := range fs {
+		lines = append(lines, Say("%s %s", strong(f.Label+":"), f.Line))
 	}
 	return lines
+}
+
+// slackSize returns the limit within which a block holds all of the lines.
+func slackSize(lines []Line) int {
+	return len(join(lines, " ").slack()) + 1 + slackRoomToCount
+}
+
+// room returns how many more bytes the message may hold.
+func (m SlackMessage) room() int {
+	room := slackMessageLimit - len(m.Text)
+	for _, block := range m.Blocks {
+		room -= len(block.Text.Text)
+	}
+	return room
 }
 
 // add appends a block with as many whole lines as fit in limit bytes.
