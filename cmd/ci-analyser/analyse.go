@@ -21,12 +21,12 @@ const evidenceUsage = "private cluster dumps to add: a file, folder, .tar.gz, .z
 // maxJobsInReport is how many of a pull request's failed jobs analyse reports on.
 const maxJobsInReport = 10
 
-func (a *app) addRepoFlag(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&a.repo, "repo", "", "the GitOps repository: a local clone, a git address or owner/name")
+func (c *cli) addRepoFlag(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&c.repo, "repo", "", "the GitOps repository: a local clone, a git address or owner/name")
 }
 
-func (a *app) addWriteFlag(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&a.write, "write", false, "carry out the planned actions, instead of printing them")
+func (c *cli) addWriteFlag(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&c.write, "write", false, "carry out the planned actions, instead of printing them")
 }
 
 // analyseOptions are the flags of analyse.
@@ -35,7 +35,7 @@ type analyseOptions struct {
 	showPrompt bool
 }
 
-func (a *app) analyseCommand() *cobra.Command {
+func (c *cli) analyseCommand() *cobra.Command {
 	var options analyseOptions
 	cmd := &cobra.Command{
 		Use:     "analyse TARGET",
@@ -51,103 +51,103 @@ request, its failed Prow jobs are.`,
   ci-analyser analyse gs://BUCKET/logs/JOB --repo ~/src/fleet-gitops
   ci-analyser analyse ./build --evidence dump.tar.gz -o html > report.html`,
 		Args: needs("the address or folder of a build or a job, or the address of a pull request"),
-		RunE: a.configured(func(ctx context.Context, args []string) error {
+		RunE: c.configured(func(ctx context.Context, args []string) error {
 			if address, isPull := github.ParsePullAddress(args[0]); isPull {
-				return a.analysePull(ctx, address, options)
+				return c.analysePull(ctx, address, options)
 			}
-			return a.analyseBuild(ctx, args[0], options)
+			return c.analyseBuild(ctx, args[0], options)
 		}),
 	}
-	a.addRepoFlag(cmd)
-	a.addWriteFlag(cmd)
+	c.addRepoFlag(cmd)
+	c.addWriteFlag(cmd)
 	cmd.Flags().StringArrayVar(&options.evidence, "evidence", nil, evidenceUsage)
 	cmd.Flags().BoolVar(&options.showPrompt, "show-prompt", false, "print exactly what would be sent to the model, and send nothing")
 	cmd.MarkFlagsMutuallyExclusive("write", "show-prompt")
 	return cmd
 }
 
-func (a *app) analyseBuild(ctx context.Context, target string, options analyseOptions) error {
-	if err := a.checkWritable(); err != nil {
+func (c *cli) analyseBuild(ctx context.Context, target string, options analyseOptions) error {
+	if err := c.checkWritable(); err != nil {
 		return err
 	}
-	analysis, err := a.analyser.Analyse(ctx, analyser.Request{Target: target, Evidence: options.evidence, Now: a.now})
+	analysis, err := c.Analyser.Analyse(ctx, analyser.Request{Target: target, Evidence: options.evidence, Now: c.now})
 	if err != nil {
 		return err
 	}
 	if options.showPrompt {
-		return a.showPrompt(analysis)
+		return c.showPrompt(analysis)
 	}
-	analysis = a.explained(ctx, analysis)
+	analysis = c.explained(ctx, analysis)
 
 	var result bot.Result
-	if a.write {
-		result, err = a.act(ctx, bot.Task{Incidents: []*analyser.Analysis{analysis}, Evidence: options.evidence})
-	} else if a.config.Repository != "" && !a.config.known.Tolerates(analysis, a.now) {
-		result.Actions = bot.Preview(a.botSettings(), analysis)
+	if c.write {
+		result, err = c.act(ctx, bot.Task{Incidents: []*analyser.Analysis{analysis}, Evidence: options.evidence})
+	} else if c.Config.Repository != "" && !c.Config.Known.Tolerates(analysis, c.now) {
+		result.Actions = bot.Preview(c.BotSettings(), analysis)
 	}
 	if revised := result.Analyses[analysis.Build.Location]; revised != nil {
 		analysis = revised
 	}
-	readGitHub := a.write && err == nil
-	return errors.Join(present(a, analysis, analysisView(result.Actions, readGitHub)), analysis.Err(), err)
+	readGitHub := c.write && err == nil
+	return errors.Join(present(c, analysis, analysisView(result.Actions, readGitHub)), analysis.Err(), err)
 }
 
 // explained returns a copy of an analysis with the model's explanation, if a model is configured.
-func (a *app) explained(ctx context.Context, analysis *analyser.Analysis) *analyser.Analysis {
+func (c *cli) explained(ctx context.Context, analysis *analyser.Analysis) *analyser.Analysis {
 	explained := *analysis
-	explained.Explanation = a.explain(ctx, analysis)
+	explained.Explanation = c.Explain(ctx, analysis)
 	return &explained
 }
 
-func (a *app) showPrompt(analysis *analyser.Analysis) error {
-	model := a.config.Model
+func (c *cli) showPrompt(analysis *analyser.Analysis) error {
+	model := c.Config.Model
 	if model == nil {
-		model = &explain.Model{Secrets: a.secrets.all()}
+		model = &explain.Model{Secrets: c.secrets}
 	}
-	a.format = "json"
-	return a.printOnly(view{data: model.Request(analysis)})
+	c.format = "json"
+	return c.printOnly(view{data: model.Request(analysis)})
 }
 
 // analysePull reports on the Prow jobs that have failed on a pull request's head.
-func (a *app) analysePull(ctx context.Context, address github.PullAddress, options analyseOptions) error {
-	if a.write {
+func (c *cli) analysePull(ctx context.Context, address github.PullAddress, options analyseOptions) error {
+	if c.write {
 		return usagef("--write does nothing for a pull request's address; comment '/ci-analyser analyse' on it to have the report posted")
 	}
-	builds, err := a.failedBuildsOf(ctx, address)
+	builds, err := c.failedBuildsOf(ctx, address)
 	if err != nil {
 		return err
 	}
 	result := pullAnalyses{number: address.Number, omitted: max(0, len(builds)-maxJobsInReport)}
 	var reverts []bot.PullSummary
-	if len(builds) > 0 && strings.EqualFold(address.Repository, a.config.Repository) {
-		reverts, err = a.pullHistory(ctx, a.now)
+	if len(builds) > 0 && strings.EqualFold(address.Repository, c.Config.Repository) {
+		reverts, err = c.PullHistory(ctx, c.now)
 	}
 	problems := []error{err}
 	for _, build := range builds[:len(builds)-result.omitted] {
-		analysis, err := a.analyser.Analyse(ctx, analyser.Request{Target: build, Evidence: options.evidence, Now: a.now})
+		analysis, err := c.Analyser.Analyse(ctx, analyser.Request{Target: build, Evidence: options.evidence, Now: c.now})
 		if err != nil {
 			problems = append(problems, err)
 			continue
 		}
 		if options.showPrompt {
-			return a.showPrompt(analysis)
+			return c.showPrompt(analysis)
 		}
-		result.analyses = append(result.analyses, bot.PointToRevert(a.explained(ctx, analysis), reverts))
+		result.analyses = append(result.analyses, bot.PointToRevert(c.explained(ctx, analysis), reverts))
 		problems = append(problems, analysis.Err())
 	}
 	if len(builds) > 0 && len(result.analyses) == 0 {
 		return errors.Join(problems...)
 	}
-	return errors.Join(present(a, result, pullAnalyses.view), errors.Join(problems...))
+	return errors.Join(present(c, result, pullAnalyses.view), errors.Join(problems...))
 }
 
 // failedBuildsOf returns the addresses of a pull request's failed builds. It asks
 // only the configured GitHub, never the host in the address.
-func (a *app) failedBuildsOf(ctx context.Context, address github.PullAddress) ([]string, error) {
-	if server, err := url.Parse(a.forge.server); err != nil || !strings.EqualFold(server.Host, address.Host) {
-		return nil, usagef("that pull request is on %s, not on %s; set GITHUB_SERVER_URL and GITHUB_API_URL to read it", address.Host, a.forge.server)
+func (c *cli) failedBuildsOf(ctx context.Context, address github.PullAddress) ([]string, error) {
+	if server, err := url.Parse(c.Forge.Server); err != nil || !strings.EqualFold(server.Host, address.Host) {
+		return nil, usagef("that pull request is on %s, not on %s; set GITHUB_SERVER_URL and GITHUB_API_URL to read it", address.Host, c.Forge.Server)
 	}
-	client, err := a.connectTo(ctx, address.Repository)
+	client, err := c.ConnectTo(ctx, address.Repository)
 	if err != nil {
 		return nil, err
 	}

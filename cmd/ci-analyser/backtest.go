@@ -10,7 +10,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/report"
 )
 
-func (a *app) backtestCommand() *cobra.Command {
+func (c *cli) backtestCommand() *cobra.Command {
 	var builds int
 	cmd := &cobra.Command{
 		Use:   "backtest [TARGET]",
@@ -22,9 +22,9 @@ configured job is replayed. Nothing is written, and no token is needed.`,
 		Example: `  ci-analyser backtest
   ci-analyser backtest gs://BUCKET/logs/JOB --repo OWNER/NAME --builds 90`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: a.configured(func(ctx context.Context, targets []string) error {
+		RunE: c.configured(func(ctx context.Context, targets []string) error {
 			if len(targets) == 0 {
-				for _, job := range a.config.Jobs {
+				for _, job := range c.Config.Jobs {
 					targets = append(targets, job.URL)
 				}
 			}
@@ -34,15 +34,15 @@ configured job is replayed. Nothing is written, and no token is needed.`,
 			case builds < 1:
 				return usagef("--builds must be at least 1")
 			}
-			backtest, err := a.analyser.Backtest(ctx, targets, builds, a.now)
+			backtest, err := c.Analyser.Backtest(ctx, targets, builds, c.now)
 			if err != nil && len(backtest.Builds) == 0 {
 				return err
 			}
-			printErr := present(a, backtest, func(b analyser.Backtest) view { return view{b, report.Backtest(b)} })
+			printErr := present(c, backtest, func(b analyser.Backtest) view { return view{b, report.Backtest(b)} })
 			return errors.Join(printErr, err)
 		}),
 	}
-	a.addRepoFlag(cmd)
+	c.addRepoFlag(cmd)
 	cmd.Flags().IntVar(&builds, "builds", 60, "how many of each job's newest builds to replay")
 	return cmd
 }

@@ -18,7 +18,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/report"
 )
 
-func (a *app) changesCommand() *cobra.Command {
+func (c *cli) changesCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "changes A..B",
 		Short: "List the images and other versions that changed in a range of commits",
@@ -31,13 +31,13 @@ branch's tip. A single commit stands for itself.`,
 		Example: `  ci-analyser changes main~20.. --repo OWNER/NAME
   ci-analyser changes 9db069e8 --repo ~/src/fleet-gitops -o json`,
 		Args: needs("a range such as main~20..main, or one commit"),
-		RunE: a.configured(func(ctx context.Context, args []string) error {
+		RunE: c.configured(func(ctx context.Context, args []string) error {
 			if strings.Contains(args[0], "...") {
 				return usagef("a range has two dots, as in A..B")
 			}
 			// Parsing a history makes much garbage and keeps little, so collect it less often.
 			debug.SetGCPercent(300)
-			repo, err := a.repository(ctx)
+			repo, err := c.Repository(ctx)
 			if err != nil {
 				return err
 			}
@@ -46,10 +46,10 @@ branch's tip. A single commit stands for itself.`,
 				return err
 			}
 			maskSecrets(changes)
-			return a.print(changesView(changes, a.bumpsByPin(ctx, changes), analyser.Origin{URL: repo.URL}))
+			return c.print(changesView(changes, c.bumpsByPin(ctx, changes), analyser.Origin{URL: repo.URL}))
 		}),
 	}
-	a.addRepoFlag(cmd)
+	c.addRepoFlag(cmd)
 	return cmd
 }
 
@@ -81,13 +81,13 @@ func maskSecrets(changes []gitops.Change) {
 }
 
 // bumpsByPin looks up the commits inside each pin of the changes.
-func (a *app) bumpsByPin(ctx context.Context, changes []gitops.Change) map[gitops.PinChange]report.Bump {
+func (c *cli) bumpsByPin(ctx context.Context, changes []gitops.Change) map[gitops.PinChange]report.Bump {
 	var pins []gitops.PinChange
-	for _, c := range changes {
-		pins = append(pins, c.Pins...)
+	for _, change := range changes {
+		pins = append(pins, change.Pins...)
 	}
 	bumps := map[gitops.PinChange]report.Bump{}
-	for i, bump := range a.bumps(ctx, pins) {
+	for i, bump := range c.bumps(ctx, pins) {
 		bumps[pins[i]] = report.Bump(bump)
 	}
 	return bumps
@@ -140,7 +140,7 @@ func changesView(changes []gitops.Change, bumps map[gitops.PinChange]report.Bump
 	return view{data, report.Changes(changes, bumps, origin)}
 }
 
-func (a *app) revertCommand() *cobra.Command {
+func (c *cli) revertCommand() *cobra.Command {
 	var whole bool
 	cmd := &cobra.Command{
 		Use:   "revert COMMIT",
@@ -153,8 +153,8 @@ With nothing to revert, the exit code is 1.`,
 		Example: `  ci-analyser revert 9db069e8 --repo . | git apply
   ci-analyser revert 9db069e8 --repo OWNER/NAME --whole`,
 		Args: needs("the commit that landed the change"),
-		RunE: a.configured(func(ctx context.Context, args []string) error {
-			repo, err := a.repository(ctx)
+		RunE: c.configured(func(ctx context.Context, args []string) error {
+			repo, err := c.Repository(ctx)
 			if err != nil {
 				return err
 			}
@@ -172,19 +172,19 @@ With nothing to revert, the exit code is 1.`,
 				return err
 			}
 			if revert.Patch == "" {
-				return a.explainNoRevert(commit, revert, whole)
+				return c.explainNoRevert(commit, revert, whole)
 			}
-			return a.printRevert(revert)
+			return c.printRevert(revert)
 		}),
 	}
-	a.addRepoFlag(cmd)
+	c.addRepoFlag(cmd)
 	cmd.Flags().BoolVar(&whole, "whole", false, "revert the entire change, not only its pins")
 	return cmd
 }
 
 // explainNoRevert prints the skipped places, and returns the reason as an error.
-func (a *app) explainNoRevert(commit string, revert gitops.Revert, whole bool) error {
-	a.warn(report.Caveats(gitops.Revert{Skipped: revert.Skipped}))
+func (c *cli) explainNoRevert(commit string, revert gitops.Revert, whole bool) error {
+	c.warn(report.Caveats(gitops.Revert{Skipped: revert.Skipped}))
 	err := fmt.Errorf("nothing is reverted of %s: %s", gitops.Short(commit), revert.Refusal)
 	if !whole {
 		return fmt.Errorf("%w; --whole reverts the entire change", err)
@@ -192,18 +192,18 @@ func (a *app) explainNoRevert(commit string, revert gitops.Revert, whole bool) e
 	return err
 }
 
-func (a *app) printRevert(revert gitops.Revert) error {
-	if a.format != "text" {
-		return a.print(view{struct {
+func (c *cli) printRevert(revert gitops.Revert) error {
+	if c.format != "text" {
+		return c.print(view{struct {
 			Schema int `json:"schema"`
 			gitops.Revert
 		}{analyser.Schema, revert}, report.Revert(revert)})
 	}
-	a.warn(report.Caveats(revert))
+	c.warn(report.Caveats(revert))
 	// git needs every byte as it is. A terminal would obey some of them.
-	if isTerminal(a.stdout) {
+	if isTerminal(c.stdout) {
 		revert.Patch = inert.Terminal(revert.Patch)
 	}
-	_, err := io.WriteString(a.stdout, revert.Patch)
+	_, err := io.WriteString(c.stdout, revert.Patch)
 	return err
 }

@@ -141,7 +141,7 @@ func TestAConfigurationReadsTheSameHoweverItWasSaved(t *testing.T) {
 }
 
 func TestEveryCommandHasExamples(t *testing.T) {
-	for _, cmd := range new(app).rootCommand().Commands() {
+	for _, cmd := range new(cli).rootCommand().Commands() {
 		if !strings.Contains(cmd.Example, "ci-analyser "+cmd.Name()) {
 			t.Errorf("%s has no example", cmd.Name())
 		}

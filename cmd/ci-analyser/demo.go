@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/app"
 	"github.com/ci-analyser/ci-analyser/bot"
 	"github.com/ci-analyser/ci-analyser/fixtures"
 	"github.com/ci-analyser/ci-analyser/report"
@@ -17,7 +18,7 @@ import (
 
 var demoIncidents = []fixtures.Incident{fixtures.Guilty, fixtures.Innocent, fixtures.Terraform}
 
-func (a *app) demoCommand() *cobra.Command {
+func (c *cli) demoCommand() *cobra.Command {
 	var names []string
 	for _, incident := range demoIncidents {
 		names = append(names, incident.Name)
@@ -37,25 +38,25 @@ It needs git, and no network or credentials.`,
 			}
 			return nil
 		},
-		RunE: a.do(func(ctx context.Context, args []string) error {
+		RunE: c.do(func(ctx context.Context, args []string) error {
 			if len(args) == 0 {
-				return a.demoAll(ctx)
+				return c.demoAll(ctx)
 			}
-			analysis, planned, err := a.analyseInvented(ctx, demoIncidents[slices.Index(names, args[0])])
+			analysis, planned, err := c.analyseInvented(ctx, demoIncidents[slices.Index(names, args[0])])
 			if err != nil {
 				return err
 			}
-			return a.printOnly(analysisView(planned, false)(analysis))
+			return c.printOnly(analysisView(planned, false)(analysis))
 		}),
 	}
 }
 
 // demoAll prints the essentials of each incident.
-func (a *app) demoAll(ctx context.Context) error {
+func (c *cli) demoAll(ctx context.Context) error {
 	var data []any
 	var document report.Document
 	for i, incident := range demoIncidents {
-		analysis, planned, err := a.analyseInvented(ctx, incident)
+		analysis, planned, err := c.analyseInvented(ctx, incident)
 		if err != nil {
 			return err
 		}
@@ -64,32 +65,31 @@ func (a *app) demoAll(ctx context.Context) error {
 		document = document.Then(report.Chapter(title, report.Say("%s", incident.Synopsis))).Then(report.Essentials(analysis, planned))
 	}
 	document = document.Then(report.Note(report.Say("For an incident's evidence and its pull request, run 'ci-analyser demo %s'.", fixtures.Guilty.Name)))
-	return a.printOnly(view{map[string]any{"schema": analyser.Schema, "incidents": data}, document})
+	return c.printOnly(view{map[string]any{"schema": analyser.Schema, "incidents": data}, document})
 }
 
 // analyseInvented builds an incident's repository and builds in a temporary folder,
 // and returns their analysis and what the bot would do about it.
-func (a *app) analyseInvented(ctx context.Context, incident fixtures.Incident) (*analyser.Analysis, []report.ActionResult, error) {
+func (c *cli) analyseInvented(ctx context.Context, incident fixtures.Incident) (*analyser.Analysis, []report.ActionResult, error) {
 	dir, err := os.MkdirTemp("", "ci-analyser-demo-")
 	if err != nil {
 		return nil, nil, err
 	}
-	a.onClose(func() { _ = os.RemoveAll(dir) })
+	c.onClose(func() { _ = os.RemoveAll(dir) })
 	fleet := fixtures.NewFleet(ctx, dir)
 	incident.Tell(fleet)
 	if fleet.Err != nil {
 		return nil, nil, fmt.Errorf("the demo needs git 2.39 or later: %w", fleet.Err)
 	}
-	a.forge = forge{server: "https://github.example.com"}
-	a.config = defaults()
-	a.config.Repository = fixtures.Repository
-	a.config.CloneURL = fleet.Clone
-	if err := a.wire(); err != nil {
+	setup := app.Setup{Config: app.Defaults(), Forge: app.Forge{Server: "https://github.example.com"}}
+	setup.Config.Repository = fixtures.Repository
+	setup.Config.CloneURL = fleet.Clone
+	if err := c.open(setup); err != nil {
 		return nil, nil, err
 	}
-	analysis, err := a.analyser.Analyse(ctx, analyser.Request{Target: fleet.JobDir(fixtures.Nightly), Now: fleet.Now})
+	analysis, err := c.Analyser.Analyse(ctx, analyser.Request{Target: fleet.JobDir(fixtures.Nightly), Now: fleet.Now})
 	if err != nil {
 		return nil, nil, err
 	}
-	return analysis, bot.Preview(a.botSettings(), analysis), nil
+	return analysis, bot.Preview(c.BotSettings(), analysis), nil
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/analyser/explain"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
+	"github.com/ci-analyser/ci-analyser/app"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/gitops/github"
 	"github.com/ci-analyser/ci-analyser/internal/prose"
@@ -20,26 +21,26 @@ import (
 	"github.com/ci-analyser/ci-analyser/report"
 )
 
-func (a *app) doctorCommand() *cobra.Command {
+func (c *cli) doctorCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "doctor",
 		Short: "Check the configuration, the jobs and each credential, writing nothing",
 		Example: `  ci-analyser doctor
   GITHUB_TOKEN=... ci-analyser doctor --config team.yaml`,
 		Args: cobra.NoArgs,
-		RunE: a.configured(func(ctx context.Context, _ []string) error {
-			if a.config.path == "" {
-				return usagef("there is no %s here; write one with 'ci-analyser init URL'", defaultConfig)
+		RunE: c.configured(func(ctx context.Context, _ []string) error {
+			if c.Config.Path == "" {
+				return usagef("there is no %s here; write one with 'ci-analyser init URL'", app.DefaultConfig)
 			}
-			diagnoses := []report.Diagnosis{fine("configuration", a.config.path+" is valid")}
+			diagnoses := []report.Diagnosis{fine("configuration", c.Config.Path+" is valid")}
 			checks := []func(context.Context) []report.Diagnosis{
-				checkGit, a.checkJobs, a.checkRepository, a.checkSources, a.checkExperiments, a.checkToken, a.checkKnown, a.checkDumps, a.checkModel,
+				checkGit, c.checkJobs, c.checkRepository, c.checkSources, c.checkExperiments, c.checkToken, c.checkKnown, c.checkDumps, c.checkModel,
 			}
 			for _, check := range checks {
-				a.progress("checked " + diagnoses[len(diagnoses)-1].Subject)
+				c.progress("checked " + diagnoses[len(diagnoses)-1].Subject)
 				diagnoses = append(diagnoses, check(ctx)...)
 			}
-			err := a.printOnly(view{map[string]any{"schema": analyser.Schema, "checks": diagnoses}, report.Checkup(diagnoses)})
+			err := c.printOnly(view{map[string]any{"schema": analyser.Schema, "checks": diagnoses}, report.Checkup(diagnoses)})
 			failed := slices.DeleteFunc(diagnoses, func(d report.Diagnosis) bool { return d.Status != report.Broken })
 			if len(failed) > 0 {
 				return errors.Join(err, fmt.Errorf("%s failed", prose.Count(len(failed), "check")))
@@ -78,15 +79,15 @@ func checkGit(ctx context.Context) []report.Diagnosis {
 	return []report.Diagnosis{fine("git", fmt.Sprintf("version %d.%d", major, minor))}
 }
 
-func (a *app) checkJobs(ctx context.Context) []report.Diagnosis {
-	if len(a.config.Jobs) == 0 {
+func (c *cli) checkJobs(ctx context.Context) []report.Diagnosis {
+	if len(c.Config.Jobs) == 0 {
 		return []report.Diagnosis{broken("jobs", "none is configured", "Add one under jobs, with its url.")}
 	}
 	var diagnoses []report.Diagnosis
-	for i, job := range a.config.Jobs {
+	for i, job := range c.Config.Jobs {
 		subject := fmt.Sprint("job ", i+1)
 		for _, address := range job.Addresses() {
-			folder, build, err := newestBuild(ctx, a.analyser.Prow, address, a.now)
+			folder, build, err := newestBuild(ctx, c.Analyser.Prow, address, c.now)
 			// A folder that does not exist is refused as an address. Addresses in buckets were checked with the configuration.
 			isEmpty := errors.Is(err, prow.ErrNoBuilds) || errors.Is(err, prow.ErrAddress)
 			switch {
@@ -103,12 +104,12 @@ func (a *app) checkJobs(ctx context.Context) []report.Diagnosis {
 }
 
 // checkRepository fetches the repository, and checks that each job's paths match files in it.
-func (a *app) checkRepository(ctx context.Context) []report.Diagnosis {
-	if a.analyser.Repository == nil {
+func (c *cli) checkRepository(ctx context.Context) []report.Diagnosis {
+	if c.Analyser.Repository == nil {
 		return []report.Diagnosis{remark("repository", "none is configured, so no revert can be proposed")}
 	}
 	var files []string
-	repo, err := a.analyser.Repository(ctx)
+	repo, err := c.Analyser.Repository(ctx)
 	if err == nil {
 		files, err = repo.Files(ctx, repo.Tip())
 	}
@@ -116,7 +117,7 @@ func (a *app) checkRepository(ctx context.Context) []report.Diagnosis {
 		return []report.Diagnosis{broken("repository", err.Error(), "Check repository, branch and clone_url. A private repository needs GITHUB_TOKEN.")}
 	}
 	diagnoses := []report.Diagnosis{fine("repository", fmt.Sprintf("%s is at %s, with %s", repo.Branch(), gitops.Short(repo.Tip()), prose.Count(len(files), "file")))}
-	for i, job := range a.config.Jobs {
+	for i, job := range c.Config.Jobs {
 		for _, pattern := range job.Paths {
 			diagnoses = append(diagnoses, checkPath(fmt.Sprint("paths of job ", i+1), pattern, files))
 		}
@@ -133,11 +134,11 @@ func checkPath(subject, pattern string, files []string) report.Diagnosis {
 }
 
 // checkSources fetches each of the other repositories.
-func (a *app) checkSources(ctx context.Context) []report.Diagnosis {
+func (c *cli) checkSources(ctx context.Context) []report.Diagnosis {
 	var diagnoses []report.Diagnosis
-	for i, entry := range a.config.Sources {
+	for i, entry := range c.Config.Sources {
 		subject := fmt.Sprint("source ", i+1)
-		if err := a.finder().Check(ctx, entry); err != nil {
+		if err := c.Finder.Check(ctx, entry); err != nil {
 			diagnoses = append(diagnoses, broken(subject, err.Error(), "Check its repository and clone_url. A private repository needs GITHUB_TOKEN."))
 			continue
 		}
@@ -147,42 +148,42 @@ func (a *app) checkSources(ctx context.Context) []report.Diagnosis {
 }
 
 // checkExperiments checks that some job has a presubmit to bisect with.
-func (a *app) checkExperiments(context.Context) []report.Diagnosis {
-	hasPresubmit := slices.ContainsFunc(a.config.Jobs, func(job analyser.Job) bool { return job.Presubmit != "" })
-	if a.config.Experiments == 0 || hasPresubmit {
+func (c *cli) checkExperiments(context.Context) []report.Diagnosis {
+	hasPresubmit := slices.ContainsFunc(c.Config.Jobs, func(job analyser.Job) bool { return job.Presubmit != "" })
+	if c.Config.Experiments == 0 || hasPresubmit {
 		return nil
 	}
 	return []report.Diagnosis{broken("experiments", "no job has a presubmit to run them with", "Set a job's presubmit, or remove experiments.")}
 }
 
 // checkToken checks whose the token is, what it may do, and whether that account can push.
-func (a *app) checkToken(ctx context.Context) []report.Diagnosis {
-	if a.config.Repository == "" {
+func (c *cli) checkToken(ctx context.Context) []report.Diagnosis {
+	if c.Config.Repository == "" {
 		return nil
 	}
-	if a.secrets.github == "" {
+	if c.Secrets.GitHub == "" {
 		return []report.Diagnosis{remark("token", "GITHUB_TOKEN is not set, which is enough for everything but --write")}
 	}
-	client, err := a.connect(ctx)
+	client, err := c.Connect(ctx)
 	var login string
 	if err == nil {
-		login, err = client.Login(ctx, a.config.Login)
+		login, err = client.Login(ctx, c.Config.Login)
 	}
 	if err != nil {
 		return []report.Diagnosis{broken("token", err.Error(), "Set GITHUB_TOKEN to a token for that repository; on GitHub Enterprise, set GITHUB_API_URL and GITHUB_SERVER_URL too.")}
 	}
-	return append([]report.Diagnosis{fine("token", "it acts as "+login)}, a.checkPushing(ctx, client, login)...)
+	return append([]report.Diagnosis{fine("token", "it acts as "+login)}, c.checkPushing(ctx, client, login)...)
 }
 
 // checkPushing checks the rights of the account, and of the token, to where the bot pushes: its fork, or else the repository.
-func (a *app) checkPushing(ctx context.Context, client *github.Client, login string) []report.Diagnosis {
-	hasFork := a.config.Fork != ""
+func (c *cli) checkPushing(ctx context.Context, client *github.Client, login string) []report.Diagnosis {
+	hasFork := c.Config.Fork != ""
 	subject := "push access"
 	name := client.Name()
 	fix := "Fork the repository as " + login + " and set fork, or give that account write access."
 	if hasFork {
 		subject = "fork"
-		name = a.config.Fork
+		name = c.Config.Fork
 		fix = "Fork " + client.Name() + " as " + login + ", and set fork to the result."
 	}
 	target, err := client.Repository(ctx, name)
@@ -221,13 +222,13 @@ func checkScopes(target github.Repository, hasFork bool) report.Diagnosis {
 }
 
 // checkKnown names the known entries that are overdue, or that match no recent failure.
-func (a *app) checkKnown(ctx context.Context) []report.Diagnosis {
-	if len(a.config.known) == 0 {
+func (c *cli) checkKnown(ctx context.Context) []report.Diagnosis {
+	if len(c.Config.Known) == 0 {
 		return nil
 	}
-	matches, err := a.analyser.CountKnown(ctx, defaultDays, a.config.known, a.now)
+	matches, err := c.Analyser.CountKnown(ctx, defaultDays, c.Config.Known, c.now)
 	var diagnoses []report.Diagnosis
-	for i, entry := range a.config.known {
+	for i, entry := range c.Config.Known {
 		subject := fmt.Sprint("known entry ", i+1)
 		matched := fmt.Sprintf("%q matches %s of the last %d days", entry.Match, prose.Count(matches[i], "failed build"), defaultDays)
 		switch {
@@ -237,7 +238,7 @@ func (a *app) checkKnown(ctx context.Context) []report.Diagnosis {
 			diagnosis := remark(subject, fmt.Sprintf("%q matches nothing in the last %d days", entry.Match, defaultDays))
 			diagnosis.Fix = "Remove it if the failure is gone and its job has passed since. Otherwise 'ci-analyser incidents' prints an entry that matches."
 			diagnoses = append(diagnoses, diagnosis)
-		case entry.Overdue(a.now):
+		case entry.Overdue(c.now):
 			diagnoses = append(diagnoses, remark(subject, matched+", and is overdue"))
 		default:
 			diagnoses = append(diagnoses, fine(subject, matched))
@@ -246,11 +247,11 @@ func (a *app) checkKnown(ctx context.Context) []report.Diagnosis {
 	return diagnoses
 }
 
-func (a *app) checkModel(ctx context.Context) []report.Diagnosis {
-	if a.config.Model == nil {
+func (c *cli) checkModel(ctx context.Context) []report.Diagnosis {
+	if c.Config.Model == nil {
 		return []report.Diagnosis{remark("model", "none is configured, so nothing is sent to one")}
 	}
-	err := a.config.Model.Check(ctx)
+	err := c.Config.Model.Check(ctx)
 	switch {
 	case errors.Is(err, explain.ErrUnchecked):
 		return []report.Diagnosis{remark("model", "its endpoint answers but does not list its models, so whether the key works is unknown")}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -15,49 +14,22 @@ import (
 	"github.com/ci-analyser/ci-analyser/report"
 )
 
-// dumpsConfig holds the keys that say which S3 buckets may be read.
-type dumpsConfig struct {
-	Dumps []s3.Rule `yaml:"dumps"`
-}
-
-var bucketPattern = regexp.MustCompile(`^[a-z0-9.*-]+$`)
-
-// tidyDumps takes buckets as people paste them, and refuses a pattern that could match no bucket.
-func (c *config) tidyDumps() error {
-	for i := range c.Dumps {
-		rule := &c.Dumps[i]
-		rule.Profile = strings.TrimSpace(rule.Profile)
-		if len(rule.Buckets) == 0 {
-			return fmt.Errorf("dumps entry %d has no buckets", i+1)
-		}
-		for j, written := range rule.Buckets {
-			bucket := strings.ToLower(strings.TrimSpace(written))
-			bucket = strings.TrimSuffix(strings.TrimPrefix(bucket, "s3://"), "/")
-			if !bucketPattern.MatchString(bucket) {
-				return fmt.Errorf("dumps entry %d: %q must be one bucket's name, without a path; * stands for any text", i+1, written)
-			}
-			rule.Buckets[j] = bucket
-		}
-	}
-	return nil
-}
-
 // checkDumps is doctor's check of S3: each entry's credentials and buckets, and then
 // the dumps that the jobs' recent failures point to.
-func (a *app) checkDumps(ctx context.Context) []report.Diagnosis {
-	if len(a.config.Dumps) == 0 {
+func (c *cli) checkDumps(ctx context.Context) []report.Diagnosis {
+	if len(c.Config.Dumps) == 0 {
 		return []report.Diagnosis{{Subject: "dumps", Status: report.Off, Finding: "no S3 bucket is listed, so reports only name the dumps that a log points to"}}
 	}
-	client := s3.New(a.config.Dumps)
+	client := s3.New(c.Config.Dumps)
 	var diagnoses []report.Diagnosis
-	for i, rule := range a.config.Dumps {
+	for i, rule := range c.Config.Dumps {
 		diagnosis := checkDumpRule(ctx, client, rule)
 		diagnosis.Subject = fmt.Sprint("dumps entry ", i+1)
 		diagnoses = append(diagnoses, diagnosis)
 	}
 	var checked []string
-	for _, job := range a.config.Jobs {
-		for _, address := range a.recentDumpAddresses(ctx, job) {
+	for _, job := range c.Config.Jobs {
+		for _, address := range c.recentDumpAddresses(ctx, job) {
 			bucket, _, _ := strings.Cut(strings.TrimPrefix(address.URL, "s3://"), "/")
 			if !slices.Contains(checked, bucket) {
 				checked = append(checked, bucket)
@@ -129,19 +101,19 @@ func unreachableS3(err error) report.Diagnosis {
 
 // recentDumpAddresses returns the addresses in the newest of a job's last few builds that has any.
 // It ignores errors, which doctor's check of the job reports.
-func (a *app) recentDumpAddresses(ctx context.Context, job analyser.Job) []scan.DumpAddress {
+func (c *cli) recentDumpAddresses(ctx context.Context, job analyser.Job) []scan.DumpAddress {
 	const builds = 7
-	folder, _, err := a.analyser.Prow.Resolve(ctx, job.URL)
+	folder, _, err := c.Analyser.Prow.Resolve(ctx, job.URL)
 	if err != nil {
 		return nil
 	}
-	ids, _ := folder.IDs(ctx, a.now, builds)
+	ids, _ := folder.IDs(ctx, c.now, builds)
 	for _, id := range slices.Backward(ids[max(0, len(ids)-builds):]) {
-		build, err := a.analyser.Scanner.Metadata(ctx, folder, id)
+		build, err := c.Analyser.Scanner.Metadata(ctx, folder, id)
 		if err != nil || build.Result != prow.Failure {
 			continue
 		}
-		if contents, _ := a.analyser.Scanner.Logs(ctx, folder, build); len(contents.DumpAddresses) > 0 {
+		if contents, _ := c.Analyser.Scanner.Logs(ctx, folder, build); len(contents.DumpAddresses) > 0 {
 			return contents.DumpAddresses
 		}
 	}

@@ -20,6 +20,7 @@ var layers = [][]string{
 	{"analyser"},
 	{"analyser/suspect/sources", "analyser/explain", "report"},
 	{"bot"},
+	{"app"},
 	{"cmd/ci-analyser"},
 }
 

@@ -16,7 +16,7 @@ const (
 	maxDays = 366
 )
 
-func (a *app) incidentsCommand() *cobra.Command {
+func (c *cli) incidentsCommand() *cobra.Command {
 	var days int
 	cmd := &cobra.Command{
 		Use:   "incidents",
@@ -26,19 +26,19 @@ recovered, how often it struck, and its ticket or pull request. Nothing is writt
 		Example: `  ci-analyser incidents
   ci-analyser incidents --days 7 -o html > week.html`,
 		Args: cobra.NoArgs,
-		RunE: a.configured(func(ctx context.Context, _ []string) error {
-			if len(a.config.Jobs) == 0 {
+		RunE: c.configured(func(ctx context.Context, _ []string) error {
+			if len(c.Config.Jobs) == 0 {
 				return errNoJobs
 			}
 			if days < 1 || days > maxDays {
 				return usagef("--days must be from 1 to %d", maxDays)
 			}
-			handover := a.analyser.Incidents(ctx, days, a.config.known, a.now)
-			handover = a.withPullRequests(ctx, handover)
+			handover := c.Analyser.Incidents(ctx, days, c.Config.Known, c.now)
+			handover = c.withPullRequests(ctx, handover)
 			if errors.Is(ctx.Err(), context.Canceled) {
 				return ctx.Err()
 			}
-			err := present(a, handover, func(h analyser.Handover) view { return view{h, report.Handover(h)} })
+			err := present(c, handover, func(h analyser.Handover) view { return view{h, report.Handover(h)} })
 			return errors.Join(err, handover.Err())
 		}),
 	}
@@ -47,13 +47,12 @@ recovered, how often it struck, and its ticket or pull request. Nothing is writt
 }
 
 // withPullRequests adds the bot's reverts to a hand-over. With local builds and a local clone it leaves GitHub alone.
-func (a *app) withPullRequests(ctx context.Context, handover analyser.Handover) analyser.Handover {
-	c := a.config
-	allLocal := len(c.buckets()) == 0 && c.CloneURL != "" && !isGitURL(c.CloneURL)
-	if c.Repository == "" || allLocal || len(handover.Incidents) == 0 {
+func (c *cli) withPullRequests(ctx context.Context, handover analyser.Handover) analyser.Handover {
+	allLocal := len(c.Config.Buckets()) == 0 && c.Config.HasLocalClone()
+	if c.Config.Repository == "" || allLocal || len(handover.Incidents) == 0 {
 		return handover
 	}
-	pulls, err := a.pullHistory(ctx, handover.From)
+	pulls, err := c.PullHistory(ctx, handover.From)
 	if err != nil {
 		handover.Problems = append(handover.Problems, "reading the bot's pull requests: "+err.Error())
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/app"
 	"github.com/ci-analyser/ci-analyser/internal/prose"
 	"github.com/ci-analyser/ci-analyser/report"
 )
@@ -21,7 +22,7 @@ import (
 //go:embed init.yaml.tmpl
 var starterTemplate string
 
-func (a *app) initCommand() *cobra.Command {
+func (c *cli) initCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "init URL...",
 		Short: "Write a configuration from the addresses of one or more jobs",
@@ -37,12 +38,12 @@ repositories that its jobs use are offered as comments in the file.`,
 			}
 			return nil
 		},
-		RunE: a.do(func(ctx context.Context, targets []string) error {
-			path := cmp.Or(a.configPath, defaultConfig)
+		RunE: c.do(func(ctx context.Context, targets []string) error {
+			path := cmp.Or(c.configPath, app.DefaultConfig)
 			if _, err := os.Lstat(path); err == nil {
 				return configExists(path)
 			}
-			s, err := a.survey(ctx, targets)
+			s, err := c.survey(ctx, targets)
 			if err != nil {
 				return err
 			}
@@ -53,7 +54,7 @@ repositories that its jobs use are offered as comments in the file.`,
 			if err := writeNewConfig(path, content.String()); err != nil {
 				return err
 			}
-			return a.printOnly(view{map[string]any{"schema": analyser.Schema, "path": path}, s.summary(path)})
+			return c.printOnly(view{map[string]any{"schema": analyser.Schema, "path": path}, s.summary(path)})
 		}),
 	}
 }

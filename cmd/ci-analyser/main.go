@@ -1,8 +1,7 @@
 // Command ci-analyser triages failed Prow jobs, and proposes a revert when a
 // change of a deployed version is to blame.
 //
-// This package is the only one that knows of flags, the environment and the
-// configuration file. It wires the others together and prints what they return.
+// This package reads the flags, has package app wire the others together, and prints what they return.
 package main
 
 import (
@@ -21,6 +20,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ci-analyser/ci-analyser/app"
 	"github.com/ci-analyser/ci-analyser/internal/inert"
 	"github.com/ci-analyser/ci-analyser/internal/redact"
 	"github.com/ci-analyser/ci-analyser/prow"
@@ -45,48 +45,47 @@ func main() {
 	os.Exit(code)
 }
 
-// A usageError is a mistake in the arguments or the configuration.
-type usageError struct{ error }
-
-func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+func usagef(format string, args ...any) error {
+	return app.UsageError{Err: fmt.Errorf(format, args...)}
+}
 
 // execute runs one command, prints its error if it has one, and returns the exit code.
 func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	app := &app{stdin: stdin, stdout: stdout, stderr: stderr, now: time.Now()}
-	root := app.rootCommand()
+	c := &cli{stdin: stdin, stdout: stdout, stderr: stderr, now: time.Now()}
+	root := c.rootCommand()
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
 	cmd, err := root.ExecuteContextC(ctx)
-	app.close()
+	c.close()
 	if err == nil {
 		return exitDone
 	}
-	_, isUsageError := errors.AsType[usageError](err)
+	_, isUsageError := errors.AsType[app.UsageError](err)
 	switch {
 	case ctx.Err() != nil:
-		app.printError("interrupted")
+		c.printError("interrupted")
 		return exitFailed
-	case !app.started:
-		app.printError(fmt.Sprintf("%s\nSee '%s --help'.", strings.TrimSpace(err.Error()), cmd.CommandPath()))
+	case !c.started:
+		c.printError(fmt.Sprintf("%s\nSee '%s --help'.", strings.TrimSpace(err.Error()), cmd.CommandPath()))
 		return exitUsage
 	case isUsageError, errors.Is(err, prow.ErrAddress):
-		app.printError(err.Error())
+		c.printError(err.Error())
 		return exitUsage
 	}
-	app.printError(err.Error())
+	c.printError(err.Error())
 	return exitFailed
 }
 
 // printError writes to standard error a message that may quote untrusted text.
-func (a *app) printError(message string) {
-	message = redact.Known(inert.Terminal(message), a.secrets.all()...)
+func (c *cli) printError(message string) {
+	message = redact.Known(inert.Terminal(message), c.secrets...)
 	// The sweep and the bot may report the same problem.
 	message = strings.Join(slices.Compact(strings.Split(message, "\n")), "\n  | ")
-	fmt.Fprintln(a.stderr, "ci-analyser:", inert.Actions(message))
+	fmt.Fprintln(c.stderr, "ci-analyser:", inert.Actions(message))
 }
 
-func (a *app) rootCommand() *cobra.Command {
+func (c *cli) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "ci-analyser",
 		Short: "Triage failed Prow jobs, and revert the change that broke one",
@@ -100,43 +99,43 @@ without --write.`,
 		SilenceUsage:  true,
 	}
 	flags := root.PersistentFlags()
-	flags.StringVar(&a.configPath, "config", "", "configuration file (default "+defaultConfig+", if present)")
-	flags.StringVarP(&a.format, "output", "o", formats[0], strings.Join(formats, ", "))
-	flags.DurationVar(&a.timeout, "timeout", 30*time.Minute, "give up after this long")
+	flags.StringVar(&c.configPath, "config", "", "configuration file (default "+app.DefaultConfig+", if present)")
+	flags.StringVarP(&c.format, "output", "o", formats[0], strings.Join(formats, ", "))
+	flags.DurationVar(&c.timeout, "timeout", 30*time.Minute, "give up after this long")
 	flags.BoolP("verbose", "v", false, "log each request, git command and decision to standard error")
 	_ = root.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp))
 	cobra.EnableCommandSorting = false
-	root.AddCommand(a.demoCommand(), a.analyseCommand(), a.timelineCommand(), a.changesCommand(), a.revertCommand(),
-		a.initCommand(), a.doctorCommand(), a.backtestCommand(), a.runCommand(), a.incidentsCommand(), a.respondCommand())
+	root.AddCommand(c.demoCommand(), c.analyseCommand(), c.timelineCommand(), c.changesCommand(), c.revertCommand(),
+		c.initCommand(), c.doctorCommand(), c.backtestCommand(), c.runCommand(), c.incidentsCommand(), c.respondCommand())
 	return root
 }
 
 // do returns a cobra RunE that applies the global flags and then calls work.
-// An error before it has set a.started is reported as wrong usage.
-func (a *app) do(work func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
+// An error before it has set c.started is reported as wrong usage.
+func (c *cli) do(work func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		if err := a.checkFormat(); err != nil {
+		if err := c.checkFormat(); err != nil {
 			return err
 		}
-		a.started = true
+		c.started = true
 		if on, _ := cmd.Flags().GetBool("verbose"); on {
-			slog.SetDefault(a.verboseLogger())
+			slog.SetDefault(c.verboseLogger())
 		}
-		ctx, cancel := context.WithTimeout(cmd.Context(), a.timeout)
-		a.onClose(cancel)
+		ctx, cancel := context.WithTimeout(cmd.Context(), c.timeout)
+		c.onClose(cancel)
 		err := work(ctx, args)
 		if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
-			return fmt.Errorf("gave up after %s; raise --timeout: %w", a.timeout, err)
+			return fmt.Errorf("gave up after %s; raise --timeout: %w", c.timeout, err)
 		}
 		return err
 	}
 }
 
 // configured is like do, and also reads the configuration before it calls work.
-func (a *app) configured(work func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
-	return a.do(func(ctx context.Context, args []string) error {
-		if err := a.configure(); err != nil {
-			return usageError{err}
+func (c *cli) configured(work func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
+	return c.do(func(ctx context.Context, args []string) error {
+		if err := c.configure(); err != nil {
+			return app.UsageError{Err: err}
 		}
 		return work(ctx, args)
 	})

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ci-analyser/ci-analyser/app"
 	fx "github.com/ci-analyser/ci-analyser/fixtures"
 	"github.com/ci-analyser/ci-analyser/fixtures/fakegcs"
 	"github.com/ci-analyser/ci-analyser/fixtures/fakegithub"
@@ -18,9 +19,10 @@ import (
 )
 
 const (
-	module     = "github.com/ci-analyser/ci-analyser"
-	root       = "../.."
-	nightlyURL = "https://prow.example.com/job-history/gs/" + fx.Bucket + "/logs/" + fx.Nightly
+	module        = "github.com/ci-analyser/ci-analyser"
+	root          = "../.."
+	defaultConfig = app.DefaultConfig
+	nightlyURL    = "https://prow.example.com/job-history/gs/" + fx.Bucket + "/logs/" + fx.Nightly
 	// nowhere refuses connections, and stands for every service that a test does not start.
 	nowhere = "http://127.0.0.1:1"
 )

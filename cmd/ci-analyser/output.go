@@ -29,10 +29,10 @@ const (
 	artifactName = "ci-analyser-summary.html"
 )
 
-func (a *app) checkFormat() error {
-	a.format = strings.ToLower(strings.TrimSpace(a.format))
-	if !slices.Contains(formats, a.format) {
-		return fmt.Errorf("--output is %q, but must be one of %s", a.format, strings.Join(formats, ", "))
+func (c *cli) checkFormat() error {
+	c.format = strings.ToLower(strings.TrimSpace(c.format))
+	if !slices.Contains(formats, c.format) {
+		return fmt.Errorf("--output is %q, but must be one of %s", c.format, strings.Join(formats, ", "))
 	}
 	return nil
 }
@@ -48,28 +48,28 @@ type publishable[T any] interface{ Public() T }
 
 // present prints a result that may hold private text. Only a person's own terminal
 // gets that: under CI, standard output is a published log.
-func present[T publishable[T]](a *app, result T, compose func(T) view) error {
+func present[T publishable[T]](c *cli, result T, compose func(T) view) error {
 	public := compose(result.Public())
 	if outputIsPublished() {
-		return a.print(public)
+		return c.print(public)
 	}
-	return errors.Join(a.printOnly(compose(result)), a.summarise(public.document))
+	return errors.Join(c.printOnly(compose(result)), c.summarise(public.document))
 }
 
 // outputIsPublished reports whether standard output and standard error go to a CI log.
 func outputIsPublished() bool { return strings.EqualFold(os.Getenv("CI"), "true") }
 
 // print prints a result that holds no private text, and adds it to the step summary.
-func (a *app) print(v view) error { return errors.Join(a.printOnly(v), a.summarise(v.document)) }
+func (c *cli) print(v view) error { return errors.Join(c.printOnly(v), c.summarise(v.document)) }
 
 // printOnly writes a result to standard output. A reader that has gone, as head does, is no error.
-func (a *app) printOnly(v view) error {
-	a.progress("")
-	text, err := a.render(v)
+func (c *cli) printOnly(v view) error {
+	c.progress("")
+	text, err := c.render(v)
 	if err != nil {
 		return err
 	}
-	_, err = io.WriteString(a.stdout, redact.Known(text, a.secrets.all()...))
+	_, err = io.WriteString(c.stdout, redact.Known(text, c.secrets...))
 	if errors.Is(err, syscall.EPIPE) {
 		return nil
 	}
@@ -77,9 +77,9 @@ func (a *app) printOnly(v view) error {
 }
 
 // render returns a result in the format that --output names, with no Actions command in it.
-func (a *app) render(v view) (string, error) {
+func (c *cli) render(v view) (string, error) {
 	var out strings.Builder
-	switch a.format {
+	switch c.format {
 	case "json":
 		encoder := json.NewEncoder(&out)
 		encoder.SetEscapeHTML(false)
@@ -95,11 +95,11 @@ func (a *app) render(v view) (string, error) {
 	if verbose() {
 		v.document = v.document.Unfolded()
 	}
-	return v.document.Text(colourful(a.stdout)), nil
+	return v.document.Text(colourful(c.stdout)), nil
 }
 
 // summarise appends a document to the step summary of GitHub Actions, if there is one.
-func (a *app) summarise(d report.Document) error {
+func (c *cli) summarise(d report.Document) error {
 	path := os.Getenv("GITHUB_STEP_SUMMARY")
 	if path == "" {
 		return nil
@@ -142,20 +142,20 @@ func isTerminal(w io.Writer) bool {
 func colourful(w io.Writer) bool { return isTerminal(w) && os.Getenv("NO_COLOR") == "" }
 
 // progress shows what is being done on one line of a terminal. An empty text clears it.
-func (a *app) progress(doing string) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	nothingToClear := doing == "" && !a.busy
-	if nothingToClear || verbose() || !isTerminal(a.stderr) {
+func (c *cli) progress(doing string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	nothingToClear := doing == "" && !c.busy
+	if nothingToClear || verbose() || !isTerminal(c.stderr) {
 		return
 	}
 	const clearLine, room = "\r\x1b[K", 78
-	fmt.Fprint(a.stderr, clearLine, inert.Line(inert.Terminal(doing), room))
-	a.busy = doing != ""
+	fmt.Fprint(c.stderr, clearLine, inert.Line(inert.Terminal(doing), room))
+	c.busy = doing != ""
 }
 
 // warn tells the user something on standard error.
-func (a *app) warn(d report.Document) {
-	a.progress("")
-	fmt.Fprint(a.stderr, redact.Known(d.Text(colourful(a.stderr)), a.secrets.all()...))
+func (c *cli) warn(d report.Document) {
+	c.progress("")
+	fmt.Fprint(c.stderr, redact.Known(d.Text(colourful(c.stderr)), c.secrets...))
 }

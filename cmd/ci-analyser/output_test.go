@@ -54,7 +54,7 @@ func TestVerboseExplainsOnStandardErrorAndMasksSecrets(t *testing.T) {
 func TestTheVerboseLogMasksEveryKindOfValue(t *testing.T) {
 	t.Setenv("CI", "true")
 	var log strings.Builder
-	a := &app{stderr: &log, secrets: secrets{github: fakegithub.Token}}
+	a := &cli{stderr: &log, secrets: []string{fakegithub.Token}}
 	a.verboseLogger().With("token", fakegithub.Token).Debug("saw\n::error::"+fakegithub.Token,
 		"args", []string{"fetch", "https://bot:letmein@example.com/a"}, "error", os.NewSyscallError("##[x]", os.ErrClosed), quotedTextKey, "a line of a dump", "status", 200)
 	holds(t, log.String(), "fetch https://bot:[redacted]@example.com/a", "private text withheld", "status=200")

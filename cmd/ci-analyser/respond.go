@@ -15,7 +15,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/report"
 )
 
-func (a *app) respondCommand() *cobra.Command {
+func (c *cli) respondCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "respond",
 		Short: "Answer the commands in pull request comments",
@@ -24,33 +24,33 @@ other unanswered command of the last three days.`,
 		Example: `  ci-analyser respond
   ci-analyser respond --write`,
 		Args: cobra.NoArgs,
-		RunE: a.configured(func(ctx context.Context, _ []string) error { return a.respond(ctx) }),
+		RunE: c.configured(func(ctx context.Context, _ []string) error { return c.respond(ctx) }),
 	}
-	a.addWriteFlag(cmd)
+	c.addWriteFlag(cmd)
 	return cmd
 }
 
-func (a *app) respond(ctx context.Context) error {
-	if a.config.Repository == "" {
+func (c *cli) respond(ctx context.Context) error {
+	if c.Config.Repository == "" {
 		return usagef("respond needs repository in the configuration")
 	}
-	if err := a.checkWritable(); err != nil {
+	if err := c.checkWritable(); err != nil {
 		return err
 	}
-	event, err := a.readEvent()
+	event, err := c.readEvent()
 	if err != nil {
 		return usagef("GITHUB_EVENT_PATH: %w", err)
 	}
-	result, err := a.act(ctx, bot.Task{Commands: true, Event: event})
+	result, err := c.act(ctx, bot.Task{Commands: true, Event: event})
 	if err != nil && len(result.Actions) == 0 {
 		return err
 	}
 	data := map[string]any{"schema": analyser.Schema, "actions": append([]report.ActionResult{}, result.Actions...)}
-	return errors.Join(err, a.print(view{data, report.ActionResults(result.Actions)}))
+	return errors.Join(err, c.print(view{data, report.ActionResults(result.Actions)}))
 }
 
 // readEvent returns the comment event that started a workflow, or the zero Event.
-func (a *app) readEvent() (github.Event, error) {
+func (c *cli) readEvent() (github.Event, error) {
 	path := os.Getenv("GITHUB_EVENT_PATH")
 	if path == "" {
 		return github.Event{}, nil
@@ -60,8 +60,8 @@ func (a *app) readEvent() (github.Event, error) {
 		return github.Event{}, err
 	}
 	event, err := github.ParseEvent(payload)
-	if event.Comment != 0 && event.Repository != "" && !strings.EqualFold(event.Repository, a.config.Repository) {
-		return event, fmt.Errorf("the comment is in %s, but the configuration names %s", event.Repository, a.config.Repository)
+	if event.Comment != 0 && event.Repository != "" && !strings.EqualFold(event.Repository, c.Config.Repository) {
+		return event, fmt.Errorf("the comment is in %s, but the configuration names %s", event.Repository, c.Config.Repository)
 	}
 	return event, err
 }

@@ -19,7 +19,7 @@ const (
 	bucketsShare = 0.7
 )
 
-func (a *app) runCommand() *cobra.Command {
+func (c *cli) runCommand() *cobra.Command {
 	var daily bool
 	cmd := &cobra.Command{
 		Use:   "run",
@@ -30,53 +30,53 @@ digest. Without --write it prints in full what it would do on GitHub.`,
   ci-analyser run --write
   ci-analyser run --write --digest    # once a day: also posts to Slack`,
 		Args: cobra.NoArgs,
-		RunE: a.configured(func(ctx context.Context, _ []string) error { return a.run(ctx, daily) }),
+		RunE: c.configured(func(ctx context.Context, _ []string) error { return c.run(ctx, daily) }),
 	}
-	a.addWriteFlag(cmd)
+	c.addWriteFlag(cmd)
 	cmd.Flags().BoolVar(&daily, "digest", false, "mark the daily run, which posts the digest to SLACK_WEBHOOK_URL")
 	return cmd
 }
 
-func (a *app) run(ctx context.Context, daily bool) error {
-	if len(a.config.Jobs) == 0 {
+func (c *cli) run(ctx context.Context, daily bool) error {
+	if len(c.Config.Jobs) == 0 {
 		return errNoJobs
 	}
-	hasRepository := a.config.Repository != ""
+	hasRepository := c.Config.Repository != ""
 	if onlySlack := daily && !hasRepository; !onlySlack {
-		if err := a.checkWritable(); err != nil {
+		if err := c.checkWritable(); err != nil {
 			return err
 		}
 	}
 
-	deadline := limitBuckets(a.analyser.Prow)
-	deadline.set(a.now, a.timeout, sweepShare)
-	digest := a.analyser.Sweep(ctx, a.now).WithKnown(a.config.known)
-	deadline.set(a.now, a.timeout, bucketsShare)
-	digest, results, actErr := a.actOnDigest(ctx, digest)
+	deadline := limitBuckets(c.Analyser.Prow)
+	deadline.set(c.now, c.timeout, sweepShare)
+	digest := c.Analyser.Sweep(ctx, c.now).WithKnown(c.Config.Known)
+	deadline.set(c.now, c.timeout, bucketsShare)
+	digest, results, actErr := c.actOnDigest(ctx, digest)
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return ctx.Err()
 	}
 
 	problems := errors.Join(digest.Err(), actErr)
 	readGitHub := hasRepository && actErr == nil
-	printErr := present(a, digest, digestView(results, readGitHub, a.format == "html"))
+	printErr := present(c, digest, digestView(results, readGitHub, c.format == "html"))
 	artifactErr := leaveArtifact(func() report.Document { return digestView(results, readGitHub, true)(digest.Public()).document })
 	var postErr error
 	if daily {
 		// A run that has timed out still posts, so that a silent morning means that the bot did not run.
-		postErr = a.post(context.WithoutCancel(ctx), report.Slack(digest.Public(), results, problems))
+		postErr = c.post(context.WithoutCancel(ctx), report.Slack(digest.Public(), results, problems))
 	}
 	return errors.Join(problems, printErr, artifactErr, postErr)
 }
 
-func (a *app) post(ctx context.Context, message report.SlackMessage) error {
+func (c *cli) post(ctx context.Context, message report.SlackMessage) error {
 	switch {
-	case a.secrets.slack == "":
-		a.warn(report.Note(report.Say("SLACK_WEBHOOK_URL is not set, so the digest is only printed.")))
-	case !a.write:
-		a.warn(report.Note(report.Say("With --write, the digest would be posted to Slack.")))
+	case c.Secrets.Slack == "":
+		c.warn(report.Note(report.Say("SLACK_WEBHOOK_URL is not set, so the digest is only printed.")))
+	case !c.write:
+		c.warn(report.Note(report.Say("With --write, the digest would be posted to Slack.")))
 	default:
-		return bot.PostDigest(ctx, a.secrets.slack, message)
+		return bot.PostDigest(ctx, c.Secrets.Slack, message)
 	}
 	return nil
 }

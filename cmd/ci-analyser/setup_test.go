@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ci-analyser/ci-analyser/app"
 	fx "github.com/ci-analyser/ci-analyser/fixtures"
 	"github.com/ci-analyser/ci-analyser/fixtures/fakegithub"
 	"github.com/ci-analyser/ci-analyser/gitops/github"
@@ -51,7 +52,8 @@ func TestInitTakesSeveralJobsAndOffersTheRest(t *testing.T) {
 		"with 2 jobs", `title_prefix to "NO-JIRA: "`, "1 other periodic, 1 presubmit")
 
 	offers := regexp.MustCompile(`(?m)^( *)# (- url:|presubmit:|registries:|sources:|  - |    images:)`)
-	c, err := loadConfig(s.write("accepted.yaml", offers.ReplaceAllString(s.read(defaultConfig), "$1$2")))
+	setup, err := app.Load(app.Options{ConfigPath: s.write("accepted.yaml", offers.ReplaceAllString(s.read(defaultConfig), "$1$2"))})
+	c := setup.Config
 	if err != nil {
 		t.Fatalf("with every offer taken: %v\n%s", err, s.read("accepted.yaml"))
 	}

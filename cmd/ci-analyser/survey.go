@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/ci-analyser/ci-analyser/analyser/suspect/sources"
+	"github.com/ci-analyser/ci-analyser/app"
 	"github.com/ci-analyser/ci-analyser/prow"
 	"github.com/ci-analyser/ci-analyser/report"
 )
@@ -48,51 +49,48 @@ type starterJob struct {
 }
 
 // survey reads each target's job anonymously, and then looks for what else the first one's repository has.
-func (a *app) survey(ctx context.Context, targets []string) (starter, error) {
+func (c *cli) survey(ctx context.Context, targets []string) (starter, error) {
 	var s starter
-	var err error
-	a.secrets, err = readSecrets()
+	setup, err := app.FromEnvironment()
 	if err != nil {
 		return s, err
 	}
-	a.config = defaults()
-	a.forge = readForge()
-	if err := a.wire(); err != nil {
+	if err := c.open(setup); err != nil {
 		return s, err
 	}
 	for _, target := range targets {
-		folder, build, err := newestBuild(ctx, a.analyser.Prow, target, a.now)
+		folder, build, err := newestBuild(ctx, c.Analyser.Prow, target, c.now)
 		if errors.Is(err, fs.ErrPermission) && folder.Address().Bucket != "" {
 			s.Closed = true
-			a.warn(report.Note(report.Say("%s.", err)))
+			c.warn(report.Note(report.Say("%s.", err)))
 		} else if err != nil {
 			return s, err
 		}
 		if !s.has(folder) {
-			s.Jobs = append(s.Jobs, starterJob{URL: a.configuredAddress(folder), folder: folder, build: build})
+			s.Jobs = append(s.Jobs, starterJob{URL: c.configuredAddress(folder), folder: folder, build: build})
 		}
 	}
-	first := slices.IndexFunc(s.Jobs, func(job starterJob) bool { return ownerAndName.MatchString(job.build.Repository) })
+	first := slices.IndexFunc(s.Jobs, func(job starterJob) bool { return app.IsRepositoryName(job.build.Repository) })
 	if first < 0 {
 		return s, nil
 	}
 	job := s.Jobs[first]
 	s.Repository = job.build.Repository
 	s.Branch = job.build.Branch
-	a.config.Repository = s.Repository
-	a.config.Branch = s.Branch
-	if err := a.wire(); err != nil {
+	setup.Config.Repository = s.Repository
+	setup.Config.Branch = s.Branch
+	if err := c.open(setup); err != nil {
 		return s, err
 	}
 
 	limited, cancel := context.WithTimeout(ctx, offersTimeout)
 	defer cancel()
-	a.offerJobs(limited, &s, job)
+	c.offerJobs(limited, &s, job)
 	// A local folder of builds is no reason to touch the network.
 	if job.folder.Address().Bucket != "" {
-		s.TitlePrefix = a.suggestTitlePrefix(limited)
+		s.TitlePrefix = c.suggestTitlePrefix(limited)
 	}
-	s.Registries, s.Sources = a.offeredSources(limited, job.folder, job.build)
+	s.Registries, s.Sources = c.offeredSources(limited, job.folder, job.build)
 	return s, ctx.Err()
 }
 
@@ -116,13 +114,13 @@ func newestBuild(ctx context.Context, client *prow.Client, target string, now ti
 
 // configuredAddress returns how a configuration names a job: by its page in Prow if that is
 // known, and by a relative path if it is a folder beside the configuration.
-func (a *app) configuredAddress(job prow.Job) string {
-	dir, _ := filepath.Abs(filepath.Dir(a.configPath))
+func (c *cli) configuredAddress(job prow.Job) string {
+	dir, _ := filepath.Abs(filepath.Dir(c.configPath))
 	return strings.TrimPrefix(job.HistoryURL(), dir+string(filepath.Separator))
 }
 
 // offerJobs adds the other periodics and the presubmits of a job's repository.
-func (a *app) offerJobs(ctx context.Context, s *starter, job starterJob) {
+func (c *cli) offerJobs(ctx context.Context, s *starter, job starterJob) {
 	periodics, presubmits, err := job.folder.Related(ctx, job.build)
 	if err != nil {
 		slog.DebugContext(ctx, "offering no other jobs", "error", err)
@@ -130,12 +128,12 @@ func (a *app) offerJobs(ctx context.Context, s *starter, job starterJob) {
 	}
 	for _, periodic := range periodics {
 		if !s.has(periodic) && len(s.OtherJobs) < maxOffered {
-			s.OtherJobs = append(s.OtherJobs, a.configuredAddress(periodic))
+			s.OtherJobs = append(s.OtherJobs, c.configuredAddress(periodic))
 		}
 	}
 	for _, presubmit := range presubmits {
 		name := job.build.ShortName(presubmit.Name)
-		if jobName.MatchString(name) && len(s.Presubmits) < maxOffered {
+		if app.IsJobName(name) && len(s.Presubmits) < maxOffered {
 			s.Presubmits = append(s.Presubmits, name)
 		}
 	}
@@ -167,8 +165,8 @@ func likeliestPresubmit(periodic string, presubmits []string) string {
 var jiraKey = regexp.MustCompile(`\b[A-Z][A-Z0-9]+-\d+:|(?i:\bno-(?:jira|issue):)`)
 
 // suggestTitlePrefix returns the prefix that waives a Jira key, if the repository seems to require one.
-func (a *app) suggestTitlePrefix(ctx context.Context) string {
-	client, err := a.connect(ctx)
+func (c *cli) suggestTitlePrefix(ctx context.Context) string {
+	client, err := c.Connect(ctx)
 	var titles []string
 	if err == nil {
 		titles, err = client.RecentTitles(ctx)

@@ -13,7 +13,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/report"
 )
 
-func (a *app) timelineCommand() *cobra.Command {
+func (c *cli) timelineCommand() *cobra.Command {
 	var evidence []string
 	cmd := &cobra.Command{
 		Use:   "timeline TARGET",
@@ -22,17 +22,17 @@ func (a *app) timelineCommand() *cobra.Command {
   ci-analyser timeline must-gather.tar.gz
   kubectl get hostedclusters -A -o yaml | ci-analyser timeline -`,
 		Args: needs("a build's address, a file, a folder, or - for standard input"),
-		RunE: a.configured(func(ctx context.Context, args []string) (err error) {
+		RunE: c.configured(func(ctx context.Context, args []string) (err error) {
 			var analysis *analyser.Analysis
 			if args[0] == "-" {
-				analysis, err = a.analyser.StreamTimelines(ctx, "stdin", interruptible(ctx, a.stdin), evidence)
+				analysis, err = c.Analyser.StreamTimelines(ctx, "stdin", interruptible(ctx, c.stdin), evidence)
 			} else {
-				analysis, err = a.analyser.Timelines(ctx, args[0], evidence, a.now)
+				analysis, err = c.Analyser.Timelines(ctx, args[0], evidence, c.now)
 			}
 			if err != nil {
 				return err
 			}
-			return errors.Join(present(a, analysis, timelineView), analysis.Err())
+			return errors.Join(present(c, analysis, timelineView), analysis.Err())
 		}),
 	}
 	cmd.Flags().StringArrayVar(&evidence, "evidence", nil, evidenceUsage)

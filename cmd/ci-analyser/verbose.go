@@ -21,12 +21,12 @@ func verbose() bool { return slog.Default().Enabled(context.Background(), slog.L
 // verboseLogger writes debug records to standard error, a line each:
 //
 //	time=04:05:06.789 msg=git args="log --first-parent" took=12ms
-func (a *app) verboseLogger() *slog.Logger {
-	return slog.New(slog.NewTextHandler(a.stderr, &slog.HandlerOptions{Level: slog.LevelDebug, ReplaceAttr: a.safeAttr}))
+func (c *cli) verboseLogger() *slog.Logger {
+	return slog.New(slog.NewTextHandler(c.stderr, &slog.HandlerOptions{Level: slog.LevelDebug, ReplaceAttr: c.safeAttr}))
 }
 
 // safeAttr masks the secrets in an attribute or a message, and disarms its Actions commands.
-func (a *app) safeAttr(_ []string, attr slog.Attr) slog.Attr {
+func (c *cli) safeAttr(_ []string, attr slog.Attr) slog.Attr {
 	kind := attr.Value.Kind()
 	switch {
 	case attr.Key == slog.LevelKey:
@@ -42,6 +42,6 @@ func (a *app) safeAttr(_ []string, attr slog.Attr) slog.Attr {
 	if words, ok := attr.Value.Any().([]string); ok {
 		text = strings.Join(words, " ")
 	}
-	text = inert.Terminal(redact.Known(text, a.secrets.all()...))
+	text = inert.Terminal(redact.Known(text, c.secrets...))
 	return slog.String(attr.Key, inert.Actions(text))
 }

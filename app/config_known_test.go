@@ -1,4 +1,4 @@
-package main
+package app
 
 import (
 	"strings"
@@ -6,9 +6,9 @@ import (
 	"time"
 )
 
-func loadKnown(t *testing.T, content string) (config, error) {
+func loadKnown(t *testing.T, content string) (Config, error) {
 	t.Helper()
-	return loadConfig(newShell(t).write(defaultConfig, content))
+	return loadText(t, t.TempDir(), content)
 }
 
 func TestAKnownEntryReadsTheSameHoweverItIsTyped(t *testing.T) {
@@ -21,7 +21,7 @@ func TestAKnownEntryReadsTheSameHoweverItIsTyped(t *testing.T) {
 			t.Errorf("%s: %v", until, err)
 			continue
 		}
-		if got := c.known[0]; got.Match != "no free address" || got.Owner != "some-login" || got.Until.Format(time.RFC3339) != "2027-01-15T00:00:00Z" {
+		if got := c.Known[0]; got.Match != "no free address" || got.Owner != "some-login" || got.Until.Format(time.RFC3339) != "2027-01-15T00:00:00Z" {
 			t.Errorf("%s is read as %+v", until, got)
 		}
 	}

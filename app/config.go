@@ -1,4 +1,4 @@
-package main
+package app
 
 import (
 	"cmp"
@@ -28,12 +28,13 @@ import (
 )
 
 const (
-	defaultConfig = "ci-analyser.yaml"
+	// DefaultConfig is the configuration file that is read if no other is named.
+	DefaultConfig = "ci-analyser.yaml"
 	maxConfig     = 1 << 20
 )
 
-// config is the configuration file, which docs/configuration.md describes.
-type config struct {
+// Config is the configuration file, which docs/configuration.md describes.
+type Config struct {
 	Repository string         `yaml:"repository"`
 	Branch     string         `yaml:"branch"`
 	CloneURL   string         `yaml:"clone_url"`
@@ -59,25 +60,26 @@ type config struct {
 		sourcesKnowledge `yaml:",inline"`
 	} `yaml:"knowledge"`
 
-	// path is empty if there is no file.
-	path string
+	// Path is empty if there is no file.
+	Path string `yaml:"-"`
 }
 
-func defaults() config { return config{botConfig: defaultBotConfig} }
+// Defaults returns the configuration that an empty file gives.
+func Defaults() Config { return Config{botConfig: defaultBotConfig} }
 
 // loadConfig reads the file at path or, if that is empty, the default one if it exists.
-func loadConfig(path string) (config, error) {
-	c := defaults()
-	file, err := os.Open(cmp.Or(path, defaultConfig))
+func loadConfig(path string) (Config, error) {
+	c := Defaults()
+	file, err := os.Open(cmp.Or(path, DefaultConfig))
 	if errors.Is(err, fs.ErrNotExist) && path == "" {
 		return c, nil
 	} else if err != nil {
 		return c, fmt.Errorf("reading the configuration: %w", err)
 	}
 	defer file.Close()
-	c.path = file.Name()
+	c.Path = file.Name()
 	if err := cmp.Or(c.decode(file), c.tidy()); err != nil {
-		return c, fmt.Errorf("%s: %w", c.path, err)
+		return c, fmt.Errorf("%s: %w", c.Path, err)
 	}
 	return c, nil
 }
@@ -96,7 +98,7 @@ var (
 	}
 )
 
-func (c *config) decode(file io.Reader) error {
+func (c *Config) decode(file io.Reader) error {
 	limited := &io.LimitedReader{R: file, N: maxConfig + 1}
 	decoder := yaml.NewDecoder(logs.Text(limited))
 	decoder.KnownFields(true)
@@ -130,8 +132,14 @@ var (
 	jobName      = regexp.MustCompile(`^[\w.-]*$`)
 )
 
+// IsRepositoryName reports whether text has the form owner/name.
+func IsRepositoryName(text string) bool { return ownerAndName.MatchString(text) }
+
+// IsJobName reports whether text can follow /test.
+func IsJobName(text string) bool { return jobName.MatchString(text) }
+
 // tidy trims values, makes paths relative to the file, and refuses what cannot be meant.
-func (c *config) tidy() error {
+func (c *Config) tidy() error {
 	for _, value := range []*string{&c.Repository, &c.Branch, &c.CloneURL, &c.Fork, &c.GCS.Credentials} {
 		*value = strings.TrimSpace(*value)
 	}
@@ -164,7 +172,7 @@ func (c *config) tidy() error {
 	return errors.Join(c.tidyBot(), c.tidySources(), c.tidyDumps(), c.tidyKnown())
 }
 
-func (c *config) tidyJob(job *analyser.Job, seen map[string]bool) error {
+func (c *Config) tidyJob(job *analyser.Job, seen map[string]bool) error {
 	addresses := []*string{&job.URL}
 	for i := range job.Formerly {
 		addresses = append(addresses, &job.Formerly[i])
@@ -203,16 +211,19 @@ func (c *config) tidyJob(job *analyser.Job, seen map[string]bool) error {
 }
 
 // beside returns the absolute form of a path that is relative to the configuration file.
-func (c *config) beside(path string) string {
+func (c *Config) beside(path string) string {
 	if !filepath.IsAbs(path) {
-		path = filepath.Join(filepath.Dir(c.path), path)
+		path = filepath.Join(filepath.Dir(c.Path), path)
 	}
 	absolute, _ := filepath.Abs(path)
 	return cmp.Or(absolute, path)
 }
 
-// buckets returns those that the configured jobs are in.
-func (c *config) buckets() []string {
+// HasLocalClone reports whether the repository is read from a folder.
+func (c *Config) HasLocalClone() bool { return c.CloneURL != "" && !isGitURL(c.CloneURL) }
+
+// Buckets returns those that the configured jobs are in.
+func (c *Config) Buckets() []string {
 	var buckets []string
 	for _, job := range c.Jobs {
 		for _, address := range job.Addresses() {

@@ -1,4 +1,4 @@
-package main
+package app
 
 import (
 	"cmp"
@@ -14,18 +14,18 @@ import (
 
 const publicServer = "https://github.com"
 
-// secrets come from variables, or from the files that NAME_FILE variables point to.
-type secrets struct {
-	github, model, slack string
+// Secrets come from variables, or from the files that NAME_FILE variables point to.
+type Secrets struct {
+	GitHub, Model, Slack string
 	// aws are only for masking: the AWS SDK reads its own variables.
 	aws []string
 }
 
-func readSecrets() (secrets, error) {
+func readSecrets() (Secrets, error) {
 	token, githubErr := readSecret("GITHUB_TOKEN")
 	model, modelErr := readSecret("OPENAI_API_KEY")
 	slack, slackErr := readSecret("SLACK_WEBHOOK_URL")
-	return secrets{github: token, model: model, slack: slack, aws: s3.Secrets()}, errors.Join(githubErr, modelErr, slackErr)
+	return Secrets{GitHub: token, Model: model, Slack: slack, aws: s3.Secrets()}, errors.Join(githubErr, modelErr, slackErr)
 }
 
 // readSecret returns the variable of that name or, if it is empty, the file that NAME_FILE points to.
@@ -41,11 +41,11 @@ func readSecret(name string) (string, error) {
 	return strings.Trim(value, "\uFEFF \t\r\n"), nil
 }
 
-// all returns the secrets to mask by value. A placeholder such as "none" would mask ordinary words.
-func (s secrets) all() []string {
+// All returns the secrets to mask by value. A placeholder such as "none" would mask ordinary words.
+func (s Secrets) All() []string {
 	const shortest = 8
 	var all []string
-	for _, secret := range append([]string{s.github, s.model, s.slack}, s.aws...) {
+	for _, secret := range append([]string{s.GitHub, s.Model, s.Slack}, s.aws...) {
 		if len(secret) >= shortest {
 			all = append(all, secret)
 		}
@@ -53,45 +53,45 @@ func (s secrets) all() []string {
 	return all
 }
 
-// A forge is the GitHub that the program is pointed at.
-type forge struct {
-	api, server string
+// A Forge is the GitHub that the program is pointed at.
+type Forge struct {
+	API, Server string
 	// tokenURL is where git may present the token.
 	tokenURL string
 }
 
 // readForge reads GitHub's two addresses. If only the API's is set, the token is for that
 // installation, and git must not present it to github.com.
-func readForge() forge {
-	f := forge{
-		api:    strings.TrimRight(cmp.Or(os.Getenv("GITHUB_API_URL"), github.PublicAPI), "/"),
-		server: strings.TrimRight(cmp.Or(os.Getenv("GITHUB_SERVER_URL"), publicServer), "/"),
+func readForge() Forge {
+	f := Forge{
+		API:    strings.TrimRight(cmp.Or(os.Getenv("GITHUB_API_URL"), github.PublicAPI), "/"),
+		Server: strings.TrimRight(cmp.Or(os.Getenv("GITHUB_SERVER_URL"), publicServer), "/"),
 	}
-	f.tokenURL = f.server
-	onlyAPISet := f.api != github.PublicAPI && f.server == publicServer
-	if api, err := url.Parse(f.api); err == nil && onlyAPISet {
+	f.tokenURL = f.Server
+	onlyAPISet := f.API != github.PublicAPI && f.Server == publicServer
+	if api, err := url.Parse(f.API); err == nil && onlyAPISet {
 		f.tokenURL = api.Scheme + "://" + api.Host
 	}
 	return f
 }
 
 // check refuses a server's address without its API's.
-func (f forge) check() error {
-	if f.api == github.PublicAPI && f.server != publicServer {
+func (f Forge) check() error {
+	if f.API == github.PublicAPI && f.Server != publicServer {
 		return errors.New("GITHUB_SERVER_URL is set but GITHUB_API_URL is not, so the token would go to github.com; set both")
 	}
 	return nil
 }
 
-func (f forge) webURL(repository string) string { return f.server + "/" + repository }
+func (f Forge) webURL(repository string) string { return f.Server + "/" + repository }
 
-func (f forge) gitURL(repository string) string { return f.webURL(repository) + ".git" }
+func (f Forge) gitURL(repository string) string { return f.webURL(repository) + ".git" }
 
 // repositoryAt returns the owner/name that a git address has on this forge, or "".
-func (f forge) repositoryAt(address string) string {
-	_, host, _ := strings.Cut(f.server, "://")
+func (f Forge) repositoryAt(address string) string {
+	_, host, _ := strings.Cut(f.Server, "://")
 	address = strings.TrimSuffix(strings.TrimRight(address, "/"), ".git")
-	for _, prefix := range []string{f.server + "/", "git@" + host + ":", "ssh://git@" + host + "/"} {
+	for _, prefix := range []string{f.Server + "/", "git@" + host + ":", "ssh://git@" + host + "/"} {
 		if name, ok := strings.CutPrefix(address, prefix); ok && ownerAndName.MatchString(name) {
 			return name
 		}

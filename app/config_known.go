@@ -1,4 +1,4 @@
-package main
+package app
 
 import (
 	"errors"
@@ -18,8 +18,8 @@ const maxKnown = 1000
 // knownConfig holds the failures that have a ticket.
 type knownConfig struct {
 	KnownEntries []knownEntry `yaml:"known"`
-	// known is KnownEntries, checked and parsed.
-	known analyser.Known
+	// Known is KnownEntries, checked and parsed.
+	Known analyser.Known `yaml:"-"`
 }
 
 // A knownEntry is an entry as it was typed.
@@ -30,7 +30,7 @@ type knownEntry struct {
 	Until  string `yaml:"until"`
 }
 
-func (c *config) tidyKnown() error {
+func (c *Config) tidyKnown() error {
 	if len(c.KnownEntries) > maxKnown {
 		return fmt.Errorf("known has %d entries, and the limit is %d", len(c.KnownEntries), maxKnown)
 	}
@@ -39,7 +39,7 @@ func (c *config) tidyKnown() error {
 		if err != nil {
 			return fmt.Errorf("known entry %d: %w", i+1, err)
 		}
-		c.known = append(c.known, parsed)
+		c.Known = append(c.Known, parsed)
 	}
 	return nil
 }

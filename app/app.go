@@ -1,0 +1,109 @@
+// Package app reads the configuration file and the environment, and wires the other packages
+// together from them. A program calls [Load] once, and [New] for each command or request.
+package app
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/read/conditions"
+	"github.com/ci-analyser/ci-analyser/analyser/read/scan"
+	"github.com/ci-analyser/ci-analyser/analyser/suspect/registry"
+	"github.com/ci-analyser/ci-analyser/analyser/suspect/sources"
+	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/prow"
+	"github.com/ci-analyser/ci-analyser/prow/gcs"
+)
+
+// An App serves one command, or one request of a server. Its analyser remembers listings
+// and errors, and its repositories are fetched once, so it must not outlive that request.
+type App struct {
+	Setup
+	Analyser *analyser.Analyser
+	Finder   *sources.Finder
+
+	progress     func(doing string)
+	repositories sync.Map
+
+	mu       sync.Mutex
+	cleanups []func()
+}
+
+// New wires an App, and contacts nothing. It tells progress, which may be nil, what it is doing. The caller must call Close.
+func New(setup Setup, progress func(doing string)) (*App, error) {
+	if progress == nil {
+		progress = func(string) {}
+	}
+	a := &App{Setup: setup, progress: progress}
+	c := a.Config
+	knowledge, err := conditions.NewKnowledge(c.Knowledge.Conditions)
+	if err != nil {
+		return nil, fmt.Errorf("%s: knowledge: %w", c.Path, err)
+	}
+	scanner, err := scan.New(scan.Options{
+		Failures:   c.Knowledge.Failures,
+		Commits:    c.Knowledge.Commits,
+		Versions:   c.Knowledge.Versions,
+		Conditions: knowledge,
+		Dumps:      c.Dumps,
+		Secrets:    a.Secrets.All(),
+		Cache:      a.buildCache(),
+	})
+	if err != nil {
+		return nil, fmt.Errorf("%s: knowledge: %w", c.Path, err)
+	}
+	a.Finder = &sources.Finder{
+		Entries:    c.Sources,
+		Registry:   registry.New(c.Registries),
+		GitHub:     a.Forge.Server,
+		LocalClone: c.HasLocalClone() || strings.HasPrefix(c.CloneURL, "file:"),
+		GitOptions: func(location string) gitops.Options { return a.gitOptions(location, "") },
+		Secrets:    a.Secrets.All(),
+	}
+	a.onClose(a.Finder.Close)
+	a.Analyser = &analyser.Analyser{
+		Prow:           &prow.Client{Dial: gcs.New(c.GCS.Credentials).Bucket, Buckets: c.Buckets(), Private: c.GCS.Credentials != ""},
+		Scanner:        scanner,
+		Knowledge:      knowledge,
+		Sources:        []analyser.Source{a.Finder},
+		Jobs:           c.Jobs,
+		Lookback:       c.Lookback,
+		PublishPrivate: c.PublishPrivate,
+		Progress:       a.progress,
+		Discover:       a.discoverRepository,
+	}
+	if c.Repository != "" || c.CloneURL != "" {
+		a.Analyser.Repository = func(ctx context.Context) (*analyser.Repository, error) {
+			return a.openRepository(ctx, c.Repository, cmp.Or(c.CloneURL, a.Forge.gitURL(c.Repository)), c.Branch)
+		}
+	}
+	return a, nil
+}
+
+// onClose registers a function for Close to run, before those registered earlier.
+func (a *App) onClose(cleanup func()) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.cleanups = append(a.cleanups, cleanup)
+}
+
+// Close removes the temporary clones, and trims the cache.
+func (a *App) Close() {
+	for _, cleanup := range slices.Backward(a.cleanups) {
+		cleanup()
+	}
+}
+
+// Explain asks the model about a failure. A pass needs no explaining.
+func (a *App) Explain(ctx context.Context, analysis *analyser.Analysis) *analyser.Explanation {
+	if a.Config.Model == nil || analysis.Build.Result != prow.Failure {
+		return nil
+	}
+	a.progress("asking " + a.Config.Model.Name)
+	return a.Config.Model.Explain(ctx, analysis)
+}

@@ -1,0 +1,60 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"sync"
+
+	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/gitops"
+)
+
+// openRepository fetches each repository once, however many analyses want it.
+func (a *App) openRepository(ctx context.Context, name, location, branch string) (*analyser.Repository, error) {
+	open, _ := a.repositories.LoadOrStore(location+" "+branch, sync.OnceValues(func() (*analyser.Repository, error) {
+		a.progress("fetching " + cmp.Or(name, "the repository"))
+		repo, err := gitops.Open(ctx, a.gitOptions(location, branch))
+		if err != nil {
+			return nil, err
+		}
+		a.onClose(func() { _ = repo.Close() })
+		opened := &analyser.Repository{Repo: repo, Name: name}
+		if name != "" {
+			opened.URL = a.Forge.webURL(name)
+		}
+		return opened, nil
+	}))
+	return open.(func() (*analyser.Repository, error))()
+}
+
+// discoverRepository opens a repository that a build names, on the configured GitHub.
+func (a *App) discoverRepository(ctx context.Context, name, branch string) (*analyser.Repository, error) {
+	if !ownerAndName.MatchString(name) {
+		return nil, errors.New("that is not the name of a repository")
+	}
+	return a.openRepository(ctx, name, a.Forge.gitURL(name), branch)
+}
+
+// Repository opens the one that the user named.
+func (a *App) Repository(ctx context.Context) (*analyser.Repository, error) {
+	if a.Analyser.Repository == nil {
+		return nil, UsageError{errors.New("name the repository with --repo, or in the configuration")}
+	}
+	return a.Analyser.Repository(ctx)
+}
+
+// gitOptions says how to open a local clone or a git address. A CI system shares
+// its cache with other people's jobs, so private repositories are not cached there.
+func (a *App) gitOptions(location, branch string) gitops.Options {
+	opts := gitops.Options{
+		Location: location, Branch: branch,
+		Token: a.Secrets.GitHub, TokenURL: a.Forge.tokenURL,
+		CacheDir: cacheDir("repositories"),
+	}
+	if os.Getenv("CI") == "" {
+		opts.PrivateCacheDir = cacheDir("private-repositories")
+	}
+	return opts
+}

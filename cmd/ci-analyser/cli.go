@@ -1,0 +1,62 @@
+package main
+
+import (
+	"io"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/ci-analyser/ci-analyser/app"
+)
+
+// A cli is one invocation of the program: its streams, its flags and, once it is configured, its App.
+type cli struct {
+	*app.App
+
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	now            time.Time
+
+	configPath, format, repo string
+	timeout                  time.Duration
+	write                    bool
+	started                  bool
+
+	secrets  []string // masked in everything that is printed
+	cleanups []func()
+
+	mu   sync.Mutex
+	busy bool // a progress line is showing
+}
+
+// configure reads the configuration and the environment, and wires the App. It contacts nothing.
+func (c *cli) configure() error {
+	setup, err := app.Load(app.Options{ConfigPath: c.configPath, Repo: c.repo, Write: c.write})
+	c.secrets = setup.Secrets.All()
+	if err != nil {
+		return err
+	}
+	return c.open(setup)
+}
+
+// open wires an App from a setup, in place of any earlier one.
+func (c *cli) open(setup app.Setup) error {
+	c.secrets = setup.Secrets.All()
+	opened, err := app.New(setup, c.progress)
+	if err != nil {
+		return err
+	}
+	c.App = opened
+	c.onClose(opened.Close)
+	return nil
+}
+
+// onClose registers a function to run when the program ends, before those registered earlier.
+func (c *cli) onClose(cleanup func()) { c.cleanups = append(c.cleanups, cleanup) }
+
+func (c *cli) close() {
+	c.progress("")
+	for _, cleanup := range slices.Backward(c.cleanups) {
+		cleanup()
+	}
+}
