@@ -1,17 +1,12 @@
 package scan
 
 import (
-	"archive/tar"
-	"archive/zip"
 	"bytes"
 	"context"
 	"errors"
 	"io"
-	"io/fs"
 	"maps"
-	"path"
 	"slices"
-	"strings"
 
 	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
 	"github.com/ci-analyser/ci-analyser/analyser/read/pods"
@@ -19,9 +14,6 @@ import (
 )
 
 const (
-	// maxRemoteZip bounds a zip file that is not on disk. A zip cannot be streamed, and
-	// private text is never written to a temporary file, so it is held in memory.
-	maxRemoteZip = 100 << 20
 	// maxPreviousLogs bounds the containers of one dump whose last errors are kept.
 	maxPreviousLogs = 10_000
 	// maxUnmergedPods bounds the pods of one dump, in which each can appear twice.
@@ -30,13 +22,10 @@ const (
 	podListTooLarge = "a list of pods over 64 MiB is not read"
 )
 
-var errLargeZip = errors.New("a zip file over 100 MiB is read only from disk; download it, or pack it as .tar.gz")
-
 // A dumpReader collects the conditions and the failing pods in one cluster dump, file by file.
 type dumpReader struct {
 	scanner *Scanner
 	budget  *byteBudget
-	entries int
 
 	found dump
 	// lastErrors holds the last error of each previous log, by its path. In an
@@ -61,91 +50,23 @@ func (d *dumpReader) close() dump {
 	return d.found
 }
 
-func isZip(name string) bool { return extension(name) == ".zip" }
-
-func isTar(name string) bool { return extension(name) == ".tar" || extension(name) == ".tgz" }
-
-// extension returns a file's extension in lower case, looking past .gz.
-func extension(name string) string {
-	return path.Ext(strings.TrimSuffix(strings.ToLower(name), ".gz"))
-}
-
 // readStream reads an archive or a single file, as its name says.
 func (d *dumpReader) readStream(ctx context.Context, name string, stored io.Reader) error {
-	switch {
-	case isTar(name):
-		return d.readTar(ctx, name, stored)
-	case isZip(name):
-		content, err := io.ReadAll(io.LimitReader(stored, maxRemoteZip+1))
-		if err != nil {
-			return err
-		}
-		if len(content) > maxRemoteZip {
-			return errLargeZip
-		}
-		return d.readZip(ctx, name, bytes.NewReader(content), int64(len(content)))
+	if !IsArchive(name) {
+		return d.readFile(ctx, name, stored)
 	}
-	return d.readFile(ctx, name, stored)
-}
-
-func (d *dumpReader) readZip(ctx context.Context, name string, stored io.ReaderAt, size int64) error {
-	archive, err := zip.NewReader(stored, size)
-	if err != nil {
-		return err
-	}
-	if len(archive.File) > prow.MaxFiles {
-		return prow.ErrTooManyFiles
-	}
-	for _, entry := range archive.File {
-		content, err := entry.Open()
-		if err != nil {
-			return err
-		}
-		err = d.readEntry(ctx, name+"/"+entry.Name, entry.Mode(), content)
-		if err := errors.Join(err, content.Close()); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (d *dumpReader) readTar(ctx context.Context, name string, stored io.Reader) error {
-	content, err := prow.Inflate(&storedReader{ctx: ctx, r: stored})
-	if err != nil {
-		return err
-	}
-	// Entries that are skipped get decompressed too, so the archive has a budget of its own.
-	archive := tar.NewReader(budgetedReader{content, newBudget()})
-	for {
-		header, err := archive.Next()
-		if err == nil {
-			err = d.readEntry(ctx, name+"/"+strings.TrimPrefix(header.Name, "./"), header.FileInfo().Mode(), archive)
-		}
-		switch {
-		case errors.Is(err, io.EOF):
+	err := Entries(ctx, name, stored, func(entry prow.File, content io.Reader) error {
+		if IsArchive(entry.Name) {
+			d.addGap(name+"/"+entry.Name, ErrNested.Error())
 			return nil
-		case errors.Is(err, io.ErrUnexpectedEOF):
-			d.addGap(name, "the archive is cut off, and was read only up to there")
-			return nil
-		case err != nil:
-			return err
 		}
-	}
-}
-
-// readEntry reads one entry of an archive, if it is a file.
-func (d *dumpReader) readEntry(ctx context.Context, name string, mode fs.FileMode, content io.Reader) error {
-	d.entries++
-	switch {
-	case d.entries > prow.MaxFiles:
-		return prow.ErrTooManyFiles
-	case !mode.IsRegular():
-		return nil
-	case isTar(name) || isZip(name):
-		d.addGap(name, "an archive inside an archive is not read; unpack the outer one")
+		return d.readFile(ctx, name+"/"+entry.Name, content)
+	})
+	if errors.Is(err, errCutOff) {
+		d.addGap(name, errCutOff.Error())
 		return nil
 	}
-	return d.readFile(ctx, name, content)
+	return err
 }
 
 // readFile reads a file that is no archive, for its conditions and for what it says of pods.

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"log/slog"
 	"os"
@@ -115,12 +116,16 @@ func load(path string, value any) bool {
 	return bytes.Equal(sum, checksum(path, payload)) && json.Unmarshal(payload, value) == nil
 }
 
-// store renames a whole file into place, so that another run never sees half of one.
 func store(path string, value any) error {
 	payload, err := json.Marshal(value)
 	if err != nil {
 		return err
 	}
+	return writeWhole(path, bytes.NewReader(fmt.Appendf(nil, "%s\n%s", checksum(path, payload), payload)))
+}
+
+// writeWhole renames a whole file into place, so that another run never sees half of one.
+func writeWhole(path string, content io.Reader) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
@@ -129,7 +134,7 @@ func store(path string, value any) error {
 		return err
 	}
 	defer os.Remove(temporary.Name())
-	_, err = fmt.Fprintf(temporary, "%s\n%s", checksum(path, payload), payload)
+	_, err = io.Copy(temporary, content)
 	if err := errors.Join(err, temporary.Close()); err != nil {
 		return err
 	}
@@ -140,6 +145,9 @@ func store(path string, value any) error {
 func (c *Cache) Trim(limit int64) {
 	trim(c.Dir, limit)
 	trim(c.PrivateDir, limit)
+	if c.Dir != "" {
+		trim(filepath.Join(c.Dir, downloads), limit)
+	}
 }
 
 func trim(dir string, limit int64) {

@@ -215,12 +215,5 @@ func (d *dumpReader) readLocalFile(ctx context.Context, location, name string) e
 		return err
 	}
 	defer stored.Close()
-	if !isZip(name) {
-		return d.readStream(ctx, name, stored)
-	}
-	info, err := stored.Stat()
-	if err != nil {
-		return err
-	}
-	return d.readZip(ctx, name, stored, info.Size())
+	return d.readStream(ctx, name, stored)
 }

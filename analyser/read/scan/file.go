@@ -40,7 +40,7 @@ type file struct {
 // content is a gap; only the source's own failure is an error. The text also goes to copies.
 func (s *Scanner) read(ctx context.Context, name string, role failure.Role, stored io.Reader, budget *byteBudget, copies ...io.Writer) (file, error) {
 	source := &storedReader{ctx: ctx, r: stored}
-	inflated, err := text(source)
+	inflated, err := Text(source)
 	content := &endingReader{r: budgetedReader{io.TeeReader(inflated, io.MultiWriter(copies...)), budget}, err: err}
 
 	var f file

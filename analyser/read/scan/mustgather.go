@@ -20,7 +20,6 @@ import (
 const (
 	maxPodManifests = 500
 	maxArchives     = 4
-	maxArchiveSize  = 1 << 30
 )
 
 // clusterArchive matches the names under which steps save a packed dump, such as must-gather.tar and hostedcluster.tar.
@@ -123,7 +122,7 @@ func namespaceFolder(name string) string {
 // A damaged file gives what could be read. Only a download's failure is an error.
 func readTail(stored io.Reader, limit int) (tail []byte, whole bool, err error) {
 	buffer := tailBuffer{limit: limit}
-	content, err := text(stored)
+	content, err := Text(stored)
 	if err == nil {
 		_, err = io.Copy(&buffer, io.LimitReader(content, maxTailedFile))
 	}
@@ -148,7 +147,7 @@ func (s *Scanner) readArchives(ctx context.Context, job prow.Job, build prow.Bui
 	for _, f := range listed {
 		switch {
 		case !isClusterArchive(f.Name):
-		case f.Size > maxArchiveSize:
+		case f.Size > MaxArchiveSize:
 			all.gaps = append(all.gaps, failure.Gap{Path: f.Name, Reason: "an archive over 1 GiB is not read; download it, and pass it to --evidence"})
 		default:
 			names = append(names, f.Name)
@@ -161,7 +160,7 @@ func (s *Scanner) readArchives(ctx context.Context, job prow.Job, build prow.Bui
 		var found dump
 		err := job.Read(ctx, build, name, func(stored io.Reader) error {
 			reader := s.newDumpReader(budget)
-			err := reader.readTar(ctx, name, stored)
+			err := reader.readStream(ctx, name, stored)
 			found = reader.close()
 			if err != nil && !isDownloadError(err) {
 				found.gaps = append(found.gaps, unreadDump(name, err))

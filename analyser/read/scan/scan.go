@@ -207,8 +207,8 @@ func download(ctx context.Context, job prow.Job, build prow.Build, names []strin
 	return slices.Concat(gaps...), err
 }
 
-// text returns a stored file as UTF-8, decompressed.
-func text(stored io.Reader) (io.Reader, error) {
+// Text returns a stored file as UTF-8, decompressed.
+func Text(stored io.Reader) (io.Reader, error) {
 	content, err := prow.Inflate(stored)
 	if err != nil {
 		return nil, err

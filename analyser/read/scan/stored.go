@@ -1,0 +1,54 @@
+package scan
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/ci-analyser/ci-analyser/prow"
+)
+
+// downloads is the cache's folder for files that are kept as their bucket stores them.
+const downloads = "downloads"
+
+// Files lists all of a build's files, or the first [prow.MaxFiles] of them.
+func (s *Scanner) Files(ctx context.Context, job prow.Job, build prow.Build) ([]prow.File, error) {
+	return cached(ctx, s.cache, entry{"files", job, build.ID}, func() ([]prow.File, bool, error) {
+		listed, _, err := listFiles(ctx, job, build, nil)
+		return listed, uploadIsOver(build, false, time.Now()), err
+	})
+}
+
+// ReadStored is [prow.Job.Read] through the cache. The bytes are not masked, so the
+// cache keeps only those that anybody can download.
+func (s *Scanner) ReadStored(ctx context.Context, job prow.Job, build prow.Build, file prow.File, read func(stored io.Reader) error) error {
+	path := s.cache.path(entry{fmt.Sprintf("file %q %d", file.Name, file.Size), job, build.ID})
+	if path == "" || job.Private() || file.Size > MaxCache {
+		return job.Read(ctx, build, file.Name, read)
+	}
+	path = filepath.Join(filepath.Dir(path), downloads, filepath.Base(path))
+	if info, err := os.Stat(path); err != nil || info.Size() != file.Size {
+		err := job.Read(ctx, build, file.Name, func(stored io.Reader) error { return writeWhole(path, stored) })
+		if _, cannotWrite := errors.AsType[*os.PathError](err); err != nil && !cannotWrite {
+			return err
+		}
+	}
+	kept, err := os.Open(path)
+	if err != nil {
+		return job.Read(ctx, build, file.Name, read)
+	}
+	defer kept.Close()
+	return read(kept)
+}
+
+// ReadS3 passes the bytes of a dump on S3 to read. Check [Scanner.MayReadDump] first, unless the user gave the address.
+func (s *Scanner) ReadS3(ctx context.Context, address string, read func(stored io.Reader) error) error {
+	return s.s3.Read(ctx, address, read)
+}
+
+// Secrets returns the values that are masked wherever they appear.
+func (s *Scanner) Secrets() []string { return s.secrets }
