@@ -6,13 +6,14 @@ import (
 	"time"
 
 	"github.com/ci-analyser/ci-analyser/bot"
+	"github.com/ci-analyser/ci-analyser/bot/plan"
 	"github.com/ci-analyser/ci-analyser/gitops/github"
 )
 
 // BotSettings returns what the configuration says of the bot.
-func (a *App) BotSettings() bot.Settings {
+func (a *App) BotSettings() plan.Settings {
 	c := a.Config
-	s := bot.Settings{
+	s := plan.Settings{
 		Fork: c.Fork, PushURL: cmp.Or(c.CloneURL, a.Forge.gitURL(c.Repository)), Login: c.Login,
 		OpenReverts: c.OpenReverts, CommentOnPresubmits: c.CommentOnPresubmits, Experiments: c.Experiments, Known: c.Known,
 		Allow: c.Allow, TitlePrefix: c.TitlePrefix, Labels: c.Labels, Buckets: c.Buckets(), Limits: c.Limits,

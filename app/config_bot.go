@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/ci-analyser/ci-analyser/bot"
+	"github.com/ci-analyser/ci-analyser/bot/plan"
 )
 
 // maxTitlePrefix leaves room for the rest of a title within GitHub's 256 characters.
@@ -14,17 +14,17 @@ const maxTitlePrefix = 100
 
 // botConfig holds the keys that say how the bot acts on GitHub.
 type botConfig struct {
-	OpenReverts         bool       `yaml:"open_reverts"`
-	CommentOnPresubmits bool       `yaml:"comment_on_presubmits"`
-	Experiments         int        `yaml:"experiments"`
-	TitlePrefix         string     `yaml:"title_prefix"`
-	Login               string     `yaml:"login"`
-	Allow               []string   `yaml:"allow"`
-	Labels              []string   `yaml:"labels"`
-	Limits              bot.Limits `yaml:"limits"`
+	OpenReverts         bool        `yaml:"open_reverts"`
+	CommentOnPresubmits bool        `yaml:"comment_on_presubmits"`
+	Experiments         int         `yaml:"experiments"`
+	TitlePrefix         string      `yaml:"title_prefix"`
+	Login               string      `yaml:"login"`
+	Allow               []string    `yaml:"allow"`
+	Labels              []string    `yaml:"labels"`
+	Limits              plan.Limits `yaml:"limits"`
 }
 
-var defaultBotConfig = botConfig{OpenReverts: true, Limits: bot.DefaultLimits}
+var defaultBotConfig = botConfig{OpenReverts: true, Limits: plan.DefaultLimits}
 
 // tidyBot removes stray spaces from the bot's keys, and checks them.
 func (c *Config) tidyBot() error {

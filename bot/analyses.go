@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/bot/plan"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
@@ -54,15 +55,11 @@ func (o *observer) analyse(ctx context.Context, target string, trials ...analyse
 
 // withTrials analyses a's build again, with the presubmit runs of the bot's pull
 // requests about its incident, and those of own, which may be nil.
-func (o *observer) withTrials(ctx context.Context, a *analysis, own *pull) (*analysis, error) {
+func (o *observer) withTrials(ctx context.Context, a *analysis, own *plan.Pull) (*analysis, error) {
 	var trials []analyser.Trial
 	for _, p := range o.pulls {
-		switch {
-		case !p.isOwn() || (p != own && !p.marker.isAbout(a.full)):
-		case p.isExperiment():
-			trials = append(trials, p.experimentTrials()...)
-		default:
-			trials = append(trials, p.revertTrials()...)
+		if p.IsOwn() && (p == own || p.Marker.IsAbout(a.full)) {
+			trials = append(trials, p.Trials()...)
 		}
 	}
 	if len(trials) == 0 {
@@ -73,7 +70,7 @@ func (o *observer) withTrials(ctx context.Context, a *analysis, own *pull) (*ana
 
 // latestAnalysis analyses the failure that a marker is about, from the job's newest
 // build of that incident, which may show more than the marker's own.
-func (o *observer) latestAnalysis(ctx context.Context, m marker, citedLater []string) (*analysis, error) {
+func (o *observer) latestAnalysis(ctx context.Context, m plan.Marker, citedLater []string) (*analysis, error) {
 	first, err := o.firstReadable(ctx, m, citedLater)
 	if err != nil {
 		return nil, err
@@ -96,8 +93,9 @@ func (o *observer) latestAnalysis(ctx context.Context, m marker, citedLater []st
 }
 
 // firstReadable analyses a marker's build or, once that has expired, one of the last that were cited.
-func (o *observer) firstReadable(ctx context.Context, m marker, citedLater []string) (*analysis, error) {
-	ids := append([]string{m.Build}, lastN(slices.Concat(m.Cited, citedLater), fallbackBuilds)...)
+func (o *observer) firstReadable(ctx context.Context, m plan.Marker, citedLater []string) (*analysis, error) {
+	cited := slices.Concat(m.Cited, citedLater)
+	ids := append([]string{m.Build}, cited[max(0, len(cited)-fallbackBuilds):]...)
 	var firstErr error
 	for _, id := range ids {
 		target, err := o.locate(m, id)
@@ -114,7 +112,7 @@ func (o *observer) firstReadable(ctx context.Context, m marker, citedLater []str
 }
 
 // locate returns the address of a build of a marker's job.
-func (o *observer) locate(m marker, id string) (string, error) {
+func (o *observer) locate(m plan.Marker, id string) (string, error) {
 	if prow.IsRemote(m.Address) {
 		return strings.TrimSuffix(m.Address, m.Build) + id, nil
 	}
@@ -137,12 +135,12 @@ func (o *observer) locate(m marker, id string) (string, error) {
 
 // addExplanations asks the model about the builds that the steps would publish,
 // once for each, and adds the answers to the bot's copies of their analyses.
-func (o *observer) addExplanations(ctx context.Context, steps []step) {
+func (o *observer) addExplanations(ctx context.Context, steps []plan.Step) {
 	if o.Explain == nil {
 		return
 	}
 	for _, st := range steps {
-		if a := st.publishes; a != nil && st.heldBy == "" {
+		if a := st.Publishes; a != nil && st.HeldBy == "" {
 			if _, asked := o.explanations[a.Build.Location]; !asked {
 				o.explanations[a.Build.Location] = o.Explain(ctx, a)
 			}

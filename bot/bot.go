@@ -4,7 +4,7 @@
 // It keeps no database. A run is a series of rounds, each in three parts:
 //
 //  1. An observer reads GitHub, the repository and the builds into a state.
-//  2. plan, a pure function, turns that state into the steps that are due.
+//  2. [plan.Steps], a pure function, turns that state into the steps that are due.
 //  3. Each step's writes are applied. A write first checks that it is still needed.
 //
 // The bot's memory is the name of a branch, and a marker in text that it wrote itself:
@@ -22,6 +22,7 @@ import (
 	"time"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/bot/plan"
 	"github.com/ci-analyser/ci-analyser/gitops/github"
 	"github.com/ci-analyser/ci-analyser/report"
 )
@@ -29,33 +30,9 @@ import (
 // maxRounds bounds how often a run observes again what its own writes have made due.
 const maxRounds = 8
 
-// Settings say how the bot behaves in one repository.
-type Settings struct {
-	// Fork is where branches go; empty for the repository itself. PushURL is git's address of either.
-	Fork, PushURL string
-	// Login is the bot's account, for when GitHub does not say.
-	Login string
-	// OpenReverts lets it propose reverts, and comment on a culprit, unasked.
-	OpenReverts bool
-	// CommentOnPresubmits lets it say unasked why a pull request's presubmit failed.
-	CommentOnPresubmits bool
-	// Experiments is how many presubmit runs a day it may spend on bisection.
-	Experiments int
-	// Known failures get no unasked pull request or comment.
-	Known analyser.Known
-	// Allow lists who may give commands, besides approvers and writers.
-	Allow []string
-	// TitlePrefix starts the title of each pull request, and Labels are put on each revert.
-	TitlePrefix string
-	Labels      []string
-	// Buckets are those that a comment may ask it to read.
-	Buckets []string
-	Limits  Limits
-}
-
 // A Bot acts on one repository.
 type Bot struct {
-	Settings
+	plan.Settings
 	GitHub   *github.Client
 	Analyser *analyser.Analyser // whose Repository must be set
 	// Explain asks a language model about an analysis. It may be nil.
@@ -94,7 +71,7 @@ func (b *Bot) Run(ctx context.Context, task Task) (Result, error) {
 		return Result{}, err
 	}
 	var result Result
-	progress := runProgress{tried: map[string]bool{}}
+	var progress plan.Progress
 	for range maxRounds {
 		s, err := o.observe(ctx)
 		if err != nil {
@@ -102,14 +79,14 @@ func (b *Bot) Run(ctx context.Context, task Task) (Result, error) {
 		}
 		result.Analyses = o.revisedAnalyses(s)
 		if task.Write {
-			o.addExplanations(ctx, plan(s, progress))
+			o.addExplanations(ctx, plan.Steps(s, progress))
 		}
 		wrote := false
-		for _, step := range plan(s, progress) {
-			progress.record(step)
-			action := step.planned()
+		for _, step := range plan.Steps(s, progress) {
+			progress.Record(step)
+			action := step.Planned()
 			if task.Write && action.Status == report.Planned {
-				action, err = step.apply(ctx, o)
+				action, err = o.apply(ctx, step)
 				o.noteProblem(err)
 				wrote = true
 			}
@@ -124,19 +101,19 @@ func (b *Bot) Run(ctx context.Context, task Task) (Result, error) {
 
 // Preview returns the reverts that the bot would propose for the incidents if it
 // had no pull requests yet. It reads nothing.
-func Preview(settings Settings, incidents ...*analyser.Analysis) []report.ActionResult {
-	s := state{Settings: settings}
+func Preview(settings plan.Settings, incidents ...*analyser.Analysis) []report.ActionResult {
+	s := plan.State{Settings: settings}
 	for _, a := range incidents {
-		in := &incident{Analysis: a.Public()}
-		if proposesRevert(a) {
-			in.target = targetOf(a)
+		in := &plan.Incident{Analysis: a.Public()}
+		if plan.ProposesRevert(a) {
+			in.Target = plan.TargetOf(a)
 		}
-		s.origin = a.Repository
-		s.incidents = append(s.incidents, in)
+		s.Origin = a.Repository
+		s.Incidents = append(s.Incidents, in)
 	}
 	var actions []report.ActionResult
-	for _, step := range plan(s, runProgress{}) {
-		actions = append(actions, step.planned())
+	for _, step := range plan.Steps(s, plan.Progress{}) {
+		actions = append(actions, step.Planned())
 	}
 	return actions
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
+	"github.com/ci-analyser/ci-analyser/bot/plan"
 )
 
 // A PullSummary is one of the bot's reverts.
@@ -38,8 +39,8 @@ func (b *Bot) History(ctx context.Context, since time.Time) ([]PullSummary, erro
 func (o *observer) revertSummaries() []PullSummary {
 	var summaries []PullSummary
 	for _, p := range o.pulls {
-		if p.isRevert() {
-			summaries = append(summaries, p.summary())
+		if p.IsRevert() {
+			summaries = append(summaries, summaryOf(p))
 		}
 	}
 	slices.SortFunc(summaries, func(a, b PullSummary) int { return a.Number - b.Number })
@@ -63,17 +64,17 @@ func PointToRevert(a *analyser.Analysis, reverts []PullSummary) *analyser.Analys
 	return a
 }
 
-func (p *pull) summary() PullSummary {
-	s := PullSummary{Number: p.Number, URL: p.URL, State: "dismissed", Commit: newest(p.marker.Commits), Job: p.marker.Job, Builds: p.marker.Cited}
-	if p.marker.Build != "" && !slices.Contains(s.Builds, p.marker.Build) {
-		s.Builds = append(s.Builds, p.marker.Build)
+func summaryOf(p *plan.Pull) PullSummary {
+	s := PullSummary{Number: p.Number, URL: p.URL, State: "dismissed", Commit: p.Marker.Change(), Job: p.Marker.Job, Builds: p.Marker.Cited}
+	if p.Marker.Build != "" && !slices.Contains(s.Builds, p.Marker.Build) {
+		s.Builds = append(s.Builds, p.Marker.Build)
 	}
 	switch {
 	case p.Open:
 		s.State = "open"
 	case p.Merged:
 		s.State = "merged"
-	case p.marker.Withdrawn != "" && p.marker.Dismissed == nil:
+	case p.Marker.Withdrawn != "" && p.Marker.Dismissed == nil:
 		s.State = "withdrawn"
 	}
 	return s

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/bot/plan"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/gitops/github"
 )
@@ -49,11 +50,11 @@ type observer struct {
 	// These last for a round.
 
 	// pulls are the open and recently closed pull requests, and any other that has been looked up.
-	pulls     []*pull
+	pulls     []*plan.Pull
 	inspected map[int]bool
 	// revised holds each incident's analysis with the bot's trials, by build location.
 	revised map[string]*analysis
-	state   state
+	state   plan.State
 }
 
 func (b *Bot) newObserver(ctx context.Context, task Task) (*observer, error) {
@@ -72,9 +73,9 @@ func (b *Bot) newObserver(ctx context.Context, task Task) (*observer, error) {
 			o.explanations[a.Build.Location] = a.Explanation
 		}
 		o.analyses[analysisKey(a.Build.Location)] = o.newAnalysis(a)
-		if proposesRevert(a) {
-			target := targetOf(a)
-			o.reverts[revertKey(target.revert.Onto, target.commits, false)] = target.revert
+		if plan.ProposesRevert(a) {
+			target := plan.TargetOf(a)
+			o.reverts[revertKey(target.Revert.Onto, target.Commits, false)] = target.Revert
 		}
 	}
 	// Pull requests show a fork under its present name. If that cannot be learnt, the push will say why.
@@ -101,19 +102,19 @@ func (o *observer) isBot(login string) bool {
 }
 
 // observe returns the state for a round. What cannot be read in full is left out of it.
-func (o *observer) observe(ctx context.Context) (state, error) {
+func (o *observer) observe(ctx context.Context) (plan.State, error) {
 	o.rounds++
-	o.state = state{Settings: o.Settings, now: o.task.Now}
+	o.state = plan.State{Settings: o.Settings, Now: o.task.Now}
 	if o.Fork != "" {
 		o.state.Fork = o.branchRepository
 	}
 	if err := o.listPulls(ctx, o.task.Now.Add(-followUp)); err != nil {
-		return state{}, fmt.Errorf("listing pull requests: %w", err)
+		return plan.State{}, fmt.Errorf("listing pull requests: %w", err)
 	}
 	if err := o.listComments(ctx); err != nil {
-		return state{}, fmt.Errorf("listing comments: %w", err)
+		return plan.State{}, fmt.Errorf("listing comments: %w", err)
 	}
-	o.state.spentToday = o.spentToday()
+	o.state.SpentToday = o.spentToday()
 	o.observeCommands(ctx)
 	o.observeOwnPulls(ctx)
 	o.observeIncidents(ctx)
@@ -122,7 +123,7 @@ func (o *observer) observe(ctx context.Context) (state, error) {
 		o.observeRedPulls(ctx)
 	}
 	if o.repo != nil {
-		o.state.origin = analyser.Origin{Name: o.GitHub.Name(), URL: o.repo.URL, Branch: o.repo.Branch(), Tip: o.repo.Tip()}
+		o.state.Origin = analyser.Origin{Name: o.GitHub.Name(), URL: o.repo.URL, Branch: o.repo.Branch(), Tip: o.repo.Tip()}
 	}
 	return o.state, ctx.Err()
 }
@@ -146,7 +147,7 @@ func (o *observer) listPulls(ctx context.Context, since time.Time) error {
 }
 
 // track returns this round's record of a pull request, adding one if there is none.
-func (o *observer) track(listed github.Pull) *pull {
+func (o *observer) track(listed github.Pull) *plan.Pull {
 	p := o.tracked(listed.Number)
 	if p == nil {
 		p = o.recognise(listed)
@@ -156,15 +157,15 @@ func (o *observer) track(listed github.Pull) *pull {
 }
 
 // tracked returns this round's record of a pull request, or nil.
-func (o *observer) tracked(number int) *pull {
-	if i := slices.IndexFunc(o.pulls, func(p *pull) bool { return p.Number == number }); i >= 0 {
+func (o *observer) tracked(number int) *plan.Pull {
+	if i := slices.IndexFunc(o.pulls, func(p *plan.Pull) bool { return p.Number == number }); i >= 0 {
 		return o.pulls[i]
 	}
 	return nil
 }
 
 // pullFromBranch returns the pull request, in any state, from one of the bot's branches, or nil.
-func (o *observer) pullFromBranch(ctx context.Context, branch string) (*pull, error) {
+func (o *observer) pullFromBranch(ctx context.Context, branch string) (*plan.Pull, error) {
 	listed, err := o.GitHub.PullsFrom(ctx, o.branchRepository, branch)
 	if err != nil || len(listed) == 0 {
 		return nil, err
@@ -173,45 +174,30 @@ func (o *observer) pullFromBranch(ctx context.Context, branch string) (*pull, er
 }
 
 // recognise reads the marker of a pull request, if the bot opened it.
-func (o *observer) recognise(listed github.Pull) *pull {
-	p := &pull{Pull: listed}
+func (o *observer) recognise(listed github.Pull) *plan.Pull {
+	p := &plan.Pull{Pull: listed}
 	if !o.isBot(p.Author) || !p.From(o.branchRepository) {
 		return p
 	}
-	if m, ok := readMarker(p.Body); ok && m.describes(p.Branch) {
-		p.marker = m
+	if m, ok := plan.ReadMarker(p.Body); ok && m.Describes(p.Branch) {
+		p.Marker = m
 	}
 	return p
 }
 
-// describes reports whether m is a well-formed description of the pull request from
-// a branch. Anyone with write access can edit one.
-func (m marker) describes(branch string) bool {
-	switch m.Kind {
-	case revertDescription:
-		return len(m.Commits) > 0 && strings.HasPrefix(branch, revertBranch(newest(m.Commits), 0))
-	case experimentDescription:
-		outOfRange := func(p probe) bool { return p.From < 0 || p.To < p.From || p.To > len(m.Groups) }
-		wellFormed := len(m.Groups) > 1 && len(m.Probes) > 0 && !slices.ContainsFunc(m.Probes, outOfRange)
-		return wellFormed && strings.HasPrefix(branch, experimentBranchPrefix)
-	}
-	return false
-}
-
 // spentToday counts the bot's pull requests and comments of the last 24 hours.
-func (o *observer) spentToday() cost {
-	var spent cost
+func (o *observer) spentToday() plan.Cost {
+	var spent plan.Cost
 	isRecent := func(created time.Time) bool { return o.task.Now.Sub(created) < day }
 	for _, p := range o.pulls {
 		// The branch is used, so that one whose marker cannot be read counts too.
-		fromOwnBranch := strings.HasPrefix(p.Branch, revertBranchPrefix) || strings.HasPrefix(p.Branch, experimentBranchPrefix)
-		if o.isBot(p.Author) && fromOwnBranch && isRecent(p.Created) {
-			spent[pullBudget]++
+		if o.isBot(p.Author) && plan.IsOwnBranch(p.Branch) && isRecent(p.Created) {
+			spent.Add(plan.RevertDescription)
 		}
 	}
 	for _, c := range o.comments {
 		if m, own := o.markerOf(c); own && isRecent(c.Created) {
-			spent[budgetOf(m.Kind)]++
+			spent.Add(m.Kind)
 		}
 	}
 	return spent

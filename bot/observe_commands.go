@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ci-analyser/ci-analyser/bot/plan"
 	"github.com/ci-analyser/ci-analyser/gitops/github"
 	"github.com/ci-analyser/ci-analyser/internal/inert"
 	"github.com/ci-analyser/ci-analyser/report"
@@ -70,45 +71,48 @@ func (o *observer) observeCommands(ctx context.Context) {
 		}
 	}
 	for _, comment := range candidates {
-		for i, call := range parseCalls(comment.Body) {
-			c := newCommand(comment, i, call)
-			if !c.isAnswered(func(key string) bool { return answered[key] }) {
+		for _, c := range plan.CommandsIn(comment) {
+			if !c.IsAnswered(func(key string) bool { return answered[key] }) {
 				o.noteProblem(o.observeCommand(ctx, comment.Number, c))
 			}
 		}
 	}
 }
 
-func (o *observer) observeCommand(ctx context.Context, number int, c *command) error {
-	isMaintainer, err := o.mayCommand(ctx, c.author)
+func (o *observer) observeCommand(ctx context.Context, number int, c *plan.Command) error {
+	isMaintainer, err := o.mayCommand(ctx, c.Author)
 	if err != nil {
 		return err
 	}
 	if !isMaintainer {
 		if why := o.whyNotAnswered(number, c); why != "" {
-			if !slices.Contains(o.state.ignored, why) {
-				o.state.ignored = append(o.state.ignored, why)
+			if !slices.Contains(o.state.Ignored, why) {
+				o.state.Ignored = append(o.state.Ignored, why)
 			}
 			return nil
 		}
-		c.byAuthor = true
+		c.ByAuthor = true
 	}
-	c.pull, err = o.lookUp(ctx, number)
+	c.Pull, err = o.lookUp(ctx, number)
 	// The reply may be older than the comments that were listed, or newer.
-	if err != nil || c.pull == nil || c.isAnswered(c.pull.hasComment) {
+	if err != nil || c.Pull == nil || c.IsAnswered(c.Pull.HasComment) {
 		return err
 	}
-	if c.verb.observe != nil {
-		if err := c.verb.observe(o, ctx, c); err != nil {
-			return fmt.Errorf("preparing %s for pull request %d: %w", c.name, number, err)
-		}
+	switch c.Name {
+	case "analyse":
+		err = o.observeAnalyse(ctx, c)
+	case "revert":
+		err = o.observeRevert(ctx, c)
 	}
-	o.state.commands = append(o.state.commands, c)
+	if err != nil {
+		return fmt.Errorf("preparing %s for pull request %d: %w", c.Name, number, err)
+	}
+	o.state.Commands = append(o.state.Commands, c)
 	return nil
 }
 
 // lookUp returns a pull request, inspected. It is nil if the number is an issue's.
-func (o *observer) lookUp(ctx context.Context, number int) (*pull, error) {
+func (o *observer) lookUp(ctx context.Context, number int) (*plan.Pull, error) {
 	p := o.tracked(number)
 	if p == nil {
 		listed, err := o.GitHub.Pull(ctx, number)
@@ -142,40 +146,40 @@ func (o *observer) mayCommand(ctx context.Context, login string) (bool, error) {
 // whyNotAnswered says why a command from someone who is no maintainer gets no reply.
 // It returns "" for an author's bare analyse, within the authors' budget. That is
 // checked here as well as in the plan, so that no build is read for a reply that would be held.
-func (o *observer) whyNotAnswered(number int, c *command) string {
+func (o *observer) whyNotAnswered(number int, c *plan.Command) string {
 	p := o.tracked(number)
-	isAuthor := p != nil && strings.EqualFold(p.Author, c.author)
-	if !isAuthor || !c.verb.openToAuthor || c.rest != "" {
-		return fmt.Sprintf("the commands of %s, who is not known to be an approver or a writer, and is not in allow", c.author)
+	isAuthor := p != nil && strings.EqualFold(p.Author, c.Author)
+	if !isAuthor || !c.IsOpenToAuthor() {
+		return fmt.Sprintf("the commands of %s, who is not known to be an approver or a writer, and is not in allow", c.Author)
 	}
 	var repliedTo []string // today, and in this round
 	for _, comment := range o.comments {
-		if m, own := o.markerOf(comment); own && m.Kind == authorReply && o.task.Now.Sub(comment.Created) < day {
+		if m, own := o.markerOf(comment); own && m.Kind == plan.AuthorReply && o.task.Now.Sub(comment.Created) < day {
 			repliedTo = append(repliedTo, m.RequestedBy)
 		}
 	}
-	for _, other := range o.state.commands {
-		if other.byAuthor {
-			repliedTo = append(repliedTo, other.author)
+	for _, other := range o.state.Commands {
+		if other.ByAuthor {
+			repliedTo = append(repliedTo, other.Author)
 		}
 	}
 	if len(repliedTo) >= o.Limits.AuthorRepliesPerDay {
-		return fmt.Sprintf("%s's analyse in #%d, since the limit author_replies_per_day is reached", c.author, number)
+		return fmt.Sprintf("%s's analyse in #%d, since the limit author_replies_per_day is reached", c.Author, number)
 	}
-	if own := slices.DeleteFunc(repliedTo, func(login string) bool { return login != c.author }); len(own) >= repliesPerAuthor {
-		return fmt.Sprintf("%s's analyse in #%d, since one author gets %d replies a day", c.author, number, repliesPerAuthor)
+	if own := slices.DeleteFunc(repliedTo, func(login string) bool { return login != c.Author }); len(own) >= repliesPerAuthor {
+		return fmt.Sprintf("%s's analyse in #%d, since one author gets %d replies a day", c.Author, number, repliesPerAuthor)
 	}
 	return ""
 }
 
 // observeAnalyse analyses the build that the command names, or else the pull request's failed ones.
-func (o *observer) observeAnalyse(ctx context.Context, c *command) error {
+func (o *observer) observeAnalyse(ctx context.Context, c *plan.Command) error {
 	targets, err := o.targetsOfAnalyse(ctx, c)
 	if err != nil {
 		return err
 	}
 	if slices.ContainsFunc(targets, func(target string) bool { return !o.mayRead(target) }) {
-		c.remarks = append(c.remarks, report.Say("The bot reads only Prow addresses in the buckets of its configured jobs."))
+		c.Remarks = append(c.Remarks, report.Say("The bot reads only Prow addresses in the buckets of its configured jobs."))
 	}
 	for _, target := range targets {
 		if !o.mayRead(target) {
@@ -183,80 +187,80 @@ func (o *observer) observeAnalyse(ctx context.Context, c *command) error {
 		}
 		a, err := o.analyse(ctx, target)
 		switch {
-		case err != nil && c.byAuthor: // the error may name what is private
-			c.remarks = append(c.remarks, report.Say("%s could not be read.", report.Link("A build", target)))
+		case err != nil && c.ByAuthor: // the error may name what is private
+			c.Remarks = append(c.Remarks, report.Say("%s could not be read.", report.Link("A build", target)))
 		case err != nil:
-			c.remarks = append(c.remarks, report.Say("A build could not be read: %s", report.Code(inert.Line(err.Error(), 500))))
-		case c.byAuthor:
-			c.reports = append(c.reports, PointToRevert(a.full.WithoutPrivate(), o.revertSummaries()))
+			c.Remarks = append(c.Remarks, report.Say("A build could not be read: %s", report.Code(inert.Line(err.Error(), 500))))
+		case c.ByAuthor:
+			c.Reports = append(c.Reports, PointToRevert(a.full.WithoutPrivate(), o.revertSummaries()))
 		default:
-			c.reports = append(c.reports, PointToRevert(a.public, o.revertSummaries()))
+			c.Reports = append(c.Reports, PointToRevert(a.public, o.revertSummaries()))
 		}
 	}
 	return ctx.Err()
 }
 
-func (o *observer) targetsOfAnalyse(ctx context.Context, c *command) ([]string, error) {
-	if words := strings.Fields(c.rest); len(words) > 0 {
+func (o *observer) targetsOfAnalyse(ctx context.Context, c *plan.Command) ([]string, error) {
+	if words := strings.Fields(c.Rest); len(words) > 0 {
 		return words[:1], nil
 	}
-	targets, err := FailedPresubmits(ctx, o.GitHub, c.pull.Head)
+	targets, err := FailedPresubmits(ctx, o.GitHub, c.Pull.Head)
 	switch {
 	case len(targets) == 0:
-		c.remarks = append(c.remarks, report.Say("No Prow job has failed on this pull request's head."))
+		c.Remarks = append(c.Remarks, report.Say("No Prow job has failed on this pull request's head."))
 	case len(targets) > maxFailedJobs:
-		c.remarks = append(c.remarks, report.Say("These are the first %s of %s failed jobs.", maxFailedJobs, len(targets)))
+		c.Remarks = append(c.Remarks, report.Say("These are the first %s of %s failed jobs.", maxFailedJobs, len(targets)))
 		targets = targets[:maxFailedJobs]
 	}
 	return targets, err
 }
 
 // observeRevert finds what the command asks to revert, or sets the reason why there is nothing.
-func (o *observer) observeRevert(ctx context.Context, c *command) error {
+func (o *observer) observeRevert(ctx context.Context, c *plan.Command) error {
 	if err := o.openRepository(ctx); err != nil {
 		return err
 	}
 	// Phones and mail programs turn two hyphens into a dash.
-	c.whole = strings.EqualFold(strings.TrimLeft(c.rest, "-–—"), "whole")
-	p := c.pull
+	c.Whole = strings.EqualFold(strings.TrimLeft(c.Rest, "-–—"), "whole")
+	p := c.Pull
 	var commits []string
 	var refusal report.Line
 	var err error
 	switch {
-	case c.rest != "" && !c.whole:
+	case c.Rest != "" && !c.Whole:
 		refusal = report.Say("`revert` takes only `--whole`.")
 	case p.Merged && p.Base != o.repo.Branch():
 		refusal = report.Say("The bot reverts only what was merged into %s.", report.Code(o.repo.Branch()))
 	case p.Merged:
 		commits, err = o.landedAs(ctx, p)
-	case !p.isRevert():
+	case !p.IsRevert():
 		refusal = report.Say("Only a merged pull request can be reverted.")
-	case p.offBranch:
+	case p.OffBranch:
 		refusal = report.Say("What this reverts is no longer on %s.", report.Code(o.repo.Branch()))
 	default:
-		commits = p.marker.Commits
-		c.whole = c.whole || (p.marker.Whole && !p.Open) // a closed one comes back as it was
+		commits = p.Marker.Commits
+		c.Whole = c.Whole || (p.Marker.Whole && !p.Open) // a closed one comes back as it was
 	}
 	if refusal != nil {
-		c.remarks = append(c.remarks, refusal)
+		c.Remarks = append(c.Remarks, refusal)
 	}
 	if err != nil || refusal != nil {
 		return err
 	}
 
-	target := &revertTarget{commits: commits}
-	target.change, _ = o.changeOnBranch(newest(commits))
+	target := &plan.RevertTarget{Commits: commits}
+	target.Change, _ = o.changeOnBranch(commits[len(commits)-1])
 	if p.Merged {
-		target.change.PullRequest = p.Number
+		target.Change.PullRequest = p.Number
 	}
-	if target.revert, err = o.revertOf(ctx, commits, c.whole); err != nil {
+	if target.Revert, err = o.revertOf(ctx, commits, c.Whole); err != nil {
 		return err
 	}
 	if err := o.findAttempts(ctx, target); err != nil {
 		return err
 	}
-	c.target = target
-	if last := target.lastAttempt(); last != nil && last.Open {
+	c.Target = target
+	if last := target.LastAttempt(); last != nil && last.Open {
 		return nil
 	}
 	return o.prepareAttempt(ctx, target)
@@ -264,7 +268,7 @@ func (o *observer) observeRevert(ctx context.Context, c *command) error {
 
 // landedAs returns the commits that a merged pull request put on the branch. There
 // are several only after a rebase, which keeps their subjects.
-func (o *observer) landedAs(ctx context.Context, p *pull) ([]string, error) {
+func (o *observer) landedAs(ctx context.Context, p *plan.Pull) ([]string, error) {
 	position := o.mainline.Position(p.MergeCommit)
 	if position == 0 {
 		return nil, fmt.Errorf("its merge, %s, is not on the branch as fetched", p.MergeCommit)
@@ -278,10 +282,12 @@ func (o *observer) landedAs(ctx context.Context, p *pull) ([]string, error) {
 		return single, err
 	}
 	rebased := o.mainline[position-len(subjects) : position]
+	var commits []string
 	for i, commit := range rebased {
 		if commit.Title != subjects[i] {
 			return single, nil
 		}
+		commits = append(commits, commit.ID)
 	}
-	return commitIDs(rebased), nil
+	return commits, nil
 }

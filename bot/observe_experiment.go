@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/bot/plan"
 	"github.com/ci-analyser/ci-analyser/gitops"
 )
 
@@ -14,56 +15,56 @@ import (
 const maxTied = 64
 
 // inspectExperiment reads what bears on an open experiment.
-func (o *observer) inspectExperiment(ctx context.Context, p *pull) error {
+func (o *observer) inspectExperiment(ctx context.Context, p *plan.Pull) error {
 	if !p.Open {
 		return nil
 	}
-	for _, ids := range p.marker.Groups {
+	for _, ids := range p.Marker.Groups {
 		var group []gitops.Commit
 		for _, id := range ids {
 			change, onBranch := o.changeOnBranch(id)
 			group = append(group, change)
-			p.offBranch = p.offBranch || !onBranch
+			p.OffBranch = p.OffBranch || !onBranch
 		}
-		p.groups = append(p.groups, group)
+		p.Groups = append(p.Groups, group)
 	}
 	if err := o.inspectOpen(ctx, p); err != nil {
 		return err
 	}
-	o.observeRun(ctx, p, p.marker.Presubmit)
+	o.observeRun(ctx, p, p.Marker.Presubmit)
 
-	a, err := o.latestAnalysis(ctx, p.marker, nil)
+	a, err := o.latestAnalysis(ctx, p.Marker, nil)
 	if err != nil {
 		o.noteProblem(fmt.Errorf("reading the builds behind pull request %d: %w", p.Number, err))
 	} else {
-		p.analysis = a.public
-		p.known = a.known
+		p.Analysis = a.public
+		p.Known = a.known
 	}
-	current, searching := p.marker.currentProbe()
+	current, searching := p.Marker.CurrentProbe()
 	switch {
-	case !searching || p.offBranch:
-	case !p.holdsCurrentProbe():
-		p.revert, err = o.revertWhole(ctx, p.marker.commitsOf(current.Probe))
+	case !searching || p.OffBranch:
+	case !p.HoldsCurrentProbe():
+		p.Revert, err = o.revertWhole(ctx, p.Marker.CommitsOf(current.Probe))
 		return err
-	case p.run.buildID != "":
-		o.judgeProbe(ctx, p, a, p.run.trial.reverting(p.marker.commitsOf(current.Probe)))
+	case p.Run.BuildID != "":
+		o.judgeProbe(ctx, p, a, p.Run.Trial.Reverting(p.Marker.CommitsOf(current.Probe)))
 	}
 	return nil
 }
 
 // judgeProbe has the verdict give the outcome of the run on p's head. a may be nil.
-func (o *observer) judgeProbe(ctx context.Context, p *pull, a *analysis, t analyser.Trial) {
+func (o *observer) judgeProbe(ctx context.Context, p *plan.Pull, a *analysis, t analyser.Trial) {
 	if a == nil {
-		p.run.state = unreadable
+		p.Run.State = plan.Unreadable
 		return
 	}
 	judged, err := o.analyse(ctx, a.full.Build.Location, t)
 	if err != nil {
-		p.run.state = unreadable
+		p.Run.State = plan.Unreadable
 		o.noteProblem(fmt.Errorf("reading the presubmit of pull request %d: %w", p.Number, err))
 		return
 	}
-	p.run.setOutcome(judged.public)
+	setOutcome(&p.Run, judged.public)
 }
 
 // revertWhole reverts commits, given in any order, on the tip. With none, the result has no patch.
@@ -77,16 +78,16 @@ func (o *observer) revertWhole(ctx context.Context, commits []string) (gitops.Re
 }
 
 // findExperiment returns the experiment, open or closed, for an incident with tied suspects. It may be nil.
-func (o *observer) findExperiment(ctx context.Context, a *analyser.Analysis) (*pull, error) {
+func (o *observer) findExperiment(ctx context.Context, a *analyser.Analysis) (*plan.Pull, error) {
 	if len(a.Tied) == 0 || a.Job.Presubmit == "" {
 		return nil, nil
 	}
 	for _, p := range o.pulls {
-		if p.isExperiment() && p.marker.isAbout(a) {
+		if p.IsExperiment() && p.Marker.IsAbout(a) {
 			return p, nil
 		}
 	}
-	return o.pullFromBranch(ctx, experimentBranch(a))
+	return o.pullFromBranch(ctx, plan.ExperimentBranch(a))
 }
 
 // groupSuspects returns the commits of a's tied suspects, oldest first, in groups
@@ -94,7 +95,7 @@ func (o *observer) findExperiment(ctx context.Context, a *analyser.Analysis) (*p
 // edit its files. If that does not help either, it is left out.
 func (o *observer) groupSuspects(ctx context.Context, a *analyser.Analysis) ([][]gitops.Commit, error) {
 	if len(a.Tied) > maxTied {
-		o.state.ignored = append(o.state.ignored, fmt.Sprintf("an experiment for %s, whose %d suspects are more than the limit of %d", a.Build.Job, len(a.Tied), maxTied))
+		o.state.Ignored = append(o.state.Ignored, fmt.Sprintf("an experiment for %s, whose %d suspects are more than the limit of %d", a.Build.Job, len(a.Tied), maxTied))
 		return nil, nil
 	}
 	if err := o.openRepository(ctx); err != nil {
@@ -103,7 +104,7 @@ func (o *observer) groupSuspects(ctx context.Context, a *analyser.Analysis) ([][
 	type group struct{ commits, files []string }
 	var groups []group
 	for _, id := range slices.Backward(a.Tied) {
-		suspect := suspectWith(a, id)
+		suspect := plan.SuspectWith(a, id)
 		own := group{suspect.Commits, suspect.Files}
 		revert, err := o.revertWhole(ctx, own.commits)
 		apart := slices.Clone(groups)

@@ -7,6 +7,8 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
+	"github.com/ci-analyser/ci-analyser/bot/plan"
+	"github.com/ci-analyser/ci-analyser/gitops"
 )
 
 // observeIncidents adds the task's incidents to the state.
@@ -18,11 +20,11 @@ func (o *observer) observeIncidents(ctx context.Context) {
 			o.noteProblem(fmt.Errorf("looking for pull requests about %s: %w", given.Build.Job, err))
 			continue
 		}
-		o.state.incidents = append(o.state.incidents, in)
+		o.state.Incidents = append(o.state.Incidents, in)
 	}
 }
 
-func (o *observer) observeIncident(ctx context.Context, given *analyser.Analysis) (*incident, error) {
+func (o *observer) observeIncident(ctx context.Context, given *analyser.Analysis) (*plan.Incident, error) {
 	// This comes first, because an old experiment's runs count too.
 	experiment, err := o.findExperiment(ctx, given)
 	if err != nil {
@@ -33,97 +35,128 @@ func (o *observer) observeIncident(ctx context.Context, given *analyser.Analysis
 		return nil, err
 	}
 	o.revised[given.Build.Location] = a
-	in := &incident{Analysis: a.public, known: a.known, experiment: experiment}
-	if proposesRevert(in.Analysis) && o.OpenReverts {
-		if in.target, err = o.targetOfIncident(ctx, in); err != nil {
+	in := &plan.Incident{Analysis: a.public, Known: a.known, Experiment: experiment}
+	if plan.ProposesRevert(in.Analysis) && o.OpenReverts {
+		if in.Target, err = o.targetOfIncident(ctx, in); err != nil {
 			return nil, err
 		}
 	}
 	if o.mayBisect(in) {
-		in.groups, err = o.groupSuspects(ctx, in.Analysis)
+		in.Groups, err = o.groupSuspects(ctx, in.Analysis)
 	}
 	return in, err
 }
 
 // mayBisect reports whether the settings and the evidence allow a new experiment for an incident.
-func (o *observer) mayBisect(in *incident) bool {
-	allowed := o.Experiments > 0 && in.Job.Presubmit != "" && !in.known
-	needed := len(in.Tied) > 1 && in.experiment == nil && o.state.openPullFor(in.Analysis) == nil
-	return allowed && needed && isComplete(in.Analysis)
+func (o *observer) mayBisect(in *plan.Incident) bool {
+	allowed := o.Experiments > 0 && in.Job.Presubmit != "" && !in.Known
+	needed := len(in.Tied) > 1 && in.Experiment == nil && o.state.OpenPullFor(in.Analysis) == nil
+	return allowed && needed && plan.IsComplete(in.Analysis)
 }
 
 // targetOfIncident returns the change to revert. That is the best suspect, unless
 // its revert has merged, a later change has put the bad version back, and the job has failed alike since.
-func (o *observer) targetOfIncident(ctx context.Context, in *incident) (*revertTarget, error) {
+func (o *observer) targetOfIncident(ctx context.Context, in *plan.Incident) (*plan.RevertTarget, error) {
 	if err := o.openRepository(ctx); err != nil {
 		return nil, err
 	}
-	target := targetOf(in.Analysis)
+	target := plan.TargetOf(in.Analysis)
 	for {
 		if err := o.findAttempts(ctx, target); err != nil {
 			return nil, err
 		}
-		last := target.lastAttempt()
-		if last == nil || !last.Merged || !last.isRevert() {
+		last := target.LastAttempt()
+		if last == nil || !last.Merged || !last.IsRevert() {
 			break
 		}
 		back, err := o.findPutBack(ctx, last)
 		if err != nil {
 			return nil, err
 		}
-		if back == nil || !slices.ContainsFunc(in.History.Failures, func(b verdict.BuildRef) bool { return b.Position >= back.position }) {
+		if back == nil || !slices.ContainsFunc(in.History.Failures, func(b verdict.BuildRef) bool { return b.Position >= back.Position }) {
 			break
 		}
-		next := &revertTarget{change: back.change, commits: []string{back.change.ID}}
-		if next.revert, err = o.revertOf(ctx, next.commits, false); err != nil {
+		next := &plan.RevertTarget{Change: back.Change, Commits: []string{back.Change.ID}}
+		if next.Revert, err = o.revertOf(ctx, next.Commits, false); err != nil {
 			return nil, err
 		}
-		if next.revert.Patch == "" {
+		if next.Revert.Patch == "" {
 			break
 		}
 		target = next
 	}
-	if target.mayOpenUnasked(in.Action) && !in.known {
+	if target.MayOpenUnasked(in.Action) && !in.Known {
 		return target, o.prepareAttempt(ctx, target)
 	}
 	return target, nil
 }
 
 // findAttempts looks up the bot's pull requests for a target by the names of their branches.
-func (o *observer) findAttempts(ctx context.Context, t *revertTarget) error {
+func (o *observer) findAttempts(ctx context.Context, t *plan.RevertTarget) error {
 	for {
-		p, err := o.pullFromBranch(ctx, revertBranch(t.change.ID, len(t.attempts)))
+		p, err := o.pullFromBranch(ctx, plan.RevertBranch(t.Change.ID, len(t.Attempts)))
 		if p == nil {
 			return err
 		}
-		t.attempts = append(t.attempts, p)
+		t.Attempts = append(t.Attempts, p)
 	}
 }
 
 // prepareAttempt reads what is needed only to open another revert of a target.
-func (o *observer) prepareAttempt(ctx context.Context, t *revertTarget) error {
-	merged, err := o.mergedPullOf(ctx, t.change.ID)
+func (o *observer) prepareAttempt(ctx context.Context, t *plan.RevertTarget) error {
+	merged, err := o.mergedPullOf(ctx, t.Change.ID)
 	if err != nil {
 		return err
 	}
-	t.author = merged.Author
-	if t.theirs, err = o.findTheirRevert(ctx, t.change, t.revert); err != nil {
+	t.Author = merged.Author
+	if t.Theirs, err = o.findTheirRevert(ctx, t.Change, t.Revert); err != nil {
 		return err
 	}
-	t.fixes = o.openFixes(ctx, t.change, t.revert, nil)
+	t.Fixes = o.openFixes(ctx, t.Change, t.Revert, nil)
 	return nil
 }
 
 // revisedAnalyses returns a copy of each incident's analysis, private text included, with the advice for the state.
-func (o *observer) revisedAnalyses(s state) map[string]*analyser.Analysis {
+func (o *observer) revisedAnalyses(s plan.State) map[string]*analyser.Analysis {
 	analyses := map[string]*analyser.Analysis{}
-	for _, in := range s.incidents {
+	for _, in := range s.Incidents {
 		revised := *o.revised[in.Build.Location].full
-		if advice := s.adviceFor(in); advice != "" {
+		if advice := s.AdviceFor(in); advice != "" {
 			revised.Next = advice
 		}
 		revised.Explanation = in.Explanation
 		analyses[in.Build.Location] = &revised
 	}
 	return analyses
+}
+
+// findPutBack returns the first change that undid a merged revert, or nil.
+func (o *observer) findPutBack(ctx context.Context, p *plan.Pull) (*plan.PutBack, error) {
+	first, merge := o.mainline.Position(p.Marker.Commits[0]), o.mainline.Position(p.MergeCommit)
+	if first == 0 || merge == 0 {
+		return nil, nil
+	}
+	changes, err := o.repo.Changes(ctx, o.mainline.Commit(first).Parent, o.repo.Tip())
+	if err != nil {
+		return nil, err
+	}
+	var reverted []gitops.PinChange
+	for _, change := range changes {
+		if slices.Contains(p.Marker.Commits, change.ID) {
+			reverted = append(reverted, change.Pins...)
+		}
+		position := o.mainline.Position(change.ID)
+		if position <= merge {
+			continue
+		}
+		for _, pin := range change.Pins {
+			sameAsReverted := func(bad gitops.PinChange) bool {
+				return bad.Place == pin.Place && bad.File == pin.File && bad.After == pin.After
+			}
+			if slices.ContainsFunc(reverted, sameAsReverted) {
+				return &plan.PutBack{Change: change.Commit, Pin: pin, Position: position}, nil
+			}
+		}
+	}
+	return nil, nil
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
-	"github.com/ci-analyser/ci-analyser/analyser/verdict"
+	"github.com/ci-analyser/ci-analyser/bot/plan"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/gitops/github"
 )
@@ -14,41 +14,35 @@ import (
 // observeOwnPulls adds the bot's open and merged pull requests that the task covers to the state.
 func (o *observer) observeOwnPulls(ctx context.Context) {
 	for _, p := range o.pulls {
-		isLive := p.Open || (p.Merged && p.isRevert())
-		if !p.isOwn() || !isLive || !o.taskCovers(p) {
+		isLive := p.Open || (p.Merged && p.IsRevert())
+		if !p.IsOwn() || !isLive || !o.taskCovers(p) {
 			continue
 		}
 		if err := o.inspect(ctx, p); err != nil {
 			o.noteProblem(err)
-		} else if p.isOwn() {
-			o.state.pulls = append(o.state.pulls, p)
+		} else if p.IsOwn() {
+			o.state.Pulls = append(o.state.Pulls, p)
 		}
 	}
 }
 
 // taskCovers reports whether the task extends to one of the bot's pull requests.
-func (o *observer) taskCovers(p *pull) bool {
-	if o.task.Sweep || slices.ContainsFunc(o.state.commands, func(c *command) bool { return c.pull == p }) {
+func (o *observer) taskCovers(p *plan.Pull) bool {
+	if o.task.Sweep || slices.ContainsFunc(o.state.Commands, func(c *plan.Command) bool { return c.Pull == p }) {
 		return true
 	}
 	return slices.ContainsFunc(o.task.Incidents, func(a *analyser.Analysis) bool {
-		return p.marker.bearsOn(a) || (p.isRevert() && accuses(a, p.suspectID()))
+		return p.Marker.BearsOn(a) || (p.IsRevert() && plan.Accuses(a, p.SuspectID()))
 	})
 }
 
-// bearsOn reports whether a is of the failure that m is about, or is a later pass of the same job.
-func (m marker) bearsOn(a *analyser.Analysis) bool {
-	followsIt := slices.ContainsFunc(a.History.Builds, func(b verdict.BuildRef) bool { return b.ID == m.Build })
-	return m.isAbout(a) || (a.Kind == verdict.Passed && followsIt)
-}
-
 // inspect reads a pull request's comments and, if it is the bot's, all else that bears on it.
-func (o *observer) inspect(ctx context.Context, p *pull) error {
+func (o *observer) inspect(ctx context.Context, p *plan.Pull) error {
 	if o.inspected[p.Number] {
 		return nil
 	}
 	err := o.readConversation(ctx, p)
-	if err == nil && p.isOwn() {
+	if err == nil && p.IsOwn() {
 		err = o.inspectOwn(ctx, p)
 	}
 	if err != nil {
@@ -58,58 +52,58 @@ func (o *observer) inspect(ctx context.Context, p *pull) error {
 	return nil
 }
 
-func (o *observer) readConversation(ctx context.Context, p *pull) error {
+func (o *observer) readConversation(ctx context.Context, p *plan.Pull) error {
 	comments, err := o.GitHub.Comments(ctx, p.Number)
-	p.comments = map[string]ownComment{}
+	p.Comments = map[string]plan.OwnComment{}
 	for _, c := range slices.Backward(comments) { // of two with one key, the older counts
 		if m, own := o.markerOf(c); own {
-			p.comments[m.Key] = ownComment{m, c.Created}
+			p.Comments[m.Key] = plan.OwnComment{Marker: m, Created: c.Created}
 		} else if !c.Author.Robot && c.Author.Login != p.Author {
-			p.discussed = true
+			p.Discussed = true
 		}
 	}
 	return err
 }
 
 // markerOf returns a comment's marker, if the bot wrote it. Anyone can paste one.
-func (o *observer) markerOf(c github.Comment) (marker, bool) {
+func (o *observer) markerOf(c github.Comment) (plan.Marker, bool) {
 	if !o.isBot(c.Author.Login) {
-		return marker{}, false
+		return plan.Marker{}, false
 	}
-	return readMarker(c.Body)
+	return plan.ReadMarker(c.Body)
 }
 
-func (o *observer) inspectOwn(ctx context.Context, p *pull) error {
+func (o *observer) inspectOwn(ctx context.Context, p *plan.Pull) error {
 	if err := o.openRepository(ctx); err != nil {
 		return err
 	}
 	switch {
 	case p.Base != o.repo.Branch():
-		p.marker = marker{} // another configuration looks after that branch
+		p.Marker = plan.Marker{} // another configuration looks after that branch
 		return nil
-	case p.isExperiment():
+	case p.IsExperiment():
 		return o.inspectExperiment(ctx, p)
 	}
 	return o.inspectRevert(ctx, p)
 }
 
-func (o *observer) inspectRevert(ctx context.Context, p *pull) error {
-	change, onBranch := o.changeOnBranch(newest(p.marker.Commits))
+func (o *observer) inspectRevert(ctx context.Context, p *plan.Pull) error {
+	change, onBranch := o.changeOnBranch(p.Marker.Change())
 	if !onBranch && p.Created.After(o.task.Now) {
-		p.marker = marker{} // another run has just opened it, from a newer fetch than this one's
+		p.Marker = plan.Marker{} // another run has just opened it, from a newer fetch than this one's
 		return nil
 	}
-	p.change = change
-	p.offBranch = !onBranch
+	p.Change = change
+	p.OffBranch = !onBranch
 	var err error
 	switch {
 	case p.Open:
 		err = o.inspectOpenRevert(ctx, p)
 	case p.Merged:
-		p.mergePosition = o.mainline.Position(p.MergeCommit)
-		p.putBack, err = o.findPutBack(ctx, p)
+		p.MergePosition = o.mainline.Position(p.MergeCommit)
+		p.PutBack, err = o.findPutBack(ctx, p)
 	}
-	needsAnalysis := !p.offBranch && !p.hasComment(outcomeKey)
+	needsAnalysis := !p.OffBranch && !p.HasComment(plan.OutcomeKey)
 	if err == nil && needsAnalysis {
 		if err := o.analyseRevert(ctx, p); err != nil {
 			o.noteProblem(fmt.Errorf("reading the builds behind pull request %d: %w", p.Number, err))
@@ -118,27 +112,27 @@ func (o *observer) inspectRevert(ctx context.Context, p *pull) error {
 	return err
 }
 
-func (o *observer) inspectOpenRevert(ctx context.Context, p *pull) error {
+func (o *observer) inspectOpenRevert(ctx context.Context, p *plan.Pull) error {
 	err := o.inspectOpen(ctx, p)
-	if err != nil || p.offBranch {
+	if err != nil || p.OffBranch {
 		return err
 	}
-	if p.revert, err = o.revertOf(ctx, p.marker.Commits, p.marker.Whole); err != nil {
+	if p.Revert, err = o.revertOf(ctx, p.Marker.Commits, p.Marker.Whole); err != nil {
 		return err
 	}
-	p.fixes = o.openFixes(ctx, p.change, p.revert, p.marker.Fixes)
-	if p.Draft && !p.discussed {
+	p.Fixes = o.openFixes(ctx, p.Change, p.Revert, p.Marker.Fixes)
+	if p.Draft && !p.Discussed {
 		reviewers, err := o.GitHub.Reviewers(ctx, p.Number)
 		if err != nil {
 			return err
 		}
-		p.discussed = slices.ContainsFunc(reviewers, func(u github.User) bool { return !u.Robot })
+		p.Discussed = slices.ContainsFunc(reviewers, func(u github.User) bool { return !u.Robot })
 	}
 	return nil
 }
 
 // inspectOpen reads the branch and the events of an open pull request of the bot's.
-func (o *observer) inspectOpen(ctx context.Context, p *pull) error {
+func (o *observer) inspectOpen(ctx context.Context, p *plan.Pull) error {
 	if o.heads[p.Branch].ID != p.Head {
 		delete(o.heads, p.Branch)
 	}
@@ -146,17 +140,17 @@ func (o *observer) inspectOpen(ctx context.Context, p *pull) error {
 	if err != nil {
 		return err
 	}
-	p.head = head
+	p.Pushed = head
 	p.Head = head.ID // GitHub's list lags behind a push
-	p.adopted = o.hasOthersCommits(head)
-	p.holdsDropped = o.droppedCommits(head) > 0
+	p.Adopted = o.hasOthersCommits(head)
+	p.HoldsDropped = o.droppedCommits(head) > 0
 	history, err := o.GitHub.History(ctx, p.Number)
-	p.reopened = history.Reopened
+	p.Reopened = history.Reopened
 	return err
 }
 
 // analyseRevert analyses the failure behind a revert, counting the presubmit's runs on it.
-func (o *observer) analyseRevert(ctx context.Context, p *pull) error {
+func (o *observer) analyseRevert(ctx context.Context, p *plan.Pull) error {
 	a, err := o.failureBehind(ctx, p)
 	if a == nil {
 		return err
@@ -166,38 +160,28 @@ func (o *observer) analyseRevert(ctx context.Context, p *pull) error {
 	}
 	a, err = o.withTrials(ctx, a, p)
 	if err != nil {
-		p.run.state = unreadable
+		p.Run.State = plan.Unreadable
 		return err
 	}
 	o.noteProblem(a.full.Err())
-	p.analysis = a.public
-	p.known = a.known
-	p.run.setOutcome(a.public)
+	p.Analysis = a.public
+	p.Known = a.known
+	setOutcome(&p.Run, a.public)
 	return nil
 }
 
 // failureBehind returns the analysis of a revert's failure. It is nil for a
 // requested revert, until an incident has that change as its best suspect.
-func (o *observer) failureBehind(ctx context.Context, p *pull) (*analysis, error) {
-	if p.marker.Build != "" {
-		return o.latestAnalysis(ctx, p.marker, p.comments[evidenceKey].Cited)
+func (o *observer) failureBehind(ctx context.Context, p *plan.Pull) (*analysis, error) {
+	if p.Marker.Build != "" {
+		return o.latestAnalysis(ctx, p.Marker, p.CitedLater())
 	}
 	for _, a := range o.task.Incidents {
-		if accuses(a, p.suspectID()) {
+		if plan.Accuses(a, p.SuspectID()) {
 			return o.analyse(ctx, a.Build.Location)
 		}
 	}
 	return nil, nil
-}
-
-// observeRun sets p.run. If the run cannot be read, the rest of p is still acted on.
-func (o *observer) observeRun(ctx context.Context, p *pull, presubmit string) {
-	run, err := o.readRun(ctx, p, presubmit)
-	if err != nil {
-		run.state = unreadable
-		o.noteProblem(fmt.Errorf("reading the presubmit of pull request %d: %w", p.Number, err))
-	}
-	p.run = run
 }
 
 // hasOthersCommits reports whether anyone but the bot has added or amended a commit of a branch.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ci-analyser/ci-analyser/bot/plan"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/gitops/github"
 )
@@ -24,12 +25,12 @@ const (
 )
 
 // comparablePulls returns other people's open pull requests that may undo or mend a change, newest first.
-func (o *observer) comparablePulls(change gitops.Commit, revert gitops.Revert) []*pull {
-	others := slices.DeleteFunc(slices.Clone(o.pulls), func(p *pull) bool {
-		return !p.Open || p.isOwn() || p.Base != o.repo.Branch()
+func (o *observer) comparablePulls(change gitops.Commit, revert gitops.Revert) []*plan.Pull {
+	others := slices.DeleteFunc(slices.Clone(o.pulls), func(p *plan.Pull) bool {
+		return !p.Open || p.IsOwn() || p.Base != o.repo.Branch()
 	})
-	slices.SortStableFunc(others, func(a, b *pull) int { return b.Created.Compare(a.Created) })
-	var chosen []*pull
+	slices.SortStableFunc(others, func(a, b *plan.Pull) int { return b.Created.Compare(a.Created) })
+	var chosen []*plan.Pull
 	titled := 0
 	for i, p := range others {
 		switch {
@@ -52,7 +53,7 @@ func titleSuggests(title string, revert gitops.Revert) bool {
 
 // patchesOf returns a pull request's diff, by file, if there are pins to look for in it.
 // One that cannot be read, as a huge one cannot, counts as empty: it must not stop a revert.
-func (o *observer) patchesOf(ctx context.Context, p *pull, revert gitops.Revert) map[string]string {
+func (o *observer) patchesOf(ctx context.Context, p *plan.Pull, revert gitops.Revert) map[string]string {
 	if len(revert.Restored) == 0 {
 		return nil
 	}
@@ -68,7 +69,7 @@ func (o *observer) patchesOf(ctx context.Context, p *pull, revert gitops.Revert)
 }
 
 // findTheirRevert returns somebody else's open revert of a change, or nil.
-func (o *observer) findTheirRevert(ctx context.Context, change gitops.Commit, revert gitops.Revert) (*pull, error) {
+func (o *observer) findTheirRevert(ctx context.Context, change gitops.Commit, revert gitops.Revert) (*plan.Pull, error) {
 	for _, p := range o.comparablePulls(change, revert) {
 		if isRevertOf(p.Pull, o.patchesOf(ctx, p, revert), change, revert.Restored) {
 			return p, o.inspect(ctx, p)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/bot"
+	"github.com/ci-analyser/ci-analyser/bot/plan"
 	fx "github.com/ci-analyser/ci-analyser/fixtures"
 	"github.com/ci-analyser/ci-analyser/fixtures/fakegithub"
 	"github.com/ci-analyser/ci-analyser/fixtures/rig"
@@ -32,7 +33,7 @@ type world struct {
 	*fx.Fleet
 	t        *testing.T
 	github   *fakegithub.Server
-	settings bot.Settings
+	settings plan.Settings
 	jobs     []analyser.Job
 	bucket   rig.Bucket
 	explain  func(context.Context, *analyser.Analysis) *analyser.Explanation
@@ -52,7 +53,7 @@ func newWorld(t *testing.T, identity fakegithub.Identity) *world {
 	w.bucket = rig.Bucket{Folder: prow.Folder(w.Results)}
 	w.github = fakegithub.Start(t, fx.Repository, w.Clone, identity)
 	w.github.SetClock(func() time.Time { return w.Now })
-	w.settings = bot.Settings{Fork: identity.Fork, PushURL: w.gitURL(fx.Repository), OpenReverts: true, Buckets: []string{fx.Bucket}, Limits: bot.DefaultLimits}
+	w.settings = plan.Settings{Fork: identity.Fork, PushURL: w.gitURL(fx.Repository), OpenReverts: true, Buckets: []string{fx.Bucket}, Limits: plan.DefaultLimits}
 	if identity.Fork != "" {
 		w.settings.PushURL = w.gitURL(identity.Fork)
 	}

@@ -19,6 +19,7 @@ var layers = [][]string{
 	{"analyser/suspect/landed"},
 	{"analyser"},
 	{"analyser/suspect/sources", "analyser/explain", "report"},
+	{"bot/plan"},
 	{"bot"},
 	{"app"},
 	{"cmd/ci-analyser"},
@@ -38,7 +39,7 @@ var libraryHomes = map[string]string{
 var (
 	pure = []string{
 		"analyser/read/conditions", "analyser/read/conditions/dialect", "analyser/read/failure", "analyser/link", "analyser/read/pods", "analyser/history/signature",
-		"analyser/read/versions", "analyser/verdict", "bot/bisect", "gitops/pins", "report",
+		"analyser/read/versions", "analyser/verdict", "bot/bisect", "bot/plan", "gitops/pins", "report",
 	}
 	impure = []string{"os", "os/exec", "net", "net/http", "context", "math/rand", "math/rand/v2"}
 )

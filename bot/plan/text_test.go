@@ -1,4 +1,4 @@
-package bot
+package plan
 
 import (
 	"strings"
@@ -6,29 +6,26 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/ci-analyser/ci-analyser/analyser"
-	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/gitops"
-	"github.com/ci-analyser/ci-analyser/gitops/github"
 	"github.com/ci-analyser/ci-analyser/internal/inert"
 	"github.com/ci-analyser/ci-analyser/report"
 )
 
-var wholeMarker = cmp.AllowUnexported(marker{}, probe{})
+var wholeMarker = cmp.AllowUnexported(Marker{}, Probe{})
 
 // The marker has every field of version 1. It must open in every later release.
 func TestAVersion1MarkerOpensWhole(t *testing.T) {
 	const stored = "Above.\r\n<!-- ci-analyser v1 eyJrZXkiOiJrIiwiY2l0ZWQiOlsiMSJdLCJjb21taXRzIjpbImFiYyJdLCJ3aG9sZSI6dHJ1ZSwiZHJhZnQiOnRydWUsInN0cm9uZyI6dHJ1ZSwic2tpcHBlZCI6MSwiam9iIjoiaiIsImJ1aWxkIjoiMSIsImFkZHJlc3MiOiJnczovL2IvbG9ncy9qLzEiLCJyZXF1ZXN0ZWRfYnkiOiJyIiwiY29tbWFuZCI6InJlcGx5IDEuMSIsImNvbWViYWNrIjp0cnVlLCJ3aXRoZHJhd24iOiJhZ2VkIiwiZGlzbWlzc2VkIjp7ImJ5IjoiZCIsInJlYXNvbiI6IndoeSJ9fQ== -->\r\nText.\r\n<!-- end of ci-analyser's text -->\r\nBelow."
-	want := marker{
-		Kind: revertDescription, Job: "j", Build: "1", Address: "gs://b/logs/j/1", Cited: []string{"1"}, Commits: []string{"abc"}, Strong: true, RequestedBy: "r",
+	want := Marker{
+		Kind: RevertDescription, Job: "j", Build: "1", Address: "gs://b/logs/j/1", Cited: []string{"1"}, Commits: []string{"abc"}, Strong: true, RequestedBy: "r",
 		commentFields: commentFields{Key: "k"},
-		revertFields:  revertFields{Whole: true, Draft: true, Skipped: 1, Command: "reply 1.1", Comeback: true, Withdrawn: aged, Dismissed: &dismissal{"d", "why"}},
+		revertFields:  revertFields{Whole: true, Draft: true, Skipped: 1, Command: "reply 1.1", Comeback: true, Withdrawn: aged, Dismissed: &Dismissal{"d", "why"}},
 	}
 	d, ok := parseDescription(stored)
 	if diff := cmp.Diff(want, d.marker, wholeMarker); !ok || diff != "" {
 		t.Errorf("read %t:\n%s", ok, diff)
 	}
-	if _, ok := readMarker(strings.Replace(stored, "v1", "v3", 1)); ok {
+	if _, ok := ReadMarker(strings.Replace(stored, "v1", "v3", 1)); ok {
 		t.Error("a later release's marker is taken for understood")
 	}
 	d.setText(report.Note(report.Say("New.")))
@@ -56,8 +53,8 @@ func FuzzDescription(f *testing.F) {
 	f.Add("<!-- ci-analyser v1 e30= -->\n"+noticeEnd+sectionEnd, "--> why")
 	f.Fuzz(func(t *testing.T, body, reason string) {
 		d, _ := parseDescription(body)
-		d.marker = marker{Kind: revertDescription}
-		d.marker.Dismissed = &dismissal{Reason: strings.ToValidUTF8(reason, "")}
+		d.marker = Marker{Kind: RevertDescription}
+		d.marker.Dismissed = &Dismissal{Reason: strings.ToValidUTF8(reason, "")}
 		d.text = inert.GitHub(reason)
 		if got, ok := parseDescription(d.String()); !ok || !cmp.Equal(got.marker, d.marker, wholeMarker) {
 			t.Errorf("read %+v, %t", got.marker, ok)
@@ -81,19 +78,6 @@ func TestRevertTitle(t *testing.T) {
 	}
 }
 
-func TestABrokenBranchPointsToItsOpenRevert(t *testing.T) {
-	a := &analyser.Analysis{}
-	a.Presubmit = &verdict.PresubmitCause{Cause: verdict.CauseBaseBranch, Builds: []verdict.BuildRef{{ID: "2"}}}
-	pointed := PointToRevert(a, []PullSummary{
-		{Number: 1, State: "withdrawn", Builds: []string{"2"}},
-		{Number: 2, State: "open", Builds: []string{"1"}},
-		{Number: 3, State: "open", Builds: []string{"1", "2"}},
-	})
-	if !strings.Contains(pointed.Next, "#3") || a.Next != "" {
-		t.Errorf("the advice is %q, and the original's %q", pointed.Next, a.Next)
-	}
-}
-
 func TestRetitleKeepsAPersonsPrefix(t *testing.T) {
 	for current, want := range map[string]string{
 		"Revert the images of #5":                   "NO-JIRA: Revert #5",
@@ -107,31 +91,25 @@ func TestRetitleKeepsAPersonsPrefix(t *testing.T) {
 	}
 }
 
-func TestRecognisingAPersonsRevertOrFix(t *testing.T) {
-	change := gitops.Commit{ID: "1a2b3c4d5e", PullRequest: 501}
-	pin := gitops.PinChange{Kind: gitops.KindChart, File: "app.yaml", Before: "1.2.0", After: "1.3.0"}
-	for name, test := range map[string]struct {
-		pull            github.Pull
-		patch           string
-		isRevert, isFix bool
-	}{
-		"by its diff":             {patch: "-version: 1.3.0\n+version: 1.2.0\n", isRevert: true, isFix: true},
-		"further back, titled":    {pull: github.Pull{Title: "Roll back"}, patch: "-version: 1.3.0\n+version: 1.1.0\n", isRevert: true, isFix: true},
-		"a bump forward":          {patch: "-version: 1.3.0\n+version: 1.2.01\n", isFix: true},
-		"indented anew":           {patch: "-version: 1.3.0\n+  version: 1.3.0\n"},
-		"another line, titled":    {pull: github.Pull{Title: "Revert #501"}, patch: "-replicas: 1\n"},
-		"by its title":            {pull: github.Pull{Title: `Revert "Change (#501)"`}, isRevert: true},
-		"by git's words":          {pull: github.Pull{Body: "This reverts commit 1a2b3c4."}, isRevert: true},
-		"of a longer number":      {pull: github.Pull{Title: "Revert #5010"}},
-		"that only mentions ours": {pull: github.Pull{Title: "Revert the docs", Body: "Reverts #480. Unrelated to #501."}},
-	} {
-		patches := map[string]string{}
-		if test.patch != "" {
-			patches[pin.File] = test.patch
+func TestAReleasedCommentOnACulpritStillRestsOnDumps(t *testing.T) {
+	for kind, fromDumps := range map[TextKind]bool{CulpritComment: true, RevertDescription: false} {
+		m, _ := ReadMarker(Marker{Kind: kind, Strong: true}.String())
+		if m.FromDumps != fromDumps || m.Strong == fromDumps {
+			t.Errorf("a strong %s opens as %+v", kind, m)
 		}
-		isRevert, isFix := isRevertOf(test.pull, patches, change, []gitops.PinChange{pin}), removesNewValue(patches, pin)
-		if isRevert != test.isRevert || isFix != test.isFix {
-			t.Errorf("%s: it is a revert: %t, and a fix: %t", name, isRevert, isFix)
-		}
+	}
+}
+
+func TestAnEditKeepsWhatAnotherRunHasRecorded(t *testing.T) {
+	p := &Pull{Marker: Marker{Kind: RevertDescription}}
+	edit := p.editMarker(func(m *Marker) { m.Fixes = []int{802} })
+	stored := p.Marker
+	stored.Prefixed = true
+	if got, ok := stored.merged(edit.from, edit.to); !ok || !got.Prefixed || len(got.Fixes) != 1 {
+		t.Errorf("beside another field the edit gives %+v, %t", got, ok)
+	}
+	stored.Fixes = []int{803}
+	if got, ok := stored.merged(edit.from, edit.to); ok {
+		t.Errorf("the edit overwrites a newer value: %+v", got)
 	}
 }

@@ -1,4 +1,4 @@
-package bot
+package plan
 
 import (
 	"strings"
@@ -25,13 +25,13 @@ const (
 //	after
 type description struct {
 	before, after string
-	marker        marker
+	marker        Marker
 	text          string
 }
 
 // parseDescription reports false if body has no marker that this release can read.
 func parseDescription(body string) (description, bool) {
-	m, ok := readMarker(body)
+	m, ok := ReadMarker(body)
 	if !ok {
 		return description{}, false
 	}

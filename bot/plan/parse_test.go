@@ -1,17 +1,15 @@
-package bot
+package plan
 
 import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/ci-analyser/ci-analyser/fixtures/gittest"
-	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/internal/inert"
 )
 
 func TestParseCalls(t *testing.T) {
-	for comment, want := range map[string][]call{
+	for comment, want := range map[string][]Call{
 		"/ci-analyser help": {{"help", ""}},
 		"\uFEFF/CI-Analyzer  Dismiss  Not The Cause \r\nBye": {{"dismiss", "Not The Cause"}},
 		"Try:\n/ci-analyser recheck\n\n /ci-analyser rebase": {{"recheck", ""}, {"rebase", ""}},
@@ -28,7 +26,7 @@ func TestParseCalls(t *testing.T) {
 		"~~~\n/ci-analyser help":                             nil,
 		"<!--\n/ci-analyser help -->":                        nil,
 	} {
-		if diff := cmp.Diff(want, parseCalls(comment), cmp.AllowUnexported(call{})); diff != "" {
+		if diff := cmp.Diff(want, parseCalls(comment), cmp.AllowUnexported(Call{})); diff != "" {
 			t.Errorf("%q:\n%s", comment, diff)
 		}
 	}
@@ -44,23 +42,4 @@ func FuzzParseCalls(f *testing.F) {
 			t.Errorf("quoted by the bot, it still holds %v", calls)
 		}
 	})
-}
-
-func TestOwnersAsPeopleWriteThem(t *testing.T) {
-	for name, files := range map[string]gittest.Files{
-		"Windows": {"OWNERS": "\uFEFFApprovers: \r\n- \"@ada \"\r\n- bo\r\n"},
-		"aliases": {"OWNERS": "approvers: [Team, nobody]", "OWNERS_ALIASES": "aliases:\n  team: {ada, bo}\n  nobody:\n"},
-		"filters": {"OWNERS": "filters:\n  '.*':\n    approvers: [ada, bo]\n  '\\.md$':\n    approvers: [cy]\n"},
-	} {
-		source := gittest.New(t)
-		source.Commit("Own", files)
-		repo, err := gitops.Open(t.Context(), gitops.Options{Location: source.Dir})
-		if err != nil {
-			t.Fatal(err)
-		}
-		if got, err := readOwners(t.Context(), repo, "."); err != nil || !cmp.Equal(got.approvers, []string{"ada", "bo"}) {
-			t.Errorf("%s: the approvers are %q, %v", name, got.approvers, err)
-		}
-		_ = repo.Close()
-	}
 }

@@ -1,4 +1,4 @@
-package bot
+package plan
 
 import (
 	"fmt"
@@ -9,7 +9,6 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/bot/bisect"
 	"github.com/ci-analyser/ci-analyser/gitops"
-	"github.com/ci-analyser/ci-analyser/gitops/github"
 	"github.com/ci-analyser/ci-analyser/internal/inert"
 	"github.com/ci-analyser/ci-analyser/report"
 )
@@ -24,73 +23,73 @@ const (
 )
 
 // startExperiment opens the draft that bisects an incident's tied suspects, with the baseline on its branch.
-func (s state) startExperiment(in *incident) []step {
-	if len(in.groups) < 2 || in.experiment != nil || s.openPullFor(in.Analysis) != nil {
+func (s State) startExperiment(in *Incident) []Step {
+	if len(in.Groups) < 2 || in.Experiment != nil || s.OpenPullFor(in.Analysis) != nil {
 		return nil
 	}
-	m := marker{Kind: experimentDescription, Cited: incidentBuilds(in.Analysis)}
+	m := Marker{Kind: ExperimentDescription, Cited: incidentBuilds(in.Analysis)}
 	m.setFailure(in.Analysis)
 	m.Presubmit = in.Job.Presubmit
-	m.Probes = []probe{{}}
-	for _, group := range in.groups {
+	m.Probes = []Probe{{}}
+	for _, group := range in.Groups {
 		m.Groups = append(m.Groups, commitIDs(group))
 	}
-	branch := experimentBranch(in.Analysis)
+	branch := ExperimentBranch(in.Analysis)
 	job := in.Build.ShortName(in.Build.Job)
 	title := "Do not merge: experiment to find what broke " + inert.GitHub(inert.Line(job, 100))
-	return []step{{
-		summary:     fmt.Sprintf("open a draft pull request that bisects %d suspects of %s, from branch %s", len(in.groups), job, branch),
+	return []Step{{
+		Summary:     fmt.Sprintf("open a draft pull request that bisects %d suspects of %s, from branch %s", len(in.Groups), job, branch),
 		preparesRun: true,
-		writes: []write{
-			pushBranch{branch: branch, revert: gitops.Revert{Onto: s.origin.Tip}, message: probeMessage(m)},
-			createPull{pull: s.newPull(title, branch, true), marker: m, body: s.experimentText(m, in.groups, in.Analysis)},
+		Writes: []Write{
+			PushBranch{Branch: branch, Revert: gitops.Revert{Onto: s.Origin.Tip}, Message: probeMessage(m)},
+			CreatePull{Pull: s.newPull(title, branch, true), marker: m, body: s.experimentText(m, in.Groups, in.Analysis)},
 		},
 	}}
 }
 
 // reconcileExperiment returns the next step of an experiment. Each probe goes
 // through four: it is added to the marker, pushed, requested, and given its result.
-func (s state) reconcileExperiment(p *pull) []step {
+func (s State) reconcileExperiment(p *Pull) []Step {
 	switch {
-	case !p.Open || p.reopened || s.mayBeRunning(p):
+	case !p.Open || p.Reopened || s.mayBeRunning(p):
 		return nil
-	case p.hasComment(endedKey):
-		if p.adopted {
+	case p.HasComment(endedKey):
+		if p.Adopted {
 			return nil
 		}
-		return []step{p.step("close the experiment", closePull{p.Number, p.Head})}
-	case p.holdsCurrentProbe() && p.run.state == ended:
-		return []step{s.recordProbe(p)}
+		return []Step{p.step("close the experiment", ClosePull{p.Number, p.Head})}
+	case p.HoldsCurrentProbe() && p.Run.State == Ended:
+		return []Step{s.recordProbe(p)}
 	}
 	if conclusion := s.conclusionOf(p); conclusion != nil {
-		writes := []write{p.comment(commentMarker(endedKey), report.Note(conclusion))}
-		if !p.adopted {
-			writes = append(writes, closePull{p.Number, p.Head})
+		writes := []Write{p.comment(commentMarker(endedKey), report.Note(conclusion))}
+		if !p.Adopted {
+			writes = append(writes, ClosePull{p.Number, p.Head})
 		}
-		return []step{p.step("end the experiment", writes...)}
+		return []Step{p.step("end the experiment", writes...)}
 	}
 	switch {
-	case p.analysis == nil || p.known || p.run.state == unreadable:
+	case p.Analysis == nil || p.Known || p.Run.State == Unreadable:
 		return nil
-	case !p.holdsCurrentProbe():
-		push := p.step(fmt.Sprintf("push run %d of the experiment", len(p.marker.Probes)), p.push(p.revert, probeMessage(p.marker)))
+	case !p.HoldsCurrentProbe():
+		push := p.step(fmt.Sprintf("push run %d of the experiment", len(p.Marker.Probes)), p.push(p.Revert, probeMessage(p.Marker)))
 		push.preparesRun = true
-		return []step{push}
+		return []Step{push}
 	}
-	return s.requestFirstRun(p, testRequest{kind: experimentRequest, presubmit: p.marker.Presubmit})
+	return s.requestFirstRun(p, testRequest{kind: ExperimentRequest, presubmit: p.Marker.Presubmit})
 }
 
-// currentProbe returns the probe that awaits its result, and false if the search is over.
-func (m marker) currentProbe() (probe, bool) {
+// CurrentProbe returns the probe that awaits its result, and false if the search is over.
+func (m Marker) CurrentProbe() (Probe, bool) {
 	last := m.Probes[len(m.Probes)-1]
 	return last, last.Result == ""
 }
 
-// commitsOf returns the commits that a probe reverts.
-func (m marker) commitsOf(p bisect.Probe) []string { return slices.Concat(m.Groups[p.From:p.To]...) }
+// CommitsOf returns the commits that a probe reverts.
+func (m Marker) CommitsOf(p bisect.Probe) []string { return slices.Concat(m.Groups[p.From:p.To]...) }
 
 // search returns what follows from the probes that have a result.
-func (m marker) search() bisect.Step {
+func (m Marker) search() bisect.Step {
 	var runs []bisect.Run
 	for _, p := range m.Probes {
 		if p.Result != "" {
@@ -102,35 +101,35 @@ func (m marker) search() bisect.Step {
 
 // probeMessage returns the commit message of the current probe. The number in it
 // gives each run a head of its own, even one that repeats another.
-func probeMessage(m marker) string {
-	current, _ := m.currentProbe()
+func probeMessage(m Marker) string {
+	current, _ := m.CurrentProbe()
 	var b strings.Builder
 	b.WriteString(probeSubject(m) + "\n\n")
-	for _, commit := range m.commitsOf(current.Probe) {
+	for _, commit := range m.CommitsOf(current.Probe) {
 		fmt.Fprintf(&b, "This reverts commit %s.\n", commit)
 	}
 	return b.String()
 }
 
-func probeSubject(m marker) string {
+func probeSubject(m Marker) string {
 	return fmt.Sprintf("Do not merge: run %d of an experiment", len(m.Probes))
 }
 
-// holdsCurrentProbe reports whether the probe that awaits its result has been pushed.
-func (p *pull) holdsCurrentProbe() bool {
-	_, searching := p.marker.currentProbe()
-	isProbe := func(c gitops.BranchCommit) bool { return strings.HasPrefix(c.Message, probeSubject(p.marker)) }
-	return searching && !p.adopted && slices.ContainsFunc(p.head.Commits, isProbe)
+// HoldsCurrentProbe reports whether the probe that awaits its result has been pushed.
+func (p *Pull) HoldsCurrentProbe() bool {
+	_, searching := p.Marker.CurrentProbe()
+	isProbe := func(c gitops.BranchCommit) bool { return strings.HasPrefix(c.Message, probeSubject(p.Marker)) }
+	return searching && !p.Adopted && slices.ContainsFunc(p.Pushed.Commits, isProbe)
 }
 
 // recordProbe stores the result of the run that has ended, with the probe that comes next.
-func (s state) recordProbe(p *pull) step {
-	m := p.marker
+func (s State) recordProbe(p *Pull) Step {
+	m := p.Marker
 	m.Probes = slices.Clone(m.Probes)
 	number := len(m.Probes)
 	finished := &m.Probes[number-1]
-	finished.trial = p.run.trial
-	switch p.run.outcome {
+	finished.Trial = p.Run.Trial
+	switch p.Run.Outcome {
 	case verdict.PassedTest:
 		finished.Result = bisect.Passed
 	case verdict.SameFailure:
@@ -139,51 +138,47 @@ func (s state) recordProbe(p *pull) step {
 		finished.Result = bisect.Inconclusive
 	}
 	if next := m.search(); next.Status == bisect.Searching && number < maxProbes {
-		m.Probes = append(m.Probes, probe{Probe: next.Probe})
+		m.Probes = append(m.Probes, Probe{Probe: next.Probe})
 	}
 
-	edit := p.editText(s.experimentText(m, p.groups, p.analysis))
-	edit.update = func(stored *marker) { stored.Probes = m.Probes }
-	// A slow run must not take back what another has recorded since.
-	edit.onlyIf = func(_ github.Pull, stored marker) bool {
-		return slices.Equal(stored.Probes, p.marker.Probes) || slices.Equal(stored.Probes, m.Probes)
-	}
+	edit := p.editText(s.experimentText(m, p.Groups, p.Analysis))
+	edit.to = m
 	return p.step(fmt.Sprintf("record run %d of the experiment", number), edit)
 }
 
 // conclusionOf says why an experiment is over, or returns nil if it goes on.
-func (s state) conclusionOf(p *pull) report.Line {
-	current, searching := p.marker.currentProbe()
+func (s State) conclusionOf(p *Pull) report.Line {
+	current, searching := p.Marker.CurrentProbe()
 	if !searching {
 		return searchResult(p)
 	}
-	needsPatch := current.Size() > 0 && !p.holdsCurrentProbe()
-	a := p.analysis
+	needsPatch := current.Size() > 0 && !p.HoldsCurrentProbe()
+	a := p.Analysis
 	switch {
-	case p.adopted:
+	case p.Adopted:
 		return report.Say("A person has committed to this branch, so the bot runs no more probes here and leaves it open.")
-	case p.offBranch:
-		return report.Say("Stopped: the history of %s has been rewritten, and a suspect is no longer on it.", report.Code(s.origin.Branch))
-	case isComplete(a) && a.History.Recovery != nil:
+	case p.OffBranch:
+		return report.Say("Stopped: the history of %s has been rewritten, and a suspect is no longer on it.", report.Code(s.Origin.Branch))
+	case IsComplete(a) && a.History.Recovery != nil:
 		return report.Say("Stopped: the job has recovered, with build %s.", report.Link(a.History.Recovery.ID, a.History.Recovery.URL))
-	case isComplete(a) && len(a.Tied) == 0:
+	case IsComplete(a) && len(a.Tied) == 0:
 		return report.Say("Stopped: later builds have changed the verdict. %s", a.Summary)
-	case needsPatch && p.revert.Patch == "":
-		return report.Say("Stopped: the next run's suspects can no longer be reverted: %s", report.Code(p.revert.Refusal))
-	case s.now.Sub(p.Created) > experimentLife:
+	case needsPatch && p.Revert.Patch == "":
+		return report.Say("Stopped: the next run's suspects can no longer be reverted: %s", report.Code(p.Revert.Refusal))
+	case s.Now.Sub(p.Created) > experimentLife:
 		return report.Say("Stopped: a week has passed without an answer.")
 	}
 	return nil
 }
 
 // searchResult says how a search ended.
-func searchResult(p *pull) report.Line {
-	presubmit := report.Code(p.marker.Presubmit)
-	switch end := p.marker.search(); end.Status {
+func searchResult(p *Pull) report.Line {
+	presubmit := report.Code(p.Marker.Presubmit)
+	switch end := p.Marker.search(); end.Status {
 	case bisect.Proven:
-		baseline, pass := p.marker.proof()
+		baseline, pass := p.Marker.proof()
 		return report.Say("Found: the failure comes from %s. With nothing reverted, %s %s. With only that reverted, it %s.",
-			report.GroupName(p.groups[end.Probe.From]), presubmit, report.Link("failed alike", baseline.Address), report.Link("got through what was failing", pass.Address))
+			report.GroupName(p.Groups[end.Probe.From]), presubmit, report.Link("failed alike", baseline.Address), report.Link("got through what was failing", pass.Address))
 	case bisect.BaselinePassed:
 		return report.Say("Stopped: %s passed with nothing reverted, so it cannot be relied on to show this failure. No suspect is blamed or cleared.", presubmit)
 	case bisect.NoAnswer:
@@ -195,7 +190,7 @@ func searchResult(p *pull) report.Line {
 }
 
 // proof returns the last baseline and the last pass of a search that has proven a culprit.
-func (m marker) proof() (baseline, pass probe) {
+func (m Marker) proof() (baseline, pass Probe) {
 	for _, p := range m.Probes {
 		switch {
 		case p.Size() == 0 && p.Result == bisect.Failed:
@@ -209,22 +204,22 @@ func (m marker) proof() (baseline, pass probe) {
 
 // experimentTrials returns the runs of an experiment that a verdict may count: those
 // that prove a culprit. Any other failure may be a flake, which must not clear a suspect.
-func (p *pull) experimentTrials() []analyser.Trial {
-	if p.marker.search().Status != bisect.Proven {
+func (p *Pull) experimentTrials() []analyser.Trial {
+	if p.Marker.search().Status != bisect.Proven {
 		return nil
 	}
 	var trials []analyser.Trial
-	_, pass := p.marker.proof()
-	for _, run := range p.marker.Probes {
+	_, pass := p.Marker.proof()
+	for _, run := range p.Marker.Probes {
 		if run == pass || (run.Size() == 0 && run.Result == bisect.Failed) {
-			trials = append(trials, run.reverting(p.marker.commitsOf(run.Probe)))
+			trials = append(trials, run.Reverting(p.Marker.CommitsOf(run.Probe)))
 		}
 	}
 	return trials
 }
 
-func (s state) experimentText(m marker, groups [][]gitops.Commit, a *analyser.Analysis) report.Document {
-	e := report.Experiment{Origin: s.origin, Analysis: a, Presubmit: m.Presubmit, Groups: groups}
+func (s State) experimentText(m Marker, groups [][]gitops.Commit, a *analyser.Analysis) report.Document {
+	e := report.Experiment{Origin: s.Origin, Analysis: a, Presubmit: m.Presubmit, Groups: groups}
 	for _, p := range m.Probes {
 		e.Runs = append(e.Runs, report.ExperimentRun{Reverts: groups[p.From:p.To], Outcome: verdict.Outcome(p.Result), URL: p.Address})
 	}

@@ -1,4 +1,4 @@
-package bot
+package plan
 
 import (
 	"slices"
@@ -26,10 +26,10 @@ var (
 // A situation is a state to plan for. It starts with an incident whose culprit is
 // #501, and the bot's ready revert of that, #900, to which nothing is due.
 type situation struct {
-	state
+	State
 	a        *analyser.Analysis
-	incident *incident
-	pull     *pull
+	incident *Incident
+	pull     *Pull
 }
 
 func newSituation(t *testing.T) *situation {
@@ -47,20 +47,20 @@ func newSituation(t *testing.T) *situation {
 	a.History.Builds = slices.Clone(a.History.Builds)
 
 	s := &situation{a: a}
-	s.state = state{Settings: Settings{OpenReverts: true, Experiments: 4, Limits: DefaultLimits}, origin: a.Repository, now: a.Build.Finished}
-	target := targetOf(a)
-	s.pull = &pull{
-		Pull:     github.Pull{Number: 900, URL: "https://github.example.com/pull/900", Title: "Revert the images of #501", Open: true, Head: "head", Created: s.now},
-		marker:   marker{Kind: revertDescription, Commits: target.commits, Cited: incidentBuilds(a), Strong: true},
-		comments: map[string]ownComment{},
-		analysis: a, change: target.change, revert: target.revert,
-		head: gitops.Head{ID: "head", Base: s.origin.Tip},
+	s.State = State{Settings: Settings{OpenReverts: true, Experiments: 4, Limits: DefaultLimits}, Origin: a.Repository, Now: a.Build.Finished}
+	target := TargetOf(a)
+	s.pull = &Pull{
+		Pull:     github.Pull{Number: 900, URL: "https://github.example.com/pull/900", Title: "Revert the images of #501", Open: true, Head: "head", Created: s.Now},
+		Marker:   Marker{Kind: RevertDescription, Commits: target.Commits, Cited: incidentBuilds(a), Strong: true},
+		Comments: map[string]OwnComment{},
+		Analysis: a, Change: target.Change, Revert: target.Revert,
+		Pushed: gitops.Head{ID: "head", Base: s.Origin.Tip},
 	}
-	s.pull.marker.setFailure(a)
-	target.attempts = []*pull{s.pull}
-	s.incident = &incident{Analysis: a, target: target}
-	s.pulls = []*pull{s.pull}
-	s.incidents = []*incident{s.incident}
+	s.pull.Marker.setFailure(a)
+	target.Attempts = []*Pull{s.pull}
+	s.incident = &Incident{Analysis: a, Target: target}
+	s.Pulls = []*Pull{s.pull}
+	s.Incidents = []*Incident{s.incident}
 	return s
 }
 
@@ -69,34 +69,34 @@ func (s *situation) asDraft() {
 	s.a.Action = verdict.Draft
 	s.a.Job.Presubmit = "e2e"
 	s.pull.Draft = true
-	s.pull.marker.Draft = true
+	s.pull.Marker.Draft = true
 	s.said(firstRequestKey(s.pull))
 }
 
 // withoutPull takes #900 away.
 func (s *situation) withoutPull() {
-	s.pulls = nil
-	s.incident.target.attempts = nil
+	s.Pulls = nil
+	s.incident.Target.Attempts = nil
 }
 
 // closed closes #900. The cause is empty if a person did.
-func (s *situation) closed(cause withdrawalCause) {
-	s.pulls = nil
+func (s *situation) closed(cause WithdrawalCause) {
+	s.Pulls = nil
 	s.pull.Open = false
-	s.pull.marker.Withdrawn = cause
+	s.pull.Marker.Withdrawn = cause
 }
 
 // merged merges #900 as the commit after those that have failed.
 func (s *situation) merged() {
 	s.pull.Open = false
 	s.pull.Merged = true
-	s.pull.mergePosition = 3
+	s.pull.MergePosition = 3
 }
 
 // said records that the bot has just commented on #900.
-func (s *situation) said(key string) { s.pull.comments[key] = ownComment{commentMarker(key), s.now} }
+func (s *situation) said(key string) { s.pull.Comments[key] = OwnComment{commentMarker(key), s.Now} }
 
-func (s *situation) wait(d time.Duration) { s.now = s.now.Add(d) }
+func (s *situation) wait(d time.Duration) { s.Now = s.Now.Add(d) }
 
 func (s *situation) failsAgain() {
 	s.a.History.Failures = append(s.a.History.Failures, verdict.BuildRef{ID: "77", Job: s.a.Build.Job})
@@ -109,15 +109,15 @@ func (s *situation) builds(position int, outcome verdict.Outcome) {
 func (s *situation) recovers() {
 	s.a.History.Recovery = &verdict.BuildRef{ID: "79"}
 	s.a.Action = verdict.None
-	s.incident.target = nil
+	s.incident.Target = nil
 }
 
-func (s *situation) fallsBehind() { s.pull.head.Base = "older" }
+func (s *situation) fallsBehind() { s.pull.Pushed.Base = "older" }
 
 // presubmitEnded gives #900's head a run that has ended, and is in the marker if it belongs there.
 func (s *situation) presubmitEnded(outcome verdict.Outcome) {
-	s.pull.run = presubmitRun{state: ended, reported: s.now, buildID: "80", outcome: outcome, trial: trial{Address: "https://prow.example.com/80"}}
-	s.pull.recordTrial(&s.pull.marker)
+	s.pull.Run = Run{State: Ended, Reported: s.Now, BuildID: "80", Outcome: outcome, Trial: Trial{Address: "https://prow.example.com/80"}}
+	s.pull.recordTrial(&s.pull.Marker)
 }
 
 // A planTest changes the situation, and gives the steps that are then due.
@@ -139,9 +139,9 @@ func runPlanTests(t *testing.T, tests map[string]planTest) {
 			test.given(s)
 			var summaries []string
 			var text report.Document
-			for _, st := range plan(s.state, runProgress{}) {
-				summaries = append(summaries, st.planned().Summary)
-				text = text.Then(st.planned().Text)
+			for _, st := range Steps(s.State, Progress{}) {
+				summaries = append(summaries, st.Planned().Summary)
+				text = text.Then(st.Planned().Text)
 			}
 			if !slices.EqualFunc(summaries, test.want, strings.Contains) {
 				t.Errorf("the steps are %q, want %q", summaries, test.want)
@@ -165,36 +165,36 @@ func TestPlanProposes(t *testing.T) {
 			s.withoutPull()
 			unsure := *s.a
 			unsure.Action = verdict.Draft
-			s.incidents = []*incident{{Analysis: &unsure, target: s.incident.target}, s.incident}
+			s.Incidents = []*Incident{{Analysis: &unsure, Target: s.incident.Target}, s.incident}
 		}, want: opens},
 		"with the prefix": {given: func(s *situation) { s.withoutPull(); s.TitlePrefix = "NO-JIRA: " }, want: opens, says: says("NO-JIRA: Revert the")},
 		"naming an open fix and the author": {given: func(s *situation) {
 			s.withoutPull()
-			s.incident.target.fixes = []int{802}
-			s.incident.target.author = "ada"
+			s.incident.Target.Fixes = []int{802}
+			s.incident.Target.Author = "ada"
 		}, want: opens, says: says("#802 is open and edits the same pin", "@ada wrote")},
 		"citing an experiment's runs": {given: func(s *situation) {
 			s.withoutPull()
 			s.a.History.Trials = []verdict.TrialRun{{BuildRef: verdict.BuildRef{ID: "82", Outcome: verdict.SameFailure}}}
 		}, want: opens, says: says("With nothing reverted, build 82 failed alike")},
 		"nothing if that is turned off":   {given: func(s *situation) { s.withoutPull(); s.OpenReverts = false }},
-		"nothing for a known failure":     {given: func(s *situation) { s.withoutPull(); s.incident.known = true }},
-		"no second draft for an incident": {given: func(s *situation) { s.asDraft(); s.incident.target.attempts = nil }},
+		"nothing for a known failure":     {given: func(s *situation) { s.withoutPull(); s.incident.Known = true }},
+		"no second draft for an incident": {given: func(s *situation) { s.asDraft(); s.incident.Target.Attempts = nil }},
 		"evidence for a person's revert": {given: func(s *situation) {
 			s.withoutPull()
-			s.incident.target.theirs = &pull{Pull: github.Pull{Number: 7}}
+			s.incident.Target.Theirs = &Pull{Pull: github.Pull{Number: 7}}
 		}, want: steps("add the evidence against #501 to #7")},
 		"that evidence only once": {given: func(s *situation) {
 			s.withoutPull()
-			s.said("evidence for " + s.pull.change.ID)
-			s.incident.target.theirs = s.pull
+			s.said("evidence for " + s.pull.Change.ID)
+			s.incident.Target.Theirs = s.pull
 		}},
 
 		"nothing after a person's closing": {given: func(s *situation) { s.closed("") }},
 		"nothing after a refutation":       {given: func(s *situation) { s.closed(refuted) }},
 		"again when the failure resumes":   {given: func(s *situation) { s.asDraft(); s.closed(recovered) }, want: steps("-2, to be tested by e2e")},
-		"again only once":                  {given: func(s *situation) { s.closed(recovered); s.pull.marker.Comeback = true }},
-		"not again once dismissed":         {given: func(s *situation) { s.closed(recovered); s.pull.marker.Dismissed = &dismissal{} }},
+		"again only once":                  {given: func(s *situation) { s.closed(recovered); s.pull.Marker.Comeback = true }},
+		"not again once dismissed":         {given: func(s *situation) { s.closed(recovered); s.pull.Marker.Dismissed = &Dismissal{} }},
 		"an aged draft again as a revert":  {given: func(s *situation) { s.closed(aged) }, want: opens},
 		"no aged draft again as a draft":   {given: func(s *situation) { s.asDraft(); s.closed(aged) }},
 	})
@@ -205,20 +205,20 @@ func TestPlanKeepsARevertUpToDate(t *testing.T) {
 	runPlanTests(t, map[string]planTest{
 		"nothing is new":                      {given: func(*situation) {}},
 		"another failure":                     {given: (*situation).failsAgain, want: steps(cite), says: says("3 builds failed alike")},
-		"another known failure":               {given: func(s *situation) { s.failsAgain(); s.pull.known = true }},
+		"another known failure":               {given: func(s *situation) { s.failsAgain(); s.pull.Known = true }},
 		"behind":                              {given: (*situation).fallsBehind},
 		"behind at a new failure":             {given: func(s *situation) { s.fallsBehind(); s.failsAgain() }, want: steps(rebuild, cite)},
 		"behind, with lgtm":                   {given: func(s *situation) { s.fallsBehind(); s.failsAgain(); s.pull.Labels = []string{"lgtm"} }, want: steps(cite)},
-		"behind, while tested":                {given: func(s *situation) { s.fallsBehind(); s.failsAgain(); s.pull.run.state = running }, want: steps(cite)},
-		"in conflict":                         {given: func(s *situation) { s.pull.head.Conflicts = true; s.pull.Labels = []string{"lgtm"} }, want: steps(rebuild)},
-		"in conflict, with a person's commit": {given: func(s *situation) { s.pull.head.Conflicts = true; s.pull.adopted = true }},
-		"a pin has moved on":                  {given: func(s *situation) { s.pull.revert.Skipped = []gitops.Skipped{{}} }, want: steps("name the pins that moved on")},
-		"labels are still due":                {given: func(s *situation) { s.pull.marker.TriageDue = true }, want: steps("add the labels and reviewers")},
-		"a fix is opened":                     {given: func(s *situation) { s.pull.fixes = []int{802} }, want: steps("update the list of open fixes")},
+		"behind, while tested":                {given: func(s *situation) { s.fallsBehind(); s.failsAgain(); s.pull.Run.State = Running }, want: steps(cite)},
+		"in conflict":                         {given: func(s *situation) { s.pull.Pushed.Conflicts = true; s.pull.Labels = []string{"lgtm"} }, want: steps(rebuild)},
+		"in conflict, with a person's commit": {given: func(s *situation) { s.pull.Pushed.Conflicts = true; s.pull.Adopted = true }},
+		"a pin has moved on":                  {given: func(s *situation) { s.pull.Revert.Skipped = []gitops.Skipped{{}} }, want: steps("name the pins that moved on")},
+		"labels are still due":                {given: func(s *situation) { s.pull.Marker.TriageDue = true }, want: steps("add the labels and reviewers")},
+		"a fix is opened":                     {given: func(s *situation) { s.pull.Fixes = []int{802} }, want: steps("update the list of open fixes")},
 		"a prefix is set":                     {given: func(s *situation) { s.TitlePrefix = "X: " }, want: steps("add the prefix")},
-		"a person took the prefix off":        {given: func(s *situation) { s.TitlePrefix = "X: "; s.pull.marker.Prefixed = true }},
-		"it is reopened":                      {given: func(s *situation) { s.pull.reopened = true; s.pull.marker.Withdrawn = aged }, want: steps("record the reopening")},
-		"a requested one gets a failure":      {given: func(s *situation) { s.pull.marker.Build = "" }, want: steps("record the failure behind")},
+		"a person took the prefix off":        {given: func(s *situation) { s.TitlePrefix = "X: "; s.pull.Marker.Prefixed = true }},
+		"it is reopened":                      {given: func(s *situation) { s.pull.Reopened = true; s.pull.Marker.Withdrawn = aged }, want: steps("record the reopening")},
+		"a requested one gets a failure":      {given: func(s *situation) { s.pull.Marker.Build = "" }, want: steps("record the failure behind")},
 	})
 }
 
@@ -231,11 +231,11 @@ func TestPlanUsesThePresubmit(t *testing.T) {
 	}
 	asks := says("/test e2e")
 	runPlanTests(t, map[string]planTest{
-		"asks":                            {given: draft(func(s *situation) { clear(s.pull.comments) }), want: steps("ask for e2e on #900"), says: asks},
+		"asks":                            {given: draft(func(s *situation) { clear(s.pull.Comments) }), want: steps("ask for e2e on #900"), says: asks},
 		"waits for Prow":                  {given: draft(func(s *situation) { s.wait(time.Hour) })},
 		"asks once more without a status": {given: draft(func(s *situation) { s.wait(4 * time.Hour) }), want: steps("ask once more"), says: asks},
 		"but not a third time":            {given: draft(func(s *situation) { s.said(repeatedKey(firstRequestKey(s.pull))); s.wait(day) })},
-		"waits for the run":               {given: draft(func(s *situation) { s.pull.run.state = running; s.wait(4 * time.Hour) })},
+		"waits for the run":               {given: draft(func(s *situation) { s.pull.Run.State = Running; s.wait(4 * time.Hour) })},
 		"needs ok-to-test": {given: draft(func(s *situation) { s.pull.Labels = []string{"needs-ok-to-test"} }),
 			want: steps("say that /ok-to-test is needed"), says: says("`/ok-to-test`")},
 		"asks when it is trusted": {given: draft(func(s *situation) { s.pull.Labels = []string{"ok-to-test"} }), want: steps("ask for e2e"), says: asks},
@@ -247,7 +247,7 @@ func TestPlanUsesThePresubmit(t *testing.T) {
 		})},
 		"records a pass before it asks again": {given: draft(func(s *situation) {
 			s.presubmitEnded(verdict.PassedTest)
-			s.pull.marker.Trials = nil
+			s.pull.Marker.Trials = nil
 			s.a.WantsTrial = true
 		}), want: steps("record the presubmit's run", "report the presubmit's pass"), says: says("no proof yet")},
 		"asks for a second pass": {given: draft(func(s *situation) {
@@ -272,35 +272,35 @@ func TestPlanWithdraws(t *testing.T) {
 		s.wait(draftLife)
 	}
 	runPlanTests(t, map[string]planTest{
-		"after a force push": {given: func(s *situation) { s.pull.offBranch = true }, want: withdraws, says: says("no longer on `main`")},
+		"after a force push": {given: func(s *situation) { s.pull.OffBranch = true }, want: withdraws, says: says("no longer on `main`")},
 		"when refuted":       {given: func(s *situation) { s.presubmitEnded(verdict.SameFailure) }, want: withdraws, says: says("has this revert, and failed alike")},
 		"when cleared": {given: func(s *situation) {
-			s.a.Cleared = []verdict.Cleared{{Commit: s.pull.change, By: verdict.BuildRef{ID: "81"}}}
+			s.a.Cleared = []verdict.Cleared{{Commit: s.pull.Change, By: verdict.BuildRef{ID: "81"}}}
 		}, want: withdraws, says: says("cleared by build 81")},
 		"when the pin has moved on": {given: func(s *situation) {
-			s.pull.revert = gitops.Revert{Skipped: []gitops.Skipped{{Now: "v3"}}}
+			s.pull.Revert = gitops.Revert{Skipped: []gitops.Skipped{{Now: "v3"}}}
 		}, want: withdraws, says: says("It now has `v3`")},
 		"when it cannot be rebuilt": {given: func(s *situation) {
-			s.pull.revert = gitops.Revert{Refusal: "conflict"}
-			s.pull.head.Conflicts = true
+			s.pull.Revert = gitops.Revert{Refusal: "conflict"}
+			s.pull.Pushed.Conflicts = true
 		}, want: withdraws, says: says("cannot be rebuilt")},
 		"on recovery": {given: (*situation).recovers, want: withdraws, says: says("recovered without this revert", "proposes it once more")},
 		"for a flake": {given: func(s *situation) { s.a.Kind = verdict.Flake }, want: withdraws, says: says("points elsewhere")},
 		"for a stale condition": {given: func(s *situation) {
 			s.a.Findings = []verdict.Finding{{ID: conditions.StaleCondition}}
 		}, want: withdraws, says: says("points elsewhere")},
-		"for a better suspect":       {given: func(s *situation) { betterRival(s); s.pull.marker.Strong = false }, want: withdraws},
+		"for a better suspect":       {given: func(s *situation) { betterRival(s); s.pull.Marker.Strong = false }, want: withdraws},
 		"an abandoned draft":         {given: oldDraft, want: withdraws, says: says("untested and unanswered for 7 days")},
-		"what a run left undone":     {given: func(s *situation) { s.pull.marker.Withdrawn = aged }, want: withdraws},
+		"what a run left undone":     {given: func(s *situation) { s.pull.Marker.Withdrawn = aged }, want: withdraws},
 		"even past the limit":        {given: func(s *situation) { s.recovers(); s.Limits.CommentsPerDay = 0 }, want: withdraws},
 		"not what dumps had shown":   {given: betterRival},
-		"not a discussed draft":      {given: func(s *situation) { oldDraft(s); s.pull.discussed = true }},
-		"not without its builds":     {given: func(s *situation) { oldDraft(s); s.pull.analysis = nil }},
+		"not a discussed draft":      {given: func(s *situation) { oldDraft(s); s.pull.Discussed = true }},
+		"not without its builds":     {given: func(s *situation) { oldDraft(s); s.pull.Analysis = nil }},
 		"not on partial evidence":    {given: func(s *situation) { s.recovers(); s.a.Problems = []string{"no answer"} }},
-		"not with a person's commit": {given: func(s *situation) { s.recovers(); s.pull.adopted = true }, want: steps("raise a doubt"), says: says("leaves it open")},
-		"not once reopened":          {given: func(s *situation) { s.recovers(); s.pull.reopened = true }, want: steps("raise a doubt")},
-		"not a requested one":        {given: func(s *situation) { s.recovers(); s.pull.marker.RequestedBy = "ada" }, want: steps("raise a doubt")},
-		"and doubts only once":       {given: func(s *situation) { s.recovers(); s.pull.reopened = true; s.said("doubt recovered") }},
+		"not with a person's commit": {given: func(s *situation) { s.recovers(); s.pull.Adopted = true }, want: steps("raise a doubt"), says: says("leaves it open")},
+		"not once reopened":          {given: func(s *situation) { s.recovers(); s.pull.Reopened = true }, want: steps("raise a doubt")},
+		"not a requested one":        {given: func(s *situation) { s.recovers(); s.pull.Marker.RequestedBy = "ada" }, want: steps("raise a doubt")},
+		"and doubts only once":       {given: func(s *situation) { s.recovers(); s.pull.Reopened = true; s.said("doubt recovered") }},
 	})
 }
 
@@ -310,10 +310,10 @@ func TestPlanReportsAfterTheMerge(t *testing.T) {
 		"nothing yet": {given: func(s *situation) { s.merged(); s.builds(3, verdict.Inconclusive) }},
 		"a recovery":  {given: func(s *situation) { s.merged(); s.builds(3, verdict.PassedTest) }, want: reports, says: says("has recovered")},
 		"no help":     {given: func(s *situation) { s.merged(); s.builds(3, verdict.SameFailure) }, want: reports, says: says("did not help")},
-		"only once":   {given: func(s *situation) { s.merged(); s.builds(3, verdict.PassedTest); s.said(outcomeKey) }},
+		"only once":   {given: func(s *situation) { s.merged(); s.builds(3, verdict.PassedTest); s.said(OutcomeKey) }},
 		"that it was undone": {given: func(s *situation) {
 			s.merged()
-			s.pull.putBack = &putBack{change: gitops.Commit{PullRequest: 503}, position: 4}
+			s.pull.PutBack = &PutBack{Change: gitops.Commit{PullRequest: 503}, Position: 4}
 			s.builds(4, verdict.SameFailure)
 		}, want: steps("say that #503 has undone #900")},
 	})
@@ -322,18 +322,18 @@ func TestPlanReportsAfterTheMerge(t *testing.T) {
 func TestPlanHoldsBackWhatWouldPassALimit(t *testing.T) {
 	runPlanTests(t, map[string]planTest{
 		"pull requests in a run": {given: func(s *situation) { s.withoutPull(); s.Limits.PullsPerRun = 0 }, want: steps("pull_requests_per_run")},
-		"pull requests in a day": {given: func(s *situation) { s.withoutPull(); s.spentToday[pullBudget] = 5 }, want: steps("pull_requests_per_day")},
+		"pull requests in a day": {given: func(s *situation) { s.withoutPull(); s.SpentToday[pullBudget] = 5 }, want: steps("pull_requests_per_day")},
 		"comments in a run": {given: func(s *situation) {
 			s.Limits.CommentsPerRun = 1
 			s.command("help")
 			s.command("help")
 		}, want: steps("help in #900", "comments_per_run")},
-		"comments in a day": {given: func(s *situation) { s.failsAgain(); s.spentToday[commentBudget] = 60 }, want: steps("comments_per_day")},
+		"comments in a day": {given: func(s *situation) { s.failsAgain(); s.SpentToday[commentBudget] = 60 }, want: steps("comments_per_day")},
 		"but no edit":       {given: func(s *situation) { s.failsAgain(); s.said(evidenceKey); s.Limits.CommentsPerDay = 0 }, want: steps("cite")},
 	})
 	s := newSituation(t)
-	s.command("analyse").byAuthor = true
-	if got := plan(s.state, runProgress{})[0].cost(); got != (cost{authorReplyBudget: 1}) {
+	s.command("analyse").ByAuthor = true
+	if got := Steps(s.State, Progress{})[0].cost(); got != (Cost{authorReplyBudget: 1}) {
 		t.Errorf("a reply to an author costs %v", got)
 	}
 }
@@ -342,7 +342,7 @@ func TestAdviceFollowsThePullRequest(t *testing.T) {
 	dismissed := func(reason string) func(*situation) {
 		return func(s *situation) {
 			s.closed("")
-			s.pull.marker.Dismissed = &dismissal{By: "ada", Reason: reason}
+			s.pull.Marker.Dismissed = &Dismissal{By: "ada", Reason: reason}
 		}
 	}
 	for want, given := range map[string]func(*situation){
@@ -357,7 +357,7 @@ func TestAdviceFollowsThePullRequest(t *testing.T) {
 	} {
 		s := newSituation(t)
 		given(s)
-		if got := s.adviceFor(s.incident); !strings.HasPrefix(got, want) {
+		if got := s.AdviceFor(s.incident); !strings.HasPrefix(got, want) {
 			t.Errorf("the advice is %q, want %q", got, want)
 		}
 	}

@@ -1,4 +1,4 @@
-package bot
+package plan
 
 import (
 	"fmt"
@@ -6,20 +6,20 @@ import (
 	"strings"
 )
 
-// adviceFor tells what has become of an incident's pull request, or returns "" if
+// AdviceFor tells what has become of an incident's pull request, or returns "" if
 // it has none. Without it, a digest would repeat every morning a claim that has
 // been tested and withdrawn.
-func (s state) adviceFor(in *incident) string {
-	if open := s.openPullFor(in.Analysis); open != nil {
-		if open.isExperiment() {
+func (s State) AdviceFor(in *Incident) string {
+	if open := s.OpenPullFor(in.Analysis); open != nil {
+		if open.IsExperiment() {
 			return "Wait for the experiment that is bisecting the suspects: " + open.URL
 		}
-		return fmt.Sprintf("Review the open revert of %s: %s", open.change.Name(), open.URL)
+		return fmt.Sprintf("Review the open revert of %s: %s", open.Change.Name(), open.URL)
 	}
-	if in.target == nil {
+	if in.Target == nil {
 		return ""
 	}
-	name, last, theirs := in.target.change.Name(), in.target.lastAttempt(), in.target.theirs
+	name, last, theirs := in.Target.Change.Name(), in.Target.LastAttempt(), in.Target.Theirs
 	switch {
 	case theirs != nil:
 		return fmt.Sprintf("Review %s's revert of %s: %s", theirs.Author, name, theirs.URL)
@@ -29,11 +29,11 @@ func (s state) adviceFor(in *incident) string {
 		return fmt.Sprintf("Review the open revert of %s: %s", name, last.URL)
 	case last.Merged:
 		return fmt.Sprintf("Wait for a build with the merged revert of %s: %s", name, last.URL)
-	case last.marker.Dismissed != nil:
-		return adviceAfterDismissal(*last.marker.Dismissed, name, last.URL)
+	case last.Marker.Dismissed != nil:
+		return adviceAfterDismissal(*last.Marker.Dismissed, name, last.URL)
 	}
 	for _, rule := range withdrawalRules {
-		if rule.cause != last.marker.Withdrawn {
+		if rule.cause != last.Marker.Withdrawn {
 			continue
 		}
 		if rule.cause == recovered || rule.cause == aged { // neither speaks for the change
@@ -51,7 +51,7 @@ var (
 	deniesFix = regexp.MustCompile(`(?i)(\bnot|n['’]t|\bno|\bnever)\s+(an?\s+|the\s+|be\s+)?(fix|patch)`)
 )
 
-func adviceAfterDismissal(d dismissal, change, url string) string {
+func adviceAfterDismissal(d Dismissal, change, url string) string {
 	reason := strings.ReplaceAll(d.Reason, "`", "'") // reports take backticks for code
 	switch {
 	case reason == "":

@@ -1,4 +1,4 @@
-package bot
+package plan
 
 import (
 	"testing"
@@ -21,52 +21,52 @@ func (s *situation) tied() {
 	s.a.Action = verdict.None
 	s.a.Tied = []string{"a", "b"}
 	s.a.Job.Presubmit = "e2e"
-	s.incident.target = nil
-	s.incident.groups = twoGroups
+	s.incident.Target = nil
+	s.incident.Groups = twoGroups
 }
 
 // bisecting makes #900 the incident's experiment, with the last of the probes on its branch.
-func (s *situation) bisecting(probes ...probe) {
+func (s *situation) bisecting(probes ...Probe) {
 	s.tied()
-	s.pull.marker.Kind = experimentDescription
-	s.pull.marker.experimentFields = experimentFields{Presubmit: "e2e", Groups: [][]string{{"a"}, {"b"}}, Probes: probes}
-	s.pull.groups = twoGroups
-	s.pull.head.Commits = []gitops.BranchCommit{{Message: probeMessage(s.pull.marker)}}
-	s.pulls = []*pull{s.pull}
-	s.incident.experiment = s.pull
+	s.pull.Marker.Kind = ExperimentDescription
+	s.pull.Marker.experimentFields = experimentFields{Presubmit: "e2e", Groups: [][]string{{"a"}, {"b"}}, Probes: probes}
+	s.pull.Groups = twoGroups
+	s.pull.Pushed.Commits = []gitops.BranchCommit{{Message: probeMessage(s.pull.Marker)}}
+	s.Pulls = []*Pull{s.pull}
+	s.incident.Experiment = s.pull
 }
 
-func probeOf(from, to int, result bisect.Result) probe {
-	return probe{Probe: bisect.Probe{From: from, To: to}, Result: result}
+func probeOf(from, to int, result bisect.Result) Probe {
+	return Probe{Probe: bisect.Probe{From: from, To: to}, Result: result}
 }
 
 func TestPlanRunsAnExperiment(t *testing.T) {
 	baseline := func(then func(*situation)) func(*situation) {
 		return func(s *situation) {
-			s.bisecting(probe{})
+			s.bisecting(Probe{})
 			then(s)
 		}
 	}
 	unpushed := func(then func(*situation)) func(*situation) {
 		return func(s *situation) {
 			s.bisecting(probeOf(0, 0, bisect.Failed), probeOf(1, 2, ""))
-			s.pull.head.Commits[0].Message = "Do not merge: run 1 of an experiment"
+			s.pull.Pushed.Commits[0].Message = "Do not merge: run 1 of an experiment"
 			s.presubmitEnded(verdict.SameFailure)
 			then(s)
 		}
 	}
-	finished := func(probes ...probe) func(*situation) { return func(s *situation) { s.bisecting(probes...) } }
+	finished := func(probes ...Probe) func(*situation) { return func(s *situation) { s.bisecting(probes...) } }
 	asked := func(s *situation) { s.said(firstRequestKey(s.pull)) }
-	atTheCap := func(s *situation) { s.spentToday[experimentRunBudget] = s.Experiments }
+	atTheCap := func(s *situation) { s.SpentToday[experimentRunBudget] = s.Experiments }
 	held, ends := steps("the limit experiments is reached"), steps("end the experiment #900")
 	failed := probeOf(0, 0, bisect.Failed)
 
 	runPlanTests(t, map[string]planTest{
 		"opens":                         {given: (*situation).tied, want: steps("bisects 2 suspects"), says: says("Do not merge", "nothing (the baseline)", "\n/hold")},
-		"opens one for two jobs":        {given: func(s *situation) { s.tied(); s.incidents = append(s.incidents, s.incident) }, want: steps("bisects")},
+		"opens one for two jobs":        {given: func(s *situation) { s.tied(); s.Incidents = append(s.Incidents, s.incident) }, want: steps("bisects")},
 		"opens none at the cap":         {given: func(s *situation) { s.tied(); atTheCap(s) }, want: held},
-		"opens none after a closed one": {given: func(s *situation) { s.tied(); s.incident.experiment = s.pull }},
-		"opens none beside a draft":     {given: func(s *situation) { s.tied(); s.pulls = []*pull{s.pull} }, want: steps("ask for e2e")},
+		"opens none after a closed one": {given: func(s *situation) { s.tied(); s.incident.Experiment = s.pull }},
+		"opens none beside a draft":     {given: func(s *situation) { s.tied(); s.Pulls = []*Pull{s.pull} }, want: steps("ask for e2e")},
 
 		"asks":                            {given: baseline(func(*situation) {}), want: steps("ask for e2e"), says: says("/test e2e")},
 		"does not ask at the cap":         {given: baseline(atTheCap), want: held},
@@ -75,16 +75,16 @@ func TestPlanRunsAnExperiment(t *testing.T) {
 			want: steps("record run 1"), says: says("failed alike", "| 2 | [#502]")},
 		"pushes the next probe":      {given: unpushed(func(*situation) {}), want: steps("push run 2"), says: says("This reverts commit b.")},
 		"does not push at the cap":   {given: unpushed(atTheCap), want: held},
-		"does not push during a run": {given: unpushed(func(s *situation) { s.pull.run.state = running })},
+		"does not push during a run": {given: unpushed(func(s *situation) { s.pull.Run.State = Running })},
 
 		"stops on recovery":            {given: baseline((*situation).recovers), want: ends, says: says("has recovered")},
-		"but not during a run":         {given: baseline(func(s *situation) { s.recovers(); s.pull.run.state = running })},
+		"but not during a run":         {given: baseline(func(s *situation) { s.recovers(); s.pull.Run.State = Running })},
 		"or just after asking for one": {given: baseline(func(s *situation) { s.recovers(); asked(s) })},
 		"stops when no longer tied":    {given: baseline(func(s *situation) { s.a.Tied = nil }), want: ends, says: says("changed the verdict")},
 		"stops after a week":           {given: baseline(func(s *situation) { s.wait(8 * day) }), want: ends, says: says("a week has passed")},
-		"stops at a person's commit":   {given: baseline(func(s *situation) { s.pull.adopted = true }), want: ends, says: says("leaves it open")},
-		"stops at a conflict":          {given: unpushed(func(s *situation) { s.pull.revert = gitops.Revert{} }), want: ends, says: says("can no longer be reverted")},
-		"leaves a reopened one alone":  {given: baseline(func(s *situation) { s.pull.reopened = true })},
+		"stops at a person's commit":   {given: baseline(func(s *situation) { s.pull.Adopted = true }), want: ends, says: says("leaves it open")},
+		"stops at a conflict":          {given: unpushed(func(s *situation) { s.pull.Revert = gitops.Revert{} }), want: ends, says: says("can no longer be reverted")},
+		"leaves a reopened one alone":  {given: baseline(func(s *situation) { s.pull.Reopened = true })},
 		"finishes closing":             {given: baseline(func(s *situation) { s.said(endedKey) }), want: steps("close the experiment")},
 
 		"ends if the baseline passes": {given: finished(probeOf(0, 0, bisect.Passed)), want: ends, says: says("passed with nothing reverted")},
@@ -100,7 +100,7 @@ func TestTheVerdictGetsOnlyAnExperimentsProof(t *testing.T) {
 	if trials := s.pull.experimentTrials(); trials != nil {
 		t.Errorf("before the proof the trials are %+v", trials)
 	}
-	s.pull.marker.Probes = append(s.pull.marker.Probes, probeOf(1, 2, bisect.Passed))
+	s.pull.Marker.Probes = append(s.pull.Marker.Probes, probeOf(1, 2, bisect.Passed))
 	if diff := cmp.Diff([]analyser.Trial{{}, {Reverts: []string{"b"}}}, s.pull.experimentTrials()); diff != "" {
 		t.Error(diff)
 	}

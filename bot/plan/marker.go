@@ -1,13 +1,17 @@
-package bot
+package plan
 
 import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"regexp"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/bot/bisect"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
@@ -18,26 +22,27 @@ const markerVersion = 2
 // maxCited bounds a marker's list of builds, above what one analysis reads of a job.
 const maxCited = 200
 
-// A textKind says what kind of text a marker is in.
-type textKind string
+// A TextKind says what kind of text a marker is in.
+type TextKind string
 
+// The kinds of text.
 const (
-	revertDescription     textKind = "revert"
-	experimentDescription textKind = "experiment"
-	// plainComment is any comment that is none of the kinds below.
-	plainComment      textKind = "comment"
-	culpritComment    textKind = "culprit"      // on the merged pull request of a culprit
-	presubmitComment  textKind = "presubmit"    // unasked, about a pull request's failed presubmits
-	authorReply       textKind = "author-reply" // to an author who may give no other command
-	experimentRequest textKind = "probe"        // asks Prow for one run of an experiment
+	RevertDescription     TextKind = "revert"
+	ExperimentDescription TextKind = "experiment"
+	// PlainComment is any comment that is none of the kinds below.
+	PlainComment      TextKind = "comment"
+	CulpritComment    TextKind = "culprit"      // on the merged pull request of a culprit
+	PresubmitComment  TextKind = "presubmit"    // unasked, about a pull request's failed presubmits
+	AuthorReply       TextKind = "author-reply" // to an author who may give no other command
+	ExperimentRequest TextKind = "probe"        // asks Prow for one run of an experiment
 )
 
-// A marker is the bot's memory, hidden in the description or the comment that it
+// A Marker is the bot's memory, hidden in the description or the comment that it
 // is about. A revert's payload starts as
 //
 //	{"kind":"revert","job":"periodic-…","build":"2062…","cited":["2062…"],"commits":["dcfc21a8…"],"draft":true}
-type marker struct {
-	Kind textKind `json:"kind"`
+type Marker struct {
+	Kind TextKind `json:"kind"`
 	// Job and Build are the failure that the text is about. Address is set if that is in a bucket.
 	Job     string `json:"job,omitempty"`
 	Build   string `json:"build,omitempty"`
@@ -48,6 +53,8 @@ type marker struct {
 	Commits []string `json:"commits,omitempty"`
 	// Strong says that they were strongly linked to the failure, perhaps by dumps that later runs lack.
 	Strong bool `json:"strong,omitempty"`
+	// FromDumps says that the user's dumps were part of the evidence for a comment on a culprit.
+	FromDumps bool `json:"from_dumps,omitempty"`
 	// RequestedBy is the person whose command caused the text.
 	RequestedBy string `json:"requested_by,omitempty"`
 
@@ -80,13 +87,13 @@ type revertFields struct {
 	// TriageDue says that its labels and reviewers have yet to be added.
 	TriageDue bool `json:"triage_due,omitempty"`
 	// Trials are the presubmit's runs on it that passed or failed alike.
-	Trials []trial `json:"trials,omitempty"`
+	Trials []Trial `json:"trials,omitempty"`
 	// Command is the key of the command that opened it.
 	Command string `json:"command,omitempty"`
 	// Comeback says that it repeats, unasked, one that the bot had withdrawn.
 	Comeback  bool            `json:"comeback,omitempty"`
-	Withdrawn withdrawalCause `json:"withdrawn,omitempty"`
-	Dismissed *dismissal      `json:"dismissed,omitempty"`
+	Withdrawn WithdrawalCause `json:"withdrawn,omitempty"`
+	Dismissed *Dismissal      `json:"dismissed,omitempty"`
 }
 
 type experimentFields struct {
@@ -94,37 +101,38 @@ type experimentFields struct {
 	// Groups hold the suspects' commits, oldest first. A group is always reverted together.
 	Groups [][]string `json:"groups,omitempty"`
 	// Probes are the runs so far. Only the last can lack a result.
-	Probes []probe `json:"probes,omitempty"`
+	Probes []Probe `json:"probes,omitempty"`
 }
 
-type dismissal struct {
+// A Dismissal is a person's order to close a pull request for good.
+type Dismissal struct {
 	By     string `json:"by"`
 	Reason string `json:"reason,omitempty"`
 }
 
-// A trial is one finished run of the presubmit on a pull request of the bot's.
-type trial struct {
+// A Trial is one finished run of the presubmit on a pull request of the bot's.
+type Trial struct {
 	Address string `json:"address,omitempty"` // of the build
 	Head    string `json:"head,omitempty"`
 	Base    string `json:"base,omitempty"` // the branch's commit under Head
 	Whole   bool   `json:"whole,omitempty"`
 }
 
-// reverting returns the trial as the analyser takes it.
-func (t trial) reverting(commits []string) analyser.Trial {
+// Reverting returns the trial as the analyser takes it.
+func (t Trial) Reverting(commits []string) analyser.Trial {
 	return analyser.Trial{Address: t.Address, Head: t.Head, Base: t.Base, Whole: t.Whole, Reverts: commits}
 }
 
-// A probe is one run of an experiment. Its range counts groups.
-type probe struct {
+// A Probe is one run of an experiment. Its range counts groups.
+type Probe struct {
 	bisect.Probe
-	trial
+	Trial
 	Result bisect.Result `json:"result,omitempty"`
 }
 
 // setFailure ties m to the build of an analysis. A marker holds no local path,
 // since the next run may be on another machine.
-func (m *marker) setFailure(a *analyser.Analysis) {
+func (m *Marker) setFailure(a *analyser.Analysis) {
 	m.Job = a.Build.Job
 	m.Build = a.Build.ID
 	if prow.IsRemote(a.Build.Location) {
@@ -133,40 +141,103 @@ func (m *marker) setFailure(a *analyser.Analysis) {
 }
 
 // commentMarker returns the marker of a plain comment.
-func commentMarker(key string) marker {
-	return marker{Kind: plainComment, commentFields: commentFields{Key: key}}
+func commentMarker(key string) Marker {
+	return Marker{Kind: PlainComment, commentFields: commentFields{Key: key}}
 }
 
 // The payload is encoded because Prow's Jira plugin rewrites what looks like a key, even in an HTML comment.
 var markerPattern = regexp.MustCompile(`(?m)^<!-- ci-analyser v(\d+) ([A-Za-z0-9+/=]+) -->`)
 
-func (m marker) String() string {
+func (m Marker) String() string {
 	payload, _ := json.Marshal(m) // it has no field that could fail
 	return fmt.Sprintf("<!-- ci-analyser v%d %s -->", markerVersion, base64.StdEncoding.EncodeToString(payload))
 }
 
-// readMarker returns the first marker in text, which must be the bot's own. It
+// ReadMarker returns the first marker in text, which must be the bot's own. It
 // reports false if there is none, or if a later release wrote it.
-func readMarker(text string) (marker, bool) {
+func ReadMarker(text string) (Marker, bool) {
 	match := markerPattern.FindStringSubmatch(text)
 	if match == nil {
-		return marker{}, false
+		return Marker{}, false
 	}
 	version, err := strconv.Atoi(match[1])
 	if err != nil || version > markerVersion {
-		return marker{}, false
+		return Marker{}, false
 	}
-	var m marker
+	var m Marker
 	payload, err := base64.StdEncoding.DecodeString(match[2])
 	if err != nil || json.Unmarshal(payload, &m) != nil {
-		return marker{}, false
+		return Marker{}, false
 	}
 	// Version 1 had no kind, and only a revert's description had commits.
 	if version == 1 {
-		m.Kind = plainComment
+		m.Kind = PlainComment
 		if len(m.Commits) > 0 {
-			m.Kind = revertDescription
+			m.Kind = RevertDescription
+		}
+	}
+	// A comment on a culprit used to store FromDumps as "strong".
+	if m.Kind == CulpritComment && m.Strong {
+		m.FromDumps = true
+		m.Strong = false
+	}
+	return m, true
+}
+
+// Describes reports whether m is a well-formed description of the pull request from
+// a branch. Anyone with write access can edit one.
+func (m Marker) Describes(branch string) bool {
+	switch m.Kind {
+	case RevertDescription:
+		return len(m.Commits) > 0 && strings.HasPrefix(branch, RevertBranch(newest(m.Commits), 0))
+	case ExperimentDescription:
+		outOfRange := func(p Probe) bool { return p.From < 0 || p.To < p.From || p.To > len(m.Groups) }
+		wellFormed := len(m.Groups) > 1 && len(m.Probes) > 0 && !slices.ContainsFunc(m.Probes, outOfRange)
+		return wellFormed && strings.HasPrefix(branch, experimentBranchPrefix)
+	}
+	return false
+}
+
+// merged returns m with the fields that differ between from and to set as in to. It reports
+// false if m has a third value in one of them: a slow run must not undo what another has recorded since.
+func (m Marker) merged(from, to Marker) (Marker, bool) {
+	stored, before, after := reflect.ValueOf(&m).Elem(), reflect.ValueOf(from), reflect.ValueOf(to)
+	for _, f := range reflect.VisibleFields(stored.Type()) {
+		field, old, wanted := stored.FieldByIndex(f.Index), before.FieldByIndex(f.Index), after.FieldByIndex(f.Index)
+		switch {
+		case f.Anonymous || sameField(old, wanted) || sameField(field, wanted):
+		case sameField(field, old):
+			field.Set(wanted)
+		default:
+			return Marker{}, false
 		}
 	}
 	return m, true
+}
+
+// sameField takes an empty list for a missing one, as a stored marker does.
+func sameField(a, b reflect.Value) bool {
+	bothEmpty := a.Kind() == reflect.Slice && a.Len()+b.Len() == 0
+	return bothEmpty || reflect.DeepEqual(a.Interface(), b.Interface())
+}
+
+// IsAbout reports whether m cites a build of a's incident.
+func (m Marker) IsAbout(a *analyser.Analysis) bool {
+	return slices.ContainsFunc(incidentBuilds(a), func(id string) bool {
+		return id == m.Build || slices.Contains(m.Cited, id)
+	})
+}
+
+// BearsOn reports whether a is of the failure that m is about, or is a later pass of the same job.
+func (m Marker) BearsOn(a *analyser.Analysis) bool {
+	followsIt := slices.ContainsFunc(a.History.Builds, func(b verdict.BuildRef) bool { return b.ID == m.Build })
+	return m.IsAbout(a) || (a.Kind == verdict.Passed && followsIt)
+}
+
+// Change returns the newest of the commits that m is about, or "".
+func (m Marker) Change() string {
+	if len(m.Commits) == 0 {
+		return ""
+	}
+	return newest(m.Commits)
 }

@@ -1,4 +1,4 @@
-package bot
+package plan
 
 import "slices"
 
@@ -33,41 +33,44 @@ const (
 )
 
 // budgetOf returns the budget that a new text of that kind is charged to.
-func budgetOf(kind textKind) budget {
+func budgetOf(kind TextKind) budget {
 	switch kind {
-	case revertDescription, experimentDescription:
+	case RevertDescription, ExperimentDescription:
 		return pullBudget
-	case authorReply:
+	case AuthorReply:
 		return authorReplyBudget
-	case presubmitComment:
+	case PresubmitComment:
 		return presubmitCommentBudget
-	case experimentRequest:
+	case ExperimentRequest:
 		return experimentRunBudget
 	}
 	return commentBudget
 }
 
-// A cost is an amount of each budget.
-type cost [budgetCount]int
+// A Cost is an amount of each budget.
+type Cost [budgetCount]int
 
-func (c cost) plus(other cost) cost {
+// Add counts one new text of that kind.
+func (c *Cost) Add(kind TextKind) { c[budgetOf(kind)]++ }
+
+func (c Cost) plus(other Cost) Cost {
 	for b := range c {
 		c[b] += other[b]
 	}
 	return c
 }
 
-func (s step) cost() cost {
-	var total cost
-	for _, w := range s.writes {
+func (s Step) cost() Cost {
+	var total Cost
+	for _, w := range s.Writes {
 		switch w := w.(type) {
-		case closePull:
-			return cost{} // a limit never keeps open what should not merge
-		case createPull:
-			total[pullBudget]++
-		case postComment:
+		case ClosePull:
+			return Cost{} // a limit never keeps open what should not merge
+		case CreatePull:
+			total.Add(w.marker.Kind)
+		case PostComment:
 			if !w.edits {
-				total[budgetOf(w.marker.Kind)]++
+				total.Add(w.Marker.Kind)
 			}
 		}
 	}
@@ -75,7 +78,7 @@ func (s step) cost() cost {
 }
 
 // limitPassedBy returns the name of a limit that the step would pass, or "".
-func (s state) limitPassedBy(st step, thisRun, today cost) string {
+func (s State) limitPassedBy(st Step, thisRun, today Cost) string {
 	needs := st.cost()
 	if st.preparesRun {
 		needs[experimentRunBudget]++
@@ -83,7 +86,7 @@ func (s state) limitPassedBy(st step, thisRun, today cost) string {
 	for _, limit := range []struct {
 		name   string
 		budget budget
-		spent  cost
+		spent  Cost
 		max    int
 	}{
 		{"experiments", experimentRunBudget, today, s.Experiments},
@@ -102,12 +105,12 @@ func (s state) limitPassedBy(st step, thisRun, today cost) string {
 }
 
 // withinLimits marks each step that would pass a limit as held, given what this run has spent.
-func (s state) withinLimits(steps []step, thisRun cost) []step {
+func (s State) withinLimits(steps []Step, thisRun Cost) []Step {
 	steps = slices.Clone(steps)
-	today := s.spentToday
+	today := s.SpentToday
 	for i, st := range steps {
-		steps[i].heldBy = s.limitPassedBy(st, thisRun, today)
-		if steps[i].heldBy == "" {
+		steps[i].HeldBy = s.limitPassedBy(st, thisRun, today)
+		if steps[i].HeldBy == "" {
 			thisRun = thisRun.plus(st.cost())
 			today = today.plus(st.cost())
 		}

@@ -1,4 +1,4 @@
-package bot
+package plan
 
 import (
 	"strings"
@@ -6,83 +6,82 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/analyser/read/conditions"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
-	"github.com/ci-analyser/ci-analyser/gitops/github"
 	"github.com/ci-analyser/ci-analyser/report"
 )
 
 // draftLife is how long a draft may wait with no test and no comment from a person.
 const draftLife = 7 * day
 
-// A withdrawalCause is why a revert should not merge. Markers store it.
-type withdrawalCause string
+// A WithdrawalCause is why a revert should not merge. Markers store it.
+type WithdrawalCause string
 
 const (
-	leftBranch withdrawalCause = "left-the-branch"
-	refuted    withdrawalCause = "presubmit-failed-alike"
-	cleared    withdrawalCause = "cleared"
-	movedOn    withdrawalCause = "moved-on"
-	recovered  withdrawalCause = "recovered"
-	elsewhere  withdrawalCause = "points-elsewhere"
-	aged       withdrawalCause = "aged"
+	leftBranch WithdrawalCause = "left-the-branch"
+	refuted    WithdrawalCause = "presubmit-failed-alike"
+	cleared    WithdrawalCause = "cleared"
+	movedOn    WithdrawalCause = "moved-on"
+	recovered  WithdrawalCause = "recovered"
+	elsewhere  WithdrawalCause = "points-elsewhere"
+	aged       WithdrawalCause = "aged"
 )
 
 // A withdrawalRule describes the evidence for its cause, or returns nil if that does not hold.
 type withdrawalRule struct {
-	cause withdrawalCause
+	cause WithdrawalCause
 	// clause completes "withdrawn because …" in the digest.
 	clause   string
-	evidence func(state, *pull) report.Line
+	evidence func(State, *Pull) report.Line
 }
 
 // withdrawalRules are tried in order. None of them takes an unreadable build as evidence.
 var withdrawalRules = []withdrawalRule{
-	{leftBranch, "the change has left the branch", state.changeLeftBranch},
-	{refuted, "the presubmit failed alike with it", state.presubmitFailedAlike},
-	{cleared, "a build cleared the change", state.changeIsCleared},
-	{movedOn, "the version has changed again", state.pinMovedOn},
-	{recovered, "the job had recovered", state.jobRecovered},
-	{elsewhere, "the evidence pointed elsewhere", state.evidencePointsElsewhere},
-	{aged, "nobody tested or discussed it for 7 days", state.draftIsAbandoned},
+	{leftBranch, "the change has left the branch", State.changeLeftBranch},
+	{refuted, "the presubmit failed alike with it", State.presubmitFailedAlike},
+	{cleared, "a build cleared the change", State.changeIsCleared},
+	{movedOn, "the version has changed again", State.pinMovedOn},
+	{recovered, "the job had recovered", State.jobRecovered},
+	{elsewhere, "the evidence pointed elsewhere", State.evidencePointsElsewhere},
+	{aged, "nobody tested or discussed it for 7 days", State.draftIsAbandoned},
 }
 
 // A withdrawReason is a cause with its evidence.
 type withdrawReason struct {
-	cause withdrawalCause
+	cause WithdrawalCause
 	text  report.Line
 }
 
 // findWithdrawReason returns the first reason why p should not merge.
-func (s state) findWithdrawReason(p *pull) (withdrawReason, bool) {
+func (s State) findWithdrawReason(p *Pull) (withdrawReason, bool) {
 	for _, rule := range withdrawalRules {
 		if text := rule.evidence(s, p); text != nil {
 			return withdrawReason{rule.cause, text}, true
 		}
 	}
-	if p.marker.Withdrawn != "" { // a run recorded the withdrawal, and stopped before it closed
-		return withdrawReason{p.marker.Withdrawn, report.Say("The evidence no longer supported it when the bot last looked.")}, true
+	if p.Marker.Withdrawn != "" { // a run recorded the withdrawal, and stopped before it closed
+		return withdrawReason{p.Marker.Withdrawn, report.Say("The evidence no longer supported it when the bot last looked.")}, true
 	}
 	return withdrawReason{}, false
 }
 
-func (s state) changeLeftBranch(p *pull) report.Line {
-	if !p.offBranch {
+func (s State) changeLeftBranch(p *Pull) report.Line {
+	if !p.OffBranch {
 		return nil
 	}
-	return report.Say("Commit %s is no longer on %s, whose history has been rewritten.", p.change.Name(), report.Code(s.origin.Branch))
+	return report.Say("Commit %s is no longer on %s, whose history has been rewritten.", p.Change.Name(), report.Code(s.Origin.Branch))
 }
 
-func (state) presubmitFailedAlike(p *pull) report.Line {
-	if p.run.outcome != verdict.SameFailure {
+func (State) presubmitFailedAlike(p *Pull) report.Line {
+	if p.Run.Outcome != verdict.SameFailure {
 		return nil
 	}
-	return report.Say("The presubmit's build %s has this revert, and failed alike.", report.Link(p.run.buildID, p.run.trial.Address))
+	return report.Say("The presubmit's build %s has this revert, and failed alike.", report.Link(p.Run.BuildID, p.Run.Trial.Address))
 }
 
-func (state) changeIsCleared(p *pull) report.Line {
-	if p.analysis == nil {
+func (State) changeIsCleared(p *Pull) report.Line {
+	if p.Analysis == nil {
 		return nil
 	}
-	return clearedBy(p.analysis, p.suspectID())
+	return clearedBy(p.Analysis, p.SuspectID())
 }
 
 // clearedBy names the build that clears a commit, or returns nil.
@@ -95,40 +94,40 @@ func clearedBy(a *analyser.Analysis, commit string) report.Line {
 	return nil
 }
 
-func (state) pinMovedOn(p *pull) report.Line {
-	nothingToRevert := p.revert.Patch == ""
+func (State) pinMovedOn(p *Pull) report.Line {
+	nothingToRevert := p.Revert.Patch == ""
 	// Of several pins, the one that the failure points to may be the one that moved.
-	linkedPinMoved := p.analysis != nil && accuses(p.analysis, p.suspectID()) && p.analysis.Failed(verdict.OnBranch)
+	linkedPinMoved := p.Analysis != nil && Accuses(p.Analysis, p.SuspectID()) && p.Analysis.Failed(verdict.OnBranch)
 	switch {
-	case len(p.revert.Skipped) > 0 && (nothingToRevert || linkedPinMoved):
-		skipped := p.revert.Skipped[0]
+	case len(p.Revert.Skipped) > 0 && (nothingToRevert || linkedPinMoved):
+		skipped := p.Revert.Skipped[0]
 		text := report.Say("The version has changed again: %s no longer has %s.", report.Code(skipped.File), report.Code(skipped.After))
 		if skipped.Now != "" {
 			text = report.Say("%s It now has %s.", text, report.Code(skipped.Now))
 		}
 		return text
-	case nothingToRevert && p.head.Conflicts:
-		return report.Say("The branch conflicts, and cannot be rebuilt: %s", report.Code(p.revert.Refusal))
+	case nothingToRevert && p.Pushed.Conflicts:
+		return report.Say("The branch conflicts, and cannot be rebuilt: %s", report.Code(p.Revert.Refusal))
 	}
 	return nil
 }
 
-// isComplete reports whether a is an analysis for which everything could be read.
-func isComplete(a *analyser.Analysis) bool {
+// IsComplete reports whether a is an analysis for which everything could be read.
+func IsComplete(a *analyser.Analysis) bool {
 	return a != nil && len(a.Problems) == 0 && !a.Failed(verdict.LogSeen)
 }
 
-func (state) jobRecovered(p *pull) report.Line {
-	if !isComplete(p.analysis) || p.analysis.History.Recovery == nil {
+func (State) jobRecovered(p *Pull) report.Line {
+	if !IsComplete(p.Analysis) || p.Analysis.History.Recovery == nil {
 		return nil
 	}
-	b := p.analysis.History.Recovery
+	b := p.Analysis.History.Recovery
 	return report.Say("The job recovered without this revert: build %s, of %s, got through what was failing.", report.Link(b.ID, b.URL), b.Day())
 }
 
-func (state) evidencePointsElsewhere(p *pull) report.Line {
-	a := p.analysis
-	if !isComplete(a) {
+func (State) evidencePointsElsewhere(p *Pull) report.Line {
+	a := p.Analysis
+	if !IsComplete(a) {
 		return nil
 	}
 	build := report.Link(a.Build.ID, a.Build.Link())
@@ -145,54 +144,52 @@ func (state) evidencePointsElsewhere(p *pull) report.Line {
 }
 
 // hasBetterSuspect reports whether what p reverts is no longer a suspect, or another has a stronger link.
-func hasBetterSuspect(p *pull) bool {
-	if p.analysis.Window == nil {
+func hasBetterSuspect(p *Pull) bool {
+	if p.Analysis.Window == nil {
 		return false
 	}
-	own := suspectWith(p.analysis, p.suspectID())
-	return own == nil || (!p.marker.Strong && p.analysis.Suspects[0].Link > own.Link)
+	own := SuspectWith(p.Analysis, p.SuspectID())
+	return own == nil || (!p.Marker.Strong && p.Analysis.Suspects[0].Link > own.Link)
 }
 
-func (s state) draftIsAbandoned(p *pull) report.Line {
-	if !p.Draft || p.discussed || s.now.Sub(p.Created) < draftLife {
+func (s State) draftIsAbandoned(p *Pull) report.Line {
+	if !p.Draft || p.Discussed || s.Now.Sub(p.Created) < draftLife {
 		return nil
 	}
-	tested := !p.run.saysNothing()
-	for key := range p.comments {
+	tested := !p.Run.saysNothing()
+	for key := range p.Comments {
 		tested = tested || strings.HasPrefix(key, passedKeyPrefix)
 	}
 	// Without all of its builds, there is no knowing that it would not be ready by now.
-	if tested || !isComplete(p.analysis) || p.analysis.Action == verdict.Revert {
+	if tested || !IsComplete(p.Analysis) || p.Analysis.Action == verdict.Revert {
 		return nil
 	}
 	return report.Say("This draft has gone untested and unanswered for 7 days. It comes back by itself only if the evidence singles the change out.")
 }
 
 // withdraw closes p or, if a person has taken it over, tells them once why it would.
-func withdraw(p *pull, reason withdrawReason) []step {
+func withdraw(p *Pull, reason withdrawReason) []Step {
 	if p.takenOver() {
 		key := "doubt " + string(reason.cause)
-		if p.hasComment(key) || reason.cause == aged {
+		if p.HasComment(key) || reason.cause == aged {
 			return nil
 		}
 		text := report.Note(reason.text, report.Say("A person has requested, reopened or committed to this pull request, so the bot leaves it open."))
-		return []step{p.step("raise a doubt in", p.comment(commentMarker(key), text))}
+		return []Step{p.step("raise a doubt in", p.comment(commentMarker(key), text))}
 	}
 
-	record := p.editMarker(func(m *marker) {
+	record := p.editMarker(func(m *Marker) {
 		m.Withdrawn = reason.cause
 		p.recordTrial(m)
 	})
-	// If a person has closed it meanwhile, that must stay a dismissal.
-	record.onlyIf = func(now github.Pull, m marker) bool { return now.Open || m.Withdrawn != "" }
 	next := report.Say("To have it proposed again, comment `/ci-analyser revert`.")
 	switch {
 	case reason.cause == leftBranch:
 		next = report.Say("If the change lands again and the job fails, the bot proposes a new revert.")
-	case reason.cause == recovered && !p.marker.Comeback:
+	case reason.cause == recovered && !p.Marker.Comeback:
 		next = report.Say("If the failure resumes, the bot proposes it once more. %s", next)
 	}
 	text := report.Note(report.Say("Withdrawn. %s", reason.text), next)
 	// The marker comes first: a pull request that is closed without it reads as dismissed.
-	return []step{p.step("withdraw", record, p.comment(commentMarker("withdrawn"), text), closePull{p.Number, p.Head})}
+	return []Step{p.step("withdraw", record, p.comment(commentMarker("withdrawn"), text), ClosePull{p.Number, p.Head})}
 }

@@ -1,4 +1,4 @@
-package bot
+package plan
 
 import (
 	"bytes"
@@ -14,10 +14,10 @@ import (
 // maxCommands is how many commands of one comment are read.
 const maxCommands = 5
 
-// A call is a command as it was typed. "/ci-analyser Dismiss not it" has the name "dismiss" and the rest "not it".
-type call struct {
-	name string
-	rest string
+// A Call is a command as it was typed. "/ci-analyser Dismiss not it" has the name "dismiss" and the rest "not it".
+type Call struct {
+	Name string
+	Rest string
 }
 
 var (
@@ -26,14 +26,14 @@ var (
 )
 
 // parseCalls returns the commands that start a line of a comment, outside quotations, code and HTML.
-func parseCalls(comment string) []call {
+func parseCalls(comment string) []Call {
 	source := []byte(strings.ReplaceAll(strings.TrimPrefix(comment, "\uFEFF"), "\r\n", "\n"))
 	matches := commandLine.FindAllSubmatchIndex(source, -1)
 	if matches == nil {
 		return nil
 	}
 	quoted := quotedSegments(source)
-	var calls []call
+	var calls []Call
 	for _, match := range matches {
 		slash := match[0] + bytes.IndexByte(source[match[0]:], '/')
 		if slices.ContainsFunc(quoted, func(s text.Segment) bool { return s.Start <= slash && slash < s.Stop }) {
@@ -41,7 +41,7 @@ func parseCalls(comment string) []call {
 		}
 		name := commandLine.Expand(nil, []byte("$1"), source, match)
 		rest := commandLine.Expand(nil, []byte("$2"), source, match)
-		calls = append(calls, call{strings.ToLower(string(name)), strings.TrimSpace(string(rest))})
+		calls = append(calls, Call{strings.ToLower(string(name)), strings.TrimSpace(string(rest))})
 		if len(calls) == maxCommands {
 			break
 		}

@@ -1,0 +1,82 @@
+package bot
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/ci-analyser/ci-analyser/bot/plan"
+	"github.com/ci-analyser/ci-analyser/gitops/github"
+	"github.com/ci-analyser/ci-analyser/report"
+)
+
+// An executor applies the writes of one step.
+type executor struct {
+	*observer
+	url string // of the step's pull request, once it has one
+}
+
+// errChanged stops a step whose grounds have changed since they were observed.
+var errChanged = errors.New("it changed on GitHub meanwhile")
+
+// ensure calls write unless isDone reports true. After a failure it asks isDone
+// before it writes again, since GitHub may have acted and only the answer been lost.
+func ensure(isDone func() (bool, error), write func() error) error {
+	const attempts = 2
+	var failure error
+	for attempt := 0; ; attempt++ {
+		if done, err := isDone(); done || err != nil {
+			return err
+		}
+		if attempt == attempts || github.Refused(failure) {
+			return failure
+		}
+		failure = write()
+		if failure == nil {
+			return nil
+		}
+	}
+}
+
+// apply makes the step's writes, and describes the result.
+func (o *observer) apply(ctx context.Context, s plan.Step) (report.ActionResult, error) {
+	action := s.Planned()
+	e := &executor{observer: o, url: s.URL}
+	for _, w := range s.Writes {
+		err := e.write(ctx, w)
+		if err == nil {
+			continue
+		}
+		action.URL = e.url
+		action.Error = err.Error()
+		if errors.Is(err, errChanged) {
+			action.Status = report.Skipped
+			return action, nil
+		}
+		action.Status = report.Failed
+		return action, fmt.Errorf("could not %s: %w", s.Summary, err)
+	}
+	action.URL = e.url
+	action.Status = report.Done
+	return action, nil
+}
+
+func (e *executor) write(ctx context.Context, w plan.Write) error {
+	switch w := w.(type) {
+	case plan.PushBranch:
+		return e.pushBranch(ctx, w)
+	case plan.CreatePull:
+		return e.createPull(ctx, w)
+	case plan.EditPull:
+		return e.editPull(ctx, w)
+	case plan.MarkReady:
+		return e.markReady(ctx, w)
+	case plan.ClosePull:
+		return e.closePull(ctx, w)
+	case plan.PostComment:
+		return e.postComment(ctx, w)
+	case plan.AddTriage:
+		return e.addTriage(ctx, w)
+	}
+	return fmt.Errorf("%T is not a known write", w)
+}

@@ -1,0 +1,86 @@
+package bot
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+
+	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/verdict"
+	"github.com/ci-analyser/ci-analyser/bot/plan"
+	"github.com/ci-analyser/ci-analyser/gitops/github"
+	"github.com/ci-analyser/ci-analyser/prow"
+)
+
+// longestRun is how long a status may stay pending before its run is taken to be lost.
+const longestRun = day
+
+// observeRun sets p.run. If the run cannot be read, the rest of p is still acted on.
+func (o *observer) observeRun(ctx context.Context, p *plan.Pull, presubmit string) {
+	run, err := o.readRun(ctx, p, presubmit)
+	if err != nil {
+		run.State = plan.Unreadable
+		o.noteProblem(fmt.Errorf("reading the presubmit of pull request %d: %w", p.Number, err))
+	}
+	p.Run = run
+}
+
+// readRun follows a presubmit's status on p's head to its build. The verdict gives the outcome later.
+func (o *observer) readRun(ctx context.Context, p *plan.Pull, presubmit string) (plan.Run, error) {
+	statuses, err := o.GitHub.Statuses(ctx, p.Head)
+	if err != nil {
+		return plan.Run{}, err
+	}
+	i := slices.IndexFunc(statuses, func(s github.Status) bool { return s.Context == presubmit || path.Base(s.Context) == presubmit })
+	// OpenShift's pipeline controller posts "pending" with no address for a job that nobody has started.
+	if i < 0 || (statuses[i].Pending() && statuses[i].URL == "") {
+		return plan.Run{State: plan.NotStarted}, nil
+	}
+	status := statuses[i]
+	run := plan.Run{State: plan.Ended, Reported: status.Updated, Outcome: verdict.Inconclusive}
+	isLost := !status.Updated.IsZero() && o.task.Now.Sub(status.Updated) > longestRun
+	if status.Pending() {
+		if isLost {
+			return run, nil
+		}
+		return plan.Run{State: plan.Running}, nil
+	}
+	if address, _ := prow.ParseAddress(status.URL); address.ID == "" {
+		return run, nil // overridden or skipped
+	}
+
+	build, err := o.readBuild(ctx, status.URL)
+	switch {
+	case err != nil:
+		return plan.Run{}, err
+	case build.PullHead != "" && build.PullHead != p.Head:
+		return plan.Run{State: plan.NotStarted}, nil
+	case build.Result == prow.Pending && !isLost:
+		return plan.Run{State: plan.Running}, nil // its files are still arriving
+	}
+	run.BuildID = build.ID
+	run.Trial = plan.Trial{Address: status.URL, Head: p.Head, Base: p.Pushed.Base, Whole: p.Marker.Whole || p.IsExperiment()}
+	return run, nil
+}
+
+func (o *observer) readBuild(ctx context.Context, address string) (prow.Build, error) {
+	job, id, err := o.Analyser.Prow.Resolve(ctx, address)
+	if err != nil {
+		return prow.Build{}, err
+	}
+	return o.Analyser.Scanner.Metadata(ctx, job, id)
+}
+
+// setOutcome takes the run's outcome from an analysis that was given its trial.
+func setOutcome(r *plan.Run, a *analyser.Analysis) {
+	if r.BuildID == "" {
+		return
+	}
+	i := slices.IndexFunc(a.History.Trials, func(t verdict.TrialRun) bool { return t.ID == r.BuildID })
+	if i < 0 {
+		r.State = plan.Unreadable
+		return
+	}
+	r.Outcome = a.History.Trials[i].Outcome
+}

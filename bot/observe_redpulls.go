@@ -1,0 +1,101 @@
+package bot
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/ci-analyser/ci-analyser/analyser/verdict"
+	"github.com/ci-analyser/ci-analyser/bot/plan"
+	"github.com/ci-analyser/ci-analyser/gitops/github"
+	"github.com/ci-analyser/ci-analyser/prow"
+)
+
+const (
+	// Each run looks at the statuses of up to maxWatchedPulls that were updated within
+	// watchedFor, and analyses the failures of up to maxRedPulls of those.
+	watchedFor      = 3 * day
+	maxWatchedPulls = 30
+	maxRedPulls     = 10
+	// maxFailedJobs is how many of a pull request's failed jobs are reported on.
+	maxFailedJobs = 3
+)
+
+// FailedPresubmits returns the addresses of the Prow builds that have failed on a commit.
+func FailedPresubmits(ctx context.Context, client *github.Client, commit string) ([]string, error) {
+	statuses, err := client.Statuses(ctx, commit)
+	var addresses []string
+	for _, s := range statuses {
+		if address, err := prow.ParseAddress(s.URL); err == nil && address.ID != "" && s.Failed() {
+			addresses = append(addresses, s.URL)
+		}
+	}
+	return addresses, err
+}
+
+// mayRead reports whether an address from GitHub is in one of the configured buckets.
+func (o *observer) mayRead(target string) bool {
+	address, err := prow.ParseAddress(target)
+	return err == nil && slices.Contains(o.Buckets, address.Bucket)
+}
+
+// observeRedPulls adds the pull requests whose comment on failed presubmits may be due to the state.
+func (o *observer) observeRedPulls(ctx context.Context) {
+	if !o.CommentOnPresubmits || !o.task.Sweep {
+		return
+	}
+	watched := slices.DeleteFunc(slices.Clone(o.pulls), func(p *plan.Pull) bool {
+		return !p.Open || p.IsOwn() || o.task.Now.Sub(p.Updated) > watchedFor
+	})
+	slices.SortStableFunc(watched, func(a, b *plan.Pull) int { return b.Updated.Compare(a.Updated) })
+	for _, p := range watched[:min(len(watched), maxWatchedPulls)] {
+		if len(o.state.RedPulls) == maxRedPulls {
+			return
+		}
+		if err := o.observeRedPull(ctx, p); err != nil {
+			o.noteProblem(fmt.Errorf("reading the presubmits of pull request %d: %w", p.Number, err))
+		}
+	}
+}
+
+func (o *observer) observeRedPull(ctx context.Context, p *plan.Pull) error {
+	if slices.ContainsFunc(o.state.Commands, func(c *plan.Command) bool { return c.Pull == p && len(c.Reports) > 0 }) {
+		return nil // the reply says it all
+	}
+	addresses, err := FailedPresubmits(ctx, o.GitHub, p.Head)
+	if err != nil {
+		return err
+	}
+	addresses = slices.DeleteFunc(addresses, func(address string) bool { return !o.mayRead(address) })
+	addresses = addresses[:min(len(addresses), maxFailedJobs)]
+	commented := slices.ContainsFunc(o.comments, func(c github.Comment) bool {
+		m, own := o.markerOf(c)
+		return own && c.Number == p.Number && m.Key == plan.PresubmitsKey
+	})
+	if len(addresses) == 0 && !commented {
+		return nil
+	}
+	if err := o.inspect(ctx, p); err != nil {
+		return err
+	}
+
+	red := &plan.RedPull{Pull: p}
+	for _, address := range addresses {
+		parsed, _ := prow.ParseAddress(address)
+		red.BuildIDs = append(red.BuildIDs, parsed.ID)
+	}
+	if red.IsUpToDate() {
+		return nil
+	}
+	for _, address := range addresses {
+		a, err := o.analyse(ctx, address)
+		if err != nil {
+			return err
+		}
+		if cause := a.full.Presubmit; cause != nil && cause.Cause != verdict.CauseUnknown && !a.known {
+			red.Explained = append(red.Explained, PointToRevert(a.full.WithoutPrivate(), o.revertSummaries()))
+		}
+	}
+	o.state.RedPulls = append(o.state.RedPulls, red)
+	return nil
+}

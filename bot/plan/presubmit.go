@@ -1,0 +1,201 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/verdict"
+	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/report"
+)
+
+const (
+	// statusWait is how long Prow may take to answer a /test with a status.
+	statusWait = 3 * time.Hour
+	// maxTrials is how many conclusive runs of the presubmit one revert remembers, and so may ask for.
+	maxTrials = 6
+)
+
+// A RunState is how far the presubmit has got on a pull request's head.
+type RunState int
+
+// The states of a run.
+const (
+	NotStarted RunState = iota
+	Running
+	Ended
+	Unreadable
+)
+
+// A Run is the presubmit's latest run on a pull request's head.
+type Run struct {
+	State    RunState
+	Reported time.Time // when its status was set
+
+	// The rest is set once it has ended. A run that was overridden or lost has no build.
+
+	BuildID string
+	Trial   Trial
+	Outcome verdict.Outcome
+}
+
+func (r Run) isConclusive() bool {
+	return r.Outcome == verdict.PassedTest || r.Outcome == verdict.SameFailure
+}
+
+// saysNothing reports whether the presubmit has no result and is not about to have one.
+func (r Run) saysNothing() bool {
+	return r.State == NotStarted || (r.State == Ended && !r.isConclusive())
+}
+
+// Trials returns the presubmit's runs on a pull request of the bot's that a verdict may count.
+func (p *Pull) Trials() []analyser.Trial {
+	if p.IsExperiment() {
+		return p.experimentTrials()
+	}
+	return p.revertTrials()
+}
+
+// revertTrials returns the presubmit's runs on a revert: the recorded ones, and the one on its head.
+func (p *Pull) revertTrials() []analyser.Trial {
+	runs := p.Marker.Trials
+	if p.Run.BuildID != "" && !p.Marker.hasTrial(p.Run.Trial) {
+		runs = append(slices.Clone(runs), p.Run.Trial)
+	}
+	reverts := p.Marker.Commits
+	if p.Marker.Original != "" {
+		reverts = []string{p.Marker.Original}
+	}
+	var trials []analyser.Trial
+	for _, run := range runs {
+		trials = append(trials, run.Reverting(reverts))
+	}
+	return trials
+}
+
+func (m Marker) hasTrial(t Trial) bool {
+	return slices.ContainsFunc(m.Trials, func(other Trial) bool { return other.Address == t.Address })
+}
+
+func (p *Pull) hasUnrecordedTrial() bool {
+	return p.Run.isConclusive() && !p.Marker.hasTrial(p.Run.Trial)
+}
+
+// recordTrial adds the run on p's head to a marker, if it is conclusive.
+func (p *Pull) recordTrial(m *Marker) {
+	if p.Run.isConclusive() && !m.hasTrial(p.Run.Trial) {
+		m.Trials = lastN(append(slices.Clone(m.Trials), p.Run.Trial), maxTrials)
+	}
+}
+
+// trialList links the bot's presubmit runs that an analysis counts.
+func trialList(a *analyser.Analysis) report.Document {
+	var lines []report.Line
+	for _, t := range a.History.Trials {
+		reverted := "nothing"
+		if len(t.Reverts) > 0 {
+			reverted = gitops.Short(newest(t.Reverts))
+			if suspect := SuspectWith(a, newest(t.Reverts)); suspect != nil {
+				reverted = suspect.Name()
+			}
+		}
+		switch t.Outcome {
+		case verdict.PassedTest:
+			lines = append(lines, report.Say("With %s reverted, build %s got through what was failing.", reverted, report.Link(t.ID, t.URL)))
+		case verdict.SameFailure:
+			lines = append(lines, report.Say("With %s reverted, build %s failed alike.", reverted, report.Link(t.ID, t.URL)))
+		}
+	}
+	return report.Note(lines...)
+}
+
+// requestTrial asks for the presubmit on a revert: once on each head, once more if
+// that run says nothing, and again after a pass if the verdict wants another.
+func (s State) requestTrial(p *Pull) []Step {
+	if p.Analysis == nil || p.Analysis.Job.Presubmit == "" || p.Known {
+		return nil
+	}
+	request := testRequest{kind: PlainComment, presubmit: p.Analysis.Job.Presubmit}
+	wantsAnother := p.Analysis.WantsTrial && len(p.Marker.Trials) < maxTrials
+	switch {
+	case p.Run.State == NotStarted:
+		return s.requestFirstRun(p, request)
+	case p.Run.State != Ended:
+		return nil
+	case !p.Run.isConclusive():
+		request.key = "retest " + p.Head
+		request.why = report.Say("%s says nothing about the failure, so the bot asks once more.", report.Link("The last run", p.Run.Trial.Address))
+	case p.Run.Outcome == verdict.PassedTest && wantsAnother:
+		request.key = "test after " + p.Run.BuildID
+		request.why = report.Say("This failure does not strike every build, so one pass may be luck. The bot asks for another run.")
+	default:
+		return nil
+	}
+	return s.requestRun(p, request)
+}
+
+// A testRequest is a comment that asks Prow for a presubmit.
+type testRequest struct {
+	kind      TextKind
+	key       string
+	presubmit string
+	why       report.Line // may be nil
+}
+
+// firstRequestKey is the key of the request for a run on p's head. One from before
+// Prow trusted the pull request was ignored, so that has another key.
+func firstRequestKey(p *Pull) string {
+	return fmt.Sprint("test ", p.Head, " ", p.hasLabel("ok-to-test"))
+}
+
+// repeatedKey is the key of the request that repeats one which brought no status.
+func repeatedKey(key string) string { return key + " again" }
+
+// requestFirstRun asks for the presubmit on a head that has had no run, or says why it cannot.
+func (s State) requestFirstRun(p *Pull, request testRequest) []Step {
+	if !p.hasLabel("needs-ok-to-test") {
+		request.key = firstRequestKey(p)
+		return s.requestRun(p, request)
+	}
+	const key = "needs ok-to-test"
+	if p.HasComment(key) {
+		return nil
+	}
+	text := report.Note(report.Say("%s can test this, but Prow does not trust the bot's account. Once a member comments `/ok-to-test`, the bot asks for it.", report.Code(request.presubmit)))
+	return []Step{p.step("say that /ok-to-test is needed on", p.comment(commentMarker(key), text))}
+}
+
+// requestRun makes a request once, and repeats it once if Prow has set no status within statusWait.
+func (s State) requestRun(p *Pull, request testRequest) []Step {
+	action := "ask for " + request.presubmit + " on"
+	if earlier, asked := p.Comments[request.key]; asked {
+		gotStatus := !p.Run.Reported.Before(earlier.Created)
+		request.key = repeatedKey(request.key)
+		if gotStatus || s.Now.Sub(earlier.Created) < statusWait || p.HasComment(request.key) {
+			return nil
+		}
+		action = "ask once more for " + request.presubmit + " on"
+		request.why = report.Say("The last request started no run, so the bot asks once more.")
+	}
+	text := report.Note(report.ProwCommand("/test " + request.presubmit))
+	if request.why != nil {
+		text = report.Note(request.why).Then(text)
+	}
+	m := commentMarker(request.key)
+	m.Kind = request.kind
+	return []Step{p.step(action, p.comment(m, text))}
+}
+
+// mayBeRunning reports whether a run is, or may be, in progress on p's head. A
+// push or a closing would abort it, and an aborted run can leak cloud resources.
+func (s State) mayBeRunning(p *Pull) bool {
+	if p.Run.State != NotStarted {
+		return p.Run.State == Running
+	}
+	return slices.ContainsFunc([]string{firstRequestKey(p), repeatedKey(firstRequestKey(p))}, func(key string) bool {
+		request, asked := p.Comments[key]
+		return asked && s.Now.Sub(request.Created) < statusWait
+	})
+}
