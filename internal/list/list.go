@@ -1,0 +1,65 @@
+// Package list has the operations on slices that package slices lacks. None changes its argument.
+package list
+
+import (
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// Where returns the items for which keep is true.
+func Where[T any](items []T, keep func(T) bool) []T {
+	var kept []T
+	for _, item := range items {
+		if keep(item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}
+
+// Find returns the first item that matches, or nil.
+func Find[T any](items []T, matches func(T) bool) *T {
+	if i := slices.IndexFunc(items, matches); i >= 0 {
+		return &items[i]
+	}
+	return nil
+}
+
+// All reports whether every item matches.
+func All[T any](items []T, matches func(T) bool) bool {
+	return !slices.ContainsFunc(items, func(item T) bool { return !matches(item) })
+}
+
+// First returns the first n items, or all if there are fewer.
+func First[T any](items []T, n int) []T { return items[:min(len(items), n)] }
+
+// Last returns the last n items, or all if there are fewer.
+func Last[T any](items []T, n int) []T { return items[max(0, len(items)-n):] }
+
+// Map returns what change makes of each item. The result is nil only if items is.
+func Map[T, R any](items []T, change func(T) R) []R {
+	if items == nil {
+		return nil
+	}
+	results := make([]R, len(items))
+	for i, item := range items {
+		results[i] = change(item)
+	}
+	return results
+}
+
+// MapConcurrently is [Map] with up to atOnce calls of change running together.
+func MapConcurrently[T, R any](items []T, atOnce int, change func(T) R) []R {
+	results := make([]R, len(items))
+	var group errgroup.Group
+	group.SetLimit(atOnce)
+	for i, item := range items {
+		group.Go(func() error {
+			results[i] = change(item)
+			return nil
+		})
+	}
+	_ = group.Wait() // no goroutine returns an error
+	return results
+}
