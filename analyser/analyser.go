@@ -22,6 +22,7 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser/read/conditions"
 	"github.com/ci-analyser/ci-analyser/analyser/read/scan"
+	"github.com/ci-analyser/ci-analyser/analyser/suspect/sources"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/prow"
@@ -68,8 +69,8 @@ type Analyser struct {
 	Repository func(context.Context) (*Repository, error)
 	// Discover opens the one that a build names instead. It may be nil.
 	Discover func(ctx context.Context, name, branch string) (*Repository, error)
-	// Sources supply the suspects that are no commits of that repository.
-	Sources []Source
+	// Sources supplies the suspects that are no commits of that repository. It may be nil.
+	Sources *sources.Finder
 	// Progress is told of each lengthy step. It may be nil.
 	Progress func(doing string)
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser/history/signature"
 	"github.com/ci-analyser/ci-analyser/analyser/link"
+	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/internal/prose"
@@ -189,13 +190,13 @@ func (a *Analysis) findFix(ctx context.Context) (*Fix, error) {
 		return nil, fmt.Errorf("reading what landed before the recovery: %w", err)
 	}
 	var suspectFiles []string
-	if len(a.Suspects) > 0 && a.Suspects[0].Kind == verdict.CommitInput && a.Suspects[0].Link != link.None {
+	if len(a.Suspects) > 0 && a.Suspects[0].Kind == suspect.CommitInput && a.Suspects[0].Link != link.None {
 		suspectFiles = a.Suspects[0].Files
 	}
 	fix := &Fix{Changes: []gitops.Commit{}}
 	var related []gitops.Commit
 	for _, change := range changes {
-		if !slices.ContainsFunc(change.Files, func(file string) bool { return verdict.Deploys(a.Job.Paths, file) }) {
+		if !slices.ContainsFunc(change.Files, func(file string) bool { return suspect.Deploys(a.Job.Paths, file) }) {
 			continue
 		}
 		fix.Changes = append(fix.Changes, change.Commit)

@@ -8,6 +8,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/read/conditions"
 	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
 	"github.com/ci-analyser/ci-analyser/analyser/read/pods"
+	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
@@ -116,18 +117,18 @@ func publicFinding(f verdict.Finding) verdict.Finding {
 
 func publicSuspect(s verdict.Suspect) verdict.Suspect {
 	if s.Private {
-		s = verdict.Suspect{Kind: s.Kind, Private: true, Link: s.Link, Score: s.Score, For: s.For, Against: s.Against}
+		s = verdict.Suspect{Suspect: suspect.Suspect{Kind: s.Kind, Private: true}, Link: s.Link, Score: s.Score, For: s.For, Against: s.Against}
 	}
 	s.For = mapped(s.For, publicReason)
-	s.Ranges = mapped(s.Ranges, func(r verdict.Range) verdict.Range {
+	s.Ranges = mapped(s.Ranges, func(r suspect.Range) suspect.Range {
 		if r.Private {
-			return verdict.Range{Private: true, Pin: r.Pin, Commits: r.Commits, Direction: r.Direction}
+			return suspect.Range{Private: true, Pin: r.Pin, Commits: r.Commits, Direction: r.Direction}
 		}
 		return r
 	})
 	s.Inside = mapped(s.Inside, func(c verdict.InnerCommit) verdict.InnerCommit {
 		if c.Private {
-			return verdict.InnerCommit{Private: true, Pin: c.Pin, Link: c.Link, Score: c.Score}
+			return verdict.InnerCommit{InnerCommit: suspect.InnerCommit{Private: true, Pin: c.Pin}, Link: c.Link, Score: c.Score}
 		}
 		c.For = mapped(c.For, publicReason)
 		return c

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser/link"
 	"github.com/ci-analyser/ci-analyser/analyser/read/versions"
+	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/prow"
@@ -139,11 +140,11 @@ func inputsOf(checkouts []prow.Checkout, resolved []versions.Version) []verdict.
 	for _, c := range checkouts {
 		isKnown := slices.ContainsFunc(inputs, func(input verdict.Input) bool { return input.Name == c.Repository })
 		if c.Commit != "" && !isKnown {
-			inputs = append(inputs, verdict.Input{Kind: verdict.RepositoryInput, Name: c.Repository, Version: c.Commit})
+			inputs = append(inputs, verdict.Input{Kind: suspect.RepositoryInput, Name: c.Repository, Version: c.Commit})
 		}
 	}
 	for _, v := range resolved {
-		inputs = append(inputs, verdict.Input{Kind: verdict.VersionInput, Name: v.Name, Version: v.Version})
+		inputs = append(inputs, verdict.Input{Kind: suspect.VersionInput, Name: v.Name, Version: v.Version})
 	}
 	return inputs
 }

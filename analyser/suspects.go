@@ -8,51 +8,12 @@ import (
 	"slices"
 
 	"github.com/ci-analyser/ci-analyser/analyser/link"
-	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
-	"github.com/ci-analyser/ci-analyser/analyser/read/versions"
+	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/analyser/suspect/landed"
+	"github.com/ci-analyser/ci-analyser/analyser/suspect/sources"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/gitops"
-	"github.com/ci-analyser/ci-analyser/prow"
 )
-
-// A Source finds suspects outside the GitOps repository's own history.
-type Source interface {
-	// Suspects returns those found so far, amended and with its own added. It may change
-	// the slice that it is given. What it cannot read becomes a finding, never an error.
-	Suspects(ctx context.Context, q Question, found []verdict.Suspect) Answer
-}
-
-// A Question asks what changed between two builds.
-type Question struct {
-	LastPass, FirstFailure Used
-	// Failure is the subject's, and Matcher holds its clues. Private says that their text is.
-	Failure failure.Failure
-	Private bool
-	Matcher *link.Matcher
-	// Repository is nil if it was not read. Images are those in it that the job deploys.
-	Repository *Repository
-	Images     []gitops.Image
-	// Local says that the builds are folders, so that only what the configuration lists may be contacted.
-	Local bool
-}
-
-// Used is what one build used.
-type Used struct {
-	Build prow.Build
-	// Commit is the GitOps repository's. Checkouts are of other repositories, best evidence first.
-	Commit    string
-	Checkouts []prow.Checkout
-	Versions  []versions.Version
-	Private   bool
-}
-
-// An Answer is what a source found. It fills the fields of the same names in [verdict.Evidence].
-type Answer struct {
-	Suspects   []verdict.Suspect
-	Findings   []verdict.Finding
-	SteadyTags []string
-}
 
 // readSuspects asks each source what changed between the last pass and the first failure.
 func (g *gathering) readSuspects(ctx context.Context) error {
@@ -80,23 +41,28 @@ func (g *gathering) readSuspects(ctx context.Context) error {
 		}
 		e.Suspects, e.Undone, e.Older = found.Suspects, found.Undone, found.Older
 	}
-	question := Question{
-		LastPass:     g.usedBy(*incident.LastPass),
-		FirstFailure: g.usedBy(incident.FirstFailure),
-		Failure:      *g.subject.Record.Failure,
-		Private:      g.subject.Private,
-		Matcher:      matcher,
-		Repository:   g.repository,
-		Images:       slices.DeleteFunc(slices.Clone(e.Deployment.Images), func(i gitops.Image) bool { return !verdict.Deploys(g.job.Paths, i.File) }),
-		Local:        g.isLocal(),
-	}
-	for _, source := range g.Sources {
-		answer := source.Suspects(ctx, question, e.Suspects)
+	if g.Sources != nil {
+		answer := g.Sources.Suspects(ctx, g.question(incident, matcher), e.Suspects)
 		e.Suspects = answer.Suspects
 		e.Findings = append(e.Findings, answer.Findings...)
-		e.SteadyTags = append(e.SteadyTags, answer.SteadyTags...)
+		e.SteadyTags = answer.SteadyTags
 	}
 	return g.prepareReverts(ctx, matcher)
+}
+
+// question asks what else changed between an incident's last pass and its first failure.
+func (g *gathering) question(incident verdict.Incident, matcher *link.Matcher) sources.Question {
+	question := sources.Question{
+		LastPass:     g.usedBy(*incident.LastPass),
+		FirstFailure: g.usedBy(incident.FirstFailure),
+		Matcher:      matcher,
+		Images:       slices.DeleteFunc(slices.Clone(g.evidence.Deployment.Images), func(i gitops.Image) bool { return !suspect.Deploys(g.job.Paths, i.File) }),
+		Local:        g.isLocal(),
+	}
+	if g.repository != nil {
+		question.Repository = g.repository.Repo
+	}
+	return question
 }
 
 // landed returns the source of the GitOps repository. Without that repository no
@@ -121,19 +87,19 @@ func (g *gathering) positions() []int {
 	return slices.DeleteFunc(slices.Compact(positions), func(position int) bool { return position == 0 })
 }
 
-func (g *gathering) usedBy(build verdict.Run) Used {
+func (g *gathering) usedBy(build verdict.Run) sources.Used {
 	r := &g.subject
 	if i := slices.IndexFunc(g.others, func(other run) bool { return other.Location == build.Location }); i >= 0 {
 		r = &g.others[i]
 	}
 	_, checkouts := g.splitCheckouts(r)
-	return Used{Build: r.build, Commit: r.Commit, Checkouts: checkouts, Versions: r.contents.Versions, Private: r.Private}
+	return sources.Used{Build: r.build, Commit: r.Commit, Checkouts: checkouts, Versions: r.contents.Versions, Private: r.Private}
 }
 
 // prepareReverts makes the revert of each suspect with pins that the verdict could accuse.
 func (g *gathering) prepareReverts(ctx context.Context, matcher *link.Matcher) error {
 	for i, s := range g.evidence.Suspects {
-		if s.Kind != verdict.CommitInput || len(s.Pins) == 0 || !g.mayAccuse(s, matcher) {
+		if s.Kind != suspect.CommitInput || len(s.Pins) == 0 || !g.mayAccuse(s, matcher) {
 			continue
 		}
 		revert, err := remember(g.Analyser, fmt.Sprint("revert ", g.tip(), s.Commits), func() (gitops.Revert, error) {
@@ -147,12 +113,12 @@ func (g *gathering) prepareReverts(ctx context.Context, matcher *link.Matcher) e
 	return nil
 }
 
-func (g *gathering) mayAccuse(s verdict.Suspect, matcher *link.Matcher) bool {
+func (g *gathering) mayAccuse(s suspect.Suspect, matcher *link.Matcher) bool {
 	wasTried := slices.ContainsFunc(g.Trials, func(trial Trial) bool { return slices.Contains(trial.Reverts, s.ID) })
-	if wasTried || len(s.Repeats) > 0 || len(matcher.Reasons(s.Change)) > 0 {
+	if wasTried || len(s.Repeats) > 0 || matcher.IsLinked(s.Change) {
 		return true
 	}
-	return slices.ContainsFunc(s.Inside, func(inner verdict.InnerCommit) bool { return len(matcher.InnerReasons(inner.Change)) > 0 })
+	return slices.ContainsFunc(s.Inside, func(inner suspect.InnerCommit) bool { return len(matcher.InnerReasons(inner.Change)) > 0 })
 }
 
 // readPull reads the diff of the pull request that a presubmit tested.

@@ -70,7 +70,7 @@ func New(setup Setup, progress func(doing string)) (*App, error) {
 		Prow:           &prow.Client{Dial: gcs.New(c.GCS.Credentials).Bucket, Buckets: c.Buckets(), Private: c.GCS.Credentials != ""},
 		Scanner:        scanner,
 		Knowledge:      knowledge,
-		Sources:        []analyser.Source{a.Finder},
+		Sources:        a.Finder,
 		Jobs:           c.Jobs,
 		Lookback:       c.Lookback,
 		PublishPrivate: c.PublishPrivate,

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/bot/plan"
 )
@@ -16,7 +17,7 @@ const culpritFollowUp = 8 * day
 
 // blamesWithoutPin reports whether a's culprit is a commit whose fault is not in a pin.
 func blamesWithoutPin(a *analyser.Analysis) bool {
-	if a.Kind != verdict.Culprit || a.Suspects[0].Kind != verdict.CommitInput {
+	if a.Kind != verdict.Culprit || a.Suspects[0].Kind != suspect.CommitInput {
 		return false
 	}
 	return a.History.Recovery == nil && (a.Failed(verdict.ChangesPin) || a.Failed(verdict.PinLinked))

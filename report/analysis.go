@@ -7,6 +7,7 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
+	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/internal/prose"
 	"github.com/ci-analyser/ci-analyser/prow"
@@ -149,7 +150,7 @@ func isGap(f verdict.Finding) bool {
 
 // isShownAsSuspect reports whether a finding only says that a repository moved, which the suspects say better.
 func isShownAsSuspect(a *analyser.Analysis, f verdict.Finding) bool {
-	return f.ID == verdict.OtherRepositoryChanged && slices.ContainsFunc(a.Suspects, func(s verdict.Suspect) bool { return s.Kind == verdict.RepositoryInput })
+	return f.ID == verdict.OtherRepositoryChanged && slices.ContainsFunc(a.Suspects, func(s verdict.Suspect) bool { return s.Kind == suspect.RepositoryInput })
 }
 
 // findings lists what was found beside the verdict. A tag that can move is listed once, however many files have it.

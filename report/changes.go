@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
-	"github.com/ci-analyser/ci-analyser/analyser/verdict"
+	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/internal/prose"
 )
@@ -24,8 +24,8 @@ const (
 
 // A Bump is what is known of the commits between a pin's old and new value.
 type Bump struct {
-	Range  *verdict.Range        // nil if they are not known
-	Inside []verdict.InnerCommit // newest first
+	Range  *suspect.Range        // nil if they are not known
+	Inside []suspect.InnerCommit // newest first
 	Note   string
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/analyser/link"
+	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/internal/prose"
@@ -35,7 +36,7 @@ func likeliestInside(a *analyser.Analysis, s verdict.Suspect) Line {
 		ranges = append(ranges, rangeLine(r))
 	}
 	subject := Line{suspectName(a, s)}
-	if s.Kind == verdict.RepositoryInput {
+	if s.Kind == suspect.RepositoryInput {
 		subject = Say("The job's checkout")
 	}
 	line := Say("%s %s", subject, join(ranges, ", and "))
@@ -51,7 +52,7 @@ func likeliestInside(a *analyser.Analysis, s verdict.Suspect) Line {
 }
 
 // rangeLine returns "brings 47 commits of ledger", with a link to the page that compares the two ends.
-func rangeLine(r verdict.Range) Line {
+func rangeLine(r suspect.Range) Line {
 	repository := path.Base(r.Repository)
 	if r.Private && r.Repository == "" {
 		repository = "a private repository"

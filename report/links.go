@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/gitops"
 )
@@ -128,7 +129,7 @@ func linkTargets(a *analyser.Analysis) map[string]Span {
 		addChange(c.Commit)
 	}
 	for _, s := range a.Suspects {
-		if s.Kind == verdict.CommitInput {
+		if s.Kind == suspect.CommitInput {
 			addChange(s.Commit())
 		}
 		for _, inner := range s.Inside {

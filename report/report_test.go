@@ -17,6 +17,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
 	"github.com/ci-analyser/ci-analyser/analyser/read/pods"
 	"github.com/ci-analyser/ci-analyser/analyser/read/scan"
+	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	fx "github.com/ci-analyser/ci-analyser/fixtures"
 	"github.com/ci-analyser/ci-analyser/fixtures/rig"
@@ -134,9 +135,9 @@ func TestABumpNamesItsLikeliestCommitAndOtherInputsAreBrief(t *testing.T) {
 	t.Parallel()
 	const compare = "https://github.example.com/example-org/ledger/compare/a...b"
 	a := rig.Tell(t, fx.Guilty.Tell)
-	a.Suspects[0].Ranges = []verdict.Range{{Repository: "example-org/ledger", Commits: 47, URL: compare}}
-	a.Suspects[0].Inside = []verdict.InnerCommit{{Repository: "example-org/ledger", PullRequest: 212, Link: link.Strong, Change: link.Change{Title: "Reject stale cursors"}}}
-	a.Suspects = append(a.Suspects, verdict.Suspect{Kind: verdict.VersionInput, Input: "hashicorp/aws", Before: "6.1.0", After: "6.2.0", Link: link.None})
+	a.Suspects[0].Ranges = []suspect.Range{{Repository: "example-org/ledger", Commits: 47, URL: compare}}
+	a.Suspects[0].Inside = []verdict.InnerCommit{{InnerCommit: suspect.InnerCommit{Repository: "example-org/ledger", PullRequest: 212, Change: suspect.Change{Title: "Reject stale cursors"}}, Link: link.Strong}}
+	a.Suspects = append(a.Suspects, verdict.Suspect{Suspect: suspect.Suspect{Kind: suspect.VersionInput, Input: "hashicorp/aws", Before: "6.1.0", After: "6.2.0"}})
 	digest := analyser.Digest{Incidents: []analyser.Incident{{Jobs: []string{"nightly"}, Analysis: a}}}
 	for _, d := range []report.Document{report.Analysis(a), report.PullBody(proposalOf(a)), report.Digest(digest)} {
 		holds(t, firstLines(d.Text(false), 12), "#501 brings 47 commits of ledger; the likeliest is ledger#212 Reject stale cursors")

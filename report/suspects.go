@@ -5,6 +5,7 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/analyser/link"
+	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/internal/prose"
@@ -20,7 +21,7 @@ const (
 var linkNames = map[link.Strength]string{link.Strong: "strong link", link.Weak: "weak link", link.None: "no link"}
 
 // isBystander reports whether a suspect is an input outside the repository that moved, with nothing pointing to it.
-func isBystander(s verdict.Suspect) bool { return s.Kind != verdict.CommitInput && s.Link == link.None }
+func isBystander(s verdict.Suspect) bool { return s.Kind != suspect.CommitInput && s.Link == link.None }
 
 // suspects lists all but the bystanders. The first comes with its evidence, and so do a few that are as strongly linked.
 func suspects(a *analyser.Analysis, all []verdict.Suspect) []block {
@@ -62,7 +63,7 @@ func bystanders(a *analyser.Analysis) []block {
 
 // suspectName names a suspect of any kind, as a link where there is one.
 func suspectName(a *analyser.Analysis, s verdict.Suspect) Span {
-	if s.Kind == verdict.CommitInput {
+	if s.Kind == suspect.CommitInput {
 		return changeLink(a.Repository, s.Commit())
 	}
 	return Link(s.Name(), s.URL)
@@ -70,7 +71,7 @@ func suspectName(a *analyser.Analysis, s verdict.Suspect) Span {
 
 // suspectLine describes a commit as [changeLine] does, and any other input by its two versions.
 func suspectLine(a *analyser.Analysis, s verdict.Suspect) Line {
-	if s.Kind == verdict.CommitInput {
+	if s.Kind == suspect.CommitInput {
 		return changeLine(a.Repository, s.Commit())
 	}
 	name := suspectName(a, s)
@@ -81,8 +82,8 @@ func suspectLine(a *analyser.Analysis, s verdict.Suspect) Line {
 	return Say("%s %s → %s", name, inputVersion(s.Kind, s.Before), inputVersion(s.Kind, s.After))
 }
 
-func inputVersion(kind verdict.InputKind, version string) Span {
-	if kind == verdict.RepositoryInput {
+func inputVersion(kind suspect.InputKind, version string) Span {
+	if kind == suspect.RepositoryInput {
 		return Code(gitops.Short(version))
 	}
 	return Code(prose.ShortDigests(version))
@@ -102,7 +103,7 @@ func contents(a *analyser.Analysis, s verdict.Suspect) []block {
 		blocks = append(blocks, Say("It is the last of %s changes to the same version, from %s on.", n, commitLink(a.Repository, s.Commits[0])))
 	}
 	blocks = append(blocks, imageChanges(s.Pins)...)
-	if s.Kind == verdict.CommitInput && len(s.Pins) == 0 {
+	if s.Kind == suspect.CommitInput && len(s.Pins) == 0 {
 		blocks = append(blocks, Say("It changes no image or version. It edits %s.", Code(prose.List(s.Files))))
 	}
 	return append(blocks, broughtIn(a, s)...)
@@ -130,7 +131,7 @@ func editAddress(a *analyser.Analysis, s verdict.Suspect, reason link.Reason) st
 			return inner.URL
 		}
 	}
-	if s.Kind == verdict.CommitInput {
+	if s.Kind == suspect.CommitInput {
 		return a.Repository.CommitLink(s.ID)
 	}
 	return s.URL

@@ -7,7 +7,7 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/analyser/read/conditions"
-	"github.com/ci-analyser/ci-analyser/analyser/verdict"
+	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/internal/inert"
 	"github.com/ci-analyser/ci-analyser/internal/redact"
@@ -141,7 +141,7 @@ func (b *bundleBuilder) addSuspects() {
 	for _, s := range b.analysis.Suspects {
 		url := s.URL
 		details := []string{fmt.Sprintf("%s %s became %s", s.Kind, s.Before, s.After)}
-		if s.Kind == verdict.CommitInput {
+		if s.Kind == suspect.CommitInput {
 			url = b.analysis.Repository.CommitLink(s.ID)
 			details = []string{"commit " + s.ID}
 		}

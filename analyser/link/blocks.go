@@ -6,11 +6,6 @@ import (
 	"strings"
 )
 
-var testSource = regexp.MustCompile(`(?i)(?:^|/)(?:tests?|e2e)/.*\.(?:go|py|js|ts|bats)$|_test\.(?:go|py)$|(?:^|/)test_\w+\.py$|\.(?:spec|test)\.[jt]s$`)
-
-// IsTestSource reports whether a file is a test's code, going by its path.
-func IsTestSource(file string) bool { return testSource.MatchString(file) }
-
 // testDeclaration matches the first line of a test. Its groups are a function's name or a title:
 //
 //	func TestLogin(t *testing.T) {
@@ -32,8 +27,6 @@ var resourceDeclaration = regexp.MustCompile(`^(?:resource "[a-z]+_(\w+)"|(?:- )
 
 // declaredResource returns the type of the resource that a line declares, or "".
 func declaredResource(line string) string { return anyGroup(resourceDeclaration, line) }
-
-func isTerraform(file string) bool { return strings.HasSuffix(file, ".tf") }
 
 // anyGroup returns the one group of pattern that matches in line, or "".
 func anyGroup(pattern *regexp.Regexp, line string) string {

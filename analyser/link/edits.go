@@ -7,18 +7,32 @@ import (
 	"strings"
 
 	"github.com/ci-analyser/ci-analyser/analyser/read/conditions"
+	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/gitops"
+)
+
+// An editKind says what an edit changed. Kinds combine as bits.
+type editKind int
+
+const (
+	pinEdit     editKind = 1 << iota // a deployed version, or a tag in its registry
+	lineEdit                         // any other line
+	installEdit                      // the version of a tool, provider or package
 )
 
 // An edit is one thing that a change did, with the names of what it did it to.
 // Repositories keep a service's settings in a folder, in a file or under a key, so any of those may name it.
 type edit struct {
 	Quote
-	// pin is nil for any other line.
+	kind editKind
+	// pin and install are set for the edits of those kinds.
 	pin     *gitops.PinChange
-	removed bool
-	names   []name
-	chart   name
+	install *suspect.Install
+	// newValue is that of the pin which a revert would put back, if there is one.
+	newValue string
+	removed  bool
+	names    []name
+	chart    name
 	// inTemplate says that its file defines a part of a hosted cluster.
 	inTemplate bool
 	// test is the title of the test whose body it is in, and resource the type of the Terraform resource.
@@ -40,16 +54,23 @@ func (e edit) uses(term string) bool {
 }
 
 // edits returns c's pins first, and then its other lines.
-func (m *Matcher) edits(c Change) []edit {
+func (m *Matcher) edits(c suspect.Change) []edit {
 	var edits []edit
 	for _, pin := range c.Pins {
-		edits = append(edits, edit{
-			Quote:      Quote{Text: pin.After, Path: pin.File, Line: pin.Line},
-			pin:        &pin,
-			names:      pinNames(pin.File, pin.Place, pin.Component),
-			chart:      m.chartOf(pin.File),
-			inTemplate: definesPartOf(m.system, c.Contents[pin.File].After),
-		})
+		edits = append(edits, m.editOfPin(c, pin))
+	}
+	for _, tag := range c.MovedTags {
+		e := m.editOfPin(c, tag)
+		e.Text, _, _ = strings.Cut(tag.After, "@")
+		e.newValue = ""
+		edits = append(edits, e)
+	}
+	for _, install := range c.Installs {
+		e := edit{Quote: Quote{Text: install.Edit.Text, Path: install.File, Line: install.Edit.Line}, kind: installEdit, install: &install}
+		if install.IsPin {
+			e.newValue = e.Text
+		}
+		edits = append(edits, e)
 	}
 	for _, diff := range c.Diff {
 		contents := c.Contents[diff.File]
@@ -80,6 +101,18 @@ func (m *Matcher) edits(c Change) []edit {
 	return edits
 }
 
+func (m *Matcher) editOfPin(c suspect.Change, pin gitops.PinChange) edit {
+	return edit{
+		Quote:      Quote{Text: pin.After, Path: pin.File, Line: pin.Line},
+		kind:       pinEdit,
+		pin:        &pin,
+		newValue:   pin.After,
+		names:      pinNames(pin.File, pin.Place, pin.Component),
+		chart:      m.chartOf(pin.File),
+		inTemplate: definesPartOf(m.system, c.Contents[pin.File].After),
+	}
+}
+
 // describesChart reports whether a line under these keys only tells people about a Helm chart.
 func describesChart(file string, keys []string) bool {
 	descriptive := []string{"description", "maintainers", "keywords", "home", "sources", "icon", "annotations"}
@@ -96,16 +129,16 @@ func structureOf(file, source string) structure {
 	switch {
 	case source == "":
 		return structure{}
-	case isManifest(file):
+	case suspect.IsManifest(file):
 		return structure{outline: gitops.Outline(source)}
-	case isTerraform(file):
+	case suspect.IsTerraform(file):
 		return structure{resources: blocks(source, declaredResource)}
 	}
 	return structure{tests: blocks(source, declaredTest)}
 }
 
 // lineEdits returns the edited lines of all of c's files, without their names.
-func lineEdits(c Change) []edit {
+func lineEdits(c suspect.Change) []edit {
 	var edits []edit
 	for _, diff := range c.Diff {
 		edits = append(edits, editedLines(c, diff)...)
@@ -117,8 +150,8 @@ func lineEdits(c Change) []edit {
 var sampleFile = regexp.MustCompile(`(?:^|/)(?:examples?|testdata|fixtures)/|\.example$`)
 
 // editedLines returns the lines of one file's diff, without comments and without those that spell a pin.
-func editedLines(c Change, diff gitops.FileDiff) []edit {
-	if IsCopiedOrGenerated(diff.File) || sampleFile.MatchString(diff.File) {
+func editedLines(c suspect.Change, diff gitops.FileDiff) []edit {
+	if suspect.IsCopiedOrGenerated(diff.File) || sampleFile.MatchString(diff.File) {
 		return nil
 	}
 	pins := slices.DeleteFunc(slices.Clone(c.Pins), func(pin gitops.PinChange) bool { return pin.File != diff.File })
@@ -127,7 +160,7 @@ func editedLines(c Change, diff gitops.FileDiff) []edit {
 		code := gitops.WithoutComment(diff.File, line.Text)
 		spellsPin := slices.ContainsFunc(pins, func(pin gitops.PinChange) bool { return pin.SpelledBy(diff.File, code) })
 		if code != "" && !spellsPin {
-			edits = append(edits, edit{Quote: Quote{Text: code, Path: diff.File, Line: line.Line}, removed: i >= len(diff.Added)})
+			edits = append(edits, edit{Quote: Quote{Text: code, Path: diff.File, Line: line.Line}, kind: lineEdit, removed: i >= len(diff.Added)})
 		}
 	}
 	return edits

@@ -8,6 +8,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/link"
 	"github.com/ci-analyser/ci-analyser/analyser/read/conditions"
 	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
+	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/gitops"
 )
 
@@ -23,17 +24,17 @@ func matcherOf(f failure.Failure) *link.Matcher {
 	return link.NewMatcher(link.Symptoms{Failure: f}, link.Deployment{})
 }
 
-func bump(component, before, after string) link.Change {
-	return link.Change{Pins: []gitops.PinChange{{Kind: gitops.KindImage, File: "values.yaml", Component: component, Before: before, After: after}}}
+func bump(component, before, after string) suspect.Change {
+	return suspect.Change{Pins: []gitops.PinChange{{Kind: gitops.KindImage, File: "values.yaml", Component: component, Before: before, After: after}}}
 }
 
 // adding returns a change that adds one line of a file, which it leaves with that content.
-func adding(file, content string, line int) link.Change {
+func adding(file, content string, line int) suspect.Change {
 	added := gitops.DiffLine{Line: line, Text: strings.Split(content, "\n")[line-1]}
-	return link.Change{
+	return suspect.Change{
 		Files:    []string{file},
 		Diff:     []gitops.FileDiff{{File: file, Added: []gitops.DiffLine{added}}},
-		Contents: map[string]link.Contents{file: {After: content}},
+		Contents: map[string]suspect.Contents{file: {After: content}},
 	}
 }
 
@@ -49,16 +50,16 @@ const suite = `var _ = Describe("API", func() {
 
 func TestReasons(t *testing.T) {
 	ledger := bump("ledger", "quay.io/x/ledger:1", "quay.io/x/ledger:2")
-	chart := link.Change{Pins: []gitops.PinChange{{Kind: gitops.KindChart, File: "app.yaml", Component: "loki", Before: "6.1.0", After: "6.2.0"}}}
+	chart := suspect.Change{Pins: []gitops.PinChange{{Kind: gitops.KindChart, File: "app.yaml", Component: "loki", Before: "6.1.0", After: "6.2.0"}}}
 	const database = `Error: updating RDS DB Instance (ledger-db), on rds.tf line 9, in resource "aws_db_instance" "ledger":`
 	const release = `Error: context deadline exceeded, on apps.tf line 9, in resource "helm_release" "loki":`
-	container := link.Change{Pins: []gitops.PinChange{{Kind: gitops.KindImage, File: "ecs/main.tf", Component: "ledger", Before: "l:1", After: "l:2"}}}
+	container := suspect.Change{Pins: []gitops.PinChange{{Kind: gitops.KindImage, File: "ecs/main.tf", Component: "ledger", Before: "l:1", After: "l:2"}}}
 	usualHost := adding("tools.sh", "curl https://get.example.com/x", 1)
-	usualHost.Common = matcherOf(outage("Could not resolve host: get.example.com")).SharedNames(usualHost)
+	usualHost.Common = matcherOf(outage("Could not resolve host: get.example.com")).SharedTerms(usualHost).Names
 	natGateway := adding("net/main.tf", `resource "aws_nat_gateway" "egress" {`, 1)
 	for name, tc := range map[string]struct {
 		failure failure.Failure
-		change  link.Change
+		change  suspect.Change
 		// want is the first reason's rule and strength, or empty for none.
 		want string
 	}{
@@ -137,12 +138,12 @@ func TestAChartsMaintainersAreNotItsSettings(t *testing.T) {
 func TestAMessageLinksTheCommitThatRaisesIt(t *testing.T) {
 	matcher := matcherOf(failing("GET /clusters answered 400: page 2: the paging cursor has expired"))
 	raises := adding("page.go", `return fmt.Errorf("page %d: the paging cursor has expired", n)`, 1)
-	raises.Unique, _ = matcher.SharedTerms(raises)
+	raises.Unique = matcher.SharedTerms(raises).Added
 	if got := link.Strongest(matcher.InnerReasons(raises)); got != link.Strong {
 		t.Errorf("the commit that raises it has the link %s, by %q", got, raises.Unique)
 	}
 	checks := adding("retry.go", `if strings.Contains(text, "the paging cursor has expired") {`, 1)
-	if added, _ := matcher.SharedTerms(checks); len(added) > 0 {
+	if added := matcher.SharedTerms(checks).Added; len(added) > 0 {
 		t.Errorf("a commit that only looks for it shares %q", added)
 	}
 }
@@ -150,7 +151,7 @@ func TestAMessageLinksTheCommitThatRaisesIt(t *testing.T) {
 func TestScoresPreferRarePhrasesAndMatchNamesByTheirParts(t *testing.T) {
 	f := failing("panic: the cluster is nil", "TestMetricsForwarder")
 	f.Locations = []failure.Location{{File: "pkg/relay/batch.go", Function: "relay.flushBatch"}}
-	changes := []link.Change{
+	changes := []suspect.Change{
 		{Title: "Rename the cluster"},
 		{Title: "Label the cluster"},
 		{Title: "Tidy the cluster", Files: []string{"deploy/metrics-forwarder/values.yaml"}},
@@ -167,7 +168,7 @@ func TestScoresPreferRarePhrasesAndMatchNamesByTheirParts(t *testing.T) {
 func TestMaskedHidesASecretsData(t *testing.T) {
 	const manifest = "kind: Secret\ndata:\n  dsn: cG9zdGdyZXM6Ly9ob3N0\n"
 	change := adding("secret.yaml", manifest, 3)
-	masked := link.Masked(change.Diff[0], change.Contents["secret.yaml"])
+	masked := suspect.Masked(change.Diff[0], change.Contents["secret.yaml"])
 	if text := masked.Added[0].Text; strings.Contains(text, "cG9z") || !strings.Contains(text, "dsn") {
 		t.Errorf("the line is %q", text)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser/read/conditions"
 	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
+	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/gitops"
 )
 
@@ -161,15 +162,6 @@ func keyLines(f failure.Failure) []failure.Line {
 	return lines
 }
 
-// Clues returns the lines that can make a link.
-func (m *Matcher) Clues() []Quote {
-	quotes := make([]Quote, len(m.clues))
-	for i, c := range m.clues {
-		quotes[i] = c.Quote
-	}
-	return quotes
-}
-
 // clueNaming returns the first clue that speaks of n at least that surely, or nil.
 func (m *Matcher) clueNaming(n name, least Strength) *clue {
 	return m.findClue(func(c *clue) bool { return n.mentionIn(c.subject) >= least })
@@ -195,7 +187,7 @@ func (m *Matcher) Implicates(image gitops.Image) bool {
 }
 
 // UnchangedComponents returns the deployed components that the failure names and c does not touch.
-func (m *Matcher) UnchangedComponents(c Change) []string {
+func (m *Matcher) UnchangedComponents(c suspect.Change) []string {
 	var touched, unchanged []string
 	for _, file := range c.Files {
 		touched = append(touched, m.chartOf(file).text)
@@ -216,19 +208,6 @@ func (m *Matcher) UnchangedComponents(c Change) []string {
 	return unchanged
 }
 
-// SharedNames returns the failure's identifiers and hosts that are on the lines which c
-// edits. The caller counts the files that hold each, to fill [Change.Common].
-func (m *Matcher) SharedNames(c Change) []string {
-	edits := lineEdits(c)
-	shared := m.identifiersIn(edits)
-	for _, e := range edits {
-		if host, clue := m.failingHost(e); clue != nil && !slices.Contains(shared, host) {
-			shared = append(shared, host)
-		}
-	}
-	return shared
-}
-
 // identifiersIn returns the failure's identifiers that some of the edits use.
 func (m *Matcher) identifiersIn(edits []edit) []string {
 	var shared []string
@@ -243,13 +222,23 @@ func (m *Matcher) identifiersIn(edits []edit) []string {
 	return shared
 }
 
-// SharedTerms returns the identifiers and error messages of the failure that c
-// only adds, and those that it only removes. The caller looks each one up in the
-// repository, before c or after it, to fill [Change.Unique].
-func (m *Matcher) SharedTerms(c Change) (added, removed []string) {
+// clueQuoting returns the first clue that holds an identifier or a message, or nil.
+func (m *Matcher) clueQuoting(term string) *clue {
+	if isMessage(term) {
+		return m.findClue(func(c *clue) bool { return strings.Contains(c.Text, term) })
+	}
+	return m.findClue(func(c *clue) bool { return slices.Contains(c.identifiers, term) })
+}
+
+// SharedTerms returns the failure's identifiers, messages and hosts that are on the lines which c edits.
+func (m *Matcher) SharedTerms(c suspect.Change) suspect.Terms {
 	edits := lineEdits(c)
 	terms := m.identifiersIn(edits)
+	shared := suspect.Terms{Names: slices.Clone(terms)}
 	for _, e := range edits {
+		if host, clue := m.failingHost(e); clue != nil && !slices.Contains(shared.Names, host) {
+			shared.Names = append(shared.Names, host)
+		}
 		for _, message := range raisedMessages(e.Text) {
 			if !e.removed && m.clueQuoting(message) != nil {
 				terms = append(terms, message)
@@ -262,18 +251,20 @@ func (m *Matcher) SharedTerms(c Change) (added, removed []string) {
 		removes := slices.ContainsFunc(edits, func(e edit) bool { return e.removed && e.uses(term) })
 		switch {
 		case adds && !removes:
-			added = append(added, term)
+			shared.Added = append(shared.Added, term)
 		case removes && !adds:
-			removed = append(removed, term)
+			shared.Removed = append(shared.Removed, term)
+			if m.saysIsMissing(term) {
+				shared.Missing = append(shared.Missing, term)
+			}
 		}
 	}
-	return added, removed
+	return shared
 }
 
-// clueQuoting returns the first clue that holds an identifier or a message, or nil.
-func (m *Matcher) clueQuoting(term string) *clue {
-	if isMessage(term) {
-		return m.findClue(func(c *clue) bool { return strings.Contains(c.Text, term) })
-	}
-	return m.findClue(func(c *clue) bool { return slices.Contains(c.identifiers, term) })
+// missing matches an error about something that is no longer there, as in `unknown flag: --page-size`.
+var missing = regexp.MustCompile(`(?i)unknown|unrecogni[sz]ed|undefined|unsupported|missing|no such|no attribute|not (?:found|defined|exist|supported)|cannot (?:find|import)|\b404\b`)
+
+func (m *Matcher) saysIsMissing(term string) bool {
+	return m.findClue(func(c *clue) bool { return strings.Contains(c.Text, term) && missing.MatchString(c.Text) }) != nil
 }

@@ -9,6 +9,8 @@ import (
 	"sync"
 
 	"gopkg.in/yaml.v3"
+
+	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 )
 
 //go:embed vocabulary.yaml
@@ -188,7 +190,7 @@ func (m *Matcher) chartOf(file string) name {
 			return name{strings.ToLower(path.Base(dir)), true}
 		}
 	}
-	if !isManifest(file) {
+	if !suspect.IsManifest(file) {
 		return name{}
 	}
 	v := vocabulary()
@@ -202,8 +204,4 @@ func (m *Matcher) chartOf(file string) name {
 	isSettings := strings.HasPrefix(stem, "values") || stem == "kustomization"
 	hasGeneralName := isSettings || v.Ordinary[stem] || v.Workloads[stem]
 	return name{strings.ToLower(strings.TrimPrefix(path.Base(dir), ".")), hasGeneralName}
-}
-
-func isManifest(file string) bool {
-	return slices.Contains([]string{".yaml", ".yml", ".json", ".tpl", ".j2"}, strings.ToLower(path.Ext(file)))
 }

@@ -2,6 +2,8 @@ package link
 
 import (
 	"slices"
+
+	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 )
 
 // The rules that the verdict tells apart from the others.
@@ -31,6 +33,8 @@ func (r Reason) RivalsAName() bool { return r.Rule == namesCounterpart || r.Rule
 type rule struct {
 	name string
 	link Strength
+	// edits are the kinds that it applies to.
+	edits editKind
 	// apply returns its sentence and its clue, or nil if it does not hold.
 	apply func(*search, edit) (string, *clue)
 	scope scope
@@ -52,36 +56,42 @@ var (
 
 // rules are strongest first.
 var rules = []rule{
-	{RefusesPin, Strong, (*search).refusesPin, scope{}},
-	{namesPin, Strong, (*search).namesPin, scope{}},
-	{"sets-condition", Strong, (*search).setsCondition, scope{}},
-	{EditsTest, Strong, (*search).editsFailingTest, inSource},
-	{NamesComponent, Strong, (*search).namesComponent, inOutage},
-	{"names-file", Strong, (*search).namesFile, inSource},
-	{namesIdentifier, Strong, (*search).namesUniqueTerm, everywhere},
-	{namesCounterpart, Weak, (*search).namesCounterpart, scope{}},
-	{namesSetting, Weak, (*search).namesSetting, inOutage},
-	{"mentions-file", Weak, (*search).mentionsFile, inSource},
-	{"part-of-system", Weak, (*search).isPartOfSystem, scope{}},
-	{"edits-other-test", Weak, (*search).editsAnyFailingTest, inSource},
-	{"mentions-component", Weak, (*search).mentionsComponent, scope{}},
-	{"mentions-identifier", Weak, (*search).mentionsIdentifier, inOutage},
-	{"names-host", Weak, (*search).namesNewHost, inOutage},
-	{"names-resource", Weak, (*search).namesResource, inOutage},
+	{RefusesPin, Strong, pinEdit, (*search).refusesPin, scope{}},
+	{namesPin, Strong, pinEdit, (*search).namesPin, scope{}},
+	{"names-version", Strong, installEdit, (*search).namesVersion, scope{}},
+	{"sets-condition", Strong, pinEdit, (*search).setsCondition, scope{}},
+	{EditsTest, Strong, lineEdit, (*search).editsFailingTest, inSource},
+	{NamesComponent, Strong, pinEdit | lineEdit, (*search).namesComponent, inOutage},
+	{"names-file", Strong, lineEdit, (*search).namesFile, inSource},
+	{namesIdentifier, Strong, lineEdit, (*search).namesUniqueTerm, everywhere},
+	{"names-version", Weak, installEdit, (*search).mentionsVersion, scope{}},
+	{"error-of-provider", Weak, installEdit, (*search).isErrorOfProvider, scope{}},
+	{namesCounterpart, Weak, pinEdit | lineEdit, (*search).namesCounterpart, scope{}},
+	{namesSetting, Weak, lineEdit, (*search).namesSetting, inOutage},
+	{"mentions-file", Weak, lineEdit, (*search).mentionsFile, inSource},
+	{"part-of-system", Weak, pinEdit | lineEdit, (*search).isPartOfSystem, scope{}},
+	{"edits-other-test", Weak, lineEdit, (*search).editsAnyFailingTest, inSource},
+	{"mentions-component", Weak, pinEdit | lineEdit, (*search).mentionsComponent, scope{}},
+	{"mentions-identifier", Weak, lineEdit, (*search).mentionsIdentifier, inOutage},
+	{"names-host", Weak, pinEdit | lineEdit, (*search).namesNewHost, inOutage},
+	{"names-resource", Weak, lineEdit, (*search).namesResource, inOutage},
 }
+
+// IsLinked reports whether [Matcher.Reasons] finds any.
+func (m *Matcher) IsLinked(c suspect.Change) bool { return len(m.Reasons(c)) > 0 }
 
 // Reasons returns the links between the failure and a change to the deployed
 // repository: each rule's first, of the greatest strength that there is.
-func (m *Matcher) Reasons(c Change) []Reason {
+func (m *Matcher) Reasons(c suspect.Change) []Reason {
 	return m.reasons(c, func(rule) bool { return true })
 }
 
 // InnerReasons is [Matcher.Reasons] for a commit of another repository, such as an image's or the tests'.
-func (m *Matcher) InnerReasons(c Change) []Reason {
+func (m *Matcher) InnerReasons(c suspect.Change) []Reason {
 	return m.reasons(c, func(r rule) bool { return r.scope.source })
 }
 
-func (m *Matcher) reasons(c Change, applies func(rule) bool) []Reason {
+func (m *Matcher) reasons(c suspect.Change, applies func(rule) bool) []Reason {
 	s := &search{Matcher: m, change: c, mentions: map[mention]*clue{}}
 	s.edits = slices.DeleteFunc(m.edits(c), s.namesOnlyOldPin)
 	var reasons []Reason
@@ -103,7 +113,7 @@ func (m *Matcher) reasons(c Change, applies func(rule) bool) []Reason {
 // A search looks for the links of one change.
 type search struct {
 	*Matcher
-	change Change
+	change suspect.Change
 	edits  []edit
 	// mentions remembers the answers of mentioning, as many lines have the same names.
 	mentions map[mention]*clue
@@ -117,12 +127,11 @@ type mention struct {
 
 func (s *search) firstReason(r rule) (Reason, bool) {
 	for _, e := range s.edits {
+		if r.edits&e.kind == 0 {
+			continue
+		}
 		if text, clue := r.apply(s, e); clue != nil {
-			reason := Reason{Rule: r.name, Link: r.link, Text: text, Log: clue.Quote, Diff: e.Quote}
-			if e.pin != nil {
-				reason.Pin = e.pin.After
-			}
-			return reason, true
+			return Reason{Rule: r.name, Link: r.link, Text: text, Log: clue.Quote, Diff: e.Quote, Pin: e.newValue}, true
 		}
 	}
 	return Reason{}, false
@@ -130,7 +139,7 @@ func (s *search) firstReason(r rule) (Reason, bool) {
 
 // mentioning returns the first clue that speaks of one of an edit's names at least that surely, or nil.
 func (s *search) mentioning(e edit, n name, least Strength) *clue {
-	key := mention{n, least, isTerraform(e.Path)}
+	key := mention{n, least, suspect.IsTerraform(e.Path)}
 	if _, known := s.mentions[key]; !known {
 		s.mentions[key] = s.findClue(func(c *clue) bool {
 			// A database or a role is often named after the service that uses it, whose chart cannot break it.

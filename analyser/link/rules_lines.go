@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 )
 
 // namesFile holds if the failure cites the edited file, and either no line of it or one near the edit.
@@ -33,7 +35,7 @@ var citedLine = regexp.MustCompile(`^"?(?::|[:,]? line )(\d{1,7})`)
 // mentionsFile leaves out the files that are named whatever has failed: a file of
 // values by every command that reads it, and a test's by every failure in it.
 func (s *search) mentionsFile(e edit) (string, *clue) {
-	isNamedAnyway := strings.Contains(path.Base(e.Path), "values") || IsTestSource(e.Path)
+	isNamedAnyway := strings.Contains(path.Base(e.Path), "values") || suspect.IsTest(e.Path)
 	if e.pin != nil || path.Dir(e.Path) == "." || isNamedAnyway {
 		return "", nil
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
+	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 )
 
 const (
@@ -26,7 +27,7 @@ const (
 
 // Scores grades each change by the few rarest phrases that it shares with the
 // failure. Rarity is among the changes given, so their scores compare only with each other.
-func (m *Matcher) Scores(changes []Change) []float64 {
+func (m *Matcher) Scores(changes []suspect.Change) []float64 {
 	shared := make([]map[string]float64, len(changes))
 	changesWith := map[string]int{}
 	for i, c := range changes {
@@ -52,7 +53,7 @@ func (m *Matcher) Scores(changes []Change) []float64 {
 
 // sharedPhrases returns the failure's phrases that c has too, each with a weight.
 // A longer phrase weighs more, and one in a field that says much weighs less.
-func (m *Matcher) sharedPhrases(c Change) map[string]float64 {
+func (m *Matcher) sharedPhrases(c suspect.Change) map[string]float64 {
 	shared := map[string]float64{}
 	weigh := func(fieldWeight float64, field map[string]bool) {
 		discount := math.Log(float64(smallestField + len(field)))
@@ -68,20 +69,15 @@ func (m *Matcher) sharedPhrases(c Change) map[string]float64 {
 	}
 	weigh(headingWeight, phrasesIn(components...))
 	weigh(headingWeight, titlePhrases(c.Title))
-	weigh(headingWeight, phrasesIn(slices.DeleteFunc(slices.Clone(c.Files), IsCopiedOrGenerated)...))
+	weigh(headingWeight, phrasesIn(slices.DeleteFunc(slices.Clone(c.Files), suspect.IsCopiedOrGenerated)...))
 	weigh(editWeight, phrasesIn(scoredLines(c)...))
 	return shared
 }
 
-var copiedOrGenerated = regexp.MustCompile(`(?:^|/)(?:vendor|node_modules)/|\.(?:sum|lock)$|zz_generated`)
-
-// IsCopiedOrGenerated reports whether a file's words are not those of the change's author.
-func IsCopiedOrGenerated(file string) bool { return copiedOrGenerated.MatchString(file) }
-
-func scoredLines(c Change) []string {
+func scoredLines(c suspect.Change) []string {
 	var lines []string
 	for _, diff := range c.Diff {
-		if IsCopiedOrGenerated(diff.File) {
+		if suspect.IsCopiedOrGenerated(diff.File) {
 			continue
 		}
 		for _, line := range slices.Concat(diff.Added, diff.Removed) {

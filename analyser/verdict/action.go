@@ -2,6 +2,8 @@ package verdict
 
 import (
 	"slices"
+
+	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 )
 
 // An Action is what the bot proposes.
@@ -99,7 +101,7 @@ func (d decision) revertIsProven() bool {
 
 // revertIsInQuestion reports whether a reader could expect a revert.
 func (d decision) revertIsInQuestion() bool {
-	return d.hasLead() && d.best().Kind == CommitInput && len(d.best().Pins) > 0
+	return d.hasLead() && d.best().Kind == suspect.CommitInput && len(d.best().Pins) > 0
 }
 
 // Objections returns the checks that kept the action from being a ready revert.

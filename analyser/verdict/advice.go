@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/ci-analyser/ci-analyser/analyser/read/conditions"
+	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
@@ -70,7 +71,7 @@ func (d decision) adviceOnLead(objection Check) string {
 	if best.Author != "" {
 		read += ", by " + best.Author
 	}
-	if best.Kind != CommitInput {
+	if best.Kind != suspect.CommitInput {
 		read = "Look at what changed in " + best.Name()
 	}
 	// The summary of a culprit gives its reason already.
@@ -81,7 +82,7 @@ func (d decision) adviceOnLead(objection Check) string {
 	if notApplied := d.notAppliedAdvice(); notApplied != "" {
 		return sentences(read+".", reason, notApplied)
 	}
-	if best.Kind != CommitInput {
+	if best.Kind != suspect.CommitInput {
 		return sentences(read+".", reason, best.Advice)
 	}
 	remedy := objection.Settle
@@ -125,7 +126,7 @@ func (d decision) failingPart() string {
 
 // notAppliedAdvice is for a standing environment that fails while a fresh one passes with the same commits.
 func (d decision) notAppliedAdvice() string {
-	if !d.Subject.Standing || len(d.ranked) == 0 || d.best().Kind != CommitInput {
+	if !d.Subject.Standing || len(d.ranked) == 0 || d.best().Kind != suspect.CommitInput {
 		return ""
 	}
 	passedFresh := slices.ContainsFunc(slices.Concat(d.others...), func(r Run) bool {

@@ -10,6 +10,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/link"
 	"github.com/ci-analyser/ci-analyser/analyser/read/conditions"
 	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
+	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/internal/prose"
 )
@@ -114,7 +115,7 @@ func (d decision) checkEstablished() Check {
 func (d decision) checkChangesPin() Check {
 	best := d.best()
 	switch {
-	case best.Kind != CommitInput:
+	case best.Kind != suspect.CommitInput:
 		return stop(best.Name()+" is not a commit of this repository.", best.Advice)
 	case len(best.Pins) == 0:
 		return stop(best.Name()+" changes no deployed version, and only those are reverted unasked.", revertWhole)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
@@ -45,7 +46,7 @@ func (d decision) clear(s Suspect) *Cleared {
 // files of its own, as when an image is promoted from one environment to the next.
 func (d decision) hasOwnCopy(r Run, s Suspect) bool {
 	return slices.ContainsFunc(d.Deployment.Images, func(image gitops.Image) bool {
-		isOwnFile := Deploys(r.Paths, image.File) && !Deploys(d.Subject.Paths, image.File)
+		isOwnFile := suspect.Deploys(r.Paths, image.File) && !suspect.Deploys(d.Subject.Paths, image.File)
 		return isOwnFile && slices.ContainsFunc(s.Pins, func(pin gitops.PinChange) bool { return pin.After == image.Reference })
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/read/conditions"
 	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
 	"github.com/ci-analyser/ci-analyser/analyser/read/pods"
+	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
@@ -38,15 +39,15 @@ type Evidence struct {
 	Rollbacks []Rollback
 
 	// Suspects are the inputs that changed within the window of [FindIncident].
-	Suspects []Suspect
+	Suspects []suspect.Suspect
 	// Undone are the changes that landed within the window and were taken back within it.
-	Undone []Suspect
+	Undone []suspect.Suspect
 	// Older are the newest changes of a pin from before the window, which a reader would wonder about.
-	Older []Suspect
+	Older []suspect.Suspect
 	// SteadyTags are the images whose tags a registry says did not move within the window.
 	SteadyTags []string
 	// Pull is the change that the subject tested, if it is a presubmit and that could be read.
-	Pull *link.Change
+	Pull *suspect.Change
 }
 
 // A Run is a build and what is known about it.
@@ -81,13 +82,13 @@ type Trial struct {
 
 // An Input is something that a build used, at one version.
 type Input struct {
-	Kind          InputKind
+	Kind          suspect.InputKind
 	Name, Version string
 }
 
 // version returns the version of an input that r used, or "" if it recorded none or several.
-func (r Run) version(kind InputKind, name string) string {
-	if kind == CommitInput {
+func (r Run) version(kind suspect.InputKind, name string) string {
+	if kind == suspect.CommitInput {
 		return r.Commit
 	}
 	used := where(r.Inputs, func(input Input) bool { return input.Kind == kind && input.Name == name })

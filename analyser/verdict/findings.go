@@ -7,6 +7,7 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser/read/conditions"
 	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
+	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
@@ -15,7 +16,7 @@ type Finding = conditions.Finding
 
 // The ids of findings, apart from those of package conditions.
 const (
-	MissingEvidence        = "missing-evidence"
+	MissingEvidence        = suspect.MissingEvidence
 	MutableTag             = "mutable-tag"
 	OtherRepositoryChanged = "other-repository-changed"
 	WeekdayPattern         = "weekday-pattern"
@@ -57,7 +58,7 @@ func (d decision) mutableTags() []Finding {
 	var findings []Finding
 	for _, image := range d.Deployment.Images {
 		canMove := image.Mutable && !slices.Contains(d.SteadyTags, image.Reference)
-		if canMove && Deploys(d.Subject.Paths, image.File) && d.matcher.Implicates(image) {
+		if canMove && suspect.Deploys(d.Subject.Paths, image.File) && d.matcher.Implicates(image) {
 			findings = append(findings, Finding{
 				ID:      MutableTag,
 				Summary: fmt.Sprintf("What fails runs %s (%s:%d), a tag that can move with no commit.", image.Reference, image.File, image.Line),
@@ -76,7 +77,7 @@ func (d decision) otherRepositories() []Finding {
 	for _, now := range d.FirstFailure.Inputs {
 		then := d.LastPass.version(now.Kind, now.Name)
 		moved := then != "" && then != now.Version
-		if now.Kind == RepositoryInput && moved {
+		if now.Kind == suspect.RepositoryInput && moved {
 			findings = append(findings, Finding{
 				ID:      OtherRepositoryChanged,
 				Summary: "Another repository that the job checks out moved between the last pass and the first failure.",

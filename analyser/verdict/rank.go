@@ -10,6 +10,7 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser/link"
 	"github.com/ci-analyser/ci-analyser/analyser/read/conditions"
+	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/internal/prose"
 )
 
@@ -44,12 +45,8 @@ func (e Evidence) Matcher(in Incident) *link.Matcher {
 	return link.NewMatcher(symptoms, e.Deployment)
 }
 
-// rank returns copies of the suspects with their links and scores, best first.
+// rank gives the suspects their links and scores, and sorts them best first.
 func (d decision) rank(suspects []Suspect) []Suspect {
-	suspects = slices.Clone(suspects)
-	for i := range suspects {
-		suspects[i].Inside = slices.Clone(suspects[i].Inside)
-	}
 	score(d.matcher, suspects)
 	for i := range suspects {
 		d.link(&suspects[i])
@@ -87,7 +84,7 @@ func trueFirst(a, b bool) int {
 
 // score grades the suspects and the commits inside them together. A suspect scores as its best part.
 func score(matcher *link.Matcher, suspects []Suspect) {
-	var changes []link.Change
+	var changes []suspect.Change
 	var scores []*float64
 	for i := range suspects {
 		s := &suspects[i]
@@ -120,7 +117,7 @@ func (d decision) link(s *Suspect) {
 		const text = "The same change landed before. The job failed alike until it was reverted."
 		reasons = append(reasons, link.Reason{Rule: landedAgain, Link: link.Strong, Text: text})
 	}
-	own := slices.Concat(s.For, d.matcher.Reasons(s.Change))
+	own := d.matcher.Reasons(s.Change)
 	if s.Private {
 		own = privateReasons(own, s.Name())
 	}

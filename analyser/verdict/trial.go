@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ci-analyser/ci-analyser/analyser/link"
+	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/gitops"
 )
 
@@ -76,7 +77,7 @@ func (d decision) tied() []Suspect {
 	if d.kind != Suspects || !isSteady || d.Window == nil {
 		return nil
 	}
-	tied := where(d.ranked, func(s Suspect) bool { return s.Kind == CommitInput })
+	tied := where(d.ranked, func(s Suspect) bool { return s.Kind == suspect.CommitInput })
 	// A weak link is too little to leave the others out.
 	if strong := where(tied, func(s Suspect) bool { return s.Link == link.Strong }); len(strong) > 1 {
 		tied = strong

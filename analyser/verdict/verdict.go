@@ -27,6 +27,7 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser/link"
 	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
+	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
@@ -125,18 +126,18 @@ func Decide(e Evidence) Verdict {
 
 // narrow clears what it can, and ranks the rest. Cleared commits are newest first.
 func (d decision) narrow() (suspects []Suspect, cleared []Cleared) {
-	for _, s := range d.Suspects {
+	for _, s := range unweighed(d.Suspects) {
 		switch c := d.clear(s); {
 		case c == nil:
 			suspects = append(suspects, s)
-		case s.Kind == CommitInput:
+		case s.Kind == suspect.CommitInput:
 			cleared = append(cleared, *c)
 		}
 	}
-	for _, s := range d.Undone {
+	for _, s := range unweighed(d.Undone) {
 		cleared = append(cleared, *clearedBy(s, d.FirstFailure, "It was taken back before the first failure."))
 	}
-	for _, s := range d.Older {
+	for _, s := range unweighed(d.Older) {
 		if c := d.clear(s); c != nil && c.By.Outcome == PassedTest {
 			c.BeforeWindow = true
 			cleared = append(cleared, *c)

@@ -5,7 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ci-analyser/ci-analyser/analyser/link"
+	"github.com/ci-analyser/ci-analyser/analyser/read/versions"
+	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/gitops"
 )
 
@@ -97,12 +98,12 @@ func TestAFailureWithNoMessageMakesNoFlakeAndClearsNobody(t *testing.T) {
 }
 
 func TestAnInputOfAnyKindIsASuspect(t *testing.T) {
-	moved := Suspect{Kind: VersionInput, Input: "hashicorp/helm", Before: "2", After: "3"}
+	moved := suspect.Suspect{Kind: suspect.VersionInput, Input: "hashicorp/helm", Before: "2", After: "3"}
 	linked := moved
-	linked.For = []link.Reason{{Link: link.Strong, Text: "The failure names it."}}
+	linked.Installs = []suspect.Install{{Difference: versions.Difference{After: versions.Version{Name: "ledger-api", Version: "3"}}}}
 	for _, tc := range []struct {
 		script  string
-		suspect Suspect
+		suspect suspect.Suspect
 		want    string
 	}{
 		{"P L FF", moved, "culprit revert"},
@@ -152,11 +153,11 @@ func TestPresubmitCause(t *testing.T) {
 		pull   int
 		ending string
 	}
-	editsLedger := &link.Change{Pins: []gitops.PinChange{{Kind: gitops.KindImage, File: "values.yaml", Component: "ledger-api"}}}
+	editsLedger := &suspect.Change{Pins: []gitops.PinChange{{Kind: gitops.KindImage, File: "values.yaml", Component: "ledger-api"}}}
 	for name, tc := range map[string]struct {
 		nightly string
 		builds  []build
-		pull    *link.Change
+		pull    *suspect.Change
 		want    Cause
 	}{
 		"the nightly fails alike":             {"PP FF", []build{{1, fails}}, editsLedger, CauseBaseBranch},
@@ -206,8 +207,8 @@ func TestDeploys(t *testing.T) {
 		"charts/license/values.yaml": true,
 		"charts/docs/values.yaml":    true,
 	} {
-		if got := Deploys(nil, file); got != want {
-			t.Errorf("Deploys(%q) = %t", file, got)
+		if got := suspect.Deploys(nil, file); got != want {
+			t.Errorf("suspect.Deploys(%q) = %t", file, got)
 		}
 	}
 }

@@ -3,11 +3,6 @@ package verdict
 import (
 	"cmp"
 	"fmt"
-	"path"
-	"slices"
-	"strings"
-
-	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/ci-analyser/ci-analyser/gitops"
 )
@@ -60,24 +55,4 @@ func (in Incident) findWindow(e Evidence) (*Window, obstacle) {
 		w.Changes = append(w.Changes, e.Branch.Commit(position))
 	}
 	return w, obstacle{}
-}
-
-// documentation matches the files that no job deploys, in lower case. Only the
-// folders at the root count, since a service can have any name.
-var documentation = []string{
-	"**/*.{md,markdown,rst,adoc}",
-	"{docs,doc}/**",
-	"**/{owners,owners_aliases,codeowners,readme,readme.txt,license,notice,changelog}",
-}
-
-// Deploys reports whether a job with those paths, or with none, deploys file.
-// No job deploys documentation. A path that names a folder covers what is in it.
-func Deploys(paths []string, file string) bool {
-	isDocumentation := slices.ContainsFunc(documentation, func(pattern string) bool {
-		return doublestar.MatchUnvalidated(pattern, strings.ToLower(file))
-	})
-	isListed := slices.ContainsFunc(paths, func(pattern string) bool {
-		return doublestar.MatchUnvalidated(pattern, file) || doublestar.MatchUnvalidated(path.Join(pattern, "**"), file)
-	})
-	return !isDocumentation && (isListed || len(paths) == 0)
 }

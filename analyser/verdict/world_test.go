@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/ci-analyser/ci-analyser/analyser/history/signature"
-	"github.com/ci-analyser/ci-analyser/analyser/link"
 	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
+	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	_ "github.com/ci-analyser/ci-analyser/fixtures/seeded"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/prow"
@@ -133,10 +133,10 @@ func (w *world) evidence() Evidence {
 }
 
 // suspects stands in for the source: one suspect for each component that was bumped in the window.
-func (w *world) suspects(window Span) []Suspect {
-	var suspects []Suspect
+func (w *world) suspects(window Span) []suspect.Suspect {
+	var suspects []suspect.Suspect
 	for _, component := range slices.Compact(slices.Sorted(slices.Values(w.bumped))) {
-		s := Suspect{Kind: CommitInput, With: map[string]bool{}, Without: map[string]bool{}}
+		s := suspect.Suspect{Kind: suspect.CommitInput, With: map[string]bool{}, Without: map[string]bool{}}
 		movedOn := false
 		for i, commit := range w.branch {
 			switch isBump := w.bumped[i] == component; {
@@ -154,7 +154,7 @@ func (w *world) suspects(window Span) []Suspect {
 			continue
 		}
 		pin := gitops.PinChange{Kind: gitops.KindImage, File: "values.yaml", Component: component, Before: component + ":old", After: component + ":" + s.ID}
-		s.Change = link.Change{Files: []string{pin.File}, Pins: []gitops.PinChange{pin}}
+		s.Change = suspect.Change{Files: []string{pin.File}, Pins: []gitops.PinChange{pin}}
 		s.Revert = &gitops.Revert{Patch: "patch", Restored: s.Pins}
 		if movedOn {
 			s.Revert = &gitops.Revert{Skipped: []gitops.Skipped{{PinChange: pin}}}

@@ -10,6 +10,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/analyser/link"
 	"github.com/ci-analyser/ci-analyser/analyser/read/conditions"
+	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	fx "github.com/ci-analyser/ci-analyser/fixtures"
 	"github.com/ci-analyser/ci-analyser/fixtures/rig"
@@ -264,7 +265,7 @@ func TestPlanWithdraws(t *testing.T) {
 	withdraws := steps("withdraw #900")
 	betterRival := func(s *situation) {
 		s.a.Suspects[0].Link = link.Weak
-		s.a.Suspects = slices.Insert(s.a.Suspects, 0, verdict.Suspect{Kind: verdict.VersionInput, Link: link.Strong})
+		s.a.Suspects = slices.Insert(s.a.Suspects, 0, verdict.Suspect{Suspect: suspect.Suspect{Kind: suspect.VersionInput}, Link: link.Strong})
 	}
 	oldDraft := func(s *situation) {
 		s.asDraft()

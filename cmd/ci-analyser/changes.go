@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
-	"github.com/ci-analyser/ci-analyser/analyser/verdict"
+	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/internal/inert"
 	"github.com/ci-analyser/ci-analyser/internal/redact"
@@ -104,7 +104,7 @@ type changesJSON struct {
 type pinRow struct {
 	gitops.Commit
 	gitops.PinChange
-	Range  *verdict.Range   `json:"range,omitempty"`
+	Range  *suspect.Range   `json:"range,omitempty"`
 	Inside []innerCommitRow `json:"inside,omitempty"`
 	Note   string           `json:"note,omitempty"`
 }

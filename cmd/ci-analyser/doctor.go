@@ -12,7 +12,7 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/analyser/explain"
-	"github.com/ci-analyser/ci-analyser/analyser/verdict"
+	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/app"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/gitops/github"
@@ -126,7 +126,7 @@ func (c *cli) checkRepository(ctx context.Context) []report.Diagnosis {
 }
 
 func checkPath(subject, pattern string, files []string) report.Diagnosis {
-	matches := slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !verdict.Deploys([]string{pattern}, file) })
+	matches := slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !suspect.Deploys([]string{pattern}, file) })
 	if len(matches) == 0 {
 		return broken(subject, pattern+" matches no file, documentation aside", "Write it from the repository's root, in the same letter case, as in argocd/**.")
 	}

@@ -14,7 +14,7 @@ import (
 
 	fx "github.com/ci-analyser/ci-analyser/fixtures"
 	"github.com/ci-analyser/ci-analyser/fixtures/fakegithub"
-	"github.com/ci-analyser/ci-analyser/fixtures/rig"
+	"github.com/ci-analyser/ci-analyser/fixtures/installed"
 )
 
 // blocks returns a document's fenced blocks in one language.
@@ -64,7 +64,7 @@ type chartOutput struct {
 // renderChart runs helm template on the chart, with a values file.
 func renderChart(t *testing.T, values string) chartOutput {
 	t.Helper()
-	helm := exec.CommandContext(t.Context(), rig.Tool(t, "helm"), "template", "bot", root+"/deploy/chart", "--values", "-", "--set", "image.repository=example")
+	helm := exec.CommandContext(t.Context(), installed.Tool(t, "helm"), "template", "bot", root+"/deploy/chart", "--values", "-", "--set", "image.repository=example")
 	helm.Stdin = strings.NewReader(values)
 	manifests, err := helm.CombinedOutput()
 	if err != nil {
@@ -115,7 +115,7 @@ type podSpec struct {
 
 // The chart's own command runs the real binary on the chart's own configuration.
 func TestTheChartOnlyReadsUntilToldToWrite(t *testing.T) {
-	rig.Tool(t, "helm")
+	installed.Tool(t, "helm")
 	s := newSite(t, fx.Guilty.Tell)
 	s.set("GITHUB_TOKEN="+fakegithub.Token, "PATH="+filepath.Dir(binary)+":"+os.Getenv("PATH"))
 	values := fmt.Sprintf("config: {repository: %s, fork: %s, lookback: 30, jobs: [{url: %q}]}\n", fx.Repository, fakegithub.MachineUser.Fork, nightlyURL)

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ci-analyser/ci-analyser/analyser/link"
+	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/gitops"
 )
@@ -69,16 +69,16 @@ func (g group) pins() []gitops.PinChange {
 }
 
 // suspect returns the group under the name of its newest change, without its diff.
-func (g group) suspect() verdict.Suspect {
+func (g group) suspect() suspect.Suspect {
 	newest := g.newest()
-	s := verdict.Suspect{
-		Kind:        verdict.CommitInput,
+	s := suspect.Suspect{
+		Kind:        suspect.CommitInput,
 		ID:          newest.ID,
 		Parent:      newest.Parent,
 		PullRequest: newest.PullRequest,
 		Author:      newest.Author,
 		Landed:      newest.Landed,
-		Change:      link.Change{Title: newest.Title, Pins: g.pins()},
+		Change:      suspect.Change{Title: newest.Title, Pins: g.pins()},
 	}
 	for _, c := range g {
 		s.Commits = append(s.Commits, c.ID)

@@ -14,7 +14,7 @@ import (
 	"io/fs"
 	"slices"
 
-	"github.com/ci-analyser/ci-analyser/analyser/link"
+	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/internal/redact"
@@ -70,7 +70,7 @@ func (s Source) deployed(c gitops.Change) gitops.Change {
 	return c
 }
 
-func (s Source) ignores(file string) bool { return !verdict.Deploys(s.Paths, file) }
+func (s Source) ignores(file string) bool { return !suspect.Deploys(s.Paths, file) }
 
 // readDiffs fills in the diff of each change.
 func (s Source) readDiffs(ctx context.Context, changes []change) error {
@@ -104,11 +104,11 @@ func (s Source) Rollbacks(ctx context.Context, recoveries []verdict.Recovery) ([
 	return rollbacks, nil
 }
 
-// Changes are what the source finds around a window. They fill the fields of the same names in [verdict.Evidence].
-type Changes struct{ Suspects, Undone, Older []verdict.Suspect }
+// Changes are what the source finds around a window.
+type Changes struct{ Suspects, Undone, Older []suspect.Suspect }
 
 // Window returns the suspects in a window. positions are those of the builds that may clear one.
-func (s Source) Window(ctx context.Context, window verdict.Span, positions []int, rollbacks []verdict.Rollback, matcher *link.Matcher) (Changes, error) {
+func (s Source) Window(ctx context.Context, window verdict.Span, positions []int, rollbacks []verdict.Rollback, matcher suspect.Matcher) (Changes, error) {
 	// The oldest build's own commit is included, so that its pass can be seen to clear it.
 	all, err := s.changes(ctx, verdict.Span{From: max(slices.Min(positions)-1, 1), To: slices.Max(positions)})
 	if err != nil {
@@ -131,13 +131,13 @@ func (s Source) Window(ctx context.Context, window verdict.Span, positions []int
 			}
 			continue
 		}
-		suspect := g.suspect()
-		suspect.With, suspect.Without = g.presence(s.Branch, positions, later)
-		suspect.Repeats = g.repeats(rolledBack)
-		if err := s.addText(ctx, &suspect.Change, g, matcher); err != nil {
+		candidate := g.suspect()
+		candidate.With, candidate.Without = g.presence(s.Branch, positions, later)
+		candidate.Repeats = g.repeats(rolledBack)
+		if err := s.addText(ctx, &candidate.Change, g, matcher); err != nil {
 			return Changes{}, err
 		}
-		found.Suspects = append(found.Suspects, suspect)
+		found.Suspects = append(found.Suspects, candidate)
 	}
 	for i, c := range slices.Backward(within(all, verdict.Span{To: window.From})) {
 		if len(c.Pins) > 0 && len(found.Older) < maxOlder {
@@ -150,26 +150,26 @@ func (s Source) Window(ctx context.Context, window verdict.Span, positions []int
 }
 
 // Pull returns the text of an unmerged change, to match a presubmit's failure against.
-func (s Source) Pull(ctx context.Context, pull gitops.Change, matcher *link.Matcher) (link.Change, error) {
+func (s Source) Pull(ctx context.Context, pull gitops.Change, matcher suspect.Matcher) (suspect.Change, error) {
 	g := group{{Change: s.deployed(pull)}}
 	if err := s.readDiffs(ctx, g); err != nil {
-		return link.Change{}, err
+		return suspect.Change{}, err
 	}
 	text := g.suspect().Change
 	return text, s.addText(ctx, &text, g, matcher)
 }
 
 // addText adds what links rest on: the masked diff, the edited files, and how rare the terms are that it shares with the failure.
-func (s Source) addText(ctx context.Context, text *link.Change, g group, matcher *link.Matcher) error {
-	text.Contents = map[string]link.Contents{}
+func (s Source) addText(ctx context.Context, text *suspect.Change, g group, matcher suspect.Matcher) error {
+	text.Contents = map[string]suspect.Contents{}
 	for _, c := range g {
 		for _, diff := range c.diff {
 			contents, err := s.contents(ctx, c.Commit, diff.File)
 			if err != nil {
 				return err
 			}
-			text.Diff = append(text.Diff, link.Masked(diff, contents))
-			if link.NeedsContents(diff.File) {
+			text.Diff = append(text.Diff, suspect.Masked(diff, contents))
+			if suspect.NeedsContents(diff.File) {
 				text.Contents[diff.File] = contents
 			}
 		}
@@ -178,9 +178,9 @@ func (s Source) addText(ctx context.Context, text *link.Change, g group, matcher
 }
 
 // addRarity notes which of the terms that a change shares with the failure are its own, and which are common.
-func (s Source) addRarity(ctx context.Context, text *link.Change, g group, matcher *link.Matcher) error {
-	added, removed := matcher.SharedTerms(*text)
-	names := matcher.SharedNames(*text)
+func (s Source) addRarity(ctx context.Context, text *suspect.Change, g group, matcher suspect.Matcher) error {
+	shared := matcher.SharedTerms(*text)
+	added, removed, names := shared.Added, shared.Removed, shared.Names
 	filesBefore, err := s.countFiles(ctx, g[0].Parent, slices.Concat(added, names))
 	if err != nil {
 		return err
@@ -212,10 +212,10 @@ func (s Source) countFiles(ctx context.Context, commit string, terms []string) (
 	return counts, nil
 }
 
-func (s Source) contents(ctx context.Context, c gitops.Commit, file string) (link.Contents, error) {
+func (s Source) contents(ctx context.Context, c gitops.Commit, file string) (suspect.Contents, error) {
 	before, errBefore := s.text(ctx, c.Parent, file)
 	after, errAfter := s.text(ctx, c.ID, file)
-	return link.Contents{Before: before, After: after}, errors.Join(errBefore, errAfter)
+	return suspect.Contents{Before: before, After: after}, errors.Join(errBefore, errAfter)
 }
 
 // text returns a file's content, or "" if it is absent or too large.

@@ -22,7 +22,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 
 	"github.com/ci-analyser/ci-analyser/fixtures/fakequay"
-	"github.com/ci-analyser/ci-analyser/fixtures/rig"
+	"github.com/ci-analyser/ci-analyser/fixtures/installed"
 )
 
 var (
@@ -42,7 +42,7 @@ func serve(t *testing.T, handler http.HandlerFunc) string {
 
 // startDistribution runs the reference registry, docker-registry, and returns its host.
 func startDistribution(t *testing.T) string {
-	program := rig.Tool(t, "docker-registry")
+	program := installed.Tool(t, "docker-registry")
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)

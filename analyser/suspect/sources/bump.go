@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ci-analyser/ci-analyser/analyser/verdict"
+	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/gitops"
 )
 
@@ -171,9 +171,9 @@ func (f *Finder) endsIn(ctx context.Context, name string, before, after side, of
 // A Bump is what lies between the old and the new value of a pin.
 type Bump struct {
 	// Range is nil if the commits are not known.
-	Range *verdict.Range
+	Range *suspect.Range
 	// Inside are newest first, and have no diffs.
-	Inside []verdict.InnerCommit
+	Inside []suspect.InnerCommit
 	// Note says that it goes backwards or sideways, or why a source that lists it could not open it.
 	Note string
 }

@@ -8,9 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ci-analyser/ci-analyser/analyser/link"
+	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/analyser/suspect/registry"
-	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/fixtures/fakequay"
 	"github.com/ci-analyser/ci-analyser/fixtures/gittest"
 	"github.com/ci-analyser/ci-analyser/gitops"
@@ -22,8 +21,8 @@ func pin(image, before, after string) gitops.PinChange {
 	return gitops.PinChange{Kind: gitops.KindImage, Component: path.Base(image), Before: image + ":" + before, After: image + ":" + after}
 }
 
-func bump(pins ...gitops.PinChange) verdict.Suspect {
-	return verdict.Suspect{Kind: verdict.CommitInput, Change: link.Change{Pins: pins}}
+func bump(pins ...gitops.PinChange) suspect.Suspect {
+	return suspect.Suspect{Kind: suspect.CommitInput, Change: suspect.Change{Pins: pins}}
 }
 
 // ledger makes a repository of four commits. The third adds ErrStaleCursor, and the fourth uses an older name.
@@ -46,14 +45,14 @@ func TestABumpIsLinkedByWhatACommitInsideIntroduced(t *testing.T) {
 
 	answer := w.ask(bump(api, worker, api))
 
-	suspect := w.only(answer)
-	equal(t, []verdict.Range{{
+	got := w.only(answer)
+	equal(t, []suspect.Range{{
 		Repository: "example/ledger", Before: commits[0], After: commits[3], Pin: api.After, Commits: 3, Direction: gitops.Forward,
 		URL: w.GitHub + "/example/ledger/compare/" + commits[0] + "..." + commits[3],
-	}}, suspect.Ranges)
-	equal(t, 3, len(suspect.Inside))
-	equal(t, []string{"Page through results"}, w.linked(suspect))
-	equal(t, nil, append(suspect.Notes, summaries(answer.Findings)...))
+	}}, got.Ranges)
+	equal(t, 3, len(got.Inside))
+	equal(t, []string{"Page through results"}, w.linked(got))
+	equal(t, nil, append(got.Notes, summaries(answer.Findings)...))
 	equal(t, 0, w.github.withToken.Load())
 }
 
@@ -156,8 +155,8 @@ func TestLabelsNameTheRepositoryAndTheCommit(t *testing.T) {
 	equal(t, pushes, quay.Requests.Load())
 
 	w.Registry = registry.New(registry.Hosts{quay.Host})
-	suspect := w.only(w.ask(bump(pin(quay.Host+"/example/ledger", "first", "second"))))
-	equal(t, []string{"Page through results", "Update the linter"}, titles(suspect.Inside))
+	got := w.only(w.ask(bump(pin(quay.Host+"/example/ledger", "first", "second"))))
+	equal(t, []string{"Page through results", "Update the linter"}, titles(got.Inside))
 	contains(t, notes("inherited"), "its repository has no commit for the tag inherited")
 	contains(t, notes("elsewhere"), "no entry under sources lists it")
 	contains(t, notes("gone"), "the image's labels could not be read, as "+quay.Host+" does not have it")
@@ -166,7 +165,7 @@ func TestLabelsNameTheRepositoryAndTheCommit(t *testing.T) {
 func TestASourceThatFailsCostsOnlyItsOwnEvidence(t *testing.T) {
 	w := newWorld(t)
 	repo, commits := w.ledger("example/ledger")
-	var bumps []verdict.Suspect
+	var bumps []suspect.Suspect
 	for _, name := range []string{"slow", "gone", "ledger"} {
 		w.Entries = append(w.Entries, Entry{Repository: "example/" + name, Images: []string{"*/" + name}})
 		bumps = append(bumps, bump(pin("registry.example.com/"+name, commits[0], commits[1])))
@@ -197,10 +196,10 @@ func TestTextFromARepositoryIsMaskedAndBounded(t *testing.T) {
 	w.Entries = []Entry{{Repository: "example/private-ledger", Images: []string{ledgerImage}}}
 	w.Secrets = []string{secret}
 
-	suspect := w.only(w.ask(bump(pin(ledgerImage, first, last))))
+	got := w.only(w.ask(bump(pin(ledgerImage, first, last))))
 
-	inner := suspect.Inside[0]
-	equal(t, []bool{true, true}, []bool{inner.Private, suspect.Ranges[0].Private})
+	inner := got.Inside[0]
+	equal(t, []bool{true, true}, []bool{inner.Private, got.Ranges[0].Private})
 	equal(t, maxTitle, len(inner.Title))
 	size := 0
 	for _, diff := range inner.Diff {
@@ -225,14 +224,14 @@ func TestReadsTheDiffsOfOnlyTheBestCommits(t *testing.T) {
 	w.Entries = []Entry{{Repository: "example/ledger", Images: []string{ledgerImage}, CloneURL: repo.Dir}}
 	w.failsWith("listing failed with ErrStaleCursor")
 
-	suspect := w.only(w.ask(bump(pin(ledgerImage, first, last))))
+	got := w.only(w.ask(bump(pin(ledgerImage, first, last))))
 
 	read := 0
-	for _, inner := range suspect.Inside {
+	for _, inner := range got.Inside {
 		read += len(inner.Diff)
 	}
 	equal(t, diffsPerInterval, read)
-	equal(t, []string{"Expire the paging cursor"}, w.linked(suspect))
+	equal(t, []string{"Expire the paging cursor"}, w.linked(got))
 }
 
 func TestImagePatterns(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ci-analyser/ci-analyser/analyser/verdict"
+	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
@@ -25,16 +25,16 @@ func (s *search) addCheckouts() {
 			continue
 		}
 		name := cmp.Or(after.Repository, "an unnamed repository")
-		suspect := s.addSuspect(verdict.Suspect{
-			Kind:    verdict.RepositoryInput,
+		index := s.addSuspect(suspect.Suspect{
+			Kind:    suspect.RepositoryInput,
 			Input:   name,
 			Before:  before.Commit,
 			After:   after.Commit,
-			Remedy:  verdict.Remedy{Advice: "It is not the GitOps repository, so any fix or revert belongs there."},
+			Remedy:  suspect.Remedy{Advice: "It is not the GitOps repository, so any fix or revert belongs there."},
 			Private: s.logsArePrivate(),
 		})
 		s.intervals = append(s.intervals, &interval{
-			suspect:    suspect,
+			suspect:    index,
 			subject:    name,
 			isCheckout: true,
 			findEnds:   func(ctx context.Context) (ends, error) { return s.checkoutEnds(ctx, before, after) },
@@ -99,25 +99,25 @@ func (r *repository) checkedOut(ctx context.Context, c prow.Checkout, started ti
 }
 
 // completeCheckout fills in what only a checkout's repository could tell.
-func completeCheckout(suspect *verdict.Suspect, found verdict.Range) {
-	suspect.Before = cmp.Or(suspect.Before, found.Before)
-	suspect.After = cmp.Or(suspect.After, found.After)
-	suspect.URL = found.URL
-	suspect.Private = suspect.Private || found.Private
+func completeCheckout(checkout *suspect.Suspect, found suspect.Range) {
+	checkout.Before = cmp.Or(checkout.Before, found.Before)
+	checkout.After = cmp.Or(checkout.After, found.After)
+	checkout.URL = found.URL
+	checkout.Private = checkout.Private || found.Private
 }
 
 // dropUnmovedCheckouts removes the suspects that addCheckouts added before their
 // commits were known, and that are still not known to have moved.
 func (s *search) dropUnmovedCheckouts() {
-	s.answer.Suspects = slices.DeleteFunc(s.answer.Suspects, func(suspect verdict.Suspect) bool {
-		if suspect.Kind != verdict.RepositoryInput {
+	s.answer.Suspects = slices.DeleteFunc(s.answer.Suspects, func(checkout suspect.Suspect) bool {
+		if checkout.Kind != suspect.RepositoryInput {
 			return false
 		}
-		if suspect.Before == "" || suspect.After == "" {
-			detail := strings.Join(suspect.Notes, " ")
-			s.notSeen("whether another repository moved, as the logs name it without a commit", detail, suspect.Private)
+		if checkout.Before == "" || checkout.After == "" {
+			detail := strings.Join(checkout.Notes, " ")
+			s.notSeen("whether another repository moved, as the logs name it without a commit", detail, checkout.Private)
 			return true
 		}
-		return sameCommit(suspect.Before, suspect.After)
+		return sameCommit(checkout.Before, checkout.After)
 	})
 }

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ci-analyser/ci-analyser/analyser/verdict"
+	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/fixtures/gittest"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
@@ -39,12 +39,12 @@ func TestOnlyAnEditOfTheFailingTestLinksItsRepository(t *testing.T) {
 	first, last := w.suite("example/tests")
 	w.checksOut("example/tests", first[:7], last)
 
-	suspect := w.only(w.ask())
+	got := w.only(w.ask())
 
-	equal(t, verdict.RepositoryInput, suspect.Kind)
-	equal(t, w.GitHub+"/example/tests/compare/"+first+"..."+last, suspect.URL)
-	equal(t, 2, len(suspect.Inside))
-	equal(t, []string{"List more"}, w.linked(suspect))
+	equal(t, suspect.RepositoryInput, got.Kind)
+	equal(t, w.GitHub+"/example/tests/compare/"+first+"..."+last, got.URL)
+	equal(t, 2, len(got.Inside))
+	equal(t, []string{"List more"}, w.linked(got))
 }
 
 func TestARepositoryThatDidNotMoveIsNotContacted(t *testing.T) {
@@ -59,10 +59,10 @@ func TestARangeIsInferredFromTheBuildsTimes(t *testing.T) {
 	first, last := w.suite("example/tests")
 	w.checksOut("example/tests", "", "")
 
-	suspect := w.only(w.ask())
+	got := w.only(w.ask())
 
-	equal(t, []string{first, last}, []string{suspect.Before, suspect.After})
-	contains(t, strings.Join(suspect.Notes, " "), "inferred")
+	equal(t, []string{first, last}, []string{got.Before, got.After})
+	contains(t, strings.Join(got.Notes, " "), "inferred")
 
 	w.question.FirstFailure.Build.Started = passStarted.Add(time.Hour)
 	answer := w.ask()
@@ -114,9 +114,9 @@ func TestAListedRepositoryThatNeedsTheTokenIsPrivate(t *testing.T) {
 	w.checksOut("example/private-tests", first, last)
 	w.Entries = []Entry{{Repository: "example/private-tests"}}
 
-	suspect := w.only(w.ask())
+	got := w.only(w.ask())
 
-	equal(t, []bool{true, true}, []bool{suspect.Private, suspect.Inside[0].Private})
+	equal(t, []bool{true, true}, []bool{got.Private, got.Inside[0].Private})
 }
 
 func TestANameFromAPrivateLogStaysOutOfFindings(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"io/fs"
 	"slices"
 
-	"github.com/ci-analyser/ci-analyser/analyser/link"
+	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/internal/redact"
 )
@@ -35,7 +35,7 @@ func (s *search) readBestCommits(ctx context.Context) {
 // chooseCommits sorts the commits of each interval, best first, and marks those whose diffs are wanted.
 func (s *search) chooseCommits() {
 	var all []*commit
-	var changes []link.Change
+	var changes []suspect.Change
 	for _, v := range s.intervals {
 		for _, c := range v.commits {
 			all = append(all, c)
@@ -86,7 +86,7 @@ func (s *search) readDiffs(ctx context.Context, v *interval) error {
 
 // addDiff keeps a commit's masked diff and its edited tests and manifests, within maxCommitBytes.
 func (s *search) addDiff(ctx context.Context, repo *repository, c *commit, diffs []gitops.FileDiff) error {
-	c.Contents = map[string]link.Contents{}
+	c.Contents = map[string]suspect.Contents{}
 	room := maxCommitBytes
 	for _, diff := range diffs {
 		size := sizeOf(diff)
@@ -98,10 +98,10 @@ func (s *search) addDiff(ctx context.Context, repo *repository, c *commit, diffs
 		if err != nil {
 			return err
 		}
-		masked := link.Masked(diff, contents)
+		masked := suspect.Masked(diff, contents)
 		redact.Value(&masked, s.Secrets...)
 		c.Diff = append(c.Diff, masked)
-		if size := len(contents.Before) + len(contents.After); link.NeedsContents(diff.File) && size <= room {
+		if size := len(contents.Before) + len(contents.After); suspect.NeedsContents(diff.File) && size <= room {
 			room -= size
 			c.Contents[diff.File] = contents
 		}
@@ -119,7 +119,7 @@ func sizeOf(diff gitops.FileDiff) int {
 }
 
 // contents returns a file on both sides of a commit.
-func (r *repository) contents(ctx context.Context, c *commit, file string) (link.Contents, error) {
+func (r *repository) contents(ctx context.Context, c *commit, file string) (suspect.Contents, error) {
 	var sides [2]string
 	for i, id := range []string{c.parent, c.ID} {
 		if id == "" {
@@ -127,9 +127,9 @@ func (r *repository) contents(ctx context.Context, c *commit, file string) (link
 		}
 		content, err := r.ReadFile(ctx, id, file)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return link.Contents{}, err
+			return suspect.Contents{}, err
 		}
 		sides[i] = string(content)
 	}
-	return link.Contents{Before: sides[0], After: sides[1]}, nil
+	return suspect.Contents{Before: sides[0], After: sides[1]}, nil
 }

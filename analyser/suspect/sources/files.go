@@ -5,21 +5,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ci-analyser/ci-analyser/analyser/link"
+	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
-var (
-	// documentation quotes other programs' output, so a name that is new in it proves nothing.
-	documentation = regexp.MustCompile(`(?i)(?:^|/)docs?/|\.(?:md|adoc|rst)$`)
-	// unitTest matches tests that a build leaves out of an image, unlike a suite that is compiled into a program.
-	unitTest = regexp.MustCompile(`_test\.(?:go|py)$|(?:^|/)test_\w+\.py$|\.(?:spec|test)\.[jt]sx?$`)
-	// testImage matches the name of an image that holds a suite, such as "ledger-e2e".
-	testImage = regexp.MustCompile(`(?:^|[_-])(?:tests?|e2e)(?:$|[_-])`)
-)
+// testImage matches the name of an image that holds a suite, such as "ledger-e2e".
+var testImage = regexp.MustCompile(`(?:^|[_-])(?:tests?|e2e)(?:$|[_-])`)
 
 // isWrittenByHand reports whether a file is the repository's own work.
-func isWrittenByHand(file string) bool { return !link.IsCopiedOrGenerated(file) }
+func isWrittenByHand(file string) bool { return !suspect.IsCopiedOrGenerated(file) }
 
 // filesThatRan returns a test for the files of an interval's repository that the job can have run.
 // Only their diffs are read, as reverting an image does nothing about a test that is not in it.
@@ -31,13 +25,13 @@ func (s *search) filesThatRan(v *interval) func(file string) bool {
 	})
 	return func(file string) bool {
 		switch {
-		case !isWrittenByHand(file) || documentation.MatchString(file):
+		case !isWrittenByHand(file) || suspect.IsDocumentation(file):
 			return false
 		case holdsTests:
 			return true
-		case link.IsTestSource(file) && testsComeFromCheckout:
+		case suspect.IsTest(file) && testsComeFromCheckout:
 			return false
 		}
-		return !unitTest.MatchString(file)
+		return !suspect.IsUnitTest(file)
 	}
 }

@@ -2,12 +2,12 @@ package sources
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/ci-analyser/ci-analyser/analyser/link"
 	"github.com/ci-analyser/ci-analyser/analyser/read/versions"
-	"github.com/ci-analyser/ci-analyser/analyser/verdict"
+	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/gitops"
 )
 
@@ -17,10 +17,10 @@ const maxVersions = 100
 // addVersions adds a suspect for each thing that the two builds installed at different versions.
 // A version that a commit in the window set is no second suspect: its links become that commit's.
 func (s *search) addVersions() {
-	var suspects []verdict.Suspect
+	var suspects []suspect.Suspect
 	for _, moved := range versions.Compare(s.LastPass.Versions, s.FirstFailure.Versions) {
-		reasons := versionReasons(moved, s.Failure, s.Matcher.Clues(), s.Private)
-		if s.creditCommit(moved, reasons) {
+		install := suspect.Install{Difference: moved, Private: s.logsArePrivate()}
+		if s.creditCommit(install) {
 			continue
 		}
 		name := moved.After.Name
@@ -28,18 +28,17 @@ func (s *search) addVersions() {
 		if s.logsArePrivate() {
 			advice = "Pin the version that passed." // the verdict publishes advice
 		}
-		suspects = append(suspects, verdict.Suspect{
-			Kind:    verdict.VersionInput,
+		suspects = append(suspects, suspect.Suspect{
+			Kind:    suspect.VersionInput,
 			Input:   name,
 			Before:  moved.Before.Version,
 			After:   moved.After.Version,
-			Change:  link.Change{Components: []string{name}},
-			Remedy:  verdict.Remedy{Advice: advice},
+			Change:  suspect.Change{Components: []string{name}, Installs: []suspect.Install{install}},
+			Remedy:  suspect.Remedy{Advice: advice},
 			Private: s.logsArePrivate(),
-			For:     reasons,
 		})
 	}
-	suspects = preferring(suspects, func(suspect verdict.Suspect) bool { return len(suspect.For) > 0 })
+	suspects = preferring(suspects, func(version suspect.Suspect) bool { return s.Matcher.IsLinked(version.Change) })
 	if len(suspects) > maxVersions {
 		s.notSeen(fmt.Sprintf("all but %d of the %d versions that differ since the last pass", maxVersions, len(suspects)), "", false)
 		suspects = suspects[:maxVersions]
@@ -47,48 +46,50 @@ func (s *search) addVersions() {
 	s.answer.Suspects = append(s.answer.Suspects, suspects...)
 }
 
-// creditCommit gives a version's reasons to the commit that made the same move, and reports whether there is one.
-func (s *search) creditCommit(moved versions.Difference, reasons []link.Reason) bool {
-	for i := range s.answer.Suspects {
-		suspect := &s.answer.Suspects[i]
-		edit, pin, found := editThatMoves(suspect.Change, moved)
-		if !found {
-			continue
+// creditCommit gives an install to the commit that made the same move, and reports whether there is one.
+func (s *search) creditCommit(install suspect.Install) bool {
+	for i, commit := range s.answer.Suspects {
+		if made, found := asMadeBy(commit.Change, install); found {
+			s.answer.Suspects[i].Installs = append(slices.Clip(commit.Installs), made)
+			return true
 		}
-		for _, reason := range reasons {
-			if s.logsArePrivate() {
-				reason.Text = "The failure points to a version that it changes."
-			}
-			reason.Diff = edit
-			reason.Pin = pin
-			suspect.For = slices.Concat(suspect.For, []link.Reason{reason})
-		}
-		return true
 	}
 	return false
 }
 
-// editThatMoves finds the line of a change that takes something from one version to
-// the other. If that line is a pin, it also returns the pin's new value.
-func editThatMoves(change link.Change, moved versions.Difference) (edit link.Quote, pin string, found bool) {
-	for _, p := range change.Pins {
-		before, after := p.Versions()
-		if isVersion(before, moved.Before.Version) && isVersion(after, moved.After.Version) {
-			return link.Quote{Text: p.After, Path: p.File, Line: p.Line}, p.After, true
+// asMadeBy returns an install with the line of a change that takes it from one version to the other.
+func asMadeBy(change suspect.Change, install suspect.Install) (made suspect.Install, found bool) {
+	for _, pin := range change.Pins {
+		before, after := pin.Versions()
+		if isVersion(before, install.Before.Version) && isVersion(after, install.After.Version) {
+			install.File = pin.File
+			install.Edit = gitops.DiffLine{Line: pin.Line, Text: pin.After}
+			install.IsPin = true
+			return install, true
 		}
 	}
 	for _, diff := range change.Diff {
-		added := slices.IndexFunc(diff.Added, statesVersion(moved.After.Version))
-		if added >= 0 && slices.ContainsFunc(diff.Removed, statesVersion(moved.Before.Version)) {
-			line := diff.Added[added]
-			return link.Quote{Text: strings.TrimSpace(line.Text), Path: diff.File, Line: line.Line}, "", true
+		added := slices.IndexFunc(diff.Added, statesVersion(install.After.Version))
+		if added >= 0 && slices.ContainsFunc(diff.Removed, statesVersion(install.Before.Version)) {
+			install.File = diff.File
+			install.Edit = gitops.DiffLine{Line: diff.Added[added].Line, Text: strings.TrimSpace(diff.Added[added].Text)}
+			return install, true
 		}
 	}
-	return link.Quote{}, "", false
+	return install, false
 }
 
 func isVersion(written, version string) bool { return strings.TrimPrefix(written, "v") == version }
 
 func statesVersion(version string) func(gitops.DiffLine) bool {
 	return func(line gitops.DiffLine) bool { return holdsVersion(line.Text, version) }
+}
+
+// holdsVersion reports whether text holds a version that is not part of a longer one: 1.2 is not in 11.2 or 1.2.1.
+func holdsVersion(text, version string) bool {
+	if !strings.Contains(text, version) {
+		return false
+	}
+	whole, err := regexp.MatchString(`(?:^|[^\d.])`+regexp.QuoteMeta(version)+`\.?(?:[^\d.]|$)`, text)
+	return whole && err == nil
 }

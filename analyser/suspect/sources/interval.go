@@ -7,8 +7,7 @@ import (
 	"log/slog"
 	"slices"
 
-	"github.com/ci-analyser/ci-analyser/analyser/link"
-	"github.com/ci-analyser/ci-analyser/analyser/verdict"
+	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/internal/prose"
 	"github.com/ci-analyser/ci-analyser/internal/redact"
@@ -58,7 +57,7 @@ type ends struct {
 
 // A commit is one that is inside an interval.
 type commit struct {
-	verdict.InnerCommit
+	suspect.InnerCommit
 	parent string
 	// wanted says that its diff is among those to be read.
 	wanted bool
@@ -92,13 +91,13 @@ func (v *interval) list(ctx context.Context, secrets []string) {
 	}
 }
 
-func (v *interval) describe(change gitops.Change) verdict.InnerCommit {
+func (v *interval) describe(change gitops.Change) suspect.InnerCommit {
 	page := "commit/" + change.ID
 	if change.PullRequest != 0 {
 		page = fmt.Sprint("pull/", change.PullRequest)
 	}
-	files := slices.DeleteFunc(change.Files, link.IsCopiedOrGenerated)
-	return verdict.InnerCommit{
+	files := slices.DeleteFunc(change.Files, suspect.IsCopiedOrGenerated)
+	return suspect.InnerCommit{
 		Repository:  v.repo.name,
 		ID:          change.ID,
 		PullRequest: change.PullRequest,
@@ -107,7 +106,7 @@ func (v *interval) describe(change gitops.Change) verdict.InnerCommit {
 		Pin:         v.pin,
 		Removed:     v.direction == gitops.Backward,
 		Private:     v.repo.Private(),
-		Change: link.Change{
+		Change: suspect.Change{
 			Title:      change.Title,
 			Files:      slices.Clone(files[:min(len(files), maxFiles)]),
 			Components: slices.Clone(v.components),
@@ -116,12 +115,12 @@ func (v *interval) describe(change gitops.Change) verdict.InnerCommit {
 }
 
 // asRange returns a listed interval without its commits.
-func (v *interval) asRange() verdict.Range {
+func (v *interval) asRange() suspect.Range {
 	older, newer := v.before, v.after
 	if v.direction == gitops.Backward {
 		older, newer = newer, older // the other way round, GitHub shows nothing
 	}
-	return verdict.Range{
+	return suspect.Range{
 		Repository: v.repo.name,
 		Before:     v.before,
 		After:      v.after,
@@ -257,24 +256,24 @@ func withoutRepeats(intervals []*interval) []*interval {
 // attachCommits gives each suspect its ranges and the best of their commits.
 func (s *search) attachCommits() {
 	for _, v := range s.intervals {
-		suspect := &s.answer.Suspects[v.suspect]
+		owner := &s.answer.Suspects[v.suspect]
 		found := v.asRange()
-		suspect.Ranges = append(suspect.Ranges, found)
+		owner.Ranges = append(owner.Ranges, found)
 		for _, note := range v.notes() {
 			s.addNote(v.suspect, note)
 		}
 		for _, c := range v.commits[:min(len(v.commits), maxKept)] {
-			suspect.Inside = withCommit(suspect.Inside, c)
+			owner.Inside = withCommit(owner.Inside, c)
 		}
-		if suspect.Kind == verdict.RepositoryInput {
-			completeCheckout(suspect, found)
+		if owner.Kind == suspect.RepositoryInput {
+			completeCheckout(owner, found)
 		}
 	}
 }
 
 // withCommit adds c to the commits inside a suspect. Where two of its intervals overlap, the copy with a diff stays.
-func withCommit(inside []verdict.InnerCommit, c *commit) []verdict.InnerCommit {
-	i := slices.IndexFunc(inside, func(other verdict.InnerCommit) bool { return other.ID == c.ID })
+func withCommit(inside []suspect.InnerCommit, c *commit) []suspect.InnerCommit {
+	i := slices.IndexFunc(inside, func(other suspect.InnerCommit) bool { return other.ID == c.ID })
 	if i < 0 {
 		return append(inside, c.InnerCommit)
 	}

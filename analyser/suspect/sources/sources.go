@@ -6,7 +6,7 @@
 //	a version       hashicorp/helm 2.17.0, then 3.0.1  is a suspect
 //	a tag           ledger:v1 moved in the registry    is a suspect, with both digests
 //
-// It reads and matches, and the verdict decides. A repository or a registry that
+// It only reads, and later stages decide. A repository or a registry that
 // is slow, private or gone costs only its own evidence, and leaves a finding.
 //
 // Logs, pins and labels never choose a host. A repository is read from its
@@ -22,14 +22,16 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/read/conditions"
+	"github.com/ci-analyser/ci-analyser/analyser/read/versions"
+	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/analyser/suspect/registry"
-	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/internal/redact"
+	"github.com/ci-analyser/ci-analyser/prow"
 )
 
-// A Finder is the [analyser.Source] of other repositories, versions and tags. It
+// A Finder finds the suspects among other repositories, versions and tags. It
 // opens each repository once, so make one for each run, and close it. It is safe
 // for concurrent use, and must not be copied.
 type Finder struct {
@@ -48,23 +50,53 @@ type Finder struct {
 	repositories map[string]func() (*repository, error) // by name in lower case
 }
 
+// A Question asks what changed between two builds.
+type Question struct {
+	LastPass, FirstFailure Used
+	Matcher                suspect.Matcher
+	// Repository is the GitOps one, or nil if it was not read. Images are those in it that the job deploys.
+	Repository *gitops.Repo
+	Images     []gitops.Image
+	// Local says that the builds are folders, so that only what the configuration lists may be contacted.
+	Local bool
+}
+
+// Used is what one build used.
+type Used struct {
+	Build prow.Build
+	// Commit is the GitOps repository's. Checkouts are of other repositories, best evidence first.
+	Commit    string
+	Checkouts []prow.Checkout
+	Versions  []versions.Version
+	Private   bool
+}
+
+// An Answer is what the finder found.
+type Answer struct {
+	Suspects []suspect.Suspect
+	Findings []conditions.Finding
+	// SteadyTags are the images whose tags did not move between the two builds.
+	SteadyTags []string
+}
+
 // A search is the work of answering one question.
 type search struct {
 	*Finder
-	analyser.Question
+	Question
 	// offline says that only what the configuration lists may be contacted.
 	offline bool
 
-	answer analyser.Answer
+	answer Answer
 	// intervals are to be listed and read. Each belongs to one of the answer's suspects.
 	intervals []*interval
 	// imagesByCommit remembers the GitOps repository's images.
 	imagesByCommit map[string][]gitops.Image
 }
 
-// Suspects implements [analyser.Source].
-func (f *Finder) Suspects(ctx context.Context, q analyser.Question, found []verdict.Suspect) analyser.Answer {
-	s := &search{Finder: f, Question: q, answer: analyser.Answer{Suspects: found}, imagesByCommit: map[string][]gitops.Image{}}
+// Suspects returns those found so far, amended and with its own added. It may change
+// the slice that it is given. What it cannot read becomes a finding, never an error.
+func (f *Finder) Suspects(ctx context.Context, q Question, found []suspect.Suspect) Answer {
+	s := &search{Finder: f, Question: q, answer: Answer{Suspects: found}, imagesByCommit: map[string][]gitops.Image{}}
 	s.offline = q.Local && (f.LocalClone || q.Repository == nil)
 	s.addCheckouts()
 	s.addMovedTags(ctx)
@@ -78,8 +110,8 @@ func (f *Finder) Suspects(ctx context.Context, q analyser.Question, found []verd
 }
 
 // addSuspect returns the index of the suspect that it adds.
-func (s *search) addSuspect(suspect verdict.Suspect) int {
-	s.answer.Suspects = append(s.answer.Suspects, suspect)
+func (s *search) addSuspect(added suspect.Suspect) int {
+	s.answer.Suspects = append(s.answer.Suspects, added)
 	return len(s.answer.Suspects) - 1
 }
 
@@ -93,7 +125,7 @@ func (s *search) addNote(suspect int, note string) {
 
 // notSeen reports missing evidence, once. The report publishes what, but not a private detail.
 func (s *search) notSeen(what, detail string, private bool) {
-	finding := verdict.Finding{ID: verdict.MissingEvidence, Summary: "Not seen: " + what + ".", Detail: detail, Private: private}
+	finding := conditions.Finding{ID: suspect.MissingEvidence, Summary: "Not seen: " + what + ".", Detail: detail, Private: private}
 	redact.Value(&finding, s.Secrets...)
 	if !slices.Contains(s.answer.Findings, finding) {
 		s.answer.Findings = append(s.answer.Findings, finding)

@@ -7,9 +7,8 @@ import (
 	"log/slog"
 	"slices"
 
-	"github.com/ci-analyser/ci-analyser/analyser/link"
+	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/analyser/suspect/registry"
-	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/gitops"
 )
 
@@ -156,38 +155,31 @@ func (s *search) addMovedTag(t *tag, before, after registry.Period) {
 	if after.Start.After(s.FirstFailure.Build.Started) {
 		note += ", while the first failed build ran"
 	}
-	suspect := s.addSuspect(verdict.Suspect{
-		Kind:   verdict.TagInput,
+	index := s.addSuspect(suspect.Suspect{
+		Kind:   suspect.TagInput,
 		Input:  t.reference,
 		Before: before.Digest,
 		After:  after.Digest,
-		Change: link.Change{Components: []string{component}},
-		Remedy: verdict.Remedy{Advice: fmt.Sprintf("Pin the digest that passed, %s, if the registry still has it.", before.Digest)},
+		Change: suspect.Change{Components: []string{component}, MovedTags: t.moves(oldImage, newImage)},
+		Remedy: suspect.Remedy{Advice: fmt.Sprintf("Pin the digest that passed, %s, if the registry still has it.", before.Digest)},
 		Notes:  []string{note + "."},
-		For:    s.tagReasons(t, oldImage, newImage),
 	})
 	s.intervals = append(s.intervals, &interval{
-		suspect:    suspect,
+		suspect:    index,
 		subject:    component,
 		components: []string{component},
 		findEnds:   func(ctx context.Context) (ends, error) { return s.imageEnds(ctx, oldImage, newImage, s.offline) },
 	})
 }
 
-// tagReasons links a moved tag as the commit would be linked that made the same move.
-func (s *search) tagReasons(t *tag, oldImage, newImage string) []link.Reason {
-	var move link.Change
+// moves returns a tag's move as a pin's, in each place that names it.
+func (t *tag) moves(oldImage, newImage string) []gitops.PinChange {
+	var moves []gitops.PinChange
 	for _, place := range t.places {
-		move.Pins = append(move.Pins, gitops.PinChange{
+		moves = append(moves, gitops.PinChange{
 			Kind: gitops.KindImage, Before: oldImage, After: newImage,
 			File: place.File, Line: place.Line, Place: place.Place, Component: place.Component,
 		})
 	}
-	reasons := s.Matcher.Reasons(move)
-	for i := range reasons {
-		// No line of the repository holds the digest.
-		reasons[i].Pin = ""
-		reasons[i].Diff.Text = t.reference
-	}
-	return reasons
+	return moves
 }

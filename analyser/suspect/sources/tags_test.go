@@ -6,10 +6,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/analyser/link"
+	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/analyser/suspect/registry"
-	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/fixtures/fakequay"
 )
 
@@ -39,13 +38,13 @@ func TestATagThatMovedIsASuspectWithItsCommits(t *testing.T) {
 	after := quay.Publish("example/ledger:v1", passStarted.Add(6*time.Hour), builtFrom(commits[1]))
 	quay.Move("example/ledger:v1", failureStarted.Add(9*time.Hour), digest(3))
 
-	suspect := w.only(w.ask())
+	got := w.only(w.ask())
 
-	equal(t, verdict.TagInput, suspect.Kind)
-	equal(t, []string{before, after}, []string{suspect.Before, suspect.After})
-	equal(t, link.Strong, link.Strongest(suspect.For))
-	equal(t, []string{"Update the linter"}, titles(suspect.Inside))
-	contains(t, suspect.Advice, before)
+	equal(t, suspect.TagInput, got.Kind)
+	equal(t, []string{before, after}, []string{got.Before, got.After})
+	equal(t, link.Strong, link.Strongest(w.matcher.Reasons(got.Change)))
+	equal(t, []string{"Update the linter"}, titles(got.Inside))
+	contains(t, got.Advice, before)
 }
 
 func TestATagThatDidNotMoveIsRuledOut(t *testing.T) {
@@ -54,7 +53,7 @@ func TestATagThatDidNotMoveIsRuledOut(t *testing.T) {
 	quay.Move("example/ledger:v1", lastWeek, digest(1))
 	quay.Move("example/ledger:v1", failureStarted.Add(9*time.Hour), digest(2))
 
-	equal(t, analyser.Answer{SteadyTags: []string{quay.Host + "/example/ledger:v1"}}, w.ask())
+	equal(t, Answer{SteadyTags: []string{quay.Host + "/example/ledger:v1"}}, w.ask())
 }
 
 func TestAMoveDuringTheFailedBuildCounts(t *testing.T) {

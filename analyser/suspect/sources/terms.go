@@ -2,11 +2,7 @@ package sources
 
 import (
 	"context"
-	"regexp"
 	"slices"
-	"strings"
-
-	"github.com/ci-analyser/ci-analyser/analyser/link"
 )
 
 // maxTerms bounds the added terms of one commit that are looked up, and the removed ones.
@@ -16,14 +12,13 @@ const maxTerms = 10
 // its repository, or took out of it altogether. That repository is one part of a
 // system whose other parts print names too, so this asks more than of a GitOps commit.
 func (s *search) addUniqueTerms(ctx context.Context, repo *repository, c *commit) error {
-	added, removed := s.Matcher.SharedTerms(c.Change)
-	introduced, err := repo.absentFrom(ctx, c.parent, added)
+	shared := s.Matcher.SharedTerms(c.Change)
+	introduced, err := repo.absentFrom(ctx, c.parent, shared.Added)
 	if err != nil {
 		return err
 	}
 	introduced = slices.DeleteFunc(introduced, func(term string) bool { return s.wasDeployed(ctx, term) })
-	removed = slices.DeleteFunc(removed, func(term string) bool { return !s.isSaidToBeMissing(term) })
-	dropped, err := repo.absentFrom(ctx, c.ID, removed)
+	dropped, err := repo.absentFrom(ctx, c.ID, shared.Missing)
 	c.Unique = slices.Concat(introduced, dropped)
 	return err
 }
@@ -48,14 +43,4 @@ func (s *search) wasDeployed(ctx context.Context, term string) bool {
 	}
 	files, err := s.Repository.Search(ctx, s.LastPass.Commit, term)
 	return err == nil && len(files) > 0
-}
-
-// missing matches an error about something that is no longer there, as in `unknown flag: --page-size`.
-var missing = regexp.MustCompile(`(?i)unknown|unrecogni[sz]ed|undefined|unsupported|missing|no such|no attribute|not (?:found|defined|exist|supported)|cannot (?:find|import)|\b404\b`)
-
-// isSaidToBeMissing reports whether the failure names a term in such an error.
-func (s *search) isSaidToBeMissing(term string) bool {
-	return slices.ContainsFunc(s.Matcher.Clues(), func(clue link.Quote) bool {
-		return strings.Contains(clue.Text, term) && missing.MatchString(clue.Text)
-	})
 }

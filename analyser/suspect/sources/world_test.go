@@ -12,11 +12,11 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/analyser/link"
+	"github.com/ci-analyser/ci-analyser/analyser/read/conditions"
 	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
+	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/analyser/suspect/registry"
-	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/fixtures/gittest"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/prow"
@@ -73,7 +73,9 @@ type world struct {
 	*Finder
 	t        *testing.T
 	github   *gitHub
-	question analyser.Question
+	question Question
+	failure  failure.Failure
+	matcher  *link.Matcher
 }
 
 // The first failure starts a day after the last pass.
@@ -120,24 +122,25 @@ func (w *world) deploys(before, after string) {
 		w.t.Fatal(err)
 	}
 	w.t.Cleanup(func() { _ = repo.Close() })
-	w.question.Repository = &analyser.Repository{Repo: repo}
+	w.question.Repository = repo
 	if w.question.Images, err = repo.Images(w.t.Context(), repo.Tip()); err != nil {
 		w.t.Fatal(err)
 	}
 }
 
 func (w *world) failsWith(line string, tests ...string) {
-	w.question.Failure = failure.Failure{Tests: tests, Lines: []failure.Line{{Text: line, Path: "build-log.txt", Line: 7}}}
+	w.failure = failure.Failure{Tests: tests, Lines: []failure.Line{{Text: line, Path: "build-log.txt", Line: 7}}}
 }
 
 // ask returns the finder's answer, given the suspects of the GitOps repository.
-func (w *world) ask(found ...verdict.Suspect) analyser.Answer {
-	w.question.Matcher = link.NewMatcher(link.Symptoms{Failure: w.question.Failure}, link.Deployment{Images: w.question.Images})
+func (w *world) ask(found ...suspect.Suspect) Answer {
+	w.matcher = link.NewMatcher(link.Symptoms{Failure: w.failure}, link.Deployment{Images: w.question.Images})
+	w.question.Matcher = w.matcher
 	return w.Suspects(w.t.Context(), w.question, found)
 }
 
 // only returns an answer's one suspect.
-func (w *world) only(answer analyser.Answer) verdict.Suspect {
+func (w *world) only(answer Answer) suspect.Suspect {
 	w.t.Helper()
 	if len(answer.Suspects) != 1 {
 		w.t.Fatalf("want one suspect, got %+v", answer)
@@ -146,17 +149,17 @@ func (w *world) only(answer analyser.Answer) verdict.Suspect {
 }
 
 // linked returns the titles of the commits inside a suspect that have a strong link.
-func (w *world) linked(suspect verdict.Suspect) []string {
+func (w *world) linked(got suspect.Suspect) []string {
 	var titles []string
-	for _, inner := range suspect.Inside {
-		if link.Strongest(w.question.Matcher.InnerReasons(inner.Change)) == link.Strong {
+	for _, inner := range got.Inside {
+		if link.Strongest(w.matcher.InnerReasons(inner.Change)) == link.Strong {
 			titles = append(titles, inner.Title)
 		}
 	}
 	return titles
 }
 
-func titles(inside []verdict.InnerCommit) []string {
+func titles(inside []suspect.InnerCommit) []string {
 	var all []string
 	for _, inner := range inside {
 		all = append(all, inner.Title)
@@ -164,7 +167,7 @@ func titles(inside []verdict.InnerCommit) []string {
 	return all
 }
 
-func summaries(findings []verdict.Finding) []string {
+func summaries(findings []conditions.Finding) []string {
 	var all []string
 	for _, finding := range findings {
 		all = append(all, finding.Summary)

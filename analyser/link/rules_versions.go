@@ -1,4 +1,4 @@
-package sources
+package link
 
 import (
 	"fmt"
@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ci-analyser/ci-analyser/analyser/link"
 	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
 	"github.com/ci-analyser/ci-analyser/analyser/read/versions"
 )
@@ -18,38 +17,40 @@ const (
 	toolKind     = "tool"
 )
 
-// versionReasons returns the best link between a failure and a version that moved, if there is one.
-// Providers and packages move every week, so moving is no link.
-func versionReasons(moved versions.Difference, f failure.Failure, clues []link.Quote, private bool) []link.Reason {
-	// An outage names whatever was being downloaded or created at the time.
-	if f.Infrastructure {
-		return nil
+// Providers and packages move every week, so moving is no link: the failure must speak of one.
+
+func (s *search) namesVersion(e edit) (string, *clue) { return s.versionMention(e, Strong) }
+
+func (s *search) mentionsVersion(e edit) (string, *clue) { return s.versionMention(e, Weak) }
+
+func (s *search) versionMention(e edit, least Strength) (string, *clue) {
+	if e.install.After.Kind == providerKind && isCloudRefusal(s.failure) {
+		return "", nil
 	}
-	v := moved.After
-	if v.Kind == providerKind && isCloudRefusal(f) {
-		return nil
-	}
-	what := fmt.Sprintf("the %s %s, which moved from %s to %s.", v.Kind, v.Name, moved.Before.Version, v.Version)
-	var best link.Reason
-	for _, clue := range clues {
+	return sayInstall("The failure names", e), s.findClue(func(c *clue) bool {
 		// Terraform adds the provider's name to any error of its own, which says less than the error naming it.
-		message := providerInError.ReplaceAllString(clue.Text, "")
-		if strength := mentionOf(v, message); strength > best.Link {
-			best = link.Reason{Rule: "names-version", Link: strength, Text: "The failure names " + what, Log: clue}
-		}
+		return mentionOf(e.install.After, providerInError.ReplaceAllString(c.Text, "")) >= least
+	})
+}
+
+func (s *search) isErrorOfProvider(e edit) (string, *clue) {
+	if e.install.After.Kind != providerKind || isCloudRefusal(s.failure) {
+		return "", nil
 	}
-	if best.Link != link.None {
-		return []link.Reason{best}
-	}
-	if v.Kind != providerKind {
-		return nil
-	}
-	line, found := errorOfProvider(v.Name, f)
+	line, found := errorOfProvider(e.install.After.Name, s.failure)
 	if !found {
-		return nil
+		return "", nil
 	}
-	log := link.Quote{Text: line.Text, Path: line.Path, Line: line.Line, Private: private}
-	return []link.Reason{{Rule: "error-of-provider", Link: link.Weak, Text: "The error comes from " + what, Log: log}}
+	return sayInstall("The error comes from", e), &clue{Quote: Quote{line.Text, line.Path, line.Line, s.private}}
+}
+
+// sayInstall ends a sentence with what an edit installs, unless only a private log names that.
+func sayInstall(start string, e edit) string {
+	if e.install.Private {
+		return "The failure points to a version that it changes."
+	}
+	before, after := e.install.Before, e.install.After
+	return fmt.Sprintf("%s the %s %s, which moved from %s to %s.", start, after.Kind, after.Name, before.Version, after.Version)
 }
 
 var (
@@ -62,32 +63,32 @@ var (
 )
 
 // mentionOf returns how surely a line speaks of something that was installed.
-func mentionOf(v versions.Version, line string) link.Strength {
+func mentionOf(v versions.Version, line string) Strength {
 	// Python writes one package as typing-extensions and as typing_extensions.
 	fold := func(text string) string { return strings.ReplaceAll(strings.ToLower(text), "_", "-") }
 	name, text := fold(v.Name), fold(line)
-	best := link.None
+	best := None
 	for start := 0; ; start += len(name) {
 		offset := strings.Index(text[start:], name)
 		if offset < 0 || name == "" {
 			return best
 		}
 		start += offset
-		best = max(best, mention{text[:start], name, text[start+len(name):]}.strength(v))
+		best = max(best, versionMention{text[:start], name, text[start+len(name):]}.strength(v))
 	}
 }
 
-// A mention is a name in a line, with the text on both sides of it, all in lower case.
-type mention struct{ before, name, after string }
+// A versionMention is a name in a line, with the text on both sides of it, all in lower case.
+type versionMention struct{ before, name, after string }
 
 // strength returns how surely the mention is of v, and not of a word that is spelt alike.
-func (m mention) strength(v versions.Version) link.Strength {
+func (m versionMention) strength(v versions.Version) Strength {
 	previous, next := m.before[max(0, len(m.before)-1):], m.after[:min(1, len(m.after))]
 	namesVersion := holdsVersion(m.before+" "+m.after, strings.ToLower(v.Version))
 	// A file of a package is named as name-1.2.3.tgz.
 	goesOn := nameCharacter.MatchString(next) && !strings.HasPrefix(m.after, "-"+v.Version)
 	if goesOn || previous == "." || nameCharacter.MatchString(previous) {
-		return link.None
+		return None
 	}
 	// A stack passes through libraries that are not at fault.
 	inStack := memberAccess.MatchString(m.after)
@@ -95,31 +96,22 @@ func (m mention) strength(v versions.Version) link.Strength {
 	isDistinctive := strings.ContainsAny(m.name, "/-")
 	switch {
 	case isDistinctive && inStack, packageFolder.MatchString(m.before):
-		return link.Weak
+		return Weak
 	case isDistinctive, namesVersion && !inStack:
-		return link.Strong
+		return Strong
 	case v.Kind == toolKind && startsLine:
-		return link.Weak
-	case link.IsOrdinary(m.name) || previous == "/":
-		return link.None
+		return Weak
+	case IsOrdinary(m.name) || previous == "/":
+		return None
 	}
 	// The name may be a word of English, such as "requests", so it must be used as a name.
 	isQuoted := strings.ContainsAny(previous, "'\"`")
 	isModule := strings.HasPrefix(m.after, ".") && inStack
 	isProgram := v.Kind == toolKind || startsLine && next == ":"
 	if isQuoted || isModule || isProgram {
-		return link.Weak
+		return Weak
 	}
-	return link.None
-}
-
-// holdsVersion reports whether text holds a version that is not part of a longer one: 1.2 is not in 11.2 or 1.2.1.
-func holdsVersion(text, version string) bool {
-	if !strings.Contains(text, version) {
-		return false
-	}
-	whole, err := regexp.MatchString(`(?:^|[^\d.])`+regexp.QuoteMeta(version)+`\.?(?:[^\d.]|$)`, text)
-	return whole && err == nil
+	return None
 }
 
 // cloudRefusal matches an answer of the cloud, or a wait for one. Any version of a provider would have got the same:
@@ -161,4 +153,13 @@ func errorOfProvider(provider string, f failure.Failure) (failure.Line, bool) {
 		}
 	}
 	return failure.Line{}, false
+}
+
+// holdsVersion reports whether text holds a version that is not part of a longer one: 1.2 is not in 11.2 or 1.2.1.
+func holdsVersion(text, version string) bool {
+	if !strings.Contains(text, version) {
+		return false
+	}
+	whole, err := regexp.MatchString(`(?:^|[^\d.])`+regexp.QuoteMeta(version)+`\.?(?:[^\d.]|$)`, text)
+	return whole && err == nil
 }
