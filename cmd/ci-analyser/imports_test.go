@@ -21,6 +21,7 @@ var layers = [][]string{
 	{"analyser/suspect/landed"},
 	{"analyser"},
 	{"analyser/explain", "report"},
+	{"slack", "tracker"},
 	{"bot/plan"},
 	{"bot"},
 	{"app"},

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ci-analyser/ci-analyser/bot"
 	"github.com/ci-analyser/ci-analyser/report"
+	"github.com/ci-analyser/ci-analyser/slack"
 )
 
 var errNoJobs = usagef("no job is configured; start with 'ci-analyser init URL'")
@@ -76,7 +76,7 @@ func (c *cli) post(ctx context.Context, message report.SlackMessage) error {
 	case !c.write:
 		c.warn(report.Note(report.Say("With --write, the digest would be posted to Slack.")))
 	default:
-		return bot.PostDigest(ctx, c.Secrets.Slack, message)
+		return slack.PostWebhook(ctx, c.Secrets.Slack, message)
 	}
 	return nil
 }
