@@ -23,11 +23,18 @@ type Signature struct {
 	// Step is without the job's test name, so that jobs compare.
 	Step  string
 	Tests []string
-	// Causes are the shapes of the key lines, and Conditions those still unhealthy at the end.
-	Causes     []string
+	// Causes are the key lines, and each failing test's own.
+	Causes []Cause
+	// Conditions are the shapes of those still unhealthy at the end.
 	Conditions []string
 	// Generic says that the failure has no message of its own, so an equal signature proves little.
 	Generic bool
+}
+
+// A Cause is the shape of a key line, and the test that printed it, if any.
+type Cause struct {
+	Test  string
+	Shape string
 }
 
 // Of returns the signature of a failed build. Its record must have been set
@@ -40,9 +47,11 @@ func Of(record failure.Record, timelines []conditions.Timeline) Signature {
 			s.Step = step.Short
 		}
 	}
-	for _, line := range f.Lines {
-		if !line.Usual {
-			s.Causes = append(s.Causes, logs.Shape(line.Text))
+	for _, part := range append([]failure.Failure{*f}, f.ByTest...) {
+		for _, line := range part.Lines {
+			if !line.Usual {
+				s.Causes = append(s.Causes, Cause{line.Test, logs.Shape(line.Text)})
+			}
 		}
 	}
 	for _, t := range timelines {
@@ -62,10 +71,21 @@ func (s Signature) Recurs(other Signature) bool {
 }
 
 func (s Signature) hasCauseOf(other Signature) bool {
-	if len(s.Causes) == 0 {
-		return len(other.Causes) == 0
+	own, others := s.causesIn(best(s.Tests)), other.causesIn(best(s.Tests))
+	if len(own) == 0 {
+		return len(others) == 0
 	}
-	return slices.Contains(other.Causes, s.Causes[0])
+	return slices.Contains(others, own[0])
+}
+
+// causesIn returns the shapes of the causes that are not another test's.
+func (s Signature) causesIn(test string) (shapes []string) {
+	for _, cause := range s.Causes {
+		if test == "" || cause.Test == "" || failure.SameTest(cause.Test, test) {
+			shapes = append(shapes, cause.Shape)
+		}
+	}
+	return shapes
 }
 
 // hasStateOf is true if either has no conditions. They go unrecorded in some builds, so they can only tell failures apart.
@@ -96,7 +116,7 @@ func (s Signature) PassesTest(record failure.Record) bool {
 
 // String returns a short name for the signature that gives none of its text away.
 func (s Signature) String() string {
-	text := fmt.Appendf(nil, "%q %q %q %q", s.Step, failure.TestKey(best(s.Tests)), best(s.Causes), best(s.Conditions))
+	text := fmt.Appendf(nil, "%q %q %q %q", s.Step, failure.TestKey(best(s.Tests)), best(s.causesIn(best(s.Tests))), best(s.Conditions))
 	return fmt.Sprintf("%.6x", sha256.Sum256(text))
 }
 

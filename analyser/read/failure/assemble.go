@@ -11,7 +11,7 @@ import (
 
 const (
 	maxOthers = 5
-	maxShapes = 4000
+	maxShapes = 10000
 	maxErrors = 20
 	maxGaps   = 50
 )
@@ -41,11 +41,21 @@ func (r *Rules) Assemble(files []File, listing ...prow.File) Record {
 	}
 	b.attributeFailedLogs(mainStep)
 	if record.Result != prow.Success {
-		record.Failure = b.mainFailure(mainStep, record.Result)
+		sections := b.mainSections(mainStep)
+		shortlist := b.shortlist(mainStep, sections, b.reason)
+		f := shortlist.choose(nil)
+		b.addGapsInFailure(f, sections)
+		hasEvidence := mainStep != "" || len(f.Lines)+len(f.Tests) > 0
+		if record.Result != prow.Unknown || hasEvidence {
+			record.Failure = &f
+			record.Shortlists = append(record.Shortlists, shortlist)
+		}
 	}
 	for _, step := range atMost(maxOthers, failedSteps) {
 		own := filter(b.sections, func(s *section) bool { return s.step == step.Name })
-		record.Others = append(record.Others, b.explain(step.Name, own, nil))
+		shortlist := b.shortlist(step.Name, own, "")
+		record.Others = append(record.Others, shortlist.choose(nil))
+		record.Shortlists = append(record.Shortlists, shortlist)
 	}
 	for _, step := range b.steps {
 		_, step.Short = b.splitStep(step.Name)
@@ -124,10 +134,10 @@ func (b *build) priority(s stepInfo) int {
 	return ordinaryStep
 }
 
-// mainFailure explains the step that failed the job, with all that belongs to no other step.
-func (b *build) mainFailure(step string, result prow.Result) *Failure {
+// mainSections returns the sections of the step that failed the job, and all that belong to no other step.
+func (b *build) mainSections(step string) []*section {
 	sawOwnOutput := step != "" && slices.ContainsFunc(b.sections, func(s *section) bool { return s.step == step && s.hasOutput })
-	sections := filter(b.sections, func(s *section) bool {
+	return filter(b.sections, func(s *section) bool {
 		owner := b.step(s.step)
 		switch {
 		case s.step == "" && s.source == fromQuotedTail:
@@ -137,13 +147,6 @@ func (b *build) mainFailure(step string, result prow.Result) *Failure {
 		}
 		return step == "" && owner.Result == ""
 	})
-	f := b.explain(step, sections, b.rules.outageFor(b.reason))
-	b.addGapsInFailure(f, sections)
-	hasEvidence := step != "" || len(f.Lines)+len(f.Tests) > 0
-	if result == prow.Unknown && !hasEvidence {
-		return nil
-	}
-	return &f
 }
 
 // addGapsInFailure adds a gap if the failing step's output was seen only in part, or not at all.
@@ -206,12 +209,7 @@ func (b *build) isHarmless(s *section, result prow.Result) bool {
 
 func shapesOf(sections []*section) (shapes []uint64) {
 	for _, s := range sections {
-		for _, c := range s.candidates {
-			// The message of a test that was retried is still a failure's.
-			if c.severity != message {
-				shapes = append(shapes, c.Shape)
-			}
-		}
+		shapes = append(shapes, s.shapes...)
 	}
 	slices.Sort(shapes)
 	return atMost(maxShapes, slices.Compact(shapes))
@@ -225,7 +223,7 @@ func errorsOf(sections []*section) (lines []Line) {
 			continue
 		}
 		for _, c := range s.candidates {
-			isError := c.severity >= declaredError && !c.isDismissed && !c.isRetried
+			isError := c.Severity >= declaredError && !c.IsDismissed && !c.IsRetried
 			isListed := slices.ContainsFunc(lines, func(line Line) bool { return line.Shape == c.Shape })
 			if isError && !isListed && len(lines) < maxErrors {
 				lines = append(lines, Line{Text: c.Text, Path: c.Path, Line: c.Line.Line, Shape: c.Shape})

@@ -11,138 +11,94 @@ import (
 )
 
 const (
-	// lastStatements is how many statements before a failure are candidates whatever they say.
-	lastStatements = 3
-	// reach is how many lines from a failure are taken to be about it: the cause before, and the tidying up after.
-	reach = 300
-	// burstLines is how closely an error follows another that set it off.
-	burstLines = 3
-	// survivalLines is how long a run goes on after an outage to show that it survived.
-	survivalLines = 50
-	maxContext    = 8
+	// spareStatements is how many statements before a failure are candidates whatever they say.
+	// It is more than [lastStatements], since passing builds may print some of them.
+	spareStatements = 12
+	maxContext      = 8
 )
 
-// A candidate is a statement that could be a key line, with the facts that [features] score.
-type candidate struct {
-	Line
-	section *section
-	// sectionLine and lastSectionLine are where the section has it. Line may locate another copy.
-	sectionLine, lastSectionLine int
-	shape                        string
+// A Candidate is a statement that could be a key line, or an exit. It holds
+// the facts that do not depend on which other lines passing builds print.
+type Candidate struct {
+	Line `json:"line"`
+	// From and To are its first and last line in its section. Line has its place in the file.
+	From, To int
+	Exit     exit `json:",omitempty"`
+	// TestRun numbers the test that printed it, within the section. It is 0 for the step's own output.
+	TestRun int `json:",omitempty"`
 
-	severity    severity
-	explanation explanation
-	outage      *outage
+	Severity    severity    `json:",omitempty"`
+	Explanation explanation `json:",omitempty"`
+	Outage      OutageKind  `json:",omitzero"`
 
-	inFailedTest bool
-	// linesToFailure counts to its test's next failure message or else that test's
-	// end, and outside tests to the next exit or else the section's end.
-	linesToFailure int
-	afterFailure   bool // its test or its script had failed already
-	followsError   bool // it comes just after an error that says no less
-	isRetried      bool // the next statement says so
-	// isDismissed means that a test which passed printed it, or that it was
+	InFailedTest bool `json:",omitempty"`
+	IsMessage    bool `json:",omitempty"`
+	IsDumpField  bool `json:",omitempty"`
+	// IsUnplaced means that its distance from the failure says nothing, as for an item of a list.
+	IsUnplaced bool `json:",omitempty"`
+	// IsRetried means that the next statement says so.
+	IsRetried bool `json:",omitempty"`
+	// IsDismissed means that a test which passed printed it, or that it was
 	// superseded. That overrules a copy of it seen with less around it.
-	isDismissed bool
+	IsDismissed bool `json:",omitempty"`
 
-	isTimeout    bool
-	lastProgress *Line
-	silentFor    time.Duration
-
-	// These are known only when all of a build's files are.
-	failedTestCount int // the tests that failed with it
-	score           float64
+	IsTimeout    bool          `json:",omitempty"`
+	LastProgress *Line         `json:",omitempty"`
+	SilentFor    time.Duration `json:",omitempty"`
 }
 
-// A failurePoint is where a test, or the step itself, failed, with what has been seen on the walk back from there.
-type failurePoint struct {
-	line          int
-	statements    int // how many have been passed
-	nextErrorLine int // the error passed most recently, or 0
-}
-
-// candidates walks back through the statements, so that each one's distance from its failure is known.
-func (a *sectionAnalysis) candidates() (candidates []*candidate) {
-	// The key nil is the step itself.
-	points := map[*testRun]*failurePoint{nil: {line: a.section.lastLine}}
-	afterFailure := a.statementsAfterFailure()
+// candidates returns the exits, the suspicious statements and the last ones before each failure, in order.
+func (a *sectionAnalysis) candidates() (candidates []Candidate) {
+	testRuns := map[*testRun]int{nil: 0}
+	untilFailure := map[*testRun]int{} // counts statements on the walk back
 	for i, s := range slices.Backward(a.statements) {
-		if exitOf(s.text) != noExit {
-			points[nil] = &failurePoint{line: s.number}
+		if exit := exitOf(s.text); exit != noExit {
+			untilFailure[nil] = 0
+			candidates = append(candidates, Candidate{Line: Line{Shape: shapeOf(s.text)}, From: s.number, To: s.number, Exit: exit})
 			continue
 		}
 		if s.isNoise {
 			continue
 		}
-		a.section.hasOutput = a.section.source != fromOperator
-		if points[s.test] == nil || s.inFailedTest() && s.isMessage {
-			points[s.test] = &failurePoint{line: s.number}
+		if s.inFailedTest() && s.isMessage {
+			untilFailure[s.test] = 0
 		}
-		point := points[s.test]
-		c := a.assess(i, point, afterFailure[i])
-		isLast := point.statements < lastStatements && !c.isDismissed && !c.afterFailure
-		if c.severity > ordinary || isLast && !dumpField.MatchString(s.text) {
-			a.describe(c, i)
-			candidates = append(candidates, c)
+		if _, known := testRuns[s.test]; !known {
+			testRuns[s.test] = len(testRuns)
 		}
-		point.statements++
-		if c.severity >= declaredError && c.explanation != summary && !c.afterFailure {
-			point.nextErrorLine = s.number
+		c := a.assess(i, untilFailure[s.test] == 0)
+		c.TestRun = testRuns[s.test]
+		isInOtherTest := s.test != nil && !c.InFailedTest
+		if c.Severity > ordinary || untilFailure[s.test] < spareStatements && !isInOtherTest {
+			candidates = append(candidates, a.described(c, i))
 		}
+		untilFailure[s.test]++
 	}
 	slices.Reverse(candidates)
-	markBursts(candidates)
 	return candidates
 }
 
-// statementsAfterFailure says of each statement whether its test or its script had failed already.
-func (a *sectionAnalysis) statementsAfterFailure() []bool {
-	after := make([]bool, len(a.statements))
-	hasMessage := map[*testRun]bool{}
-	jobFailed, tidyingUntil := false, 0
-	for i, s := range a.statements {
-		if s.inFailedTest() {
-			after[i] = hasMessage[s.test]
-			hasMessage[s.test] = after[i] || s.isMessage && !s.isNoise
-		} else {
-			after[i] = jobFailed || s.number < tidyingUntil
-		}
-		switch exitOf(s.text) {
-		case jobExit:
-			jobFailed = true
-		case scriptExit:
-			tidyingUntil = s.number + reach
-		}
-	}
-	return after
-}
-
-// assess returns the facts about the ith statement.
-func (a *sectionAnalysis) assess(i int, point *failurePoint, afterFailure bool) *candidate {
+// assess returns what the wording of the ith statement says. isLast says that its test or command ended with it.
+func (a *sectionAnalysis) assess(i int, isLast bool) Candidate {
 	s := a.statements[i]
-	c := &candidate{section: a.section, inFailedTest: s.inFailedTest(), afterFailure: afterFailure}
-	c.isDismissed = s.isSuperseded || s.test != nil && !c.inFailedTest
-	c.explanation = a.rules.explanationOf(s)
-	survived := !c.inFailedTest && point.nextErrorLine-s.number > survivalLines
-	if o := a.rules.outageIn(s, a.section.source == fromOperator); o != nil && !survived {
-		c.outage = o
-		c.explanation = cause
-	}
-	c.severity = a.rules.severityOf(s, c.explanation == cause)
+	c := Candidate{From: s.number, To: a.lines[s.to-1].number, InFailedTest: s.inFailedTest(), IsMessage: s.isMessage}
+	c.IsDismissed = s.isSuperseded || s.test != nil && !c.InFailedTest
+	c.Explanation = a.rules.explanationOf(s)
+	c.Outage = a.rules.outageIn(s, a.section.source == fromOperator)
+	c.Severity = a.rules.severityOf(s, c.Explanation == cause || c.Outage.Kind != "")
 	switch {
 	case a.isOpeningSentence(i):
-		c.severity = max(c.severity, declaredError)
-	case c.severity == ordinary && point.statements == 0 && a.isQuietGoTestLine(s):
-		c.severity = trouble // what a test passes to t.Error need not sound like it
-	case !s.isListItem(): // a list has no meaningful order, so its items share a place
-		c.linesToFailure = max(point.line-a.lines[s.to-1].number, 0)
+		c.Severity = max(c.Severity, declaredError)
+		c.IsUnplaced = true
+	case c.Severity == ordinary && isLast && a.isQuietGoTestLine(s):
+		c.Severity = trouble // what a test passes to t.Error need not sound like it
+	case s.isListItem():
+		c.IsUnplaced = true
 	}
 	if i+1 < len(a.statements) {
 		next := a.statements[i+1]
-		c.isRetried = next.number <= a.lines[s.to-1].number+burstLines && lex.ContainsAny(next.search.lower, "retry", "trying again")
+		c.IsRetried = next.number <= c.To+burstLines && lex.ContainsAny(next.search.lower, "retry", "trying again")
 	}
-	isRemote := !c.inFailedTest && (c.afterFailure || c.linesToFailure > reach)
-	c.Guess = c.severity < trouble || isRemote && c.severity < message
 	return c
 }
 
@@ -169,37 +125,42 @@ func (a *sectionAnalysis) isOpeningSentence(i int) bool {
 	return !isTranscript && !hasMessage && !strings.HasSuffix(s.text, ":")
 }
 
-// markBursts marks the errors that come just after another, which probably set them off.
-func markBursts(candidates []*candidate) {
-	errors := filter(candidates, func(c *candidate) bool {
-		isStepsOwn := !c.inFailedTest && c.severity < message
-		return isStepsOwn && !c.Guess && c.explanation != summary
-	})
-	for i := 1; i < len(errors); i++ {
-		previous, c := errors[i-1], errors[i]
-		isAsSevere := previous.severity >= max(c.severity, declaredError)
-		explainsAsMuch := previous.explanation == cause || c.explanation != cause
-		c.followsError = isAsSevere && explainsAsMuch && c.sectionLine-previous.sectionLine <= burstLines
+// quote returns as much of a statement as a [Line] holds.
+func (r *Rules) quote(s *statement) string {
+	if len(s.text) <= maxText {
+		return s.text
 	}
+	causeAt, _, _ := r.causes.find(s.search)
+	return shorten(s.text, maxText, causeAt)
 }
 
-// describe fills in the candidate's line from the ith statement.
-func (a *sectionAnalysis) describe(c *candidate, i int) {
+// shapeOf returns the [Line.Shape] of a text.
+func shapeOf(text string) uint64 {
+	hash := fnv.New64a()
+	hash.Write([]byte(logs.Shape(text)))
+	return hash.Sum64()
+}
+
+// shapes returns the shape of each statement. The message of a test that was retried is still a failure's, and is left out.
+func (a *sectionAnalysis) shapes() (shapes []uint64) {
+	for _, s := range a.statements {
+		if !s.isMessage || a.rules.crashes.match(s.search) {
+			shapes = append(shapes, shapeOf(a.rules.quote(s)))
+		}
+	}
+	return shapes
+}
+
+// described returns the candidate with its line, which is the ith statement.
+func (a *sectionAnalysis) described(c Candidate, i int) Candidate {
 	s := a.statements[i]
-	causeAt, _, _ := a.rules.causes.find(s.search)
-	c.Text = shorten(s.text, maxText, causeAt)
-	c.Path = a.section.path
-	c.sectionLine = a.fileLine(s.number)
-	c.lastSectionLine = a.fileLine(a.lines[s.to-1].number)
-	c.Line.Line = c.sectionLine
-	if c.inFailedTest {
+	text := a.rules.quote(s)
+	c.Line = Line{Text: text, Path: a.section.path, Line: a.fileLine(s.number), Shape: shapeOf(text)}
+	if c.InFailedTest {
 		c.Test = s.test.name
 	}
-	c.Generic = a.rules.isGeneric(s, c.explanation)
-	c.shape = logs.Shape(c.Text)
-	hash := fnv.New64a()
-	hash.Write([]byte(c.shape))
-	c.Shape = hash.Sum64()
+	c.Generic = c.Outage.Kind == "" && a.rules.isGeneric(s, c.Explanation)
+	c.IsDumpField = dumpField.MatchString(s.text)
 	for j := max(s.from-2, 0); j < min(s.to+2, len(a.lines)); j++ {
 		line := a.lines[j]
 		isAdjacent := line.number-a.lines[s.from].number == j-s.from
@@ -207,31 +168,33 @@ func (a *sectionAnalysis) describe(c *candidate, i int) {
 			c.Context = append(c.Context, shorten(line.text, maxText/4, 0))
 		}
 	}
-	c.isTimeout = a.rules.timeouts.match(s.search)
-	if c.isTimeout {
-		a.findLastProgress(c, i)
+	c.IsTimeout = a.rules.timeouts.match(s.search)
+	if c.IsTimeout {
+		c.LastProgress, c.SilentFor = a.lastProgress(i, c.Test)
 	}
+	return c
 }
 
-// findLastProgress looks for what was printed last before the time-out that is the ith statement.
-func (a *sectionAnalysis) findLastProgress(c *candidate, i int) {
+// lastProgress returns what was printed last before the time-out that is the ith statement, or nil, and how long before.
+func (a *sectionAnalysis) lastProgress(i int, test string) (_ *Line, silentFor time.Duration) {
 	timeout := a.statements[i]
 	for _, s := range slices.Backward(a.statements[max(i-leadInLines, 0):i]) {
 		// Only the lines just above a time-out are sure to have been kept.
 		isTooFar := timeout.number-s.number > messageLines
 		isEarlierFailure := s.isMessage && !s.isNoise
 		if isTooFar || isEarlierFailure {
-			return
+			break
 		}
 		isOtherTest := timeout.test != nil && s.test != timeout.test
-		isTestName := strings.Contains(c.Test, s.text)
+		isTestName := strings.Contains(test, s.text)
 		if isOtherTest || isTestName || !a.rules.isProgress(s) {
 			continue
 		}
-		c.lastProgress = &Line{Text: shorten(s.text, maxText/4, 0), Path: c.Path, Line: a.fileLine(s.number), Test: c.Test}
 		if !s.time.IsZero() && timeout.time.After(s.time) {
-			c.silentFor = timeout.time.Sub(s.time)
+			silentFor = timeout.time.Sub(s.time)
 		}
-		return
+		text := shorten(s.text, maxText/4, 0)
+		return &Line{Text: text, Path: a.section.path, Line: a.fileLine(s.number), Test: test, Shape: shapeOf(a.rules.quote(s))}, silentFor
 	}
+	return nil, 0
 }

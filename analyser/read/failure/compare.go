@@ -5,37 +5,33 @@ import (
 )
 
 // Against returns the record as it looks beside builds that passed its failing
-// step: the lines that they print too are marked Usual and go last.
+// step: its key lines are chosen again, from those that they do not print.
 func (r Record) Against(passing ...Record) Record {
 	if r.Failure != nil {
-		r.Failure = new(r.Failure.against(passing))
+		r.Failure = new(r.chooseAgain(*r.Failure, passing))
 	}
 	r.Others = slices.Clone(r.Others)
 	for i, other := range r.Others {
-		r.Others[i] = other.against(passing)
+		r.Others[i] = r.chooseAgain(other, passing)
 	}
 	return r
 }
 
-func (f Failure) against(passing []Record) Failure {
-	var unusual, usual []Line
-	for _, line := range f.Lines {
-		line.Usual = slices.ContainsFunc(passing, func(r Record) bool { return r.hasShape(line.Shape) })
-		if line.Usual {
-			usual = append(usual, line)
-		} else {
-			unusual = append(unusual, line)
+func (r Record) chooseAgain(f Failure, passing passingBuilds) Failure {
+	for _, shortlist := range r.Shortlists {
+		if shortlist.Step == f.Step {
+			f = shortlist.choose(passing)
+			f.ByTest = shortlist.chooseByTest(f.Tests, passing)
 		}
 	}
-	if len(usual) == 0 {
-		return f
-	}
-	showsOutage := func(line Line) bool { return line.Kind != "" }
-	outageIsUsual := slices.ContainsFunc(usual, showsOutage) && !slices.ContainsFunc(unusual, showsOutage)
-	if outageIsUsual && len(unusual) > 0 {
-		f.Infrastructure, f.Kind, f.Check = false, "", ""
-	}
-	return f.withLines(slices.Concat(unusual, usual))
+	return f
+}
+
+type passingBuilds []Record
+
+// print reports whether any of the builds printed a line of that shape.
+func (p passingBuilds) print(shape uint64) bool {
+	return slices.ContainsFunc(p, func(r Record) bool { return r.hasShape(shape) })
 }
 
 func (r Record) hasShape(shape uint64) bool {
@@ -43,10 +39,26 @@ func (r Record) hasShape(shape uint64) bool {
 	return found
 }
 
-// LeadingWith returns the failure with one of its tests, and that test's lines, first.
+// LeadingWith returns the failure as one of its Tests had it: with that test
+// and its own lines first, and as an outage only if those show one.
 func (f Failure) LeadingWith(test string) Failure {
-	isOwn := func(line Line) bool { return line.Test == test && !line.Usual }
-	return f.withLines(slices.Concat(filter(f.Lines, isOwn), slices.DeleteFunc(slices.Clone(f.Lines), isOwn)))
+	if !slices.Contains(f.Tests, test) {
+		return f
+	}
+	own := filter(f.Lines, func(line Line) bool { return line.Test == test })
+	for _, alone := range f.ByTest {
+		if alone.Tests[0] == test && len(alone.Lines) > 0 {
+			own = alone.Lines
+			alone.Tests, alone.Lines, alone.ByTest = f.Tests, f.Lines, f.ByTest
+			f = alone
+		}
+	}
+	others := filter(f.Lines, func(line Line) bool {
+		return !slices.ContainsFunc(own, func(l Line) bool { return l.Text == line.Text })
+	})
+	f = f.withLines(atMost(maxLines, slices.Concat(own, others)))
+	f.Tests = appendNew([]string{test}, f.Tests...)
+	return f
 }
 
 // withLines returns the failure with these key lines, and with the fields that depend on their order.
@@ -58,10 +70,7 @@ func (f Failure) withLines(lines []Line) Failure {
 		}
 	}
 	f.Tests = appendNew(tests, f.Tests...)
-	if len(f.Lines) > 0 && f.Lines[0].Shape != lines[0].Shape {
-		f.LastProgress, f.SilentFor = nil, 0 // they were about the line that led before
-	}
-	f.Lines = lines
+	f.Lines = append([]Line{}, lines...)
 	f.Generic = len(lines) == 0 || lines[0].Generic || lines[0].Guess
 	return f
 }

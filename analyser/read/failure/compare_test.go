@@ -19,13 +19,14 @@ func TestAgainst(t *testing.T) {
 			file("artifacts/smoke/run/finished.json", fmt.Sprintf(`{"passed": %t}`, passed)))
 	}
 	red := step(false, cause, fmt.Sprintf(chronic, 1))
-	red.Failure.Lines[0].Text = "redacted"
 	before := summary(red)
 
 	got := red.Against(step(true, fmt.Sprintf(chronic, 2))).Failure
-	onlyLastIsUsual := !got.Lines[0].Usual && got.Lines[1].Usual
-	if !slices.Equal(texts(got), []string{cause, "redacted"}) || !onlyLastIsUsual || got.Infrastructure {
+	if !slices.Equal(texts(got), []string{cause}) || got.Infrastructure {
 		t.Errorf("beside a pass: %+v", got)
+	}
+	if got := red.Against(step(true, cause, fmt.Sprintf(chronic, 2))).Failure; len(got.Lines) != 2 || !got.Lines[0].Usual {
+		t.Errorf("beside a pass that printed it all: %+v", got)
 	}
 	if got := red.Against(step(false, fmt.Sprintf(chronic, 2))).Failure; got.Lines[0].Usual || !got.Infrastructure {
 		t.Errorf("beside a step that failed: %+v", got)

@@ -17,9 +17,9 @@
 //     keeps a bounded number of lines, and notes which test printed each (section.go).
 //  2. The kept lines are joined into statements, such as a whole assertion (statement.go).
 //  3. A statement that could be the cause becomes a candidate, with facts about its
-//     wording (rules.yaml) and its position (candidates.go).
-//  4. A table of features scores the candidates (features.go), and the best
-//     become the key lines (keylines.go).
+//     wording (candidates.go, rules.yaml). The record keeps them (shortlist.go).
+//  4. Those that passing builds print are set aside, and the rest are placed (position.go),
+//     and scored by a table of features (features.go). The best are the key lines (keylines.go).
 package failure
 
 import (
@@ -53,8 +53,10 @@ type Record struct {
 	Failure *Failure `json:"failure,omitempty"`
 	// Others are the further steps that failed, in a green build too.
 	Others []Failure `json:"others,omitempty"`
-	// Shapes is the sorted [Line.Shape] of the candidates for a key line in the
-	// steps that passed, or in the whole log of a job without steps.
+	// Shortlists hold what the key lines of Failure and Others are chosen from.
+	Shortlists []Shortlist `json:"shortlists,omitempty"`
+	// Shapes is the sorted [Line.Shape] of the lines that were kept of the
+	// steps that passed, or of the whole log of a job without steps.
 	Shapes []uint64 `json:"shapes,omitempty"`
 	// Errors are the errors that those steps printed and did not recover from.
 	Errors []Line `json:"errors,omitempty"`
@@ -103,6 +105,8 @@ type Failure struct {
 	SilentFor    time.Duration `json:"silent_for,omitempty"`
 	// OpenNext is the path of the file to read when the best line is only a symptom.
 	OpenNext string `json:"open_next,omitempty"`
+	// ByTest is the failure of each of the first tests on its own. [Record.Against] sets it.
+	ByTest []Failure `json:"-"`
 }
 
 // A Line is one statement of a log. A message that runs over several lines is
@@ -114,7 +118,7 @@ type Line struct {
 	// ConsoleLine is where the job's own build-log.txt has the same text, or 0. Spyglass links only to lines of that file.
 	ConsoleLine int    `json:"console_line,omitempty"`
 	Test        string `json:"test,omitempty"`
-	// Usual means that passing builds print it too.
+	// Usual means that passing builds print it too. It is then a key line only for want of any other.
 	Usual bool `json:"usual,omitempty"`
 	// Guess means that little ties it to the failure: it is only one of the step's
 	// last lines, or an error far from where the step failed. It is no evidence

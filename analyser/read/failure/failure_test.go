@@ -152,7 +152,7 @@ func TestBuilds(t *testing.T) {
 				"through JSON":  throughJSON(t, record),
 				"against green": record.Against(failure.Record{}),
 			} {
-				if diff := cmp.Diff(record, same, cmpopts.EquateEmpty()); diff != "" {
+				if diff := cmp.Diff(record, same, cmpopts.EquateEmpty(), cmpopts.IgnoreFields(failure.Failure{}, "ByTest")); diff != "" {
 					t.Errorf("%s (-want +got):\n%s", name, diff)
 				}
 			}
@@ -202,7 +202,7 @@ func TestFailureInTheMiddleOfAHugeLog(t *testing.T) {
 	}
 	got := newReader(t, failure.Extension{}).read(console(
 		chatter.String()+"=== RUN   TestSum", "    sum_test.go:9: the sum is 3", "--- FAIL: TestSum (0.01s)", chatter.String()))
-	if line := got.Failure.Lines[0]; line.Text != "sum_test.go:9: the sum is 3" || line.Line != 60002 || len(got.Shapes) > 4000 {
+	if line := got.Failure.Lines[0]; line.Text != "sum_test.go:9: the sum is 3" || line.Line != 60002 || len(got.Shapes) > 10000 {
 		t.Errorf("got %+v and %d shapes", line, len(got.Shapes))
 	}
 }

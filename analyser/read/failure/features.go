@@ -11,7 +11,7 @@ import (
 type feature struct {
 	name   string
 	weight float64
-	value  func(*candidate) float64
+	value  func(*ranked) float64
 }
 
 const (
@@ -23,28 +23,28 @@ const (
 
 var features = []feature{
 	// How strongly its words say that something is wrong.
-	{"crash", 90, when(func(c *candidate) bool { return c.severity == crash })},
-	{"message", 60, when(func(c *candidate) bool { return c.severity == message })},
-	{"test-heading", 58, when(func(c *candidate) bool { return c.severity == testHeading })},
-	{"error", 38, when(func(c *candidate) bool { return c.severity == declaredError })},
-	{"trouble", 20, when(func(c *candidate) bool { return c.severity == trouble })},
+	{"crash", 90, when(func(c *ranked) bool { return c.Severity == crash })},
+	{"message", 60, when(func(c *ranked) bool { return c.Severity == message })},
+	{"test-heading", 58, when(func(c *ranked) bool { return c.Severity == testHeading })},
+	{"error", 38, when(func(c *ranked) bool { return c.Severity == declaredError })},
+	{"trouble", 20, when(func(c *ranked) bool { return c.Severity == trouble })},
 
 	// How much they say about why.
-	{"cause", 12, when(func(c *candidate) bool { return c.explanation == cause && c.severity > warning })},
-	{"symptom", -5, when(func(c *candidate) bool { return c.explanation == symptom })},
-	{"summary", -30, when(func(c *candidate) bool { return c.explanation == summary })},
+	{"cause", 12, when(func(c *ranked) bool { return c.Explanation == cause && c.Severity > warning })},
+	{"symptom", -5, when(func(c *ranked) bool { return c.Explanation == symptom })},
+	{"summary", -30, when(func(c *ranked) bool { return c.Explanation == summary })},
 
 	// Where it stands.
-	{"near-failure", 36, func(c *candidate) float64 { return fade(c.linesToFailure, halfwayLines) }},
-	{"after-failure", -26, when(func(c *candidate) bool { return c.afterFailure && c.severity != crash })},
-	{"follows-error", -6, when(func(c *candidate) bool { return c.followsError })},
-	{"in-failed-test", 30, when(func(c *candidate) bool { return c.inFailedTest })},
-	{"shared-by-tests", 16, func(c *candidate) float64 { return 1 - fade(max(c.failedTestCount-1, 0), halfwayTests) }},
+	{"near-failure", 36, func(c *ranked) float64 { return fade(c.linesToFailure, halfwayLines) }},
+	{"after-failure", -26, when(func(c *ranked) bool { return c.afterFailure && c.Severity != crash })},
+	{"follows-error", -6, when(func(c *ranked) bool { return c.followsError })},
+	{"in-failed-test", 30, when(func(c *ranked) bool { return c.InFailedTest })},
+	{"shared-by-tests", 16, func(c *ranked) float64 { return 1 - fade(max(c.failedTestCount-1, 0), halfwayTests) }},
 }
 
 // when makes a feature's value of a fact: 1 if it holds, and otherwise 0.
-func when(holds func(*candidate) bool) func(*candidate) float64 {
-	return func(c *candidate) float64 {
+func when(holds func(*ranked) bool) func(*ranked) float64 {
+	return func(c *ranked) float64 {
 		if holds(c) {
 			return 1
 		}
@@ -55,7 +55,7 @@ func when(holds func(*candidate) bool) func(*candidate) float64 {
 // fade is 1 at a distance of 0, a half at halfway, and tends to 0.
 func fade(distance, halfway int) float64 { return float64(halfway) / float64(halfway+distance) }
 
-func scoreOf(c *candidate) (score float64) {
+func scoreOf(c *ranked) (score float64) {
 	for _, f := range features {
 		score += f.weight * f.value(c)
 	}
@@ -63,7 +63,7 @@ func scoreOf(c *candidate) (score float64) {
 }
 
 // explainScore lists what each feature adds to a candidate's score.
-func explainScore(c *candidate) string {
+func explainScore(c *ranked) string {
 	var terms []string
 	for _, f := range features {
 		if value := f.value(c); value != 0 {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/ci-analyser/ci-analyser/internal/logs"
 )
 
 const (
@@ -22,164 +24,150 @@ const (
 	maxVariants  = 2
 )
 
-// explain makes a failure of the sections about one step, best source first.
-// The stated outage is the one that ci-operator's reason stands for, if any.
-func (b *build) explain(step string, sections []*section, stated *outage) Failure {
-	tests := b.failedTests(sections)
-	chosen := chooseKeyLines(withoutMinorTestOutput(b.mergeCandidates(sections, tests), tests))
-	f := Failure{Step: step}
-	if o := markOutage(chosen, stated); o != nil {
-		f.Infrastructure, f.Kind, f.Check = true, o.Kind, o.Check
+// choose makes the failure, leaving out what passing builds print unless there is nothing else.
+func (s Shortlist) choose(passing passingBuilds) Failure {
+	f := s.failureOf(s.place(passing), passing)
+	if len(f.Lines) == 0 && len(passing) > 0 {
+		f = s.failureOf(s.place(nil), passing)
 	}
-	lines := []Line{}
-	for _, c := range chosen {
-		c.Features = explainScore(c)
-		c.ConsoleLine = consoleLineOf(c, sections)
-		lines = append(lines, c.Line)
-	}
-	f.Tests = filter(tests.names, func(name string) bool {
-		return !tests.hasSubtestOf(name) || slices.ContainsFunc(lines, func(l Line) bool { return l.Test == name })
+	tests := testSet{names: s.Tests}
+	f.Tests = filter(s.Tests, func(name string) bool {
+		return !tests.hasSubtestOf(name) || slices.ContainsFunc(f.Lines, func(l Line) bool { return l.Test == name })
 	})
-	f = f.withLines(lines)
-	f.Locations = chooseLocations(sections, chosen, tests)
-	if len(chosen) > 0 {
-		f.LastProgress, f.SilentFor = chosen[0].lastProgress, chosen[0].silentFor
+	return f.withLines(f.Lines)
+}
+
+// chooseByTest makes a failure of each test's own lines.
+func (s Shortlist) chooseByTest(tests []string, passing passingBuilds) (failures []Failure) {
+	placed := s.place(passing)
+	for _, test := range atMost(maxExplained, tests) {
+		f := s.failureOf(filter(placed, func(c *ranked) bool { return c.Test == test }), passing)
+		f.Tests = []string{test}
+		failures = append(failures, f)
 	}
-	if f.Generic || chosen[0].isOnlySymptom() {
-		f.OpenNext = b.artifactToOpen(f)
+	return failures
+}
+
+// place returns the candidates of all outputs that passing builds do not print.
+func (s Shortlist) place(passing passingBuilds) (placed []*ranked) {
+	sawOutput := false
+	for i := range s.Outputs {
+		output := &s.Outputs[i]
+		sawLastLines := sawOutput && output.Source >= fromOperator
+		for _, c := range output.place(passing) {
+			if c.Severity > ordinary || c.isLast && !sawLastLines {
+				placed = append(placed, c)
+			}
+		}
+		sawOutput = sawOutput || output.HasOutput
+	}
+	return placed
+}
+
+// failureOf returns the failure, but for its tests, that the best of some candidates describe.
+func (s Shortlist) failureOf(placed []*ranked, passing passingBuilds) Failure {
+	chosen := chooseKeyLines(withoutMinorTestOutput(mergeCopies(placed), &testSet{names: s.Tests}))
+	shown := outageShownBy(chosen)
+	outage := cmp.Or(shown, s.Stated)
+	f := Failure{Step: s.Step, Infrastructure: outage.Kind != "", Kind: outage.Kind, Check: outage.Check, Lines: []Line{}, Generic: true}
+	for _, c := range chosen {
+		line := c.Line
+		line.Features = explainScore(c)
+		line.Usual = passing.print(line.Shape)
+		// An outage that ci-operator states stands whatever becomes of the lines.
+		if c.Outage == shown && s.Stated.Kind == "" {
+			line.Kind = shown.Kind
+		}
+		f.Lines = append(f.Lines, line)
+	}
+	f.Locations = chooseLocations(s.Outputs, chosen)
+	if len(chosen) == 0 {
+		f.OpenNext = s.Artifact
+		return f
+	}
+	best := chosen[0]
+	f.Generic = best.Generic || best.Guess
+	f.LastProgress, f.SilentFor = best.LastProgress, best.SilentFor
+	if (f.Generic || best.isOnlySymptom()) && s.Artifact != best.Path {
+		f.OpenNext = s.Artifact
 	}
 	return f
 }
 
-// consoleLineOf returns where the console log has a key line, or ci-operator's copy of it, or 0.
-func consoleLineOf(c *candidate, sections []*section) int {
-	if RoleOf(c.Path) == ConsoleLog {
-		return c.Line.Line
-	}
-	for _, s := range filter(sections, func(s *section) bool { return RoleOf(s.path) == ConsoleLog }) {
-		if i := slices.IndexFunc(s.candidates, func(other *candidate) bool { return other.Text == c.Text }); i >= 0 {
-			return s.candidates[i].sectionLine
-		}
-	}
-	return 0
-}
-
 // isOnlySymptom reports whether the line says what went wrong, or that time ran out, and not why.
-func (c *candidate) isOnlySymptom() bool {
-	return c.explanation == symptom || c.isTimeout && c.explanation != cause
+func (c *Candidate) isOnlySymptom() bool {
+	return c.Explanation == symptom || c.IsTimeout && c.Explanation != cause
 }
 
-// failedTests lists each failed test once, by its name in JUnit if it has one.
-func (b *build) failedTests(sections []*section) *testSet {
-	var inJUnit, all testSet
-	for _, s := range filter(sections, func(s *section) bool { return s.source == fromTestCase }) {
-		for _, name := range s.failedTests {
-			inJUnit.add(name)
-			all.add(name)
-		}
-	}
-	for _, s := range sections {
-		for _, name := range s.failedTests {
-			_, isInJUnit := inJUnit.find(name)
-			if _, isExcused := b.excusedTests.find(name); !isInJUnit && !isExcused {
-				all.add(name)
-			}
-		}
-	}
-	return &all
-}
-
-// mergeCandidates makes one scored candidate of each event, however often and wherever
+// mergeCopies makes one candidate of each event, however often and wherever
 // it was printed. The best source locates it, but only JUnit is sure of its test.
-func (b *build) mergeCandidates(sections []*section, tests *testSet) []*candidate {
-	byShape := map[uint64]*candidate{}
+func mergeCopies(placed []*ranked) (merged []*ranked) {
+	byShape := map[uint64]*ranked{}
 	testsByShape := map[uint64][]string{}
-	sawOutput := false
-	for _, s := range sections {
-		for _, original := range s.candidates {
-			if sawOutput && s.source >= fromOperator && original.severity == ordinary {
-				continue // the step's real last lines have been seen
-			}
-			c := b.withTestResolved(*original, tests)
-			if c.Test != "" && !c.isDismissed {
-				testsByShape[c.Shape] = appendNew(testsByShape[c.Shape], c.Test)
-			}
-			byShape[c.Shape] = betterCopy(byShape[c.Shape], c)
+	for _, c := range placed {
+		if c.Test != "" && !c.IsDismissed {
+			testsByShape[c.Shape] = appendNew(testsByShape[c.Shape], c.Test)
 		}
-		sawOutput = sawOutput || s.hasOutput
+		byShape[c.Shape] = betterCopy(byShape[c.Shape], new(*c))
 	}
-	var merged []*candidate
 	for shape, c := range byShape {
 		c.failedTestCount = len(testsByShape[shape])
 		c.score = scoreOf(c)
-		if !c.isDismissed {
+		c.shape = logs.Shape(c.Text)
+		if !c.IsDismissed {
 			merged = append(merged, c)
 		}
 	}
 	return merged
 }
 
-// withTestResolved returns a scored copy of a candidate, whose test is named as the failure
-// lists it. If a report says that the test passed on a retry, the candidate is dismissed.
-func (b *build) withTestResolved(c candidate, tests *testSet) *candidate {
-	if c.Test != "" {
-		name, hasFailed := tests.find(c.Test)
-		if _, isExcused := b.excusedTests.find(c.Test); !hasFailed && isExcused {
-			c.isDismissed = true
-		}
-		c.Test = name
-	}
-	c.score = scoreOf(&c)
-	return &c
-}
-
 // betterCopy chooses between two printings of one event, of which held, if any, came first.
-func betterCopy(held, c *candidate) *candidate {
+func betterCopy(held, c *ranked) *ranked {
 	if held == nil {
 		return c
 	}
 	// Among equals, the test whose name comes first wins, so that the choice does not depend on timing.
 	scoresBetter := cmp.Or(cmp.Compare(c.score, held.score), strings.Compare(held.Test, c.Test)) > 0
 	switch {
-	case c.isDismissed, !scoresBetter && !held.isDismissed:
+	case c.IsDismissed, !scoresBetter && !held.IsDismissed:
 		return held
-	case c.section == held.section:
+	case c.output == held.output:
 		return c
-	case c.section.source != fromTestCase:
+	case c.output.Source != fromTestCase:
 		return held
 	}
 	// JUnit's copy names the test, but the log's is the better place to link to.
-	if held.section.source != fromTestCase && (held.Test == "" || held.Test == c.Test) {
+	if held.output.Source != fromTestCase && (held.Test == "" || held.Test == c.Test) {
 		c.Text, c.Context = held.Text, held.Context
-		c.Path, c.Line.Line = held.Path, held.Line.Line
-		c.lastProgress, c.silentFor = held.lastProgress, held.silentFor
+		c.Path, c.Line.Line, c.ConsoleLine = held.Path, held.Line.Line, held.ConsoleLine
+		c.LastProgress, c.SilentFor = held.LastProgress, held.SilentFor
 	}
 	return c
 }
 
 // withoutMinorTestOutput drops what a failed test printed that its other lines, or its subtests, say better.
-func withoutMinorTestOutput(candidates []*candidate, tests *testSet) []*candidate {
+func withoutMinorTestOutput(candidates []*ranked, tests *testSet) []*ranked {
 	worst := map[string]severity{} // by test
 	for _, c := range candidates {
 		if c.Test != "" {
-			worst[c.Test] = max(worst[c.Test], c.severity)
+			worst[c.Test] = max(worst[c.Test], c.Severity)
 		}
 	}
-	return filter(candidates, func(c *candidate) bool {
+	return filter(candidates, func(c *ranked) bool {
 		switch {
-		case c.Test == "", c.severity >= message:
+		case c.Test == "", c.Severity >= message:
 			return true
 		case worst[c.Test] >= message, tests.hasSubtestOf(c.Test):
 			isJustBefore := !c.afterFailure && c.linesToFailure <= leadInLines && !c.Guess
-			return isJustBefore && (c.explanation == cause || c.severity == declaredError)
+			return isJustBefore && (c.Explanation == cause || c.Severity == declaredError)
 		}
 		return worst[c.Test] < trouble || !c.Guess
 	})
 }
 
 // chooseKeyLines returns the candidates worth listing, best first.
-func chooseKeyLines(candidates []*candidate) (chosen []*candidate) {
-	slices.SortFunc(candidates, func(a, b *candidate) int {
+func chooseKeyLines(candidates []*ranked) (chosen []*ranked) {
+	slices.SortFunc(candidates, func(a, b *ranked) int {
 		return cmp.Or(cmp.Compare(b.score, a.score), strings.Compare(a.shape, b.shape))
 	})
 	for _, c := range atMost(20*maxLines, candidates) {
@@ -193,7 +181,7 @@ func chooseKeyLines(candidates []*candidate) (chosen []*candidate) {
 }
 
 // repeats reports whether c adds nothing to the better lines.
-func repeats(c *candidate, better []*candidate) bool {
+func repeats(c *ranked, better []*ranked) bool {
 	words, variants := strings.Fields(c.shape), 0
 	for _, other := range better {
 		if strings.Contains(other.shape, c.shape) {
@@ -207,30 +195,19 @@ func repeats(c *candidate, better []*candidate) bool {
 	return variants >= maxVariants
 }
 
-// markOutage returns the outage that explains the key lines, or nil, and sets the Kind
-// of the lines that show it. That is the best line's outage, or one close behind if
-// the lines before it give no cause of their own, or else the stated one.
-func markOutage(lines []*candidate, stated *outage) *outage {
-	if stated != nil && slices.ContainsFunc(lines, func(c *candidate) bool { return stated.unless.match(newSearchText(c.Text)) }) {
-		stated = nil
-	}
+// outageShownBy returns the outage that explains the key lines, if one does. That is the
+// best line's outage, or one close behind if the lines before it give no cause of their own.
+func outageShownBy(lines []*ranked) OutageKind {
 	for _, c := range lines {
 		isCloseBehind := lines[0].score-c.score <= maxLagOfOutage && c.Test == lines[0].Test
-		hasOwnCause := c.outage == nil && (c.explanation == cause || c.severity == crash)
+		hasOwnCause := c.Outage.Kind == "" && (c.Explanation == cause || c.Severity == crash)
 		if !isCloseBehind || hasOwnCause {
 			break
 		}
-		isLastRetry := c.severity == warning && !c.afterFailure && c.linesToFailure <= lastStatements
-		if c.outage == nil || c.Guess && !isLastRetry {
-			continue
+		isLastRetry := c.Severity == warning && !c.afterFailure && c.linesToFailure <= lastStatements
+		if c.Outage.Kind != "" && (!c.Guess || isLastRetry) {
+			return c.Outage
 		}
-		for _, line := range lines {
-			// An outage that ci-operator states stands whatever becomes of the lines.
-			if line.outage == c.outage && stated == nil {
-				line.Kind = c.outage.Kind
-			}
-		}
-		return c.outage
 	}
-	return stated
+	return OutageKind{}
 }

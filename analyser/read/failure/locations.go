@@ -16,11 +16,11 @@ const (
 	traceLines = 40
 )
 
-// A printedLocation is a location with the line of the file that mentions it.
-type printedLocation struct {
+// A PrintedLocation is a location with the line of its section that mentions it.
+type PrintedLocation struct {
 	Location
-	fileLine int
-	isFrame  bool // its line is part of a stack trace, or says where an assertion is
+	At      int
+	IsFrame bool // its line is part of a stack trace, or says where an assertion is
 }
 
 var (
@@ -31,7 +31,7 @@ var (
 )
 
 // locations finds the places in source code that the kept lines mention, but for those of tests that passed.
-func (a *sectionAnalysis) locations() (found []printedLocation) {
+func (a *sectionAnalysis) locations() (found []PrintedLocation) {
 	for i, line := range a.lines {
 		inOtherTest := line.test != nil && !line.inFailedTest()
 		if inOtherTest || !lex.ContainsAny(line.text, ".go:", ".py", "s:", "sx:", ".java:", ".rb:", ".sh:", ".tf ") {
@@ -55,7 +55,7 @@ func (a *sectionAnalysis) locations() (found []printedLocation) {
 			location.Function = goFunctionIn(a.lines[i-1].text)
 		}
 		inTrace := isFrame(line.text) || lex.HasAnyPrefix(line.text, `File "`, "In [")
-		found = append(found, printedLocation{location, a.fileLine(line.number), inTrace})
+		found = append(found, PrintedLocation{location, line.number, inTrace})
 	}
 	return found
 }
@@ -70,32 +70,37 @@ func goFunctionIn(text string) string {
 	return ""
 }
 
+// belongsTo reports whether the location is in a candidate's text, or in a stack trace beside it.
+func (l PrintedLocation) belongsTo(c Candidate) bool {
+	isOwn := c.From <= l.At && l.At <= c.To
+	isInTrace := l.IsFrame && c.From-traceLines <= l.At && l.At <= c.To+traceLines
+	return (isOwn || isInTrace) && SameTest(l.Test, c.Test)
+}
+
+func (l Location) isTestSource() bool {
+	return l.Test != "" && strings.Contains(strings.ToLower(l.File), "test")
+}
+
 // chooseLocations returns the locations in and around the key lines, and then the other failed tests' source files.
-func chooseLocations(sections []*section, keyLines []*candidate, tests *testSet) (chosen []Location) {
+func chooseLocations(outputs []Output, keyLines []*ranked) (chosen []Location) {
 	perTest := map[string]int{}
 	add := func(l Location) {
-		name, hasFailed := tests.find(l.Test)
-		l.Test = name
-		fitsTest := name == "" || hasFailed && perTest[name] < maxLocationsPerTest
+		fitsTest := l.Test == "" || perTest[l.Test] < maxLocationsPerTest
 		if fitsTest && len(chosen) < maxLocations && !slices.Contains(chosen, l) {
-			perTest[name]++
+			perTest[l.Test]++
 			chosen = append(chosen, l)
 		}
 	}
-	for _, c := range filter(keyLines, func(c *candidate) bool { return !c.Guess }) {
-		for _, l := range c.section.locations {
-			isOwn := c.sectionLine <= l.fileLine && l.fileLine <= c.lastSectionLine
-			isNear := c.sectionLine-traceLines <= l.fileLine && l.fileLine <= c.lastSectionLine+traceLines
-			isInTrace := isNear && l.isFrame
-			if (isOwn || isInTrace) && SameTest(l.Test, c.Test) {
+	for _, c := range keyLines {
+		for _, l := range c.output.Locations {
+			if !c.Guess && l.belongsTo(c.Candidate) {
 				add(l.Location)
 			}
 		}
 	}
-	for _, s := range sections {
-		for _, l := range s.locations {
-			isTestSource := l.Test != "" && strings.Contains(strings.ToLower(l.File), "test")
-			if isTestSource && len(chosen) < maxLocations {
+	for _, output := range outputs {
+		for _, l := range output.Locations {
+			if l.isTestSource() {
 				add(l.Location)
 			}
 		}

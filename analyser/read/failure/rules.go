@@ -71,6 +71,9 @@ type Outage struct {
 	Reasons []string `yaml:"reasons,omitempty"`
 }
 
+// An OutageKind is what reports say about an [Outage].
+type OutageKind struct{ Kind, Check string }
+
 // Rules read builds. They are safe for concurrent use.
 type Rules struct {
 	noise, harmless, crashes, errors, trouble, causes patterns
@@ -165,16 +168,16 @@ var serverError = regexp.MustCompile(`(?:status|code|error|http\S*|response|retu
 // deploys has a longer name, such as "api.ci-x7k2p.example.com", or a local one.
 var publicHost = regexp.MustCompile(`(?:://|(?:lookup|host:?|resolve|enotfound|connect\w* to) ['"]?)(?:[a-z0-9-]+\.){1,2}(?:com|org|net|io|dev|sh|co|app|cloud)(?::443)?(?:$|[^\w.:-]|:\D)`)
 
-// outageIn returns the outage that a statement shows, or nil.
-func (r *Rules) outageIn(s *statement, fromOperator bool) *outage {
+// outageIn returns the outage that a statement shows, or the zero value.
+func (r *Rules) outageIn(s *statement, fromOperator bool) OutageKind {
 	for i := range r.outages {
 		o := &r.outages[i]
 		shown := o.isShownBy(s) || fromOperator && o.operator.match(s.search)
 		if shown && !o.unless.match(s.search) {
-			return o
+			return OutageKind{o.Kind, o.Check}
 		}
 	}
-	return nil
+	return OutageKind{}
 }
 
 func (o *outage) isShownBy(s *statement) bool {
@@ -190,10 +193,13 @@ func (o *outage) isShownBy(s *statement) bool {
 	return len(o.with) == 0 || o.with.match(s.search)
 }
 
-// outageFor returns the outage that ci-operator's reason stands for, or nil.
-func (r *Rules) outageFor(reason string) *outage {
-	if i := slices.IndexFunc(r.outages, func(o outage) bool { return slices.Contains(o.Reasons, reason) }); i >= 0 {
-		return &r.outages[i]
+// statedOutage returns the outage that ci-operator's reason stands for, unless a key line rules it out.
+func (r *Rules) statedOutage(reason string, lines []Line) OutageKind {
+	for _, o := range r.outages {
+		rulesOut := func(line Line) bool { return o.unless.match(newSearchText(line.Text)) }
+		if slices.Contains(o.Reasons, reason) && !slices.ContainsFunc(lines, rulesOut) {
+			return OutageKind{o.Kind, o.Check}
+		}
 	}
-	return nil
+	return OutageKind{}
 }

@@ -75,7 +75,7 @@ func (s *section) handleTestList(line logLine) bool {
 	return true
 }
 
-var goVerbs = map[string]outcome{"RUN": undecided, "CONT": undecided, "NAME": undecided, "PASS:": passed, "SKIP:": excused, "FAIL:": failed}
+var goVerbs = map[string]testResult{"RUN": undecided, "CONT": undecided, "NAME": undecided, "PASS:": passed, "SKIP:": excused, "FAIL:": failed}
 
 // handleGoTest reads go test, and gotestsum's summary:
 //
@@ -190,7 +190,7 @@ func (t *testTracker) addToSpecName(text string) {
 	}
 }
 
-var openShiftVerbs = map[string]outcome{"passed": passed, "skipped": excused, "failed": failed}
+var openShiftVerbs = map[string]testResult{"passed": passed, "skipped": excused, "failed": failed}
 
 // handleOpenShiftTests reads openshift-tests, which prints a test's output and then its result:
 //

@@ -62,9 +62,10 @@ type section struct {
 	collector // in use while the log streams by
 
 	// The rest is set by [Log.analyse].
-	candidates   []*candidate
+	candidates   []Candidate
+	shapes       []uint64
 	failedTests  []string
-	locations    []printedLocation
+	locations    []PrintedLocation
 	hasOutput    bool        // something that the step itself printed was seen
 	ranTests     bool        // a test runner's output was seen
 	tooFewRuns   bool        // an aggregator failed a test that no run had failed

@@ -13,10 +13,10 @@ const (
 	maxName        = 1000
 )
 
-type outcome int
+type testResult int
 
 const (
-	undecided outcome = iota
+	undecided testResult = iota
 	passed
 	failed
 	excused // skipped, or failed and then passed
@@ -26,19 +26,19 @@ const (
 // outcome, which most runners print last, reach the lines that came before.
 type testRun struct {
 	name       string
-	outcome    outcome
+	outcome    testResult
 	resultLine int
 }
 
-// A span says which test's output begins at a line. The test is nil for the step's own.
-type span struct {
+// A testSpan says which test's output begins at a line. The test is nil for the step's own.
+type testSpan struct {
 	from int
 	test *testRun
 }
 
 // A testTracker follows which test is printing, and how each one ends.
 type testTracker struct {
-	spans  []span
+	spans  []testSpan
 	failed []*testRun
 	passed map[string]int // the line of each test's last pass
 
@@ -73,7 +73,7 @@ func (t *testTracker) switchTo(test *testRun, from int) {
 	if len(t.spans) == 2*maxSpans {
 		t.spans = slices.Delete(t.spans, 0, maxSpans)
 	}
-	t.spans = append(t.spans, span{from, test})
+	t.spans = append(t.spans, testSpan{from, test})
 	t.afterResult = false
 	t.namingSpec = false
 }
@@ -99,7 +99,7 @@ func (t *testTracker) goTest(name string) *testRun {
 }
 
 // end records a test's outcome, printed at a line, and returns the test.
-func (t *testTracker) end(test *testRun, result outcome, number int) *testRun {
+func (t *testTracker) end(test *testRun, result testResult, number int) *testRun {
 	test.outcome = result
 	test.resultLine = number
 	switch {

@@ -73,6 +73,7 @@ func withMetadata(r failure.Record, build prow.Build) failure.Record {
 	switch {
 	case build.Errored:
 		r.Failure = podFailure(r.Failure, build)
+		r.Shortlists = nil
 	case notFailed && r.Failure != nil:
 		// A step can fail without failing the build, as a best-effort teardown does.
 		stepFailed := func(s failure.Step) bool { return s.Result == failure.StepFailed && s.Name == r.Failure.Step }
