@@ -30,21 +30,21 @@ type Reader struct {
 	path      string
 	parser    *dialect.Parser
 	timelines []*Timeline
-	current   map[identity]*entry
+	current   map[identity]*currentTimeline
 	truncated bool
 }
 
 type identity struct{ kind, namespace, name string }
 
-// An entry is the timeline that a resource's next condition goes to.
-type entry struct {
+// A currentTimeline is the timeline that a resource's next condition goes to.
+type currentTimeline struct {
 	*Timeline
 	lastLine int
 }
 
 // NewReader returns a reader whose observations cite path.
 func (k *Knowledge) NewReader(path string) *Reader {
-	r := &Reader{knowledge: k, path: path, current: map[identity]*entry{}}
+	r := &Reader{knowledge: k, path: path, current: map[identity]*currentTimeline{}}
 	r.parser = dialect.NewParser(k.vocabulary, r.record)
 	return r
 }
@@ -92,7 +92,7 @@ func (r *Reader) timelineOf(c dialect.Condition) *Timeline {
 			r.evict()
 		}
 		id := identity{strings.Clone(c.Kind), strings.Clone(c.Namespace), strings.Clone(c.Name)}
-		e = &entry{Timeline: &Timeline{Kind: id.kind, Namespace: id.namespace, Name: id.name}}
+		e = &currentTimeline{Timeline: &Timeline{Kind: id.kind, Namespace: id.namespace, Name: id.name}}
 		r.current[id] = e
 		r.timelines = append(r.timelines, e.Timeline)
 	}
@@ -116,6 +116,6 @@ func (r *Reader) evict() {
 	byWorth := slices.SortedStableFunc(slices.Values(r.timelines), func(a, b *Timeline) int { return worth[a] - worth[b] })
 	evicted := byWorth[:MaxResources/5]
 	r.truncated = r.truncated || worth[evicted[len(evicted)-1]] >= unhealthyWorth
-	maps.DeleteFunc(r.current, func(_ identity, e *entry) bool { return slices.Contains(evicted, e.Timeline) })
+	maps.DeleteFunc(r.current, func(_ identity, e *currentTimeline) bool { return slices.Contains(evicted, e.Timeline) })
 	r.timelines = slices.DeleteFunc(r.timelines, func(t *Timeline) bool { return slices.Contains(evicted, t) })
 }

@@ -35,7 +35,7 @@ func firstTime(name string, lines []logLine) time.Time {
 // attributeFailedLogs gives each *.FAILED.log to the step that it is about, since a
 // teardown step often saves the logs of what an earlier step started. That is the step
 // which was running when the log began, or else the failed step if its output names the log.
-func (b *build) attributeFailedLogs(failedStep string) {
+func (b *buildFiles) attributeFailedLogs(failedStep string) {
 	for i, s := range b.sections {
 		if RoleOf(s.path) != FailedLog {
 			continue
@@ -52,7 +52,7 @@ func (b *build) attributeFailedLogs(failedStep string) {
 }
 
 // stepRunningAt returns the step of a multi-stage test that was running at a time, or "".
-func (b *build) stepRunningAt(at time.Time, test string) string {
+func (b *buildFiles) stepRunningAt(at time.Time, test string) string {
 	for _, s := range b.steps {
 		ranThen := !at.IsZero() && !s.Started.After(at) && !s.Finished.Before(at)
 		if ranThen && b.isPartOf(s.Name, test) && !isObserver(s) {
@@ -63,7 +63,7 @@ func (b *build) stepRunningAt(at time.Time, test string) string {
 }
 
 // outputOf returns the candidates in a step's own log, as one text.
-func (b *build) outputOf(step string) string {
+func (b *buildFiles) outputOf(step string) string {
 	var text strings.Builder
 	for _, s := range b.sections {
 		if s.step == step && RoleOf(s.path) != FailedLog {
@@ -92,7 +92,7 @@ func sharedName(file, text string) int {
 var dumpNames = []string{"log-bundle", "hostedcluster", "must-gather", "dump", "events"}
 
 // artifactToOpen returns the file that is most likely to say more than a failure's key lines, or "".
-func (b *build) artifactToOpen(f Failure) string {
+func (b *buildFiles) artifactToOpen(f Failure) string {
 	var text strings.Builder
 	for _, line := range atMost(3, f.Lines) {
 		text.WriteString(line.Text + "\n")

@@ -16,8 +16,8 @@ const (
 	maxGaps   = 50
 )
 
-// A build is what all of a build's files say, together.
-type build struct {
+// A buildFiles is what all of a build's files say, together.
+type buildFiles struct {
 	File
 	rules        *Rules
 	listing      []prow.File
@@ -28,7 +28,7 @@ type build struct {
 // Assemble puts together what was learnt from one build's files, given in any order.
 // The listing is of all the build's files, read or not, from which [Failure.OpenNext] is chosen.
 func (r *Rules) Assemble(files []File, listing ...prow.File) Record {
-	b := &build{rules: r, listing: listing, stepLogs: map[string]string{}}
+	b := &buildFiles{rules: r, listing: listing, stepLogs: map[string]string{}}
 	b.addFiles(files)
 	record := Record{Result: cmp.Or(b.result, b.likelyResult, prow.Unknown)}
 	failedSteps := b.failedSteps(record.Result)
@@ -70,7 +70,7 @@ func (r *Rules) Assemble(files []File, listing ...prow.File) Record {
 	return record
 }
 
-func (b *build) addFiles(files []File) {
+func (b *buildFiles) addFiles(files []File) {
 	for _, f := range slices.SortedFunc(slices.Values(files), func(x, y File) int {
 		return cmp.Or(cmp.Compare(x.role, y.role), strings.Compare(x.path, y.path))
 	}) {
@@ -96,7 +96,7 @@ func (b *build) addFiles(files []File) {
 func isObserver(s stepInfo) bool { return strings.Contains(s.Name, "observer") }
 
 // failedSteps returns the steps that failed or were cut short, the one that failed the job first.
-func (b *build) failedSteps(result prow.Result) []stepInfo {
+func (b *buildFiles) failedSteps(result prow.Result) []stepInfo {
 	jobFailed := result == prow.Aborted || result == prow.Failure
 	all := filter(b.steps, func(s stepInfo) bool {
 		wasCutShort := jobFailed && s.Result == "" && !s.Started.IsZero()
@@ -121,7 +121,7 @@ const (
 	bestEffortStep
 )
 
-func (b *build) priority(s stepInfo) int {
+func (b *buildFiles) priority(s stepInfo) int {
 	_, short := b.splitStep(s.Name)
 	switch {
 	case s.bestEffort:
@@ -135,7 +135,7 @@ func (b *build) priority(s stepInfo) int {
 }
 
 // mainSections returns the sections of the step that failed the job, and all that belong to no other step.
-func (b *build) mainSections(step string) []*section {
+func (b *buildFiles) mainSections(step string) []*section {
 	sawOwnOutput := step != "" && slices.ContainsFunc(b.sections, func(s *section) bool { return s.step == step && s.hasOutput })
 	return filter(b.sections, func(s *section) bool {
 		owner := b.step(s.step)
@@ -150,7 +150,7 @@ func (b *build) mainSections(step string) []*section {
 }
 
 // addGapsInFailure adds a gap if the failing step's output was seen only in part, or not at all.
-func (b *build) addGapsInFailure(f Failure, sections []*section) {
+func (b *buildFiles) addGapsInFailure(f Failure, sections []*section) {
 	anySection := func(is func(*section) bool) bool { return slices.ContainsFunc(sections, is) }
 	sawAll := anySection(func(s *section) bool { return s.hasOutput && s.source == fromOutput })
 	sawPart := anySection(func(s *section) bool { return s.hasOutput })
@@ -181,7 +181,7 @@ func (b *build) addGapsInFailure(f Failure, sections []*section) {
 }
 
 // passedTests leaves out a name that also failed: some other test shares it, and a pass must be beyond doubt.
-func (b *build) passedTests() []string {
+func (b *buildFiles) passedTests() []string {
 	hasFailed := map[string]bool{}
 	for _, s := range b.sections {
 		for _, name := range s.failedTests {
@@ -196,7 +196,7 @@ func (b *build) passedTests() []string {
 }
 
 // isHarmless reports whether a section is the output of a step that passed, as far as is known.
-func (b *build) isHarmless(s *section, result prow.Result) bool {
+func (b *buildFiles) isHarmless(s *section, result prow.Result) bool {
 	step := b.step(s.step)
 	switch {
 	case s.source != fromOutput:

@@ -21,14 +21,14 @@ const (
 	detailLines  = 4   // after a line that announces an error
 )
 
-// A source is where a section's text comes from. An earlier one is preferred for locating a line.
-type source int
+// A sectionSource is where a section's text comes from. An earlier one is preferred for locating a line.
+type sectionSource int
 
 const (
-	fromOutput     source = iota // a step's or a job's output
-	fromTestCase                 // a failed JUnit case
-	fromOperator                 // Prow's or ci-operator's own account of a failure
-	fromQuotedTail               // the last lines of a step, quoted by ci-operator
+	fromOutput     sectionSource = iota // a step's or a job's output
+	fromTestCase                        // a failed JUnit case
+	fromOperator                        // Prow's or ci-operator's own account of a failure
+	fromQuotedTail                      // the last lines of a step, quoted by ci-operator
 )
 
 // An ending is how Prow's entrypoint says that a process ended. Later ones explain earlier ones.
@@ -53,7 +53,7 @@ const entrypointPrefix = `{"component":"entrypoint"`
 // A section is one step's output, or one failed case's text, within a file.
 type section struct {
 	path, step          string
-	source              source
+	source              sectionSource
 	caseName            string // of a JUnit case
 	firstLine, lastLine int
 	ending              ending

@@ -25,7 +25,7 @@ type Shortlist struct {
 
 // An Output is what a record keeps of a section.
 type Output struct {
-	Source     source
+	Source     sectionSource
 	LastLine   int
 	HasOutput  bool
 	Candidates []Candidate
@@ -33,7 +33,7 @@ type Output struct {
 }
 
 // shortlist gathers the candidates in the sections about one step. The reason is ci-operator's, if it is about that step.
-func (b *build) shortlist(step string, sections []*section, reason string) Shortlist {
+func (b *buildFiles) shortlist(step string, sections []*section, reason string) Shortlist {
 	tests := b.failedTests(sections)
 	inConsole := consoleLines(sections)
 	list := Shortlist{Step: step, Tests: tests.names}
@@ -102,7 +102,7 @@ func (s *section) bestCandidates() []Candidate {
 }
 
 // failedTests lists each failed test once, by its name in JUnit if it has one.
-func (b *build) failedTests(sections []*section) *testSet {
+func (b *buildFiles) failedTests(sections []*section) *testSet {
 	var inJUnit, all testSet
 	for _, s := range filter(sections, func(s *section) bool { return s.source == fromTestCase }) {
 		for _, name := range s.failedTests {
@@ -123,7 +123,7 @@ func (b *build) failedTests(sections []*section) *testSet {
 
 // withTestResolved returns a candidate whose test is named as the failure lists it.
 // If a report says that the test passed on a retry, the candidate is dismissed.
-func (b *build) withTestResolved(c Candidate, tests *testSet) Candidate {
+func (b *buildFiles) withTestResolved(c Candidate, tests *testSet) Candidate {
 	name, hasFailed := tests.find(c.Test)
 	if _, isExcused := b.excusedTests.find(c.Test); !hasFailed && isExcused {
 		c.IsDismissed = true

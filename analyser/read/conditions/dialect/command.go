@@ -31,7 +31,7 @@ type command struct {
 	awaited Condition // by the last command
 }
 
-func (d *command) read(l *line) bool {
+func (d *command) read(l *plainLine) bool {
 	s := d.stream
 	if isCommand(l.trimmed) {
 		s.flushDialects()

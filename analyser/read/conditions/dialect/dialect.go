@@ -70,7 +70,7 @@ const FleetCluster = "HyperFleetCluster"
 // A dialect reads one way of printing conditions, in the lines of one stream.
 type dialect interface {
 	// read reports whether it has used the line up, so that no other dialect gets it.
-	read(l *line) bool
+	read(l *plainLine) bool
 	// wantsNext reports whether what it is reading may go on in the next line.
 	wantsNext() bool
 	// flush reports what it still holds, since the next line does not follow from the last.

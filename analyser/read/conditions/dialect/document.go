@@ -37,7 +37,7 @@ type document struct {
 
 // A lineState is what a document knows of the line that it is reading.
 type lineState struct {
-	line   line
+	line   plainLine
 	lead   string   // the prose before its first field
 	about  Resource // what that prose names
 	fields int      // how many fields of conditions it has set

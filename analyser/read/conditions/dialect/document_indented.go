@@ -21,7 +21,7 @@ type openMessage struct {
 	lines  int
 }
 
-func (d *document) read(l *line) bool {
+func (d *document) read(l *plainLine) bool {
 	if d.isInterruption(l) {
 		return false
 	}
@@ -79,7 +79,7 @@ func (d *document) readField(name, value string, indent int) bool {
 }
 
 // isInterruption reports whether l is a logger's remark amid a document that was printed bare.
-func (d *document) isInterruption(l *line) bool {
+func (d *document) isInterruption(l *plainLine) bool {
 	if !l.isLogged() || d.line.isLogged() || d.stream.parser.idle > nearby {
 		return false
 	}
@@ -131,7 +131,7 @@ func startsMessage(text string) bool {
 }
 
 // continuesMessage adds l to the last message, if it is more of that.
-func (d *document) continuesMessage(l *line) bool {
+func (d *document) continuesMessage(l *plainLine) bool {
 	m := &d.message
 	if !m.isOpen || d.isInterruption(l) {
 		return false

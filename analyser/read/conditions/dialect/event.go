@@ -22,7 +22,7 @@ type operatorEvent struct {
 // statusChange matches one clause of the event, or else any quoted text, so that this is passed over.
 var statusChange = regexp.MustCompile(`(\w+) (?:changed from \w+ to|set to) (True|False|Unknown)(?: \("((?:[^"\\]|\\.)*)"?)?|"(?:[^"\\]|\\.)*"`)
 
-func (d *operatorEvent) read(l *line) bool {
+func (d *operatorEvent) read(l *plainLine) bool {
 	if !l.hasCue || !l.hasStatus || startsMessage(l.trimmed) {
 		return false
 	}

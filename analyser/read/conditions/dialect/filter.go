@@ -156,12 +156,12 @@ func isField(raw string) (is bool) {
 	if _, indented, _ := strings.Cut(raw[:min(len(raw), 64)], "    "); lex.HasAnyPrefix(lex.SkipSpace(indented), `"`, "}", "]") {
 		return true // most of any JSON, known without taking off layers
 	}
-	u := unescaper{yield: func(l line) {
+	u := unescaper{yield: func(l plainLine) {
 		text := strings.TrimLeft(l.text, " \t-")
 		_, _, hasKey := cutField(text)
 		is = is || hasKey || lex.HasAnyPrefix(text, "Type  ", "Type\t", `"`, "{", "}", "]")
 	}}
-	u.read(line{text: raw[:min(len(raw), 256)]}, 0)
+	u.read(plainLine{text: raw[:min(len(raw), 256)]}, 0)
 	return is
 }
 

@@ -28,7 +28,7 @@ type ginkgo struct {
 	matcherIndent int       // that of "to equal"
 }
 
-func (g *ginkgo) read(l *line) bool {
+func (g *ginkgo) read(l *plainLine) bool {
 	s, indent := g.stream, len(l.text)-len(l.trimmed)
 	if indent <= g.matcherIndent && l.trimmed != "" {
 		s.isExpected = false

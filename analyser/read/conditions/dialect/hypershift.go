@@ -31,7 +31,7 @@ type hyperShift struct {
 	lastLook []Condition // the conditions under that heading
 }
 
-func (d *hyperShift) read(l *line) bool {
+func (d *hyperShift) read(l *plainLine) bool {
 	text := strings.TrimPrefix(l.trimmed, "- ")
 	if strings.HasPrefix(text, hyperShiftFailure) {
 		d.stream.giveUp()

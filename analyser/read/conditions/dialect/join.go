@@ -78,11 +78,11 @@ const maxPieces = 40
 //	got Degraded=True: UnavailableReplicas([a has 1,
 //	    b has 2])
 type wrappedLine struct {
-	line   line
+	line   plainLine
 	pieces int
 }
 
-func (w *wrappedLine) add(l line) {
+func (w *wrappedLine) add(l plainLine) {
 	if w.pieces == 0 {
 		w.line = l
 	} else {
@@ -93,7 +93,7 @@ func (w *wrappedLine) add(l line) {
 
 // accepts reports whether l can be the next piece, rather than a new start after
 // a line that was cut off.
-func (w *wrappedLine) accepts(l *line) bool {
+func (w *wrappedLine) accepts(l *plainLine) bool {
 	isNewLogLine := l.positions > 0 && l.positions >= w.line.positions
 	isNewInterval := strings.Contains(l.text, monitorLocator) && strings.Contains(w.line.text, monitorLocator)
 	if isNewLogLine || isNewInterval {

@@ -21,7 +21,7 @@ type monitor struct {
 	stream *stream
 }
 
-func (d *monitor) read(l *line) bool {
+func (d *monitor) read(l *plainLine) bool {
 	if !l.hasStatus || startsMessage(l.trimmed) {
 		return false
 	}

@@ -22,7 +22,7 @@ type pairs struct {
 	stream *stream
 }
 
-func (d *pairs) read(l *line) bool {
+func (d *pairs) read(l *plainLine) bool {
 	s, text := d.stream, l.trimmed
 	if len(text) > maxPairsLine || !l.hasStatus && !lex.ContainsAny(text, "=true", "=false", "=unknown") {
 		return false

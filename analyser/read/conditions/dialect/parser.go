@@ -41,7 +41,7 @@ func NewParser(vocabulary *Vocabulary, report func(Condition)) *Parser {
 		streams: map[string]*stream{}, created: map[string]Resource{}, waits: map[string]time.Duration{},
 	}
 	p.filter = filter{parser: p, read: p.terminal.read}
-	p.terminal.yield = func(number int, raw string) { p.unescaper.read(line{number: number, text: raw}, 0) }
+	p.terminal.yield = func(number int, raw string) { p.unescaper.read(plainLine{number: number, text: raw}, 0) }
 	p.unescaper = unescaper{yield: p.route, readLog: p.readEscapedLog, cues: vocabulary.cueFilter}
 	return p
 }
@@ -53,13 +53,13 @@ func (p *Parser) HandleLine(l logs.Line) bool { return p.filter.HandleLine(l) }
 func (p *Parser) Flush() {
 	p.terminal.flush()
 	if p.unescaper.partial.text != "" {
-		p.unescaper.read(line{}, 0)
+		p.unescaper.read(plainLine{}, 0)
 	}
 	p.flushStreams()
 }
 
 // readEscapedLog filters and reads a log that was escaped into the line outer.
-func (p *Parser) readEscapedLog(outer line, text string, layer int) {
+func (p *Parser) readEscapedLog(outer plainLine, text string, layer int) {
 	logs.Scan(strings.NewReader(text), p.vocabulary.prefilter, &filter{parser: p, read: func(_ int, raw string) {
 		outer.text = raw
 		p.unescaper.read(outer, layer)
@@ -73,7 +73,7 @@ func (p *Parser) wantsNext() bool {
 }
 
 // route hands a plain line to the stream that it belongs to.
-func (p *Parser) route(l line) {
+func (p *Parser) route(l plainLine) {
 	if text := lex.SkipSpace(l.text); lex.HasAnyPrefix(text, goTestCues...) {
 		verb, test, _ := strings.Cut(text[len("=== "):], " ")
 		p.test = strings.Clone(strings.TrimSpace(test))

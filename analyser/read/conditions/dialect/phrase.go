@@ -94,7 +94,7 @@ type phrases struct {
 	stream *stream
 }
 
-func (d *phrases) read(l *line) bool {
+func (d *phrases) read(l *plainLine) bool {
 	if !l.hasCue || len(l.trimmed) > maxRow || startsMessage(l.trimmed) {
 		return false
 	}
@@ -115,7 +115,7 @@ func (d *phrases) read(l *line) bool {
 
 // apply acts on a phrase, given the values of its placeholders. It leaves a
 // heading's line to the other dialects, since a condition may follow on it.
-func (d *phrases) apply(p Phrase, values map[string]string, l *line) bool {
+func (d *phrases) apply(p Phrase, values map[string]string, l *plainLine) bool {
 	s := d.stream
 	r := newResource(cmp.Or(s.vocabulary.kindOf(values["kind"]), values["kind"]), values["name"])
 	r.Namespace = cmp.Or(values["namespace"], r.Namespace)

@@ -18,16 +18,16 @@ type stream struct {
 	wrapped    wrappedLine
 
 	// A poll prints the same line again and again, which need not be read again.
-	poll     line        // the last line, if it had a status and stood alone
+	poll     plainLine   // the last line, if it had a status and stood alone
 	reported []Condition // what that line stated
 
-	context
+	streamContext
 	// testTime is the last time that the test runner gave. It outlasts the context.
 	testTime time.Time
 }
 
-// A context is what earlier lines say about the next ones. It lasts until a flush.
-type context struct {
+// A streamContext is what earlier lines say about the next ones. It lasts until a flush.
+type streamContext struct {
 	subject    Resource  // what a heading or command named
 	now        time.Time // the time of a line nearby
 	proseLines int       // how many lines no dialect has used since now was set
@@ -50,8 +50,8 @@ func (s *stream) wantsNext() bool {
 func (s *stream) flush() {
 	s.readWrapped()
 	s.flushDialects()
-	s.context = context{}
-	s.poll = line{}
+	s.streamContext = streamContext{}
+	s.poll = plainLine{}
 }
 
 func (s *stream) flushDialects() {
@@ -61,14 +61,14 @@ func (s *stream) flushDialects() {
 }
 
 // add takes the stream's next line.
-func (s *stream) add(l line) {
+func (s *stream) add(l plainLine) {
 	isRepeat := l.text == s.poll.text && l.about.Name == s.poll.about.Name && l.waited == nil
 	if isRepeat && l.text != "" {
 		s.repeatPoll(&l)
 		return
 	}
 	startsAfresh := !s.wantsNext()
-	s.poll, s.reported = line{}, s.reported[:0]
+	s.poll, s.reported = plainLine{}, s.reported[:0]
 	s.join(l)
 	if startsAfresh && !s.wantsNext() && s.wrapped.line.hasStatus {
 		s.poll = l
@@ -76,7 +76,7 @@ func (s *stream) add(l line) {
 }
 
 // repeatPoll reports again, at l's time, what the last line stated.
-func (s *stream) repeatPoll(l *line) {
+func (s *stream) repeatPoll(l *plainLine) {
 	s.now = cmp.Or(l.at, s.now)
 	for _, c := range s.reported {
 		c.Line = l.number
@@ -89,7 +89,7 @@ func (s *stream) repeatPoll(l *line) {
 }
 
 // join adds l to the line that is being joined, and reads that once it is whole.
-func (s *stream) join(l line) {
+func (s *stream) join(l plainLine) {
 	if s.wrapped.pieces > 0 && !s.wrapped.accepts(&l) {
 		s.readWrapped()
 	}
@@ -146,7 +146,7 @@ func (s *stream) setSubject(r Resource) { s.subject, s.parser.idle = r, 0 }
 func (s *stream) giveUp() { s.gaveUp, s.parser.idle = true, 0 }
 
 // complete fills in what c lacks from the line that states it and from the context.
-func (s *stream) complete(c Condition, l *line) Condition {
+func (s *stream) complete(c Condition, l *plainLine) Condition {
 	c.Line = cmp.Or(c.Line, l.number)
 	c.Seen = cmp.Or(c.Seen, s.now)
 	c.Waited = cmp.Or(c.Waited, l.waited)
@@ -158,7 +158,7 @@ func (s *stream) complete(c Condition, l *line) Condition {
 }
 
 // emit completes and reports a condition that l states.
-func (s *stream) emit(c Condition, l *line) { s.report(s.complete(c, l)) }
+func (s *stream) emit(c Condition, l *plainLine) { s.report(s.complete(c, l)) }
 
 func (s *stream) report(c Condition) {
 	c.Message = strings.TrimSpace(c.Message)

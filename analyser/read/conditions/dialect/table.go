@@ -63,7 +63,7 @@ var kindsByHeading = []struct{ heading, kind string }{
 func (d *table) wantsNext() bool { return len(d.header.columns) > 0 && d.misses == 0 }
 func (d *table) flush()          {}
 
-func (d *table) read(l *line) bool {
+func (d *table) read(l *plainLine) bool {
 	if len(l.trimmed) > maxRow || l.trimmed == "" {
 		return false
 	}

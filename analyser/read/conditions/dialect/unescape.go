@@ -18,8 +18,8 @@ const (
 	maxJoined = 256 << 10
 )
 
-// A line is plain text, and what the layers around it said.
-type line struct {
+// A plainLine is plain text, and what the layers around it said.
+type plainLine struct {
 	text      string // with its indentation
 	number    int
 	at        time.Time
@@ -35,26 +35,26 @@ type line struct {
 }
 
 // isLogged reports whether a logger wrote the line.
-func (l *line) isLogged() bool { return l.positions > 0 || !l.at.IsZero() }
+func (l *plainLine) isLogged() bool { return l.positions > 0 || !l.at.IsZero() }
 
 // An unescaper finds the plain lines in raw ones. One raw line can hold many:
 //
 //	{"level":"info","msg":"conditions:\n- type: Ready\n  status: \"True\""}
 type unescaper struct {
-	yield func(line)
+	yield func(plainLine)
 	// readLog, if set, takes over a whole log that was escaped into one line.
-	readLog  func(outer line, text string, layer int)
+	readLog  func(outer plainLine, text string, layer int)
 	cues     *logs.Prefilter // if set, strings with one of these are opened too
 	lastTime time.Time       // gives the year to times that have none
-	partial  line            // the start of a line that go test -json split
+	partial  plainLine       // the start of a line that go test -json split
 }
 
 // read takes prefixes and escapes off l, which has lost so many layers already.
-func (u *unescaper) read(l line, layer int) {
+func (u *unescaper) read(l plainLine, layer int) {
 	entry := logs.Normalise(l.text)
 	if u.partial.text != "" {
 		entry.Message, l.number = u.partial.text+entry.Message, u.partial.number
-		u.partial = line{}
+		u.partial = plainLine{}
 	}
 	l.text, l.positions = entry.Message, l.positions+entry.Positions
 	l.waited, l.stream = cmp.Or(entry.Elapsed, l.waited), cmp.Or(entry.Stream, l.stream)
@@ -77,14 +77,14 @@ func (u *unescaper) read(l line, layer int) {
 	}
 }
 
-func (u *unescaper) setTime(l *line, at time.Time) {
+func (u *unescaper) setTime(l *plainLine, at time.Time) {
 	if !at.IsZero() {
 		l.at, u.lastTime = at, at
 	}
 }
 
 // unescape takes one layer of escaping off l, if it has one.
-func (u *unescaper) unescape(l *line) (inner string, ok bool) {
+func (u *unescaper) unescape(l *plainLine) (inner string, ok bool) {
 	text := lex.SkipSpace(l.text)
 	if value, ok := strings.CutPrefix(text, "msg="); ok { // logfmt
 		if !strings.HasPrefix(value, `"`) {
