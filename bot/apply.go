@@ -28,7 +28,7 @@ func ensure(isDone func() (bool, error), write func() error) error {
 		if done, err := isDone(); done || err != nil {
 			return err
 		}
-		if attempt == attempts || github.Refused(failure) {
+		if attempt == attempts || github.Refused(failure) || errors.Is(failure, github.ErrRateLimited) {
 			return failure
 		}
 		failure = write()
@@ -71,6 +71,8 @@ func (e *executor) write(ctx context.Context, w plan.Write) error {
 		return e.editPull(ctx, w)
 	case plan.MarkReady:
 		return e.markReady(ctx, w)
+	case plan.AwaitHead:
+		return e.awaitHead(ctx, w)
 	case plan.ClosePull:
 		return e.closePull(ctx, w)
 	case plan.PostComment:

@@ -88,6 +88,14 @@ func (e *executor) markReady(ctx context.Context, w plan.MarkReady) error {
 	}, func() error { return e.GitHub.MarkReady(ctx, p) })
 }
 
+func (e *executor) awaitHead(ctx context.Context, w plan.AwaitHead) error {
+	shown, err := e.GitHub.AwaitHead(ctx, w.Number, w.Head)
+	if err == nil && !shown {
+		return errChanged
+	}
+	return err
+}
+
 func (e *executor) closePull(ctx context.Context, w plan.ClosePull) error {
 	return ensure(func() (bool, error) {
 		p, err := e.GitHub.Pull(ctx, w.Number)

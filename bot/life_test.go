@@ -127,7 +127,6 @@ func TestOnlyAFinishedBuildOfTheHeadCounts(t *testing.T) {
 
 	w.github.SetStatus(head, "ci/prow/"+presubmit, "failure", w.Test(first, strings.Repeat("0", 40), fx.Unhealthy).URL())
 	w.expect()
-	w.github.SetStatus(head, "ci/prow/"+presubmit, "pending", "") // a placeholder
 	w.Now = w.Now.Add(2 * time.Hour)
 	w.expect("comments")
 	w.said(first, "started no run", "\n/test on-demand\n")

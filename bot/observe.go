@@ -78,9 +78,12 @@ func (b *Bot) newObserver(ctx context.Context, task Task) (*observer, error) {
 			o.reverts[revertKey(target.Revert.Onto, target.Commits, false)] = target.Revert
 		}
 	}
-	// Pull requests show a fork under its present name. If that cannot be learnt, the push will say why.
+	// Pull requests show a fork under its present name. If there is none, the push will say so.
 	if b.Fork != "" {
-		fork, _ := b.GitHub.Repository(ctx, b.Fork)
+		fork, err := b.GitHub.Repository(ctx, b.Fork)
+		if err != nil && !errors.Is(err, github.ErrNoRepository) {
+			return nil, err
+		}
 		o.branchRepository = cmp.Or(fork.Name, b.Fork)
 	}
 	var err error
@@ -96,6 +99,21 @@ func (o *observer) noteProblem(err error) {
 }
 
 func (o *observer) err() error { return errors.Join(o.problems...) }
+
+// ignore tells the operator, once, of something that the run leaves alone.
+func (o *observer) ignore(what string) {
+	if !slices.Contains(o.state.Ignored, what) {
+		o.state.Ignored = append(o.state.Ignored, what)
+	}
+}
+
+// skipsWithoutToken reports whether an optional read is left out to spare an anonymous reader's quota, and says so.
+func (o *observer) skipsWithoutToken(what string) bool {
+	if o.GitHub.Anonymous() {
+		o.ignore(what + ", which are read only with GITHUB_TOKEN")
+	}
+	return o.GitHub.Anonymous()
+}
 
 func (o *observer) isBot(login string) bool {
 	return o.login == "" || strings.EqualFold(login, o.login)

@@ -86,9 +86,7 @@ func (o *observer) observeCommand(ctx context.Context, number int, c *plan.Comma
 	}
 	if !isMaintainer {
 		if why := o.whyNotAnswered(number, c); why != "" {
-			if !slices.Contains(o.state.Ignored, why) {
-				o.state.Ignored = append(o.state.Ignored, why)
-			}
+			o.ignore(why)
 			return nil
 		}
 		c.ByAuthor = true

@@ -95,7 +95,7 @@ func (o *observer) findExperiment(ctx context.Context, a *analyser.Analysis) (*p
 // edit its files. If that does not help either, it is left out.
 func (o *observer) groupSuspects(ctx context.Context, a *analyser.Analysis) ([][]gitops.Commit, error) {
 	if len(a.Tied) > maxTied {
-		o.state.Ignored = append(o.state.Ignored, fmt.Sprintf("an experiment for %s, whose %d suspects are more than the limit of %d", a.Build.Job, len(a.Tied), maxTied))
+		o.ignore(fmt.Sprintf("an experiment for %s, whose %d suspects are more than the limit of %d", a.Build.Job, len(a.Tied), maxTied))
 		return nil, nil
 	}
 	if err := o.openRepository(ctx); err != nil {

@@ -112,8 +112,8 @@ func (o *observer) prepareAttempt(ctx context.Context, t *plan.RevertTarget) err
 	if t.Theirs, err = o.findTheirRevert(ctx, t.Change, t.Revert); err != nil {
 		return err
 	}
-	t.Fixes = o.openFixes(ctx, t.Change, t.Revert, nil)
-	return nil
+	t.Fixes, err = o.openFixes(ctx, t.Change, t.Revert, nil)
+	return err
 }
 
 // revisedAnalyses returns a copy of each incident's analysis, private text included, with the advice for the state.

@@ -16,7 +16,7 @@ import (
 // longestRun is how long a status may stay pending before its run is taken to be lost.
 const longestRun = day
 
-// observeRun sets p.run. If the run cannot be read, the rest of p is still acted on.
+// observeRun sets p.Run. If the run cannot be read, the rest of p is still acted on.
 func (o *observer) observeRun(ctx context.Context, p *plan.Pull, presubmit string) {
 	run, err := o.readRun(ctx, p, presubmit)
 	if err != nil {
@@ -33,11 +33,15 @@ func (o *observer) readRun(ctx context.Context, p *plan.Pull, presubmit string) 
 		return plan.Run{}, err
 	}
 	i := slices.IndexFunc(statuses, func(s github.Status) bool { return s.Context == presubmit || path.Base(s.Context) == presubmit })
-	// OpenShift's pipeline controller posts "pending" with no address for a job that nobody has started.
-	if i < 0 || (statuses[i].Pending() && statuses[i].URL == "") {
+	if i < 0 {
 		return plan.Run{State: plan.NotStarted}, nil
 	}
 	status := statuses[i]
+	// A queued job is pending with no address. So is the placeholder that OpenShift's
+	// pipeline controller posts for a job that nobody has started, but that comes before the request.
+	if status.Pending() && status.URL == "" && !p.WasAskedBy(status.Updated) {
+		return plan.Run{State: plan.NotStarted}, nil
+	}
 	run := plan.Run{State: plan.Ended, Reported: status.Updated, Outcome: verdict.Inconclusive}
 	isLost := !status.Updated.IsZero() && o.task.Now.Sub(status.Updated) > longestRun
 	if status.Pending() {

@@ -106,6 +106,7 @@ func (o *observer) inspectRevert(ctx context.Context, p *plan.Pull) error {
 	needsAnalysis := !p.OffBranch && !p.HasComment(plan.OutcomeKey)
 	if err == nil && needsAnalysis {
 		if err := o.analyseRevert(ctx, p); err != nil {
+			p.Run.State = plan.Unreadable
 			o.noteProblem(fmt.Errorf("reading the builds behind pull request %d: %w", p.Number, err))
 		}
 	}
@@ -120,7 +121,9 @@ func (o *observer) inspectOpenRevert(ctx context.Context, p *plan.Pull) error {
 	if p.Revert, err = o.revertOf(ctx, p.Marker.Commits, p.Marker.Whole); err != nil {
 		return err
 	}
-	p.Fixes = o.openFixes(ctx, p.Change, p.Revert, p.Marker.Fixes)
+	if p.Fixes, err = o.openFixes(ctx, p.Change, p.Revert, p.Marker.Fixes); err != nil {
+		return err
+	}
 	if p.Draft && !p.Discussed {
 		reviewers, err := o.GitHub.Reviewers(ctx, p.Number)
 		if err != nil {
@@ -160,7 +163,6 @@ func (o *observer) analyseRevert(ctx context.Context, p *plan.Pull) error {
 	}
 	a, err = o.withTrials(ctx, a, p)
 	if err != nil {
-		p.Run.State = plan.Unreadable
 		return err
 	}
 	o.noteProblem(a.full.Err())

@@ -12,11 +12,9 @@ import (
 )
 
 const (
-	// Each run looks at the statuses of up to maxWatchedPulls that were updated within
-	// watchedFor, and analyses the failures of up to maxRedPulls of those.
+	// Each run looks at the statuses of up to maxWatchedPulls that were updated within watchedFor.
 	watchedFor      = 3 * day
 	maxWatchedPulls = 30
-	maxRedPulls     = 10
 	// maxFailedJobs is how many of a pull request's failed jobs are reported on.
 	maxFailedJobs = 3
 )
@@ -41,7 +39,7 @@ func (o *observer) mayRead(target string) bool {
 
 // observeRedPulls adds the pull requests whose comment on failed presubmits may be due to the state.
 func (o *observer) observeRedPulls(ctx context.Context) {
-	if !o.CommentOnPresubmits || !o.task.Sweep {
+	if !o.CommentOnPresubmits || !o.task.Sweep || o.skipsWithoutToken("the presubmits of other people's pull requests") {
 		return
 	}
 	watched := slices.DeleteFunc(slices.Clone(o.pulls), func(p *plan.Pull) bool {
@@ -49,9 +47,6 @@ func (o *observer) observeRedPulls(ctx context.Context) {
 	})
 	slices.SortStableFunc(watched, func(a, b *plan.Pull) int { return b.Updated.Compare(a.Updated) })
 	for _, p := range watched[:min(len(watched), maxWatchedPulls)] {
-		if len(o.state.RedPulls) == maxRedPulls {
-			return
-		}
 		if err := o.observeRedPull(ctx, p); err != nil {
 			o.noteProblem(fmt.Errorf("reading the presubmits of pull request %d: %w", p.Number, err))
 		}

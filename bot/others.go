@@ -3,7 +3,6 @@ package bot
 import (
 	"context"
 	"fmt"
-	"log/slog"
 	"regexp"
 	"slices"
 	"strings"
@@ -52,26 +51,21 @@ func titleSuggests(title string, revert gitops.Revert) bool {
 }
 
 // patchesOf returns a pull request's diff, by file, if there are pins to look for in it.
-// One that cannot be read, as a huge one cannot, counts as empty: it must not stop a revert.
-func (o *observer) patchesOf(ctx context.Context, p *plan.Pull, revert gitops.Revert) map[string]string {
-	if len(revert.Restored) == 0 {
-		return nil
+func (o *observer) patchesOf(ctx context.Context, p *plan.Pull, revert gitops.Revert) (map[string]string, error) {
+	if len(revert.Restored) == 0 || o.skipsWithoutToken("the diffs of other people's pull requests") {
+		return nil, nil
 	}
-	patches, read := o.patches[p.Number]
-	if !read {
-		var err error
-		if patches, err = o.GitHub.Patches(ctx, p.Number); err != nil {
-			slog.DebugContext(ctx, "skipping a pull request's diff", "pull", p.Number, "error", err)
-		}
-		o.patches[p.Number] = patches
-	}
-	return patches
+	return cached(o.patches, p.Number, func() (map[string]string, error) { return o.GitHub.Patches(ctx, p.Number) })
 }
 
 // findTheirRevert returns somebody else's open revert of a change, or nil.
 func (o *observer) findTheirRevert(ctx context.Context, change gitops.Commit, revert gitops.Revert) (*plan.Pull, error) {
 	for _, p := range o.comparablePulls(change, revert) {
-		if isRevertOf(p.Pull, o.patchesOf(ctx, p, revert), change, revert.Restored) {
+		patches, err := o.patchesOf(ctx, p, revert)
+		if err != nil {
+			return nil, err
+		}
+		if isRevertOf(p.Pull, patches, change, revert.Restored) {
 			return p, o.inspect(ctx, p)
 		}
 	}
@@ -80,7 +74,7 @@ func (o *observer) findTheirRevert(ctx context.Context, change gitops.Commit, re
 
 // openFixes returns the numbers of other people's open pull requests that replace a
 // value that the revert does. Those that are named already stay for as long as they are open.
-func (o *observer) openFixes(ctx context.Context, change gitops.Commit, revert gitops.Revert, named []int) []int {
+func (o *observer) openFixes(ctx context.Context, change gitops.Commit, revert gitops.Revert, named []int) ([]int, error) {
 	fixes := slices.DeleteFunc(slices.Clone(named), func(number int) bool {
 		p := o.tracked(number)
 		return p == nil || !p.Open
@@ -89,12 +83,15 @@ func (o *observer) openFixes(ctx context.Context, change gitops.Commit, revert g
 		if len(fixes) >= maxFixes || slices.Contains(fixes, p.Number) {
 			continue
 		}
-		patches := o.patchesOf(ctx, p, revert)
+		patches, err := o.patchesOf(ctx, p, revert)
+		if err != nil {
+			return nil, err
+		}
 		if slices.ContainsFunc(revert.Restored, func(pin gitops.PinChange) bool { return removesNewValue(patches, pin) }) {
 			fixes = append(fixes, p.Number)
 		}
 	}
-	return fixes
+	return fixes, nil
 }
 
 var (

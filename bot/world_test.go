@@ -33,6 +33,7 @@ type world struct {
 	*fx.Fleet
 	t        *testing.T
 	github   *fakegithub.Server
+	token    string
 	settings plan.Settings
 	jobs     []analyser.Job
 	bucket   rig.Bucket
@@ -49,7 +50,7 @@ type world struct {
 
 func newWorld(t *testing.T, identity fakegithub.Identity) *world {
 	t.Helper()
-	w := &world{Fleet: rig.Fleet(t), t: t, jobs: []analyser.Job{{URL: rig.Address(fx.Nightly)}}}
+	w := &world{Fleet: rig.Fleet(t), t: t, token: fakegithub.Token, jobs: []analyser.Job{{URL: rig.Address(fx.Nightly)}}}
 	w.bucket = rig.Bucket{Folder: prow.Folder(w.Results)}
 	w.github = fakegithub.Start(t, fx.Repository, w.Clone, identity)
 	w.github.SetClock(func() time.Time { return w.Now })
@@ -159,7 +160,7 @@ func (w *world) sweep() (*analyser.Analyser, []*analyser.Analysis) {
 
 // try runs the bot. A task that sweeps is given the incidents, as by the run command.
 func (w *world) try(ctx context.Context, task bot.Task) (bot.Result, error) {
-	client, err := github.Connect(ctx, w.github.URL+"/api/v3", fakegithub.Token, fx.Repository)
+	client, err := github.Connect(ctx, w.github.URL+"/api/v3", w.token, fx.Repository)
 	if err != nil {
 		return bot.Result{}, err
 	}

@@ -125,7 +125,7 @@ func (s State) requestTrial(p *Pull) []Step {
 	case p.Run.State != Ended:
 		return nil
 	case !p.Run.isConclusive():
-		request.key = "retest " + p.Head
+		request.key = retestKey(p)
 		request.why = report.Say("%s says nothing about the failure, so the bot asks once more.", report.Link("The last run", p.Run.Trial.Address))
 	case p.Run.Outcome == verdict.PassedTest && wantsAnother:
 		request.key = "test after " + p.Run.BuildID
@@ -148,6 +148,16 @@ type testRequest struct {
 // Prow trusted the pull request was ignored, so that has another key.
 func firstRequestKey(p *Pull) string {
 	return fmt.Sprint("test ", p.Head, " ", p.hasLabel("ok-to-test"))
+}
+
+// retestKey is the key of the request that follows a run which said nothing.
+func retestKey(p *Pull) string { return "retest " + p.Head }
+
+// WasAskedBy reports whether, by a time, the bot had asked for a run on p's head or reported one.
+func (p *Pull) WasAskedBy(t time.Time) bool {
+	return slices.ContainsFunc([]string{firstRequestKey(p), retestKey(p), passedKeyPrefix + p.Head}, func(key string) bool {
+		return p.HasComment(key) && !p.Comments[key].Created.After(t)
+	})
 }
 
 // repeatedKey is the key of the request that repeats one which brought no status.
@@ -185,14 +195,14 @@ func (s State) requestRun(p *Pull, request testRequest) []Step {
 	}
 	m := commentMarker(request.key)
 	m.Kind = request.kind
-	return []Step{p.step(action, p.comment(m, text))}
+	return []Step{p.step(action, AwaitHead{p.Number, p.Head}, p.comment(m, text))}
 }
 
 // mayBeRunning reports whether a run is, or may be, in progress on p's head. A
 // push or a closing would abort it, and an aborted run can leak cloud resources.
 func (s State) mayBeRunning(p *Pull) bool {
 	if p.Run.State != NotStarted {
-		return p.Run.State == Running
+		return p.Run.State != Ended
 	}
 	return slices.ContainsFunc([]string{firstRequestKey(p), repeatedKey(firstRequestKey(p))}, func(key string) bool {
 		request, asked := p.Comments[key]

@@ -105,7 +105,7 @@ func citeNewFailures(p *Pull) []Step {
 // needsRebuild says yes only if the branch cannot merge as it is, or is behind at a
 // new failure and has nothing to lose: every push drops lgtm and aborts the running jobs.
 func (s State) needsRebuild(p *Pull, newFailure bool) bool {
-	if p.Adopted || p.Revert.Patch == "" || p.Run.State == Running {
+	if p.Adopted || p.Revert.Patch == "" || s.mayBeRunning(p) {
 		return false
 	}
 	nothingToLose := !p.hasLabel("lgtm") && p.Run.saysNothing()

@@ -20,7 +20,7 @@ type State struct {
 	Origin analyser.Origin
 
 	Commands []*Command
-	// Ignored says whose commands are not answered, and why.
+	// Ignored says what the run leaves alone, and why.
 	Ignored []string
 	// Pulls are the bot's own that the task covers.
 	Pulls     []*Pull

@@ -107,6 +107,14 @@ type MarkReady struct {
 
 func (MarkReady) text() report.Document { return report.Document{} }
 
+// AwaitHead changes nothing. It holds up a step until GitHub and Prow know of a pull request's head.
+type AwaitHead struct {
+	Number int
+	Head   string
+}
+
+func (AwaitHead) text() report.Document { return report.Document{} }
+
 // ClosePull closes a pull request. If Head is set, it does so only while that is the head.
 type ClosePull struct {
 	Number int

@@ -43,6 +43,9 @@ func (r Repository) MissingScopes() []string {
 	return missing
 }
 
+// ErrNoRepository says that a repository does not exist, or is hidden from the token.
+var ErrNoRepository = errors.New("GitHub has no repository")
+
 // Repository looks up "owner/name".
 func (c *Client) Repository(ctx context.Context, repository string) (Repository, error) {
 	owner, name, _ := strings.Cut(repository, "/")
@@ -51,7 +54,7 @@ func (c *Client) Repository(ctx context.Context, repository string) (Repository,
 	case status(err) == http.StatusUnauthorized:
 		return Repository{}, errors.New("GitHub rejects GITHUB_TOKEN: it is mistyped or has expired")
 	case status(err) == http.StatusNotFound:
-		return Repository{}, fmt.Errorf("GitHub has no repository %s that GITHUB_TOKEN can read: check the name, and the token if it is private", repository)
+		return Repository{}, fmt.Errorf("%w %s that GITHUB_TOKEN can read: check the name, and the token if it is private", ErrNoRepository, repository)
 	case err != nil:
 		return Repository{}, fmt.Errorf("reading %s on GitHub: %w", repository, err)
 	}
@@ -100,6 +103,9 @@ func (c *Client) Login(ctx context.Context, configured string) (string, error) {
 // CanWrite reports whether login has write access. GitHub does not tell a token
 // that lacks it too, which counts as no.
 func (c *Client) CanWrite(ctx context.Context, login string) (bool, error) {
+	if c.anonymous {
+		return false, nil
+	}
 	level, _, err := c.api.Repositories.GetPermissionLevel(ctx, c.owner, c.name, login)
 	if Refused(err) {
 		return false, nil

@@ -6,9 +6,11 @@
 package github
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"strings"
@@ -29,6 +31,7 @@ type Client struct {
 	api         *gh.Client
 	owner, name string
 	anonymous   bool
+	public      bool // it is github.com
 }
 
 // Connect returns a client for repository, "owner/name", under its current name.
@@ -38,9 +41,10 @@ func Connect(ctx context.Context, apiURL, token, repository string) (*Client, er
 	if err != nil {
 		return nil, fmt.Errorf("GITHUB_API_URL: %w", err)
 	}
-	c := &Client{anonymous: token == "", api: gh.NewClient(&http.Client{
+	public := strings.HasPrefix(base.Host, "api.github.com")
+	c := &Client{anonymous: token == "", public: public, api: gh.NewClient(&http.Client{
 		CheckRedirect: retry.SameHost,
-		Transport:     transport{token: token, paced: strings.HasPrefix(base.Host, "api.github.com")},
+		Transport:     transport{token: token, paced: public},
 	})}
 	c.api.BaseURL = base // WithEnterpriseURLs would guess a suffix
 	found, err := c.Repository(ctx, repository)
@@ -54,7 +58,14 @@ func Connect(ctx context.Context, apiURL, token, repository string) (*Client, er
 // Name returns the repository as "owner/name".
 func (c *Client) Name() string { return c.owner + "/" + c.name }
 
-// A transport adds the token to each request, and retries it.
+// Anonymous reports whether the client has no token. GitHub then allows 60 requests an hour.
+func (c *Client) Anonymous() bool { return c.anonymous }
+
+// ErrRateLimited is a rate limit that could not be waited out.
+var ErrRateLimited = errors.New("GitHub's rate limit is reached")
+
+// A transport adds the token to each request, and retries it. It turns a rate limit
+// into [ErrRateLimited], so that no caller takes its 403 or 429 for an answer.
 type transport struct {
 	token string
 	paced bool // github.com asks for a second between writes
@@ -73,12 +84,18 @@ func (t transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		retrying.MaxWait = time.Hour // a person without a token wants the message, not the wait
 	}
 	resp, err := retrying.RoundTrip(req)
-	if err == nil {
-		// Once it has seen a spent quota, go-github fails requests without sending them.
-		resp.Header.Del("X-RateLimit-Remaining")
-		resp.Header.Del("X-RateLimit-Reset")
+	if err != nil {
+		return nil, err
 	}
-	return resp, err
+	body, _ := io.ReadAll(resp.Body) // it is in memory
+	if retry.IsRateLimit(resp, body) {
+		return nil, ErrRateLimited
+	}
+	resp.Body = io.NopCloser(bytes.NewReader(body))
+	// Once it has seen a spent quota, go-github fails requests without sending them.
+	resp.Header.Del("X-RateLimit-Remaining")
+	resp.Header.Del("X-RateLimit-Reset")
+	return resp, nil
 }
 
 func (c *Client) graphQL(ctx context.Context, query string, variables map[string]any, data any) error {
@@ -103,10 +120,13 @@ func (c *Client) graphQL(ctx context.Context, query string, variables map[string
 	return nil
 }
 
-// Refused reports whether err is a 4xx answer, so that the request certainly had
-// no effect. After any other error a write may have happened.
+// Refused reports whether err is GitHub's "no", which asking again would not change. A rate
+// limit or an expired token is not. After a timeout or a 5xx, a write may have happened.
 func Refused(err error) bool {
 	code := status(err)
+	if code == http.StatusUnauthorized || code == http.StatusRequestTimeout {
+		return false
+	}
 	return code >= http.StatusBadRequest && code < http.StatusInternalServerError
 }
 

@@ -1,6 +1,7 @@
 package github_test
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -67,4 +68,35 @@ func FuzzParsePullAddress(f *testing.F) {
 			t.Errorf("%q gives %+v", address, got)
 		}
 	})
+}
+
+func TestARateLimitIsNoAnswer(t *testing.T) {
+	for name, limit := range map[string]func(http.ResponseWriter){
+		"429": func(w http.ResponseWriter) { w.WriteHeader(http.StatusTooManyRequests) },
+		"403": func(w http.ResponseWriter) { w.WriteHeader(http.StatusForbidden) },
+	} {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Path == "/repos/a/b" || r.URL.Path == "/graphql" {
+				fmt.Fprint(w, `{"data": {"viewer": {"login": "a-user"}}}`)
+				return
+			}
+			w.Header().Set("Retry-After", "0")
+			limit(w)
+		}))
+		defer server.Close()
+		ctx := t.Context()
+		client, err := github.Connect(ctx, server.URL, "token", "a/b")
+		if err != nil {
+			t.Fatal(err)
+		}
+		_, login := client.Login(ctx, "")
+		_, permission := client.CanWrite(ctx, "ada")
+		_, merged := client.MergedPullOf(ctx, "abc")
+		_, diff := client.Patches(ctx, 1)
+		for i, err := range []error{login, permission, merged, diff, client.Label(ctx, 1, []string{"a"})} {
+			if !errors.Is(err, github.ErrRateLimited) || github.Refused(err) {
+				t.Errorf("%s: request %d gives %v", name, i, err)
+			}
+		}
+	}
 }

@@ -2,6 +2,7 @@ package github
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -152,9 +153,13 @@ func (c *Client) MarkReady(ctx context.Context, p Pull) error {
 }
 
 // Patches returns a pull request's diff, by file. It reads one page of 100 files.
-// GitHub refuses a diff that is too large to generate.
+// A diff that is too large for GitHub to generate is empty.
 func (c *Client) Patches(ctx context.Context, number int) (map[string]string, error) {
 	files, _, err := c.api.PullRequests.ListFiles(ctx, c.owner, c.name, number, &gh.ListOptions{PerPage: pageSize})
+	// GitHub says "Sorry, this diff is taking too long to generate" with 422 or with 500.
+	if answer, ok := errors.AsType[*gh.ErrorResponse](err); Refused(err) || (ok && strings.Contains(answer.Message, "diff")) {
+		return nil, nil
+	}
 	patches := map[string]string{}
 	for _, f := range files {
 		patches[f.GetFilename()] = f.GetPatch()
@@ -180,8 +185,8 @@ type Status struct {
 	Updated time.Time
 }
 
-// Pending reports whether the check has no result yet.
-func (s Status) Pending() bool { return s.State == "pending" }
+// Pending reports whether the check has no result yet. A state that is not known counts as that.
+func (s Status) Pending() bool { return s.State != "success" && !s.Failed() }
 
 // Failed reports whether the check failed or could not run.
 func (s Status) Failed() bool { return s.State == "failure" || s.State == "error" }

@@ -99,7 +99,7 @@ func (t Transport) retryAfter(req *http.Request, resp *http.Response, body []byt
 	}
 	var wait time.Duration
 	switch repeatable := !isPost || t.Harmless; {
-	case isRateLimit(resp, body):
+	case IsRateLimit(resp, body):
 		wait = t.Cooldown << attempt
 		if reset, ok := quotaReset(resp); ok {
 			wait = time.Until(reset)
@@ -123,8 +123,8 @@ func (t Transport) canWait(ctx context.Context, wait time.Duration) bool {
 	return wait <= t.MaxWait
 }
 
-// isRateLimit recognises 429, and the three kinds of 403 that GitHub sends instead.
-func isRateLimit(resp *http.Response, body []byte) bool {
+// IsRateLimit recognises 429, and the three kinds of 403 that GitHub sends instead.
+func IsRateLimit(resp *http.Response, body []byte) bool {
 	if resp.StatusCode != http.StatusForbidden {
 		return resp.StatusCode == http.StatusTooManyRequests
 	}
