@@ -12,7 +12,7 @@ import (
 const blank = '#'
 
 // Shape returns text without what differs between two runs of the same event:
-// ids, hashes, times, counts, addresses, regions, generated and numbered names,
+// ids, hashes, times, counts, addresses, regions, generated names, machines' numbers,
 // the length of a list of those, source positions and spacing. HTTP statuses and
 // exit codes stay, since they tell causes apart.
 func Shape(text string) string {
@@ -37,7 +37,7 @@ func Shape(text string) string {
 			switch stem := strings.TrimRight(word, digits); {
 			case !isCode(previous, word, rest) && (varies(out, word) || isRegion(out, stem)):
 				out = appendBlank(out)
-			case stem != word && len(stem) > 3 && only(stem, letters): // "node01"
+			case isOneOfMany(stem, word[len(stem):]):
 				out = append(append(out, stem...), blank)
 			default:
 				out = append(out, word...)
@@ -53,6 +53,14 @@ func Shape(text string) string {
 		}
 	}
 	return string(out)
+}
+
+// isOneOfMany tells "node01" and "worker2", whose numbers are chance, from "adapter2", which is a name.
+func isOneOfMany(stem, number string) bool {
+	if number == "" || len(stem) <= 3 || !only(stem, letters) {
+		return false
+	}
+	return len(number) > 2 || number[0] == '0' || slices.ContainsFunc(interchangeable, func(end string) bool { return strings.HasSuffix(stem, end) })
 }
 
 // isRepeat reports whether two shaped fields are items of one list of generated names.
@@ -110,6 +118,9 @@ const (
 var (
 	httpStatuses = strings.Fields("200 201 202 204 301 302 304 307 400 401 403 404 405 408 409 410 412 413 415 422 429 500 501 502 503 504")
 	calendar     = strings.Fields(`Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec Mon Tue Wed Thu Fri Sat Sun`)
+	// interchangeable are the things of which a job gets any one.
+	interchangeable = strings.Fields(`attempt build cluster host loop machine master namespace node
+		replica runner server shard slot test thread user veth worker zone`)
 	// regions are the words of clouds' regions, which a job gets at random.
 	regions = strings.Fields("east west central south eastus westus centralus southcentralus northcentralus")
 )

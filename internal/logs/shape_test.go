@@ -20,6 +20,7 @@ func TestShapeHoldsAcrossRuns(t *testing.T) {
 		{"till@sha256:0a1b2c3d4e5f, tag g1f2e3d4", "till@sha256:ffeeddccbbaa, tag gabc1234"},
 		{"in ci-op-qiyxkmtr at /tmp/tmp.AbCdEfGhIj/x", "in ci-op-7k2m9x4b at /tmp/tmp.9f8e7d6c5b/x"},
 		{"registry.build03.example.test lost node01", "registry.build11.example.test lost node02"},
+		{"worker1 lost test12", "worker3 lost test7"},
 		{"no room in us-east-1a, us-central1-b or eastus2", "no room in us-west-2c, us-east4-c or centralus"},
 		{"pods till-x2k4q, till-zzwpq are down", "pods till-bcdfg are down"},
 		{"cluster shop-xwr9 is gone", "cluster shop-7kkd is gone"},
@@ -42,6 +43,7 @@ func TestShapeKeepsCausesApart(t *testing.T) {
 		{"no route53 zone", "no ec2 zone"},
 		{"no kind in v1beta1", "no kind in v1alpha1"},
 		{"no shop-central pod", "no shop-east pod"},
+		{"adapter1 crashed", "adapter2 crashed"},
 		{"no ipv4 route", "no ipv6 route"},
 		{"Ready=True", "Ready=False"},
 	} {

@@ -4,7 +4,7 @@
 //
 //	pod ledger-7d9f8b6c5d-xk2lp was not ready after 310s
 //
-// gives the cause "pod ledger-# was not ready after #".
+// has the shape "pod ledger-# was not ready after #", of which only a hash is kept.
 package signature
 
 import (
@@ -14,7 +14,6 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser/read/conditions"
 	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
-	"github.com/ci-analyser/ci-analyser/internal/logs"
 )
 
 // A Signature is what is lasting about a failure. Each list is best first, and its
@@ -26,15 +25,15 @@ type Signature struct {
 	// Causes are the key lines, and each failing test's own.
 	Causes []Cause
 	// Conditions are the shapes of those still unhealthy at the end.
-	Conditions []string
+	Conditions []Shapes
 	// Generic says that the failure has no message of its own, so an equal signature proves little.
 	Generic bool
 }
 
 // A Cause is the shape of a key line, and the test that printed it, if any.
 type Cause struct {
-	Test  string
-	Shape string
+	Test   string
+	Shapes Shapes
 }
 
 // Of returns the signature of a failed build. Its record must have been set
@@ -50,13 +49,13 @@ func Of(record failure.Record, timelines []conditions.Timeline) Signature {
 	for _, part := range append([]failure.Failure{*f}, f.ByTest...) {
 		for _, line := range part.Lines {
 			if !line.Usual {
-				s.Causes = append(s.Causes, Cause{line.Test, logs.Shape(line.Text)})
+				s.Causes = append(s.Causes, Cause{line.Test, shapesOf("", line.Text)})
 			}
 		}
 	}
 	for _, t := range timelines {
 		for _, o := range t.Faults() {
-			s.Conditions = append(s.Conditions, o.String()+" "+logs.Shape(o.Message))
+			s.Conditions = append(s.Conditions, shapesOf(o.String(), o.Message))
 		}
 	}
 	// A failing condition is a message, even behind a bare time-out.
@@ -70,19 +69,23 @@ func (s Signature) Recurs(other Signature) bool {
 	return s.hasCauseOf(other) && s.hasStateOf(other) && s.hasPlaceOf(other)
 }
 
+// Alike reports whether either failure recurs in the other. It is the test by which builds are grouped.
+func (s Signature) Alike(other Signature) bool { return s.Recurs(other) || other.Recurs(s) }
+
 func (s Signature) hasCauseOf(other Signature) bool {
 	own, others := s.causesIn(best(s.Tests)), other.causesIn(best(s.Tests))
 	if len(own) == 0 {
 		return len(others) == 0
 	}
-	return slices.Contains(others, own[0])
+	return slices.ContainsFunc(others, own[0].overlap)
 }
 
 // causesIn returns the shapes of the causes that are not another test's.
-func (s Signature) causesIn(test string) (shapes []string) {
+func (s Signature) causesIn(test string) (shapes []Shapes) {
 	for _, cause := range s.Causes {
-		if test == "" || cause.Test == "" || failure.SameTest(cause.Test, test) {
-			shapes = append(shapes, cause.Shape)
+		isOwn := test == "" || cause.Test == "" || failure.SameTest(cause.Test, test)
+		if isOwn && !slices.ContainsFunc(shapes, func(known Shapes) bool { return slices.Equal(known, cause.Shapes) }) {
+			shapes = append(shapes, cause.Shapes)
 		}
 	}
 	return shapes
@@ -90,7 +93,7 @@ func (s Signature) causesIn(test string) (shapes []string) {
 
 // hasStateOf is true if either has no conditions. They go unrecorded in some builds, so they can only tell failures apart.
 func (s Signature) hasStateOf(other Signature) bool {
-	return len(s.Conditions) == 0 || len(other.Conditions) == 0 || slices.Contains(other.Conditions, s.Conditions[0])
+	return len(s.Conditions) == 0 || len(other.Conditions) == 0 || slices.ContainsFunc(other.Conditions, s.Conditions[0].overlap)
 }
 
 func (s Signature) hasPlaceOf(other Signature) bool {
@@ -120,9 +123,9 @@ func (s Signature) String() string {
 	return fmt.Sprintf("%.6x", sha256.Sum256(text))
 }
 
-func best(list []string) string {
+func best[T any](list []T) (none T) {
 	if len(list) == 0 {
-		return ""
+		return none
 	}
 	return list[0]
 }

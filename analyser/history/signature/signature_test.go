@@ -1,6 +1,7 @@
 package signature_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -94,4 +95,39 @@ func TestEachFailingTestHasItsOwnSignature(t *testing.T) {
 	if borrowed := signature.Of(read(false, goTest("Test_apples", "could not weigh the pears")).Against(), nil); borrowed.Recurs(whole) {
 		t.Error("one test's message was taken for another's")
 	}
+}
+
+func TestLikeness(t *testing.T) {
+	read := reader(t)
+	const till, door, lamp = "till deployment has 1 unavailable replicas", "door deployment has 2 unavailable replicas", "lamp deployment has 1 unavailable replicas"
+	for _, c := range []struct {
+		a, b  string
+		alike bool
+	}{
+		{"Degraded([" + door + ", " + till + "])", "Degraded(" + till + ")", true},
+		{"[" + door + ", " + till + "]", "[" + till + ", " + lamp + "]", true},
+		{"[" + door + ", " + till + "]", lamp, false},
+		{"Cluster operators dns, ingress are not available", "Cluster operator ingress is not available", true},
+		{"Cluster operators dns, ingress are not available", "Cluster operators etcd, storage are not available", false},
+		{"components not ready: etcd, router", "components not ready: router", true},
+		{"could not list pods: forbidden, aborting", "could not list pods: timeout, aborting", false},
+		{"wanted [apples, pears]", "wanted [apples, plums]", false},
+		{`deployment "scanner1" is stuck`, `deployment "scanner2" is stuck`, false},
+	} {
+		a, b := signature.Of(read(false, "error: "+c.a), nil), signature.Of(read(false, "error: "+c.b), nil)
+		if a.Alike(b) != c.alike || stored(t, a).Alike(b) != c.alike {
+			t.Errorf("%q and %q: alike should be %t, also when stored", c.a, c.b, c.alike)
+		}
+	}
+}
+
+// stored returns a signature as it comes back from a marker.
+func stored(t *testing.T, s signature.Signature) signature.Signature {
+	t.Helper()
+	var back signature.Stored
+	text, err := json.Marshal(s.Stored())
+	if err != nil || json.Unmarshal(text, &back) != nil || strings.Contains(string(text), "error") {
+		t.Fatalf("stored as %s: %v", text, err)
+	}
+	return back.Signature()
 }
