@@ -55,7 +55,7 @@ func appendAddress(addresses []DumpAddress, address DumpAddress) []DumpAddress {
 
 // dumpAddresses returns the addresses that the failed step printed. If its own log has
 // none, they come from the console log, which repeats the output of a step that fails.
-func dumpAddresses(files []file, failed *failure.Failure) []DumpAddress {
+func dumpAddresses(files []fileContents, failed *failure.Failure) []DumpAddress {
 	if failed == nil {
 		return nil
 	}

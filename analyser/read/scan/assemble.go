@@ -11,7 +11,7 @@ import (
 )
 
 // assemble joins what a build's files say, given the best source first. The result is not yet masked.
-func (s *Scanner) assemble(files []file, listed []prow.File, gaps []failure.Gap, private bool) Contents {
+func (s *Scanner) assemble(files []fileContents, listed []prow.File, gaps []failure.Gap, private bool) Contents {
 	var (
 		failures  []failure.File
 		timelines []conditions.Timeline

@@ -42,15 +42,15 @@ type Cache struct {
 	Salt string
 }
 
-// An entry names one thing that is known about a build.
-type entry struct {
+// A cacheKey names one thing that is known about a build.
+type cacheKey struct {
 	kind string
 	job  prow.Job
 	id   string
 }
 
 // cached returns the stored result of read, or calls read and stores its result if it says that is final.
-func cached[T any](ctx context.Context, c *Cache, e entry, read func() (_ T, final bool, _ error)) (T, error) {
+func cached[T any](ctx context.Context, c *Cache, e cacheKey, read func() (_ T, final bool, _ error)) (T, error) {
 	path := c.path(e)
 	if path == "" {
 		value, _, err := read()
@@ -76,8 +76,8 @@ func cached[T any](ctx context.Context, c *Cache, e entry, read func() (_ T, fin
 	return value, nil
 }
 
-// path returns the file of an entry, or "" if it is not to be kept. A local build is not, since people edit those.
-func (c *Cache) path(e entry) string {
+// path returns the file of a key, or "" if it is not to be kept. A local build is not, since people edit those.
+func (c *Cache) path(e cacheKey) string {
 	if c == nil || e.job.Address().Bucket == "" {
 		return ""
 	}

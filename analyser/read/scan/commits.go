@@ -28,22 +28,22 @@ type CommitMarker struct {
 // maxCheckouts bounds the checkouts kept from one log.
 const maxCheckouts = 40
 
-// A marker is a compiled [CommitMarker].
-type marker struct {
+// A commitPattern is a compiled [CommitMarker].
+type commitPattern struct {
 	*regexp.Regexp
 	other bool
 }
 
-// markers are best evidence first.
-type markers []marker
+// commitPatterns are best evidence first.
+type commitPatterns []commitPattern
 
 // newMarkers compiles the configured markers, and then the built-in ones.
-func newMarkers(configured []CommitMarker) (markers, error) {
+func newMarkers(configured []CommitMarker) (commitPatterns, error) {
 	var builtIn []CommitMarker
 	if err := yaml.Unmarshal(commitsYAML, &builtIn); err != nil {
 		return nil, err
 	}
-	var all markers
+	var all commitPatterns
 	for _, m := range slices.Concat(configured, builtIn) {
 		pattern, err := regexp.Compile(m.Pattern)
 		if err != nil {
@@ -54,13 +54,13 @@ func newMarkers(configured []CommitMarker) (markers, error) {
 		if len(prefix) < 4 || !hasGroup {
 			return nil, fmt.Errorf("%q must start with four plain characters, and have a group (?P<commit>…) or (?P<repository>…)", m.Pattern)
 		}
-		all = append(all, marker{pattern, m.Other})
+		all = append(all, commitPattern{pattern, m.Other})
 	}
 	return all, nil
 }
 
 // literals returns the plain text with which each marker starts.
-func (ms markers) literals() []string {
+func (ms commitPatterns) literals() []string {
 	literals := make([]string, len(ms))
 	for i, m := range ms {
 		literals[i], _ = m.LiteralPrefix()
@@ -70,7 +70,7 @@ func (ms markers) literals() []string {
 
 // A checkoutReader is a [logs.Handler] that collects the checkouts in one log.
 type checkoutReader struct {
-	markers markers
+	markers commitPatterns
 	path    string
 	// lastNamed is the last repository that a line named without a commit.
 	lastNamed prow.Checkout

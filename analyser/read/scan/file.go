@@ -28,8 +28,8 @@ func (s *Scanner) newPrefilters() prefilters {
 	}
 }
 
-// file is what one file says.
-type file struct {
+// fileContents is what one file says.
+type fileContents struct {
 	log       logContents    // of a log
 	failures  []failure.File // of a report: none or one
 	timelines []conditions.Timeline
@@ -38,12 +38,12 @@ type file struct {
 
 // read decompresses a file once and searches it once, for all its readers. Damaged
 // content is a gap; only the source's own failure is an error. The text also goes to copies.
-func (s *Scanner) read(ctx context.Context, name string, role failure.Role, stored io.Reader, budget *byteBudget, copies ...io.Writer) (file, error) {
+func (s *Scanner) read(ctx context.Context, name string, role failure.Role, stored io.Reader, budget *byteBudget, copies ...io.Writer) (fileContents, error) {
 	source := &storedReader{ctx: ctx, r: stored}
 	inflated, err := Text(source)
 	content := &endingReader{r: budgetedReader{io.TeeReader(inflated, io.MultiWriter(copies...)), budget}, err: err}
 
-	var f file
+	var f fileContents
 	conditionReader := s.knowledge.NewReader(name)
 	scanner := logs.NewScanner(s.conditionPrefilter, conditionReader)
 	switch {
@@ -69,7 +69,7 @@ func (s *Scanner) read(ctx context.Context, name string, role failure.Role, stor
 	gap := func(reason string) { f.gaps = append(f.gaps, failure.Gap{Path: name, Reason: reason}) }
 	switch {
 	case source.err != nil:
-		return file{}, source.err
+		return fileContents{}, source.err
 	case errors.Is(content.err, errBudget):
 		gap(errBudget.Error())
 	case !errors.Is(content.err, io.EOF):

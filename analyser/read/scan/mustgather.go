@@ -38,7 +38,7 @@ func isMustGather(f prow.File) bool { return isPodManifest(f.Name) || isClusterA
 // readMustGather reads the failing pods in a build's artifacts, and the conditions in its
 // archives. The conditions in loose files are left out, since [Scanner.Build] reads those.
 func (s *Scanner) readMustGather(ctx context.Context, job prow.Job, build prow.Build) (Contents, error) {
-	return cached(ctx, s.cache, entry{"must-gather", job, build.ID}, func() (Contents, bool, error) {
+	return cached(ctx, s.cache, cacheKey{"must-gather", job, build.ID}, func() (Contents, bool, error) {
 		listed, _, err := listFiles(ctx, job, build, []string{"previous.log", ".json", ".yaml", ".yml", ".tar", ".tgz", ".gz"})
 		if err != nil {
 			return Contents{}, false, err

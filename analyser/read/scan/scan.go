@@ -57,7 +57,7 @@ type Options struct {
 // A Scanner reads builds. It is safe for concurrent use.
 type Scanner struct {
 	rules     *failure.Rules
-	markers   markers
+	markers   commitPatterns
 	versions  *versions.Patterns
 	knowledge *conditions.Knowledge
 	s3        *s3.Client
@@ -106,7 +106,7 @@ type Contents struct {
 
 // Metadata returns what Prow recorded about a build.
 func (s *Scanner) Metadata(ctx context.Context, job prow.Job, id string) (prow.Build, error) {
-	return cached(ctx, s.cache, entry{"metadata", job, id}, func() (prow.Build, bool, error) {
+	return cached(ctx, s.cache, cacheKey{"metadata", job, id}, func() (prow.Build, bool, error) {
 		build, err := job.Build(ctx, id)
 		redact.Value(&build.Description, s.secrets...)
 		return build, hasEnded(build), err
@@ -129,7 +129,7 @@ func (s *Scanner) Logs(ctx context.Context, job prow.Job, build prow.Build) (Con
 }
 
 func (s *Scanner) readBuild(ctx context.Context, job prow.Job, build prow.Build, part selection) (Contents, error) {
-	return cached(ctx, s.cache, entry{part.name, job, build.ID}, func() (Contents, bool, error) {
+	return cached(ctx, s.cache, cacheKey{part.name, job, build.ID}, func() (Contents, bool, error) {
 		listed, gaps, err := listFiles(ctx, job, build, part.suffixes)
 		if err != nil {
 			return Contents{}, false, err
@@ -175,14 +175,14 @@ func listFiles(ctx context.Context, job prow.Job, build prow.Build, suffixes []s
 }
 
 // readFiles returns what each of the named files says.
-func (s *Scanner) readFiles(ctx context.Context, job prow.Job, build prow.Build, names []string) ([]file, error) {
-	files := make([]file, len(names))
+func (s *Scanner) readFiles(ctx context.Context, job prow.Job, build prow.Build, names []string) ([]fileContents, error) {
+	files := make([]fileContents, len(names))
 	budget := newBudget()
 	gaps, err := download(ctx, job, build, names, func(ctx context.Context, i int, stored io.Reader) (err error) {
 		files[i], err = s.read(ctx, names[i], failure.RoleOf(names[i]), stored, budget)
 		return err
 	})
-	return append(files, file{gaps: gaps}), err
+	return append(files, fileContents{gaps: gaps}), err
 }
 
 // download passes each named file of a build to read, several at once, and again if it breaks

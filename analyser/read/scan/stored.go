@@ -17,7 +17,7 @@ const downloads = "downloads"
 
 // Files lists all of a build's files, or the first [prow.MaxFiles] of them.
 func (s *Scanner) Files(ctx context.Context, job prow.Job, build prow.Build) ([]prow.File, error) {
-	return cached(ctx, s.cache, entry{"files", job, build.ID}, func() ([]prow.File, bool, error) {
+	return cached(ctx, s.cache, cacheKey{"files", job, build.ID}, func() ([]prow.File, bool, error) {
 		listed, _, err := listFiles(ctx, job, build, nil)
 		return listed, uploadIsOver(build, false, time.Now()), err
 	})
@@ -26,7 +26,7 @@ func (s *Scanner) Files(ctx context.Context, job prow.Job, build prow.Build) ([]
 // ReadStored is [prow.Job.Read] through the cache. The bytes are not masked, so the
 // cache keeps only those that anybody can download.
 func (s *Scanner) ReadStored(ctx context.Context, job prow.Job, build prow.Build, file prow.File, read func(stored io.Reader) error) error {
-	path := s.cache.path(entry{fmt.Sprintf("file %q %d", file.Name, file.Size), job, build.ID})
+	path := s.cache.path(cacheKey{fmt.Sprintf("file %q %d", file.Name, file.Size), job, build.ID})
 	if path == "" || job.Private() || file.Size > MaxCache {
 		return job.Read(ctx, build, file.Name, read)
 	}
