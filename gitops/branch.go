@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"slices"
 	"strings"
@@ -15,8 +14,8 @@ var (
 	// ErrLease reports a push refused because the branch is not where it was expected.
 	ErrLease = errors.New("the branch has changed since it was read")
 	// ErrWorkflowScope reports a push refused because it would bring workflow files into a fork.
-	ErrWorkflowScope = errors.New(`the push brings changes to .github/workflows, which the token may not write: ` +
-		`sync the fork with its upstream, or give the token the "workflow" scope (an App, the workflows permission)`)
+	ErrWorkflowScope = refused(errors.New(`the push brings changes to .github/workflows, which the token may not write: ` +
+		`sync the fork with its upstream, or give the token the "workflow" scope (an App, the workflows permission)`))
 )
 
 // An Identity is the author and committer of a commit.
@@ -92,7 +91,7 @@ func (r *Repo) Push(ctx context.Context, url, branch, commit, expect string) err
 		return err
 	}
 	ref := "refs/heads/" + branch
-	out, err := r.credentials.run(ctx, r.git, "-c", "push.pushOption=", "push", "--porcelain", "--no-follow-tags", "--no-signed", "--recurse-submodules=no",
+	out, err := r.credentials.run(ctx, r.git, forTransfer, "-c", "push.pushOption=", "push", "--porcelain", "--no-follow-tags", "--no-signed", "--recurse-submodules=no",
 		"--force-with-lease="+ref+":"+expect, "--", url, commit+":"+ref)
 	if err == nil {
 		return nil
@@ -111,7 +110,7 @@ func (r *Repo) explainPushError(out string, err error) error {
 	case printed("(stale info)", "but expected", "reference already exists"):
 		return ErrLease
 	case printed("HTTP 403", "error: 403", "denied to"):
-		return errors.New("the token may not push there: give its account write access, or push to a fork")
+		return refused(errors.New("the token may not push there: give its account write access, or push to a fork"))
 	}
 	if _, rest, rejected := strings.Cut(out, "rejected] "); rejected {
 		reason, _, _ := strings.Cut(rest, "\n")
@@ -120,7 +119,7 @@ func (r *Repo) explainPushError(out string, err error) error {
 	return err
 }
 
-// FetchBranch reads a remote branch. The error is [fs.ErrNotExist] if there is none.
+// FetchBranch reads a remote branch. The error is [io/fs.ErrNotExist] if there is none.
 func (r *Repo) FetchBranch(ctx context.Context, url, branch string) (Head, error) {
 	id, err := r.fetchRef(ctx, url, "refs/heads/"+branch)
 	if err != nil {
@@ -147,14 +146,12 @@ func (r *Repo) FetchBranch(ctx context.Context, url, branch string) (Head, error
 }
 
 // fetchRef fetches a ref or a commit into the scratch repository and returns
-// its id. The error is [fs.ErrNotExist] if the remote has no such ref.
+// its id. The error is [io/fs.ErrNotExist] if the remote has no such ref.
 func (r *Repo) fetchRef(ctx context.Context, url, ref string) (string, error) {
 	local := fmt.Sprint("refs/fetched/", r.serial.Add(1))
-	_, err := r.credentials.run(ctx, r.git, "fetch", "--quiet", "--no-tags", "--no-auto-gc", "--no-write-fetch-head", "--no-recurse-submodules",
+	_, err := r.credentials.run(ctx, r.git, forTransfer, "fetch", "--quiet", "--no-tags", "--no-auto-gc", "--no-write-fetch-head", "--no-recurse-submodules",
 		"--", url, ref+":"+local)
-	if err != nil && strings.Contains(err.Error(), "couldn't find remote ref") {
-		return "", fs.ErrNotExist
-	} else if err != nil {
+	if err != nil {
 		return "", err
 	}
 	return r.git.commitID(ctx, local)

@@ -43,7 +43,9 @@ func cacheFor(opts Options, r remote) (cachedClone, bool) {
 	cacheDir := opts.CacheDir
 	if r.private {
 		cacheDir = opts.PrivateCacheDir
-		// It may have been public when an earlier run cached it.
+	}
+	// It may have been public when an earlier run cached it.
+	if r.private && r.doubt == nil {
 		if shared, err := newCachedClone(opts.CacheDir, r); err == nil && opts.CacheDir != "" {
 			_ = os.RemoveAll(shared.git.dir)
 		}
@@ -52,12 +54,12 @@ func cacheFor(opts Options, r remote) (cachedClone, bool) {
 	return clone, cacheDir != "" && err == nil
 }
 
-// refresh brings the clone up to date. If it is absent or the fetch fails, it clones again.
+// refresh brings the clone up to date. If it is absent or may be damaged, it clones again.
 func (c cachedClone) refresh(ctx context.Context) error {
 	now := time.Now()
 	if os.Chtimes(c.git.dir, now, now) == nil { // marks it as used, if it exists
 		err := c.remote.update(ctx, c.git)
-		if err == nil || ctx.Err() != nil {
+		if err == nil || ctx.Err() != nil || isServersFault(err) {
 			return err
 		}
 		slog.DebugContext(ctx, "cannot update the cached clone", "error", err)

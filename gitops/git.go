@@ -43,7 +43,7 @@ var (
 		"GIT_LITERAL_PATHSPECS=1", "GIT_ALLOW_PROTOCOL=file:git:http:https:ssh",
 	}
 	// networkVariable matches the variables that say how to reach a server, and identify nobody.
-	networkVariable = regexp.MustCompile(`^GIT_(EXEC_PATH=|PROXY_|SSL_(CA|NO_VERIFY|VERSION|CIPHER))`)
+	networkVariable = regexp.MustCompile(`^GIT_(EXEC_PATH=|PROXY_|HTTP_LOW_SPEED_|SSL_(CA|NO_VERIFY|VERSION|CIPHER))`)
 	// userVariable matches the variables that hold the user's configuration and credentials.
 	userVariable = regexp.MustCompile(`^GIT_(SSH|SSL_|ASKPASS|CONFIG_(GLOBAL|SYSTEM|NOSYSTEM|COUNT|KEY_|VALUE_))`)
 )

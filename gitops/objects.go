@@ -55,7 +55,7 @@ func (r *Repo) readBlobs(ctx context.Context, ids ...string) ([]gitObject, error
 }
 
 func missingBlob(id string) error {
-	return fmt.Errorf("the clone lacks object %s: it is partial or damaged; give a full clone or the repository's URL", id)
+	return refused(fmt.Errorf("the clone lacks object %s: it is partial or damaged; give a full clone or the repository's URL", id))
 }
 
 // firstMissing returns the index of the first object that does not exist, or -1.

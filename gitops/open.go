@@ -22,6 +22,9 @@ type Options struct {
 	TokenURL string
 	// Anonymous makes a private remote an error, without trying any credentials.
 	Anonymous bool
+	// IsPublic, if set, asks the host's API, with the token unless Anonymous is set. It is called
+	// only after an anonymous read has failed. Without it, a remote that refuses such a read is private.
+	IsPublic func(ctx context.Context, token string) (bool, error)
 	// CacheDir keeps public remotes between runs, and PrivateCacheDir those
 	// that cannot be read without credentials. If empty, they are not kept.
 	CacheDir        string
@@ -36,6 +39,9 @@ func Open(ctx context.Context, opts Options) (*Repo, error) { return open(ctx, o
 
 // open opens a repository. With blobless, a remote's files are not fetched.
 func open(ctx context.Context, opts Options, blobless bool) (*Repo, error) {
+	if opts.Anonymous {
+		opts.Token = ""
+	}
 	_ = removeAbandoned(os.TempDir(), workPrefix) // other users' folders cannot be removed
 	temp, err := newTempFolder(os.TempDir(), workPrefix)
 	if err != nil {
@@ -61,7 +67,9 @@ func (r *Repo) openLocal(ctx context.Context, opts Options) error {
 		return errors.Unwrap(err) // the caller names the path
 	}
 	dir, err := git{userConfig: true}.runLine(ctx, "-C", opts.Location, "rev-parse", "--absolute-git-dir")
-	if err != nil {
+	if exitedWith(err, statusFatal) { // it is no repository, or another user's
+		return refused(err)
+	} else if err != nil {
 		return err
 	}
 	return r.use(ctx, git{dir: dir}, opts.Branch)
@@ -75,19 +83,20 @@ func (r *Repo) openRemote(ctx context.Context, opts Options, blobless bool) erro
 		return err
 	}
 	remote.blobless = blobless
-	if blobless && !remote.private {
-		remote.credentials = credentials{} // the token is not for other people's repositories
+	// What may be quoted of an upstream depends on whether it is private.
+	if blobless && remote.doubt != nil {
+		return fmt.Errorf("cannot tell whether it is private: %w", remote.doubt)
 	}
 	r.remote = &remote
 	branch := cmp.Or(opts.Branch, remote.defaultBranch)
 	if branch == "" {
-		return errors.New("it has no default branch: name one")
+		return gone(errors.New("it has no default branch: name one"))
 	}
 	defer tidyCache(ctx, opts.CacheDir)
 	defer tidyCache(ctx, opts.PrivateCacheDir)
 	if cached, ok := cacheFor(opts, remote); ok {
 		err := r.useCache(ctx, cached, branch)
-		if err == nil || ctx.Err() != nil {
+		if err == nil || ctx.Err() != nil || isServersFault(err) {
 			return err
 		}
 		slog.DebugContext(ctx, "cannot use the cache", "error", err)
@@ -147,7 +156,7 @@ func findTip(ctx context.Context, clone git, branch string) (string, error) {
 	origin, _ := clone.commitID(ctx, "refs/remotes/origin/"+branch)
 	switch {
 	case local == "" && origin == "":
-		return "", errors.Join(ctx.Err(), fmt.Errorf("it has no commits on a branch %q", branch))
+		return "", cmp.Or(ctx.Err(), gone(fmt.Errorf("it has no commits on a branch %q", branch)))
 	case origin == "" || origin == local:
 		return local, ctx.Err()
 	case local != "" && clone.isAncestor(ctx, origin, local):

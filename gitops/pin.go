@@ -21,9 +21,6 @@ const (
 	KindVersion = pins.Version
 )
 
-// ErrTooLarge reports a file that is over the size limit of 8 MiB.
-var ErrTooLarge = pins.ErrTooLarge
-
 // SplitImage takes "name:tag@digest" apart. Any part may be missing.
 func SplitImage(reference string) (name, tag, digest string) {
 	ref := pins.SplitReference(reference)

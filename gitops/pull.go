@@ -47,6 +47,9 @@ func (r *Repo) fetchPull(ctx context.Context, number int, head string) error {
 		if err == nil && r.checkCommits(ctx, head) == nil {
 			return nil
 		}
+		if isServersFault(err) {
+			return r.remote.explain(err)
+		}
 	}
 	return err
 }

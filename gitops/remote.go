@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"regexp"
 	"strconv"
@@ -50,37 +51,29 @@ func (c credentials) env() []string {
 	})
 }
 
-// run runs a git command that reaches a remote, with the token and the user's
-// configuration. It keeps secrets out of the error.
-func (c credentials) run(ctx context.Context, g git, args ...string) (string, error) {
+// run runs a git command that contacts a server, with the token and the user's configuration.
+func (c credentials) run(ctx context.Context, g git, wait patience, args ...string) (string, error) {
 	g.userConfig = true
-	g.repair = nil // a remote's refusal is no sign of a damaged cache
-	out, err := g.withEnv(c.env()...).run(ctx, args...)
-	exit, ok := errors.AsType[*exitError](err)
-	if !ok {
+	out, err := c.reach(ctx, g.withEnv(c.env()...), wait, args...)
+	if err == nil || !strings.Contains(err.Error(), "returned error: 30") {
 		return out, err
 	}
-	switch {
-	case strings.Contains(exit.message, "returned error: 30"):
-		// A renamed repository redirects. A public one needs no token there.
-		if out, err := g.run(ctx, args...); err == nil {
-			return out, nil
-		}
-		exit.message = "the repository has moved, and the token does not follow redirects: use its new address"
-	case strings.Contains(exit.message, "could not read Username"):
-		exit.message = "the server wants other credentials: the name is wrong, or the token is missing, mistyped or expired"
-	default:
-		exit.message = c.redact(exit.message)
+	// A renamed repository redirects. A public one needs no token there.
+	out, err = c.reach(ctx, g, wait, args...)
+	if errors.Is(err, fs.ErrPermission) {
+		err = refused(serverError{errors.New("the repository has moved, and the token does not follow redirects: use its new address")})
 	}
-	return out, exit
+	return out, err
 }
 
 // A remote is a repository on a server, as its first answer described it.
 type remote struct {
 	url           string
 	credentials   credentials
+	anonymous     bool   // use no credentials of any kind
 	blobless      bool   // fetch commits and trees only
-	private       bool   // it cannot be read without credentials
+	private       bool   // it is not known to be public
+	doubt         error  // why it is not known to be private either, or nil
 	defaultBranch string // empty if it has none
 	exampleID     string // any of its commits; the length tells the hash function
 }
@@ -94,21 +87,23 @@ var (
 	idOfRefLine = regexp.MustCompile(`(?m)^[0-9a-f]+\b`)
 )
 
-// contact asks a server about a repository: first anonymously, to learn whether
-// it is private. Temp is a folder that holds no repository and no .netrc.
+// contact asks a server about a repository: first anonymously, since success
+// shows that it is public. Temp is a folder that holds no repository and no .netrc.
 func contact(ctx context.Context, opts Options, temp string) (remote, error) {
-	r := remote{url: opts.Location, credentials: credentials{opts.Token, opts.TokenURL}}
+	r := remote{url: opts.Location, credentials: credentials{opts.Token, opts.TokenURL}, anonymous: opts.Anonymous}
 	noRepository := git{dir: temp}
-	refs, err := listAnonymously(ctx, noRepository, opts)
-	if err != nil && opts.Anonymous {
-		return remote{}, fmt.Errorf("it cannot be read without credentials: %w", err)
+	listRefs := []string{"ls-remote", "--symref", "--", r.url, "HEAD", "refs/heads/" + opts.Branch}
+	refs, anonymousErr := runAnonymously(ctx, noRepository, r.url, forListing, listRefs...)
+	err := anonymousErr
+	if err != nil && !opts.Anonymous && !errors.Is(err, errSilent) {
+		refs, err = r.credentials.run(ctx, noRepository, forListing, listRefs...)
+	}
+	serverAnswered := err == nil || errors.Is(err, fs.ErrPermission)
+	if anonymousErr != nil && serverAnswered {
+		r.private, r.doubt = isPrivate(ctx, opts, anonymousErr)
 	}
 	if err != nil {
-		refs, err = r.credentials.run(ctx, noRepository, listRefs(opts.Location, opts.Branch)...)
-		if err != nil {
-			return remote{}, err
-		}
-		r.private = true
+		return remote{}, r.explain(err)
 	}
 	if head := headRefLine.FindStringSubmatch(refs); head != nil {
 		r.defaultBranch = head[1]
@@ -117,8 +112,31 @@ func contact(ctx context.Context, opts Options, temp string) (remote, error) {
 	return r, nil
 }
 
-func listRefs(url, branch string) []string {
-	return []string{"ls-remote", "--symref", "--", url, "HEAD", "refs/heads/" + branch}
+// isPrivate decides about a remote that could not be read anonymously. GitHub
+// throttles with the same 401 that it gives for a private one, so only its API can tell.
+// With an error nothing is known, and the result is true.
+func isPrivate(ctx context.Context, opts Options, anonymousErr error) (bool, error) {
+	if opts.IsPublic != nil {
+		public, err := opts.IsPublic(ctx, opts.Token)
+		return !public, err
+	}
+	if serverIsBusy.MatchString(anonymousErr.Error()) {
+		return true, anonymousErr
+	}
+	return true, nil
+}
+
+// explain lets a refusal stand only if the remote is known to be private. Any other is throttling, and will pass.
+func (r remote) explain(err error) error {
+	switch {
+	case !errors.Is(err, fs.ErrPermission) || !isServersFault(err):
+		return err
+	case r.doubt != nil:
+		return serverError{fmt.Errorf("it is private, or the server is limiting downloads: %w", r.doubt)}
+	case !r.private:
+		return serverError{errors.New("it is public, but the server is limiting anonymous downloads")}
+	}
+	return err
 }
 
 var (
@@ -128,25 +146,24 @@ var (
 	networkSetting = regexp.MustCompile(`(?m)^(http\.(?:proxy\w*|sslca\w+|sslverify|sslbackend|sslversion|version)) (.*)$`)
 )
 
-// listAnonymously lists a remote's refs with no token, key, credential helper
-// or .netrc. Of the user's configuration it
-// keeps rewritten addresses, proxies and certificate authorities.
-func listAnonymously(ctx context.Context, g git, opts Options) (string, error) {
+// runAnonymously runs a git command that contacts an address, with no token, key, credential helper
+// or .netrc. Of the user's configuration it keeps rewritten addresses, proxies and certificate authorities.
+func runAnonymously(ctx context.Context, g git, address string, wait patience, args ...string) (string, error) {
 	user := git{dir: g.dir, userConfig: true}
-	url, err := user.runLine(ctx, "ls-remote", "--get-url", "--", opts.Location)
+	url, err := user.runLine(ctx, "ls-remote", "--get-url", "--", address)
 	if err != nil {
 		return "", err
 	}
 	if !anonymousURL.MatchString(url) {
-		return "", errors.New("its address is for SSH or names a user")
+		return "", refused(errors.New("its address is for SSH or names a user"))
 	}
 	config, _ := user.run(ctx, "config", "--get-urlmatch", "http", url) // fails if nothing is set
-	var settings []setting
+	settings := []setting{{"url." + url + ".insteadOf", address}}
 	for _, line := range networkSetting.FindAllStringSubmatch(config, -1) {
 		settings = append(settings, setting{line[1], line[2]})
 	}
 	anonymous := g.withEnv(configEnv(0, settings)...).withEnv("HOME="+g.dir, "NETRC=", "SSH_ASKPASS=")
-	return anonymous.run(ctx, listRefs(url, opts.Branch)...)
+	return credentials{}.reach(ctx, anonymous, wait, args...)
 }
 
 // clone makes a bare copy of the remote.
@@ -179,6 +196,15 @@ func (r remote) fetch(ctx context.Context, into git, wanted []string, options ..
 		args = append([]string{"-c", "fetch.negotiationAlgorithm=noop"}, args...)
 	}
 	args = append(append(args, options...), name)
-	_, err := r.credentials.run(ctx, into.withStdin(strings.Join(wanted, "\n")+"\n"), args...)
-	return err
+	into = into.withStdin(strings.Join(wanted, "\n") + "\n")
+	var err error
+	if !r.anonymous {
+		_, err = r.credentials.run(ctx, into, forTransfer, args...)
+	}
+	// An organisation's single sign-on can refuse a token what it gives to anybody.
+	tokenMayHinder := !r.private && errors.Is(err, fs.ErrPermission)
+	if r.anonymous || tokenMayHinder {
+		_, err = runAnonymously(ctx, into, r.url, forTransfer, args...)
+	}
+	return r.explain(err)
 }

@@ -16,6 +16,10 @@
 // clone is never written to, and no configuration, hook, attribute or replace ref
 // can change an answer. The user's configuration counts only for finding a clone
 // and for reaching a remote.
+//
+// An error that a later run would meet again matches [fs.ErrNotExist] or, if the
+// thing may exist but is refused or over a limit, [fs.ErrPermission]. Any other
+// error means that the answer is unavailable for now.
 package gitops
 
 import (
@@ -27,9 +31,6 @@ import (
 	"sync"
 	"sync/atomic"
 )
-
-// ErrShallow reports that a shallow clone lacks the history asked for.
-var ErrShallow = errors.New(`the clone is shallow; run "git fetch --unshallow" in it`)
 
 // A Repo is a repository as it stood when opened. It is safe for concurrent use.
 type Repo struct {
@@ -83,15 +84,6 @@ func (r *Repo) Resolve(ctx context.Context, rev string) (string, error) {
 	return "", r.noSuchCommit(ctx, rev)
 }
 
-// An unknownCommit is a revision that the repository does not hold. It matches [fs.ErrNotExist].
-type unknownCommit string
-
-func (rev unknownCommit) Error() string {
-	return fmt.Sprintf("no commit %q in the repository", string(rev))
-}
-
-func (unknownCommit) Is(target error) bool { return target == fs.ErrNotExist }
-
 // noSuchCommit returns the error for a revision that was not found.
 func (r *Repo) noSuchCommit(ctx context.Context, rev string) error {
 	switch {
@@ -100,14 +92,14 @@ func (r *Repo) noSuchCommit(ctx context.Context, rev string) error {
 	case r.Shallow():
 		return fmt.Errorf("no commit %q: %w", rev, ErrShallow)
 	}
-	return unknownCommit(rev)
+	return gone(fmt.Errorf("no commit %q in the repository", rev))
 }
 
 // checkCommits accepts only the whole ids of known commits, which git cannot take for options.
 func (r *Repo) checkCommits(ctx context.Context, ids ...string) error {
 	for _, id := range ids {
 		if !wholeID.MatchString(id) {
-			return fmt.Errorf("%q is not a whole commit id", id)
+			return refused(fmt.Errorf("%q is not a whole commit id", id))
 		}
 		if _, err := r.readObject(ctx, "commit", id); errors.Is(err, fs.ErrNotExist) {
 			return r.noSuchCommit(ctx, id)

@@ -22,8 +22,7 @@ type Upstream struct {
 	fetching sync.Mutex // held while blobs are fetched
 }
 
-// OpenUpstream opens a local clone, or fetches a remote's commits and trees. It
-// sends the token only if the remote is private. The caller must close it.
+// OpenUpstream opens a local clone, or fetches a remote's commits and trees. The caller must close it.
 func OpenUpstream(ctx context.Context, opts Options) (*Upstream, error) {
 	repo, err := open(ctx, opts, true)
 	if err != nil {
@@ -247,7 +246,7 @@ func (u *Upstream) Search(ctx context.Context, commit string, words []string, wa
 	}
 	maps.DeleteFunc(files, func(path string, f treeFile) bool { return !f.regular() || wanted != nil && !wanted(path) })
 	if len(files) > MaxSearchedFiles {
-		return nil, fmt.Errorf("it has %d files, and at most %d are searched", len(files), MaxSearchedFiles)
+		return nil, refused(fmt.Errorf("it has %d files, and at most %d are searched", len(files), MaxSearchedFiles))
 	}
 	var blobs []string
 	for _, f := range files {
@@ -258,7 +257,7 @@ func (u *Upstream) Search(ctx context.Context, commit string, words []string, wa
 		return nil, err
 	}
 	if _, present := totalSize(blobs, sizes); !present {
-		return nil, errors.New("the clone lacks some of its files")
+		return nil, refused(errors.New("the clone lacks some of its files"))
 	}
 	// A tree of only those files keeps git from asking for the others.
 	searched, err := u.repo.makeTree(ctx, files)

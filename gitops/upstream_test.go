@@ -76,7 +76,7 @@ func TestUpstreamRange(t *testing.T) {
 
 func TestUpstreamFetchesOnlyTheFilesAskedFor(t *testing.T) {
 	origin, commits := ledger(t)
-	server, withToken := serve(t, origin, "")
+	server, _ := serve(t, origin, "") // it refuses any token
 	opts := gitops.Options{Location: server + "/ledger.git", CacheDir: t.TempDir(), Token: "opensesame", TokenURL: server}
 	upstream := openUpstream(t, opts)
 	cachedBlobs := func() int {
@@ -102,7 +102,7 @@ func TestUpstreamFetchesOnlyTheFilesAskedFor(t *testing.T) {
 
 	newest := origin.Commit("More", files{"more.go": "package ledger // more\n"})
 	equal(t, newest, must(openUpstream(t, opts).Resolve(t.Context(), newest)))
-	equal(t, []any{false, int32(0), 5}, []any{upstream.Private(), withToken.Load(), cachedBlobs()})
+	equal(t, []any{false, 5}, []any{upstream.Private(), cachedBlobs()})
 }
 
 func TestUpstreamThatNeedsTheTokenIsPrivate(t *testing.T) {
