@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"os"
+	"strings"
 	"sync"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/gitops/github"
 )
 
 // openRepository fetches each repository once, however many analyses want it.
@@ -51,10 +53,21 @@ func (a *App) gitOptions(location, branch string) gitops.Options {
 	opts := gitops.Options{
 		Location: location, Branch: branch,
 		Token: a.Secrets.GitHub, TokenURL: a.Forge.tokenURL,
-		CacheDir: cacheDir("repositories"),
+		IsPublic: a.Forge.publicCheck(location), CacheDir: cacheDir("repositories"),
 	}
 	if os.Getenv("CI") == "" {
 		opts.PrivateCacheDir = cacheDir("private-repositories")
 	}
 	return opts
+}
+
+// publicCheck returns the function that asks the API whether the repository at a git address is public.
+// It is nil for another host, for SSH, and for an Enterprise Server, where a public one may still need a login.
+func (f Forge) publicCheck(address string) func(ctx context.Context, token string) (bool, error) {
+	name := f.repositoryAt(address)
+	isEnterpriseServer := strings.HasSuffix(f.API, "/api/v3")
+	if name == "" || !strings.HasPrefix(address, f.Server) || isEnterpriseServer {
+		return nil
+	}
+	return func(ctx context.Context, token string) (bool, error) { return github.IsPublic(ctx, f.API, token, name) }
 }

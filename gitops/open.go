@@ -85,7 +85,7 @@ func (r *Repo) openRemote(ctx context.Context, opts Options, blobless bool) erro
 	remote.blobless = blobless
 	// What may be quoted of an upstream depends on whether it is private.
 	if blobless && remote.doubt != nil {
-		return fmt.Errorf("cannot tell whether it is private: %w", remote.doubt)
+		return serverError{fmt.Errorf("cannot tell whether it is private: %w", remote.doubt)}
 	}
 	r.remote = &remote
 	branch := cmp.Or(opts.Branch, remote.defaultBranch)

@@ -37,6 +37,20 @@ type Client struct {
 // Connect returns a client for repository, "owner/name", under its current name.
 // With an empty token it can read a public repository.
 func Connect(ctx context.Context, apiURL, token, repository string) (*Client, error) {
+	c, err := newClient(apiURL, token)
+	if err != nil {
+		return nil, err
+	}
+	found, err := c.Repository(ctx, repository)
+	if err != nil {
+		return nil, err
+	}
+	c.owner, c.name, _ = strings.Cut(found.Name, "/")
+	return c, nil
+}
+
+// newClient returns a client that has no repository yet.
+func newClient(apiURL, token string) (*Client, error) {
 	base, err := url.Parse(strings.TrimRight(apiURL, "/") + "/")
 	if err != nil {
 		return nil, fmt.Errorf("GITHUB_API_URL: %w", err)
@@ -47,11 +61,6 @@ func Connect(ctx context.Context, apiURL, token, repository string) (*Client, er
 		Transport:     transport{token: token, paced: public},
 	})}
 	c.api.BaseURL = base // WithEnterpriseURLs would guess a suffix
-	found, err := c.Repository(ctx, repository)
-	if err != nil {
-		return nil, err
-	}
-	c.owner, c.name, _ = strings.Cut(found.Name, "/")
 	return c, nil
 }
 

@@ -53,7 +53,7 @@ func TestABumpIsLinkedByWhatACommitInsideIntroduced(t *testing.T) {
 	equal(t, 3, len(got.Inside))
 	equal(t, []string{"Page through results"}, w.linked(got))
 	equal(t, nil, append(got.Notes, summaries(answer.Findings)...))
-	equal(t, 0, w.github.withToken.Load())
+	equal(t, w.github.requests.Load()-2, w.github.withToken.Load()) // all but the anonymous listing of refs
 }
 
 func TestABumpIsNotLinkedByWhatIsNotInTheImage(t *testing.T) {
