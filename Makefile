@@ -23,6 +23,9 @@ lint:
 	go vet ./...
 	golangci-lint run
 	actionlint .github/workflows/*.yaml deploy/actions/*.yaml
+	@# actionlint reads only workflows, so it gets the action's steps as those of one.
+	{ echo "on: {workflow_call: {inputs: {args: {type: string}, aws-config: {type: string}}}}"; \
+	  printf 'jobs:\n action:\n  runs-on: ubuntu-latest\n'; sed -n '/^  steps:/,$$p' action.yml; } | actionlint -stdin-filename action.yml -
 	helm lint --quiet --set image.repository=example deploy/chart
 	goreleaser check
 

@@ -15,7 +15,7 @@ jobs:
     container: golang:1.26-bookworm
     steps:
       - run: apt-get update -qq && apt-get install -qq --yes bzip2 npm
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
       - uses: mamba-org/setup-micromamba@v2
@@ -23,3 +23,13 @@ jobs:
           micromamba-binary-path: /usr/local/bin/micromamba
           init-shell: none
       - run: git config --global --add safe.directory "$PWD" && .ci/run
+  action:
+    runs-on: ubuntu-latest
+    timeout-minutes: 15
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+      - uses: ./
+        with:
+          args: demo

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/analyser/read/scan"
 	"github.com/ci-analyser/ci-analyser/analyser/read/scan/s3"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/prow"
 	"github.com/ci-analyser/ci-analyser/report"
 )
@@ -29,8 +29,12 @@ func (c *cli) checkDumps(ctx context.Context) []report.Diagnosis {
 	}
 	var checked []string
 	for _, job := range c.Config.Jobs {
-		for _, address := range c.recentDumpAddresses(ctx, job) {
-			bucket, _, _ := strings.Cut(strings.TrimPrefix(address.URL, "s3://"), "/")
+		folder, _, err := c.Analyser.Prow.Resolve(ctx, job.URL)
+		if err != nil {
+			continue // the check of the job reports it
+		}
+		for _, address := range c.recentDumpAddresses(ctx, folder) {
+			bucket := address.Bucket()
 			if !slices.Contains(checked, bucket) {
 				checked = append(checked, bucket)
 				diagnosis := checkDump(ctx, client, address.URL)
@@ -99,23 +103,22 @@ func unreachableS3(err error) report.Diagnosis {
 	return report.Diagnosis{Status: report.Broken, Finding: err.Error(), Fix: "Check AWS_REGION and AWS_ENDPOINT_URL_S3."}
 }
 
-// recentDumpAddresses returns the addresses in the newest of a job's last few builds that has any.
-// It ignores errors, which doctor's check of the job reports.
-func (c *cli) recentDumpAddresses(ctx context.Context, job analyser.Job) []scan.DumpAddress {
+// recentDumpBuckets returns the buckets of a job's recent dumps, with repeats.
+func (c *cli) recentDumpBuckets(ctx context.Context, job prow.Job) []string {
+	return list.Map(c.recentDumpAddresses(ctx, job), scan.DumpAddress.Bucket)
+}
+
+// recentDumpAddresses returns the addresses in a job's last few builds, newest first. It skips what cannot be read.
+func (c *cli) recentDumpAddresses(ctx context.Context, job prow.Job) []scan.DumpAddress {
 	const builds = 7
-	folder, _, err := c.Analyser.Prow.Resolve(ctx, job.URL)
-	if err != nil {
-		return nil
-	}
-	ids, _ := folder.IDs(ctx, c.now, builds)
-	for _, id := range slices.Backward(ids[max(0, len(ids)-builds):]) {
-		build, err := c.Analyser.Scanner.Metadata(ctx, folder, id)
-		if err != nil || build.Result != prow.Failure {
-			continue
-		}
-		if contents, _ := c.Analyser.Scanner.Logs(ctx, folder, build); len(contents.DumpAddresses) > 0 {
-			return contents.DumpAddresses
+	var addresses []scan.DumpAddress
+	ids, _ := job.IDs(ctx, c.now, builds)
+	for _, id := range slices.Backward(list.Last(ids, builds)) {
+		build, err := c.Analyser.Scanner.Metadata(ctx, job, id)
+		if err == nil && build.Result == prow.Failure {
+			contents, _ := c.Analyser.Scanner.Logs(ctx, job, build)
+			addresses = append(addresses, contents.DumpAddresses...)
 		}
 	}
-	return nil
+	return addresses
 }

@@ -28,8 +28,8 @@ func (c *cli) initCommand() *cobra.Command {
 		Short: "Write a configuration from the addresses of one or more jobs",
 		Long: `Write a configuration from the addresses of one or more jobs, or of any of their builds.
 
-The repository's other periodics, its presubmits, and the registries and other
-repositories that its jobs use are offered as comments in the file.`,
+The repository's other periodics, its presubmits, and the registries, other
+repositories and buckets of dumps that its jobs use are offered as comments in the file.`,
 		Example: `  ci-analyser init https://prow.example.com/job-history/gs/BUCKET/logs/JOB
   ci-analyser init gs://BUCKET/logs/JOB gs://BUCKET/logs/OTHER-JOB`,
 		Args: func(_ *cobra.Command, args []string) error {
@@ -100,6 +100,7 @@ func (s starter) summary(path string) report.Document {
 	offer(len(s.Presubmits), prose.Count(len(s.Presubmits), "presubmit"))
 	offer(len(s.Registries), "the registries of the deployed images")
 	offer(len(s.Sources), "the other repositories that the jobs use")
+	offer(len(s.DumpBuckets), prose.Count(len(s.DumpBuckets), "bucket")+" of cluster dumps")
 	if len(offers) > 0 {
 		paragraphs = append(paragraphs, report.Say("It offers %s as comments; remove the # from those that you want.", prose.List(offers)))
 	}

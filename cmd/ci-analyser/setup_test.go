@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"regexp"
@@ -40,6 +41,9 @@ func TestANewTeamsFirstSteps(t *testing.T) {
 
 func TestInitTakesSeveralJobsAndOffersTheRest(t *testing.T) {
 	s := newSite(t, func(f *fx.Fleet) {
+		for _, bucket := range []string{"dumps-b", "dumps-a", "dumps-b"} {
+			f.Nights(fx.Outcome{State: "failure", Provision: "aws s3 cp s3://" + bucket + "/dump.tar.gz .\nerror: the cluster never became ready"})
+		}
 		f.Nights(fx.Pass)
 		for _, job := range []string{"europe", "upgrade"} {
 			f.Run(strings.Replace(fx.Nightly, "nightly", job, 1), fx.Pass)
@@ -51,7 +55,7 @@ func TestInitTakesSeveralJobsAndOffersTheRest(t *testing.T) {
 	holds(t, s.ok("init", nightlyURL, strings.Replace(nightlyURL, "nightly", "europe", 1), nightlyURL+"/"),
 		"with 2 jobs", `title_prefix to "NO-JIRA: "`, "1 other periodic, 1 presubmit")
 
-	offers := regexp.MustCompile(`(?m)^( *)# (- url:|presubmit:|registries:|sources:|  - |    images:)`)
+	offers := regexp.MustCompile(`(?m)^( *)# (- url:|presubmit:|registries:|sources:|dumps:|  - |    images:)`)
 	setup, err := app.Load(app.Options{ConfigPath: s.write("accepted.yaml", offers.ReplaceAllString(s.read(defaultConfig), "$1$2"))})
 	c := setup.Config
 	if err != nil {
@@ -59,6 +63,9 @@ func TestInitTakesSeveralJobsAndOffersTheRest(t *testing.T) {
 	}
 	if len(c.Jobs) != 3 || !strings.HasSuffix(c.Jobs[2].URL, "-upgrade") || c.Jobs[0].Presubmit != "on-demand" {
 		t.Errorf("the jobs are %+v", c.Jobs)
+	}
+	if got := fmt.Sprint(c.Dumps); got != "[{[dumps-a] } {[dumps-b] }]" {
+		t.Errorf("the dumps are %s", got)
 	}
 	if c.TitlePrefix != "NO-JIRA: " || !slices.Contains(c.Registries, "quay.io") || len(c.Sources) != 1 {
 		t.Errorf("the configuration is:\n%s", s.read(defaultConfig))

@@ -104,6 +104,7 @@ func renderChart(t *testing.T, values string) chartOutput {
 type container struct {
 	Image   string
 	Command []string
+	Env     []struct{ Name, Value string }
 }
 
 type podSpec struct {
@@ -184,7 +185,7 @@ func TestTheFoldersThatTheWorkflowsCache(t *testing.T) {
 		t.Errorf("the cache goes from %d entries to %d, and the run ends with %v", entries, cached("builds"), err)
 	}
 
-	workflow, err := os.ReadFile(root + "/deploy/actions/ci-analyser.yaml")
+	workflow, err := os.ReadFile(root + "/action.yml")
 	if err != nil {
 		t.Fatal(err)
 	}

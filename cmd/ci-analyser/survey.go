@@ -33,10 +33,11 @@ type starter struct {
 	Closed bool
 
 	// The rest are offered as comments.
-	OtherJobs  []string // addresses
-	Presubmits []string // the names after /test
-	Registries []string
-	Sources    []sources.Entry
+	OtherJobs   []string // addresses
+	Presubmits  []string // the names after /test
+	Registries  []string
+	Sources     []sources.Entry
+	DumpBuckets []string
 }
 
 type starterJob struct {
@@ -70,9 +71,17 @@ func (c *cli) survey(ctx context.Context, targets []string) (starter, error) {
 			s.Jobs = append(s.Jobs, starterJob{URL: c.configuredAddress(folder), folder: folder, build: build})
 		}
 	}
+	limited, cancel := context.WithTimeout(ctx, offersTimeout)
+	defer cancel()
+	for _, job := range s.Jobs {
+		s.DumpBuckets = append(s.DumpBuckets, c.recentDumpBuckets(limited, job.folder)...)
+	}
+	slices.Sort(s.DumpBuckets)
+	s.DumpBuckets = slices.Compact(s.DumpBuckets)
+
 	first := slices.IndexFunc(s.Jobs, func(job starterJob) bool { return app.IsRepositoryName(job.build.Repository) })
 	if first < 0 {
-		return s, nil
+		return s, ctx.Err()
 	}
 	job := s.Jobs[first]
 	s.Repository = job.build.Repository
@@ -83,8 +92,6 @@ func (c *cli) survey(ctx context.Context, targets []string) (starter, error) {
 		return s, err
 	}
 
-	limited, cancel := context.WithTimeout(ctx, offersTimeout)
-	defer cancel()
 	c.offerJobs(limited, &s, job)
 	// A local folder of builds is no reason to touch the network.
 	if job.folder.Address().Bucket != "" {

@@ -18,9 +18,9 @@ digestHour: 7
 #       - url: https://prow.example.com/job-history/gs/example-results/logs/periodic-example-nightly
 config: {}
 
-# A Secret with any of the keys GITHUB_TOKEN, SLACK_WEBHOOK_URL, OPENAI_API_KEY, AWS_ACCESS_KEY_ID
-# and AWS_SECRET_ACCESS_KEY. It need not exist. Its keys are also files in /var/run/ci-analyser,
-# for gcs.credentials and AWS_SHARED_CREDENTIALS_FILE.
+# A Secret with any of the keys GITHUB_TOKEN, SLACK_WEBHOOK_URL, SLACK_BOT_TOKEN, JIRA_EMAIL, JIRA_API_TOKEN,
+# OPENAI_API_KEY, ANTHROPIC_API_KEY, AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and AWS_CONFIG, which is an AWS
+# configuration or credentials file. It need not exist. Its keys are also files in /var/run/ci-analyser, for gcs.credentials.
 secretName: ci-analyser
 
 # Other variables, such as GITHUB_API_URL.

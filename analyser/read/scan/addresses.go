@@ -19,6 +19,12 @@ type DumpAddress struct {
 	Line int    `json:"line"`
 }
 
+// Bucket returns the name of the file's bucket.
+func (a DumpAddress) Bucket() string {
+	bucket, _, _ := strings.Cut(strings.TrimPrefix(a.URL, addressLiteral), "/")
+	return bucket
+}
+
 const addressLiteral = "s3://"
 
 // copyCommand matches `aws s3 cp s3://BUCKET/KEY`, with any options before the address.

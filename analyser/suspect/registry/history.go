@@ -81,7 +81,7 @@ func (c *Client) historyPage(ctx context.Context, ref name.Reference, page int) 
 	if err != nil {
 		return nil, false, err
 	}
-	client := http.Client{Transport: transport.NewRetry(guard{c.hosts})}
+	client := http.Client{Transport: transport.NewRetry(guard{c})}
 	resp, err := client.Do(req)
 	if err != nil {
 		return nil, false, err

@@ -49,7 +49,7 @@ func (c *Client) askOrigins(ctx context.Context, image string) ([]Origin, error)
 // metadata returns the annotations of an image's index, those of its manifest
 // and its labels. With an error, it returns those that it had read until then.
 func (c *Client) metadata(ctx context.Context, ref name.Reference) ([]map[string]string, error) {
-	options := []remote.Option{remote.WithContext(ctx), remote.WithTransport(guard{c.hosts})}
+	options := []remote.Option{remote.WithContext(ctx), remote.WithTransport(guard{c})}
 	descriptor, err := remote.Get(ref, options...)
 	if err != nil {
 		return nil, err

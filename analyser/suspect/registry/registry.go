@@ -37,6 +37,7 @@ var errTooLarge = fmt.Errorf("the registry's answer is over %d MiB", maxAnswer>>
 type Client struct {
 	hosts   Hosts
 	timeout time.Duration
+	pacer   pacer
 	// unresponsive holds the error of each host that timed out, so that only one image waits for it.
 	unresponsive sync.Map
 	// origins and histories hold the answers by image, as functions that [remember] makes.
@@ -110,8 +111,8 @@ func explain(err error, host string) error {
 	return fmt.Errorf("the answer of %s could not be read", host)
 }
 
-// guard is the transport under every request. It refuses unlisted hosts, and bounds each answer.
-type guard struct{ hosts Hosts }
+// guard is the transport under every request. It refuses unlisted hosts, keeps to each host's pace, and bounds each answer.
+type guard struct{ *Client }
 
 // RoundTrip implements [http.RoundTripper].
 func (g guard) RoundTrip(req *http.Request) (*http.Response, error) {
@@ -121,7 +122,7 @@ func (g guard) RoundTrip(req *http.Request) (*http.Response, error) {
 	req = req.Clone(req.Context())
 	req.URL.Scheme = scheme(req.URL.Host)
 	start := time.Now()
-	resp, err := send(req)
+	resp, err := g.pacer.send(req)
 	// The query is left out: that of a redirect to storage holds a signature.
 	slog.DebugContext(req.Context(), "registry request", "host", req.URL.Host, "path", req.URL.Path, "took", time.Since(start), "error", err)
 	return resp, err

@@ -43,10 +43,12 @@ spec:
                 # A pod's log is read by more people than the bucket is.
                 - {name: CI, value: "true"}
                 - {name: XDG_CACHE_HOME, value: /var/cache}
-                {{- range $name, $value := .Values.env }}
+                {{- /* The SDK reads [profile NAME] from one file and [NAME] from the other, so either form works. */}}
+                {{- $aws := dict "AWS_CONFIG_FILE" "/var/run/ci-analyser/AWS_CONFIG" "AWS_SHARED_CREDENTIALS_FILE" "/var/run/ci-analyser/AWS_CONFIG" }}
+                {{- range $name, $value := mergeOverwrite $aws (.Values.env | default dict) }}
                 - {name: {{ $name }}, value: {{ include "ci-analyser.text" $value | quote }}}
                 {{- end }}
-                {{- range list "GITHUB_TOKEN" "SLACK_WEBHOOK_URL" "OPENAI_API_KEY" "AWS_ACCESS_KEY_ID" "AWS_SECRET_ACCESS_KEY" }}
+                {{- range list "GITHUB_TOKEN" "SLACK_WEBHOOK_URL" "SLACK_BOT_TOKEN" "JIRA_EMAIL" "JIRA_API_TOKEN" "OPENAI_API_KEY" "ANTHROPIC_API_KEY" "AWS_ACCESS_KEY_ID" "AWS_SECRET_ACCESS_KEY" }}
                 - name: {{ . }}
                   valueFrom:
                     secretKeyRef: {name: {{ $.Values.secretName }}, key: {{ . }}, optional: true}
