@@ -32,7 +32,7 @@ func (l *Log) analyse(s *section) {
 	s.started = firstTime(s.path, a.lines)
 	s.locations = a.locations()
 	s.candidates = a.candidates()
-	s.shapes = a.shapes()
+	s.shapes = append(s.shapes, a.shapes()...)
 	saysSomething := func(s *statement) bool { return !s.isNoise && exitOf(s.text) == noExit }
 	s.hasOutput = s.source != fromOperator && slices.ContainsFunc(a.statements, saysSomething)
 	s.collector = collector{}

@@ -11,7 +11,7 @@ import (
 
 const (
 	maxOthers = 5
-	maxShapes = 10000
+	maxShapes = 20000
 	maxErrors = 20
 	maxGaps   = 50
 )
@@ -54,6 +54,7 @@ func (r *Rules) Assemble(files []File, listing ...prow.File) Record {
 	for _, step := range atMost(maxOthers, failedSteps) {
 		own := filter(b.sections, func(s *section) bool { return s.step == step.Name })
 		shortlist := b.shortlist(step.Name, own, "")
+		shortlist.IsConsequence = b.isProvisioning(mainStep) && b.isTeardown(step)
 		record.Others = append(record.Others, shortlist.choose(nil))
 		record.Shortlists = append(record.Shortlists, shortlist)
 	}
@@ -122,16 +123,29 @@ const (
 )
 
 func (b *buildFiles) priority(s stepInfo) int {
-	_, short := b.splitStep(s.Name)
 	switch {
 	case s.bestEffort:
 		return bestEffortStep
-	case s.Phase == "post", s.Phase == "" && b.rules.teardown.match(newSearchText(short)):
+	case b.isTeardown(s):
 		return teardownStep
 	case s.Result != StepFailed:
 		return unfinishedStep
 	}
 	return ordinaryStep
+}
+
+func (b *buildFiles) isTeardown(s stepInfo) bool {
+	_, short := b.splitStep(s.Name)
+	return s.Phase == "post" || s.Phase == "" && b.rules.teardown.match(newSearchText(short))
+}
+
+func (b *buildFiles) isProvisioning(name string) bool {
+	s := b.step(name)
+	if s == nil || b.isTeardown(*s) {
+		return false
+	}
+	_, short := b.splitStep(name)
+	return s.Phase == "pre" || s.Phase == "" && lex.ContainsAny(short, "provision", "install", "setup")
 }
 
 // mainSections returns the sections of the step that failed the job, and all that belong to no other step.

@@ -85,3 +85,26 @@ func TestNewErrors(t *testing.T) {
 		}
 	}
 }
+
+func TestAUsualLineIsNoProgress(t *testing.T) {
+	r := newReader(t, failure.Extension{})
+	pass := r.read(console("opening shelf 3", filler(500)))
+	for last, isProgress := range map[string]bool{"opening shelf 7": false, "moving the safe": true} {
+		got := r.read(console(last, "error: timed out", "+ exit 1")).Against(pass).Failure
+		if !got.TimedOut || (got.LastProgress != nil) != isProgress {
+			t.Errorf("after %q: %+v", last, got)
+		}
+	}
+}
+
+func TestATeardownFailsInConsequenceOfProvisioning(t *testing.T) {
+	r := newReader(t, failure.Extension{})
+	for step, want := range map[string]bool{"provision": true, "run": false} {
+		got := r.read(
+			file("artifacts/smoke/"+step+"/finished.json", `{"passed": false}`),
+			file("artifacts/smoke/deprovision/finished.json", `{"passed": false}`)).Against()
+		if got.Others[0].IsConsequence != want {
+			t.Errorf("after %s: %+v", step, got.Others)
+		}
+	}
+}

@@ -99,12 +99,16 @@ type Failure struct {
 	Generic bool `json:"generic,omitempty"`
 	// Locations are the failed tests' source files and the stack frames, best first.
 	Locations []Location `json:"locations,omitempty"`
-	// LastProgress is the last thing that was printed before a time-out, and
-	// SilentFor the time between the two, if the log gives both times.
+	// TimedOut means that the best line says that time ran out.
+	TimedOut bool `json:"timed_out,omitempty"`
+	// LastProgress is the last thing that was printed before that, unless passing builds
+	// print it too, and SilentFor the time between the two, if the log gives both times.
 	LastProgress *Line         `json:"last_progress,omitempty"`
 	SilentFor    time.Duration `json:"silent_for,omitempty"`
 	// OpenNext is the path of the file to read when the best line is only a symptom.
 	OpenNext string `json:"open_next,omitempty"`
+	// IsConsequence marks a teardown that failed after the provisioning had, and so for want of what that makes.
+	IsConsequence bool `json:"consequence,omitempty"`
 	// ByTest is the failure of each of the first tests on its own. [Record.Against] sets it.
 	ByTest []Failure `json:"-"`
 }

@@ -202,7 +202,7 @@ func TestFailureInTheMiddleOfAHugeLog(t *testing.T) {
 	}
 	got := newReader(t, failure.Extension{}).read(console(
 		chatter.String()+"=== RUN   TestSum", "    sum_test.go:9: the sum is 3", "--- FAIL: TestSum (0.01s)", chatter.String()))
-	if line := got.Failure.Lines[0]; line.Text != "sum_test.go:9: the sum is 3" || line.Line != 60002 || len(got.Shapes) > 10000 {
+	if line := got.Failure.Lines[0]; line.Text != "sum_test.go:9: the sum is 3" || line.Line != 60002 || len(got.Shapes) > 20000 {
 		t.Errorf("got %+v and %d shapes", line, len(got.Shapes))
 	}
 }

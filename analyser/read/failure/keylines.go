@@ -34,6 +34,7 @@ func (s Shortlist) choose(passing passingBuilds) Failure {
 	f.Tests = filter(s.Tests, func(name string) bool {
 		return !tests.hasSubtestOf(name) || slices.ContainsFunc(f.Lines, func(l Line) bool { return l.Test == name })
 	})
+	f.IsConsequence = s.IsConsequence
 	return f.withLines(f.Lines)
 }
 
@@ -87,7 +88,10 @@ func (s Shortlist) failureOf(placed []*ranked, passing passingBuilds) Failure {
 	}
 	best := chosen[0]
 	f.Generic = best.Generic || best.Guess
-	f.LastProgress, f.SilentFor = best.LastProgress, best.SilentFor
+	f.TimedOut = best.IsTimeout
+	if best.LastProgress != nil && !passing.print(best.LastProgress.Shape) {
+		f.LastProgress, f.SilentFor = best.LastProgress, best.SilentFor
+	}
 	if (f.Generic || best.isOnlySymptom()) && s.Artifact != best.Path {
 		f.OpenNext = s.Artifact
 	}

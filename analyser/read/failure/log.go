@@ -96,6 +96,9 @@ func (l *Log) Close(tail iter.Seq[logs.Line]) File {
 	}
 	f, last := &l.file, l.open
 	last.keepTail(tail)
+	if last.source == fromOutput && last.ending == endedQuietly {
+		last.noteShapes(tail)
+	}
 	isOperatorProgress := last.isUnattributed() && len(f.sections) > 0
 	if !isOperatorProgress {
 		f.sections = append(f.sections, last)

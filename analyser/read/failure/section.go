@@ -21,6 +21,9 @@ const (
 	detailLines  = 4   // after a line that announces an error
 )
 
+// shapedLines is of how many of a section's last lines the shapes are kept.
+const shapedLines = 3000
+
 // A sectionSource is where a section's text comes from. An earlier one is preferred for locating a line.
 type sectionSource int
 
@@ -150,6 +153,20 @@ func (s *section) keepTail(tail iter.Seq[logs.Line]) {
 		}
 		s.lastLine = max(s.lastLine, line.Number)
 		s.keep(newLogLine(line))
+	}
+}
+
+// noteShapes notes the shapes of the section's last lines, given last first, whatever they
+// say. They are compared with what a later build prints just before it fails.
+func (s *section) noteShapes(tail iter.Seq[logs.Line]) {
+	for raw := range tail {
+		if raw.Number < s.firstLine || s.lastLine-raw.Number >= shapedLines {
+			break
+		}
+		line := decodeLine(newLogLine(raw))
+		if len(line.text) <= maxText && !lex.HasAnyPrefix(line.text, messageOpeners...) {
+			s.shapes = append(s.shapes, shapeOf(line.text))
+		}
 	}
 }
 

@@ -20,7 +20,8 @@ type Shortlist struct {
 	// Stated is the outage that ci-operator's reason stands for, if any.
 	Stated OutageKind `json:",omitzero"`
 	// Artifact is the file to open if the best line is only a symptom.
-	Artifact string
+	Artifact      string
+	IsConsequence bool
 }
 
 // An Output is what a record keeps of a section.

@@ -1,5 +1,5 @@
 // Package pods finds the pods in a cluster dump that crash, cannot pull their
-// image or cannot be scheduled.
+// image or cannot be scheduled, and the lesser signs of trouble around them: see [Warning].
 //
 // It does no I/O. The caller passes each YAML or JSON file to [Read], and the end of
 // each container's previous log to [LastError]. A pod whose status holds

@@ -19,18 +19,10 @@ const (
 
 // Read returns the failing containers in a YAML or JSON file that holds a pod, several
 // pods or a list of them. Other resources and damaged documents give nothing.
-func Read(path string, content []byte) []Pod {
-	if !mentionsPodStatus(content) {
-		return nil
-	}
-	split, parse := splitYAML, parseYAML
-	if bytes.HasPrefix(bytes.TrimSpace(content), []byte("{")) {
-		split, parse = splitJSON, json.Unmarshal
-	}
-	var found []Pod
-	for start, text := range split(content) {
+func Read(path string, content []byte) (found []Pod) {
+	for doc := range documentsWith(content, mentionsPodStatus) {
 		var pod manifest
-		if len(text) > maxPod || !mentionsPodStatus(text) || parse(text, &pod) != nil {
+		if doc.parse(doc.text, &pod) != nil {
 			continue
 		}
 		for _, container := range pod.failingContainers() {
@@ -38,11 +30,45 @@ func Read(path string, content []byte) []Pod {
 				return found
 			}
 			container.Path = path
-			container.Line = 1 + bytes.Count(content[:start+statusOffset(text)], []byte("\n"))
+			container.Line = doc.line + bytes.Count(doc.text[:statusOffset(doc.text)], []byte("\n"))
 			found = append(found, container)
 		}
 	}
 	return found
+}
+
+// A document is one resource's text, with the line at which it starts and the parser of its format.
+type document struct {
+	text  []byte
+	line  int
+	parse func(text []byte, resource any) error
+}
+
+// documentsWith yields the resources in a YAML or JSON file whose text is wanted.
+func documentsWith(content []byte, wanted func([]byte) bool) iter.Seq[document] {
+	return func(yield func(document) bool) {
+		if !wanted(content) {
+			return
+		}
+		split, parse := splitYAML, parseYAML
+		if bytes.HasPrefix(bytes.TrimSpace(content), []byte("{")) {
+			split, parse = splitJSON, json.Unmarshal
+		}
+		line, counted := 1, 0
+		for start, text := range split(content) {
+			if len(text) > maxPod || !wanted(text) {
+				continue
+			}
+			if start < counted { // a JSON list comes after its items
+				line, counted = 1, 0
+			}
+			line += bytes.Count(content[counted:start], []byte("\n"))
+			counted = start
+			if !yield(document{text, line, parse}) {
+				return
+			}
+		}
+	}
 }
 
 // mentionsPodStatus spares most of a dump's files from being parsed.

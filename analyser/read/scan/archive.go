@@ -19,7 +19,7 @@ const (
 	// maxUnmergedPods bounds the pods of one dump, in which each can appear twice.
 	maxUnmergedPods = 2 * (pods.MaxPods + 1)
 
-	podListTooLarge = "a list of pods over 64 MiB is not read"
+	listTooLarge = "a list of resources over 64 MiB is not read"
 )
 
 // A dumpReader collects the conditions and the failing pods in one cluster dump, file by file.
@@ -72,12 +72,17 @@ func (d *dumpReader) readStream(ctx context.Context, name string, stored io.Read
 // readFile reads a file that is no archive, for its conditions and for what it says of pods.
 func (d *dumpReader) readFile(ctx context.Context, name string, stored io.Reader) error {
 	d.copied.reset(podBytes(name))
+	copies := []io.Writer{&d.copied}
+	text := pods.NewTextReader(name)
+	if podBytes(name) == 0 {
+		copies = append(copies, text)
+	}
 	// A dump is no part of the build's output, so the reader of failures ignores it.
-	f, err := d.scanner.read(ctx, name, failure.Ignored, stored, d.budget, &d.copied)
+	f, err := d.scanner.read(ctx, name, failure.Ignored, stored, d.budget, copies...)
 	if err != nil {
 		return err
 	}
-	d.found.add(dump{timelines: f.timelines, gaps: f.gaps})
+	d.found.add(dump{files: 1, timelines: f.timelines, warnings: text.Warnings(), gaps: f.gaps})
 	if d.budget.Load() < 0 {
 		return errBudget
 	}
@@ -96,7 +101,7 @@ func podBytes(name string) int {
 	return 0
 }
 
-// notePods takes the failing pods from the manifest just copied, or the last error from the log.
+// notePods takes the failing pods and the warnings from the manifest just copied, or the last error from the log.
 func (d *dumpReader) notePods(name string) {
 	content, whole := d.copied.tail()
 	switch {
@@ -106,11 +111,12 @@ func (d *dumpReader) notePods(name string) {
 		}
 	case !pods.IsManifest(name):
 	case whole:
+		d.found.add(dump{warnings: pods.ReadWarnings(name, content)})
 		if len(d.found.pods) < maxUnmergedPods {
 			d.found.pods = append(d.found.pods, pods.Read(name, content)...)
 		}
-	case pods.IsList(name):
-		d.addGap(name, podListTooLarge)
+	case pods.IsList(name), pods.MayHoldWarnings(name):
+		d.addGap(name, listTooLarge)
 	}
 }
 

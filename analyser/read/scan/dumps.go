@@ -16,6 +16,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
 	"github.com/ci-analyser/ci-analyser/analyser/read/pods"
 	"github.com/ci-analyser/ci-analyser/analyser/read/scan/s3"
+	"github.com/ci-analyser/ci-analyser/internal/privacy"
 	"github.com/ci-analyser/ci-analyser/internal/redact"
 	"github.com/ci-analyser/ci-analyser/internal/retry"
 	"github.com/ci-analyser/ci-analyser/prow"
@@ -64,7 +65,7 @@ func (s *Scanner) MayReadDump(address string) bool { return s.s3.Allows(address)
 
 // ReadDumps reads the cluster dumps of a build, given its contents: its own must-gather,
 // and the dumps in listed S3 buckets that its log points to. It returns only what they
-// add, which is timelines, pods and gaps, and fails only if ctx ends.
+// add, which is timelines, pods, warnings and gaps, and fails only if ctx ends.
 //
 // What comes from S3 is private, has a path that starts with the dump's address, and is never cached.
 func (s *Scanner) ReadDumps(ctx context.Context, job prow.Job, build prow.Build, contents Contents) (Contents, error) {
@@ -85,6 +86,8 @@ func (s *Scanner) ReadDumps(ctx context.Context, job prow.Job, build prow.Build,
 		Record:    failure.Record{Gaps: slices.Concat(own.Record.Gaps, remote.Record.Gaps)},
 		Timelines: slices.DeleteFunc(slices.Concat(own.Timelines, remote.Timelines), isPod),
 		Pods:      slices.Concat(own.Pods, remote.Pods),
+		Warnings:  pods.WorstWarnings(slices.Concat(own.Warnings, remote.Warnings)),
+		DumpFiles: own.DumpFiles + remote.DumpFiles,
 	}, ctx.Err()
 }
 
@@ -162,12 +165,18 @@ func unreadDump(path string, err error) failure.Gap {
 
 // A dump is what one or more cluster dumps say, not yet masked.
 type dump struct {
+	files     int // how many were read
+	warnings  []pods.Warning
 	timelines []conditions.Timeline
 	pods      []pods.Pod
 	gaps      []failure.Gap
 }
 
 func (d *dump) add(other dump) {
+	d.files += other.files
+	if len(other.warnings) > 0 {
+		d.warnings = pods.WorstWarnings(append(d.warnings, other.warnings...))
+	}
 	d.timelines = append(d.timelines, other.timelines...)
 	d.pods = append(d.pods, other.pods...)
 	d.gaps = append(d.gaps, other.gaps...)
@@ -182,7 +191,13 @@ func (s *Scanner) dumpContents(d dump, private bool) Contents {
 	for i := range failing {
 		failing[i].Private = private
 	}
-	contents := Contents{Record: failure.Record{Gaps: d.gaps}, Timelines: mergeTimelines(d.timelines, private), Pods: failing}
+	for i := range d.warnings {
+		d.warnings[i].Private = privacy.Origin(private)
+	}
+	contents := Contents{
+		Record: failure.Record{Gaps: d.gaps}, Timelines: mergeTimelines(d.timelines, private),
+		Pods: failing, Warnings: d.warnings, DumpFiles: d.files,
+	}
 	redact.Value(&contents, s.secrets...)
 	return contents
 }

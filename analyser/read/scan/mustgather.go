@@ -29,11 +29,11 @@ func isClusterArchive(name string) bool {
 	return isTar(name) && clusterArchive.MatchString(path.Base(name))
 }
 
-func isPodManifest(name string) bool {
-	return (pods.IsList(name) || pods.IsSingle(name)) && !strings.HasPrefix(name, ciResources)
+func isWantedManifest(name string) bool {
+	return (pods.IsList(name) || pods.IsSingle(name) || pods.MayHoldWarnings(name)) && !strings.HasPrefix(name, ciResources)
 }
 
-func isMustGather(f prow.File) bool { return isPodManifest(f.Name) || isClusterArchive(f.Name) }
+func isMustGather(f prow.File) bool { return isWantedManifest(f.Name) || isClusterArchive(f.Name) }
 
 // readMustGather reads the failing pods in a build's artifacts, and the conditions in its
 // archives. The conditions in loose files are left out, since [Scanner.Build] reads those.
@@ -56,17 +56,16 @@ func (s *Scanner) readMustGather(ctx context.Context, job prow.Job, build prow.B
 	})
 }
 
-// readLoosePods reads the pods' manifests, and then the logs of only those that crash.
+// readLoosePods reads the manifests of pods, events and applications, and then the logs of only those that crash.
 func readLoosePods(ctx context.Context, job prow.Job, build prow.Build, listed []prow.File) (dump, error) {
 	manifests, gaps := choosePodManifests(listed)
-	inManifest := make([][]pods.Pod, len(manifests))
-	tooLarge := make([][]failure.Gap, len(manifests))
+	inManifest := make([]dump, len(manifests))
 	_, err := download(ctx, job, build, manifests, func(_ context.Context, i int, stored io.Reader) error {
 		content, whole, err := readTail(stored, pods.MaxFile)
 		if whole {
-			inManifest[i] = pods.Read(manifests[i], content)
+			inManifest[i] = dump{files: 1, pods: pods.Read(manifests[i], content), warnings: pods.ReadWarnings(manifests[i], content)}
 		} else {
-			tooLarge[i] = []failure.Gap{{Path: manifests[i], Reason: podListTooLarge}}
+			inManifest[i] = dump{gaps: []failure.Gap{{Path: manifests[i], Reason: listTooLarge}}}
 		}
 		return err
 	})
@@ -74,7 +73,10 @@ func readLoosePods(ctx context.Context, job prow.Job, build prow.Build, listed [
 		return dump{}, err
 	}
 
-	found := dump{pods: slices.Concat(inManifest...), gaps: append(gaps, slices.Concat(tooLarge...)...)}
+	found := dump{gaps: gaps}
+	for _, more := range inManifest {
+		found.add(more)
+	}
 	found.pods = found.pods[:min(len(found.pods), maxUnmergedPods)]
 	previousLogs := slices.DeleteFunc(slices.Clone(listed), func(f prow.File) bool { return !pods.IsPreviousLog(f.Name) })
 	var wanted []string
@@ -95,7 +97,7 @@ func readLoosePods(ctx context.Context, job prow.Job, build prow.Build, listed [
 	return found, err
 }
 
-// choosePodManifests takes the lists of pods, and single pods only from namespaces that have no list.
+// choosePodManifests takes the lists, and single pods only from namespaces that have no list.
 func choosePodManifests(listed []prow.File) ([]string, []failure.Gap) {
 	hasList := map[string]bool{}
 	for _, f := range listed {
@@ -105,12 +107,12 @@ func choosePodManifests(listed []prow.File) ([]string, []failure.Gap) {
 	}
 	var names []string
 	for _, f := range listed {
-		repeatsList := !pods.IsList(f.Name) && hasList[namespaceFolder(f.Name)]
-		if isPodManifest(f.Name) && !repeatsList {
+		repeatsList := pods.IsSingle(f.Name) && hasList[namespaceFolder(f.Name)]
+		if isWantedManifest(f.Name) && !repeatsList {
 			names = append(names, f.Name)
 		}
 	}
-	return keepBest(names, maxPodManifests, "manifests of pods")
+	return keepBest(names, maxPodManifests, "manifests of pods, events and applications")
 }
 
 // namespaceFolder returns "…/namespaces/x" for both …/namespaces/x/core/pods.yaml and …/namespaces/x/pods/y/y.yaml.

@@ -102,6 +102,9 @@ type Contents struct {
 	HasMustGather bool
 	// Pods are those that fail. Only dumps have any: see [Scanner.ReadDumps] and [Scanner.Dumps].
 	Pods []pods.Pod
+	// Warnings are the dumps' lesser signs of trouble, and DumpFiles is how many of their files were read.
+	Warnings  []pods.Warning
+	DumpFiles int
 }
 
 // Metadata returns what Prow recorded about a build.
