@@ -18,6 +18,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/ci-analyser/ci-analyser/internal/unread"
 )
 
 // An Address names a job, or one build of it, in a bucket.
@@ -65,7 +67,7 @@ var routes = []struct {
 }
 
 // ErrAddress marks an address that names no job or build.
-var ErrAddress = errors.New("not the address of a Prow job or build")
+var ErrAddress = unread.ForGood(errors.New("not the address of a Prow job or build"))
 
 // IsRemote reports whether target is an address rather than a local path.
 func IsRemote(target string) bool { return strings.Contains(target, "://") }

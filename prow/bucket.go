@@ -15,13 +15,14 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/internal/logs"
 	"github.com/ci-analyser/ci-analyser/internal/retry"
+	"github.com/ci-analyser/ci-analyser/internal/unread"
 )
 
 // MaxFiles is the most entries that one listing returns.
 const MaxFiles = 200_000
 
 // ErrTooManyFiles accompanies the first [MaxFiles] entries of a longer listing.
-var ErrTooManyFiles = errors.New("more than 200,000 files")
+var ErrTooManyFiles = unread.ForGood(errors.New("more than 200,000 files"))
 
 // A Bucket holds Prow's files. It reports a missing file as [fs.ErrNotExist] and
 // a refusal as [fs.ErrPermission]; a folder that does not exist is empty.

@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/ci-analyser/ci-analyser/internal/unread"
 )
 
 // A Job is a folder of builds.
@@ -100,7 +102,7 @@ func reachesBack(ids []string, at time.Time, want int) bool {
 }
 
 // ErrNoBuilds marks a job's folder that is empty or does not exist.
-var ErrNoBuilds = errors.New("no builds")
+var ErrNoBuilds = unread.ForGood(errors.New("no builds"))
 
 // listIDs returns the job's ids in numerical order. It may leave out those that, as text, sort before from.
 func (j Job) listIDs(ctx context.Context, from string) ([]string, error) {
@@ -164,7 +166,7 @@ func (j Job) buildDir(ctx context.Context, id string) (string, error) {
 	// Only the path is taken, so that a link cannot lead to another bucket.
 	to, err := ParseAddress(string(link))
 	if err != nil {
-		return "", fmt.Errorf("the link %s.txt is damaged", j.location(dir))
+		return "", unread.ForGood(fmt.Errorf("the link %s.txt is damaged", j.location(dir)))
 	}
 	return path.Join(to.JobDir, to.ID), nil
 }
@@ -182,7 +184,7 @@ func (j Job) probe(ctx context.Context, id string) error {
 // missing returns the error for a build that is not there, saying whether it has expired.
 func (j Job) missing(ctx context.Context, id string) error {
 	if _, local := j.bucket.(Folder); local {
-		return fmt.Errorf("the folder %s is empty", j.location(id))
+		return unread.ForGood(fmt.Errorf("the folder %s is empty", j.location(id)))
 	}
 	ids, err := j.IDs(ctx, time.Time{}, 1)
 	if err != nil {
@@ -190,9 +192,9 @@ func (j Job) missing(ctx context.Context, id string) error {
 	}
 	wanted, _ := buildID(id)
 	if oldest, _ := buildID(ids[0]); wanted < oldest {
-		return fmt.Errorf("build %s has expired: the oldest that %s still holds is %s", id, j.Location(), ids[0])
+		return unread.ForGood(fmt.Errorf("build %s has expired: the oldest that %s still holds is %s", id, j.Location(), ids[0]))
 	}
-	return fmt.Errorf("%s has no build %s: it has expired, or the number is wrong; the newest is %s", j.Location(), id, ids[len(ids)-1])
+	return unread.ForGood(fmt.Errorf("%s has no build %s: it has expired, or the number is wrong; the newest is %s", j.Location(), id, ids[len(ids)-1]))
 }
 
 // explain adds the job's address to a bucket's error and, to a refusal, what to do about it.

@@ -131,6 +131,11 @@ func IsRateLimit(resp *http.Response, body []byte) bool {
 	return resp.Header.Get("Retry-After") != "" || quotaUsedUp(resp) || bytes.Contains(bytes.ToLower(body), []byte("rate limit"))
 }
 
+// IsTemporary reports whether an HTTP status says to come back later.
+func IsTemporary(status int) bool {
+	return status == http.StatusRequestTimeout || status == http.StatusTooManyRequests || status >= http.StatusInternalServerError
+}
+
 func quotaUsedUp(resp *http.Response) bool { return resp.Header.Get("X-RateLimit-Remaining") == "0" }
 
 // quotaReset returns when a quota that is used up will be renewed, if resp says so.

@@ -25,6 +25,7 @@ import (
 	htransport "google.golang.org/api/transport/http"
 
 	"github.com/ci-analyser/ci-analyser/internal/retry"
+	"github.com/ci-analyser/ci-analyser/internal/unread"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
@@ -188,7 +189,7 @@ func translate(err error) error {
 	case errors.Is(err, storage.ErrObjectNotExist):
 		return fs.ErrNotExist
 	case errors.Is(err, storage.ErrBucketNotExist):
-		return errors.New("there is no such bucket")
+		return unread.ForGood(errors.New("there is no such bucket"))
 	case answered && (refusal.Code == http.StatusUnauthorized || refusal.Code == http.StatusForbidden):
 		return fs.ErrPermission
 	}

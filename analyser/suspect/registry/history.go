@@ -12,6 +12,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
+
+	"github.com/ci-analyser/ci-analyser/internal/unread"
 )
 
 const (
@@ -22,7 +24,7 @@ const (
 )
 
 // ErrNoHistory reports a registry that is not Quay, or a repository that it does not have.
-var ErrNoHistory = errors.New("the registry has no tag history for it; only Quay keeps one")
+var ErrNoHistory = unread.ForGood(errors.New("the registry has no tag history for it; only Quay keeps one"))
 
 // A Period is a time during which a tag pointed to one digest.
 type Period struct {

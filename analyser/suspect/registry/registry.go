@@ -21,6 +21,9 @@ import (
 
 	"github.com/google/go-containerregistry/pkg/name"
 	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
+
+	"github.com/ci-analyser/ci-analyser/internal/retry"
+	"github.com/ci-analyser/ci-analyser/internal/unread"
 )
 
 const (
@@ -31,7 +34,7 @@ const (
 	defaultTimeout = 20 * time.Second
 )
 
-var errTooLarge = fmt.Errorf("the registry's answer is over %d MiB", maxAnswer>>20)
+var errTooLarge = unread.ForGood(fmt.Errorf("the registry's answer is over %d MiB", maxAnswer>>20))
 
 // A Client asks the listed registries. It asks each question once, so make one for each run. It is safe for concurrent use.
 type Client struct {
@@ -60,11 +63,11 @@ func remember[T any](answers *sync.Map, image string, ask func() (T, error)) (T,
 func (c *Client) ask(ctx context.Context, image string, requests func(context.Context, name.Reference) error) error {
 	ref, err := name.ParseReference(image)
 	if err != nil {
-		return errors.New("it is not a valid image reference")
+		return unread.ForGood(errors.New("it is not a valid image reference"))
 	}
 	host := Host(image)
 	if !c.hosts.allow(host) {
-		return &UnlistedError{host}
+		return unread.ForGood(&UnlistedError{host})
 	}
 	if earlier, ok := c.unresponsive.Load(host); ok {
 		return earlier.(error)
@@ -85,19 +88,23 @@ func (c *Client) ask(ctx context.Context, image string, requests func(context.Co
 	return explain(err, host)
 }
 
-// explain drops from an error the addresses and the server's own text.
+// explain drops from an error the addresses and the server's own text, and says whether it will last.
 func explain(err error, host string) error {
 	if unlisted, ok := errors.AsType[*UnlistedError](err); ok {
-		return fmt.Errorf("%s refers to another host, and %w", host, unlisted)
+		return unread.ForGood(fmt.Errorf("%s refers to another host, and %w", host, unlisted))
 	}
 	if refusal, ok := errors.AsType[*transport.Error](err); ok {
 		switch refusal.StatusCode {
 		case http.StatusUnauthorized, http.StatusForbidden:
-			return fmt.Errorf("%s does not show it to anonymous readers", host)
+			return unread.ForGood(fmt.Errorf("%s does not show it to anonymous readers", host))
 		case http.StatusNotFound:
-			return fmt.Errorf("%s does not have it", host)
+			return unread.ForGood(fmt.Errorf("%s does not have it", host))
 		}
-		return fmt.Errorf("%s answered with status %d", host, refusal.StatusCode)
+		err := fmt.Errorf("%s answered with status %d", host, refusal.StatusCode)
+		if retry.IsTemporary(refusal.StatusCode) {
+			return err
+		}
+		return unread.ForGood(err)
 	}
 	if errors.Is(err, errTooLarge) {
 		return errTooLarge
@@ -108,7 +115,7 @@ func explain(err error, host string) error {
 	if _, ok := errors.AsType[*url.Error](err); ok {
 		return fmt.Errorf("%s could not be reached", host)
 	}
-	return fmt.Errorf("the answer of %s could not be read", host)
+	return unread.ForGood(fmt.Errorf("the answer of %s could not be read", host))
 }
 
 // guard is the transport under every request. It refuses unlisted hosts, keeps to each host's pace, and bounds each answer.

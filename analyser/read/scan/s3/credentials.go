@@ -36,7 +36,9 @@ func (c *Client) connect(ctx context.Context, profile string) (*s3.Client, error
 		return client, nil
 	}
 	settings, err := loadSettings(ctx, profile)
-	if err != nil {
+	if isOutage(err) {
+		return nil, fmt.Errorf("%w (%w)", ErrUnavailable, err)
+	} else if err != nil {
 		return nil, credentialsError{err}
 	}
 	transport := http.DefaultTransport.(*http.Transport)
@@ -85,6 +87,16 @@ func loadSettings(ctx context.Context, profile string) (aws.Config, error) {
 	}
 	_, err = settings.Credentials.Retrieve(ctx)
 	return settings, err
+}
+
+// isOutage reports whether a service that gives credentials, such as STS, failed or could not be reached.
+func isOutage(err error) bool {
+	refusal, asked := errors.AsType[*awshttp.ResponseError](err)
+	if !asked {
+		return errors.Is(err, context.DeadlineExceeded)
+	}
+	answered := refusal.Response.Response != nil && refusal.HTTPStatusCode() != 0
+	return !answered || retry.IsTemporary(refusal.HTTPStatusCode())
 }
 
 func variable(name string) string { return strings.Trim(os.Getenv(name), "\uFEFF \t\r\n") }

@@ -24,6 +24,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"github.com/ci-analyser/ci-analyser/internal/retry"
+	"github.com/ci-analyser/ci-analyser/internal/unread"
 )
 
 const (
@@ -36,10 +37,10 @@ const (
 // The reasons for which an object cannot be read. They hold nothing that the server
 // said, which can name an account, so they may be published.
 var (
-	ErrNotFound    = errors.New("it has expired, or was never uploaded")
-	ErrForbidden   = errors.New("access was denied; S3 also says that of an expired dump, to an account that may not list the bucket")
-	ErrCredentials = errors.New("there are no usable AWS credentials; 'ci-analyser doctor' says why")
-	ErrTooLarge    = errors.New("it is over 2 GiB")
+	ErrNotFound    = unread.ForGood(errors.New("it has expired, or was never uploaded"))
+	ErrForbidden   = unread.ForGood(errors.New("access was denied; S3 also says that of an expired dump, to an account that may not list the bucket"))
+	ErrCredentials = unread.ForGood(errors.New("there are no usable AWS credentials; 'ci-analyser doctor' says why"))
+	ErrTooLarge    = unread.ForGood(errors.New("it is over 2 GiB"))
 	ErrUnavailable = errors.New("S3 could not be reached, or answered with an error")
 )
 
@@ -83,7 +84,7 @@ func IsAddress(target string) bool { return strings.HasPrefix(strings.ToLower(ta
 func parse(address string) (bucket, key string, err error) {
 	match := objectAddress.FindStringSubmatch(address)
 	if match == nil || slices.Contains(strings.Split(match[2], "/"), "..") {
-		return "", "", errors.New("expected the address of one file, such as s3://BUCKET/dump.tar.gz")
+		return "", "", unread.ForGood(errors.New("expected the address of one file, such as s3://BUCKET/dump.tar.gz"))
 	}
 	return match[1], match[2], nil
 }
