@@ -1,8 +1,11 @@
-// Package analyser gathers the evidence about a build and asks for the verdict.
+// Package analyser takes one build through the stages in its folders, and returns the [Analysis]:
 //
-// Gathering is all the I/O of an analysis. It reads, in this order, the build, its
-// job's history, the other jobs' histories, and whatever each source says changed
-// between the last pass and the first failure. Package verdict then decides.
+//	read       a build's files to a record
+//	history    a job to signed runs
+//	incident   runs to one spell of a failure
+//	suspect    its window to what changed
+//	link       a change to what ties it to the failure
+//	verdict    all of that to an answer
 //
 // A request gives the time as of which to look, so a backtest is a loop over the
 // code that runs every night:
@@ -11,57 +14,24 @@
 package analyser
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"io/fs"
 	"slices"
-	"sync"
 	"time"
 
-	"github.com/ci-analyser/ci-analyser/analyser/read/conditions"
+	"github.com/ci-analyser/ci-analyser/analyser/history"
+	"github.com/ci-analyser/ci-analyser/analyser/link"
 	"github.com/ci-analyser/ci-analyser/analyser/read/scan"
 	"github.com/ci-analyser/ci-analyser/analyser/suspect/sources"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/gitops"
-	"github.com/ci-analyser/ci-analyser/prow"
+	"github.com/ci-analyser/ci-analyser/internal/list"
+	"github.com/ci-analyser/ci-analyser/internal/memo"
 )
-
-// DefaultLookback is how many builds before a failure are read, at most.
-const DefaultLookback = 50
-
-// A Job is a Prow job that the team watches.
-type Job struct {
-	URL string `yaml:"url"`
-	// Formerly holds its addresses from before it was renamed or moved.
-	Formerly []string `yaml:"formerly"`
-	// Paths are the globs of what it deploys; none means everything.
-	Paths []string `yaml:"paths"`
-	// Presubmit names the presubmit that can test a revert.
-	Presubmit string `yaml:"presubmit"`
-	// Standing says that it tests a long-lived environment, which need not run the job's commit.
-	Standing bool `yaml:"standing"`
-}
-
-// Addresses returns the job's present address, and then its former ones.
-func (j Job) Addresses() []string { return append([]string{j.URL}, j.Formerly...) }
-
-// A Repository is the GitOps repository. Name and URL are empty if they are not known.
-type Repository struct {
-	*gitops.Repo
-	Name string
-	URL  string // of its web pages
-}
 
 // An Analyser analyses builds. It remembers what it has read, so make one for
 // each run. It is safe for concurrent use, and must not be copied.
 type Analyser struct {
-	Prow      *prow.Client
-	Scanner   *scan.Scanner
-	Knowledge *conditions.Knowledge
-	Jobs      []Job
-	Lookback  int
+	history.Reader
 	// PublishPrivate makes [Analysis.Public] keep everything.
 	PublishPrivate bool
 
@@ -71,102 +41,83 @@ type Analyser struct {
 	Discover func(ctx context.Context, name, branch string) (*Repository, error)
 	// Sources supplies the suspects that are no commits of that repository. It may be nil.
 	Sources *sources.Finder
-	// Progress is told of each lengthy step. It may be nil.
-	Progress func(doing string)
 
-	memo sync.Map
+	dumps       memo.Map[string, scan.Contents]     // by a build's location
+	deployments memo.Map[string, link.Deployment]   // by commit
+	diffs       memo.Map[string, []gitops.FileDiff] // by commit
+	reverts     memo.Map[string, gitops.Revert]     // by the tip and the commits
 }
 
 // A Request says what to analyse.
 type Request struct {
 	// Target is a build, or a job, whose newest build that ran to its end is meant.
 	Target string
+	// Test chooses one of the build's failed tests. By default the newest failure is meant.
+	Test string
 	// Evidence are local files, folders and archives with dumps of the build's clusters.
 	Evidence []string
 	// Trials are the runs of the bot's own presubmit that bear on the build's failure.
-	Trials []Trial
+	Trials []history.Trial
 	Now    time.Time
+	// Replay hides whatever had not finished or landed by Now.
+	Replay bool
 
-	// replay hides whatever had not finished or landed by Now.
-	replay bool
 	// alone leaves out the repository and the other jobs.
 	alone bool
 }
 
-// A Trial is a run of the bot's own presubmit.
-type Trial = verdict.Trial
+// asOf returns the time after which builds are hidden, or zero if none are.
+func (r Request) asOf() time.Time {
+	if r.Replay {
+		return r.Now
+	}
+	return time.Time{}
+}
 
 // Analyse explains one build. What could be read only in part is in [Analysis.Problems].
 func (a *Analyser) Analyse(ctx context.Context, r Request) (*Analysis, error) {
-	g := &gathering{Analyser: a, Request: r}
-	for _, step := range []func(context.Context) error{g.readSubject, g.readOwnJob, g.readOtherJobs, g.readTrials, g.readRepository, g.readSuspects} {
-		if err := cmp.Or(step(ctx), ctx.Err()); err != nil {
-			return nil, err
-		}
+	subject, err := a.Find(ctx, r.Target, r.Now)
+	if err != nil {
+		return nil, err
 	}
-	if g.failed() {
-		g.subject.Record.Failure.LogFeatures()
+	dumps, err := a.readDumps(ctx, subject, r.Evidence)
+	if err != nil {
+		return nil, err
 	}
-	g.evidence.Findings = append(g.Knowledge.Findings(g.subject.Timelines), g.evidence.Findings...)
-	return g.analysis(verdict.Decide(g.evidence)), nil
-}
-
-// A gathering is one analysis under way.
-type gathering struct {
-	*Analyser
-	Request
-
-	job        series
-	ownHistory history
-	// subject and others are the gathering's own copies.
-	subject run
-	others  []run
-	// dumps is what the subject's cluster dumps and the user's evidence hold.
-	dumps scan.Contents
-
-	repository *Repository
-	evidence   verdict.Evidence
-	problems   []string
-}
-
-func (g *gathering) failed() bool { return g.subject.Result == prow.Failure }
-
-// note records what could not be read, without stopping the analysis.
-func (g *gathering) note(err error) {
-	if !slices.Contains(g.problems, err.Error()) {
-		g.problems = append(g.problems, err.Error())
+	unplaced := a.readBuilds(ctx, r, subject, dumps.Timelines)
+	branch, err := a.readBranch(ctx, r, subject)
+	if err != nil {
+		return nil, err
 	}
-}
-
-// noteUnread records builds that could not be read. Unless that is for good, one of them may yet clear a change.
-func (g *gathering) noteUnread(errs ...error) {
-	for _, err := range errs {
-		g.note(err)
-		if !isLasting(err) {
-			g.evidence.Unread++
-		}
+	builds := unplaced.placedOn(branch)
+	incidents, err := a.findIncidents(ctx, branch, builds)
+	if err != nil {
+		return nil, err
 	}
-}
-
-// isLasting reports whether trying again would not help: the job has no builds, or its bucket is closed.
-func isLasting(err error) bool {
-	return errors.Is(err, prow.ErrNoBuilds) || errors.Is(err, prow.ErrAddress) || errors.Is(err, fs.ErrPermission)
-}
-
-func (a *Analyser) progress(format string, args ...any) {
-	if a.Progress != nil {
-		a.Progress(fmt.Sprintf(format, args...))
+	deployment, err := a.readDeployment(ctx, branch, builds.subject)
+	if err != nil {
+		return nil, err
 	}
-}
-
-func (a *Analyser) lookback() int { return cmp.Or(a.Lookback, DefaultLookback) }
-
-// remember calls read once for each key. An interruption is not remembered.
-func remember[T any](a *Analyser, key any, read func() (T, error)) (T, error) {
-	once, _ := a.memo.LoadOrStore(key, sync.OnceValues(read))
-	value, err := once.(func() (T, error))()
-	if errors.Is(err, context.Canceled) {
-		a.memo.Delete(key)
+	matcher := verdict.NewMatcher(incidents[0], dumps.Contents, deployment)
+	changes, err := a.readChanges(ctx, r, question{incidents[0], builds, branch, deployment, matcher})
+	if err != nil {
+		return nil, err
 	}
-	return value, err
+	if builds.subject.IsRed() {
+		builds.subject.Record.Failure.LogFeatures()
+	}
+
+	evidence := verdict.Evidence{
+		Incident:     incidents[0],
+		AlsoFailing:  incidents[1:],
+		Bounded:      builds.bounded,
+		Unread:       len(list.Where(builds.unread, func(err error) bool { return !history.IsLasting(err) })),
+		Findings:     slices.Concat(a.Knowledge.Findings(builds.subject.Timelines), dumps.findings),
+		NoRepository: branch.whyUnread,
+		Branch:       branch.commits,
+		Deployment:   deployment,
+		Matcher:      matcher,
+		Changes:      changes,
+	}
+	return a.newAnalysis(evidence, builds, branch, dumps), ctx.Err()
 }

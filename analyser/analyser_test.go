@@ -10,9 +10,9 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	"pgregory.net/rapid"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/history"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	fx "github.com/ci-analyser/ci-analyser/fixtures"
 	"github.com/ci-analyser/ci-analyser/fixtures/rig"
@@ -109,50 +109,10 @@ status:
 	}
 }
 
-func backtest(t testing.TB, fleet *fx.Fleet) analyser.Backtest {
-	t.Helper()
-	b, err := rig.Local(t, fleet).Backtest(t.Context(), []string{rig.Address(fx.Nightly)}, 60, fleet.Now)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return b
-}
-
-// Whatever happens after a build, its replay says what a live analysis said at the time.
-func TestAReplayNeverSeesTheFuture(t *testing.T) {
-	events := rapid.SliceOfN(rapid.SampledFrom([]string{"pass", "fail", "fail", "quota", "bump", "bump"}), 8, 12)
-	for seed := range 6 {
-		t.Run("", func(t *testing.T) {
-			t.Parallel()
-			fleet, bump := rig.Fleet(t), fx.BumpOperator
-			fleet.Nights(fx.Pass)
-			live := map[string]string{}
-			for _, event := range events.Example(seed) {
-				if event == "bump" {
-					fleet.Land("Bump", bump)
-					bump = bump.Undone()
-				} else if build := fleet.Nights(map[string]fx.Outcome{"pass": fx.Pass, "fail": fx.ReconcileError, "quota": fx.Quota}[event]); event != "pass" {
-					a := analyseBuild(t, fleet, build)
-					live[build.ID] = string(a.Action) + " " + a.Summary
-				}
-			}
-			replayed := map[string]string{}
-			for _, r := range backtest(t, fleet).Builds {
-				if r.Result == prow.Failure {
-					replayed[r.ID] = string(r.Action) + " " + r.Summary
-				}
-			}
-			if diff := cmp.Diff(live, replayed); diff != "" {
-				t.Errorf("%v (-live +replayed):\n%s", events.Example(seed), diff)
-			}
-		})
-	}
-}
-
 func TestAFormerAddressWithNoBuildsIsNormal(t *testing.T) {
 	fleet := rig.Fleet(t)
 	breaks(fx.ReconcileError, fx.BumpOperator)(fleet)
-	job := analyser.Job{URL: rig.Address(fx.Nightly), Standing: true, Formerly: []string{rig.Address("expired"), filepath.Join(t.TempDir(), "gone")}}
+	job := history.Job{URL: rig.Address(fx.Nightly), Standing: true, Formerly: []string{rig.Address("expired"), filepath.Join(t.TempDir(), "gone")}}
 	a := rig.Analyse(t, rig.Local(t, fleet, job), fleet)
 	if a.Err() != nil || !a.Job.Standing || a.Action != verdict.Draft {
 		t.Errorf("the ruling is %+v, with the error %v", rulingOf(a), a.Err())
@@ -166,8 +126,8 @@ func TestATrialFromAForkIsJudgedLikeAnyRun(t *testing.T) {
 		base, head := fleet.Git("rev-parse", "HEAD"), strings.Repeat("a", 40)
 		fleet.Land("Document", fx.Document)
 		outcome.Fork = "example-bot/fleet-gitops"
-		trial := analyser.Trial{Address: fleet.Test(9, head, outcome).URL(), Head: head, Base: base, Reverts: []string{base}}
-		a, err := rig.Local(t, fleet).Analyse(t.Context(), analyser.Request{Target: rig.Address(fx.Nightly), Trials: []analyser.Trial{trial}, Now: fleet.Now})
+		trial := history.Trial{Address: fleet.Test(9, head, outcome).URL(), Head: head, Base: base, Reverts: []string{base}}
+		a, err := rig.Local(t, fleet).Analyse(t.Context(), analyser.Request{Target: rig.Address(fx.Nightly), Trials: []history.Trial{trial}, Now: fleet.Now})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -195,12 +155,12 @@ func TestAClusterThatWasUnhealthyBeforeTheWindowIsNoClue(t *testing.T) {
 }
 
 func TestAdviceLeadsWithTheBestLead(t *testing.T) {
-	nightly := analyser.Job{URL: rig.Address(fx.Nightly)}
-	standing := analyser.Job{URL: nightly.URL, Standing: true}
+	nightly := history.Job{URL: rig.Address(fx.Nightly)}
+	standing := history.Job{URL: nightly.URL, Standing: true}
 	newVariable := fx.Edit{File: "terraform/audit/variables.tf", New: "variable \"audit_sink_arn\" {}\n"}
 	unset := provisionFails(`Error: the input variable "audit_sink_arn" is not set`)
 	for name, tc := range map[string]struct {
-		job  analyser.Job
+		job  history.Job
 		tell func(*fx.Fleet)
 		want string
 	}{
@@ -221,7 +181,7 @@ func TestAdviceLeadsWithTheBestLead(t *testing.T) {
 	} {
 		fleet := rig.Fleet(t)
 		tc.tell(fleet)
-		if a := rig.Analyse(t, rig.Local(t, fleet, tc.job, analyser.Job{URL: rig.Address(secondJob)}), fleet); !strings.Contains(a.Next, tc.want) {
+		if a := rig.Analyse(t, rig.Local(t, fleet, tc.job, history.Job{URL: rig.Address(secondJob)}), fleet); !strings.Contains(a.Next, tc.want) {
 			t.Errorf("%s: the advice is %q, want %q in it", name, a.Next, tc.want)
 		}
 	}
@@ -243,7 +203,7 @@ func TestAPresubmitIsComparedWithTheNightlyAndItsOwnDiff(t *testing.T) {
 		head := fleet.Land("Audit", fx.Edit{File: "terraform/audit/variables.tf", New: "variable \"audit_sink_arn\" {}\n"})
 		fleet.Git("switch", "--quiet", "main")
 		request := analyser.Request{Target: fleet.Test(9, head, outcome).URL(), Now: fleet.Now}
-		a, err := rig.Local(t, fleet, analyser.Job{URL: rig.Address(fx.Nightly)}).Analyse(t.Context(), request)
+		a, err := rig.Local(t, fleet, history.Job{URL: rig.Address(fx.Nightly)}).Analyse(t.Context(), request)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -267,7 +227,7 @@ func TestOnlyBuildsThatCanChangeTheAnswerAreRead(t *testing.T) {
 		}
 		return nil
 	}}
-	jobs := []analyser.Job{{URL: rig.Address(fx.Nightly)}, {URL: rig.Address(secondJob)}}
+	jobs := []history.Job{{URL: rig.Address(fx.Nightly)}, {URL: rig.Address(secondJob)}}
 	a := rig.Analyse(t, rig.Analyser(t, bucket, gitops.Options{Location: fleet.Clone}, jobs...), fleet)
 	// Both failures, the two passes before them and the oldest; and the other job's two newest.
 	if got, want := a.History.Counts.String(), "0 of 13 builds before, 2 of 2 since"; got != want || read.Load() != 7 {

@@ -5,12 +5,15 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ci-analyser/ci-analyser/analyser/history"
 	"github.com/ci-analyser/ci-analyser/analyser/history/signature"
+	"github.com/ci-analyser/ci-analyser/analyser/incident"
 	"github.com/ci-analyser/ci-analyser/analyser/read/conditions"
 	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
 	"github.com/ci-analyser/ci-analyser/analyser/read/pods"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
@@ -41,10 +44,10 @@ type Analysis struct {
 	Problems []string `json:"problems,omitempty"`
 
 	// Job holds the settings of the build's job.
-	Job Job `json:"-"`
+	Job history.Job `json:"-"`
 
-	subject     verdict.Run
-	repository  *Repository
+	builds      buildSet
+	branch      branch
 	publishable bool
 }
 
@@ -94,35 +97,75 @@ type Citation struct {
 	URL    string `json:"url,omitempty"`
 }
 
-func (g *gathering) analysis(v verdict.Verdict) *Analysis {
-	s := g.subject
-	a := &Analysis{
+func (a *Analyser) newAnalysis(evidence verdict.Evidence, builds buildSet, b branch, dumps dumpSet) *Analysis {
+	s := builds.subject
+	analysis := Analysis{
 		Schema:      Schema,
-		Build:       Build{s.build, s.Commit, s.source, s.Inferred, s.Record.Steps, s.Private},
+		Build:       Build{s.Metadata, s.Commit, s.CommitSource, s.Inferred, s.Record.Steps, s.Private},
 		Failure:     s.Record.Failure,
 		Others:      s.Record.Others,
 		Signature:   s.Signature,
 		Timelines:   append([]conditions.Timeline{}, s.Timelines...),
-		Pods:        g.dumps.Pods,
-		Dumps:       g.dumpAddresses(),
-		Verdict:     v,
-		Problems:    slices.Sorted(slices.Values(g.problems)),
-		Job:         g.job.Job,
-		subject:     s.Run,
-		repository:  g.repository,
-		publishable: g.PublishPrivate,
+		Pods:        dumps.Pods,
+		Dumps:       a.dumpsOf(s),
+		Repository:  b.origin(),
+		Problems:    distinctMessages(append(builds.unread, b.problem)),
+		Job:         s.Series.Job,
+		builds:      builds,
+		branch:      b,
+		publishable: a.PublishPrivate,
 	}
-	a.Build.Result = s.Result
-	if g.repository != nil {
-		a.Repository = Origin{g.repository.Name, g.repository.URL, g.repository.Branch(), g.tip()}
-	}
-	if v.Action != verdict.None {
-		revert := *v.Suspects[0].Revert
+	analysis.Build.Result = s.Result
+	return analysis.decided(evidence)
+}
+
+// decided returns a copy of the analysis with the verdict on some evidence.
+func (a Analysis) decided(evidence verdict.Evidence) *Analysis {
+	a.Verdict = verdict.Decide(evidence)
+	a.Patch, a.Revert = "", nil
+	if a.Action != verdict.None {
+		revert := *a.Suspects[0].Revert
 		a.Patch = revert.Patch
 		revert.Patch = "" // once is enough
 		a.Revert = &revert
 	}
-	return a
+	return &a
+}
+
+// distinctMessages returns the text of each error that is not nil, sorted and once.
+func distinctMessages(errs []error) []string {
+	messages := list.Map(list.Where(errs, func(err error) bool { return err != nil }), error.Error)
+	slices.Sort(messages)
+	return slices.Compact(messages)
+}
+
+// Subject returns the analysed build.
+func (a *Analysis) Subject() history.Build { return a.builds.subject }
+
+// Failures returns the ways in which the build failed. The analysis is of the first; [Request.Test] asks for another.
+func (a *Analysis) Failures() []incident.Failure { return a.builds.failures }
+
+// Builds returns the other builds that were listed, of any job.
+func (a *Analysis) Builds() []history.Build { return a.builds.others }
+
+// LastPass returns the last build that got through what failed, before the incident. It reports false if none is known.
+func (a *Analysis) LastPass() (history.Build, bool) {
+	if a.History.LastPass == nil {
+		return history.Build{}, false
+	}
+	return a.builds.find(history.Run{BuildRef: *a.History.LastPass}), true
+}
+
+// Repo returns the GitOps repository, or nil if it was not read.
+func (a *Analysis) Repo() *Repository { return a.branch.repository }
+
+// ErrorInPassingBuild returns the finding that a build passed with a new error, if there is one.
+func (a *Analysis) ErrorInPassingBuild() (verdict.Finding, bool) {
+	i := slices.IndexFunc(a.Findings, func(f verdict.Finding) bool { return f.ID == verdict.ErrorInPassingBuild })
+	if i < 0 {
+		return verdict.Finding{}, false
+	}
+	return a.Findings[i], true
 }
 
 // Err returns the problems as one error, or nil.

@@ -5,8 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ci-analyser/ci-analyser/analyser/history"
 	"github.com/ci-analyser/ci-analyser/analyser/read/scan"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 )
 
 // EvidencePrefix starts the path of a file that the user supplied.
@@ -24,23 +26,29 @@ func isDumpPath(path string) bool {
 	return strings.HasPrefix(path, EvidencePrefix) || strings.HasPrefix(path, "s3://")
 }
 
+// A dumpSet is what a build's cluster dumps and the user's evidence hold.
+type dumpSet struct {
+	scan.Contents
+	// findings say what could not be read of them.
+	findings []verdict.Finding
+}
+
 // readDumps reads the user's evidence and, if the subject failed, the dumps that it left.
-func (g *gathering) readDumps(ctx context.Context) error {
-	supplied, err := g.readEvidence(ctx, g.Evidence)
+func (a *Analyser) readDumps(ctx context.Context, subject history.Build, evidence []string) (dumpSet, error) {
+	supplied, err := a.readEvidence(ctx, evidence)
 	if err != nil {
-		return err
+		return dumpSet{}, err
 	}
 	var left scan.Contents
-	if g.failed() {
-		left, err = remember(g.Analyser, "dumps "+g.subject.Location, func() (scan.Contents, error) {
-			return g.Scanner.ReadDumps(ctx, g.subject.folder, g.subject.build, g.subject.contents)
+	if subject.IsRed() {
+		left, err = a.dumps.Get(subject.Location, func() (scan.Contents, error) {
+			return a.Scanner.ReadDumps(ctx, subject.Folder, subject.Metadata, subject.Contents)
 		})
 	}
-	g.dumps.Timelines = slices.Concat(supplied.Timelines, left.Timelines)
-	g.dumps.Pods = slices.Concat(supplied.Pods, left.Pods)
-	g.evidence.Pods = g.dumps.Pods
-	g.evidence.Findings = slices.Concat(verdict.Gaps(supplied.Record.Gaps, true), verdict.Gaps(left.Record.Gaps, true))
-	return err
+	return dumpSet{
+		Contents: scan.Contents{Timelines: slices.Concat(supplied.Timelines, left.Timelines), Pods: slices.Concat(supplied.Pods, left.Pods)},
+		findings: verdict.Gaps(slices.Concat(supplied.Record.Gaps, left.Record.Gaps), true),
+	}, err
 }
 
 // readEvidence reads the user's dumps, which are private, and marks their paths as such.
@@ -60,10 +68,7 @@ func (a *Analyser) readEvidence(ctx context.Context, paths []string) (scan.Conte
 	return dumps, err
 }
 
-func (g *gathering) dumpAddresses() []Dump {
-	var dumps []Dump
-	for _, address := range g.subject.contents.DumpAddresses {
-		dumps = append(dumps, Dump{address, g.Scanner.MayReadDump(address.URL)})
-	}
-	return dumps
+// dumpsOf returns the dumps that a build's log points to.
+func (a *Analyser) dumpsOf(b history.Build) []Dump {
+	return list.Map(b.Contents.DumpAddresses, func(address scan.DumpAddress) Dump { return Dump{address, a.Scanner.MayReadDump(address.URL)} })
 }

@@ -30,7 +30,7 @@ func (a *Analysis) Headline() Headline {
 	if !a.ShowsFailure() {
 		return Headline{}
 	}
-	return headlineOf(a.Failure, a.Timelines)
+	return HeadlineOf(a.Failure, a.Timelines)
 }
 
 // ShowsFailure reports whether there is a failure to show. If the build's result
@@ -47,12 +47,12 @@ func (a *Analysis) ShowsFailure() bool {
 	return f.Step != "" || len(f.Tests) > 0 || slices.ContainsFunc(f.Lines, isEvidence)
 }
 
-// headlineOf returns the best key line, unless that only reports a failing condition
+// HeadlineOf returns the best key line, unless that only reports a failing condition
 // or has no message of its own. The condition that the others follow from says more then:
 //
 //	key line:   Health=False/HostedClusterDegraded: HostedCluster is degraded
 //	headline:   ReconciliationSucceeded=False: configmaps "auth-config" not found
-func headlineOf(f *failure.Failure, timelines []conditions.Timeline) Headline {
+func HeadlineOf(f *failure.Failure, timelines []conditions.Timeline) Headline {
 	if f == nil || len(f.Lines) == 0 {
 		return Headline{}
 	}

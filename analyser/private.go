@@ -2,7 +2,6 @@ package analyser
 
 import (
 	"regexp"
-	"slices"
 
 	"github.com/ci-analyser/ci-analyser/analyser/link"
 	"github.com/ci-analyser/ci-analyser/analyser/read/conditions"
@@ -10,6 +9,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/read/pods"
 	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
@@ -31,19 +31,19 @@ func (a *Analysis) WithoutPrivate() *Analysis {
 	p := *a
 	if a.Build.Private {
 		p.Build = publicBuild(a.Build)
-		p.Others = mapped(a.Others, publicFailure)
+		p.Others = list.Map(a.Others, publicFailure)
 		p.Dumps = nil
 		if a.Failure != nil {
 			p.Failure = new(publicFailure(*a.Failure))
 		}
 	}
-	p.Timelines = mapped(a.Timelines, publicTimeline)
-	p.Pods = mapped(a.Pods, publicPod)
-	p.Findings = mapped(a.Findings, publicFinding)
-	p.Suspects = mapped(a.Suspects, publicSuspect)
+	p.Timelines = list.Map(a.Timelines, publicTimeline)
+	p.Pods = list.Map(a.Pods, publicPod)
+	p.Findings = list.Map(a.Findings, publicFinding)
+	p.Suspects = list.Map(a.Suspects, publicSuspect)
 	if a.Presubmit != nil {
 		p.Presubmit = new(*a.Presubmit)
-		p.Presubmit.For = mapped(a.Presubmit.For, publicReason)
+		p.Presubmit.For = list.Map(a.Presubmit.For, publicReason)
 	}
 	return &p
 }
@@ -53,7 +53,7 @@ func publicBuild(b Build) Build {
 		return prow.Checkout{Commit: c.Commit, Path: c.Path, Line: c.Line}
 	}
 	b.Description = ""
-	b.Checkouts = mapped(b.Checkouts, checkout)
+	b.Checkouts = list.Map(b.Checkouts, checkout)
 	if b.CommitSource != nil {
 		b.CommitSource = new(checkout(*b.CommitSource))
 	}
@@ -72,7 +72,7 @@ func publicFailure(f failure.Failure) failure.Failure {
 		Check:          f.Check,
 		Generic:        f.Generic,
 		OpenNext:       f.OpenNext,
-		Lines:          mapped(f.Lines, line),
+		Lines:          list.Map(f.Lines, line),
 	}
 }
 
@@ -95,8 +95,8 @@ func publicTimeline(t conditions.Timeline) conditions.Timeline {
 		Kind:         t.Kind,
 		Created:      t.Created,
 		Private:      true,
-		Observations: mapped(t.Observations, observation),
-		Healthy:      mapped(t.Healthy, observation),
+		Observations: list.Map(t.Observations, observation),
+		Healthy:      list.Map(t.Healthy, observation),
 	}
 }
 
@@ -119,18 +119,18 @@ func publicSuspect(s verdict.Suspect) verdict.Suspect {
 	if s.Private {
 		s = verdict.Suspect{Suspect: suspect.Suspect{Kind: s.Kind, Private: true}, Link: s.Link, Score: s.Score, For: s.For, Against: s.Against}
 	}
-	s.For = mapped(s.For, publicReason)
-	s.Ranges = mapped(s.Ranges, func(r suspect.Range) suspect.Range {
+	s.For = list.Map(s.For, publicReason)
+	s.Ranges = list.Map(s.Ranges, func(r suspect.Range) suspect.Range {
 		if r.Private {
 			return suspect.Range{Private: true, Pin: r.Pin, Commits: r.Commits, Direction: r.Direction}
 		}
 		return r
 	})
-	s.Inside = mapped(s.Inside, func(c verdict.InnerCommit) verdict.InnerCommit {
+	s.Inside = list.Map(s.Inside, func(c verdict.InnerCommit) verdict.InnerCommit {
 		if c.Private {
 			return verdict.InnerCommit{InnerCommit: suspect.InnerCommit{Private: true, Pin: c.Pin}, Link: c.Link, Score: c.Score}
 		}
-		c.For = mapped(c.For, publicReason)
+		c.For = list.Map(c.For, publicReason)
 		return c
 	})
 	return s
@@ -152,12 +152,4 @@ func publicPath(path string) string {
 		return EvidencePrefix + "private"
 	}
 	return path
-}
-
-func mapped[T any](list []T, change func(T) T) []T {
-	list = slices.Clone(list)
-	for i, item := range list {
-		list[i] = change(item)
-	}
-	return list
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/history"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	fx "github.com/ci-analyser/ci-analyser/fixtures"
 	"github.com/ci-analyser/ci-analyser/fixtures/rig"
@@ -85,11 +86,11 @@ func quotaIn(files int) func(*fx.Fleet) {
 }
 
 func TestStories(t *testing.T) {
-	nightly := analyser.Job{URL: rig.Address(fx.Nightly)}
-	both := []analyser.Job{nightly, {URL: rig.Address(secondJob)}}
+	nightly := history.Job{URL: rig.Address(fx.Nightly)}
+	both := []history.Job{nightly, {URL: rig.Address(secondJob)}}
 	newVariable := fx.Edit{File: "terraform/audit/variables.tf", New: "variable \"audit_sink_arn\" {}\n"}
 	for name, tc := range map[string]struct {
-		jobs []analyser.Job
+		jobs []history.Job
 		tell func(*fx.Fleet)
 		want ruling
 	}{
@@ -134,7 +135,7 @@ func TestStories(t *testing.T) {
 			tell: breaks(fx.ReconcileError, fx.Document), want: ruling{Verdict: "unexplained", Action: "none", Stopped: "has-suspect"},
 		},
 		"a change outside the job's paths": {
-			jobs: []analyser.Job{{URL: nightly.URL, Paths: []string{"terraform"}}},
+			jobs: []history.Job{{URL: nightly.URL, Paths: []string{"terraform"}}},
 			tell: breaks(fx.ReconcileError, fx.BumpOperator), want: ruling{Verdict: "unexplained", Action: "none", Stopped: "has-suspect"},
 		},
 		"commits that are only inferred": {
@@ -142,7 +143,7 @@ func TestStories(t *testing.T) {
 			want: ruling{"culprit", "draft", "recorded-commits", []int{501}, nil, nil},
 		},
 		"a standing environment": {
-			jobs: []analyser.Job{{URL: nightly.URL, Standing: true}},
+			jobs: []history.Job{{URL: nightly.URL, Standing: true}},
 			tell: breaks(fx.ReconcileError, fx.BumpOperator), want: ruling{"culprit", "draft", "recorded-commits", []int{501}, nil, nil},
 		},
 		"a removed log": {
@@ -263,7 +264,7 @@ func TestStories(t *testing.T) {
 			want: ruling{Verdict: "culprit", Action: "revert", Suspects: []int{501}},
 		},
 		"another job passes without deploying the change": {
-			jobs: []analyser.Job{nightly, {URL: rig.Address(secondJob), Paths: []string{"terraform/**"}}},
+			jobs: []history.Job{nightly, {URL: rig.Address(secondJob), Paths: []string{"terraform/**"}}},
 			tell: func(f *fx.Fleet) { breaks(fx.ReconcileError, fx.BumpOperator)(f); f.Run(secondJob, fx.Pass) },
 			want: ruling{Verdict: "culprit", Action: "revert", Suspects: []int{501}},
 		},
@@ -288,7 +289,7 @@ func TestStories(t *testing.T) {
 			want: ruling{Verdict: "culprit", Action: "revert", Suspects: []int{501}},
 		},
 		"a renamed job keeps its history": {
-			jobs: []analyser.Job{{URL: nightly.URL, Formerly: []string{rig.Address(secondJob)}}},
+			jobs: []history.Job{{URL: nightly.URL, Formerly: []string{rig.Address(secondJob)}}},
 			tell: func(f *fx.Fleet) {
 				f.Run(secondJob, fx.Pass)
 				f.Land("Bump", fx.BumpOperator)
@@ -418,7 +419,7 @@ func TestStories(t *testing.T) {
 			want: ruling{"suspects", "draft", "singled-out", []int{502}, nil, nil},
 		},
 		"another environment fails with its own copy of the image": {
-			jobs: []analyser.Job{{URL: nightly.URL, Paths: []string{"argocd"}}, {URL: rig.Address(secondJob), Paths: []string{"stage"}}},
+			jobs: []history.Job{{URL: nightly.URL, Paths: []string{"argocd"}}, {URL: rig.Address(secondJob), Paths: []string{"stage"}}},
 			tell: func(f *fx.Fleet) {
 				f.Land("Stage", fx.Edit{File: "stage/values.yaml", New: "image: quay.io/example/ledger-api:1.15.0\n"})
 				breaks(fx.LedgerCrash, fx.BumpLedger)(f)
@@ -429,7 +430,7 @@ func TestStories(t *testing.T) {
 		"no pass within the look-back": {
 			tell: func(f *fx.Fleet) {
 				breaks(fx.ReconcileError, fx.BumpOperator)(f)
-				f.Nights(slices.Repeat([]fx.Outcome{fx.ReconcileError}, analyser.DefaultLookback)...)
+				f.Nights(slices.Repeat([]fx.Outcome{fx.ReconcileError}, history.DefaultLookback)...)
 			},
 			want: ruling{Verdict: "unexplained", Action: "none", Stopped: "has-window", Findings: []string{"look-back-bound"}},
 		},

@@ -7,136 +7,132 @@ import (
 	"io/fs"
 	"slices"
 
+	"github.com/ci-analyser/ci-analyser/analyser/history"
+	"github.com/ci-analyser/ci-analyser/analyser/incident"
 	"github.com/ci-analyser/ci-analyser/analyser/link"
 	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/analyser/suspect/landed"
 	"github.com/ci-analyser/ci-analyser/analyser/suspect/sources"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 )
 
-// readSuspects asks each source what changed between the last pass and the first failure.
-func (g *gathering) readSuspects(ctx context.Context) error {
-	if !g.failed() || g.alone {
-		return nil
+// A question asks what changed around an incident.
+type question struct {
+	incident   incident.Incident
+	builds     buildSet
+	branch     branch
+	deployment link.Deployment
+	matcher    *link.Matcher
+}
+
+// readChanges reads what is different since the last pass or, for a presubmit, its pull request.
+func (a *Analyser) readChanges(ctx context.Context, r Request, q question) (verdict.Changes, error) {
+	subject := q.builds.subject
+	switch {
+	case !subject.IsRed() || r.alone:
+		return verdict.Changes{}, nil
+	case subject.Presubmit:
+		return a.readPull(ctx, q)
+	case q.incident.Good == nil:
+		return verdict.Changes{}, nil
 	}
-	if g.subject.Presubmit {
-		return g.readPull(ctx)
-	}
-	e := &g.evidence
-	var err error
-	if e.Rollbacks, err = g.landed().Rollbacks(ctx, e.Recoveries()); err != nil {
-		return err
-	}
-	incident := verdict.FindIncident(*e)
-	if incident.LastPass == nil {
-		return nil
-	}
-	matcher := e.Matcher(incident)
-	if incident.Window != nil {
-		g.progress("reading what landed")
-		found, err := g.landed().Window(ctx, incident.Window.Span, g.positions(), e.Rollbacks, matcher)
+
+	var changes verdict.Changes
+	if _, placed := q.incident.Window(); placed {
+		a.Tell("reading what landed")
+		found, err := a.landed(q.branch, subject.Paths).Window(ctx, q.incident, q.matcher)
 		if err != nil {
-			return err
+			return verdict.Changes{}, err
 		}
-		e.Suspects, e.Undone, e.Older = found.Suspects, found.Undone, found.Older
+		changes = verdict.Changes{Suspects: found.Suspects, Undone: found.Undone, Older: found.Older}
 	}
-	if g.Sources != nil {
-		answer := g.Sources.Suspects(ctx, g.question(incident, matcher), e.Suspects)
-		e.Suspects = answer.Suspects
-		e.Findings = append(e.Findings, answer.Findings...)
-		e.SteadyTags = answer.SteadyTags
+	if a.Sources != nil {
+		answer := a.Sources.Suspects(ctx, q.forSources(), changes.Suspects)
+		changes.Suspects = answer.Suspects
+		changes.Gaps = answer.Findings
+		changes.SteadyTags = answer.SteadyTags
 	}
-	return g.prepareReverts(ctx, matcher)
+	var err error
+	changes.Suspects, err = a.withReverts(ctx, q.branch, changes.Suspects, q.mayAccuse)
+	return changes, err
 }
 
-// question asks what else changed between an incident's last pass and its first failure.
-func (g *gathering) question(incident verdict.Incident, matcher *link.Matcher) sources.Question {
-	question := sources.Question{
-		LastPass:     g.usedBy(*incident.LastPass),
-		FirstFailure: g.usedBy(incident.FirstFailure),
-		Matcher:      matcher,
-		Images:       slices.DeleteFunc(slices.Clone(g.evidence.Deployment.Images), func(i gitops.Image) bool { return !suspect.Deploys(g.job.Paths, i.File) }),
-		Local:        g.isLocal(),
+// forSources asks what else changed between the incident's last pass and its first failure.
+func (q question) forSources() sources.Question {
+	used := func(r history.Run) sources.Used {
+		b := q.builds.find(r)
+		return sources.Used{Build: b.Metadata, Commit: b.Commit, Checkouts: b.Checkouts, Versions: b.Contents.Versions, Private: b.Private}
 	}
-	if g.repository != nil {
-		question.Repository = g.repository.Repo
+	subject := q.builds.subject
+	asked := sources.Question{
+		LastPass:     used(*q.incident.Good),
+		FirstFailure: used(q.incident.Bad),
+		Matcher:      q.matcher,
+		Images:       list.Where(q.deployment.Images, func(image gitops.Image) bool { return suspect.Deploys(subject.Paths, image.File) }),
+		Local:        subject.IsLocal(),
 	}
-	return question
+	if q.branch.repository != nil {
+		asked.Repository = q.branch.repository.Repo
+	}
+	return asked
 }
 
-// landed returns the source of the GitOps repository. Without that repository no
-// build has a position, so the source is asked for nothing.
-func (g *gathering) landed() landed.Source {
-	if g.repository == nil {
+// landed returns the source of the GitOps repository, for a job that deploys some paths.
+// Without that repository no build has a position, so the source is asked for nothing.
+func (a *Analyser) landed(b branch, paths []string) landed.Source {
+	if b.repository == nil {
 		return landed.Source{}
 	}
 	diff := func(ctx context.Context, commit string) ([]gitops.FileDiff, error) {
-		return remember(g.Analyser, "diff "+commit, func() ([]gitops.FileDiff, error) { return g.repository.Diff(ctx, commit) })
+		return a.diffs.Get(commit, func() ([]gitops.FileDiff, error) { return b.repository.Diff(ctx, commit) })
 	}
-	return landed.Source{Repo: g.repository.Repo, Branch: g.evidence.Branch, Paths: g.job.Paths, Diff: diff}
+	return landed.Source{Repo: b.repository.Repo, Branch: b.commits, Paths: paths, Diff: diff}
 }
 
-// positions returns where on the branch the builds that were read ran.
-func (g *gathering) positions() []int {
-	positions := []int{g.subject.Position}
-	for _, r := range g.others {
-		positions = append(positions, r.Position)
-	}
-	slices.Sort(positions)
-	return slices.DeleteFunc(slices.Compact(positions), func(position int) bool { return position == 0 })
-}
-
-func (g *gathering) usedBy(build verdict.Run) sources.Used {
-	r := &g.subject
-	if i := slices.IndexFunc(g.others, func(other run) bool { return other.Location == build.Location }); i >= 0 {
-		r = &g.others[i]
-	}
-	_, checkouts := g.splitCheckouts(r)
-	return sources.Used{Build: r.build, Commit: r.Commit, Checkouts: checkouts, Versions: r.contents.Versions, Private: r.Private}
-}
-
-// prepareReverts makes the revert of each suspect with pins that the verdict could accuse.
-func (g *gathering) prepareReverts(ctx context.Context, matcher *link.Matcher) error {
-	for i, s := range g.evidence.Suspects {
-		if s.Kind != suspect.CommitInput || len(s.Pins) == 0 || !g.mayAccuse(s, matcher) {
+// withReverts returns a copy of the suspects in which the chosen ones with pins have their reverts.
+func (a *Analyser) withReverts(ctx context.Context, b branch, suspects []suspect.Suspect, isChosen func(suspect.Suspect) bool) ([]suspect.Suspect, error) {
+	suspects = slices.Clone(suspects)
+	for i, s := range suspects {
+		if s.Kind != suspect.CommitInput || len(s.Pins) == 0 || !isChosen(s) {
 			continue
 		}
-		revert, err := remember(g.Analyser, fmt.Sprint("revert ", g.tip(), s.Commits), func() (gitops.Revert, error) {
-			return g.repository.Revert(ctx, g.tip(), s.Commits...)
+		revert, err := a.reverts.Get(fmt.Sprint(b.tip(), s.Commits), func() (gitops.Revert, error) {
+			return b.repository.Revert(ctx, b.tip(), s.Commits...)
 		})
 		if err != nil {
-			return fmt.Errorf("preparing the revert of %s: %w", s.Name(), err)
+			return nil, fmt.Errorf("preparing the revert of %s: %w", s.Name(), err)
 		}
-		g.evidence.Suspects[i].Revert = &revert
+		suspects[i].Revert = &revert
 	}
-	return nil
+	return suspects, nil
 }
 
-func (g *gathering) mayAccuse(s suspect.Suspect, matcher *link.Matcher) bool {
-	wasTried := slices.ContainsFunc(g.Trials, func(trial Trial) bool { return slices.Contains(trial.Reverts, s.ID) })
-	if wasTried || len(s.Repeats) > 0 || matcher.IsLinked(s.Change) {
+// mayAccuse reports whether the verdict could propose a suspect's revert: a build may have tested it, or the failure points to it.
+func (q question) mayAccuse(s suspect.Suspect) bool {
+	wasTried := slices.ContainsFunc(q.incident.Trials, func(r history.Run) bool { return slices.Contains(r.Trial.Reverts, s.Commits[0]) })
+	hasControl := slices.ContainsFunc(q.incident.Own, func(r history.Run) bool { return r.Outcome == history.Control })
+	if wasTried || hasControl || len(s.Repeats) > 0 || q.matcher.IsLinked(s.Change) {
 		return true
 	}
-	return slices.ContainsFunc(s.Inside, func(inner suspect.InnerCommit) bool { return len(matcher.InnerReasons(inner.Change)) > 0 })
+	return slices.ContainsFunc(s.Inside, func(inner suspect.InnerCommit) bool { return len(q.matcher.InnerReasons(inner.Change)) > 0 })
 }
 
 // readPull reads the diff of the pull request that a presubmit tested.
-func (g *gathering) readPull(ctx context.Context) error {
-	if g.repository == nil || g.subject.PullHead == "" {
-		return nil
+func (a *Analyser) readPull(ctx context.Context, q question) (verdict.Changes, error) {
+	subject := q.builds.subject
+	if q.branch.repository == nil || subject.PullHead == "" {
+		return verdict.Changes{}, nil
 	}
-	e := &g.evidence
-	pull, err := g.repository.PullChange(ctx, g.subject.PullRequest, g.subject.PullHead)
+	pull, err := q.branch.repository.PullChange(ctx, subject.PullRequest, subject.PullHead)
 	if err != nil {
 		summary := "Not seen: the pull request's diff, which could not be fetched."
 		if errors.Is(err, fs.ErrNotExist) {
 			summary = "Not seen: the pull request's diff, as the repository lacks the commit that was tested."
 		}
-		e.Findings = append(e.Findings, verdict.Finding{ID: verdict.MissingEvidence, Summary: summary})
-		return nil
+		return verdict.Changes{Gaps: []verdict.Finding{{ID: verdict.MissingEvidence, Summary: summary}}}, nil
 	}
-	text, err := g.landed().Pull(ctx, pull, e.Matcher(verdict.Incident{}))
-	e.Pull = &text
-	return err
+	text, err := a.landed(q.branch, subject.Paths).Pull(ctx, pull, q.matcher)
+	return verdict.Changes{Pull: &text}, err
 }

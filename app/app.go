@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/history"
 	"github.com/ci-analyser/ci-analyser/analyser/read/conditions"
 	"github.com/ci-analyser/ci-analyser/analyser/read/scan"
 	"github.com/ci-analyser/ci-analyser/analyser/suspect/registry"
@@ -67,14 +68,16 @@ func New(setup Setup, progress func(doing string)) (*App, error) {
 	}
 	a.onClose(a.Finder.Close)
 	a.Analyser = &analyser.Analyser{
-		Prow:           &prow.Client{Dial: gcs.New(c.GCS.Credentials).Bucket, Buckets: c.Buckets(), Private: c.GCS.Credentials != ""},
-		Scanner:        scanner,
-		Knowledge:      knowledge,
+		Reader: history.Reader{
+			Prow:      &prow.Client{Dial: gcs.New(c.GCS.Credentials).Bucket, Buckets: c.Buckets(), Private: c.GCS.Credentials != ""},
+			Scanner:   scanner,
+			Knowledge: knowledge,
+			Jobs:      c.Jobs,
+			Lookback:  c.Lookback,
+			Progress:  a.progress,
+		},
 		Sources:        a.Finder,
-		Jobs:           c.Jobs,
-		Lookback:       c.Lookback,
 		PublishPrivate: c.PublishPrivate,
-		Progress:       a.progress,
 		Discover:       a.discoverRepository,
 	}
 	if c.Repository != "" || c.CloneURL != "" {

@@ -17,8 +17,8 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"gopkg.in/yaml.v3"
 
-	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/analyser/explain"
+	"github.com/ci-analyser/ci-analyser/analyser/history"
 	"github.com/ci-analyser/ci-analyser/analyser/read/conditions"
 	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
 	"github.com/ci-analyser/ci-analyser/analyser/read/scan"
@@ -35,12 +35,12 @@ const (
 
 // Config is the configuration file, which docs/configuration.md describes.
 type Config struct {
-	Repository string         `yaml:"repository"`
-	Branch     string         `yaml:"branch"`
-	CloneURL   string         `yaml:"clone_url"`
-	Fork       string         `yaml:"fork"`
-	Jobs       []analyser.Job `yaml:"jobs"`
-	Lookback   int            `yaml:"lookback"`
+	Repository string        `yaml:"repository"`
+	Branch     string        `yaml:"branch"`
+	CloneURL   string        `yaml:"clone_url"`
+	Fork       string        `yaml:"fork"`
+	Jobs       []history.Job `yaml:"jobs"`
+	Lookback   int           `yaml:"lookback"`
 
 	botConfig     `yaml:",inline"`
 	sourcesConfig `yaml:",inline"`
@@ -172,7 +172,7 @@ func (c *Config) tidy() error {
 	return errors.Join(c.tidyBot(), c.tidySources(), c.tidyDumps(), c.tidyKnown())
 }
 
-func (c *Config) tidyJob(job *analyser.Job, seen map[string]bool) error {
+func (c *Config) tidyJob(job *history.Job, seen map[string]bool) error {
 	addresses := []*string{&job.URL}
 	for i := range job.Formerly {
 		addresses = append(addresses, &job.Formerly[i])

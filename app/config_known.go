@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/overview"
 	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
 )
 
@@ -19,7 +19,7 @@ const maxKnown = 1000
 type knownConfig struct {
 	KnownEntries []knownEntry `yaml:"known"`
 	// Known is KnownEntries, checked and parsed.
-	Known analyser.Known `yaml:"-"`
+	Known overview.Known `yaml:"-"`
 }
 
 // A knownEntry is an entry as it was typed.
@@ -44,8 +44,8 @@ func (c *Config) tidyKnown() error {
 	return nil
 }
 
-func (e knownEntry) parse() (analyser.KnownFailure, error) {
-	known := analyser.KnownFailure{
+func (e knownEntry) parse() (overview.KnownFailure, error) {
+	known := overview.KnownFailure{
 		Match:  strings.Join(strings.Fields(e.Match), " "),
 		Ticket: strings.TrimSpace(e.Ticket),
 		Owner:  strings.TrimPrefix(strings.TrimSpace(e.Owner), "@"),

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/history"
 	"github.com/ci-analyser/ci-analyser/bot/plan"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
@@ -31,7 +32,7 @@ func (o *observer) newAnalysis(full *analyser.Analysis) *analysis {
 	return &analysis{full: full, public: public, known: o.Known.Tolerates(full, o.task.Now)}
 }
 
-func analysisKey(target string, trials ...analyser.Trial) string {
+func analysisKey(target string, trials ...history.Trial) string {
 	for _, t := range trials {
 		target += " " + t.Address
 	}
@@ -39,7 +40,7 @@ func analysisKey(target string, trials ...analyser.Trial) string {
 }
 
 // analyse analyses a build with some trials, once in a run.
-func (o *observer) analyse(ctx context.Context, target string, trials ...analyser.Trial) (*analysis, error) {
+func (o *observer) analyse(ctx context.Context, target string, trials ...history.Trial) (*analysis, error) {
 	return cached(o.analyses, analysisKey(target, trials...), func() (*analysis, error) {
 		request := analyser.Request{Target: target, Trials: trials, Now: o.task.Now}
 		if slices.ContainsFunc(o.task.Incidents, func(a *analyser.Analysis) bool { return a.Build.Location == target }) {
@@ -56,7 +57,7 @@ func (o *observer) analyse(ctx context.Context, target string, trials ...analyse
 // withTrials analyses a's build again, with the presubmit runs of the bot's pull
 // requests about its incident, and those of own, which may be nil.
 func (o *observer) withTrials(ctx context.Context, a *analysis, own *plan.Pull) (*analysis, error) {
-	var trials []analyser.Trial
+	var trials []history.Trial
 	for _, p := range o.pulls {
 		if p.IsOwn() && (p == own || p.Marker.IsAbout(a.full)) {
 			trials = append(trials, p.Trials()...)

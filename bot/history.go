@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/history"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/bot/plan"
 )
@@ -54,7 +55,7 @@ func PointToRevert(a *analyser.Analysis, reverts []PullSummary) *analyser.Analys
 		return a
 	}
 	for _, revert := range reverts {
-		cites := slices.ContainsFunc(a.Presubmit.Builds, func(b verdict.BuildRef) bool { return slices.Contains(revert.Builds, b.ID) })
+		cites := slices.ContainsFunc(a.Presubmit.Builds, func(b history.BuildRef) bool { return slices.Contains(revert.Builds, b.ID) })
 		if cites && revert.State == "open" {
 			pointed := *a
 			pointed.Next = fmt.Sprintf("%s A revert is open as #%d: %s", a.Next, revert.Number, revert.URL)

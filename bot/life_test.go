@@ -17,6 +17,7 @@ import (
 	"golang.org/x/tools/txtar"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/history"
 	"github.com/ci-analyser/ci-analyser/bot"
 	fx "github.com/ci-analyser/ci-analyser/fixtures"
 	"github.com/ci-analyser/ci-analyser/fixtures/fakegithub"
@@ -101,7 +102,7 @@ func TestOneCommentCitesEveryJobAndTheBranchFollowsTheTip(t *testing.T) {
 	w := withRevert(t)
 	third := w.Nights(fx.ReconcileError)
 	w.expect("POST /issues/900/comments")
-	w.jobs = append(w.jobs, analyser.Job{URL: rig.Address(secondJob)})
+	w.jobs = append(w.jobs, history.Job{URL: rig.Address(secondJob)})
 	elsewhere := w.Run(secondJob, fx.ReconcileError)
 	w.expect("PATCH /issues/comments")
 	w.said(first, third.ID, elsewhere.ID, "4 builds")

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/history"
 	"github.com/ci-analyser/ci-analyser/bot/plan"
 	"github.com/ci-analyser/ci-analyser/gitops"
 )
@@ -53,7 +54,7 @@ func (o *observer) inspectExperiment(ctx context.Context, p *plan.Pull) error {
 }
 
 // judgeProbe has the verdict give the outcome of the run on p's head. a may be nil.
-func (o *observer) judgeProbe(ctx context.Context, p *plan.Pull, a *analysis, t analyser.Trial) {
+func (o *observer) judgeProbe(ctx context.Context, p *plan.Pull, a *analysis, t history.Trial) {
 	if a == nil {
 		p.Run.State = plan.Unreadable
 		return

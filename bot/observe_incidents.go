@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
-	"github.com/ci-analyser/ci-analyser/analyser/verdict"
+	"github.com/ci-analyser/ci-analyser/analyser/history"
 	"github.com/ci-analyser/ci-analyser/bot/plan"
 	"github.com/ci-analyser/ci-analyser/gitops"
 )
@@ -73,7 +73,7 @@ func (o *observer) targetOfIncident(ctx context.Context, in *plan.Incident) (*pl
 		if err != nil {
 			return nil, err
 		}
-		if back == nil || !slices.ContainsFunc(in.History.Failures, func(b verdict.BuildRef) bool { return b.Position >= back.Position }) {
+		if back == nil || !slices.ContainsFunc(in.History.Failures, func(b history.BuildRef) bool { return b.Position >= back.Position }) {
 			break
 		}
 		next := &plan.RevertTarget{Change: back.Change, Commits: []string{back.Change.ID}}

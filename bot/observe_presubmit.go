@@ -7,7 +7,8 @@ import (
 	"slices"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
-	"github.com/ci-analyser/ci-analyser/analyser/verdict"
+	"github.com/ci-analyser/ci-analyser/analyser/history"
+	"github.com/ci-analyser/ci-analyser/analyser/incident"
 	"github.com/ci-analyser/ci-analyser/bot/plan"
 	"github.com/ci-analyser/ci-analyser/gitops/github"
 	"github.com/ci-analyser/ci-analyser/prow"
@@ -42,7 +43,7 @@ func (o *observer) readRun(ctx context.Context, p *plan.Pull, presubmit string) 
 	if status.Pending() && status.URL == "" && !p.WasAskedBy(status.Updated) {
 		return plan.Run{State: plan.NotStarted}, nil
 	}
-	run := plan.Run{State: plan.Ended, Reported: status.Updated, Outcome: verdict.Inconclusive}
+	run := plan.Run{State: plan.Ended, Reported: status.Updated, Outcome: history.Inconclusive}
 	isLost := !status.Updated.IsZero() && o.task.Now.Sub(status.Updated) > longestRun
 	if status.Pending() {
 		if isLost {
@@ -81,7 +82,7 @@ func setOutcome(r *plan.Run, a *analyser.Analysis) {
 	if r.BuildID == "" {
 		return
 	}
-	i := slices.IndexFunc(a.History.Trials, func(t verdict.TrialRun) bool { return t.ID == r.BuildID })
+	i := slices.IndexFunc(a.History.Trials, func(t incident.TrialRun) bool { return t.ID == r.BuildID })
 	if i < 0 {
 		r.State = plan.Unreadable
 		return

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/history"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/gitops/github"
@@ -12,7 +13,7 @@ import (
 
 func TestABrokenBranchPointsToItsOpenRevert(t *testing.T) {
 	a := &analyser.Analysis{}
-	a.Presubmit = &verdict.PresubmitCause{Cause: verdict.CauseBaseBranch, Builds: []verdict.BuildRef{{ID: "2"}}}
+	a.Presubmit = &verdict.PresubmitCause{Cause: verdict.CauseBaseBranch, Builds: []history.BuildRef{{ID: "2"}}}
 	pointed := PointToRevert(a, []PullSummary{
 		{Number: 1, State: "withdrawn", Builds: []string{"2"}},
 		{Number: 2, State: "open", Builds: []string{"1"}},

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/history"
+	"github.com/ci-analyser/ci-analyser/analyser/overview"
 	"github.com/ci-analyser/ci-analyser/bot"
 	"github.com/ci-analyser/ci-analyser/bot/plan"
 	fx "github.com/ci-analyser/ci-analyser/fixtures"
@@ -35,7 +37,7 @@ type world struct {
 	github   *fakegithub.Server
 	token    string
 	settings plan.Settings
-	jobs     []analyser.Job
+	jobs     []history.Job
 	bucket   rig.Bucket
 	explain  func(context.Context, *analyser.Analysis) *analyser.Explanation
 
@@ -50,7 +52,7 @@ type world struct {
 
 func newWorld(t *testing.T, identity fakegithub.Identity) *world {
 	t.Helper()
-	w := &world{Fleet: rig.Fleet(t), t: t, token: fakegithub.Token, jobs: []analyser.Job{{URL: rig.Address(fx.Nightly)}}}
+	w := &world{Fleet: rig.Fleet(t), t: t, token: fakegithub.Token, jobs: []history.Job{{URL: rig.Address(fx.Nightly)}}}
 	w.bucket = rig.Bucket{Folder: prow.Folder(w.Results)}
 	w.github = fakegithub.Start(t, fx.Repository, w.Clone, identity)
 	w.github.SetClock(func() time.Time { return w.Now })
@@ -149,7 +151,7 @@ func (w *world) sweep() (*analyser.Analyser, []*analyser.Analysis) {
 		}
 		w.analyser.Repository = w.repository
 		w.incidents = nil
-		for _, job := range w.analyser.Sweep(w.t.Context(), w.Now).Jobs {
+		for _, job := range overview.Sweep(w.t.Context(), w.analyser, w.Now).Jobs {
 			if job.Analysis != nil {
 				w.incidents = append(w.incidents, job.Analysis)
 			}

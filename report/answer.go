@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/history"
+	"github.com/ci-analyser/ci-analyser/analyser/incident"
 	"github.com/ci-analyser/ci-analyser/analyser/read/conditions"
 	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
@@ -48,7 +50,7 @@ func symptoms(a *analyser.Analysis) facts {
 	result := a.Build.Result
 	fs := facts{{
 		Label: cmp.Or(resultLabels[result], "Unknown"),
-		Tone:  signOf(verdict.BuildRef{ID: a.Build.ID, Result: result}).Tone,
+		Tone:  signOf(history.BuildRef{ID: a.Build.ID, Result: result}).Tone,
 		Line:  whereItFailed(a),
 	}}
 	fs.add("Error", errorLine(a, maxErrorInAnswer))
@@ -168,7 +170,7 @@ func since(a *analyser.Analysis) Line {
 		return Say("%s; recovered on %s", began, dayLink(*h.Recovery))
 	case h.LastPass == nil:
 		return Say("%s; no earlier pass was found", began)
-	case h.LastPass.Outcome == verdict.Skipped:
+	case h.LastPass.Outcome == history.Skipped:
 		return Say("%s; the build of %s did not run %s", began, dayLink(*h.LastPass), failingPart(a))
 	case h.LastPass.Result != prow.Success:
 		return Say("%s; the build of %s got through %s", began, dayLink(*h.LastPass), failingPart(a))
@@ -177,8 +179,8 @@ func since(a *analyser.Analysis) Line {
 }
 
 // firstSeen returns the job's oldest build that showed the failure, in this incident or before it.
-func firstSeen(h verdict.History) verdict.BuildRef {
-	if i := slices.IndexFunc(h.Builds, func(b verdict.BuildRef) bool { return b.Outcome == verdict.SameFailure }); i >= 0 {
+func firstSeen(h incident.History) history.BuildRef {
+	if i := slices.IndexFunc(h.Builds, func(b history.BuildRef) bool { return b.Outcome == history.SameFailure }); i >= 0 {
 		return h.Builds[i]
 	}
 	return *h.First
@@ -219,7 +221,7 @@ func failingPart(a *analyser.Analysis) string {
 // sameResultSince says, of a build that did not fail, since when the job's builds have ended as it did.
 func sameResultSince(a *analyser.Analysis) Line {
 	builds := a.History.Builds
-	end := slices.IndexFunc(builds, func(b verdict.BuildRef) bool { return b.Location == a.Build.Location })
+	end := slices.IndexFunc(builds, func(b history.BuildRef) bool { return b.Location == a.Build.Location })
 	if end < 0 || a.Build.Started.IsZero() {
 		return Say("not known")
 	}
@@ -234,7 +236,7 @@ func sameResultSince(a *analyser.Analysis) Line {
 }
 
 // jobsOf returns the builds' jobs, each once.
-func jobsOf(builds []verdict.BuildRef) []string {
+func jobsOf(builds []history.BuildRef) []string {
 	var jobs []string
 	for _, b := range builds {
 		if !slices.Contains(jobs, b.Job) {

@@ -3,26 +3,26 @@ package report
 import (
 	"strings"
 
-	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/overview"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/internal/prose"
 )
 
-var outcomeTones = map[analyser.Outcome]tone{analyser.Supported: good, analyser.Wrong: bad, analyser.Undecided: caution}
+var outcomeTones = map[overview.Outcome]tone{overview.Supported: good, overview.Wrong: bad, overview.Undecided: caution}
 
 var actionPhrases = map[verdict.Action]string{verdict.Draft: "a draft revert", verdict.Revert: "a revert"}
 
 // Backtest scores the proposals, and then tells what would have been said of each incident.
-func Backtest(b analyser.Backtest) Document {
-	withOutcome := func(outcome analyser.Outcome) int {
-		return count(b.Proposals, func(p analyser.Proposal) bool { return p.Outcome == outcome })
+func Backtest(b overview.Backtest) Document {
+	withOutcome := func(outcome overview.Outcome) int {
+		return count(b.Proposals, func(p overview.Proposal) bool { return p.Outcome == outcome })
 	}
-	failed := count(b.Builds, func(r analyser.Replay) bool { return r.Verdict != verdict.Passed })
+	failed := count(b.Builds, func(r overview.Replay) bool { return r.Verdict != verdict.Passed })
 	d := Document{title: "Backtest"}
 	d.answer.add("Builds", Say("%s replayed, of which %s failed, in %s", len(b.Builds), failed, strings.Join(b.Jobs, ", ")))
 	d.answer.add("Found", incidentCounts(b.Incidents, len(b.Jobs)).Line)
 	d.answer.add("Reverts", Say("%s proposed: %s supported, %s wrong, %s unknown",
-		len(b.Proposals), withOutcome(analyser.Supported), withOutcome(analyser.Wrong), withOutcome(analyser.Undecided)))
+		len(b.Proposals), withOutcome(overview.Supported), withOutcome(overview.Wrong), withOutcome(overview.Undecided)))
 
 	var proposals list
 	for _, p := range b.Proposals {
@@ -34,7 +34,7 @@ func Backtest(b analyser.Backtest) Document {
 	}
 	d.add("Proposals", proposals.orNothing()...)
 
-	replays := map[string]analyser.Replay{}
+	replays := map[string]overview.Replay{}
 	for _, r := range b.Builds {
 		replays[r.Location] = r
 	}
@@ -46,15 +46,15 @@ func Backtest(b analyser.Backtest) Document {
 
 // verdictsOf lists what the bot would have said of an incident's builds. Builds in a row
 // with the same verdict, action and suspect share an item, which has the first one's summary.
-func verdictsOf(incident analyser.IncidentHistory, replays map[string]analyser.Replay) list {
-	var stretches [][]analyser.Replay
+func verdictsOf(incident overview.IncidentHistory, replays map[string]overview.Replay) list {
+	var stretches [][]overview.Replay
 	for _, build := range incident.Failures() {
 		replay := replays[build.Location]
 		last := len(stretches) - 1
 		if last >= 0 && sameConclusion(stretches[last][0], replay) {
 			stretches[last] = append(stretches[last], replay)
 		} else {
-			stretches = append(stretches, []analyser.Replay{replay})
+			stretches = append(stretches, []overview.Replay{replay})
 		}
 	}
 	var items list
@@ -76,6 +76,6 @@ func verdictsOf(incident analyser.IncidentHistory, replays map[string]analyser.R
 	return items
 }
 
-func sameConclusion(a, b analyser.Replay) bool {
+func sameConclusion(a, b overview.Replay) bool {
 	return a.Verdict == b.Verdict && a.Action == b.Action && a.Suspect == b.Suspect
 }

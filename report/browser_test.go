@@ -15,6 +15,7 @@ import (
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/chromedp"
 
+	"github.com/ci-analyser/ci-analyser/analyser/overview"
 	fx "github.com/ci-analyser/ci-analyser/fixtures"
 	"github.com/ci-analyser/ci-analyser/fixtures/installed"
 	"github.com/ci-analyser/ci-analyser/fixtures/rig"
@@ -82,8 +83,8 @@ func TestThePagesInABrowser(t *testing.T) {
 	}{
 		"guilty":    {report.Analysis(withMarkup), "svg", 2},
 		"innocent":  {report.Analysis(rig.Tell(t, fx.Innocent.Tell)), "svg", 2},
-		"digest":    {report.Digest(team.Sweep(t.Context(), now)), "table", 1},
-		"incidents": {report.Handover(team.Incidents(t.Context(), 30, nil, now)), ".days:not(.dates)", 5},
+		"digest":    {report.Digest(overview.Sweep(t.Context(), team, now)), "table", 1},
+		"incidents": {report.Handover(overview.Incidents(t.Context(), team, 30, nil, now)), ".days:not(.dates)", 5},
 	} {
 		content := page(t, tc.document)
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, content) }))

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/incident"
+	"github.com/ci-analyser/ci-analyser/analyser/overview"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/internal/prose"
@@ -22,7 +24,7 @@ const (
 
 // Digest is the daily report: a line for each incident, the jobs' last days,
 // and details of the incidents that are new or have changed.
-func Digest(digest analyser.Digest) Document {
+func Digest(digest overview.Digest) Document {
 	d := Document{title: "Daily digest", answer: facts{digestHeadline(digest)}}
 	var items list
 	for _, entry := range digestEntries(digest, maxErrorInDigest) {
@@ -30,9 +32,9 @@ func Digest(digest analyser.Digest) Document {
 	}
 	d.add("", items.orNothing()...)
 	d.addJobs(digest)
-	for _, incident := range digest.Incidents {
-		if hasNews(incident, digest.Time) {
-			d.add(detailsTitle(incident, digest.Time), incidentDetails(incident))
+	for _, in := range digest.Incidents {
+		if hasNews(in, digest.Time) {
+			d.add(detailsTitle(in, digest.Time), incidentDetails(in))
 		}
 	}
 	d.add("Could not be read", problemList(digest.Err())...)
@@ -40,10 +42,10 @@ func Digest(digest analyser.Digest) Document {
 }
 
 // IncidentReport is the whole analysis of one of a digest's incidents, under a heading.
-func IncidentReport(incident analyser.Incident) Document {
+func IncidentReport(in overview.Incident) Document {
 	var d Document
-	d.add("", heading("In full: "+prose.List(incident.Jobs)))
-	return d.Then(Analysis(incident.Analysis))
+	d.add("", heading("In full: "+prose.List(in.Jobs)))
+	return d.Then(Analysis(in.Analysis))
 }
 
 func problemList(err error) []block {
@@ -58,14 +60,14 @@ func problemList(err error) []block {
 }
 
 // statesWorstFirst is the order in which the headline counts jobs.
-var statesWorstFirst = []analyser.State{analyser.Failed, analyser.Unreadable, analyser.NoRun, analyser.Aborted, analyser.Running, analyser.Passed}
+var statesWorstFirst = []overview.State{overview.Failed, overview.Unreadable, overview.NoRun, overview.Aborted, overview.Running, overview.Passed}
 
 // digestHeadline counts jobs and incidents, as in "6 jobs: 2 failed, 4 passed; 2 incidents (1 new), 1 recovered".
-func digestHeadline(digest analyser.Digest) fact {
+func digestHeadline(digest overview.Digest) fact {
 	var jobs []string
 	worst := plain
 	for _, state := range statesWorstFirst {
-		if n := count(digest.Jobs, func(job analyser.JobStatus) bool { return job.State == state }); n > 0 {
+		if n := count(digest.Jobs, func(job overview.JobStatus) bool { return job.State == state }); n > 0 {
 			jobs = append(jobs, fmt.Sprint(n, " ", state))
 			worst = cmp.Or(worst, jobStateTones[state])
 		}
@@ -78,18 +80,18 @@ func digestHeadline(digest analyser.Digest) fact {
 }
 
 // incidentTotals counts a digest's lines by what they open with.
-func incidentTotals(digest analyser.Digest) string {
+func incidentTotals(digest overview.Digest) string {
 	var open, fresh, flaky, recovered, known int
-	for _, incident := range slices.Concat(digest.Incidents, digest.Recovered) {
+	for _, in := range slices.Concat(digest.Incidents, digest.Recovered) {
 		switch {
-		case incident.State == analyser.Recovered:
+		case in.State == incident.Recovered:
 			recovered++
-		case isTolerated(incident, digest.Time):
+		case isTolerated(in, digest.Time):
 			known++
-		case incident.New:
+		case in.New:
 			open++
 			fresh++
-		case incident.State == analyser.Flaky:
+		case in.State == incident.Flaky:
 			flaky++
 		default:
 			open++
@@ -146,16 +148,16 @@ func (e digestEntry) item() item {
 
 // digestEntries returns what needs attention first, then the recoveries and the known failures.
 // Errors are cut to errorLimit characters.
-func digestEntries(digest analyser.Digest, errorLimit int) []digestEntry {
+func digestEntries(digest overview.Digest, errorLimit int) []digestEntry {
 	var failing, recovered, known []digestEntry
-	for _, incident := range slices.Concat(digest.Incidents, digest.Recovered) {
+	for _, in := range slices.Concat(digest.Incidents, digest.Recovered) {
 		switch {
-		case incident.State == analyser.Recovered:
-			recovered = append(recovered, recoveredEntry(incident, errorLimit))
-		case isTolerated(incident, digest.Time):
-			known = append(known, knownEntry(incident, digest.Time))
+		case in.State == incident.Recovered:
+			recovered = append(recovered, recoveredEntry(in, errorLimit))
+		case isTolerated(in, digest.Time):
+			known = append(known, knownEntry(in, digest.Time))
 		default:
-			failing = append(failing, failingEntry(incident, digest.Time, errorLimit))
+			failing = append(failing, failingEntry(in, digest.Time, errorLimit))
 		}
 	}
 	for _, a := range digest.PassedWithErrors {
@@ -170,50 +172,50 @@ func digestEntries(digest analyser.Digest, errorLimit int) []digestEntry {
 	return slices.Concat(failing, recovered, known)
 }
 
-func isTolerated(incident analyser.Incident, now time.Time) bool {
-	return incident.Known != nil && !incident.Known.Overdue(now)
+func isTolerated(in overview.Incident, now time.Time) bool {
+	return in.Known != nil && !in.Known.Overdue(now)
 }
 
 // openingOf returns a label and the incident's jobs, as a link to its last failed build.
-func openingOf(label string, incident analyser.Incident) Span {
-	return strong(label + " in " + prose.List(incident.Jobs)).linkedTo(incident.Analysis.Build.Link())
+func openingOf(label string, in overview.Incident) Span {
+	return strong(label + " in " + prose.List(in.Jobs)).linkedTo(in.Analysis.Build.Link())
 }
 
 // age returns "New", "Flaky" or "Day 3". It is "Day 51 or later" if the look-back ended before it found a pass.
-func age(incident analyser.Incident, now time.Time) string {
-	history := incident.Analysis.History
+func age(in overview.Incident, now time.Time) string {
+	history := in.Analysis.History
 	switch {
-	case incident.New:
+	case in.New:
 		return "New"
-	case incident.State == analyser.Flaky:
+	case in.State == incident.Flaky:
 		return "Flaky"
 	case history.Bounded && history.LastPass == nil:
-		return fmt.Sprintf("Day %d or later", analyser.DaysBetween(incident.FirstSeen, now)+1)
+		return fmt.Sprintf("Day %d or later", overview.DaysBetween(in.FirstSeen, now)+1)
 	}
-	return fmt.Sprintf("Day %d", analyser.DaysBetween(incident.FirstSeen, now)+1)
+	return fmt.Sprintf("Day %d", overview.DaysBetween(in.FirstSeen, now)+1)
 }
 
-func failingEntry(incident analyser.Incident, now time.Time, errorLimit int) digestEntry {
-	a := incident.Analysis
-	entry := digestEntry{tone: bad, opening: openingOf(age(incident, now), incident), what: testAndError(a, errorLimit), lead: sentence(a, a.Next)}
+func failingEntry(in overview.Incident, now time.Time, errorLimit int) digestEntry {
+	a := in.Analysis
+	entry := digestEntry{tone: bad, opening: openingOf(age(in, now), in), what: testAndError(a, errorLimit), lead: sentence(a, a.Next)}
 	if inside := likeliestInside(a, bestSuspect(a)); inside != nil {
 		entry.lead = Say("%s %s.", entry.lead, inside)
 		entry.compare = webAddress(bestSuspect(a).Ranges[0].URL)
 	}
-	if incident.State == analyser.Flaky {
+	if in.State == incident.Flaky {
 		entry.tone = caution
-		entry.lead = flakyLead(incident)
+		entry.lead = flakyLead(in)
 	}
-	if incident.Known != nil {
-		entry.lead = Say("%s %s. %s", toned(bad, "Overdue:"), knownDetails(*incident.Known, now), entry.lead)
+	if in.Known != nil {
+		entry.lead = Say("%s %s. %s", toned(bad, "Overdue:"), knownDetails(*in.Known, now), entry.lead)
 	}
 	return entry
 }
 
 // flakyLead gives a flaky failure's rate and, unless the newest build passed, what to do.
-func flakyLead(incident analyser.Incident) Line {
-	a := incident.Analysis
-	rate := Say("It failed %s of %s of %s since %s", incident.Failed, prose.Count(incident.Ran, "build"), prose.List(incident.Jobs), incident.FirstSeen.UTC().Format(dayLayout))
+func flakyLead(in overview.Incident) Line {
+	a := in.Analysis
+	rate := Say("It failed %s of %s of %s since %s", in.Failed, prose.Count(in.Ran, "build"), prose.List(in.Jobs), in.FirstSeen.UTC().Format(dayLayout))
 	switch {
 	case a.History.Recovery != nil && isLinked(bestSuspect(a)):
 		return Say("%s, but not the newest. %s", rate, sentence(a, a.Summary))
@@ -238,18 +240,18 @@ func testAndError(a *analyser.Analysis, limit int) Line {
 	return Say("%s: %s", whereItFailed(a), text)
 }
 
-func recoveredEntry(incident analyser.Incident, errorLimit int) digestEntry {
-	a := incident.Analysis
+func recoveredEntry(in overview.Incident, errorLimit int) digestEntry {
+	a := in.Analysis
 	return digestEntry{
 		tone:    good,
-		opening: openingOf("Recovered", incident).linkedTo(a.History.Recovery.URL),
-		what:    Say("%s (%s). %s", testAndError(a, errorLimit/2), prose.Count(incident.Failed, "failed build"), whatFixedIt(incident)),
+		opening: openingOf("Recovered", in).linkedTo(a.History.Recovery.URL),
+		what:    Say("%s (%s). %s", testAndError(a, errorLimit/2), prose.Count(in.Failed, "failed build"), whatFixedIt(in)),
 	}
 }
 
 // whatFixedIt says what landed between the last failure and the recovery, if that is known.
-func whatFixedIt(incident analyser.Incident) Line {
-	a, fix := incident.Analysis, incident.Fix
+func whatFixedIt(in overview.Incident) Line {
+	a, fix := in.Analysis, in.Fix
 	switch {
 	case fix == nil:
 		return nil
@@ -263,32 +265,32 @@ func whatFixedIt(incident analyser.Incident) Line {
 	return Say("%s landed in between.", compareLink(a.Repository, prose.Count(len(fix.Changes), "change"), a.Build.Commit, a.History.Recovery.Commit))
 }
 
-func knownEntry(incident analyser.Incident, now time.Time) digestEntry {
+func knownEntry(in overview.Incident, now time.Time) digestEntry {
 	const maxMatch = 40
-	known := *incident.Known
-	return digestEntry{opening: openingOf("Known", incident), what: Say("%s (%s)", quoted(known.Match, maxMatch), knownDetails(known, now))}
+	known := *in.Known
+	return digestEntry{opening: openingOf("Known", in), what: Say("%s (%s)", quoted(known.Match, maxMatch), knownDetails(known, now))}
 }
 
 // hasNews reports whether an incident gets details: it is new, has changed, or became overdue today.
-func hasNews(incident analyser.Incident, now time.Time) bool {
-	if isTolerated(incident, now) {
+func hasNews(in overview.Incident, now time.Time) bool {
+	if isTolerated(in, now) {
 		return false
 	}
-	justOverdue := incident.Known != nil && isTolerated(incident, now.AddDate(0, 0, -1))
-	return incident.New || incident.Update != "" || justOverdue
+	justOverdue := in.Known != nil && isTolerated(in, now.AddDate(0, 0, -1))
+	return in.New || in.Update != "" || justOverdue
 }
 
-func detailsTitle(incident analyser.Incident, now time.Time) string {
-	title := age(incident, now) + " in " + prose.List(incident.Jobs)
-	if incident.Update != "" {
-		title += ". " + incident.Update
+func detailsTitle(in overview.Incident, now time.Time) string {
+	title := age(in, now) + " in " + prose.List(in.Jobs)
+	if in.Update != "" {
+		title += ". " + in.Update
 	}
 	return title
 }
 
 // incidentDetails adds to an incident's line. It does not repeat the error or the lead.
-func incidentDetails(incident analyser.Incident) facts {
-	a := incident.Analysis
+func incidentDetails(in overview.Incident) facts {
+	a := in.Analysis
 	var fs facts
 	fs.add("Failed", whereItFailed(a))
 	fs.add("Reached", lastProgress(a))

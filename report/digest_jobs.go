@@ -5,34 +5,34 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/overview"
 	"github.com/ci-analyser/ci-analyser/internal/prose"
 )
 
 // maxJobRows is how many jobs a digest shows in its table.
 const maxJobRows = 12
 
-var jobStateTones = map[analyser.State]tone{analyser.Passed: good, analyser.Failed: bad, analyser.Unreadable: caution, analyser.NoRun: caution}
+var jobStateTones = map[overview.State]tone{overview.Passed: good, overview.Failed: bad, overview.Unreadable: caution, overview.NoRun: caution}
 
 // splitJobs separates the jobs that are green and have not failed in the digest's days
 // from the rest, which it orders worst first.
-func splitJobs(digest analyser.Digest) (troubled, quiet []analyser.JobStatus) {
+func splitJobs(digest overview.Digest) (troubled, quiet []overview.JobStatus) {
 	for _, job := range digest.Jobs {
-		hasFailed := slices.ContainsFunc(job.Days[:], func(day analyser.Day) bool { return day.Failed > 0 })
-		if job.State == analyser.Passed && !hasFailed {
+		hasFailed := slices.ContainsFunc(job.Days[:], func(day overview.Day) bool { return day.Failed > 0 })
+		if job.State == overview.Passed && !hasFailed {
 			quiet = append(quiet, job)
 		} else {
 			troubled = append(troubled, job)
 		}
 	}
-	slices.SortStableFunc(troubled, func(a, b analyser.JobStatus) int {
+	slices.SortStableFunc(troubled, func(a, b overview.JobStatus) int {
 		return slices.Index(statesWorstFirst, a.State) - slices.Index(statesWorstFirst, b.State)
 	})
 	return troubled, quiet
 }
 
 // chooseJobs returns the jobs that get a row. Past maxJobRows it also returns the rest, and lines that name them.
-func chooseJobs(digest analyser.Digest) (shown, rest []analyser.JobStatus, others []Line) {
+func chooseJobs(digest overview.Digest) (shown, rest []overview.JobStatus, others []Line) {
 	troubled, quiet := splitJobs(digest)
 	if len(digest.Jobs) <= maxJobRows {
 		return slices.Concat(troubled, quiet), nil, nil
@@ -43,13 +43,13 @@ func chooseJobs(digest analyser.Digest) (shown, rest []analyser.JobStatus, other
 		others = append(others, Say("Not all green either: %s.", jobNames(troubled)))
 	}
 	if len(quiet) > 0 {
-		others = append(others, Say("No failure in %s days: %s.", analyser.DigestDays, jobNames(quiet)))
+		others = append(others, Say("No failure in %s days: %s.", overview.DigestDays, jobNames(quiet)))
 	}
 	return shown, slices.Concat(troubled, quiet), others
 }
 
 // addJobs adds the table of jobs, and folds away the rows that are too many.
-func (d *Document) addJobs(digest analyser.Digest) {
+func (d *Document) addJobs(digest overview.Digest) {
 	shown, rest, others := chooseJobs(digest)
 	blocks := jobTable(digest, shown)
 	for _, line := range others {
@@ -59,7 +59,7 @@ func (d *Document) addJobs(digest analyser.Digest) {
 	d.addFolded("The other jobs", jobTable(digest, rest)...)
 }
 
-func jobNames(jobs []analyser.JobStatus) string {
+func jobNames(jobs []overview.JobStatus) string {
 	var names []string
 	for _, job := range jobs {
 		names = append(names, job.Short)
@@ -71,7 +71,7 @@ func jobNames(jobs []analyser.JobStatus) string {
 //
 //	24  25  26  27  28  29  30   31 May  Passed  Now     Job
 //	✓   ✓   ✓   ✓   ✓   ✗   1/3  1/3     58%     passed  smoke
-func jobTable(digest analyser.Digest, jobs []analyser.JobStatus) []block {
+func jobTable(digest overview.Digest, jobs []overview.JobStatus) []block {
 	if len(jobs) == 0 {
 		return nil
 	}
@@ -90,16 +90,16 @@ func jobTable(digest analyser.Digest, jobs []analyser.JobStatus) []block {
 }
 
 // dayNumbers returns the day of the month for each of a digest's days.
-func dayNumbers(digest analyser.Digest) []string {
+func dayNumbers(digest overview.Digest) []string {
 	var days []string
-	for back := analyser.DigestDays - 1; back >= 0; back-- {
+	for back := overview.DigestDays - 1; back >= 0; back-- {
 		days = append(days, digest.Time.AddDate(0, 0, -back).Format("02"))
 	}
 	return days
 }
 
 // passRate is rounded down, so that 100% means that no build failed.
-func passRate(job analyser.JobStatus) string {
+func passRate(job overview.JobStatus) string {
 	var passed, ran int
 	for _, day := range job.Days {
 		passed += day.Passed
@@ -111,18 +111,18 @@ func passRate(job analyser.JobStatus) string {
 	return fmt.Sprint(100*passed/ran, "%")
 }
 
-func isMixed(day analyser.Day) bool { return day.Passed > 0 && day.Failed > 0 }
+func isMixed(day overview.Day) bool { return day.Passed > 0 && day.Failed > 0 }
 
-func jobName(job analyser.JobStatus) Line {
+func jobName(job overview.JobStatus) Line {
 	name := Line{Link(job.Short, job.Newest.URL)}
-	if job.State == analyser.NoRun {
+	if job.State == overview.NoRun {
 		return Say("%s (last ran on %s: %s)", name, job.Newest.Day(), signOf(job.Newest).Meaning)
 	}
 	return name
 }
 
 // daySign stands for all of a day's builds: their result, or how many of them passed.
-func daySign(day analyser.Day) sign {
+func daySign(day overview.Day) sign {
 	ran := day.Passed + day.Failed
 	switch {
 	case isMixed(day):
@@ -138,7 +138,7 @@ func daySign(day analyser.Day) sign {
 }
 
 // daysLegend explains the jobs' signs, and the first fraction among them as an example of all.
-func daysLegend(jobs []analyser.JobStatus) Line {
+func daysLegend(jobs []overview.JobStatus) Line {
 	var letters, fractions []sign
 	for _, job := range jobs {
 		for _, day := range job.Days {

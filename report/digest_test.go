@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/history"
+	"github.com/ci-analyser/ci-analyser/analyser/overview"
 	fx "github.com/ci-analyser/ci-analyser/fixtures"
 	"github.com/ci-analyser/ci-analyser/fixtures/fakeslack"
 	"github.com/ci-analyser/ci-analyser/fixtures/rig"
@@ -32,9 +34,9 @@ func teamsMonth(t *testing.T) (*analyser.Analyser, time.Time) {
 		{"smoke", "                       .LL"},
 	}
 	fleet := rig.Fleet(t)
-	var jobs []analyser.Job
+	var jobs []history.Job
 	for _, job := range nights {
-		jobs = append(jobs, analyser.Job{URL: rig.Address(strings.TrimSuffix(fx.Nightly, "nightly") + job[0])})
+		jobs = append(jobs, history.Job{URL: rig.Address(strings.TrimSuffix(fx.Nightly, "nightly") + job[0])})
 	}
 	for night := range len(nights[0][1]) {
 		if night == strings.Index(nights[0][1], "R") {
@@ -58,8 +60,8 @@ func teamsMonth(t *testing.T) (*analyser.Analyser, time.Time) {
 func TestATeamsMonth(t *testing.T) {
 	t.Parallel()
 	team, now := teamsMonth(t)
-	digest := team.Sweep(t.Context(), now)
-	quota := analyser.KnownFailure{Match: "VpcLimitExceeded", Ticket: "https://issues.example.com/FLEET-7", Owner: "some-login", Until: now.Truncate(24 * time.Hour)}
+	digest := overview.Sweep(t.Context(), team, now)
+	quota := overview.KnownFailure{Match: "VpcLimitExceeded", Ticket: "https://issues.example.com/FLEET-7", Owner: "some-login", Until: now.Truncate(24 * time.Hour)}
 
 	t.Run("the digest has a line for each incident, and details of the new one", func(t *testing.T) {
 		text := report.Digest(digest).Text(false)
@@ -77,13 +79,13 @@ func TestATeamsMonth(t *testing.T) {
 	})
 
 	t.Run("a known failure takes one line until it is overdue", func(t *testing.T) {
-		text := report.Digest(digest.WithKnown(analyser.Known{quota})).Text(false)
+		text := report.Digest(digest.WithKnown(overview.Known{quota})).Text(false)
 		holds(t, text, "- Known in govcloud: VpcLimitExceeded (FLEET-7, some-login, until 27 Jun)")
 		lacks(t, text, "maximum number of VPCs", "Overdue")
 
 		expired := quota
 		expired.Until = quota.Until.AddDate(0, 0, -1)
-		holds(t, report.Digest(digest.WithKnown(analyser.Known{expired})).Text(false), "maximum number of VPCs", "Overdue: FLEET-7, some-login, due on 26 Jun")
+		holds(t, report.Digest(digest.WithKnown(overview.Known{expired})).Text(false), "maximum number of VPCs", "Overdue: FLEET-7, some-login, due on 26 Jun")
 	})
 
 	t.Run("Slack's summary has every incident", func(t *testing.T) {
@@ -100,10 +102,10 @@ func TestATeamsMonth(t *testing.T) {
 	})
 
 	t.Run("Slack accepts the message of a bad night", func(t *testing.T) {
-		wordy := digest.Incidents[slices.IndexFunc(digest.Incidents, func(i analyser.Incident) bool { return i.New })]
+		wordy := digest.Incidents[slices.IndexFunc(digest.Incidents, func(i overview.Incident) bool { return i.New })]
 		wordy.Update = strings.Repeat("Now also in another job. ", 80)
 		flood := digest
-		flood.Incidents = slices.Repeat([]analyser.Incident{wordy}, 200)
+		flood.Incidents = slices.Repeat([]overview.Incident{wordy}, 200)
 		flood.Jobs = slices.Repeat(digest.Jobs, 10)
 		message := report.Slack(flood, nil, errors.New(strings.Repeat("<!channel> & `<https://evil.example|click>`\n", 100)))
 		workspace := fakeslack.Start(t)
@@ -119,7 +121,7 @@ func TestATeamsMonth(t *testing.T) {
 		fleet := digest
 		fleet.Jobs = slices.Clone(digest.Jobs)
 		for i := range 100 {
-			fleet.Jobs = append(fleet.Jobs, analyser.JobStatus{Short: fmt.Sprint("green-", i), State: analyser.Passed})
+			fleet.Jobs = append(fleet.Jobs, overview.JobStatus{Short: fmt.Sprint("green-", i), State: overview.Passed})
 		}
 		d := report.Digest(fleet)
 		holds(t, d.Text(false), "No failure in 8 days: green-0, green-1, green-2, green-3 and 96 more.")
@@ -128,9 +130,9 @@ func TestATeamsMonth(t *testing.T) {
 	})
 
 	t.Run("the hand-over has a grid, rates, a weekday pattern and entries to paste", func(t *testing.T) {
-		handover := team.Incidents(t.Context(), 30, analyser.Known{quota}, now)
-		operator := handover.Incidents[slices.IndexFunc(handover.Incidents, func(i analyser.IncidentHistory) bool { return i.Test != "" })]
-		handover = handover.WithPullRequest(analyser.PullRequest{Number: 640, URL: "https://github.example.com/a/b/pull/640", State: "open"}, []string{operator.Failures()[1].ID})
+		handover := overview.Incidents(t.Context(), team, 30, overview.Known{quota}, now)
+		operator := handover.Incidents[slices.IndexFunc(handover.Incidents, func(i overview.IncidentHistory) bool { return i.Test != "" })]
+		handover = handover.WithPullRequest(overview.PullRequest{Number: 640, URL: "https://github.example.com/a/b/pull/640", State: "open"}, []string{operator.Failures()[1].ID})
 		text := report.Handover(handover).Text(false)
 		holds(t, text, "5 incidents among 5 jobs: 2 open, 2 flaky, 1 recovered", "····F······F······F······F", "·ff",
 			"4 of the 26 builds of govcloud; first on Sat 6 Jun, last on Sat 27 Jun", "4 of 4 builds on Saturdays, and 0 of 22 on other days",

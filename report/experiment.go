@@ -2,7 +2,7 @@ package report
 
 import (
 	"github.com/ci-analyser/ci-analyser/analyser"
-	"github.com/ci-analyser/ci-analyser/analyser/verdict"
+	"github.com/ci-analyser/ci-analyser/analyser/history"
 	"github.com/ci-analyser/ci-analyser/gitops"
 )
 
@@ -20,7 +20,7 @@ type Experiment struct {
 // An ExperimentRun is one run of the presubmit with some groups reverted. Outcome is empty until it has ended.
 type ExperimentRun struct {
 	Reverts [][]gitops.Commit
-	Outcome verdict.Outcome
+	Outcome history.Outcome
 	URL     string
 }
 
@@ -52,11 +52,11 @@ func (e Experiment) commitName(c gitops.Commit) Span {
 }
 
 func (e Experiment) runTable() table {
-	results := map[verdict.Outcome]string{
+	results := map[history.Outcome]string{
 		"":                   "not finished",
-		verdict.PassedTest:   "passed",
-		verdict.SameFailure:  "failed alike",
-		verdict.Inconclusive: "says nothing",
+		history.PassedTest:   "passed",
+		history.SameFailure:  "failed alike",
+		history.Inconclusive: "says nothing",
 	}
 	runs := table{Head: []string{"Run", "Reverts", "Result"}}
 	for i, run := range e.Runs {

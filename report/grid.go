@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ci-analyser/ci-analyser/analyser"
-	"github.com/ci-analyser/ci-analyser/analyser/verdict"
+	"github.com/ci-analyser/ci-analyser/analyser/history"
+	"github.com/ci-analyser/ci-analyser/analyser/overview"
 )
 
 const (
@@ -43,7 +43,7 @@ type gridCell struct {
 	URL string
 }
 
-func gridOf(incidents []analyser.IncidentHistory, from time.Time, days int) dayGrid {
+func gridOf(incidents []overview.IncidentHistory, from time.Time, days int) dayGrid {
 	var g dayGrid
 	for i := range days {
 		g.Days = append(g.Days, from.AddDate(0, 0, i))
@@ -58,7 +58,7 @@ func gridOf(incidents []analyser.IncidentHistory, from time.Time, days int) dayG
 			row.Cells = append(row.Cells, gridCell{Day: day})
 		}
 		for _, b := range incident.Builds {
-			day := min(max(0, analyser.DaysBetween(from, b.Started)), days-1)
+			day := min(max(0, overview.DaysBetween(from, b.Started)), days-1)
 			row.Cells[day].add(b)
 		}
 		g.Rows = append(g.Rows, row)
@@ -66,13 +66,13 @@ func gridOf(incidents []analyser.IncidentHistory, from time.Time, days int) dayG
 	return g
 }
 
-func (c *gridCell) add(b verdict.BuildRef) {
+func (c *gridCell) add(b history.BuildRef) {
 	c.Ran++
 	switch b.Outcome {
-	case verdict.SameFailure:
+	case history.SameFailure:
 		c.Failed++
 		c.URL = webAddress(b.URL)
-	case verdict.PassedTest:
+	case history.PassedTest:
 		c.Passed++
 	}
 }

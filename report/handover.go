@@ -6,7 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/incident"
+	"github.com/ci-analyser/ci-analyser/analyser/overview"
 	"github.com/ci-analyser/ci-analyser/internal/inert"
 	"github.com/ci-analyser/ci-analyser/internal/prose"
 )
@@ -15,22 +16,22 @@ import (
 const suggestedGrace = 14 * 24 * time.Hour
 
 var (
-	incidentStates     = []analyser.IncidentState{analyser.Open, analyser.Flaky, analyser.Recovered}
-	incidentStateTones = map[analyser.IncidentState]tone{analyser.Open: bad, analyser.Flaky: caution, analyser.Recovered: good}
+	incidentStates     = []incident.State{incident.Open, incident.Flaky, incident.Recovered}
+	incidentStateTones = map[incident.State]tone{incident.Open: bad, incident.Flaky: caution, incident.Recovered: good}
 )
 
 // Handover lists each distinct failure of the last days: first as a grid by day,
 // then one by one, and then as entries to paste under known.
-func Handover(h analyser.Handover) Document {
-	days := analyser.DaysBetween(h.From, h.To) + 1
+func Handover(h overview.Handover) Document {
+	days := overview.DaysBetween(h.From, h.To) + 1
 	summary := incidentCounts(h.Incidents, len(h.Jobs))
 	summary.Label = "Last " + prose.Count(days, "day")
 	d := Document{title: fmt.Sprintf("Incidents from %s to %s", h.From.Format("2 Jan"), h.To.Format("2 Jan 2006")), answer: facts{summary}}
 	if len(h.Incidents) > 0 {
 		d.add("", gridOf(h.Incidents, h.From, days))
 	}
-	for i, incident := range h.Incidents {
-		d.add(incidentHeading(i, incident), incidentFacts(incident, tracking(incident, h.To)))
+	for i, in := range h.Incidents {
+		d.add(incidentHeading(i, in), incidentFacts(in, tracking(in, h.To)))
 	}
 	d.add("", knownEntries(h)...)
 	d.add("Could not be read", problemList(h.Err())...)
@@ -38,13 +39,13 @@ func Handover(h analyser.Handover) Document {
 }
 
 // incidentCounts returns a line such as "4 incidents in 6 jobs: 2 open, 1 flaky, 1 recovered".
-func incidentCounts(incidents []analyser.IncidentHistory, jobs int) fact {
+func incidentCounts(incidents []overview.IncidentHistory, jobs int) fact {
 	if len(incidents) == 0 {
 		return fact{Tone: good, Line: Say("no failure in %s", prose.Count(jobs, "job"))}
 	}
 	var parts []string
 	for _, state := range incidentStates {
-		if n := count(incidents, func(i analyser.IncidentHistory) bool { return i.State == state }); n > 0 {
+		if n := count(incidents, func(i overview.IncidentHistory) bool { return i.State == state }); n > 0 {
 			parts = append(parts, fmt.Sprint(n, " ", state))
 		}
 	}
@@ -55,23 +56,23 @@ func incidentCounts(incidents []analyser.IncidentHistory, jobs int) fact {
 }
 
 // incidentHeading returns "1. Open in nightly" for the incident at index 0.
-func incidentHeading(index int, incident analyser.IncidentHistory) string {
-	state := string(incident.State)
-	return fmt.Sprintf("%d. %s in %s", index+1, strings.ToUpper(state[:1])+state[1:], prose.List(incident.ShortJobs))
+func incidentHeading(index int, in overview.IncidentHistory) string {
+	state := string(in.State)
+	return fmt.Sprintf("%d. %s in %s", index+1, strings.ToUpper(state[:1])+state[1:], prose.List(in.ShortJobs))
 }
 
 // incidentFacts says what failed, how often and when, with any further facts before its latest build.
-func incidentFacts(incident analyser.IncidentHistory, further facts) facts {
-	failures := incident.Failures()
+func incidentFacts(in overview.IncidentHistory, further facts) facts {
+	failures := in.Failures()
 	first, last := failures[0], failures[len(failures)-1]
-	fs := facts{{Label: "Failed", Tone: incidentStateTones[incident.State], Line: incidentPlace(incident)}}
-	fs.add("Error", Line{quoted(incident.Summary, maxErrorInAnswer)})
+	fs := facts{{Label: "Failed", Tone: incidentStateTones[in.State], Line: incidentPlace(in)}}
+	fs.add("Error", Line{quoted(in.Summary, maxErrorInAnswer)})
 	seen := Say("on %s", dayLink(last))
 	if first.Day() != last.Day() {
 		seen = Say("first on %s, last on %s", dayLink(first), dayLink(last))
 	}
-	fs.add("Count", Say("%s of the %s of %s; %s", incident.Failed, prose.Count(incident.Ran, "build"), prose.List(incident.ShortJobs), seen))
-	if w := incident.Weekday; w != nil {
+	fs.add("Count", Say("%s of the %s of %s; %s", in.Failed, prose.Count(in.Ran, "build"), prose.List(in.ShortJobs), seen))
+	if w := in.Weekday; w != nil {
 		fs.add("Pattern", Say("%s of %s on %ss, and %s of %s on other days", w.Failed, prose.Count(w.Ran, "build"), w.Day, w.OtherFailed, w.OtherRan))
 	}
 	fs = append(fs, further...)
@@ -80,42 +81,42 @@ func incidentFacts(incident analyser.IncidentHistory, further facts) facts {
 }
 
 // tracking returns an incident's ticket and pull request.
-func tracking(incident analyser.IncidentHistory, now time.Time) facts {
+func tracking(in overview.IncidentHistory, now time.Time) facts {
 	var fs facts
-	if known := incident.Known; known != nil {
+	if known := in.Known; known != nil {
 		label := "Known"
-		if known.Overdue(now) && incident.State != analyser.Recovered {
+		if known.Overdue(now) && in.State != incident.Recovered {
 			label = "Overdue"
 		}
 		fs.add(label, knownDetails(*known, now))
 	}
-	if pull := incident.PullRequest; pull != nil {
+	if pull := in.PullRequest; pull != nil {
 		fs.add("Revert", Say("%s: %s", pull.State, addressLink(fmt.Sprint("#", pull.Number), pull.URL)))
 	}
 	return fs
 }
 
-func incidentPlace(incident analyser.IncidentHistory) Line {
+func incidentPlace(in overview.IncidentHistory) Line {
 	switch {
-	case incident.Test != "":
-		return Say("%s: %s", Code(cmp.Or(incident.Step, incident.ShortJobs[0])), testName(incident.Test, maxTestInAnswer))
-	case incident.Step != "":
-		return Say("step %s", Code(incident.Step))
+	case in.Test != "":
+		return Say("%s: %s", Code(cmp.Or(in.Step, in.ShortJobs[0])), testName(in.Test, maxTestInAnswer))
+	case in.Step != "":
+		return Say("step %s", Code(in.Step))
 	}
 	return Say("the whole job")
 }
 
 // knownEntries returns the YAML for each incident that goes on and has no entry yet.
 // It belongs in a section without a title, which a terminal does not indent.
-func knownEntries(h analyser.Handover) []block {
+func knownEntries(h overview.Handover) []block {
 	var entries strings.Builder
 	until := h.To.Add(suggestedGrace).Format(time.DateOnly)
-	for i, incident := range h.Incidents {
-		if incident.Match == "" || incident.State == analyser.Recovered {
+	for i, in := range h.Incidents {
+		if in.Match == "" || in.State == incident.Recovered {
 			continue
 		}
 		// Go's quoting is valid in YAML.
-		fmt.Fprintf(&entries, "  - match: %q # incident %d\n    ticket: \"\"\n    owner: \"\"\n    until: %s\n", inert.Terminal(incident.Match), i+1, until)
+		fmt.Fprintf(&entries, "  - match: %q # incident %d\n    ticket: \"\"\n    owner: \"\"\n    until: %s\n", inert.Terminal(in.Match), i+1, until)
 	}
 	if entries.Len() == 0 {
 		return nil

@@ -5,14 +5,14 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/overview"
 )
 
 // dayLayout is how reports write a day.
 const dayLayout = "Mon 2 Jan"
 
 // knownDetails returns an entry's ticket, owner and date, as in "FLEET-123, some-login, until 15 Jan".
-func knownDetails(known analyser.KnownFailure, now time.Time) Line {
+func knownDetails(known overview.KnownFailure, now time.Time) Line {
 	var parts []Line
 	if known.Ticket != "" {
 		parts = append(parts, Line{Link(ticketName(known.Ticket), known.Ticket)})

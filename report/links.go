@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/history"
 	"github.com/ci-analyser/ci-analyser/analyser/suspect"
-	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/gitops"
 )
 
@@ -44,7 +44,7 @@ func addressLink(text, url string) Line {
 }
 
 // dayLink names a build by its day.
-func dayLink(b verdict.BuildRef) Span { return Link(b.Day(), b.URL) }
+func dayLink(b history.BuildRef) Span { return Link(b.Day(), b.URL) }
 
 // fileLink points to a line of one of the build's files.
 func fileLink(a *analyser.Analysis, path string, line int) Line {

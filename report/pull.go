@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/history"
 	"github.com/ci-analyser/ci-analyser/analyser/link"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/gitops"
@@ -145,9 +146,9 @@ func (p Proposal) tested() Line {
 		}
 		build := Link(trial.ID, trial.URL)
 		switch {
-		case trial.Outcome == verdict.PassedTest:
+		case trial.Outcome == history.PassedTest:
 			return Say("The presubmit's build %s got through what was failing, which is not proof yet.", build)
-		case trial.Outcome == verdict.SameFailure:
+		case trial.Outcome == history.SameFailure:
 			return Say("The presubmit's build %s failed in the same way.", build)
 		case trial.Result == prow.Pending:
 			return Say("Not yet: the presubmit's build %s is running.", build)
@@ -183,7 +184,7 @@ func (p Proposal) doubts() list {
 }
 
 // failedBuilds lists the newest of some builds that failed alike, by job.
-func failedBuilds(a *analyser.Analysis, failures []verdict.BuildRef) list {
+func failedBuilds(a *analyser.Analysis, failures []history.BuildRef) list {
 	const perJob = 10
 	var items list
 	for _, job := range jobsOf(failures) {

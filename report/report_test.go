@@ -13,7 +13,10 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/history"
+	"github.com/ci-analyser/ci-analyser/analyser/incident"
 	"github.com/ci-analyser/ci-analyser/analyser/link"
+	"github.com/ci-analyser/ci-analyser/analyser/overview"
 	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
 	"github.com/ci-analyser/ci-analyser/analyser/read/pods"
 	"github.com/ci-analyser/ci-analyser/analyser/read/scan"
@@ -138,7 +141,7 @@ func TestABumpNamesItsLikeliestCommitAndOtherInputsAreBrief(t *testing.T) {
 	a.Suspects[0].Ranges = []suspect.Range{{Repository: "example-org/ledger", Commits: 47, URL: compare}}
 	a.Suspects[0].Inside = []verdict.InnerCommit{{InnerCommit: suspect.InnerCommit{Repository: "example-org/ledger", PullRequest: 212, Change: suspect.Change{Title: "Reject stale cursors"}}, Link: link.Strong}}
 	a.Suspects = append(a.Suspects, verdict.Suspect{Suspect: suspect.Suspect{Kind: suspect.VersionInput, Input: "hashicorp/aws", Before: "6.1.0", After: "6.2.0"}})
-	digest := analyser.Digest{Incidents: []analyser.Incident{{Jobs: []string{"nightly"}, Analysis: a}}}
+	digest := overview.Digest{Incidents: []overview.Incident{{Jobs: []string{"nightly"}, Analysis: a}}}
 	for _, d := range []report.Document{report.Analysis(a), report.PullBody(proposalOf(a)), report.Digest(digest)} {
 		holds(t, firstLines(d.Text(false), 12), "#501 brings 47 commits of ledger; the likeliest is ledger#212 Reject stale cursors")
 		holds(t, d.Markdown(unlimited), "]("+compare+")")
@@ -158,8 +161,8 @@ func TestAPullRequestIsReadyToMergeOnlyOnceItIsTested(t *testing.T) {
 	holds(t, firstScreen(), "Very likely the cause", "webhook denied the request", "Since Sun 7 Jun", "Tested Not yet: no build has run with this revert", "Do Check")
 	lacks(t, strings.ToLower(firstScreen()), "ready to merge")
 
-	trial := verdict.TrialRun{BuildRef: verdict.BuildRef{ID: "77", Result: prow.Pending}, Trial: verdict.Trial{Reverts: a.Suspects[0].Commits}}
-	a.History.Trials = []verdict.TrialRun{trial}
+	trial := incident.TrialRun{BuildRef: history.BuildRef{ID: "77", Result: prow.Pending}, Trial: history.Trial{Reverts: a.Suspects[0].Commits}}
+	a.History.Trials = []incident.TrialRun{trial}
 	a.Action = verdict.Draft
 	holds(t, firstScreen(), "An experiment: the cause is not proven", "build 77 is running")
 

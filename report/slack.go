@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/overview"
 	"github.com/ci-analyser/ci-analyser/internal/inert"
 	"github.com/ci-analyser/ci-analyser/internal/prose"
 )
@@ -52,7 +52,7 @@ type slackText struct {
 
 // Slack returns the digest as one message: a summary, the table of jobs, what was done
 // and what went wrong. The room that is left goes to details of the incidents that are new or have changed.
-func Slack(digest analyser.Digest, results []ActionResult, problems error) SlackMessage {
+func Slack(digest overview.Digest, results []ActionResult, problems error) SlackMessage {
 	headline := digestHeadline(digest)
 	m := SlackMessage{Text: Say("%s %s", headline.Label, headline.Line).slack()}
 	m.add(slackSummary(digest), slackSummaryLimit)
@@ -60,7 +60,7 @@ func Slack(digest analyser.Digest, results []ActionResult, problems error) Slack
 	m.add(slackOutcome(results, problems), slackSummaryLimit)
 
 	const roomToCountIncidents = 100
-	withNews := slices.DeleteFunc(slices.Clone(digest.Incidents), func(i analyser.Incident) bool { return !hasNews(i, digest.Time) })
+	withNews := slices.DeleteFunc(slices.Clone(digest.Incidents), func(i overview.Incident) bool { return !hasNews(i, digest.Time) })
 	for i, incident := range withNews {
 		details := append([]Line{{strong(detailsTitle(incident, digest.Time))}}, incidentDetails(incident).lines()...)
 		if i == slackDetails || slackSize(details) > m.room()-roomToCountIncidents {
@@ -73,7 +73,7 @@ func Slack(digest analyser.Digest, results []ActionResult, problems error) Slack
 }
 
 // slackSummary returns the headline and the incidents, in the fullest style that fits.
-func slackSummary(digest analyser.Digest) []Line {
+func slackSummary(digest overview.Digest) []Line {
 	headline := digestHeadline(digest)
 	var summary []Line
 	for _, style := range slackStyles {
@@ -102,7 +102,7 @@ func slackOutcome(results []ActionResult, problems error) []Line {
 }
 
 // slackIncidents returns a line for each incident. Addresses count toward Slack's limit, so errors are not links.
-func slackIncidents(digest analyser.Digest, style slackStyle) []Line {
+func slackIncidents(digest overview.Digest, style slackStyle) []Line {
 	var lines []Line
 	for _, entry := range digestEntries(digest, style.errorLimit) {
 		line := Say("%s %s: %s", cmp.Or(entry.tone.Mark(), "•"), entry.opening, entry.what)
@@ -124,7 +124,7 @@ func slackIncidents(digest analyser.Digest, style slackStyle) []Line {
 //
 //	20 21 22 23 Jun
 //	✅ 🟡 ❌ ❌  40% nightly
-func slackJobs(digest analyser.Digest) []Line {
+func slackJobs(digest overview.Digest) []Line {
 	shown, _, others := chooseJobs(digest)
 	if len(shown) == 0 {
 		return others
@@ -139,7 +139,7 @@ func slackJobs(digest analyser.Digest) []Line {
 		}
 		fmt.Fprintf(&row, "%4s", passRate(job))
 		line := Say("%s %s", Code(row.String()), jobName(job))
-		if job.State != analyser.Passed && job.State != analyser.Failed {
+		if job.State != overview.Passed && job.State != overview.Failed {
 			line = Say("%s: %s", line, job.State)
 		}
 		lines = append(lines, line)
@@ -149,7 +149,7 @@ func slackJobs(digest analyser.Digest) []Line {
 
 var slackEmoji = map[string]string{"✓": "✅", "✗": "❌", "R": "⏳", "a": "⛔", "·": "➖", "?": "❔"}
 
-func slackSign(day analyser.Day) sign {
+func slackSign(day overview.Day) sign {
 	if isMixed(day) {
 		return sign{Letter: "🟡", Meaning: "some passed"}
 	}

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
-	"github.com/ci-analyser/ci-analyser/analyser/verdict"
+	"github.com/ci-analyser/ci-analyser/analyser/history"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
@@ -22,7 +22,7 @@ const (
 //	     P   P   x   P   P   F   F*
 type strip struct {
 	analysis *analyser.Analysis
-	builds   []verdict.BuildRef
+	builds   []history.BuildRef
 }
 
 // stripOf returns the analysis's strip, or no block if its job has no other build.
@@ -31,7 +31,7 @@ func stripOf(a *analyser.Analysis) []block {
 	if len(builds) < 2 {
 		return nil
 	}
-	analysed := slices.IndexFunc(builds, func(b verdict.BuildRef) bool { return b.Location == a.Build.Location })
+	analysed := slices.IndexFunc(builds, func(b history.BuildRef) bool { return b.Location == a.Build.Location })
 	end := min(len(builds), max(analysed+1+stripAfter, stripLength))
 	return []block{strip{a, builds[max(0, end-stripLength):end]}}
 }
@@ -43,15 +43,15 @@ type sign struct {
 	Meaning string
 }
 
-func signOf(b verdict.BuildRef) sign {
+func signOf(b history.BuildRef) sign {
 	switch {
 	case b.ID == "":
 		return sign{"·", faint, "no run"}
 	case b.Result == prow.Success:
 		return sign{"P", good, "passed"}
-	case b.Outcome == verdict.PassedTest:
+	case b.Outcome == history.PassedTest:
 		return sign{"p", caution, "got through this, failed elsewhere"}
-	case b.Result == prow.Failure && b.Outcome == verdict.Inconclusive, b.Outcome == verdict.Skipped:
+	case b.Result == prow.Failure && b.Outcome == history.Inconclusive, b.Outcome == history.Skipped:
 		return sign{"x", caution, "different failure"}
 	case b.Result == prow.Failure:
 		return sign{"F", bad, "failed"}
@@ -80,7 +80,7 @@ func legend(signs []sign) Line {
 }
 
 // markedSign returns a build's sign, with a star if it is the analysed one.
-func (s strip) markedSign(b verdict.BuildRef) sign {
+func (s strip) markedSign(b history.BuildRef) sign {
 	marked := signOf(b)
 	if b.Location == s.analysis.Build.Location {
 		marked.Letter += "*"

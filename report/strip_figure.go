@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/ci-analyser/ci-analyser/analyser/verdict"
+	"github.com/ci-analyser/ci-analyser/analyser/history"
 	"github.com/ci-analyser/ci-analyser/gitops"
 )
 
@@ -49,18 +49,18 @@ func (s strip) pitch() float64 { return min(maxBuildPitch, figureWidth/float64(l
 func (s strip) centre(i int) float64 { return (float64(i) + 0.5) * s.pitch() }
 
 // index returns a build's place in the strip, or -1.
-func (s strip) index(build *verdict.BuildRef) int {
-	return slices.IndexFunc(s.builds, func(b verdict.BuildRef) bool { return build != nil && b.Location == build.Location })
+func (s strip) index(build *history.BuildRef) int {
+	return slices.IndexFunc(s.builds, func(b history.BuildRef) bool { return build != nil && b.Location == build.Location })
 }
 
 // windowShapes returns a frame from just after the last pass to just after the first failure.
 func (s strip) windowShapes(height float64) []shape {
-	history := s.analysis.History
-	first := s.index(history.First)
+	h := s.analysis.History
+	first := s.index(h.First)
 	if s.analysis.Window == nil || first < 0 {
 		return nil
 	}
-	left := max(1, s.centre(s.index(history.LastPass))+buildSize*2/3)
+	left := max(1, s.centre(s.index(h.LastPass))+buildSize*2/3)
 	right := s.centre(first) + buildSize*4/5
 	return []shape{
 		{X: left, Y: 20, W: right - left, H: height - 22, Class: "window"},
@@ -75,7 +75,7 @@ func (s strip) changeShapes() []shape {
 	drawn := map[string]bool{}
 	inGap := map[int]int{}
 	add := func(c gitops.Commit, mark string, t tone) {
-		gap := slices.IndexFunc(s.builds, func(b verdict.BuildRef) bool { return b.Started.After(c.Landed) })
+		gap := slices.IndexFunc(s.builds, func(b history.BuildRef) bool { return b.Started.After(c.Landed) })
 		row := inGap[gap]
 		if gap <= 0 || drawn[c.ID] || row > maxChangesInGap {
 			return

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/overview"
 	"github.com/ci-analyser/ci-analyser/fixtures/fakeslack"
 	"github.com/ci-analyser/ci-analyser/report"
 	"github.com/ci-analyser/ci-analyser/slack"
@@ -18,7 +18,7 @@ func TestOnlyTheBotsOwnMarkedMessagesAreFoundAgain(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	content := report.Slack(analyser.Digest{}, nil, nil)
+	content := report.Slack(overview.Digest{}, nil, nil)
 	post := func(p slack.Post) slack.Message {
 		t.Helper()
 		p.Content = content

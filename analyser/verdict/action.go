@@ -3,7 +3,9 @@ package verdict
 import (
 	"slices"
 
+	"github.com/ci-analyser/ci-analyser/analyser/history"
 	"github.com/ci-analyser/ci-analyser/analyser/suspect"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 )
 
 // An Action is what the bot proposes.
@@ -95,7 +97,7 @@ func (d decision) act() (Action, []Check) {
 // revertIsProven reports whether trials prove the best suspect with the very revert that is proposed.
 func (d decision) revertIsProven() bool {
 	best := d.best()
-	revertedOnlyPins := slices.ContainsFunc(d.passingTrials(best), func(r Run) bool { return !r.Trial.Whole })
+	revertedOnlyPins := slices.ContainsFunc(d.passingTrials(best), func(r history.Run) bool { return !r.Trial.Whole })
 	return best.Proof != "" && (revertedOnlyPins || len(best.leftBehind(d.Subject.Paths)) == 0)
 }
 
@@ -106,7 +108,7 @@ func (d decision) revertIsInQuestion() bool {
 
 // Objections returns the checks that kept the action from being a ready revert.
 func (v Verdict) Objections() []Check {
-	return where(v.Checks, func(c Check) bool { return !c.Passed })
+	return list.Where(v.Checks, func(c Check) bool { return !c.Passed })
 }
 
 // Failed reports whether the check of that name was made, and failed.

@@ -6,8 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ci-analyser/ci-analyser/analyser/history"
 	"github.com/ci-analyser/ci-analyser/analyser/read/conditions"
 	"github.com/ci-analyser/ci-analyser/analyser/suspect"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
@@ -27,15 +29,15 @@ func (d decision) advice(v Verdict) string {
 	case d.kind == Infrastructure:
 		return sentences(d.failure().Check, d.weekdayAdvice())
 	case d.kind == Flake && v.History.IsFailingRepeatedly():
-		return fmt.Sprintf("Rerun the job: %d failures in a row may be more than the old flake, and further builds will tell.", d.since.Failed)
+		return fmt.Sprintf("Rerun the job: %d failures in a row may be more than the old flake, and further builds will tell.", d.Counts.Since.Failed)
 	case d.kind == Flake:
 		return sentences("Report the flake to whoever owns "+d.failingPart()+".", d.weekdayAdvice())
 	case stale != nil:
 		return stale.Next
 	case d.logIsMissing():
 		return rerunForLog
-	case d.recovery != nil:
-		return "Nothing needs doing unless it fails again. " + d.saySuccess(*d.recovery) + "."
+	case d.Recovery != nil:
+		return "Nothing needs doing unless it fails again. " + d.saySuccess(*d.Recovery) + "."
 	case v.Action == Revert:
 		return fmt.Sprintf("Revert the %s of %s.", d.best().PinNoun(), d.best().Name())
 	case v.Action == Draft:
@@ -48,7 +50,7 @@ func (d decision) advice(v Verdict) string {
 
 // sentences joins those that are not empty.
 func sentences(all ...string) string {
-	return strings.Join(where(all, func(s string) bool { return s != "" }), " ")
+	return strings.Join(list.Where(all, func(s string) bool { return s != "" }), " ")
 }
 
 func (d decision) adviceWithoutFailure() string {
@@ -87,7 +89,7 @@ func (d decision) adviceOnLead(objection Check) string {
 	}
 	remedy := objection.Settle
 	switch {
-	case d.kind == Culprit && !d.ranBefore():
+	case d.kind == Culprit && !d.RanBefore():
 		remedy = revertWhole // it added the failing test
 	case d.kind != Culprit && remedy == revertWhole:
 		remedy = "" // an unproven change is to be read, not undone
@@ -102,9 +104,9 @@ func (d decision) adviceWithoutLead() string {
 	}
 	start := "Take the error to whoever owns " + d.failingPart() + "."
 	switch {
-	case d.Window == nil:
+	case d.window == nil:
 		return sentences(start, d.noWindow.settle)
-	case !d.ranBefore():
+	case !d.RanBefore():
 		return "Look at the change that added " + d.failingPart() + ": it has never been seen to pass."
 	case d.kind == Unexplained:
 		return sentences(start, cmp.Or(d.weekdayAdvice(), "Look outside git too: at the cloud account, other services and tags that can move."))
@@ -129,8 +131,8 @@ func (d decision) notAppliedAdvice() string {
 	if !d.Subject.Standing || len(d.ranked) == 0 || d.best().Kind != suspect.CommitInput {
 		return ""
 	}
-	passedFresh := slices.ContainsFunc(slices.Concat(d.others...), func(r Run) bool {
-		return r.passedTest() && !r.Standing && d.best().isIn(r)
+	passedFresh := slices.ContainsFunc(slices.Concat(d.Others...), func(r history.Run) bool {
+		return r.Passed() && !r.Standing && d.best().isIn(r)
 	})
 	if !passedFresh {
 		return ""

@@ -73,14 +73,14 @@ func (d decision) checkPresubmit() Check {
 }
 
 func (d decision) checkWindow() Check {
-	if d.Window == nil {
+	if d.window == nil {
 		return stop(d.noWindow.why, d.noWindow.settle)
 	}
-	return pass("It began after %s, by %s.", gitops.Short(d.Window.From), gitops.Short(d.Window.To))
+	return pass("It began after %s, by %s.", gitops.Short(d.window.From), gitops.Short(d.window.To))
 }
 
 func (d decision) checkPassedBefore() Check {
-	if d.ranBefore() {
+	if d.RanBefore() {
 		return pass("%s.", d.saySuccess(*d.LastPass))
 	}
 	return stop("What fails did not run in the last good build, and has never been seen to pass.", "Look at the change that added the failing test or step.")
@@ -102,11 +102,11 @@ func (d decision) checkLinked() Check {
 
 func (d decision) checkEstablished() Check {
 	switch {
-	case d.isRepeated():
-		return pass("The failure is more than chance: %s.", Counts{d.before, d.since})
+	case d.IsEstablished():
+		return pass("The failure is more than chance: %s.", d.Counts)
 	case d.isRefusedByName():
 		return pass("The error refuses the new version by name.")
-	case d.isIntermittent():
+	case d.IsFlake:
 		return stop("The same failure has come and gone before.", "")
 	}
 	return stop("It has failed only once.", "A second failure like it would show that it is no accident.")
@@ -146,15 +146,15 @@ func (d decision) checkOnBranch() Check {
 		return pass("The versions that it set are still on the branch.")
 	case revert.Patch == "" && len(revert.Skipped) == 0:
 		return stop("Its versions cannot be put back: "+strings.TrimSuffix(revert.Refusal, ".")+".", "Revert "+best.Name()+" by hand.")
-	case !best.isIn(d.failures[len(d.failures)-1]):
+	case !best.isIn(d.Failures[len(d.Failures)-1]):
 		return stop("The version that "+best.Name()+" set has been replaced, and the job fails with its successor too.", "Mend the fault, or go back to the version that last passed.")
 	}
 	return stop("The version that "+best.Name()+" set is no longer on the branch.", "Wait for the next build, which tests what replaced it.")
 }
 
 func (d decision) checkStillFailing() Check {
-	if d.recovery != nil {
-		return stop("The job has recovered. "+d.saySuccess(*d.recovery)+".", "Nothing needs doing unless it fails again.")
+	if d.Recovery != nil {
+		return stop("The job has recovered. "+d.saySuccess(*d.Recovery)+".", "Nothing needs doing unless it fails again.")
 	}
 	return pass("The job has not recovered.")
 }
@@ -179,7 +179,7 @@ func (d decision) checkSingledOut() Check {
 		return stop("The failure points to "+names(others)+" too.", testTheDraft)
 	}
 	isOnlyNamed := !slices.ContainsFunc(d.best().For, func(r link.Reason) bool { return r.Rule != link.NamesComponent })
-	if unchanged := d.matcher.UnchangedComponents(d.best().Change); isOnlyNamed && len(unchanged) > 0 {
+	if unchanged := d.Matcher.UnchangedComponents(d.best().Change); isOnlyNamed && len(unchanged) > 0 {
 		return stop("The failure also names "+prose.List(unchanged)+", which the change does not touch.", testTheDraft)
 	}
 	return pass("The failure points to no other suspect.")
@@ -196,7 +196,7 @@ func (d decision) checkSpecific() Check {
 }
 
 func (d decision) checkNew() Check {
-	if d.seenEarlier {
+	if d.SeenEarlier {
 		return stop("The same failure was seen before the change came.", testItTwice)
 	}
 	return pass("This failure has not been intermittent.")
@@ -241,7 +241,7 @@ func (d decision) checkEnvironment() Check {
 }
 
 func (d decision) checkRecorded() Check {
-	if d.Window.Inferred {
+	if d.window.Inferred {
 		return stop("Which commits the builds tested is inferred from their times.", "Test the draft, or have the job log the commit that it deploys.")
 	}
 	return pass("The builds recorded the commits that they tested.")

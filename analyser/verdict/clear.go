@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ci-analyser/ci-analyser/analyser/history"
 	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
@@ -14,12 +16,12 @@ type Cleared struct {
 	gitops.Commit
 	Pins   []gitops.PinChange `json:"images,omitempty"`
 	Reason string             `json:"reason"`
-	By     BuildRef           `json:"by"`
+	By     history.BuildRef   `json:"by"`
 	// BeforeWindow says that it was never a suspect, as it is older than the last pass.
 	BeforeWindow bool `json:"before_window,omitempty"`
 }
 
-func clearedBy(s Suspect, r Run, reason string) *Cleared {
+func clearedBy(s Suspect, r history.Run, reason string) *Cleared {
 	return &Cleared{Commit: s.Commit(), Pins: s.Pins, Reason: reason, By: r.BuildRef}
 }
 
@@ -32,11 +34,13 @@ func (d decision) clear(s Suspect) *Cleared {
 	if d.Subject.Signature.Generic {
 		return nil
 	}
-	lacksSuspect := func(r Run) bool { return r.failedAlike() && !r.Inferred && s.isAbsentFrom(r) && !d.hasOwnCopy(r, s) }
-	if trial := first(d.trials, lacksSuspect); trial != nil && len(d.passingTrials(s)) == 0 {
+	lacksSuspect := func(r history.Run) bool {
+		return r.FailedAlike() && !r.Inferred && s.isAbsentFrom(r) && !d.hasOwnCopy(r, s)
+	}
+	if trial := list.Find(d.Trials, lacksSuspect); trial != nil && len(d.passingTrials(s)) == 0 {
 		return clearedBy(s, *trial, "The presubmit failed alike without this change.")
 	}
-	if failure := first(d.sureFailures(), lacksSuspect); failure != nil {
+	if failure := list.Find(d.sureFailures(), lacksSuspect); failure != nil {
 		return clearedBy(s, *failure, d.sayBuild(*failure)+" failed alike without this change.")
 	}
 	return nil
@@ -44,7 +48,7 @@ func (d decision) clear(s Suspect) *Cleared {
 
 // hasOwnCopy reports whether another job deploys one of the suspect's new images from
 // files of its own, as when an image is promoted from one environment to the next.
-func (d decision) hasOwnCopy(r Run, s Suspect) bool {
+func (d decision) hasOwnCopy(r history.Run, s Suspect) bool {
 	return slices.ContainsFunc(d.Deployment.Images, func(image gitops.Image) bool {
 		isOwnFile := suspect.Deploys(r.Paths, image.File) && !suspect.Deploys(d.Subject.Paths, image.File)
 		return isOwnFile && slices.ContainsFunc(s.Pins, func(pin gitops.PinChange) bool { return pin.After == image.Reference })
@@ -52,65 +56,64 @@ func (d decision) hasOwnCopy(r Run, s Suspect) bool {
 }
 
 // sureFailures returns the incident's failures, without those that may have been an old flake's.
-func (in Incident) sureFailures() []Run {
-	if in.FirstFailure.is(in.start) {
-		return in.failures
+func (d decision) sureFailures() []history.Run {
+	if d.Bad.Is(d.Start) {
+		return d.Failures
 	}
-	return where(in.failures, func(r Run) bool { return !r.before(in.FirstFailure) })
+	return list.Where(d.Failures, func(r history.Run) bool { return !r.Before(d.Bad) })
 }
 
 // passThatClears returns a pass with the suspect, or nil. Only the passes of a job that has
 // shown this failure count and, if it takes part in the incident, only those from before that.
-func (in Incident) passThatClears(s Suspect) *Run {
-	candidates := where(in.own, func(r Run) bool { return r.before(in.start) })
-	for _, job := range in.others {
+func (d decision) passThatClears(s Suspect) *history.Run {
+	candidates := list.Where(d.Own, func(r history.Run) bool { return r.Before(d.Start) })
+	for _, job := range d.Others {
 		switch {
-		case slices.ContainsFunc(job, in.holds):
-			candidates = append(candidates, where(job, func(r Run) bool { return r.before(in.failures[0]) })...)
-		case slices.ContainsFunc(job, Run.failedAlike):
+		case slices.ContainsFunc(job, d.Holds):
+			candidates = append(candidates, list.Where(job, func(r history.Run) bool { return r.Before(d.Failures[0]) })...)
+		case slices.ContainsFunc(job, history.Run.FailedAlike):
 			candidates = append(candidates, job...)
 		}
 	}
-	return first(candidates, func(r Run) bool { return r.gotThrough() && !r.Inferred && s.isIn(r) })
+	return list.Find(candidates, func(r history.Run) bool { return r.GotThrough() && !r.Inferred && s.isIn(r) })
 }
-
-// holds reports whether r is one of the incident's failures.
-func (in Incident) holds(r Run) bool { return slices.ContainsFunc(in.failures, r.is) }
 
 // passInside returns a pass of the subject's job since the incident began that
 // had the suspect, or that came between two failures and may have had it.
-func (in Incident) passInside(s Suspect) *Run {
-	return first(in.own, func(r Run) bool {
-		mayHaveHad := r.passedTest() && !s.isAbsentFrom(r) && slices.ContainsFunc(in.failures, r.before)
-		return r.gotThrough() && in.start.before(r) && (s.isIn(r) || mayHaveHad)
+func (d decision) passInside(s Suspect) *history.Run {
+	return list.Find(d.Own, func(r history.Run) bool {
+		mayHaveHad := r.Passed() && !s.isAbsentFrom(r) && slices.ContainsFunc(d.Failures, r.Before)
+		return r.GotThrough() && d.Start.Before(r) && (s.isIn(r) || mayHaveHad)
 	})
 }
 
 // passElsewhere returns another job's pass with the suspect, or nil.
-func (in Incident) passElsewhere(s Suspect) *Run {
-	return first(slices.Concat(in.others...), func(r Run) bool { return r.gotThrough() && s.isIn(r) })
+func (d decision) passElsewhere(s Suspect) *history.Run {
+	return list.Find(slices.Concat(d.Others...), func(r history.Run) bool { return r.GotThrough() && s.isIn(r) })
 }
 
 // control returns a pass without the suspect since the incident began, on an older commit, or nil.
-func (in Incident) control(s Suspect) *Run {
-	return first(in.own, func(r Run) bool { return r.Outcome == Control && in.start.before(r) && s.isAbsentFrom(r) })
+func (d decision) control(s Suspect) *history.Run {
+	return list.Find(d.Own, func(r history.Run) bool {
+		return r.Outcome == history.Control && d.Start.Before(r) && s.isAbsentFrom(r)
+	})
 }
 
 // sayBuild names a build at the start of a sentence.
-func (in Incident) sayBuild(r Run) string {
-	if r.Job != in.subject.Job {
+func (d decision) sayBuild(r history.Run) string {
+	if r.Job != d.Subject.Job {
 		return fmt.Sprintf("The build of %s in %s", r.Day(), r.ShortJob)
 	}
 	return "The build of " + r.Day()
 }
 
 // saySuccess says how far a build got. One that is red for another reason did not "pass".
-func (in Incident) saySuccess(r Run) string {
-	return in.sayBuild(r) + " " + in.successVerb(r)
+func (d decision) saySuccess(r history.Run) string {
+	return d.sayBuild(r) + " " + d.successVerb(r)
 }
 
-func (in Incident) successVerb(r Run) string {
-	sign := in.subject.Signature
+func (d decision) successVerb(r history.Run) string {
+	sign := d.Subject.Signature
 	switch {
 	case r.Result == prow.Success:
 		return "passed"

@@ -1,33 +1,31 @@
 package verdict
 
 import (
-	"cmp"
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 
-	"github.com/ci-analyser/ci-analyser/analyser/history/signature"
+	"github.com/ci-analyser/ci-analyser/analyser/incident"
 	"github.com/ci-analyser/ci-analyser/analyser/link"
 	"github.com/ci-analyser/ci-analyser/analyser/read/conditions"
-	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
-	"github.com/ci-analyser/ci-analyser/analyser/read/pods"
+	"github.com/ci-analyser/ci-analyser/analyser/read/scan"
 	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/gitops"
-	"github.com/ci-analyser/ci-analyser/prow"
 )
 
 // Evidence is all that a verdict rests on. The order of its lists means nothing.
 type Evidence struct {
-	// Subject is the build to explain. Runs are the others, of any configured job.
-	Subject Run
-	Runs    []Run
-	// Bounded says that the subject's job has older builds than those in Runs.
+	// Incident holds the build to explain, and the others of any configured job.
+	incident.Incident
+	// AlsoFailing are the incidents of a presubmit's other failures.
+	AlsoFailing []incident.Incident
+	// Bounded says that the subject's job has older builds than those that were read.
 	Bounded bool
 	// Unread counts the builds and listings, of any job, that could not be read just now.
 	Unread int
-	// Findings are those of the subject's conditions and dumps, and of the sources.
+	// Findings are those of the subject's conditions and dumps.
 	Findings []Finding
-	// Pods are the broken ones in the subject's dumps.
-	Pods []pods.Pod
 
 	// NoRepository says why the GitOps repository was not read, if it was not.
 	NoRepository string
@@ -35,10 +33,14 @@ type Evidence struct {
 	Branch gitops.Mainline
 	// Deployment is the commit that the subject tested.
 	Deployment link.Deployment
-	// Rollbacks are the reverts that landed as one of the [Evidence.Recoveries] came.
-	Rollbacks []Rollback
+	// Matcher is that of [NewMatcher].
+	Matcher *link.Matcher
+	Changes
+}
 
-	// Suspects are the inputs that changed within the window of [FindIncident].
+// Changes are what the sources found.
+type Changes struct {
+	// Suspects are the inputs that changed within the incident's window.
 	Suspects []suspect.Suspect
 	// Undone are the changes that landed within the window and were taken back within it.
 	Undone []suspect.Suspect
@@ -48,125 +50,34 @@ type Evidence struct {
 	SteadyTags []string
 	// Pull is the change that the subject tested, if it is a presubmit and that could be read.
 	Pull *suspect.Change
+	// Gaps say what the sources could not read.
+	Gaps []Finding
 }
 
-// A Run is a build and what is known about it.
-type Run struct {
-	BuildRef
-	// Paths are what its job deploys, and are empty for everything.
-	Paths []string
-	// Standing says that its job tests a long-lived environment.
-	Standing bool
-	// Trial is set for one of the bot's own presubmits.
-	Trial *Trial
-
-	// Read is false for a build of which only the result is known.
-	Read      bool
-	Record    failure.Record
-	Timelines []conditions.Timeline
-	Signature signature.Signature // of a failed build
-	Private   bool
-	// Inputs are the versions that it recorded of everything but the GitOps repository.
-	Inputs []Input
-}
-
-// A Trial is a run of the bot's own presubmit: the branch at Base, with some commits reverted.
-type Trial struct {
-	// Address is the build's, and Head the pull request's commit that it must have tested.
-	Address, Head string
-	Base          string
-	// Reverts is empty for a baseline. Whole says that more than their pins went back.
-	Reverts []string
-	Whole   bool
-}
-
-// An Input is something that a build used, at one version.
-type Input struct {
-	Kind          suspect.InputKind
-	Name, Version string
-}
-
-// version returns the version of an input that r used, or "" if it recorded none or several.
-func (r Run) version(kind suspect.InputKind, name string) string {
-	if kind == suspect.CommitInput {
-		return r.Commit
-	}
-	used := where(r.Inputs, func(input Input) bool { return input.Kind == kind && input.Name == name })
-	if len(used) != 1 {
-		return ""
-	}
-	return used[0].Version
-}
-
-// A BuildRef is a build's place in the history of a failure.
-type BuildRef struct {
-	ID string `json:"id"`
-	// Job is the job's present name, even for a build from before it was renamed.
-	Job string `json:"job"`
-	// ShortJob is that name without the repository and branch, as a sentence has it.
-	ShortJob  string      `json:"-"`
-	Renamed   bool        `json:"renamed,omitempty"`
-	Presubmit bool        `json:"presubmit,omitempty"`
-	Result    prow.Result `json:"result"`
-	Started   time.Time   `json:"started,omitzero"`
-	Location  string      `json:"location"`
-	URL       string      `json:"url,omitempty"`
-	// PullRequest and PullHead are what a presubmit tested.
-	PullRequest int    `json:"pull_request,omitempty"`
-	PullHead    string `json:"pull_head,omitempty"`
-
-	Commit string `json:"commit,omitempty"`
-	// Inferred says that Commit comes from the time, not from the build.
-	Inferred bool `json:"inferred,omitempty"`
-	// Position is Commit's on the branch, or that of a presubmit's base. It is 0 if that is not on the branch.
-	Position int `json:"-"`
-
-	Outcome Outcome `json:"stance,omitempty"`
-}
-
-// Day returns when the build started, as a sentence names it.
-func (b BuildRef) Day() string {
-	if b.Started.IsZero() {
-		return "an unknown day"
-	}
-	return b.Started.UTC().Format("Mon 2 Jan")
-}
-
-// recordedCommit reports whether the build itself says where on the branch it was.
-func (b BuildRef) recordedCommit() bool { return b.Position > 0 && !b.Inferred }
-
-func (r Run) is(other Run) bool { return r.ID == other.ID && r.Job == other.Job }
-
-func (r Run) before(other Run) bool { return compareRuns(r, other) < 0 }
-
-func compareRuns(a, b Run) int {
-	return cmp.Or(a.Started.Compare(b.Started), cmp.Compare(len(a.ID), len(b.ID)), cmp.Compare(a.ID, b.ID), cmp.Compare(a.Job, b.Job))
-}
-
-// where returns the items for which keep is true.
-func where[T any](items []T, keep func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
-}
-
-// first returns the first item that matches, or nil.
-func first[T any](items []T, matches func(T) bool) *T {
-	if i := slices.IndexFunc(items, matches); i >= 0 {
-		return &items[i]
-	}
-	return nil
-}
-
-func refs(runs []Run) []BuildRef {
-	var builds []BuildRef
-	for _, r := range runs {
-		builds = append(builds, r.BuildRef)
-	}
-	return builds
-}
-
-func ref(r *Run) *BuildRef {
-	if r == nil {
+// NewMatcher returns the matcher of an incident's subject, or nil if that did not fail. dumps are the subject's.
+// A resource that was unhealthy before the window opened is no clue, and is left out.
+func NewMatcher(in incident.Incident, dumps scan.Contents, deployment link.Deployment) *link.Matcher {
+	subject := in.Subject
+	if !subject.IsRed() {
 		return nil
 	}
-	return new(r.BuildRef)
+	var opened time.Time
+	if in.Good != nil && !subject.Presubmit {
+		opened = in.Good.Started
+	}
+	isOld := func(since time.Time) bool { return !since.IsZero() && since.Before(opened) }
+	symptoms := link.Symptoms{Failure: *subject.Record.Failure, Private: subject.Private}
+	for _, timeline := range subject.Timelines {
+		if !slices.ContainsFunc(timeline.Faults(), func(o conditions.Observation) bool { return isOld(o.Time) }) {
+			symptoms.Timelines = append(symptoms.Timelines, timeline)
+		}
+	}
+	for _, pod := range dumps.Pods {
+		if !isOld(pod.Since) {
+			text := strings.TrimSuffix(fmt.Sprintf("pod %s: %s: %s", pod.Name, pod.Reason, pod.LastError), ": ")
+			quote := link.Quote{Text: text, Path: pod.Path, Line: pod.Line, Private: pod.Private}
+			symptoms.Pods = append(symptoms.Pods, link.Pod{Quote: quote, Image: pod.Image})
+		}
+	}
+	return link.NewMatcher(symptoms, deployment)
 }

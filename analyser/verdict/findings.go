@@ -3,11 +3,11 @@ package verdict
 import (
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/ci-analyser/ci-analyser/analyser/read/conditions"
 	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
 	"github.com/ci-analyser/ci-analyser/analyser/suspect"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
@@ -25,7 +25,7 @@ const (
 )
 
 func (d decision) find() []Finding {
-	findings := slices.Clone(d.Findings)
+	findings := slices.Concat(d.Findings, d.Gaps)
 	if d.failed() {
 		findings = slices.Concat(findings, d.mutableTags(), d.otherRepositories(), d.weekdayPattern(), d.lookBackBound())
 	}
@@ -37,7 +37,7 @@ func (d decision) find() []Finding {
 
 // finding returns the first with an id, or nil.
 func (d decision) finding(id string) *Finding {
-	return first(d.findings, func(f Finding) bool { return f.ID == id })
+	return list.Find(d.findings, func(f Finding) bool { return f.ID == id })
 }
 
 // Gaps returns a finding for each piece of evidence that could not be read.
@@ -58,7 +58,7 @@ func (d decision) mutableTags() []Finding {
 	var findings []Finding
 	for _, image := range d.Deployment.Images {
 		canMove := image.Mutable && !slices.Contains(d.SteadyTags, image.Reference)
-		if canMove && suspect.Deploys(d.Subject.Paths, image.File) && d.matcher.Implicates(image) {
+		if canMove && suspect.Deploys(d.Subject.Paths, image.File) && d.Matcher.Implicates(image) {
 			findings = append(findings, Finding{
 				ID:      MutableTag,
 				Summary: fmt.Sprintf("What fails runs %s (%s:%d), a tag that can move with no commit.", image.Reference, image.File, image.Line),
@@ -74,40 +74,30 @@ func (d decision) otherRepositories() []Finding {
 		return nil
 	}
 	var findings []Finding
-	for _, now := range d.FirstFailure.Inputs {
-		then := d.LastPass.version(now.Kind, now.Name)
-		moved := then != "" && then != now.Version
-		if now.Kind == suspect.RepositoryInput && moved {
+	for _, now := range d.Bad.Repositories {
+		then := d.Good.Repositories.Of(now.Name)
+		if then != "" && then != now.Version {
 			findings = append(findings, Finding{
 				ID:      OtherRepositoryChanged,
 				Summary: "Another repository that the job checks out moved between the last pass and the first failure.",
 				Detail:  fmt.Sprintf("%s: %s..%s", now.Name, then, now.Version),
-				Private: d.FirstFailure.Private || d.LastPass.Private,
+				Private: d.Bad.Private || d.Good.Private,
 			})
 		}
 	}
 	return findings
 }
 
-// weekdayPattern finds a failure that has struck in three weeks or more, always on one day of the week.
+// weekdayPattern finds that the subject struck on the one day of the week to which its failure keeps.
 func (d decision) weekdayPattern() []Finding {
-	const fewestWeeks = 3
-	day := d.Subject.Started.Weekday()
-	dates := map[string]bool{}
-	for _, r := range where(slices.Concat(append(d.others, d.own)...), Run.failedAlike) {
-		if r.Started.Weekday() != day {
-			return nil
-		}
-		dates[r.Started.Format(time.DateOnly)] = true
-	}
-	otherDays := len(where(d.own, func(r Run) bool { return r.Started.Weekday() != day && r.Result.Conclusive() }))
-	if len(dates) < fewestWeeks || otherDays < len(dates) {
+	p := d.Weekday
+	if p == nil || p.Day != d.Subject.Started.UTC().Weekday().String() {
 		return nil
 	}
 	return []Finding{{
 		ID:      WeekdayPattern,
-		Summary: fmt.Sprintf("It has struck on %d %ss, and in none of %d builds on other days.", len(dates), day, otherDays),
-		Next:    fmt.Sprintf("Look for what runs on %ss: clean-up jobs, maintenance windows, other jobs on the same account.", day),
+		Summary: fmt.Sprintf("It has struck in %d of %d builds on %ss, and in %d of %d on other days.", p.Failed, p.Ran, p.Day, p.OtherFailed, p.OtherRan),
+		Next:    fmt.Sprintf("Look for what runs on %ss: clean-up jobs, maintenance windows, other jobs on the same account.", p.Day),
 	}}
 }
 
@@ -125,8 +115,8 @@ func (d decision) lookBackBound() []Finding {
 // errorInPassingBuild finds an error in a green subject that its job's earlier passes did not print.
 func (d decision) errorInPassingBuild() []Finding {
 	var earlier []failure.Record
-	for _, r := range d.own {
-		if r.Read && r.Result == prow.Success && r.before(d.Subject) {
+	for _, r := range d.Own {
+		if r.Read && r.Result == prow.Success && r.Before(d.Subject) {
 			earlier = append(earlier, r.Record)
 		}
 	}

@@ -5,8 +5,11 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ci-analyser/ci-analyser/analyser/history"
+	"github.com/ci-analyser/ci-analyser/analyser/incident"
 	"github.com/ci-analyser/ci-analyser/analyser/link"
 	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/prose"
 )
 
@@ -29,7 +32,7 @@ type PresubmitCause struct {
 	// For are the links between the failure and the pull request's own diff.
 	For []link.Reason `json:"for,omitempty"`
 	// Builds are the others that the answer rests on, oldest first.
-	Builds []BuildRef `json:"builds,omitempty"`
+	Builds []history.BuildRef `json:"builds,omitempty"`
 
 	next string
 }
@@ -48,7 +51,7 @@ func (p PresubmitCause) kind() Kind {
 func (d decision) presubmitCause() *PresubmitCause {
 	var reasons []link.Reason
 	if d.Pull != nil {
-		reasons = d.matcher.Reasons(*d.Pull)
+		reasons = d.Matcher.Reasons(*d.Pull)
 	}
 	// Other builds may fail in the same shape, but not with this change's own text.
 	excuse := d.excuse(reasons)
@@ -60,9 +63,9 @@ func (d decision) presubmitCause() *PresubmitCause {
 		return &PresubmitCause{Cause: CauseThisChange, Summary: summary, For: reasons, next: "Read the pull request's edit of " + reasons[0].Diff.Path + "."}
 	}
 	mine, theirs := d.ownAndOtherPulls()
-	if hasRisen(tally(theirs), tally(mine)) && !d.Subject.Signature.Generic {
-		summary := fmt.Sprintf("This pull request is the likely cause: it fails like this in %s, and others in %s.", tally(mine).builds(), tally(theirs))
-		return &PresubmitCause{Cause: CauseThisChange, Summary: summary, For: reasons, Builds: refs(where(mine, Run.failedAlike)), next: "Look for the cause in the pull request; a retest is unlikely to help."}
+	if incident.HasRisen(incident.Count(theirs), incident.Count(mine)) && !d.Subject.Signature.Generic {
+		summary := fmt.Sprintf("This pull request is the likely cause: it fails like this in %s, and others in %s.", incident.Count(mine).Builds(), incident.Count(theirs))
+		return &PresubmitCause{Cause: CauseThisChange, Summary: summary, For: reasons, Builds: list.Map(list.Where(mine, history.Run.FailedAlike), history.Run.Ref), next: "Look for the cause in the pull request; a retest is unlikely to help."}
 	}
 	summary := "It is not known whether this pull request is the cause, and no other build excuses it."
 	if len(reasons) > 0 {
@@ -87,10 +90,10 @@ func (d decision) excuse(reasons []link.Reason) *PresubmitCause {
 }
 
 // ownAndOtherPulls splits the presubmit's builds by whether they tested the subject's pull request.
-func (d decision) ownAndOtherPulls() (mine, theirs []Run) {
-	for _, r := range d.own {
+func (d decision) ownAndOtherPulls() (mine, theirs []history.Run) {
+	for _, r := range d.Own {
 		switch {
-		case r.is(d.Subject) || r.PullRequest == d.Subject.PullRequest:
+		case r.Is(d.Subject) || r.PullRequest == d.Subject.PullRequest:
 			mine = append(mine, r)
 		case r.PullRequest != 0:
 			theirs = append(theirs, r)
@@ -102,20 +105,20 @@ func (d decision) ownAndOtherPulls() (mine, theirs []Run) {
 // brokenBranch finds a periodic job, or two other pull requests, that were failing alike when the subject ran.
 func (d decision) brokenBranch() *PresubmitCause {
 	const next = "Wait for the branch to be mended, and then comment `/retest`."
-	for _, job := range d.others {
-		for _, s := range streaks(job) {
-			if !s.spans(d.Subject) || d.isFlakeIn(job, s) {
+	for _, job := range d.Others {
+		for _, s := range incident.Streaks(job) {
+			if !spans(s, d.Subject) || s.IsFlakeIn(job) {
 				continue
 			}
-			summary := fmt.Sprintf("The base branch is broken: %s has failed like this since %s.", s.first().ShortJob, s.first().Day())
-			return &PresubmitCause{Cause: CauseBaseBranch, Summary: summary, Builds: refs(s.failures), next: next}
+			summary := fmt.Sprintf("The base branch is broken: %s has failed like this since %s.", s.First().ShortJob, s.First().Day())
+			return &PresubmitCause{Cause: CauseBaseBranch, Summary: summary, Builds: list.Map(s.Failures, history.Run.Ref), next: next}
 		}
 	}
 	_, theirs := d.ownAndOtherPulls()
-	for _, s := range streaks(theirs) {
-		if pulls := countPulls(s.failures); pulls >= 2 && s.spans(d.Subject) && !d.isFlakeIn(theirs, s) {
-			summary := fmt.Sprintf("The base branch seems broken: %s have failed like this since %s, and none has passed.", prose.Count(pulls, "other pull request"), s.first().Day())
-			return &PresubmitCause{Cause: CauseBaseBranch, Summary: summary, Builds: refs(s.failures), next: next}
+	for _, s := range incident.Streaks(theirs) {
+		if pulls := countPulls(s.Failures); pulls >= 2 && spans(s, d.Subject) && !s.IsFlakeIn(theirs) {
+			summary := fmt.Sprintf("The base branch seems broken: %s have failed like this since %s, and none has passed.", prose.Count(pulls, "other pull request"), s.First().Day())
+			return &PresubmitCause{Cause: CauseBaseBranch, Summary: summary, Builds: list.Map(s.Failures, history.Run.Ref), next: next}
 		}
 	}
 	return nil
@@ -123,19 +126,12 @@ func (d decision) brokenBranch() *PresubmitCause {
 
 // spans reports whether r ran between the passes on both sides of the streak. A streak
 // that began only once r's pull request had merged may be that pull request's doing.
-func (s streak) spans(r Run) bool {
-	hadBegun := s.first().before(r) || s.first().recordedCommit() && s.first().Position <= r.Position
-	return hadBegun && (s.after == nil || r.before(*s.after))
+func spans(s incident.Streak, r history.Run) bool {
+	hadBegun := s.First().Before(r) || s.First().RecordedCommit() && s.First().Position <= r.Position
+	return hadBegun && (s.After == nil || r.Before(*s.After))
 }
 
-// isFlakeIn reports whether a streak is no more than the failures that came and went before it in a job.
-func (d decision) isFlakeIn(job []Run, s streak) bool {
-	counted := where(job, Run.isCounted)
-	from, _, isBeyondChance := findStretch(counted, s.last())
-	return !isBeyondChance && tally(counted[:from]).Failed > 0
-}
-
-func countPulls(runs []Run) int {
+func countPulls(runs []history.Run) int {
 	pulls := map[int]bool{}
 	for _, r := range runs {
 		pulls[r.PullRequest] = true
@@ -147,15 +143,15 @@ func countPulls(runs []Run) int {
 func (d decision) presubmitFlake() *PresubmitCause {
 	const next = "Comment `/retest`."
 	mine, theirs := d.ownAndOtherPulls()
-	sameHeadPassed := first(mine, func(r Run) bool { return r.passedTest() && r.PullHead != "" && r.PullHead == d.Subject.PullHead })
-	for _, job := range append(slices.Clone(d.others), theirs) {
-		counts, failures := tally(job), where(job, Run.failedAlike)
+	sameHeadPassed := list.Find(mine, func(r history.Run) bool { return r.Passed() && r.PullHead != "" && r.PullHead == d.Subject.PullHead })
+	for _, job := range append(slices.Clone(d.Others), theirs) {
+		counts, failures := incident.Count(job), list.Where(job, history.Run.FailedAlike)
 		// One other pull request may simply have had the same mistake, and one streak may have been mended.
-		recurs := len(streaks(job)) >= 2 && (!failures[0].Presubmit || countPulls(failures) >= 2)
+		recurs := len(incident.Streaks(job)) >= 2 && (!failures[0].Presubmit || countPulls(failures) >= 2)
 		isConfirmed := recurs || counts.Failed > 0 && sameHeadPassed != nil
-		if isConfirmed && !hasRisen(counts, tally(mine)) {
-			summary := fmt.Sprintf("A flake: without this pull request, it has struck %s of %s.", counts.builds(), failures[0].ShortJob)
-			return &PresubmitCause{Cause: CauseFlake, Summary: summary, Builds: refs(failures), next: next}
+		if isConfirmed && !incident.HasRisen(counts, incident.Count(mine)) {
+			summary := fmt.Sprintf("A flake: without this pull request, it has struck %s of %s.", counts.Builds(), failures[0].ShortJob)
+			return &PresubmitCause{Cause: CauseFlake, Summary: summary, Builds: list.Map(failures, history.Run.Ref), next: next}
 		}
 	}
 	return nil

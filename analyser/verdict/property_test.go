@@ -64,13 +64,14 @@ func TestInconclusiveBuildsChangeNoAction(t *testing.T) {
 
 func TestDecideIgnoresOrderAndChangesNothing(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		e := drawWorld(t).evidence()
+		w := drawWorld(t)
+		e := w.evidence()
 		given, _ := json.Marshal(e)
 		want, _ := json.Marshal(Decide(e))
 		if after, _ := json.Marshal(e); !slices.Equal(given, after) {
 			t.Fatalf("the evidence became %s\nfrom %s", after, given)
 		}
-		e.Runs = rapid.Permutation(e.Runs).Draw(t, "runs")
+		e = w.evidenceOn(e.Subject, rapid.Permutation(w.runs).Draw(t, "runs"))
 		e.Suspects = rapid.Permutation(e.Suspects).Draw(t, "suspects")
 		if got, _ := json.Marshal(Decide(e)); !slices.Equal(got, want) {
 			t.Fatalf("got %s\nwant %s", got, want)

@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
-	"time"
 
+	"github.com/ci-analyser/ci-analyser/analyser/history"
+	"github.com/ci-analyser/ci-analyser/analyser/incident"
 	"github.com/ci-analyser/ci-analyser/analyser/link"
-	"github.com/ci-analyser/ci-analyser/analyser/read/conditions"
 	"github.com/ci-analyser/ci-analyser/analyser/suspect"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/prose"
 )
 
@@ -20,45 +20,20 @@ const (
 	provenByTrial = "proven-by-trial"
 )
 
-// Matcher returns the matcher of the subject's failure in an incident. A resource
-// that was unhealthy before the window opened is no clue, and is left out.
-func (e Evidence) Matcher(in Incident) *link.Matcher {
-	var opened time.Time
-	if in.LastPass != nil && !e.Subject.Presubmit {
-		opened = in.LastPass.Started
-	}
-	isOld := func(since time.Time) bool { return !since.IsZero() && since.Before(opened) }
-
-	symptoms := link.Symptoms{Failure: *e.Subject.Record.Failure, Private: e.Subject.Private}
-	for _, timeline := range e.Subject.Timelines {
-		if !slices.ContainsFunc(timeline.Faults(), func(o conditions.Observation) bool { return isOld(o.Time) }) {
-			symptoms.Timelines = append(symptoms.Timelines, timeline)
-		}
-	}
-	for _, pod := range e.Pods {
-		if !isOld(pod.Since) {
-			text := strings.TrimSuffix(fmt.Sprintf("pod %s: %s: %s", pod.Name, pod.Reason, pod.LastError), ": ")
-			quote := link.Quote{Text: text, Path: pod.Path, Line: pod.Line, Private: pod.Private}
-			symptoms.Pods = append(symptoms.Pods, link.Pod{Quote: quote, Image: pod.Image})
-		}
-	}
-	return link.NewMatcher(symptoms, e.Deployment)
-}
-
 // rank gives the suspects their links and scores, and sorts them best first.
 func (d decision) rank(suspects []Suspect) []Suspect {
-	score(d.matcher, suspects)
+	score(d.Matcher, suspects)
 	for i := range suspects {
 		d.link(&suspects[i])
 	}
 	slices.SortFunc(suspects, func(a, b Suspect) int {
 		return cmp.Or(
-			trueFirst(a.Proof != "", b.Proof != ""),
+			list.TrueFirst(a.Proof != "", b.Proof != ""),
 			cmp.Compare(b.Link, a.Link),
-			trueFirst(a.isRefusedByName(), b.isRefusedByName()),
-			trueFirst(a.isInQuestion(), b.isInQuestion()),
+			list.TrueFirst(a.isRefusedByName(), b.isRefusedByName()),
+			list.TrueFirst(a.isInQuestion(), b.isInQuestion()),
 			cmp.Compare(b.Score, a.Score),
-			trueFirst(len(a.Pins) > 0, len(b.Pins) > 0),
+			list.TrueFirst(len(a.Pins) > 0, len(b.Pins) > 0),
 			cmp.Compare(d.Branch.Position(b.ID), d.Branch.Position(a.ID)),
 			cmp.Compare(a.Input, b.Input),
 		)
@@ -70,16 +45,6 @@ func (d decision) rank(suspects []Suspect) []Suspect {
 		}
 	}
 	return suspects
-}
-
-func trueFirst(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case a:
-		return -1
-	}
-	return 1
 }
 
 // score grades the suspects and the commits inside them together. A suspect scores as its best part.
@@ -113,18 +78,18 @@ func (d decision) link(s *Suspect) {
 	if s.Proof != "" {
 		reasons = append(reasons, link.Reason{Rule: provenByTrial, Link: link.Strong, Text: s.Proof})
 	}
-	if slices.ContainsFunc(d.rollbacks, func(r Rollback) bool { return slices.Contains(s.Repeats, r.Commit) }) {
+	if slices.ContainsFunc(d.Rollbacks, func(r incident.Rollback) bool { return slices.Contains(s.Repeats, r.Commit) }) {
 		const text = "The same change landed before. The job failed alike until it was reverted."
 		reasons = append(reasons, link.Reason{Rule: landedAgain, Link: link.Strong, Text: text})
 	}
-	own := d.matcher.Reasons(s.Change)
+	own := d.Matcher.Reasons(s.Change)
 	if s.Private {
 		own = privateReasons(own, s.Name())
 	}
 	reasons = slices.Concat(reasons, own, d.linkInside(s))
 
 	s.Link = link.Strongest(reasons)
-	s.For = where(reasons, func(r link.Reason) bool { return r.Link == s.Link })
+	s.For = list.Where(reasons, func(r link.Reason) bool { return r.Link == s.Link })
 }
 
 // linkInside links and orders the commits inside s. It returns the best one's reasons, as those of s.
@@ -134,7 +99,7 @@ func (d decision) linkInside(s *Suspect) []link.Reason {
 	}
 	for i := range s.Inside {
 		inner := &s.Inside[i]
-		inner.For = d.matcher.InnerReasons(inner.Change)
+		inner.For = d.Matcher.InnerReasons(inner.Change)
 		inner.Link = link.Strongest(inner.For)
 	}
 	slices.SortStableFunc(s.Inside, func(a, b InnerCommit) int {
@@ -170,7 +135,7 @@ func rivals(s Suspect, all []Suspect) []Suspect {
 	if s.Link == link.None || s.Proof != "" {
 		return nil
 	}
-	return where(all, func(other Suspect) bool {
+	return list.Where(all, func(other Suspect) bool {
 		isSame := other.ID == s.ID && other.Input == s.Input
 		rivalsName := slices.ContainsFunc(other.For, link.Reason.RivalsAName) && !slices.ContainsFunc(s.For, link.Reason.QuotesChange)
 		return !isSame && (other.Link >= s.Link || rivalsName)
@@ -189,7 +154,7 @@ func (d decision) contraryEvidence(s Suspect, all []Suspect) []string {
 	if s.Refuted != "" {
 		against = append(against, s.Refuted)
 	}
-	for _, pass := range []*Run{d.passInside(s), d.passElsewhere(s)} {
+	for _, pass := range []*history.Run{d.passInside(s), d.passElsewhere(s)} {
 		switch {
 		case pass == nil:
 		case pass.Inferred:
@@ -198,7 +163,7 @@ func (d decision) contraryEvidence(s Suspect, all []Suspect) []string {
 			against = append(against, d.saySuccess(*pass)+" with it.")
 		}
 	}
-	if d.seenEarlier {
+	if d.SeenEarlier {
 		against = append(against, "The same failure was seen before it came.")
 	}
 	if others := rivals(s, all); len(others) > 0 {

@@ -3,9 +3,11 @@ package verdict
 import (
 	"slices"
 
+	"github.com/ci-analyser/ci-analyser/analyser/history"
 	"github.com/ci-analyser/ci-analyser/analyser/link"
 	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 )
 
 // A Suspect is what a source supplied, and how the verdict weighs it.
@@ -67,20 +69,33 @@ func (s Suspect) isRefusedByName() bool {
 }
 
 // isIn reports whether a run had the suspect. It and isAbsentFrom are both false if that is not known.
-func (s Suspect) isIn(r Run) bool {
+func (s Suspect) isIn(r history.Run) bool {
 	if s.isRevertedIn(r) || !s.isDeployedWith(r.Paths) {
 		return false
 	}
-	return isAmong(r.version(s.Kind, s.Input), s.With, s.After)
+	return isAmong(s.versionIn(r), s.With, s.After)
 }
 
 // isAbsentFrom reports whether a run lacked the suspect.
-func (s Suspect) isAbsentFrom(r Run) bool {
+func (s Suspect) isAbsentFrom(r history.Run) bool {
 	if s.isRevertedIn(r) {
 		return r.Trial.Whole || len(s.leftBehind(r.Paths)) == 0
 	}
 	deploysNone := len(s.Files) > 0 && !slices.ContainsFunc(s.Files, func(file string) bool { return suspect.Deploys(r.Paths, file) })
-	return deploysNone || isAmong(r.version(s.Kind, s.Input), s.Without, s.Before)
+	return deploysNone || isAmong(s.versionIn(r), s.Without, s.Before)
+}
+
+// versionIn returns the version of the suspect's input that a run used, or "" if that is not known.
+func (s Suspect) versionIn(r history.Run) string {
+	switch s.Kind {
+	case suspect.CommitInput:
+		return r.Commit
+	case suspect.RepositoryInput:
+		return r.Repositories.Of(s.Input)
+	case suspect.VersionInput:
+		return r.Versions.Of(s.Input)
+	}
+	return ""
 }
 
 func isAmong(version string, versions map[string]bool, otherwise string) bool {
@@ -91,7 +106,7 @@ func isAmong(version string, versions map[string]bool, otherwise string) bool {
 }
 
 // isRevertedIn reports whether r is a trial that reverts the suspect, or at least its pins.
-func (s Suspect) isRevertedIn(r Run) bool {
+func (s Suspect) isRevertedIn(r history.Run) bool {
 	return r.Trial != nil && s.ID != "" && slices.Contains(r.Trial.Reverts, s.ID)
 }
 
@@ -102,7 +117,7 @@ func (s Suspect) isDeployedWith(paths []string) bool {
 		if suspect.Deploys(paths, file) {
 			continue
 		}
-		pins := where(s.Pins, func(pin gitops.PinChange) bool { return pin.File == file })
+		pins := list.Where(s.Pins, func(pin gitops.PinChange) bool { return pin.File == file })
 		lacksPin := slices.ContainsFunc(pins, func(pin gitops.PinChange) bool {
 			return !slices.ContainsFunc(s.Pins, func(other gitops.PinChange) bool {
 				return other.After == pin.After && suspect.Deploys(paths, other.File)
@@ -121,5 +136,5 @@ func (s Suspect) leftBehind(paths []string) []string {
 	if s.Revert != nil {
 		files = s.Revert.LeftBehind
 	}
-	return where(files, func(file string) bool { return suspect.Deploys(paths, file) })
+	return list.Where(files, func(file string) bool { return suspect.Deploys(paths, file) })
 }

@@ -5,47 +5,49 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/ci-analyser/ci-analyser/analyser/history"
 	"github.com/ci-analyser/ci-analyser/analyser/link"
 	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 )
 
 // passingTrials returns the trials that passed with s, and nothing else, reverted.
-func (in Incident) passingTrials(s Suspect) []Run {
-	return where(in.trials, func(r Run) bool {
+func (d decision) passingTrials(s Suspect) []history.Run {
+	return list.Where(d.Trials, func(r history.Run) bool {
 		revertsOthers := slices.ContainsFunc(r.Trial.Reverts, func(commit string) bool { return !slices.Contains(s.Commits, commit) })
-		return r.passedTest() && s.isRevertedIn(r) && !revertsOthers
+		return r.Passed() && s.isRevertedIn(r) && !revertsOthers
 	})
 }
 
 // mayPassByChance reports whether the failure is known not to strike every build.
-func (in Incident) mayPassByChance(s Suspect) bool {
-	return in.seenEarlier || in.passInside(s) != nil
+func (d decision) mayPassByChance(s Suspect) bool {
+	return d.SeenEarlier || d.passInside(s) != nil
 }
 
 // proof returns a sentence on the trials that prove s, or "" if they do not.
 //
 // A pass proves something only beside a failure on a tree that differs by the revert
 // alone. If it may be luck, it takes two passes, and a failure of the job since the first.
-func (in Incident) proof(s Suspect) string {
-	passes := in.passingTrials(s)
+func (d decision) proof(s Suspect) string {
+	passes := d.passingTrials(s)
 	if len(passes) == 0 {
 		return ""
 	}
 	pass := passes[0]
-	failure := first(slices.Concat(in.failures, in.trials), func(r Run) bool {
+	failure := list.Find(slices.Concat(d.Failures, d.Trials), func(r history.Run) bool {
 		onSameBase := pass.Position > 0 && r.Position >= pass.Position
 		isBranch := r.Trial == nil || len(r.Trial.Reverts) == 0
-		return r.failedAlike() && onSameBase && isBranch
+		return r.FailedAlike() && onSameBase && isBranch
 	})
 	if failure == nil {
 		return ""
 	}
 	without := fmt.Sprintf("Without the revert, build %s failed alike on %s.", failure.ID, gitops.Short(failure.Commit))
-	if !in.mayPassByChance(s) {
+	if !d.mayPassByChance(s) {
 		return fmt.Sprintf("With %s reverted, the presubmit's build %s got through what was failing. %s", s.Name(), pass.ID, without)
 	}
-	failedSince := slices.ContainsFunc(in.failures, pass.before)
+	failedSince := slices.ContainsFunc(d.Failures, pass.Before)
 	if len(passes) < 2 || !failedSince {
 		return ""
 	}
@@ -53,9 +55,9 @@ func (in Incident) proof(s Suspect) string {
 }
 
 // refutation returns a sentence on a trial that failed alike with the pins of s reverted, or "".
-func (in Incident) refutation(s Suspect) string {
-	trial := first(in.trials, func(r Run) bool { return r.failedAlike() && s.isRevertedIn(r) })
-	if trial == nil || in.proof(s) != "" {
+func (d decision) refutation(s Suspect) string {
+	trial := list.Find(d.Trials, func(r history.Run) bool { return r.FailedAlike() && s.isRevertedIn(r) })
+	if trial == nil || d.proof(s) != "" {
 		return ""
 	}
 	return fmt.Sprintf("The presubmit's build %s has the revert of %s, and failed alike.", trial.ID, s.Name())
@@ -73,13 +75,13 @@ func (d decision) wantsTrial() bool {
 // tied returns the commits of the suspects that only an experiment can tell apart,
 // oldest first. There are none unless the failure strikes every build.
 func (d decision) tied() []Suspect {
-	isSteady := d.isRepeated() && d.since.passed() == 0
-	if d.kind != Suspects || !isSteady || d.Window == nil {
+	isSteady := d.IsEstablished() && d.Counts.Since.Passed() == 0
+	if d.kind != Suspects || !isSteady || d.window == nil {
 		return nil
 	}
-	tied := where(d.ranked, func(s Suspect) bool { return s.Kind == suspect.CommitInput })
+	tied := list.Where(d.ranked, func(s Suspect) bool { return s.Kind == suspect.CommitInput })
 	// A weak link is too little to leave the others out.
-	if strong := where(tied, func(s Suspect) bool { return s.Link == link.Strong }); len(strong) > 1 {
+	if strong := list.Where(tied, func(s Suspect) bool { return s.Link == link.Strong }); len(strong) > 1 {
 		tied = strong
 	}
 	if len(tied) < 2 {

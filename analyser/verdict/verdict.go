@@ -2,7 +2,7 @@
 //
 // It asks three questions in turn:
 //
-//   - Is the failure more than chance? [FindIncident] counts the builds that failed
+//   - Is the failure more than chance? Package incident counts the builds that failed
 //     alike and those that passed, and finds the last pass and the first failure.
 //   - What is different between those two? Sources supply each difference as a
 //     [Suspect]. Other builds clear what they can, and the rest is ranked by its
@@ -25,10 +25,13 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ci-analyser/ci-analyser/analyser/history"
+	"github.com/ci-analyser/ci-analyser/analyser/incident"
 	"github.com/ci-analyser/ci-analyser/analyser/link"
 	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
 	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
@@ -52,11 +55,11 @@ type Verdict struct {
 	Summary string `json:"summary"`
 	Next    string `json:"next"`
 
-	History  History   `json:"history"`
-	Window   *Window   `json:"window,omitempty"`
-	Suspects []Suspect `json:"suspects"` // best first
-	Cleared  []Cleared `json:"cleared"`
-	Findings []Finding `json:"findings"`
+	History  incident.History `json:"history"`
+	Window   *Window          `json:"window,omitempty"`
+	Suspects []Suspect        `json:"suspects"` // best first
+	Cleared  []Cleared        `json:"cleared"`
+	Findings []Finding        `json:"findings"`
 	// Presubmit is set for a presubmit that failed.
 	Presubmit *PresubmitCause `json:"presubmit,omitempty"`
 
@@ -75,8 +78,9 @@ type Verdict struct {
 // A decision is the evidence, and what has been worked out from it.
 type decision struct {
 	Evidence
-	Incident
-	matcher *link.Matcher
+	// window is nil if noWindow stands in the way.
+	window   *Window
+	noWindow obstacle
 	// ranked are the evidence's suspects that no build clears, best first.
 	ranked    []Suspect
 	cleared   []Cleared
@@ -87,9 +91,9 @@ type decision struct {
 
 // Decide returns the verdict on the evidence's subject. It changes nothing that it is given.
 func Decide(e Evidence) Verdict {
-	d := decision{Evidence: e, Incident: FindIncident(e)}
+	d := decision{Evidence: e}
 	if d.failed() {
-		d.matcher = e.Matcher(d.Incident)
+		d.window, d.noWindow = e.findWindow()
 		d.ranked, d.cleared = d.narrow()
 	}
 	if d.failed() && e.Subject.Presubmit {
@@ -104,8 +108,8 @@ func Decide(e Evidence) Verdict {
 	v := Verdict{
 		Kind:      d.kind,
 		Summary:   d.summary(),
-		History:   d.history(e.Bounded),
-		Window:    d.Window,
+		History:   d.History(e.Bounded),
+		Window:    d.window,
 		Suspects:  append([]Suspect{}, d.ranked...),
 		Cleared:   append([]Cleared{}, d.cleared...),
 		Findings:  append([]Finding{}, d.findings...),
@@ -135,10 +139,10 @@ func (d decision) narrow() (suspects []Suspect, cleared []Cleared) {
 		}
 	}
 	for _, s := range unweighed(d.Undone) {
-		cleared = append(cleared, *clearedBy(s, d.FirstFailure, "It was taken back before the first failure."))
+		cleared = append(cleared, *clearedBy(s, d.Bad, "It was taken back before the first failure."))
 	}
 	for _, s := range unweighed(d.Older) {
-		if c := d.clear(s); c != nil && c.By.Outcome == PassedTest {
+		if c := d.clear(s); c != nil && c.By.Outcome == history.PassedTest {
 			c.BeforeWindow = true
 			cleared = append(cleared, *c)
 		}
@@ -178,7 +182,7 @@ func (d decision) best() Suspect { return d.ranked[0] }
 func (d decision) hasLead() bool { return len(d.ranked) > 0 && d.best().Link != link.None }
 
 // countInQuestion counts the suspects, without the other inputs that merely moved.
-func (d decision) countInQuestion() int { return len(where(d.ranked, Suspect.isInQuestion)) }
+func (d decision) countInQuestion() int { return len(list.Where(d.ranked, Suspect.isInQuestion)) }
 
 // isOutage reports whether infrastructure explains the failure. It does not if the error names what a suspect changed.
 func (d decision) isOutage() bool { return d.failure().Infrastructure && !d.hasLead() && !d.isFlake() }
@@ -186,17 +190,14 @@ func (d decision) isOutage() bool { return d.failure().Infrastructure && !d.hasL
 // isFlake is false for an outage that comes and goes, such as a quota, unless it is a service's 5xx.
 func (d decision) isFlake() bool {
 	mayBeFlaky := !d.failure().Infrastructure || d.failure().Kind == failure.KindService
-	return d.isIntermittent() && mayBeFlaky && !d.isRefusedByName()
+	return d.IsFlake && mayBeFlaky && !d.isRefusedByName()
 }
 
 func (d decision) isRefusedByName() bool {
 	return slices.ContainsFunc(d.ranked, Suspect.isRefusedByName)
 }
 
-func (d decision) isEstablished() bool { return d.isRepeated() || d.isRefusedByName() }
-
-// ranBefore is false for a test or step that has failed ever since it first ran.
-func (d decision) ranBefore() bool { return d.LastPass != nil && d.LastPass.passedTest() }
+func (d decision) isEstablished() bool { return d.IsEstablished() || d.isRefusedByName() }
 
 // isConvicted reports whether the best suspect is the culprit.
 func (d decision) isConvicted() bool {
@@ -213,9 +214,9 @@ func (d decision) isConvicted() bool {
 		}
 	}
 	// Earlier failures were of other versions, if this one is refused by name.
-	isNew := !d.seenEarlier || best.isRefusedByName()
+	isNew := !d.SeenEarlier || best.isRefusedByName()
 	editsTest := slices.ContainsFunc(best.For, func(r link.Reason) bool { return r.Rule == link.EditsTest })
-	return isNew && (d.ranBefore() || editsTest)
+	return isNew && (d.RanBefore() || editsTest)
 }
 
 var notFailed = map[prow.Result]string{
@@ -245,9 +246,9 @@ func (d decision) summary() string {
 		return fmt.Sprintf("%s is the only suspect, but nothing in the failure points to it.", d.best().Name())
 	case d.kind == Suspects:
 		return fmt.Sprintf("%d changes could be the cause, but nothing in the failure points to any.", d.countInQuestion())
-	case d.Window == nil:
+	case d.window == nil:
 		return d.noWindow.why
-	case d.Window.Inferred:
+	case d.window.Inferred:
 		return "No commit seems to be to blame: going by the builds' times, " + d.whyNoCommit() + "."
 	}
 	return "No commit is to blame: " + d.whyNoCommit() + "."
@@ -255,8 +256,8 @@ func (d decision) summary() string {
 
 // recurrence says how often a flake has struck.
 func (d decision) recurrence() string {
-	struck := Counts{d.before, d.since}.Total().builds()
-	if d.before.Failed == 0 {
+	struck := d.Counts.Total().Builds()
+	if d.Counts.Before.Failed == 0 {
 		return fmt.Sprintf("it has come and gone in another job, and has struck %s here", struck)
 	}
 	return fmt.Sprintf("it has struck %s, and is no more frequent now than chance allows", struck)
@@ -264,9 +265,9 @@ func (d decision) recurrence() string {
 
 func (d decision) whyNoCommit() string {
 	switch {
-	case d.Window.From == d.Window.To:
-		return fmt.Sprintf("%s %s on %s and failed on %s", gitops.Short(d.Window.To), d.successVerb(*d.LastPass), d.LastPass.Day(), d.FirstFailure.Day())
-	case len(d.Window.Changes) == 0:
+	case d.window.From == d.window.To:
+		return fmt.Sprintf("%s %s on %s and failed on %s", gitops.Short(d.window.To), d.successVerb(*d.Good), d.Good.Day(), d.Bad.Day())
+	case len(d.window.Changes) == 0:
 		return "the failure began on an older commit than the last good one"
 	case slices.ContainsFunc(d.cleared, func(c Cleared) bool { return !c.BeforeWindow }):
 		return "other builds clear every change since the last good build that this job deploys"

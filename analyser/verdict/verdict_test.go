@@ -1,7 +1,6 @@
 package verdict
 
 import (
-	"math"
 	"strings"
 	"testing"
 
@@ -177,24 +176,11 @@ func TestPresubmitCause(t *testing.T) {
 			r.PullRequest = b.pull
 		}
 		last := len(w.runs) - 1
-		v := Decide(Evidence{Subject: w.runs[last], Runs: w.runs[:last], Branch: w.branch, Pull: tc.pull})
+		e := w.evidenceOn(w.runs[last], w.runs)
+		e.Pull = tc.pull
+		v := Decide(e)
 		if v.Presubmit.Cause != tc.want || v.Action != None {
 			t.Errorf("%s: got %s and the action %s, want %s. %s", name, v.Presubmit.Cause, v.Action, tc.want, v.Summary)
-		}
-	}
-}
-
-func TestChanceOfRiseIsFishersExactTest(t *testing.T) {
-	for _, tc := range []struct {
-		before, since Tally
-		want          float64
-	}{
-		{Tally{0, 30}, Tally{2, 2}, 1.0 / 496},
-		{Tally{1, 4}, Tally{3, 4}, 17.0 / 70},
-		{Tally{0, 0}, Tally{3, 3}, 1},
-	} {
-		if got := chanceOfRise(tc.before, tc.since); math.Abs(got-tc.want) > 1e-9 {
-			t.Errorf("%s before and %s since: got %g, want %g", tc.before, tc.since, got, tc.want)
 		}
 	}
 }

@@ -4,11 +4,10 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/ci-analyser/ci-analyser/analyser/history"
+	"github.com/ci-analyser/ci-analyser/analyser/incident"
 	"github.com/ci-analyser/ci-analyser/gitops"
 )
-
-// MaxWindow is the most changes that are weighed against one failure.
-const MaxWindow = 1000
 
 // A Window is the first-parent commits after the one that last passed, up to
 // the one that first failed alike.
@@ -19,29 +18,28 @@ type Window struct {
 	Inferred bool `json:"inferred,omitempty"`
 	// Changes are all that landed in it, suspect or not.
 	Changes []gitops.Commit `json:"changes"`
-	Span    Span            `json:"-"`
 }
 
 // An obstacle is why something could not be done, and what would help.
 type obstacle struct{ why, settle string }
 
-func (in Incident) findWindow(e Evidence) (*Window, obstacle) {
-	pass, failure := in.LastPass, in.FirstFailure
+func (e Evidence) findWindow() (*Window, obstacle) {
+	pass, failure := e.Good, e.Bad
 	switch {
 	case e.Subject.Presubmit:
 		return nil, obstacle{}
 	case pass == nil && e.Bounded:
 		return nil, obstacle{"No build within the look-back passed, so it is not known what changed.", "Raising lookback in the configuration may find the last pass."}
-	case pass == nil && len(e.Runs) == 0:
+	case pass == nil && len(e.Own) == 1 && len(e.Others) == 0:
 		return nil, obstacle{"Only this build is known, so it is not known what changed.", "The job's other builds would tell since when it fails."}
 	case pass == nil:
 		return nil, obstacle{"No earlier build is known to have passed, so it is not known what changed.", "If the job was renamed, add its former address to the configuration."}
 	case e.NoRepository != "":
 		return nil, obstacle{"No commits were weighed: " + e.NoRepository + ".", "To weigh the commits too, name a readable repository: in the configuration, or with analyse --repo."}
-	case failure.Position-pass.Position > MaxWindow:
-		return nil, obstacle{fmt.Sprintf("Over %d changes landed since the last pass, too many to weigh.", MaxWindow), ""}
+	case failure.Position-pass.Position > incident.MaxWindow:
+		return nil, obstacle{fmt.Sprintf("Over %d changes landed since the last pass, too many to weigh.", incident.MaxWindow), ""}
 	}
-	for _, end := range []Run{*pass, failure} {
+	for _, end := range []history.Run{*pass, failure} {
 		if end.Position == 0 {
 			tested := cmp.Or(gitops.Short(end.Commit), "an unknown commit")
 			return nil, obstacle{
@@ -50,7 +48,7 @@ func (in Incident) findWindow(e Evidence) (*Window, obstacle) {
 			}
 		}
 	}
-	w := &Window{From: pass.Commit, To: failure.Commit, Inferred: pass.Inferred || failure.Inferred, Span: Span{pass.Position, failure.Position}}
+	w := &Window{From: pass.Commit, To: failure.Commit, Inferred: pass.Inferred || failure.Inferred}
 	for position := pass.Position + 1; position <= failure.Position; position++ {
 		w.Changes = append(w.Changes, e.Branch.Commit(position))
 	}

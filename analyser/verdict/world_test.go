@@ -5,8 +5,12 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ci-analyser/ci-analyser/analyser/history"
 	"github.com/ci-analyser/ci-analyser/analyser/history/signature"
+	"github.com/ci-analyser/ci-analyser/analyser/incident"
+	"github.com/ci-analyser/ci-analyser/analyser/link"
 	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
+	"github.com/ci-analyser/ci-analyser/analyser/read/scan"
 	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	_ "github.com/ci-analyser/ci-analyser/fixtures/seeded"
 	"github.com/ci-analyser/ci-analyser/gitops"
@@ -27,7 +31,7 @@ type world struct {
 	branch gitops.Mainline
 	// bumped holds the component that each commit bumps.
 	bumped []string
-	runs   []Run
+	runs   []history.Run
 	hours  int
 }
 
@@ -46,9 +50,9 @@ func (w *world) bump(component string) string {
 }
 
 // run adds a build of a job on the tip, an hour after the last.
-func (w *world) run(job, ending string) *Run {
+func (w *world) run(job, ending string) *history.Run {
 	w.hours++
-	r := Run{Read: true, BuildRef: BuildRef{
+	r := history.Run{Read: true, BuildRef: history.BuildRef{
 		ID:       fmt.Sprint(w.hours),
 		Job:      job,
 		Result:   prow.Failure,
@@ -114,7 +118,7 @@ func (w *world) play(script string) *world {
 func (w *world) trial(ending string) {
 	r := w.run("presubmit", ending)
 	r.Presubmit = true
-	r.Trial = &Trial{Base: r.Commit, Reverts: []string{w.branch[slices.Index(w.bumped, "ledger-api")].ID}}
+	r.Trial = &history.Trial{Base: r.Commit, Reverts: []string{w.branch[slices.Index(w.bumped, "ledger-api")].ID}}
 }
 
 // evidence is about the nightly's last failure that names ledger-api, with a look-back of 50 builds.
@@ -125,15 +129,20 @@ func (w *world) evidence() Evidence {
 			at = i
 		}
 	}
-	e := Evidence{Subject: w.runs[at], Runs: slices.Concat(w.runs[max(0, at-50):at], w.runs[at+1:]), Branch: w.branch}
-	if window := FindIncident(e).Window; window != nil {
-		e.Suspects = w.suspects(window.Span)
+	return w.evidenceOn(w.runs[at], w.runs[max(0, at-50):])
+}
+
+func (w *world) evidenceOn(subject history.Run, runs []history.Run) Evidence {
+	in := incident.Find(subject, runs, nil)
+	e := Evidence{Incident: in, Branch: w.branch, Matcher: NewMatcher(in, scan.Contents{}, link.Deployment{})}
+	if window, placed := in.Window(); placed {
+		e.Suspects = w.suspects(window)
 	}
 	return e
 }
 
 // suspects stands in for the source: one suspect for each component that was bumped in the window.
-func (w *world) suspects(window Span) []suspect.Suspect {
+func (w *world) suspects(window incident.Span) []suspect.Suspect {
 	var suspects []suspect.Suspect
 	for _, component := range slices.Compact(slices.Sorted(slices.Values(w.bumped))) {
 		s := suspect.Suspect{Kind: suspect.CommitInput, With: map[string]bool{}, Without: map[string]bool{}}

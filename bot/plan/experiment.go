@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
-	"github.com/ci-analyser/ci-analyser/analyser/verdict"
+	"github.com/ci-analyser/ci-analyser/analyser/history"
 	"github.com/ci-analyser/ci-analyser/bot/bisect"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/internal/inert"
@@ -130,9 +130,9 @@ func (s State) recordProbe(p *Pull) Step {
 	finished := &m.Probes[number-1]
 	finished.Trial = p.Run.Trial
 	switch p.Run.Outcome {
-	case verdict.PassedTest:
+	case history.PassedTest:
 		finished.Result = bisect.Passed
-	case verdict.SameFailure:
+	case history.SameFailure:
 		finished.Result = bisect.Failed
 	default:
 		finished.Result = bisect.Inconclusive
@@ -204,11 +204,11 @@ func (m Marker) proof() (baseline, pass Probe) {
 
 // experimentTrials returns the runs of an experiment that a verdict may count: those
 // that prove a culprit. Any other failure may be a flake, which must not clear a suspect.
-func (p *Pull) experimentTrials() []analyser.Trial {
+func (p *Pull) experimentTrials() []history.Trial {
 	if p.Marker.search().Status != bisect.Proven {
 		return nil
 	}
-	var trials []analyser.Trial
+	var trials []history.Trial
 	_, pass := p.Marker.proof()
 	for _, run := range p.Marker.Probes {
 		if run == pass || (run.Size() == 0 && run.Result == bisect.Failed) {
@@ -221,7 +221,7 @@ func (p *Pull) experimentTrials() []analyser.Trial {
 func (s State) experimentText(m Marker, groups [][]gitops.Commit, a *analyser.Analysis) report.Document {
 	e := report.Experiment{Origin: s.Origin, Analysis: a, Presubmit: m.Presubmit, Groups: groups}
 	for _, p := range m.Probes {
-		e.Runs = append(e.Runs, report.ExperimentRun{Reverts: groups[p.From:p.To], Outcome: verdict.Outcome(p.Result), URL: p.Address})
+		e.Runs = append(e.Runs, report.ExperimentRun{Reverts: groups[p.From:p.To], Outcome: history.Outcome(p.Result), URL: p.Address})
 	}
 	return report.ExperimentBody(e)
 }

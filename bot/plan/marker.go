@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/history"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/bot/bisect"
 	"github.com/ci-analyser/ci-analyser/prow"
@@ -119,8 +120,8 @@ type Trial struct {
 }
 
 // Reverting returns the trial as the analyser takes it.
-func (t Trial) Reverting(commits []string) analyser.Trial {
-	return analyser.Trial{Address: t.Address, Head: t.Head, Base: t.Base, Whole: t.Whole, Reverts: commits}
+func (t Trial) Reverting(commits []string) history.Trial {
+	return history.Trial{Address: t.Address, Head: t.Head, Base: t.Base, Whole: t.Whole, Reverts: commits}
 }
 
 // A Probe is one run of an experiment. Its range counts groups.
@@ -230,7 +231,7 @@ func (m Marker) IsAbout(a *analyser.Analysis) bool {
 
 // BearsOn reports whether a is of the failure that m is about, or is a later pass of the same job.
 func (m Marker) BearsOn(a *analyser.Analysis) bool {
-	followsIt := slices.ContainsFunc(a.History.Builds, func(b verdict.BuildRef) bool { return b.ID == m.Build })
+	followsIt := slices.ContainsFunc(a.History.Builds, func(b history.BuildRef) bool { return b.ID == m.Build })
 	return m.IsAbout(a) || (a.Kind == verdict.Passed && followsIt)
 }
 

@@ -1,7 +1,7 @@
 package plan
 
 import (
-	"github.com/ci-analyser/ci-analyser/analyser/verdict"
+	"github.com/ci-analyser/ci-analyser/analyser/history"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/report"
 )
@@ -46,9 +46,9 @@ func outcomeOfMerge(p *Pull) report.Line {
 			continue
 		}
 		switch b.Outcome {
-		case verdict.PassedTest:
+		case history.PassedTest:
 			return report.Say("The job has recovered: build %s, of %s, holds this revert and got through what was failing.", report.Link(b.ID, b.URL), b.Day())
-		case verdict.SameFailure:
+		case history.SameFailure:
 			return report.Say("This revert did not help: build %s, of %s, holds it and failed alike. The change may have been innocent.", report.Link(b.ID, b.URL), b.Day())
 		}
 	}

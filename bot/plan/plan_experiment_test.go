@@ -6,7 +6,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/history"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/bot/bisect"
 	"github.com/ci-analyser/ci-analyser/gitops"
@@ -51,7 +51,7 @@ func TestPlanRunsAnExperiment(t *testing.T) {
 		return func(s *situation) {
 			s.bisecting(probeOf(0, 0, bisect.Failed), probeOf(1, 2, ""))
 			s.pull.Pushed.Commits[0].Message = "Do not merge: run 1 of an experiment"
-			s.presubmitEnded(verdict.SameFailure)
+			s.presubmitEnded(history.SameFailure)
 			then(s)
 		}
 	}
@@ -71,7 +71,7 @@ func TestPlanRunsAnExperiment(t *testing.T) {
 		"asks":                            {given: baseline(func(*situation) {}), want: steps("ask for e2e"), says: says("/test e2e")},
 		"does not ask at the cap":         {given: baseline(atTheCap), want: held},
 		"asks once more without a status": {given: baseline(func(s *situation) { asked(s); s.wait(4 * time.Hour) }), want: steps("ask once more")},
-		"records a result": {given: baseline(func(s *situation) { s.presubmitEnded(verdict.SameFailure) }),
+		"records a result": {given: baseline(func(s *situation) { s.presubmitEnded(history.SameFailure) }),
 			want: steps("record run 1"), says: says("failed alike", "| 2 | [#502]")},
 		"pushes the next probe":      {given: unpushed(func(*situation) {}), want: steps("push run 2"), says: says("This reverts commit b.")},
 		"does not push at the cap":   {given: unpushed(atTheCap), want: held},
@@ -101,7 +101,7 @@ func TestTheVerdictGetsOnlyAnExperimentsProof(t *testing.T) {
 		t.Errorf("before the proof the trials are %+v", trials)
 	}
 	s.pull.Marker.Probes = append(s.pull.Marker.Probes, probeOf(1, 2, bisect.Passed))
-	if diff := cmp.Diff([]analyser.Trial{{}, {Reverts: []string{"b"}}}, s.pull.experimentTrials()); diff != "" {
+	if diff := cmp.Diff([]history.Trial{{}, {Reverts: []string{"b"}}}, s.pull.experimentTrials()); diff != "" {
 		t.Error(diff)
 	}
 }

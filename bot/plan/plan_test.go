@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/history"
+	"github.com/ci-analyser/ci-analyser/analyser/incident"
 	"github.com/ci-analyser/ci-analyser/analyser/link"
 	"github.com/ci-analyser/ci-analyser/analyser/read/conditions"
 	"github.com/ci-analyser/ci-analyser/analyser/suspect"
@@ -100,15 +102,15 @@ func (s *situation) said(key string) { s.pull.Comments[key] = OwnComment{comment
 func (s *situation) wait(d time.Duration) { s.Now = s.Now.Add(d) }
 
 func (s *situation) failsAgain() {
-	s.a.History.Failures = append(s.a.History.Failures, verdict.BuildRef{ID: "77", Job: s.a.Build.Job})
+	s.a.History.Failures = append(s.a.History.Failures, history.BuildRef{ID: "77", Job: s.a.Build.Job})
 }
 
-func (s *situation) builds(position int, outcome verdict.Outcome) {
-	s.a.History.Builds = append(s.a.History.Builds, verdict.BuildRef{ID: "78", Position: position, Outcome: outcome})
+func (s *situation) builds(position int, outcome history.Outcome) {
+	s.a.History.Builds = append(s.a.History.Builds, history.BuildRef{ID: "78", Position: position, Outcome: outcome})
 }
 
 func (s *situation) recovers() {
-	s.a.History.Recovery = &verdict.BuildRef{ID: "79"}
+	s.a.History.Recovery = &history.BuildRef{ID: "79"}
 	s.a.Action = verdict.None
 	s.incident.Target = nil
 }
@@ -116,7 +118,7 @@ func (s *situation) recovers() {
 func (s *situation) fallsBehind() { s.pull.Pushed.Base = "older" }
 
 // presubmitEnded gives #900's head a run that has ended, and is in the marker if it belongs there.
-func (s *situation) presubmitEnded(outcome verdict.Outcome) {
+func (s *situation) presubmitEnded(outcome history.Outcome) {
 	s.pull.Run = Run{State: Ended, Reported: s.Now, BuildID: "80", Outcome: outcome, Trial: Trial{Address: "https://prow.example.com/80"}}
 	s.pull.recordTrial(&s.pull.Marker)
 }
@@ -176,7 +178,7 @@ func TestPlanProposes(t *testing.T) {
 		}, want: opens, says: says("#802 is open and edits the same pin", "@ada wrote")},
 		"citing an experiment's runs": {given: func(s *situation) {
 			s.withoutPull()
-			s.a.History.Trials = []verdict.TrialRun{{BuildRef: verdict.BuildRef{ID: "82", Outcome: verdict.SameFailure}}}
+			s.a.History.Trials = []incident.TrialRun{{BuildRef: history.BuildRef{ID: "82", Outcome: history.SameFailure}}}
 		}, want: opens, says: says("With nothing reverted, build 82 failed alike")},
 		"nothing if that is turned off":   {given: func(s *situation) { s.withoutPull(); s.OpenReverts = false }},
 		"nothing for a known failure":     {given: func(s *situation) { s.withoutPull(); s.incident.Known = true }},
@@ -240,19 +242,19 @@ func TestPlanUsesThePresubmit(t *testing.T) {
 		"needs ok-to-test": {given: draft(func(s *situation) { s.pull.Labels = []string{"needs-ok-to-test"} }),
 			want: steps("say that /ok-to-test is needed"), says: says("`/ok-to-test`")},
 		"asks when it is trusted": {given: draft(func(s *situation) { s.pull.Labels = []string{"ok-to-test"} }), want: steps("ask for e2e"), says: asks},
-		"repeats a silent run":    {given: draft(func(s *situation) { s.presubmitEnded(verdict.Inconclusive) }), want: steps("ask for e2e"), says: says("says nothing", "/test e2e")},
+		"repeats a silent run":    {given: draft(func(s *situation) { s.presubmitEnded(history.Inconclusive) }), want: steps("ask for e2e"), says: says("says nothing", "/test e2e")},
 		"repeats it only once": {given: draft(func(s *situation) {
 			s.said("retest head")
-			s.presubmitEnded(verdict.Inconclusive)
+			s.presubmitEnded(history.Inconclusive)
 			s.wait(day)
 		})},
 		"records a pass before it asks again": {given: draft(func(s *situation) {
-			s.presubmitEnded(verdict.PassedTest)
+			s.presubmitEnded(history.PassedTest)
 			s.pull.Marker.Trials = nil
 			s.a.WantsTrial = true
 		}), want: steps("record the presubmit's run", "report the presubmit's pass"), says: says("no proof yet")},
 		"asks for a second pass": {given: draft(func(s *situation) {
-			s.presubmitEnded(verdict.PassedTest)
+			s.presubmitEnded(history.PassedTest)
 			s.said("passed head")
 			s.a.WantsTrial = true
 		}), want: steps("ask for e2e"), says: says("may be luck")},
@@ -274,9 +276,9 @@ func TestPlanWithdraws(t *testing.T) {
 	}
 	runPlanTests(t, map[string]planTest{
 		"after a force push": {given: func(s *situation) { s.pull.OffBranch = true }, want: withdraws, says: says("no longer on `main`")},
-		"when refuted":       {given: func(s *situation) { s.presubmitEnded(verdict.SameFailure) }, want: withdraws, says: says("has this revert, and failed alike")},
+		"when refuted":       {given: func(s *situation) { s.presubmitEnded(history.SameFailure) }, want: withdraws, says: says("has this revert, and failed alike")},
 		"when cleared": {given: func(s *situation) {
-			s.a.Cleared = []verdict.Cleared{{Commit: s.pull.Change, By: verdict.BuildRef{ID: "81"}}}
+			s.a.Cleared = []verdict.Cleared{{Commit: s.pull.Change, By: history.BuildRef{ID: "81"}}}
 		}, want: withdraws, says: says("cleared by build 81")},
 		"when the pin has moved on": {given: func(s *situation) {
 			s.pull.Revert = gitops.Revert{Skipped: []gitops.Skipped{{Now: "v3"}}}
@@ -308,14 +310,14 @@ func TestPlanWithdraws(t *testing.T) {
 func TestPlanReportsAfterTheMerge(t *testing.T) {
 	reports := steps("report how the job did")
 	runPlanTests(t, map[string]planTest{
-		"nothing yet": {given: func(s *situation) { s.merged(); s.builds(3, verdict.Inconclusive) }},
-		"a recovery":  {given: func(s *situation) { s.merged(); s.builds(3, verdict.PassedTest) }, want: reports, says: says("has recovered")},
-		"no help":     {given: func(s *situation) { s.merged(); s.builds(3, verdict.SameFailure) }, want: reports, says: says("did not help")},
-		"only once":   {given: func(s *situation) { s.merged(); s.builds(3, verdict.PassedTest); s.said(OutcomeKey) }},
+		"nothing yet": {given: func(s *situation) { s.merged(); s.builds(3, history.Inconclusive) }},
+		"a recovery":  {given: func(s *situation) { s.merged(); s.builds(3, history.PassedTest) }, want: reports, says: says("has recovered")},
+		"no help":     {given: func(s *situation) { s.merged(); s.builds(3, history.SameFailure) }, want: reports, says: says("did not help")},
+		"only once":   {given: func(s *situation) { s.merged(); s.builds(3, history.PassedTest); s.said(OutcomeKey) }},
 		"that it was undone": {given: func(s *situation) {
 			s.merged()
 			s.pull.PutBack = &PutBack{Change: gitops.Commit{PullRequest: 503}, Position: 4}
-			s.builds(4, verdict.SameFailure)
+			s.builds(4, history.SameFailure)
 		}, want: steps("say that #503 has undone #900")},
 	})
 }

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
-	"github.com/ci-analyser/ci-analyser/analyser/verdict"
+	"github.com/ci-analyser/ci-analyser/analyser/history"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/report"
 )
@@ -38,11 +38,11 @@ type Run struct {
 
 	BuildID string
 	Trial   Trial
-	Outcome verdict.Outcome
+	Outcome history.Outcome
 }
 
 func (r Run) isConclusive() bool {
-	return r.Outcome == verdict.PassedTest || r.Outcome == verdict.SameFailure
+	return r.Outcome == history.PassedTest || r.Outcome == history.SameFailure
 }
 
 // saysNothing reports whether the presubmit has no result and is not about to have one.
@@ -51,7 +51,7 @@ func (r Run) saysNothing() bool {
 }
 
 // Trials returns the presubmit's runs on a pull request of the bot's that a verdict may count.
-func (p *Pull) Trials() []analyser.Trial {
+func (p *Pull) Trials() []history.Trial {
 	if p.IsExperiment() {
 		return p.experimentTrials()
 	}
@@ -59,7 +59,7 @@ func (p *Pull) Trials() []analyser.Trial {
 }
 
 // revertTrials returns the presubmit's runs on a revert: the recorded ones, and the one on its head.
-func (p *Pull) revertTrials() []analyser.Trial {
+func (p *Pull) revertTrials() []history.Trial {
 	runs := p.Marker.Trials
 	if p.Run.BuildID != "" && !p.Marker.hasTrial(p.Run.Trial) {
 		runs = append(slices.Clone(runs), p.Run.Trial)
@@ -68,7 +68,7 @@ func (p *Pull) revertTrials() []analyser.Trial {
 	if p.Marker.Original != "" {
 		reverts = []string{p.Marker.Original}
 	}
-	var trials []analyser.Trial
+	var trials []history.Trial
 	for _, run := range runs {
 		trials = append(trials, run.Reverting(reverts))
 	}
@@ -102,9 +102,9 @@ func trialList(a *analyser.Analysis) report.Document {
 			}
 		}
 		switch t.Outcome {
-		case verdict.PassedTest:
+		case history.PassedTest:
 			lines = append(lines, report.Say("With %s reverted, build %s got through what was failing.", reverted, report.Link(t.ID, t.URL)))
-		case verdict.SameFailure:
+		case history.SameFailure:
 			lines = append(lines, report.Say("With %s reverted, build %s failed alike.", reverted, report.Link(t.ID, t.URL)))
 		}
 	}
@@ -127,7 +127,7 @@ func (s State) requestTrial(p *Pull) []Step {
 	case !p.Run.isConclusive():
 		request.key = retestKey(p)
 		request.why = report.Say("%s says nothing about the failure, so the bot asks once more.", report.Link("The last run", p.Run.Trial.Address))
-	case p.Run.Outcome == verdict.PassedTest && wantsAnother:
+	case p.Run.Outcome == history.PassedTest && wantsAnother:
 		request.key = "test after " + p.Run.BuildID
 		request.why = report.Say("This failure does not strike every build, so one pass may be luck. The bot asks for another run.")
 	default:

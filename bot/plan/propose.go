@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/incident"
 	"github.com/ci-analyser/ci-analyser/analyser/link"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/gitops"
@@ -119,7 +120,7 @@ func (s State) revertText(m Marker, change gitops.Commit, revert gitops.Revert, 
 			text = report.Note(report.Say("%s put back the version from %s, after that had been reverted.", change.Name(), original.Name())).Then(text)
 		}
 	}
-	if a != nil && slices.ContainsFunc(a.History.Trials, func(t verdict.TrialRun) bool { return len(t.Reverts) == 0 }) {
+	if a != nil && slices.ContainsFunc(a.History.Trials, func(t incident.TrialRun) bool { return len(t.Reverts) == 0 }) {
 		text = text.Then(report.Note(report.Say("An experiment found it."))).Then(trialList(a))
 	}
 	if m.Author != "" && !github.IsRobot(m.Author) {

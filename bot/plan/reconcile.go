@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ci-analyser/ci-analyser/analyser/history"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/internal/prose"
@@ -154,7 +155,7 @@ func (s State) reportProgress(p *Pull) []Step {
 
 	key := passedKeyPrefix + p.Head
 	reported := p.HasComment(key) || slices.Contains(p.Comments[readyKey].Cited, p.Run.BuildID)
-	if p.Run.Outcome != verdict.PassedTest || reported {
+	if p.Run.Outcome != history.PassedTest || reported {
 		return nil
 	}
 	if proof == "" {

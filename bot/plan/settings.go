@@ -1,6 +1,6 @@
 package plan
 
-import "github.com/ci-analyser/ci-analyser/analyser"
+import "github.com/ci-analyser/ci-analyser/analyser/overview"
 
 // Settings say how the bot behaves in one repository.
 type Settings struct {
@@ -15,7 +15,7 @@ type Settings struct {
 	// Experiments is how many presubmit runs a day it may spend on bisection.
 	Experiments int
 	// Known failures get no unasked pull request or comment.
-	Known analyser.Known
+	Known overview.Known
 	// Allow lists who may give commands, besides approvers and writers.
 	Allow []string
 	// TitlePrefix starts the title of each pull request, and Labels are put on each revert.

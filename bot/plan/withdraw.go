@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/history"
 	"github.com/ci-analyser/ci-analyser/analyser/read/conditions"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/report"
@@ -71,7 +72,7 @@ func (s State) changeLeftBranch(p *Pull) report.Line {
 }
 
 func (State) presubmitFailedAlike(p *Pull) report.Line {
-	if p.Run.Outcome != verdict.SameFailure {
+	if p.Run.Outcome != history.SameFailure {
 		return nil
 	}
 	return report.Say("The presubmit's build %s has this revert, and failed alike.", report.Link(p.Run.BuildID, p.Run.Trial.Address))

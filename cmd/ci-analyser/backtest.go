@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/overview"
 	"github.com/ci-analyser/ci-analyser/report"
 )
 
@@ -34,11 +34,11 @@ configured job is replayed. Nothing is written, and no token is needed.`,
 			case builds < 1:
 				return usagef("--builds must be at least 1")
 			}
-			backtest, err := c.Analyser.Backtest(ctx, targets, builds, c.now)
+			backtest, err := overview.RunBacktest(ctx, c.Analyser, targets, builds, c.now)
 			if err != nil && len(backtest.Builds) == 0 {
 				return err
 			}
-			printErr := present(c, backtest, func(b analyser.Backtest) view { return view{b, report.Backtest(b)} })
+			printErr := present(c, backtest, func(b overview.Backtest) view { return view{b, report.Backtest(b)} })
 			return errors.Join(printErr, err)
 		}),
 	}

@@ -19,7 +19,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/history"
 )
 
 // A generatedFleet is a bucket of many jobs that makes up each answer as it is asked.
@@ -191,7 +191,7 @@ func BenchmarkSweepOfAFleetWithRedJobs(b *testing.B) {
 
 	var script strings.Builder
 	for job := range jobs {
-		for _, id := range fleet.ids[fleetBuilds-analyser.DefaultLookback-1:] {
+		for _, id := range fleet.ids[fleetBuilds-history.DefaultLookback-1:] {
 			if isRed(job) {
 				fmt.Fprintf(&script, "curl -s --noproxy '*' %s/results/logs/job-%d/%s/%s | zcat | LC_ALL=C grep -ciE 'error|fail|degraded'\n", server.URL, job, id, stepLog)
 			}

@@ -3,7 +3,7 @@ package main
 import (
 	"context"
 
-	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/overview"
 	"github.com/ci-analyser/ci-analyser/bot"
 	"github.com/ci-analyser/ci-analyser/report"
 )
@@ -34,7 +34,7 @@ func (c *cli) act(ctx context.Context, task bot.Task) (bot.Result, error) {
 
 // actOnDigest has the bot sweep GitHub for a digest's incidents. It returns the digest
 // with their verdicts and advice brought up to date with the bot's pull requests.
-func (c *cli) actOnDigest(ctx context.Context, digest analyser.Digest) (analyser.Digest, []report.ActionResult, error) {
+func (c *cli) actOnDigest(ctx context.Context, digest overview.Digest) (overview.Digest, []report.ActionResult, error) {
 	if c.Config.Repository == "" {
 		return digest, nil, nil
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/analyser/explain"
+	"github.com/ci-analyser/ci-analyser/analyser/history"
 	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/app"
 	"github.com/ci-analyser/ci-analyser/gitops"
@@ -149,7 +150,7 @@ func (c *cli) checkSources(ctx context.Context) []report.Diagnosis {
 
 // checkExperiments checks that some job has a presubmit to bisect with.
 func (c *cli) checkExperiments(context.Context) []report.Diagnosis {
-	hasPresubmit := slices.ContainsFunc(c.Config.Jobs, func(job analyser.Job) bool { return job.Presubmit != "" })
+	hasPresubmit := slices.ContainsFunc(c.Config.Jobs, func(job history.Job) bool { return job.Presubmit != "" })
 	if c.Config.Experiments == 0 || hasPresubmit {
 		return nil
 	}
@@ -226,7 +227,7 @@ func (c *cli) checkKnown(ctx context.Context) []report.Diagnosis {
 	if len(c.Config.Known) == 0 {
 		return nil
 	}
-	matches, err := c.Analyser.CountKnown(ctx, defaultDays, c.Config.Known, c.now)
+	matches, err := c.Config.Known.Count(ctx, c.Analyser, defaultDays, c.now)
 	var diagnoses []report.Diagnosis
 	for i, entry := range c.Config.Known {
 		subject := fmt.Sprint("known entry ", i+1)

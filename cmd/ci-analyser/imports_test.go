@@ -15,11 +15,14 @@ var layers = [][]string{
 	{"prow", "gitops", "gitops/github", "analyser/read/conditions", "analyser/read/pods", "analyser/read/versions", "analyser/suspect/registry", "bot/bisect", "fixtures"},
 	{"prow/gcs", "analyser/read/failure"},
 	{"analyser/read/scan", "analyser/history/signature"},
+	{"analyser/history"},
+	{"analyser/incident"},
 	{"analyser/suspect"},
-	{"analyser/suspect/sources", "analyser/link"},
+	{"analyser/suspect/landed", "analyser/suspect/sources"},
+	{"analyser/link"},
 	{"analyser/verdict"},
-	{"analyser/suspect/landed"},
 	{"analyser"},
+	{"analyser/overview"},
 	{"analyser/explain", "report"},
 	{"slack", "tracker"},
 	{"bot/plan"},
@@ -42,7 +45,7 @@ var libraryHomes = map[string]string{
 var (
 	pure = []string{
 		"analyser/read/conditions", "analyser/read/conditions/dialect", "analyser/read/failure", "analyser/link", "analyser/read/pods", "analyser/history/signature",
-		"analyser/read/versions", "analyser/verdict", "bot/bisect", "bot/plan", "gitops/pins", "report",
+		"analyser/read/versions", "analyser/incident", "analyser/verdict", "bot/bisect", "bot/plan", "gitops/pins", "report",
 	}
 	impure = []string{"os", "os/exec", "net", "net/http", "context", "math/rand", "math/rand/v2"}
 )

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/overview"
 	"github.com/ci-analyser/ci-analyser/report"
 )
 
@@ -33,12 +33,12 @@ recovered, how often it struck, and its ticket or pull request. Nothing is writt
 			if days < 1 || days > maxDays {
 				return usagef("--days must be from 1 to %d", maxDays)
 			}
-			handover := c.Analyser.Incidents(ctx, days, c.Config.Known, c.now)
+			handover := overview.Incidents(ctx, c.Analyser, days, c.Config.Known, c.now)
 			handover = c.withPullRequests(ctx, handover)
 			if errors.Is(ctx.Err(), context.Canceled) {
 				return ctx.Err()
 			}
-			err := present(c, handover, func(h analyser.Handover) view { return view{h, report.Handover(h)} })
+			err := present(c, handover, func(h overview.Handover) view { return view{h, report.Handover(h)} })
 			return errors.Join(err, handover.Err())
 		}),
 	}
@@ -47,7 +47,7 @@ recovered, how often it struck, and its ticket or pull request. Nothing is writt
 }
 
 // withPullRequests adds the bot's reverts to a hand-over. With local builds and a local clone it leaves GitHub alone.
-func (c *cli) withPullRequests(ctx context.Context, handover analyser.Handover) analyser.Handover {
+func (c *cli) withPullRequests(ctx context.Context, handover overview.Handover) overview.Handover {
 	allLocal := len(c.Config.Buckets()) == 0 && c.Config.HasLocalClone()
 	if c.Config.Repository == "" || allLocal || len(handover.Incidents) == 0 {
 		return handover
@@ -57,7 +57,7 @@ func (c *cli) withPullRequests(ctx context.Context, handover analyser.Handover) 
 		handover.Problems = append(handover.Problems, "reading the bot's pull requests: "+err.Error())
 	}
 	for _, pull := range pulls {
-		handover = handover.WithPullRequest(analyser.PullRequest{Number: pull.Number, URL: pull.URL, State: pull.State}, pull.Builds)
+		handover = handover.WithPullRequest(overview.PullRequest{Number: pull.Number, URL: pull.URL, State: pull.State}, pull.Builds)
 	}
 	return handover
 }

@@ -6,7 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/incident"
+	"github.com/ci-analyser/ci-analyser/analyser/overview"
 	fx "github.com/ci-analyser/ci-analyser/fixtures"
 	"github.com/ci-analyser/ci-analyser/fixtures/fakegithub"
 )
@@ -33,7 +34,7 @@ func TestAnIncidentFromItsPastedEntryToItsPullRequest(t *testing.T) {
 
 	s.configure(regexp.MustCompile(`until: .*`).ReplaceAllString(known, "until: 1 Jan 2020"))
 	holds(t, s.ok("run", "--write"), "Overdue: FLEET-9, due on 1 Jan 2020", "Done: open")
-	var handover analyser.Handover
+	var handover overview.Handover
 	s.json(&handover, "incidents")
 	if len(handover.Incidents) != 2 {
 		t.Fatalf("the incidents are %+v", handover.Incidents)
@@ -42,7 +43,7 @@ func TestAnIncidentFromItsPastedEntryToItsPullRequest(t *testing.T) {
 	if open.Ticket != "FLEET-9" || open.PullRequest == nil || open.PullRequest.State != "open" {
 		t.Errorf("the open incident is %+v", open)
 	}
-	if recovered.State != analyser.Recovered || recovered.PullRequest != nil {
+	if recovered.State != incident.Recovered || recovered.PullRequest != nil {
 		t.Errorf("the quota's incident is %+v", recovered)
 	}
 }

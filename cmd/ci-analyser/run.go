@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ci-analyser/ci-analyser/analyser/overview"
 	"github.com/ci-analyser/ci-analyser/report"
 	"github.com/ci-analyser/ci-analyser/slack"
 )
@@ -50,7 +51,7 @@ func (c *cli) run(ctx context.Context, daily bool) error {
 
 	deadline := limitBuckets(c.Analyser.Prow)
 	deadline.set(c.now, c.timeout, sweepShare)
-	digest := c.Analyser.Sweep(ctx, c.now).WithKnown(c.Config.Known)
+	digest := overview.Sweep(ctx, c.Analyser, c.now).WithKnown(c.Config.Known)
 	deadline.set(c.now, c.timeout, bucketsShare)
 	digest, results, actErr := c.actOnDigest(ctx, digest)
 	if errors.Is(ctx.Err(), context.Canceled) {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/overview"
 	"github.com/ci-analyser/ci-analyser/report"
 )
 
@@ -31,8 +32,8 @@ func analysisView(results []report.ActionResult, readGitHub bool) func(*analyser
 }
 
 // digestView shows a digest and the bot's actions. A page has each incident's whole report too.
-func digestView(results []report.ActionResult, readGitHub, isPage bool) func(analyser.Digest) view {
-	return func(digest analyser.Digest) view {
+func digestView(results []report.ActionResult, readGitHub, isPage bool) func(overview.Digest) view {
+	return func(digest overview.Digest) view {
 		document := withActions(report.Digest(digest), results, readGitHub)
 		if isPage {
 			for _, incident := range slices.Concat(digest.Incidents, digest.Recovered) {
@@ -40,7 +41,7 @@ func digestView(results []report.ActionResult, readGitHub, isPage bool) func(ana
 			}
 		}
 		data := struct {
-			analyser.Digest
+			overview.Digest
 			Actions []report.ActionResult `json:"actions"`
 		}{digest, append([]report.ActionResult{}, results...)}
 		return view{data, document}

@@ -63,3 +63,14 @@ func MapConcurrently[T, R any](items []T, atOnce int, change func(T) R) []R {
 	_ = group.Wait() // no goroutine returns an error
 	return results
 }
+
+// TrueFirst compares two items for sorting, given whether each has some property.
+func TrueFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return -1
+	}
+	return 1
+}

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ci-analyser/ci-analyser/analyser/incident"
 	"github.com/ci-analyser/ci-analyser/analyser/suspect"
-	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/gitops"
 )
 
@@ -103,7 +103,7 @@ func (g group) presence(branch gitops.Mainline, positions []int, later []change)
 	altering := slices.DeleteFunc(slices.Clone(later), func(c change) bool { return !g.isAlteredBy(c) })
 	for _, position := range positions {
 		commit := branch.Commit(position).ID
-		altered := within(altering, verdict.Span{To: position})
+		altered := within(altering, incident.Span{To: position})
 		switch {
 		case position < g[0].position:
 			without[commit] = true

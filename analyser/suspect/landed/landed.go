@@ -14,8 +14,8 @@ import (
 	"io/fs"
 	"slices"
 
+	"github.com/ci-analyser/ci-analyser/analyser/incident"
 	"github.com/ci-analyser/ci-analyser/analyser/suspect"
-	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/internal/redact"
 )
@@ -48,7 +48,7 @@ type change struct {
 }
 
 // changes returns those in a span that the job deploys, oldest first.
-func (s Source) changes(ctx context.Context, span verdict.Span) ([]change, error) {
+func (s Source) changes(ctx context.Context, span incident.Span) ([]change, error) {
 	if span.To <= span.From {
 		return nil, nil
 	}
@@ -85,8 +85,8 @@ func (s Source) readDiffs(ctx context.Context, changes []change) error {
 }
 
 // Rollbacks returns the changes that landed as an earlier streak began, and were reverted as it ended.
-func (s Source) Rollbacks(ctx context.Context, recoveries []verdict.Recovery) ([]verdict.Rollback, error) {
-	var rollbacks []verdict.Rollback
+func (s Source) Rollbacks(ctx context.Context, recoveries []incident.Recovery) ([]incident.Rollback, error) {
+	var rollbacks []incident.Rollback
 	for _, recovery := range recoveries {
 		began, errBegan := s.changes(ctx, recovery.Began)
 		ended, errEnded := s.changes(ctx, recovery.Ended)
@@ -97,7 +97,7 @@ func (s Source) Rollbacks(ctx context.Context, recoveries []verdict.Recovery) ([
 		}
 		for _, c := range began {
 			if c.isRolledBackBy(ended) {
-				rollbacks = append(rollbacks, verdict.Rollback{Recovery: recovery, Commit: c.ID})
+				rollbacks = append(rollbacks, incident.Rollback{Recovery: recovery, Commit: c.ID})
 			}
 		}
 	}
@@ -107,17 +107,19 @@ func (s Source) Rollbacks(ctx context.Context, recoveries []verdict.Recovery) ([
 // Changes are what the source finds around a window.
 type Changes struct{ Suspects, Undone, Older []suspect.Suspect }
 
-// Window returns the suspects in a window. positions are those of the builds that may clear one.
-func (s Source) Window(ctx context.Context, window verdict.Span, positions []int, rollbacks []verdict.Rollback, matcher suspect.Matcher) (Changes, error) {
+// Window returns the suspects in an incident's window, which must be on the branch.
+func (s Source) Window(ctx context.Context, in incident.Incident, matcher suspect.Matcher) (Changes, error) {
+	window, _ := in.Window()
+	positions := in.Positions()
 	// The oldest build's own commit is included, so that its pass can be seen to clear it.
-	all, err := s.changes(ctx, verdict.Span{From: max(slices.Min(positions)-1, 1), To: slices.Max(positions)})
+	all, err := s.changes(ctx, incident.Span{From: max(slices.Min(positions)-1, 1), To: slices.Max(positions)})
 	if err != nil {
 		return Changes{}, err
 	}
 	inside := within(all, window)
-	later := touching(within(all, verdict.Span{From: window.To, To: len(s.Branch)}), inside)
+	later := touching(within(all, incident.Span{From: window.To, To: len(s.Branch)}), inside)
 	rolledBack := slices.DeleteFunc(slices.Clone(all), func(c change) bool {
-		return !slices.ContainsFunc(rollbacks, func(r verdict.Rollback) bool { return r.Commit == c.ID })
+		return !slices.ContainsFunc(in.Rollbacks, func(r incident.Rollback) bool { return r.Commit == c.ID })
 	})
 	if err := errors.Join(s.readDiffs(ctx, inside), s.readDiffs(ctx, later), s.readDiffs(ctx, rolledBack)); err != nil {
 		return Changes{}, err
@@ -139,7 +141,7 @@ func (s Source) Window(ctx context.Context, window verdict.Span, positions []int
 		}
 		found.Suspects = append(found.Suspects, candidate)
 	}
-	for i, c := range slices.Backward(within(all, verdict.Span{To: window.From})) {
+	for i, c := range slices.Backward(within(all, incident.Span{To: window.From})) {
 		if len(c.Pins) > 0 && len(found.Older) < maxOlder {
 			older := group{c}.suspect()
 			older.With, older.Without = group{c}.presence(s.Branch, positions, all[i+1:])
@@ -227,7 +229,7 @@ func (s Source) text(ctx context.Context, commit, file string) (string, error) {
 	return string(content), err
 }
 
-func within(changes []change, span verdict.Span) []change {
+func within(changes []change, span incident.Span) []change {
 	return slices.DeleteFunc(slices.Clone(changes), func(c change) bool { return !span.Holds(c.position) })
 }
 

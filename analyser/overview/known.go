@@ -1,4 +1,4 @@
-package analyser
+package overview
 
 import (
 	"context"
@@ -6,7 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ci-analyser/ci-analyser/analyser/read/conditions"
+	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/history"
 	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
 )
 
@@ -28,24 +29,24 @@ type Known []KnownFailure
 
 // Tolerates reports whether an analysis is of a known failure that is not overdue.
 // Such a failure gets no pull request or comment unless someone asks for one.
-func (known Known) Tolerates(a *Analysis, now time.Time) bool {
-	entry := known.find(matchableTexts(a.Failure, a.Timelines))
+func (known Known) Tolerates(a *analyser.Analysis, now time.Time) bool {
+	entry := known.find(matchableTexts(a.Subject().Run))
 	return entry != nil && !entry.Overdue(now)
 }
 
-// CountKnown returns, for each entry, how many failed builds of the configured jobs it matches in the last days.
-func (a *Analyser) CountKnown(ctx context.Context, days int, known Known, now time.Time) ([]int, error) {
-	jobs, problems := a.recentRuns(ctx, firstMidnight(days, now), now)
+// Count returns, for each entry, how many failed builds of the configured jobs it matches in the last days.
+func (known Known) Count(ctx context.Context, a *analyser.Analyser, days int, now time.Time) ([]int, error) {
+	period := readPeriod(ctx, a, a.Jobs, firstMidnight(days, now), now)
 	counts := make([]int, len(known))
-	for _, r := range failedRuns(jobs) {
-		texts := matchableTexts(r.Record.Failure, r.Timelines)
+	for _, r := range period.failedRuns() {
+		texts := matchableTexts(r)
 		for i, entry := range known {
 			if entry.matches(texts) {
 				counts[i]++
 			}
 		}
 	}
-	return counts, joinDistinct(problems)
+	return counts, joinDistinct(period.problems)
 }
 
 // find returns the entry that matches one of the texts, or nil. Of several, it returns the one that lasts longest.
@@ -67,14 +68,15 @@ func (k KnownFailure) matches(texts []string) bool {
 // matchableTexts returns what an entry is matched against: the headline, the name of
 // the first failed test, the key lines, and the messages of the failing conditions. The other
 // tests are left out, so that a known flake does not hide a worse failure in the same build.
-func matchableTexts(f *failure.Failure, timelines []conditions.Timeline) []string {
+func matchableTexts(r history.Run) []string {
+	f, timelines := r.Record.Failure, r.Timelines
 	if f == nil {
 		return nil
 	}
 	tests := f.Tests[:min(1, len(f.Tests))]
-	texts := []string{headlineOf(f, timelines).Text}
+	texts := []string{analyser.HeadlineOf(f, timelines).Text}
 	for _, test := range tests {
-		texts = append(texts, test, TestTitle(test))
+		texts = append(texts, test, analyser.TestTitle(test))
 	}
 	for _, line := range f.Lines {
 		ofAnotherTest := line.Test != "" && !slices.Contains(tests, line.Test)
@@ -96,7 +98,7 @@ func matchableTexts(f *failure.Failure, timelines []conditions.Timeline) []strin
 func suggestMatch(headline, test string) string {
 	const leastWords = 4
 	words := stableWords(headline)
-	if fromTest := stableWords(TestTitle(test)); len(words) < leastWords && len(fromTest) > 0 {
+	if fromTest := stableWords(analyser.TestTitle(test)); len(words) < leastWords && len(fromTest) > 0 {
 		words = fromTest
 	}
 	return strings.Trim(strings.Join(words, " "), ".,:;")

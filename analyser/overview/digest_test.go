@@ -1,4 +1,4 @@
-package analyser_test
+package overview_test
 
 import (
 	"encoding/json"
@@ -9,11 +9,16 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/history"
+	"github.com/ci-analyser/ci-analyser/analyser/incident"
+	"github.com/ci-analyser/ci-analyser/analyser/overview"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	fx "github.com/ci-analyser/ci-analyser/fixtures"
 	"github.com/ci-analyser/ci-analyser/fixtures/rig"
+	"github.com/ci-analyser/ci-analyser/prow"
 )
 
 // periodic returns the full name of one of the fleet's jobs.
@@ -21,15 +26,15 @@ func periodic(short string) string { return strings.TrimSuffix(fx.Nightly, "nigh
 
 func watching(t *testing.T, fleet *fx.Fleet, jobs ...string) *analyser.Analyser {
 	t.Helper()
-	var configured []analyser.Job
+	var configured []history.Job
 	for _, job := range jobs {
-		configured = append(configured, analyser.Job{URL: rig.Address(periodic(job))})
+		configured = append(configured, history.Job{URL: rig.Address(periodic(job))})
 	}
 	return rig.Local(t, fleet, configured...)
 }
 
 // describeIncidents gives each incident as "open in nightly, 2 of 2, new".
-func describeIncidents(d analyser.Digest) []string {
+func describeIncidents(d overview.Digest) []string {
 	var lines []string
 	for _, i := range slices.Concat(d.Incidents, d.Recovered) {
 		line := fmt.Sprintf("%s in %s, %d of %d", i.State, strings.Join(i.Jobs, "+"), i.Failed, i.Ran)
@@ -50,13 +55,13 @@ func TestADigestKeepsJobsStatesApartAndPutsNewIncidentsFirst(t *testing.T) {
 	fleet.Run(periodic("quota"), fx.Quota)
 	fleet.Run(periodic("running"), fx.Running)
 	fleet.Run(periodic("green"), fx.Outcome{State: "success", SkipsTests: true})
-	d := watching(t, fleet, "nightly", "europe", "quota", "running", "green", "stopped", "mistyped").Sweep(t.Context(), fleet.Now)
+	d := overview.Sweep(t.Context(), watching(t, fleet, "nightly", "europe", "quota", "running", "green", "stopped", "mistyped"), fleet.Now)
 
-	var states []analyser.State
+	var states []overview.State
 	for _, job := range d.Jobs {
 		states = append(states, job.State)
 	}
-	if diff := cmp.Diff([]analyser.State{"failed", "failed", "failed", "running", "passed", "no run", "unreadable"}, states); diff != "" {
+	if diff := cmp.Diff([]overview.State{"failed", "failed", "failed", "running", "passed", "no run", "unreadable"}, states); diff != "" {
 		t.Error(diff)
 	}
 	if diff := cmp.Diff([]string{"open in quota, 1 of 1, new", "open in nightly+europe, 3 of 3 Now also in europe."}, describeIncidents(d)); diff != "" {
@@ -81,7 +86,7 @@ func TestWhatADigestSaysOfTheLastDay(t *testing.T) {
 		"a third failure":               {func(f *fx.Fleet) { f.Nights(fx.Quota, fx.Quota, fx.Quota) }, []string{"open in nightly, 3 of 3"}},
 		"a recovery":                    {func(f *fx.Fleet) { f.Nights(fx.Quota, fx.Quota, fx.Pass) }, []string{"recovered in nightly, 2 of 3"}},
 		"an old recovery":               {func(f *fx.Fleet) { f.Nights(fx.Quota, fx.Pass, fx.Pass) }, nil},
-		"a return":                      {func(f *fx.Fleet) { f.Nights(fx.Quota, fx.Pass, fx.Quota) }, []string{"open in nightly, 1 of 1 It is back: it last struck on Thu 4 Jun."}},
+		"a return":                      {func(f *fx.Fleet) { f.Nights(fx.Quota, fx.Pass, fx.Quota) }, []string{"flaky in nightly, 2 of 3"}},
 		"an outage that comes and goes": {func(f *fx.Fleet) { f.Nights(fx.Quota, fx.Pass, fx.Quota, fx.Pass, fx.Quota) }, []string{"flaky in nightly, 3 of 5"}},
 		"a failure of three days ago": {func(f *fx.Fleet) {
 			f.Nights(fx.Quota)
@@ -100,7 +105,7 @@ func TestWhatADigestSaysOfTheLastDay(t *testing.T) {
 			fleet := rig.Fleet(t)
 			fleet.Nights(fx.Pass, fx.Pass)
 			tc.story(fleet)
-			d := watching(t, fleet, "nightly").Sweep(t.Context(), fleet.Now)
+			d := overview.Sweep(t.Context(), watching(t, fleet, "nightly"), fleet.Now)
 			if diff := cmp.Diff(tc.want, describeIncidents(d)); diff != "" {
 				t.Error(diff)
 			}
@@ -115,8 +120,8 @@ func TestADayCountsEveryBuild(t *testing.T) {
 	fleet.Run(fx.Nightly, fx.Quota)
 	fleet.Run(fx.Nightly, fx.Abort)
 	last := fleet.Run(fx.Nightly, fx.Pass)
-	job := watching(t, fleet, "nightly").Sweep(t.Context(), fleet.Now).Jobs[0]
-	if today := job.Days[analyser.DigestDays-1]; today.Passed != 1 || today.Failed != 2 || today.ID != last.ID {
+	job := overview.Sweep(t.Context(), watching(t, fleet, "nightly"), fleet.Now).Jobs[0]
+	if today := job.Days[overview.DigestDays-1]; today.Passed != 1 || today.Failed != 2 || today.ID != last.ID {
 		t.Errorf("today is %+v", today)
 	}
 	if job.Analysis != nil {
@@ -132,7 +137,7 @@ func TestARecoveryNamesTheChangeThatEditsWhatTheSuspectDid(t *testing.T) {
 	fix := fleet.Land("Take the operator's patch release", fx.Edit{File: fx.BumpOperator.File, Old: "v0.1.61", New: "v0.1.62"})
 	fleet.Land("Make control planes highly available", fx.HighAvailability)
 	fleet.Nights(fx.Pass)
-	d := watching(t, fleet, "nightly").Sweep(t.Context(), fleet.Now)
+	d := overview.Sweep(t.Context(), watching(t, fleet, "nightly"), fleet.Now)
 	if len(d.Recovered) != 1 || d.Recovered[0].Fix == nil {
 		t.Fatalf("the recoveries are %+v", d.Recovered)
 	}
@@ -146,7 +151,7 @@ func TestAKnownFailureIsToleratedThroughItsLastDay(t *testing.T) {
 	a := rig.Tell(t, fx.Guilty.Tell)
 	lastDay := time.Date(2026, 6, 10, 0, 0, 0, 0, time.UTC)
 	for match, want := range map[string]bool{"testcreatecluster": true, "admission * denied": true, "TestCreate": false, "VpcLimitExceeded": false} {
-		known := analyser.Known{{Match: match, Until: lastDay.AddDate(0, 0, -9)}, {Match: match, Until: lastDay}}
+		known := overview.Known{{Match: match, Until: lastDay.AddDate(0, 0, -9)}, {Match: match, Until: lastDay}}
 		if got := known.Tolerates(a, lastDay.Add(23*time.Hour)); got != want {
 			t.Errorf("%q tolerates it: %t", match, got)
 		}
@@ -166,33 +171,33 @@ func TestAHandoverCountsEachFailureAmongTheJobsWhereItStruck(t *testing.T) {
 		fleet.Run(periodic("europe"), outcomes[europe[night]])
 		fleet.Run(periodic("green"), fx.Pass)
 	}
-	known := analyser.Known{{Match: "VpcLimitExceeded", Ticket: "FLEET-1"}, {Match: "no such words"}}
+	known := overview.Known{{Match: "VpcLimitExceeded", Ticket: "FLEET-1"}, {Match: "no such words"}}
 	a := watching(t, fleet, "nightly", "europe", "green", "mistyped")
-	// The first two nights are outside the period.
-	h := a.Incidents(t.Context(), len(nightly)-2, known, fleet.Now)
+	// The first two nights are outside the period, but show that the failure in europe has come and gone before.
+	h := overview.Incidents(t.Context(), a, len(nightly)-2, known, fleet.Now)
 
 	var got []string
 	for _, i := range h.Incidents {
 		got = append(got, fmt.Sprintf("%s in %s, %d of %d, %d to %d June, %s", i.State, strings.Join(i.ShortJobs, "+"), i.Failed, i.Ran, i.FirstSeen.Day(), i.LastSeen.Day(), i.Ticket))
 	}
-	want := []string{"open in nightly+europe, 3 of 15, 10 to 11 June, FLEET-1", "flaky in nightly, 2 of 8, 5 to 8 June, ", "recovered in europe, 2 of 7, 5 to 6 June, "}
+	want := []string{"open in nightly+europe, 3 of 15, 10 to 11 June, FLEET-1", "flaky in nightly, 2 of 8, 5 to 8 June, ", "flaky in europe, 2 of 7, 5 to 6 June, "}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}
 	if err := h.Err(); len(h.Jobs) != 3 || err == nil || !strings.Contains(err.Error(), "mistyped") {
 		t.Errorf("it read %v, with the error %v", h.Jobs, err)
 	}
-	if counts, _ := a.CountKnown(t.Context(), 30, known, fleet.Now); !slices.Equal(counts, []int{3, 0}) {
+	if counts, _ := known.Count(t.Context(), a, 30, fleet.Now); !slices.Equal(counts, []int{3, 0}) {
 		t.Errorf("the entries match %v builds", counts)
 	}
 }
 
 func TestABacktestScoresAProposalAndGroupsTheFailures(t *testing.T) {
 	t.Parallel()
-	for want, afterRevert := range map[analyser.Outcome][]fx.Outcome{
-		analyser.Wrong:     nil,
-		analyser.Supported: {fx.Pass},
-		analyser.Undecided: {fx.ReconcileError, fx.Pass},
+	for want, afterRevert := range map[overview.Outcome][]fx.Outcome{
+		overview.Wrong:     nil,
+		overview.Supported: {fx.Pass},
+		overview.Undecided: {fx.ReconcileError, fx.Pass},
 	} {
 		t.Run(string(want), func(t *testing.T) {
 			t.Parallel()
@@ -204,7 +209,7 @@ func TestABacktestScoresAProposalAndGroupsTheFailures(t *testing.T) {
 				fleet.Land("Revert the operator", fx.BumpOperator.Undone())
 				fleet.Nights(afterRevert...)
 			}
-			b, err := rig.Local(t, fleet).Backtest(t.Context(), []string{rig.Address(fx.Nightly)}, 60, fleet.Now)
+			b, err := overview.RunBacktest(t.Context(), rig.Local(t, fleet), []string{rig.Address(fx.Nightly)}, 60, fleet.Now)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -225,9 +230,9 @@ func TestPublicSummariesHoldNoTextOfAPrivateBucket(t *testing.T) {
 	fleet.Nights(fx.Pass, fx.Quota, fx.ReconcileError, fx.Pass)
 	a := watching(t, fleet, "nightly")
 	a.Prow.Private = true
-	digest := a.Sweep(t.Context(), fleet.Now)
-	handover := a.Incidents(t.Context(), 30, nil, fleet.Now)
-	backtest, err := a.Backtest(t.Context(), []string{rig.Address(fx.Nightly)}, 60, fleet.Now)
+	digest := overview.Sweep(t.Context(), a, fleet.Now)
+	handover := overview.Incidents(t.Context(), a, 30, nil, fleet.Now)
+	backtest, err := overview.RunBacktest(t.Context(), a, []string{rig.Address(fx.Nightly)}, 60, fleet.Now)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -237,5 +242,79 @@ func TestPublicSummariesHoldNoTextOfAPrivateBucket(t *testing.T) {
 		if !strings.Contains(string(private), "admission webhook") || strings.Contains(string(public), "admission webhook") {
 			t.Errorf("the public %s is %s", name, public)
 		}
+	}
+}
+
+func backtest(t testing.TB, fleet *fx.Fleet) overview.Backtest {
+	t.Helper()
+	b, err := overview.RunBacktest(t.Context(), rig.Local(t, fleet), []string{rig.Address(fx.Nightly)}, 60, fleet.Now)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return b
+}
+
+// Whatever happens after a build, its replay says what a live analysis said at the time.
+func TestAReplayNeverSeesTheFuture(t *testing.T) {
+	events := rapid.SliceOfN(rapid.SampledFrom([]string{"pass", "fail", "fail", "quota", "bump", "bump"}), 8, 12)
+	for seed := range 6 {
+		t.Run("", func(t *testing.T) {
+			t.Parallel()
+			fleet, bump := rig.Fleet(t), fx.BumpOperator
+			fleet.Nights(fx.Pass)
+			live := map[string]string{}
+			for _, event := range events.Example(seed) {
+				if event == "bump" {
+					fleet.Land("Bump", bump)
+					bump = bump.Undone()
+				} else if build := fleet.Nights(map[string]fx.Outcome{"pass": fx.Pass, "fail": fx.ReconcileError, "quota": fx.Quota}[event]); event != "pass" {
+					a := rig.Analyse(t, rig.Local(t, fleet), fleet)
+					live[build.ID] = string(a.Action) + " " + a.Summary
+				}
+			}
+			replayed := map[string]string{}
+			for _, r := range backtest(t, fleet).Builds {
+				if r.Result == prow.Failure {
+					replayed[r.ID] = string(r.Action) + " " + r.Summary
+				}
+			}
+			if diff := cmp.Diff(live, replayed); diff != "" {
+				t.Errorf("%v (-live +replayed):\n%s", events.Example(seed), diff)
+			}
+		})
+	}
+}
+
+// Whatever the nights, analyse, the digest, the hand-over and the backtest give the last failure one state.
+func TestAllCommandsAgreeAboutAFailure(t *testing.T) {
+	nights := rapid.StringOfN(rapid.RuneFrom([]rune("PPF")), 3, 9, -1)
+	scripts := []string{"PPPPFPPP", "PPPPFPPPFF"}
+	for seed := range 6 {
+		scripts = append(scripts, nights.Example(seed))
+	}
+	for _, script := range scripts {
+		t.Run(script+"F", func(t *testing.T) {
+			t.Parallel()
+			fleet := rig.Fleet(t)
+			for _, letter := range script + "F" {
+				fleet.Nights(map[rune]fx.Outcome{'P': fx.Pass, 'F': fx.LedgerCrash}[letter])
+			}
+			a := watching(t, fleet, "nightly")
+			analysis := rig.Analyse(t, a, fleet)
+			want := analysis.History.State
+			if (analysis.Kind == verdict.Flake) != (want == incident.Flaky) {
+				t.Errorf("the verdict is %s, and the state %s", analysis.Kind, want)
+			}
+			for command, got := range map[string]incident.State{
+				"the digest":        overview.Sweep(t.Context(), a, fleet.Now).Incidents[0].State,
+				"the hand-over":     overview.Incidents(t.Context(), a, 30, nil, fleet.Now).Incidents[0].State,
+				"a day's hand-over": overview.Incidents(t.Context(), a, 1, nil, fleet.Now).Incidents[0].State,
+				"the backtest":      backtest(t, fleet).Incidents[0].State,
+			} {
+				if got != want {
+					t.Errorf("%s says %s, and analyse %s", command, got, want)
+				}
+			}
+		})
 	}
 }

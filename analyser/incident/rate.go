@@ -1,9 +1,10 @@
-package verdict
+package incident
 
 import (
 	"fmt"
 	"math"
 
+	"github.com/ci-analyser/ci-analyser/analyser/history"
 	"github.com/ci-analyser/ci-analyser/internal/prose"
 )
 
@@ -22,24 +23,45 @@ type Tally struct {
 
 func (t Tally) String() string { return fmt.Sprintf("%d of %d", t.Failed, t.Ran) }
 
-// builds gives the tally as in "6 of 7 builds".
-func (t Tally) builds() string { return fmt.Sprintf("%d of %s", t.Failed, prose.Count(t.Ran, "build")) }
+// Builds gives the tally as in "6 of 7 builds".
+func (t Tally) Builds() string { return fmt.Sprintf("%d of %s", t.Failed, prose.Count(t.Ran, "build")) }
 
-func (t Tally) passed() int { return t.Ran - t.Failed }
+// Passed counts the builds that did not fail.
+func (t Tally) Passed() int { return t.Ran - t.Failed }
 
 func (t Tally) rate() float64 { return float64(t.Failed) / float64(max(t.Ran, 1)) }
 
-func tally(runs []Run) Tally {
+// Count tallies some builds.
+func Count(runs []history.Run) Tally {
 	var t Tally
 	for _, r := range runs {
-		if r.failedAlike() {
+		if r.FailedAlike() {
 			t.Failed++
 		}
-		if r.isCounted() {
+		if r.IsCounted() {
 			t.Ran++
 		}
 	}
 	return t
+}
+
+// Counts say how often the subject's job has failed alike, on both sides of its first failure in the incident.
+type Counts struct {
+	Before Tally `json:"before"`
+	Since  Tally `json:"since"`
+}
+
+// String gives the counts as in "0 of 23 builds before, 6 of 7 since".
+func (c Counts) String() string {
+	if c.Before.Ran == 0 {
+		return c.Since.Builds()
+	}
+	return c.Before.Builds() + " before, " + c.Since.String() + " since"
+}
+
+// Total counts both sides together.
+func (c Counts) Total() Tally {
+	return Tally{c.Before.Failed + c.Since.Failed, c.Before.Ran + c.Since.Ran}
 }
 
 // chanceOfRise returns how often at least that many of the failures would fall
@@ -54,8 +76,8 @@ func chanceOfRise(before, since Tally) float64 {
 	return chance
 }
 
-// hasRisen reports whether a failure has become more frequent, beyond chance.
-func hasRisen(before, since Tally) bool {
+// HasRisen reports whether a failure has become more frequent, beyond chance.
+func HasRisen(before, since Tally) bool {
 	return since.Failed >= 2 && chanceOfRise(before, since) < significance
 }
 
@@ -72,18 +94,18 @@ func logFactorial(n int) float64 {
 	return value
 }
 
-// isOneStretch reports whether builds can have failed at one rate throughout.
+// isOneSpell reports whether builds can have failed at one rate throughout.
 // A run of passes that is too long for that rate parts two incidents.
-func isOneStretch(runs []Run) bool {
+func isOneSpell(runs []history.Run) bool {
 	longest, current := 0, 0
 	for _, r := range runs {
 		current++
-		if r.failedAlike() {
+		if r.FailedAlike() {
 			current = 0
 		}
 		longest = max(longest, current)
 	}
-	return math.Pow(1-tally(runs).rate(), float64(longest)) >= significance
+	return math.Pow(1-Count(runs).rate(), float64(longest)) >= significance
 }
 
 // chanceFailures returns how many failures in a row an old flake plausibly accounts for.

@@ -1,4 +1,4 @@
-package analyser
+package overview
 
 import (
 	"context"
@@ -6,7 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ci-analyser/ci-analyser/analyser/verdict"
+	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/history"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
@@ -41,17 +43,17 @@ type JobStatus struct {
 	State State  `json:"state"`
 	// Days ends with today.
 	Days   [DigestDays]Day  `json:"days"`
-	Newest verdict.BuildRef `json:"newest,omitzero"`
+	Newest history.BuildRef `json:"newest,omitzero"`
 	// Problem is what could not be read.
 	Problem string `json:"problem,omitempty"`
 	// Analysis is of the newest build that ran to its end, if that failed.
-	Analysis *Analysis `json:"-"`
+	Analysis *analyser.Analysis `json:"-"`
 }
 
 // A Day is what a job did on one day, in UTC.
 type Day struct {
 	// BuildRef is the day's last build. Its ID is empty if there was none.
-	verdict.BuildRef
+	history.BuildRef
 	Passed int `json:"passed"`
 	Failed int `json:"failed"`
 	// LastFailure is the web address of the day's last failed build.
@@ -62,34 +64,40 @@ type Day struct {
 
 // A jobSweep is all that a digest needs of one job.
 type jobSweep struct {
-	status           JobStatus
-	failures         []jobFailure
-	passedWithErrors *Analysis
+	status JobStatus
+	analysedDay
 }
 
-func (a *Analyser) sweepJob(ctx context.Context, job Job, now time.Time) jobSweep {
-	s, err := a.series(ctx, job)
+// An analysedDay holds the analyses of one job's last day.
+type analysedDay struct {
+	failures []jobFailure
+	// Either of these may be of the job's newest build that ran to its end.
+	newest, passedWithErrors *analyser.Analysis
+}
+
+func sweepJob(ctx context.Context, a *analyser.Analyser, job history.Job, now time.Time) jobSweep {
+	series, err := a.Series(ctx, job)
 	if err != nil {
 		return unreadableJob(job.URL, err)
 	}
-	name := s.name()
-	builds, starts, err := a.lastDays(ctx, s, now)
+	builds, starts, err := lastDays(ctx, a, series.Present(), now)
 	if err != nil {
-		return unreadableJob(name, err)
+		return unreadableJob(series.Name(), err)
 	}
 	newest := builds[len(builds)-1]
-	sweep := jobSweep{status: JobStatus{
-		Name:   name,
-		Short:  newest.build.ShortName(name),
-		State:  stateOf(newest.BuildRef, starts, now),
-		Days:   countDays(builds, now),
-		Newest: newest.BuildRef,
-	}}
-	ended := slices.DeleteFunc(builds, func(r *run) bool { return !r.Result.Conclusive() })
-	if err := a.analyseLastDay(ctx, &sweep, ended, now); err != nil {
-		sweep.status.Problem = err.Error()
+	lastDay, err := analyseLastDay(ctx, a, list.Where(builds, hasEnded), now)
+	status := JobStatus{
+		Name:     series.Name(),
+		Short:    newest.ShortJob,
+		State:    stateOf(newest.BuildRef, starts, now),
+		Days:     countDays(builds, now),
+		Newest:   newest.BuildRef,
+		Analysis: lastDay.newest,
 	}
-	return sweep
+	if err != nil {
+		status.Problem = err.Error()
+	}
+	return jobSweep{status, lastDay}
 }
 
 func unreadableJob(name string, err error) jobSweep {
@@ -102,31 +110,32 @@ func unreadableJob(name string, err error) jobSweep {
 
 // lastDays reads the metadata of a job's builds in the digest's days, and further back
 // until one ran to its end. It also returns every start time that it knows. Both are oldest first.
-func (a *Analyser) lastDays(ctx context.Context, s series, now time.Time) (builds []*run, starts []time.Time, err error) {
-	s.folders = s.folders[:1]
-	listed, err := a.list(ctx, s, now, 1, nil)
+func lastDays(ctx context.Context, a *analyser.Analyser, series history.Series, now time.Time) (builds []history.Build, starts []time.Time, err error) {
+	listed, err := a.List(ctx, series, now, 1)
 	if err != nil {
 		return nil, nil, err
 	}
 	// Read several at once where the ids tell the day. The loop below finds them remembered, with any errors.
-	inDays := slices.DeleteFunc(slices.Clone(listed), func(r *run) bool { return dayIndex(prow.IssuedAt(r.id), now) < 0 })
-	each(ctx, last(inDays, maxDigestBuilds), a.describe)
+	inDays := list.Where(listed.Builds, func(b history.Build) bool { return dayIndex(b.Issued(), now) >= 0 })
+	a.DescribeAll(ctx, list.Last(inDays, maxDigestBuilds))
 
-	enough := false
-	for _, r := range slices.Backward(listed) {
-		issued := prow.IssuedAt(r.id)
-		tooOld := !issued.IsZero() && dayIndex(issued, now) < 0 && hasEnded(builds)
+	enough, anyEnded := false, false
+	for _, unread := range slices.Backward(listed.Builds) {
+		issued := unread.Issued()
+		tooOld := !issued.IsZero() && dayIndex(issued, now) < 0 && anyEnded
 		if enough || tooOld {
 			starts = append(starts, issued)
 			continue
 		}
-		if err := a.describe(ctx, r); err != nil {
+		b, err := a.Describe(ctx, unread)
+		if err != nil {
 			return nil, nil, err
 		}
-		builds = append(builds, r)
-		starts = append(starts, r.Started)
+		builds = append(builds, b)
+		starts = append(starts, b.Started)
+		anyEnded = anyEnded || hasEnded(b)
 		// Ids that are counters tell no time, so the builds themselves must say when to stop.
-		coversDays := dayIndex(r.Started, now) < 0 && len(builds) >= rhythmBuilds && hasEnded(builds)
+		coversDays := dayIndex(b.Started, now) < 0 && len(builds) >= rhythmBuilds && anyEnded
 		enough = coversDays || len(builds) == maxDigestBuilds
 	}
 	slices.Reverse(builds)
@@ -135,9 +144,7 @@ func (a *Analyser) lastDays(ctx context.Context, s series, now time.Time) (build
 	return builds, starts, nil
 }
 
-func hasEnded(builds []*run) bool {
-	return slices.ContainsFunc(builds, func(r *run) bool { return r.Result.Conclusive() })
-}
+func hasEnded(b history.Build) bool { return b.Result.Conclusive() }
 
 // dayIndex returns the index in [JobStatus.Days] of a time, or a negative one if it is too old.
 func dayIndex(t, now time.Time) int { return DigestDays - 1 - max(0, DaysBetween(t, now)) }
@@ -147,7 +154,7 @@ func DaysBetween(from, to time.Time) int {
 	return int(to.Truncate(oneDay).Sub(from.Truncate(oneDay)) / oneDay)
 }
 
-func countDays(builds []*run, now time.Time) [DigestDays]Day {
+func countDays(builds []history.Build, now time.Time) [DigestDays]Day {
 	var days [DigestDays]Day
 	for _, r := range builds {
 		i := dayIndex(r.Started, now)
@@ -171,7 +178,7 @@ func countDays(builds []*run, now time.Time) [DigestDays]Day {
 	return days
 }
 
-func stateOf(newest verdict.BuildRef, starts []time.Time, now time.Time) State {
+func stateOf(newest history.BuildRef, starts []time.Time, now time.Time) State {
 	if len(starts) == 0 || overdue(starts, now) {
 		return NoRun
 	}
@@ -190,70 +197,65 @@ func stateOf(newest verdict.BuildRef, starts []time.Time, now time.Time) State {
 
 // analyseLastDay analyses the newest of the builds that ran to their end, and each
 // different failure that struck or was followed by a pass in the last day.
-func (a *Analyser) analyseLastDay(ctx context.Context, sweep *jobSweep, ended []*run, now time.Time) error {
+func analyseLastDay(ctx context.Context, a *analyser.Analyser, ended []history.Build, now time.Time) (analysedDay, error) {
+	var day analysedDay
 	var problems []error
-	for i, r := range slices.Backward(ended) {
+	for i, b := range slices.Backward(ended) {
 		isNewest := i == len(ended)-1
-		if !isNewest && !failedLately(r, ended[i+1], now) {
+		if !isNewest && !failedLately(b, ended[i+1], now) {
 			continue
 		}
-		if sweep.explains(r) || len(sweep.failures) == maxJobFailures {
+		if day.explains(b) || len(day.failures) >= maxJobFailures {
 			continue
 		}
-		analysis, err := a.Analyse(ctx, Request{Target: r.address(), Now: now})
-		if err != nil {
-			problems = append(problems, err)
-			continue
-		}
-		problems = append(problems, analysis.Err())
-		if analysis.Build.Result != prow.Failure {
-			if _, found := analysis.ErrorInPassingBuild(); found {
-				sweep.passedWithErrors = analysis
-			}
-			continue
-		}
-		if isNewest {
-			sweep.status.Analysis = analysis
-		}
-		fix, err := analysis.findFix(ctx)
+		analyses, err := analyseFailures(ctx, a, b, now)
 		problems = append(problems, err)
-		sweep.failures = append(sweep.failures, jobFailure{job: sweep.status.Short, analysis: analysis, fix: fix})
+		for _, analysis := range analyses {
+			problems = append(problems, analysis.Err())
+			if _, found := analysis.ErrorInPassingBuild(); found {
+				day.passedWithErrors = analysis
+			}
+			if analysis.Build.Result != prow.Failure {
+				continue
+			}
+			if isNewest {
+				day.newest = analyses[0]
+			}
+			fix, err := findFix(ctx, analysis)
+			problems = append(problems, err)
+			day.failures = append(day.failures, jobFailure{job: b.ShortJob, analysis: analysis, fix: fix})
+		}
 	}
-	return errors.Join(problems...)
+	return day, errors.Join(problems...)
+}
+
+// analyseFailures analyses a build, and then each other way in which it failed, up to maxJobFailures in all.
+func analyseFailures(ctx context.Context, a *analyser.Analyser, b history.Build, now time.Time) ([]*analyser.Analysis, error) {
+	leading, err := a.Analyse(ctx, analyser.Request{Target: b.Address(), Now: now})
+	if err != nil {
+		return nil, err
+	}
+	analyses := []*analyser.Analysis{leading}
+	for _, f := range list.First(leading.Failures(), maxJobFailures)[1:] {
+		other, err := a.Analyse(ctx, analyser.Request{Target: b.Address(), Test: f.Tests[0], Now: now})
+		if err != nil {
+			return analyses, err
+		}
+		analyses = append(analyses, other)
+	}
+	return analyses, nil
 }
 
 // failedLately reports whether a build failed in the last day, or the next one passed in that time.
-func failedLately(r, next *run, now time.Time) bool {
-	if r.Result != prow.Failure {
-		return false
-	}
-	recoveredLately := next.Result == prow.Success && inLastDay(endOf(next.build), now)
-	return recoveredLately || inLastDay(endOf(r.build), now)
+func failedLately(b, next history.Build, now time.Time) bool {
+	recoveredLately := next.IsGreen() && inLastDay(next.Ended(), now)
+	return b.IsRed() && (recoveredLately || inLastDay(b.Ended(), now))
 }
 
 func inLastDay(t, now time.Time) bool { return now.Sub(t) <= oneDay }
 
-// endOf returns when a build finished or, if that is not recorded, when it started.
-func endOf(b prow.Build) time.Time {
-	if b.Finished.IsZero() {
-		return b.Started
-	}
-	return b.Finished
-}
-
 // explains reports whether a build failed in the same way as one that is analysed already.
-func (s *jobSweep) explains(r *run) bool {
-	sameFailure := func(b verdict.BuildRef) bool { return b.Location == r.Location && b.Outcome == verdict.SameFailure }
-	return slices.ContainsFunc(s.failures, func(f jobFailure) bool {
-		return slices.ContainsFunc(f.analysis.History.Builds, sameFailure)
-	})
-}
-
-// ErrorInPassingBuild returns the finding that a build passed with a new error, if there is one.
-func (a *Analysis) ErrorInPassingBuild() (verdict.Finding, bool) {
-	i := slices.IndexFunc(a.Findings, func(f verdict.Finding) bool { return f.ID == verdict.ErrorInPassingBuild })
-	if i < 0 {
-		return verdict.Finding{}, false
-	}
-	return a.Findings[i], true
+func (d analysedDay) explains(b history.Build) bool {
+	isAlike := func(ref history.BuildRef) bool { return ref.Location == b.Location && ref.FailedAlike() }
+	return slices.ContainsFunc(d.failures, func(f jobFailure) bool { return slices.ContainsFunc(f.analysis.History.Builds, isAlike) })
 }

@@ -1,4 +1,9 @@
-package analyser
+// Package overview tells how many builds stand together: today's [Digest], the
+// [Handover] of the last weeks, and the [Backtest] of a job's history.
+//
+// It decides nothing about a failure. Each incident's state and counts are those
+// of its analysis, so all commands agree.
+package overview
 
 import (
 	"context"
@@ -7,10 +12,16 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sync/errgroup"
+	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/history"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 )
 
-const jobsAtOnce = 32
+const (
+	// jobsAtOnce is how many jobs are read together, and analysesAtOnce how many of a period's failures are analysed.
+	jobsAtOnce     = 32
+	analysesAtOnce = 4
+)
 
 // A Digest is how every configured job stands, and what has changed in the last day.
 type Digest struct {
@@ -22,23 +33,14 @@ type Digest struct {
 	// Recovered are those that a build passed in the last day. Some of them are flaky.
 	Recovered []Incident `json:"recovered"`
 	// PassedWithErrors are the newest builds that passed, but printed an error that earlier passes did not.
-	PassedWithErrors []*Analysis `json:"passed_with_errors"`
+	PassedWithErrors []*analyser.Analysis `json:"passed_with_errors"`
 }
 
 // Sweep looks at every configured job. One that cannot be read does not stop the others.
-func (a *Analyser) Sweep(ctx context.Context, now time.Time) Digest {
-	sweeps := make([]jobSweep, len(a.Jobs))
-	var group errgroup.Group
-	group.SetLimit(jobsAtOnce)
-	for i, job := range a.Jobs {
-		group.Go(func() error {
-			sweeps[i] = a.sweepJob(ctx, job, now)
-			return nil
-		})
-	}
-	_ = group.Wait() // each job's errors are in its status
+func Sweep(ctx context.Context, a *analyser.Analyser, now time.Time) Digest {
+	sweeps := list.MapConcurrently(a.Jobs, jobsAtOnce, func(job history.Job) jobSweep { return sweepJob(ctx, a, job, now) })
 
-	d := Digest{Schema: Schema, Time: now.UTC(), Jobs: []JobStatus{}, Incidents: []Incident{}, Recovered: []Incident{}, PassedWithErrors: []*Analysis{}}
+	d := Digest{Schema: analyser.Schema, Time: now.UTC(), Jobs: []JobStatus{}, Incidents: []Incident{}, Recovered: []Incident{}, PassedWithErrors: []*analyser.Analysis{}}
 	var failures []jobFailure
 	for _, sweep := range sweeps {
 		d.Jobs = append(d.Jobs, sweep.status)
@@ -47,11 +49,11 @@ func (a *Analyser) Sweep(ctx context.Context, now time.Time) Digest {
 			d.PassedWithErrors = append(d.PassedWithErrors, sweep.passedWithErrors)
 		}
 	}
-	for _, incident := range incidentsOf(failures, now) {
-		if incident.Analysis.History.Recovery == nil {
-			d.Incidents = append(d.Incidents, incident)
+	for _, in := range incidentsOf(failures, now) {
+		if in.Analysis.History.Recovery == nil {
+			d.Incidents = append(d.Incidents, in)
 		} else {
-			d.Recovered = append(d.Recovered, incident)
+			d.Recovered = append(d.Recovered, in)
 		}
 	}
 	return d
@@ -59,40 +61,41 @@ func (a *Analyser) Sweep(ctx context.Context, now time.Time) Digest {
 
 // WithKnown returns a copy of the digest in which each known failure carries its entry.
 func (d Digest) WithKnown(known Known) Digest {
-	return d.withIncidents(func(incident Incident) Incident {
-		incident.Known = known.find(matchableTexts(incident.Analysis.Failure, incident.Analysis.Timelines))
-		return incident
+	return d.withIncidents(func(in Incident) Incident {
+		in.Known = known.find(matchableTexts(in.Analysis.Subject().Run))
+		return in
 	})
 }
 
 // WithAnalyses returns a copy of the digest whose open incidents have revised analyses,
 // which are keyed by their build's location.
-func (d Digest) WithAnalyses(revised map[string]*Analysis) Digest {
-	d.Incidents = mapped(d.Incidents, func(incident Incident) Incident {
-		if analysis, ok := revised[incident.Analysis.Build.Location]; ok {
-			incident.Analysis = analysis
+func (d Digest) WithAnalyses(revised map[string]*analyser.Analysis) Digest {
+	d.Incidents = list.Map(d.Incidents, func(in Incident) Incident {
+		// One build may be in several incidents, and only its leading failure is revised.
+		if analysis, ok := revised[in.Analysis.Build.Location]; ok && analysis.Failures()[0].IsAlike(in.Analysis.Failures()[0]) {
+			in.Analysis = analysis
 		}
-		return incident
+		return in
 	})
 	return d
 }
 
 // Public returns a copy of the digest that may leave the machine.
 func (d Digest) Public() Digest {
-	d.Jobs = mapped(d.Jobs, func(job JobStatus) JobStatus {
+	d.Jobs = list.Map(d.Jobs, func(job JobStatus) JobStatus {
 		job.Analysis = nil
 		return job
 	})
-	d.PassedWithErrors = mapped(d.PassedWithErrors, (*Analysis).Public)
-	return d.withIncidents(func(incident Incident) Incident {
-		incident.Analysis = incident.Analysis.Public()
-		return incident
+	d.PassedWithErrors = list.Map(d.PassedWithErrors, (*analyser.Analysis).Public)
+	return d.withIncidents(func(in Incident) Incident {
+		in.Analysis = in.Analysis.Public()
+		return in
 	})
 }
 
 func (d Digest) withIncidents(change func(Incident) Incident) Digest {
-	d.Incidents = mapped(d.Incidents, change)
-	d.Recovered = mapped(d.Recovered, change)
+	d.Incidents = list.Map(d.Incidents, change)
+	d.Recovered = list.Map(d.Recovered, change)
 	return d
 }
 

@@ -1,0 +1,113 @@
+package overview
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/history"
+	"github.com/ci-analyser/ci-analyser/analyser/incident"
+	"github.com/ci-analyser/ci-analyser/internal/list"
+)
+
+// A Handover lists each distinct failure of the configured jobs over some days.
+type Handover struct {
+	Schema int `json:"schema"`
+	// From is the midnight, in UTC, that starts the first day.
+	From time.Time `json:"from"`
+	To   time.Time `json:"to"`
+	// Jobs are those that could be read.
+	Jobs []string `json:"jobs"`
+	// Incidents has the open ones first, then the flaky and the recovered, each by when it was last seen.
+	Incidents []IncidentHistory `json:"incidents"`
+	// Problems are what could not be read.
+	Problems []string `json:"problems,omitempty"`
+}
+
+// An IncidentHistory is how one failure has gone, in however many jobs.
+type IncidentHistory struct {
+	// Summary is its error, and Step and Test where it struck, in the last build that showed it.
+	Summary string         `json:"summary"`
+	Step    string         `json:"step,omitempty"`
+	Test    string         `json:"test,omitempty"`
+	State   incident.State `json:"state"`
+	// Jobs are those in which it struck. Ran counts their builds that ran to their end, and Failed those that showed it.
+	Jobs      []string                 `json:"jobs"`
+	Failed    int                      `json:"failed"`
+	Ran       int                      `json:"ran"`
+	FirstSeen time.Time                `json:"first_seen"`
+	LastSeen  time.Time                `json:"last_seen"`
+	Weekday   *incident.WeekdayPattern `json:"weekday,omitempty"`
+
+	// Known is its entry in the configuration, and Ticket that entry's. Without one, Match is a pattern for a new entry.
+	Known  *KnownFailure `json:"known,omitempty"`
+	Ticket string        `json:"ticket,omitempty"`
+	Match  string        `json:"match,omitempty"`
+	// PullRequest is the bot's latest for it. See [Handover.WithPullRequest].
+	PullRequest *PullRequest `json:"pull_request,omitempty"`
+
+	// Builds are the Ran builds, oldest first. Those that showed it have the outcome [history.SameFailure].
+	Builds []history.BuildRef `json:"builds"`
+	// Analysis is of its newest build, in the job whose state it has. It is nil if that could not be read.
+	Analysis *analyser.Analysis `json:"-"`
+	// ShortJobs are Jobs as people call them.
+	ShortJobs []string `json:"-"`
+
+	// private says that Summary and Match may come from a build or a dump that may not be published.
+	private bool
+}
+
+// A PullRequest is one of the bot's.
+type PullRequest struct {
+	Number int    `json:"number"`
+	URL    string `json:"url"`
+	State  string `json:"state"`
+}
+
+// Failures returns the builds that showed the failure, oldest first.
+func (h IncidentHistory) Failures() []history.BuildRef { return sameFailures(h.Builds) }
+
+// WithPullRequest returns a copy of the hand-over in which the incidents that hold
+// any of the builds, given by id, have a pull request, unless they have a newer one.
+func (h Handover) WithPullRequest(pull PullRequest, builds []string) Handover {
+	h.Incidents = list.Map(h.Incidents, func(in IncidentHistory) IncidentHistory {
+		cited := slices.ContainsFunc(in.Failures(), func(b history.BuildRef) bool { return slices.Contains(builds, b.ID) })
+		if cited && (in.PullRequest == nil || in.PullRequest.Number < pull.Number) {
+			in.PullRequest = &pull
+		}
+		return in
+	})
+	return h
+}
+
+// Incidents reads the last days of every configured job, today included. One that cannot be read does not stop the others.
+func Incidents(ctx context.Context, a *analyser.Analyser, days int, known Known, now time.Time) Handover {
+	from := firstMidnight(days, now)
+	p := readPeriod(ctx, a, a.Jobs, from, now)
+	incidents, problems := p.incidents(ctx, a, analyser.Request{Now: now}, known)
+	return Handover{Schema: analyser.Schema, From: from, To: now.UTC(), Jobs: append([]string{}, p.jobs...), Incidents: incidents, Problems: slices.Concat(p.problems, problems)}
+}
+
+// firstMidnight returns the start, in UTC, of a period of whole days that ends with today.
+func firstMidnight(days int, now time.Time) time.Time {
+	return now.UTC().Truncate(oneDay).AddDate(0, 0, 1-days)
+}
+
+// Err returns what could not be read as one error, or nil.
+func (h Handover) Err() error { return joinDistinct(h.Problems) }
+
+// Public returns a copy of the hand-over that may leave the machine.
+func (h Handover) Public() Handover {
+	h.Incidents = list.Map(h.Incidents, IncidentHistory.public)
+	return h
+}
+
+func (h IncidentHistory) public() IncidentHistory {
+	h.Analysis = nil
+	if h.private {
+		h.Summary = analyser.Withheld
+		h.Match = ""
+	}
+	return h
+}

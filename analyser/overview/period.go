@@ -1,0 +1,154 @@
+package overview
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/history"
+	"github.com/ci-analyser/ci-analyser/analyser/incident"
+	"github.com/ci-analyser/ci-analyser/analyser/read/conditions"
+	"github.com/ci-analyser/ci-analyser/internal/list"
+)
+
+// A period is the builds of some jobs between two times, with each failed one read and signed.
+type period struct {
+	// jobs are those of which anything could be read.
+	jobs     []string
+	runs     []history.Run
+	problems []string
+}
+
+func readPeriod(ctx context.Context, a *analyser.Analyser, jobs []history.Job, from, to time.Time) period {
+	read := list.MapConcurrently(jobs, jobsAtOnce, func(job history.Job) period {
+		series, err := a.Series(ctx, job)
+		if err != nil {
+			return period{problems: []string{err.Error()}}
+		}
+		return readJobsPeriod(ctx, a, series, from, to)
+	})
+	return joinPeriods(read)
+}
+
+func readJobsPeriod(ctx context.Context, a *analyser.Analyser, series history.Series, from, to time.Time) period {
+	recent, err := a.Recent(ctx, series, from, to)
+	if err != nil {
+		return period{problems: []string{err.Error()}}
+	}
+	p := period{runs: history.Runs(recent.Builds), problems: list.Map(recent.Unread, error.Error)}
+	if len(p.runs) > 0 || len(p.problems) == 0 {
+		p.jobs = []string{series.Name()}
+	}
+	return p
+}
+
+func joinPeriods(periods []period) period {
+	var all period
+	for _, p := range periods {
+		all.jobs = append(all.jobs, p.jobs...)
+		all.runs = append(all.runs, p.runs...)
+		all.problems = append(all.problems, p.problems...)
+	}
+	return all
+}
+
+// failedRuns returns the failed builds that could be read, newest first.
+func (p period) failedRuns() []history.Run {
+	failed := list.Where(p.runs, func(r history.Run) bool { return r.IsRed() && r.Record.Failure != nil })
+	slices.SortStableFunc(failed, func(a, b history.Run) int { return history.Compare(b, a) })
+	return failed
+}
+
+// incidents tells how each distinct failure of the period has gone, and what could not be read of that.
+// asked gives the time as of which to analyse them.
+func (p period) incidents(ctx context.Context, a *analyser.Analyser, asked analyser.Request, known Known) ([]IncidentHistory, []string) {
+	type result struct {
+		row IncidentHistory
+		err error
+	}
+	results := list.MapConcurrently(incident.Distinct(p.failedRuns(), p.runs), analysesAtOnce, func(in incident.Incident) result {
+		row := rowOf(in, known)
+		row.private = row.private && !a.PublishPrivate
+		analysis, err := analyseMostUrgent(ctx, a, asked, in)
+		if analysis != nil {
+			row.Analysis = analysis
+			row.State = analysis.History.State
+		}
+		return result{row, err}
+	})
+	rows := []IncidentHistory{}
+	var problems []string
+	for _, r := range results {
+		rows = append(rows, r.row)
+		if r.err != nil {
+			problems = append(problems, r.err.Error())
+		}
+	}
+	slices.SortStableFunc(rows, func(a, b IncidentHistory) int { return a.State.Compare(b.State) })
+	return rows, problems
+}
+
+// analyseMostUrgent analyses a failure's newest build in each job, and returns the analysis whose state
+// needs the most attention. An analysis looks further back than a short period, and knows of reverts.
+func analyseMostUrgent(ctx context.Context, a *analyser.Analyser, asked analyser.Request, in incident.Incident) (*analyser.Analysis, error) {
+	newest := []history.Run{in.Subject}
+	for _, job := range in.Others {
+		newest = append(newest, list.Last(list.Where(job, history.Run.FailedAlike), 1)...)
+	}
+	if tests := in.Subject.FailedTests(); len(tests) > 0 {
+		asked.Test = tests[0]
+	}
+	var urgent *analyser.Analysis
+	var problems []error
+	for _, r := range newest {
+		asked.Target = r.Location
+		analysis, err := a.Analyse(ctx, asked)
+		if err != nil {
+			problems = append(problems, err)
+			continue
+		}
+		problems = append(problems, analysis.Err())
+		if urgent == nil || analysis.History.State.Compare(urgent.History.State) < 0 {
+			urgent = analysis
+		}
+	}
+	return urgent, errors.Join(problems...)
+}
+
+// rowOf describes a failure by the builds of one period.
+func rowOf(in incident.Incident, known Known) IncidentHistory {
+	newest := in.Subject
+	builds := in.OfJobsThatFailed()
+	failures := sameFailures(builds)
+	hasPrivateDump := slices.ContainsFunc(newest.Timelines, func(t conditions.Timeline) bool { return t.Private })
+	h := IncidentHistory{
+		Summary:   analyser.HeadlineOf(newest.Record.Failure, newest.Timelines).Text,
+		Step:      newest.Signature.Step,
+		State:     in.State,
+		Failed:    len(failures),
+		Ran:       len(builds),
+		FirstSeen: failures[0].Started,
+		LastSeen:  failures[len(failures)-1].Started,
+		Weekday:   in.Weekday,
+		Known:     known.find(matchableTexts(newest)),
+		Builds:    builds,
+		private:   newest.Private || hasPrivateDump,
+	}
+	if tests := newest.FailedTests(); len(tests) > 0 {
+		h.Test = tests[0]
+	}
+	for _, b := range failures {
+		if !slices.Contains(h.Jobs, b.Job) {
+			h.Jobs = append(h.Jobs, b.Job)
+			h.ShortJobs = append(h.ShortJobs, b.ShortJob)
+		}
+	}
+	if h.Known != nil {
+		h.Ticket = h.Known.Ticket
+	} else {
+		h.Match = suggestMatch(h.Summary, h.Test)
+	}
+	return h
+}
