@@ -1,0 +1,180 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
+	"github.com/ci-analyser/ci-analyser/analyser/tree"
+	"github.com/ci-analyser/ci-analyser/internal/logs/lex"
+	"github.com/ci-analyser/ci-analyser/internal/prose"
+)
+
+const (
+	// comparedPasses is how many recent passes tell what is usual.
+	comparedPasses = 3
+	// maxCompared bounds the files that are compared of each build.
+	maxCompared = 200
+	// maxQuoted bounds the lines of one kind that are quoted from one file.
+	maxQuoted = 300
+)
+
+// compared is a build set beside its recent passes.
+type compared struct {
+	subject tree.Run
+	passes  []tree.Run
+	files   []differences
+	// absent are the last pass's files that the build lacks.
+	absent []string
+	gaps   []string
+}
+
+var errNoPass = errors.New("no earlier build is known to have passed, so there is nothing to compare with; `grep` and `show` still work")
+
+// compareFiles compares the files at a path in build/ or, if that is "", the logs up to the failing step.
+func compareFiles(ctx context.Context, t *tree.Tree, where string) (compared, error) {
+	passes, err := t.Passes(ctx)
+	if err != nil || len(passes) == 0 {
+		return compared{}, cmp.Or(err, errNoPass)
+	}
+	c := compared{passes: passes[:min(len(passes), comparedPasses)]}
+	if c.subject, err = t.Subject(ctx); err != nil {
+		return compared{}, err
+	}
+	own, err := t.Find(ctx, cmp.Or(where, "build"))
+	if err != nil {
+		return compared{}, err
+	}
+	names := map[string]bool{}
+	for _, f := range own {
+		names[pairingName(f)] = true
+	}
+	isWanted := func(f tree.File) bool {
+		if where == "" {
+			return isLogUpTo(f, c.subject)
+		}
+		return names[pairingName(f)]
+	}
+
+	// An archive is named for its build, so its entries are looked for in each archive of a pass.
+	var outlines [][]*outline
+	for _, run := range append([]tree.Run{c.subject}, c.passes...) {
+		files := own
+		if run.Path != c.subject.Path {
+			if files, err = t.Find(ctx, run.Path); err != nil {
+				return compared{}, err
+			}
+		}
+		files = slices.DeleteFunc(files, func(f tree.File) bool { return !isWanted(f) })
+		slices.SortStableFunc(files, func(a, b tree.File) int { return rank(a, c.subject.FailedStep) - rank(b, c.subject.FailedStep) })
+		if len(files) > maxCompared {
+			c.gaps = append(c.gaps, fmt.Sprintf("all but %d of the %d files in %s; give a narrower path", maxCompared, len(files), run.Path))
+			files = files[:maxCompared]
+		}
+		read, gaps, err := tree.Read(ctx, t, files, outlineOf)
+		if err != nil {
+			return compared{}, err
+		}
+		outlines = append(outlines, read)
+		c.gaps = append(c.gaps, gaps...)
+	}
+	for _, o := range slices.Concat(outlines...) {
+		if o.isCut {
+			c.gaps = append(c.gaps, fmt.Sprintf("%s past its first %d different lines", o.file.Path, maxShapes))
+		}
+	}
+	for _, o := range outlines[1] {
+		if counterpart(o, outlines[0]) == nil {
+			c.absent = append(c.absent, o.file.Path)
+		}
+	}
+	c.files = comparison{outlines[0], outlines[1:]}.differences()
+	return c, nil
+}
+
+// isLogUpTo reports whether a file is the console log, any log of the failing step, or the log of a step before it.
+func isLogUpTo(f tree.File, subject tree.Run) bool {
+	position := func(name string) int {
+		return slices.IndexFunc(subject.Steps, func(s failure.Step) bool { return s.Name == name })
+	}
+	role := failure.RoleOf(f.Name())
+	switch {
+	case f.Step() == subject.FailedStep:
+		return role.IsLog() && role != failure.OperatorLog || role == failure.Ignored && lex.ContainsAny(path.Base(f.Path), ".log", ".txt") && !f.IsArchive()
+	case role == failure.StepLog:
+		return subject.FailedStep == "" || position(f.Step()) >= 0 && position(f.Step()) < position(subject.FailedStep) || f.Step() == ""
+	}
+	return role == failure.ConsoleLog
+}
+
+func compare(ctx context.Context, t *tree.Tree, args Arguments, budget int) (string, error) {
+	where := tree.Clean(args.Path)
+	if where == "build" {
+		where = ""
+	}
+	if where != "" && !strings.HasPrefix(where, "build/") {
+		return "", errors.New("compare takes a path in build/, and finds its counterpart in pass/ itself")
+	}
+	c, err := compareFiles(ctx, t, where)
+	if err != nil {
+		return "", err
+	}
+	slow := group{heading: "Slow:", name: "what was slow", favoured: true, items: c.slowSteps()}
+	moved := group{heading: "Versions that moved:", name: "versions", favoured: true}
+	var added, missing []group
+	for _, d := range c.files {
+		quoted, err := d.quote(ctx, t)
+		if err != nil {
+			return "", err
+		}
+		slow.items = append(slow.items, d.slowItems(quoted)...)
+		moved.items = append(moved.items, d.movedItems(quoted, len(moved.items))...)
+		inFailedStep := d.file.Step() == c.subject.FailedStep
+		added = append(added, d.addedGroup(quoted, inFailedStep))
+		missing = append(missing, d.missingGroups(quoted)...)
+	}
+	slices.SortStableFunc(slow.items, func(a, b item) int { return a.position - b.position })
+
+	heading := fmt.Sprintf("build/ against pass/ (%s)", c.passes[0].About)
+	if older := len(c.passes) - 1; older > 0 {
+		heading += fmt.Sprintf(" and %d before it", older)
+	}
+	heading += ". Times, ids and counts are ignored.\n"
+	footer := notRead(c.gaps)
+	if len(c.absent) > 0 {
+		footer = "The build has no file like " + firstOf(c.absent) + ".\n" + footer
+	}
+	text := share(slices.Concat([]group{slow, moved}, added, missing), budget-len(heading)-len(footer), "Compare one file for more of it.")
+	return heading + cmp.Or(text, fmt.Sprintf("Nothing differs, in %s.\n", prose.Count(len(c.files), "file"))) + footer, nil
+}
+
+// slowSteps returns a line for each step that took far longer than in any of the passes.
+func (c compared) slowSteps() []item {
+	took := func(run tree.Run, name string) time.Duration {
+		for _, step := range run.Steps {
+			if step.Name == name && !step.Started.IsZero() && !step.Finished.IsZero() {
+				return step.Finished.Sub(step.Started).Round(time.Second)
+			}
+		}
+		return 0
+	}
+	var items []item
+	for _, step := range c.subject.Steps {
+		s := slowLine{timing: timing{took: took(c.subject, step.Name)}}
+		for _, pass := range c.passes {
+			s.usual = max(s.usual, took(pass, step.Name))
+		}
+		// A step is the sum of many things, so it varies less than a line does.
+		if isFarLonger(s.took*3/2, s.usual) && s.excess() >= 2*time.Minute {
+			items = append(items, item{math.MinInt32, fmt.Sprintf("  step %s took %s, and at most %s in the passes", step.Name, s.took, s.usual)})
+		}
+	}
+	return items
+}

@@ -1,0 +1,173 @@
+package tools
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ci-analyser/ci-analyser/analyser/tree"
+	"github.com/ci-analyser/ci-analyser/internal/logs"
+)
+
+// A comparison sets the outlines of a build's files beside those of recent passes. It does no I/O.
+type comparison struct {
+	build []*outline
+	// passes are newest first. There is at least one.
+	passes [][]*outline
+}
+
+// pairingName is a file's name without the times, ids and marks of failure that differ between builds.
+func pairingName(f tree.File) string {
+	return logs.Shape(strings.NewReplacer(".FAILED", "", ".gz", "").Replace(f.Name()))
+}
+
+// counterpart returns the file of a pass that stands for one of the build's, or nil.
+func counterpart(o *outline, pass []*outline) *outline {
+	var best *outline
+	for _, other := range pass {
+		if other.file.Name() == o.file.Name() || best == nil && other.pairingName == o.pairingName {
+			best = other
+		}
+	}
+	return best
+}
+
+// holds reports whether any of some files has a line of a shape.
+func holds(files []*outline, shape uint64) bool {
+	return slices.ContainsFunc(files, func(o *outline) bool { return o.byShape[shape] != nil })
+}
+
+// differences are the ways in which one of the build's files is unlike the passes.
+type differences struct {
+	*outline
+	// pass is its counterpart in the last pass, or nil.
+	pass *outline
+	// added are the build's events. missing are the pass's, from the part that ran, and unreached those after it.
+	added, missing, unreached []*event
+	slow                      []slowLine
+	moved                     []movedVersion
+}
+
+// A slowLine states, or is followed by, a time far longer than any in the passes.
+type slowLine struct {
+	timing
+	usual   time.Duration
+	isPause bool
+}
+
+func (s slowLine) excess() time.Duration { return s.took - s.usual }
+
+type movedVersion struct{ before, after version }
+
+// differences returns those of each file. What an earlier file has told is not told again.
+func (c comparison) differences() []differences {
+	told := map[uint64]bool{}
+	tells := func(e *event) bool {
+		wasTold := told[e.shape]
+		told[e.shape] = true
+		return !wasTold
+	}
+	var all []differences
+	for _, o := range c.build {
+		counterparts := make([]*outline, len(c.passes))
+		for i, pass := range c.passes {
+			counterparts[i] = counterpart(o, pass)
+		}
+		d := differences{outline: o, pass: counterparts[0]}
+		reached := 0 // the last line of the pass that the build printed too
+		for _, e := range o.events {
+			usual := eventsOf(counterparts, e.shape)
+			if d.pass != nil && d.pass.byShape[e.shape] != nil {
+				reached = max(reached, d.pass.byShape[e.shape].first)
+			}
+			if !tells(e) {
+				continue
+			}
+			if !slices.ContainsFunc(c.passes, func(pass []*outline) bool { return holds(pass, e.shape) }) {
+				d.added = append(d.added, e)
+			}
+			d.slow = appendSlow(d.slow, e, usual)
+			if d.pass != nil && d.pass.byShape[e.shape] != nil {
+				d.moved = append(d.moved, movedVersions(e, usual)...)
+			}
+		}
+		for _, e := range c.lacking(d.pass) {
+			switch {
+			case !tells(e):
+			case e.first < reached:
+				d.missing = append(d.missing, e)
+			default:
+				d.unreached = append(d.unreached, e)
+			}
+		}
+		all = append(all, d)
+	}
+	return all
+}
+
+// lacking returns the events of a file of the last pass that every pass has, and the build has not.
+func (c comparison) lacking(pass *outline) []*event {
+	if pass == nil {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(pass.events), func(e *event) bool {
+		varies := slices.ContainsFunc(c.passes[1:], func(other []*outline) bool { return !holds(other, e.shape) })
+		return varies || holds(c.build, e.shape)
+	})
+}
+
+// eventsOf returns the event of a shape from each of the files that has one. A file may be nil.
+func eventsOf(files []*outline, shape uint64) []*event {
+	var events []*event
+	for _, o := range files {
+		if o != nil && o.byShape[shape] != nil {
+			events = append(events, o.byShape[shape])
+		}
+	}
+	return events
+}
+
+// appendSlow adds the ways in which an event was slow. A line that ends a wait replaces the one that counted it up.
+func appendSlow(slow []slowLine, e *event, usual []*event) []slowLine {
+	stated := slowLine{timing: e.stated}
+	pause := slowLine{timing: e.pause, isPause: true}
+	for _, u := range usual {
+		stated.usual = max(stated.usual, u.stated.took)
+		pause.usual = max(pause.usual, u.pause.took, time.Second)
+	}
+	for _, found := range []slowLine{pause, stated} {
+		if !isFarLonger(found.took, found.usual) {
+			continue
+		}
+		const near = 20 // lines
+		slow = slices.DeleteFunc(slow, func(s slowLine) bool {
+			return s.line <= found.line && found.line-s.line <= near && (found.took-s.took).Abs() <= found.took/20
+		})
+		slow = append(slow, found)
+	}
+	return slow
+}
+
+// movedVersions pairs the versions that only the build has in an event with those that only the last
+// pass has. It returns none for a value that is another in every pass.
+func movedVersions(e *event, usual []*event) []movedVersion {
+	only := func(in, other *event) []version {
+		var versions []version
+		for _, v := range in.versions {
+			same := func(w version) bool { return w.text == v.text }
+			if !slices.ContainsFunc(other.versions, same) && !slices.ContainsFunc(versions, same) {
+				versions = append(versions, v)
+			}
+		}
+		return versions
+	}
+	if len(usual) > 2 && len(only(usual[0], usual[1])) > 0 && len(only(usual[1], usual[2])) > 0 {
+		return nil
+	}
+	before, after := only(usual[0], e), only(e, usual[0])
+	var moved []movedVersion
+	for i := range min(len(before), len(after)) {
+		moved = append(moved, movedVersion{before[i], after[i]})
+	}
+	return moved
+}

@@ -1,0 +1,61 @@
+package tools_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/ci-analyser/ci-analyser/analyser/tree"
+	"github.com/ci-analyser/ci-analyser/fixtures/gittest"
+)
+
+func TestRepositoriesAreReadAsOfTheAnalysis(t *testing.T) {
+	const secret = "apiVersion: v1\ndata:\n  a: b\n  c: d\n  e: f\n  g: h\n  dsn: %s\n  i: j\n  k: l\n  m: n\n  o: p\nkind: Secret\n"
+	repo := gittest.New(t)
+	repo.Git("config", "uploadpack.allowFilter", "true")
+	old := repo.Commit("Add the ledger (#1)", gittest.Files{"ledger/values.yaml": "replicas: 1\n", "ledger/secret.yaml": fmt.Sprintf(secret, "opal-crane")})
+	landed := repo.Commit("Scale the ledger (#2)\n\nIt was slow.", gittest.Files{"ledger/values.yaml": "replicas: 3\n", "ledger/secret.yaml": fmt.Sprintf(secret, "opal-heron")})
+	later := repo.Commit("Scale it again (#3)", gittest.Files{"ledger/values.yaml": "replicas: 5\n"})
+	future := repo.Commit("Mend it (#4)", gittest.Files{"ledger/values.yaml": "replicas: 2\n"})
+
+	for folder, location := range map[string]string{"repo": repo.Dir, "sources/example/ledger": repo.URL()} {
+		t.Run(folder, func(t *testing.T) {
+			w := newWorld(t)
+			w.build(false, nil)
+			r := tree.Repository{Name: "example/ledger", URL: "https://example.com/ledger", Commit: landed, Tip: later, Window: []tree.Span{{Before: old, After: landed}}, Open: repository(t, location)}
+			if folder == "repo" {
+				w.evidence.GitOps = &r
+			} else {
+				w.evidence.Sources = []tree.Repository{r}
+			}
+			evidence := w.tree()
+
+			expect(t, ask(t, evidence, "log", args{Path: folder + "/**/values.yaml"}), "[after this build]", "[in the window]", "#1 Add the ledger", "!Mend it")
+			expect(t, ask(t, evidence, "log", args{Path: folder + "/ledger", Text: "replicas: 1"}), tree.ChangePath(landed), "in ledger/values.yaml: -replicas: 1", "!#3")
+			expect(t, ask(t, evidence, "log", args{Path: folder, Text: "opal-h"}), "No landed commit")
+			expect(t, ask(t, evidence, "grep", args{Pattern: "replicas|dsn", Path: folder}), folder+"/ledger/values.yaml:1: replicas: 3", "!opal")
+			expect(t, ask(t, evidence, "ls", args{Path: "changes"}), "#2 Scale the ledger", "!#1", "!#3")
+			expect(t, ask(t, evidence, "show", args{Path: "changes/" + landed + ".diff"}), "It was slow.", "+replicas: 3", "+  dsn: [redacted]", "!opal")
+			expect(t, ask(t, evidence, "show", args{Path: tree.ChangePath(old)}), "+replicas: 1")
+			expect(t, ask(t, evidence, "show", args{Path: tree.ChangePath(future)}), "error:", "!Mend it")
+
+			planted := filepath.Join(t.TempDir(), "planted")
+			ask(t, evidence, "log", args{Path: folder + "/--output=" + planted, Text: "--output=" + planted})
+			ask(t, evidence, "show", args{Path: "changes/--output=" + planted})
+			if _, err := os.Stat(planted); err == nil {
+				t.Error("an argument reached git as an option")
+			}
+
+			for id, want := range map[string]bool{old: false, landed: true, later: false} {
+				if change, err := evidence.Commit(t.Context(), id[:7]); err != nil || change.ID != id || change.InWindow != want || change.Later != (id == later) {
+					t.Errorf("%s: got %+v and %v", id, change, err)
+				}
+			}
+			line, err := evidence.Locate(t.Context(), folder+"/ledger/values.yaml", "replicas: 3")
+			if want := r.URL + "/blob/" + landed + "/ledger/values.yaml#L1"; line.URL != want {
+				t.Errorf("got %q and %v, want %q", line.URL, err, want)
+			}
+		})
+	}
+}

@@ -1,0 +1,201 @@
+package tools
+
+import (
+	"cmp"
+	"hash/maphash"
+	"iter"
+	"regexp"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/ci-analyser/ci-analyser/analyser/tree"
+	"github.com/ci-analyser/ci-analyser/internal/list"
+	"github.com/ci-analyser/ci-analyser/internal/logs"
+	"github.com/ci-analyser/ci-analyser/internal/logs/lex"
+)
+
+const (
+	// maxShapes bounds the different lines that are kept of one file.
+	maxShapes = 100_000
+	// maxVersions bounds the versions that are kept of the lines of one shape.
+	maxVersions = 50
+)
+
+// An outline is what comparing needs of a file. It holds no text that is shown.
+type outline struct {
+	file        tree.File
+	pairingName string
+	// events are in the order of their first lines.
+	events  []*event
+	byShape map[uint64]*event
+	isCut   bool
+}
+
+// An event is all the lines of a file that have one shape.
+type event struct {
+	shape       uint64
+	first, last int
+	count       int
+	isError     bool
+	// stated is the longest duration that one of the lines states, and pause the longest time until the next line.
+	stated, pause timing
+	versions      []version
+}
+
+// A timing is a duration, and the line that shows it.
+type timing struct {
+	took time.Duration
+	line int
+}
+
+func (t *timing) raise(took time.Duration, line int) {
+	if took > t.took {
+		*t = timing{took, line}
+	}
+}
+
+type version struct {
+	text string
+	line int
+}
+
+var seed = maphash.MakeSeed()
+
+func outlineOf(f tree.File, pages tree.Pages) *outline {
+	o := &outline{file: f, pairingName: pairingName(f), byShape: map[uint64]*event{}}
+	byMessage := map[uint64]*event{} // spares a repeated message its shaping
+	var timed struct {               // the last line that had a time
+		*event
+		at   time.Time
+		line int
+	}
+	for page := range pages {
+		number := page.First - 1
+		for line := range strings.SplitSeq(strings.TrimSuffix(page.Unmasked, "\n"), "\n") {
+			number++
+			entry := logs.Normalise(line)
+			key := maphash.String(seed, entry.Message)
+			e, isRepeat := byMessage[key]
+			if !isRepeat {
+				e = o.add(entry, number)
+				if len(byMessage) == maxShapes {
+					clear(byMessage)
+				}
+				byMessage[key] = e
+			}
+			if e == nil {
+				continue
+			}
+			e.count++
+			e.last = number
+			if !entry.Time.IsZero() {
+				if timed.event != nil {
+					timed.pause.raise(entry.Time.Sub(timed.at), timed.line)
+				}
+				timed.event, timed.at, timed.line = e, entry.Time, number
+			}
+		}
+	}
+	return o
+}
+
+// add notes a message that is not known yet. It returns nil for one without a letter, or past the limit.
+func (o *outline) add(entry logs.Entry, number int) *event {
+	const longest = 16 << 10 // bytes of a line that are looked at
+	message := entry.Message[:min(len(entry.Message), longest)]
+	versions := versionsIn(message)
+	shaped := logs.Shape(withoutVersions(message, versions))
+	if !strings.ContainsFunc(shaped, unicode.IsLetter) {
+		return nil
+	}
+	shape := maphash.String(seed, shaped)
+	e := o.byShape[shape]
+	if e == nil {
+		if o.isCut = len(o.events) == maxShapes; o.isCut {
+			return nil
+		}
+		e = &event{shape: shape, first: number}
+		e.isError = lex.ContainsAny(strings.ToLower(entry.Level+" "+shaped), "error", "fail", "fatal", "panic", "denied", "refused", "timeout", "timed out", "cannot", "unable")
+		o.byShape[shape] = e
+		o.events = append(o.events, e)
+	}
+	e.stated.raise(longestDuration(message), number)
+	for _, text := range list.First(versions, maxVersions-len(e.versions)) {
+		e.versions = append(e.versions, version{strings.Clone(text), number})
+	}
+	return e
+}
+
+// values yields the words of a line, without the punctuation around them.
+func values(line string) iter.Seq[string] {
+	return strings.FieldsFuncSeq(line, func(r rune) bool {
+		switch r {
+		case ' ', '\t', '"', '\'', ',', ';', '=', '(', ')', '[', ']', '{', '}', '<', '>':
+			return true
+		}
+		return false
+	})
+}
+
+// longestDuration returns the longest of those that a line states as "26m04s" or "12.5 seconds".
+func longestDuration(line string) (longest time.Duration) {
+	var previous string
+	for word := range values(line) {
+		word = strings.TrimRight(word, ".:")
+		written := word
+		if word == "seconds" || word == "minutes" {
+			written = previous + word[:1]
+		}
+		if written != "" && lex.IsDigit(written[0]) && strings.IndexByte("smh", written[len(written)-1]) >= 0 {
+			// Kubernetes writes a tenth of a CPU as 100m.
+			isQuantity := word == written && strings.HasSuffix(word, "0m") && !strings.Contains(word, "h")
+			if took, err := time.ParseDuration(written); err == nil && !isQuantity {
+				longest = max(longest, took)
+			}
+		}
+		previous = word
+	}
+	return longest
+}
+
+var (
+	// versionWord matches v1.2, 1.2.3 or an image with its tag or digest, with any text attached.
+	versionWord = regexp.MustCompile(`\bv\d+\.\d+|\d+\.\d+\.\d+|^[\w-]+\.[\w.:-]+/[\w./-]+(?::[\w.-]+|(?::[\w.-]+)?@sha256:\w+)$`)
+	// addressOrPosition matches what only looks like a version: 10.0.0.1 and main.go:12.
+	addressOrPosition = regexp.MustCompile(`\d+\.\d+\.\d+\.\d+|\.go:\d+`)
+	twoNumbers        = regexp.MustCompile(`^\d+\.\d+$`)
+)
+
+// versionsIn returns the words of a line that hold versions.
+func versionsIn(line string) []string {
+	var found []string
+	var previous string
+	for word := range values(line) {
+		word = strings.TrimRight(word, ".:")
+		if strings.Contains(word, ".") && strings.ContainsAny(word, digits) {
+			isNamed := strings.HasSuffix(previous, "ersion") && twoNumbers.MatchString(word)
+			if isNamed || versionWord.MatchString(word) && !addressOrPosition.MatchString(word) {
+				found = append(found, word)
+			}
+		}
+		previous = word
+	}
+	return found
+}
+
+// withoutVersions makes a line the same whichever versions it names. Of "web:4.2-rc.1" it leaves "web:0".
+func withoutVersions(line string, versions []string) string {
+	for _, word := range versions {
+		end := cmp.Or(strings.LastIndex(word, ":")+1, strings.IndexAny(word, digits))
+		line = strings.Replace(line, word, word[:end]+"0", 1)
+	}
+	return line
+}
+
+const digits = "0123456789"
+
+// isFarLonger reports whether something took so much longer than usual that it is worth a look.
+func isFarLonger(took, usual time.Duration) bool {
+	return usual > 0 && took >= 2*usual && took-usual >= 30*time.Second
+}

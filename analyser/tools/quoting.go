@@ -1,0 +1,135 @@
+package tools
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ci-analyser/ci-analyser/analyser/tree"
+)
+
+// quotes are masked lines of a file and of its counterpart, by their numbers.
+type quotes struct{ build, pass map[int]string }
+
+// mostTelling returns the first events to quote: errors, and then the latest.
+func mostTelling(events []*event) []*event {
+	sorted := slices.Clone(events)
+	slices.Reverse(sorted)
+	others := slices.DeleteFunc(slices.Clone(sorted), func(e *event) bool { return e.isError })
+	sorted = append(slices.DeleteFunc(sorted, func(e *event) bool { return !e.isError }), others...)
+	return sorted[:min(len(sorted), maxQuoted)]
+}
+
+// nextInPass is how many lines are shown of what a pass went on to print.
+const nextInPass = 3
+
+// quote reads the lines that the differences point to.
+func (d differences) quote(ctx context.Context, t *tree.Tree) (q quotes, err error) {
+	var inBuild, inPass []int
+	for _, e := range mostTelling(d.added) {
+		inBuild = append(inBuild, e.first)
+	}
+	for _, s := range d.slow {
+		inBuild = append(inBuild, s.line)
+	}
+	for _, m := range d.moved {
+		inBuild = append(inBuild, m.after.line)
+		inPass = append(inPass, m.before.line)
+	}
+	for _, e := range slices.Concat(d.missing[:min(len(d.missing), maxQuoted)], d.unreached[:min(len(d.unreached), nextInPass)]) {
+		inPass = append(inPass, e.first)
+	}
+	if q.build, err = readLines(ctx, t, d.file, inBuild); err != nil || d.pass == nil {
+		return q, err
+	}
+	q.pass, err = readLines(ctx, t, d.pass.file, inPass)
+	return q, err
+}
+
+// readLines returns some of a file's lines, masked and trimmed.
+func readLines(ctx context.Context, t *tree.Tree, f tree.File, numbers []int) (map[int]string, error) {
+	if len(numbers) == 0 {
+		return nil, nil
+	}
+	slices.Sort(numbers)
+	lines, _, err := tree.ReadOne(ctx, t, f.Path, func(_ tree.File, pages tree.Pages) map[int]string {
+		lines := map[int]string{}
+		left := numbers
+		for page := range pages {
+			for ; len(left) > 0 && left[0] <= page.Last; left = left[1:] {
+				line, _ := page.Line(left[0])
+				lines[left[0]] = strings.Clone(strings.TrimSpace(line))
+			}
+			if len(left) == 0 {
+				break
+			}
+		}
+		return lines
+	})
+	return lines, err
+}
+
+// String says how slow the line was.
+func (s slowLine) String() string {
+	took, usual := s.took.Round(time.Second), s.usual.Round(time.Second)
+	if s.isPause {
+		return fmt.Sprintf("%s until the next line, and at most %s in the passes", took, usual)
+	}
+	return fmt.Sprintf("%s, and at most %s in the passes", took, usual)
+}
+
+// slowItems are positioned so that the slowest comes first.
+func (d differences) slowItems(q quotes) []item {
+	var items []item
+	for _, s := range d.slow {
+		text := fmt.Sprintf("  %s:\n    %s:%d: %s", s, d.file.Path, s.line, excerpt(q.build[s.line], 0, maxLine))
+		items = append(items, item{-int(s.excess().Seconds()), text})
+	}
+	return items
+}
+
+func (d differences) movedItems(q quotes, position int) []item {
+	var items []item
+	for _, m := range d.moved {
+		line := q.build[m.after.line]
+		at := strings.Index(line, m.after.text)
+		if isMasked := at < 0 || !strings.Contains(q.pass[m.before.line], m.before.text); !isMasked {
+			text := fmt.Sprintf("  %s → %s:\n    %s:%d: %s", m.before.text, m.after.text, d.file.Path, m.after.line, excerpt(line, at, maxLine/2))
+			items = append(items, item{position, text})
+		}
+	}
+	return items
+}
+
+func (d differences) addedGroup(q quotes, favoured bool) group {
+	g := eventGroup("New in "+d.file.Path, mostTelling(d.added), q.build)
+	if d.pass == nil {
+		g.heading = "New in " + d.file.Path + ", a file that the pass lacks:"
+	}
+	g.omitted = len(d.added) - len(g.items)
+	g.favoured = favoured
+	return g
+}
+
+func (d differences) missingGroups(q quotes) []group {
+	if d.pass == nil {
+		return nil
+	}
+	missing := eventGroup("Missing from the part that ran, of "+d.pass.file.Path, d.missing[:min(len(d.missing), maxQuoted)], q.pass)
+	missing.omitted = len(d.missing) - len(missing.items)
+	return []group{missing, eventGroup("Never reached, of "+d.pass.file.Path, d.unreached[:min(len(d.unreached), nextInPass)], q.pass)}
+}
+
+func eventGroup(title string, events []*event, lines map[int]string) group {
+	g := group{heading: title + ":", name: `"` + title + `"`}
+	for _, e := range events {
+		text := fmt.Sprintf("  %d: %s", e.first, excerpt(lines[e.first], 0, maxLine))
+		if e.count > 1 {
+			text += fmt.Sprintf("  (%d like it, to line %d)", e.count, e.last)
+		}
+		g.items = append(g.items, item{e.first, text})
+	}
+	return g
+}

@@ -1,0 +1,65 @@
+package tools
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/ci-analyser/ci-analyser/analyser/tree"
+	"github.com/ci-analyser/ci-analyser/internal/logs"
+)
+
+// PassPrinted reports whether the last pass printed what a quotation says, times, ids and counts aside.
+// A quotation with another version, or a far longer duration, says something else. Without a pass it is false.
+func PassPrinted(ctx context.Context, t *tree.Tree, quote string) (bool, error) {
+	passes, err := t.Passes(ctx)
+	if err != nil || len(passes) == 0 {
+		return false, err
+	}
+	files, err := t.Find(ctx, passes[0].Path)
+	if err != nil {
+		return false, err
+	}
+	files = slices.DeleteFunc(files, tree.File.IsArchive)
+	if _, err := sortFiles(ctx, t, files); err != nil {
+		return false, err
+	}
+	var wanted []string
+	for line := range strings.Lines(quote) {
+		if message := strings.TrimSpace(logs.Normalise(line).Message); message != "" {
+			wanted = append(wanted, message)
+		}
+	}
+	printed, _, err := tree.Read(ctx, t, files, func(_ tree.File, pages tree.Pages) bool { return printsAll(pages, wanted) })
+	return slices.Contains(printed, true), err
+}
+
+// printsAll reports whether a file has a line like each of some messages.
+func printsAll(pages tree.Pages, messages []string) bool {
+	for page := range pages {
+		messages = slices.DeleteFunc(slices.Clone(messages), func(message string) bool { return prints(page, message) })
+		if len(messages) == 0 {
+			return true
+		}
+	}
+	return false
+}
+
+func prints(page *tree.Page, message string) bool {
+	shape := logs.Shape(message)
+	word := tree.LongestUnmasked(strings.FieldsFunc(shape, func(r rune) bool { return r == ' ' || r == '#' }))
+	if !strings.Contains(page.Unmasked, word) {
+		return false
+	}
+	for number := page.First; number <= page.Last; number++ {
+		line, _ := page.Line(number)
+		if !strings.Contains(line, word) || !strings.Contains(line, message) && !strings.Contains(logs.Shape(line), shape) {
+			continue
+		}
+		hasOtherVersion := slices.ContainsFunc(versionsIn(message), func(v string) bool { return !strings.Contains(line, v) })
+		if !hasOtherVersion && !isFarLonger(longestDuration(message), longestDuration(line)) {
+			return true
+		}
+	}
+	return false
+}

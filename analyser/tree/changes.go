@@ -1,0 +1,174 @@
+package tree
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/ci-analyser/ci-analyser/analyser/suspect"
+	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/internal/logs"
+	"github.com/ci-analyser/ci-analyser/internal/logs/lex"
+	"github.com/ci-analyser/ci-analyser/internal/redact"
+)
+
+// A Change is a commit of one of the tree's repositories. Its text is masked.
+type Change struct {
+	gitops.Commit
+	// Repository is the owner/name of a source, and empty for the GitOps repository.
+	Repository string
+	// InWindow says that it landed between the last pass and the first failure, and Later that the build did not have it.
+	InWindow, Later bool
+	Private         bool
+	// Diff is its file under changes/.
+	Diff File
+}
+
+// IsMinor reports whether a repository's file is copied, generated, a unit test or documentation, and so is shown last.
+func IsMinor(name string) bool {
+	return suspect.IsCopiedOrGenerated(name) || suspect.IsUnitTest(name) || suspect.IsDocumentation(name) || lex.ContainsAny(name, "testdata/", "rendered/", "zz_")
+}
+
+func (t *Tree) change(m *mount, o *opened, commit gitops.Commit) Change {
+	c := Change{Commit: commit, InWindow: o.inWindow(commit.ID), Private: m.private}
+	c.Title = redact.String(logs.Plain(c.Title), t.scanner.Secrets()...)
+	c.Author = redact.String(logs.Plain(c.Author), t.scanner.Secrets()...)
+	if m.path != gitOpsPath {
+		c.Repository = m.repository.Name
+		c.Private = c.Private || o.Private()
+	}
+	show := once(func(ctx context.Context) (string, error) { return o.Show(ctx, commit.ID, IsMinor) })
+	c.Diff = File{Path: ChangePath(commit.ID), Size: -1, mount: &mount{path: changesPath, repository: m.repository}, open: openText(show)}
+	return c
+}
+
+// ChangePath returns the path of a commit's diff.
+func ChangePath(commit string) string {
+	const digits = 12
+	return fmt.Sprintf("%s/%.*s.diff", changesPath, digits, commit)
+}
+
+// repositories returns the mounts of the repositories that this view may know of, the GitOps repository's first.
+func (t *Tree) repositories(ctx context.Context) ([]*mount, error) {
+	rest, err := t.rest(ctx)
+	return slices.DeleteFunc(slices.Clone(rest.mounts), func(m *mount) bool { return m.repository == nil || m.private && t.hidesPrivate }), err
+}
+
+// Window returns what landed between the last pass and the first failure, by repository and then
+// newest first. It leaves out a repository that cannot be read, of which the analysis tells.
+func (t *Tree) Window(ctx context.Context) ([]Change, error) {
+	mounts, err := t.repositories(ctx)
+	var changes []Change
+	for _, m := range mounts {
+		if len(m.repository.Window) == 0 {
+			continue
+		}
+		if o, err := t.open(ctx, m); err == nil {
+			for _, commit := range o.window {
+				changes = append(changes, t.change(m, o, commit))
+			}
+		}
+	}
+	return changes, cmp.Or(err, ctx.Err())
+}
+
+// Commit returns the commit that an id of at least seven digits names, in any of the
+// tree's repositories. One that is later than the analysis does not exist.
+func (t *Tree) Commit(ctx context.Context, id string) (Change, error) {
+	mounts, err := t.repositories(ctx)
+	for _, m := range mounts {
+		o, err := m.repository.open(ctx)
+		if err != nil {
+			continue
+		}
+		whole, err := o.Resolve(ctx, id)
+		isKnown := err == nil && (o.inWindow(whole) || o.Holds(ctx, o.tip, whole) || o.Holds(ctx, o.commit, whole))
+		if !isKnown {
+			continue
+		}
+		if _, err := t.open(ctx, m); err != nil {
+			return Change{}, err
+		}
+		commits, _, err := o.Log(ctx, whole, "", "", 1)
+		if err != nil {
+			return Change{}, err
+		}
+		change := t.change(m, o, commits[0])
+		change.Later = !change.InWindow && !o.Holds(ctx, o.commit, whole)
+		return change, nil
+	}
+	return Change{}, cmp.Or(err, ctx.Err(), fmt.Errorf("no repository of the tree has a commit %q (%w); `ls changes` and `log` give ids", id, fs.ErrNotExist))
+}
+
+// findChanges returns the diff of the commit that a path names, or else those of the window that it matches.
+func (t *Tree) findChanges(ctx context.Context, pattern string) ([]File, error) {
+	if pattern != changesPath && !isGlob(pattern) {
+		change, err := t.Commit(ctx, strings.TrimSuffix(path.Base(pattern), ".diff"))
+		if err != nil {
+			return nil, err
+		}
+		return []File{change.Diff}, nil
+	}
+	window, err := t.Window(ctx)
+	var files []File
+	for _, change := range window {
+		if matches(pattern, change.Diff.Path) {
+			files = append(files, change.Diff)
+		}
+	}
+	if len(files) == 0 {
+		return nil, cmp.Or(err, fmt.Errorf("the window holds no such commit (%w); `log` lists earlier ones", fs.ErrNotExist))
+	}
+	return files, err
+}
+
+// A History is the newest commits of a repository that touched something.
+type History struct {
+	Folder string
+	// Changes are newest first.
+	Changes []Change
+	// Partial says that only the newest [gitops.MaxUpstreamLog] commits were searched.
+	Partial bool
+}
+
+// Log returns up to limit landed commits of each repository at a path: those that touched
+// the path and, unless text is empty, added or removed that. They are not yet checked against masking.
+func (t *Tree) Log(ctx context.Context, pattern, text string, limit int) ([]History, error) {
+	pattern = Clean(pattern)
+	mounts, err := t.mountsFor(ctx, pattern)
+	if err != nil {
+		return nil, err
+	}
+	var histories []History
+	for _, m := range slices.DeleteFunc(mounts, func(m *mount) bool { return m.repository == nil }) {
+		o, err := t.open(ctx, m)
+		if err != nil {
+			return nil, fmt.Errorf("opening %s: %w", m.path, err)
+		}
+		var inside string
+		if isBelow(pattern, m.path) {
+			inside = strings.TrimPrefix(pattern[len(m.path):], "/")
+		}
+		commits, whole, err := o.Log(ctx, o.tip, inside, text, limit)
+		if err != nil {
+			return nil, err
+		}
+		history := History{Folder: m.path, Partial: !whole}
+		later := o.tip != o.commit
+		for _, commit := range commits {
+			later = later && !o.Holds(ctx, o.commit, commit.ID)
+			change := t.change(m, o, commit)
+			change.Later = later
+			history.Changes = append(history.Changes, change)
+		}
+		histories = append(histories, history)
+	}
+	if len(histories) == 0 {
+		return nil, fmt.Errorf("%s is in no repository; `ls` shows which there are, under repo and sources", pattern)
+	}
+	return histories, nil
+}
