@@ -10,6 +10,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/internal/inert"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/redact"
 )
 
@@ -149,29 +150,29 @@ func (b *bundleBuilder) addSuspects() {
 			details = append(details, fmt.Sprintf("%s %s became %s", pin.Kind, pin.Before, pin.After))
 		}
 		title := fmt.Sprintf("Suspect %s, %q, has a link to the failure of strength %s", s.Name(), s.Title, s.Link)
-		b.add(url, title, append(details, diffLines(s.Diff)...)...)
+		b.add(url, title, append(details, diffLines(s.Edited)...)...)
 
 		for _, c := range s.Inside[:min(len(s.Inside), maxInnerCommits)] {
 			if !c.Private {
 				title := fmt.Sprintf("Inside %s is %s, %q, with a link of strength %s", s.Name(), c.Name(), c.Title, c.Link)
-				b.add(c.URL, title, append([]string{"commit " + c.ID}, diffLines(c.Diff)...)...)
+				b.add(c.URL, title, append([]string{"commit " + c.ID}, diffLines(c.Edited)...)...)
 			}
 		}
 	}
 }
 
-// diffLines returns the start of each file's diff. A source has masked its lines by their place in the file.
-func diffLines(diffs []gitops.FileDiff) []string {
+// diffLines returns the start of each file's diff, masked.
+func diffLines(files []suspect.EditedFile) []string {
 	var lines []string
-	addSide := func(sign string, side []gitops.DiffLine) {
-		for _, line := range side[:min(len(side), maxDiffLines)] {
-			lines = append(lines, sign+line.Text)
+	for _, file := range files {
+		lines = append(lines, "file "+file.Path)
+		for _, line := range list.First(file.Lines(), 2*maxDiffLines) {
+			sign := "+ "
+			if line.Removed {
+				sign = "- "
+			}
+			lines = append(lines, sign+file.Quote(line))
 		}
-	}
-	for _, diff := range diffs {
-		lines = append(lines, "file "+diff.File)
-		addSide("- ", diff.Removed)
-		addSide("+ ", diff.Added)
 	}
 	return lines
 }

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 )
 
 // testDeclaration matches the first line of a test. Its groups are a function's name or a title:
@@ -11,13 +13,21 @@ import (
 //	func TestLogin(t *testing.T) {
 //	def test_login(client):
 //	g.It("rejects a wrong password", func() {
-var testDeclaration = regexp.MustCompile(`^\s*(?:func (Test\w+)\(|(?:async )?def (test\w+)\(|(?:\w+\.)?(?:It|Specify|it|test)\(\s*["'` + "`" + `](.+?)["'` + "`" + `]\s*,)`)
+var testDeclaration = regexp.MustCompile(`^(?:func (Test\w+)\(|(?:async )?def (test\w+)\(|(?:\w+\.)?(?:It|Specify|it|test)\(\s*["'` + "`" + `](.+?)["'` + "`" + `]\s*,)`)
 
 // declaredTest returns the name or title of the test that a line declares, or "".
 func declaredTest(line string) string { return anyGroup(testDeclaration, line) }
 
 // narration matches a line of a test that only says what it is doing.
 var narration = regexp.MustCompile(`^(?:\w+\.)*(?:By|Logf?|Print\w*|print)\(`)
+
+// test returns the title of the test whose body an edit is in, or "".
+func (e edit) test() string {
+	if !e.isTest || narration.MatchString(e.line.Code) {
+		return ""
+	}
+	return e.line.Block.Title(declaredTest)
+}
 
 // resourceDeclaration matches the first line of a cloud or Kubernetes resource. Its groups are the resource's type:
 //
@@ -28,6 +38,14 @@ var resourceDeclaration = regexp.MustCompile(`^(?:resource "[a-z]+_(\w+)"|(?:- )
 // declaredResource returns the type of the resource that a line declares, or "".
 func declaredResource(line string) string { return anyGroup(resourceDeclaration, line) }
 
+// resource returns the type of the resource that an edit declares or, in Terraform, is in. It may be "".
+func (e edit) resource() string {
+	if suspect.IsTerraform(e.path) && e.line.Block != nil {
+		return e.line.Block.Title(declaredResource)
+	}
+	return declaredResource(e.line.Code)
+}
+
 // anyGroup returns the one group of pattern that matches in line, or "".
 func anyGroup(pattern *regexp.Regexp, line string) string {
 	match := pattern.FindStringSubmatch(line)
@@ -35,46 +53,6 @@ func anyGroup(pattern *regexp.Regexp, line string) string {
 		return ""
 	}
 	return strings.Join(match[1:], "")
-}
-
-// A block is the lines of one test or resource in a source file, numbered from 1.
-type block struct {
-	title       string
-	first, last int
-}
-
-// blocks finds those whose first line declares a title. A block ends at the first
-// line that is indented no deeper than that one, which holds for formatted code.
-func blocks(source string, declared func(line string) string) []block {
-	lines := strings.Split(source, "\n")
-	var found []block
-	for i, line := range lines {
-		title := declared(line)
-		if title == "" {
-			continue
-		}
-		rest := lines[i+1:]
-		length := slices.IndexFunc(rest, func(next string) bool {
-			return strings.TrimSpace(next) != "" && indentation(next) <= indentation(line)
-		})
-		if length < 0 {
-			length = len(rest)
-		}
-		found = append(found, block{title: title, first: i + 1, last: i + 1 + length})
-	}
-	return found
-}
-
-func indentation(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }
-
-// titleAt returns the title of the block that a line is in, or "".
-func titleAt(blocks []block, line int) string {
-	for _, b := range blocks {
-		if b.first <= line && line <= b.last {
-			return b.title
-		}
-	}
-	return ""
 }
 
 var (

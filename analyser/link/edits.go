@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ci-analyser/ci-analyser/analyser/read/conditions"
 	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/internal/whole"
 )
 
 // An editKind says what an edit changed. Kinds combine as bits.
@@ -23,160 +23,149 @@ const (
 // An edit is one thing that a change did, with the names of what it did it to.
 // Repositories keep a service's settings in a folder, in a file or under a key, so any of those may name it.
 type edit struct {
-	Quote
+	*place
 	kind editKind
+	// line is a stand-in, with only a number and code, unless the edit is a line's.
+	line *suspect.Line
 	// pin and install are set for the edits of those kinds.
 	pin     *gitops.PinChange
 	install *suspect.Install
 	// newValue is that of the pin which a revert would put back, if there is one.
 	newValue string
-	removed  bool
 	names    []name
-	chart    name
-	// inTemplate says that its file defines a part of a hosted cluster.
+}
+
+// A place is what the edits of one file have in common.
+type place struct {
+	path string
+	// file is empty if the change has no diff of it.
+	file  suspect.EditedFile
+	chart name
+	// inTemplate says that it defines a part of a hosted cluster.
 	inTemplate bool
-	// test is the title of the test whose body it is in, and resource the type of the Terraform resource.
-	test, resource string
+	isTest     bool
+}
+
+// quote returns the edit's line, masked.
+func (e edit) quote() Quote {
+	text := e.line.Code
+	if e.kind == lineEdit {
+		text = e.file.Quote(*e.line)
+	}
+	return Quote{Text: text, Path: e.path, Line: e.line.Number}
 }
 
 // allNames returns the edit's own names, nearest first, and then its chart's.
-func (e edit) allNames() []name { return append(slices.Clone(e.names), e.chart) }
+func (e edit) allNames() []name { return append(slices.Clip(e.names), e.chart) }
 
 // description matches a line that only explains a setting to people, in YAML, JSON or Terraform.
 var description = regexp.MustCompile(`^"?description"?\s*[:=]`)
 
-// uses reports whether an edited line holds an identifier as a whole word, or a message.
+// uses reports whether an edited line holds a whole identifier, or a message.
 func (e edit) uses(term string) bool {
-	if e.pin != nil || !strings.Contains(e.Text, term) || description.MatchString(e.Text) {
+	code := e.line.Code
+	if e.kind != lineEdit || !strings.Contains(code, term) || description.MatchString(code) {
 		return false
 	}
-	return isMessage(term) || slices.Contains(plainWord.FindAllString(e.Text, -1), term)
+	return isMessage(term) || slices.Contains(plainWord.FindAllString(code, -1), term)
 }
 
-// edits returns c's pins first, and then its other lines.
+// edits returns c's versions first, and then its other lines.
 func (m *Matcher) edits(c suspect.Change) []edit {
-	var edits []edit
-	for _, pin := range c.Pins {
-		edits = append(edits, m.editOfPin(c, pin))
+	places := map[string]*place{}
+	var lines []edit
+	spellings := pinSpellings(c.Pins)
+	for _, file := range c.Edited {
+		places[file.Path] = m.placeOf(file)
+		lines = append(lines, m.lineEdits(places[file.Path], spellings[file.Path])...)
 	}
-	for _, tag := range c.MovedTags {
-		e := m.editOfPin(c, tag)
-		e.Text, _, _ = strings.Cut(tag.After, "@")
-		e.newValue = ""
+	var edits []edit
+	for i, pin := range slices.Concat(c.Pins, c.MovedTags) {
+		if places[pin.File] == nil {
+			places[pin.File] = m.placeOf(suspect.EditedFile{Path: pin.File})
+		}
+		line := &suspect.Line{Number: pin.Line, Code: pin.After}
+		e := edit{place: places[pin.File], kind: pinEdit, line: line, pin: &pin, names: pinNames(pin.File, pin.Place, pin.Component)}
+		if i < len(c.Pins) {
+			e.newValue = pin.After
+		} else {
+			line.Code, _, _ = strings.Cut(pin.After, "@") // the repository has no digest for a tag that moved
+		}
 		edits = append(edits, e)
 	}
 	for _, install := range c.Installs {
-		e := edit{Quote: Quote{Text: install.Edit.Text, Path: install.File, Line: install.Edit.Line}, kind: installEdit, install: &install}
+		line := &suspect.Line{Number: install.Edit.Line, Code: install.Edit.Text}
+		e := edit{place: &place{path: install.File}, kind: installEdit, line: line, install: &install}
 		if install.IsPin {
-			e.newValue = e.Text
+			e.newValue = line.Code
 		}
 		edits = append(edits, e)
 	}
-	for _, diff := range c.Diff {
-		contents := c.Contents[diff.File]
-		chart := m.chartOf(diff.File)
-		inTemplate := definesPartOf(m.system, contents.After)
-		after, before := structureOf(diff.File, contents.After), structureOf(diff.File, contents.Before)
-		for _, e := range editedLines(c, diff) {
-			side := after
-			if e.removed {
-				side = before
-			}
-			e.chart = chart
-			e.inTemplate = inTemplate
-			e.resource = titleAt(side.resources, e.Line)
-			if !narration.MatchString(e.Text) {
-				e.test = titleAt(side.tests, e.Line)
-			}
-			if 0 < e.Line && e.Line <= len(side.outline) {
-				keys := side.outline[e.Line-1]
-				if describesChart(diff.File, keys) {
-					continue
-				}
-				e.names = guessedNames(append([]string{fileStem(diff.File)}, keys...))
-			}
-			edits = append(edits, e)
-		}
-	}
-	return edits
+	return append(edits, lines...)
 }
 
-func (m *Matcher) editOfPin(c suspect.Change, pin gitops.PinChange) edit {
-	return edit{
-		Quote:      Quote{Text: pin.After, Path: pin.File, Line: pin.Line},
-		kind:       pinEdit,
-		pin:        &pin,
-		newValue:   pin.After,
-		names:      pinNames(pin.File, pin.Place, pin.Component),
-		chart:      m.chartOf(pin.File),
-		inTemplate: definesPartOf(m.system, c.Contents[pin.File].After),
-	}
-}
-
-// describesChart reports whether a line under these keys only tells people about a Helm chart.
-func describesChart(file string, keys []string) bool {
-	descriptive := []string{"description", "maintainers", "keywords", "home", "sources", "icon", "annotations"}
-	return path.Base(file) == "Chart.yaml" && len(keys) > 0 && slices.Contains(descriptive, keys[0])
-}
-
-// A structure says what each line of a file belongs to.
-type structure struct {
-	outline          [][]string
-	tests, resources []block
-}
-
-func structureOf(file, source string) structure {
-	switch {
-	case source == "":
-		return structure{}
-	case suspect.IsManifest(file):
-		return structure{outline: gitops.Outline(source)}
-	case suspect.IsTerraform(file):
-		return structure{resources: blocks(source, declaredResource)}
-	}
-	return structure{tests: blocks(source, declaredTest)}
-}
-
-// lineEdits returns the edited lines of all of c's files, without their names.
-func lineEdits(c suspect.Change) []edit {
-	var edits []edit
-	for _, diff := range c.Diff {
-		edits = append(edits, editedLines(c, diff)...)
-	}
-	return edits
+func (m *Matcher) placeOf(file suspect.EditedFile) *place {
+	definesPart := slices.ContainsFunc(file.Objects(), func(object suspect.ObjectType) bool {
+		group := m.system.Groups[object.Kind]
+		isOfOtherGroup := object.Group != "" && group != "" && object.Group != group
+		return slices.Contains(m.system.Kinds, object.Kind) && !isOfOtherGroup
+	})
+	return &place{path: file.Path, file: file, chart: m.chartOf(file.Path), inTemplate: definesPart, isTest: suspect.IsTest(file.Path)}
 }
 
 // sampleFile matches examples and tests' data, which nothing runs.
 var sampleFile = regexp.MustCompile(`(?:^|/)(?:examples?|testdata|fixtures)/|\.example$`)
 
-// editedLines returns the lines of one file's diff, without comments and without those that spell a pin.
-func editedLines(c suspect.Change, diff gitops.FileDiff) []edit {
-	if suspect.IsCopiedOrGenerated(diff.File) || sampleFile.MatchString(diff.File) {
+// lineEdits returns the edited lines of one file, without comments and without those that spell a pin.
+func (m *Matcher) lineEdits(in *place, pinWords map[string]bool) []edit {
+	if suspect.IsCopiedOrGenerated(in.path) || sampleFile.MatchString(in.path) {
 		return nil
 	}
-	pins := slices.DeleteFunc(slices.Clone(c.Pins), func(pin gitops.PinChange) bool { return pin.File != diff.File })
+	isManifest, stem := suspect.IsManifest(in.path), fileStem(in.path)
 	var edits []edit
-	for i, line := range slices.Concat(diff.Added, diff.Removed) {
-		code := gitops.WithoutComment(diff.File, line.Text)
-		spellsPin := slices.ContainsFunc(pins, func(pin gitops.PinChange) bool { return pin.SpelledBy(diff.File, code) })
-		if code != "" && !spellsPin {
-			edits = append(edits, edit{Quote: Quote{Text: code, Path: diff.File, Line: line.Line}, kind: lineEdit, removed: i >= len(diff.Added)})
+	lines := in.file.Lines()
+	for i, line := range lines {
+		spellsPin := len(pinWords) > 0 && slices.ContainsFunc(nameWords(line.Code), func(word string) bool { return pinWords[word] })
+		if line.Code == "" || spellsPin {
+			continue
 		}
+		e := edit{place: in, kind: lineEdit, line: &lines[i]}
+		if isManifest && line.Block != nil {
+			keys := line.Block.Keys()
+			if describesChart(in.path, keys) {
+				continue
+			}
+			e.names = guessedNames(slices.Insert(keys, 0, stem))
+		}
+		edits = append(edits, e)
 	}
 	return edits
 }
 
-// objectType matches an object's kind, and the API group if that is on the line above.
-var objectType = regexp.MustCompile(`(?:apiVersion"?: *["']?([\w.-]+)/\S+\s+"?)?kind"?: *["']?(\w+)`)
-
-// definesPartOf reports whether a manifest has an object of one of the system's kinds.
-func definesPartOf(s conditions.System, manifest string) bool {
-	for _, match := range objectType.FindAllStringSubmatch(manifest, -1) {
-		group, kind := match[1], match[2]
-		isOfOtherGroup := group != "" && s.Groups[kind] != "" && group != s.Groups[kind]
-		if slices.Contains(s.Kinds, kind) && !isOfOtherGroup {
-			return true
+// pinSpellings returns, for each file, the words that set the old and the new values of its pins apart.
+func pinSpellings(pins []gitops.PinChange) map[string]map[string]bool {
+	spellings := map[string]map[string]bool{}
+	for _, pin := range pins {
+		if spellings[pin.File] == nil {
+			spellings[pin.File] = map[string]bool{}
+		}
+		before, after := nameWords(pin.Before), nameWords(pin.After)
+		for _, word := range slices.Concat(before, after) {
+			if !slices.Contains(before, word) || !slices.Contains(after, word) {
+				spellings[pin.File][word] = true
+			}
 		}
 	}
-	return false
+	return spellings
+}
+
+// nameWords splits text into whole names and versions.
+func nameWords(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return r != '.' && !strings.ContainsRune(string(whole.Name), r) })
+}
+
+// describesChart reports whether a line under these keys only tells people about a Helm chart.
+func describesChart(file string, keys []string) bool {
+	descriptive := []string{"description", "maintainers", "keywords", "home", "sources", "icon", "annotations"}
+	return len(keys) > 0 && slices.Contains(descriptive, keys[0]) && path.Base(file) == "Chart.yaml"
 }

@@ -11,6 +11,8 @@
 //	diff: + variable "audit_sink_arn" {}
 //	      strong: The failure names audit_sink_arn, which it introduced.
 //
+// Most links are leads. [Reason.Proof] tells the few that prove a change guilty.
+//
 // [Matcher.Scores] grades changes by the rare phrases that they share with the
 // failure. Unrelated changes score too, so a score orders suspects and proves nothing.
 //
@@ -20,7 +22,7 @@ package link
 // A Strength is how closely a change is tied to a failure.
 type Strength int
 
-// The strengths, weakest first. Only a strong link can convict.
+// The strengths, weakest first.
 const (
 	None Strength = iota
 	Weak
@@ -42,6 +44,9 @@ type Reason struct {
 	Diff Quote    `json:"diff,omitzero"`
 	// Pin is the new value of the pin that the reason is about, if it is about one.
 	Pin string `json:"image,omitempty"`
+	// Proves and IsFaint are what [Reason.Proof] and [Reason.AllowsDraft] go by.
+	Proves  Proof `json:"-"`
+	IsFaint bool  `json:"-"`
 }
 
 // A Quote is a line of a file.

@@ -31,11 +31,8 @@ func bump(component, before, after string) suspect.Change {
 // adding returns a change that adds one line of a file, which it leaves with that content.
 func adding(file, content string, line int) suspect.Change {
 	added := gitops.DiffLine{Line: line, Text: strings.Split(content, "\n")[line-1]}
-	return suspect.Change{
-		Files:    []string{file},
-		Diff:     []gitops.FileDiff{{File: file, Added: []gitops.DiffLine{added}}},
-		Contents: map[string]suspect.Contents{file: {After: content}},
-	}
+	diff := gitops.FileDiff{File: file, Added: []gitops.DiffLine{added}}
+	return suspect.Change{Files: []string{file}, Edited: []suspect.EditedFile{suspect.NewEditedFile(diff, "", content)}}
 }
 
 const suite = `var _ = Describe("API", func() {
@@ -165,11 +162,10 @@ func TestScoresPreferRarePhrasesAndMatchNamesByTheirParts(t *testing.T) {
 	}
 }
 
-func TestMaskedHidesASecretsData(t *testing.T) {
-	const manifest = "kind: Secret\ndata:\n  dsn: cG9zdGdyZXM6Ly9ob3N0\n"
-	change := adding("secret.yaml", manifest, 3)
-	masked := suspect.Masked(change.Diff[0], change.Contents["secret.yaml"])
-	if text := masked.Added[0].Text; strings.Contains(text, "cG9z") || !strings.Contains(text, "dsn") {
-		t.Errorf("the line is %q", text)
+func TestAReasonMasksTheLineThatItQuotes(t *testing.T) {
+	change := adding("ledger/secret.yaml", "kind: Secret\nstringData:\n  dsn: an invented word\n", 3)
+	quote := matcherOf(failing("cannot parse ledger/secret.yaml")).Reasons(change)[0].Diff.Text
+	if strings.Contains(quote, "invented") || !strings.Contains(quote, "dsn") {
+		t.Errorf("the line is %q", quote)
 	}
 }

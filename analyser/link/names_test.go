@@ -39,13 +39,14 @@ func TestMentionWantsAWholeNameThatIsUsedAsOne(t *testing.T) {
 		{key, "deployment shop/billing is not ready", Strong},
 		{key, "deployment billing/shop is not ready", None},
 	} {
-		if got := tc.name.mentionIn(subjectOf(tc.text)); got != tc.want {
+		c := newClue(Quote{}, tc.text, ownError)
+		if got := c.speaksOf(tc.name); got != tc.want {
 			t.Errorf("%q speaks of %s: %s, want %s", tc.text, tc.name.text, got, tc.want)
 		}
 	}
 }
 
-func TestHoldsReferenceWantsTheWholeVersion(t *testing.T) {
+func TestImagesAreComparedAsReferences(t *testing.T) {
 	for _, tc := range []struct {
 		text, reference string
 		want            bool
@@ -57,10 +58,15 @@ func TestHoldsReferenceWantsTheWholeVersion(t *testing.T) {
 		{"pulling quay.io/x/app:latest failed", ":latest", true},
 		{"pulling quay.io/x/other:build-20 failed", ":build-20", false},
 		{"pulling quay.io/x/app:1 failed", "quay.io/x/app", false},
+		{"pulling docker.io/library/redis:7.2.", "redis:7.2", true},
+		{"pinging docker://localhost:5000/x/app:1: refused", "localhost:5000/x/app:1", true},
+		{"pulling ghcr.io/other/redis:7.2", "redis:7.2", false},
+		{"pulling ghcr.io/x/app:1", "quay.io/x/app:1", false},
 		{"anything", "", false},
 	} {
-		if got := holdsReference(tc.text, tc.reference, []name{{text: "app"}}); got != tc.want {
-			t.Errorf("holdsReference(%q, %q) = %t", tc.text, tc.reference, got)
+		isPin := func(ref reference) bool { return ref.isDeployedAs(parseReference(tc.reference), []name{{text: "app"}}) }
+		if got := slices.ContainsFunc(referencesIn(tc.text), isPin); got != tc.want {
+			t.Errorf("%q holds %q: %t", tc.text, tc.reference, got)
 		}
 	}
 }

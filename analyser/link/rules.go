@@ -2,6 +2,7 @@ package link
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 )
@@ -31,8 +32,9 @@ func (r Reason) RivalsAName() bool { return r.Rule == namesCounterpart || r.Rule
 
 // A rule is one way in which a clue can point to an edit.
 type rule struct {
-	name string
-	link Strength
+	name   string
+	link   Strength
+	proves Proof
 	// edits are the kinds that it applies to.
 	edits editKind
 	// apply returns its sentence and its clue, or nil if it does not hold.
@@ -56,70 +58,70 @@ var (
 
 // rules are strongest first.
 var rules = []rule{
-	{RefusesPin, Strong, pinEdit, (*search).refusesPin, scope{}},
-	{namesPin, Strong, pinEdit, (*search).namesPin, scope{}},
-	{"names-version", Strong, installEdit, (*search).namesVersion, scope{}},
-	{"sets-condition", Strong, pinEdit, (*search).setsCondition, scope{}},
-	{EditsTest, Strong, lineEdit, (*search).editsFailingTest, inSource},
-	{NamesComponent, Strong, pinEdit | lineEdit, (*search).namesComponent, inOutage},
-	{"names-file", Strong, lineEdit, (*search).namesFile, inSource},
-	{namesIdentifier, Strong, lineEdit, (*search).namesUniqueTerm, everywhere},
-	{"names-version", Weak, installEdit, (*search).mentionsVersion, scope{}},
-	{"error-of-provider", Weak, installEdit, (*search).isErrorOfProvider, scope{}},
-	{namesCounterpart, Weak, pinEdit | lineEdit, (*search).namesCounterpart, scope{}},
-	{namesSetting, Weak, lineEdit, (*search).namesSetting, inOutage},
-	{"mentions-file", Weak, lineEdit, (*search).mentionsFile, inSource},
-	{"part-of-system", Weak, pinEdit | lineEdit, (*search).isPartOfSystem, scope{}},
-	{"edits-other-test", Weak, lineEdit, (*search).editsAnyFailingTest, inSource},
-	{"mentions-component", Weak, pinEdit | lineEdit, (*search).mentionsComponent, scope{}},
-	{"mentions-identifier", Weak, lineEdit, (*search).mentionsIdentifier, inOutage},
-	{"names-host", Weak, pinEdit | lineEdit, (*search).namesNewHost, inOutage},
-	{"names-resource", Weak, lineEdit, (*search).namesResource, inOutage},
+	{RefusesPin, Strong, Refusal, pinEdit, (*search).refusesPin, scope{}},
+	{namesIdentifier, Strong, Quotation, lineEdit, (*search).quotesUniqueTerm, inSource},
+	{namesPin, Strong, NoProof, pinEdit, (*search).namesPin, scope{}},
+	{"names-version", Strong, NoProof, installEdit, (*search).namesVersion, scope{}},
+	{"sets-condition", Strong, NoProof, pinEdit, (*search).setsCondition, scope{}},
+	{EditsTest, Strong, NoProof, lineEdit, (*search).editsFailingTest, inSource},
+	{NamesComponent, Strong, NoProof, pinEdit | lineEdit, (*search).namesComponent, inOutage},
+	{"names-file", Strong, NoProof, lineEdit, (*search).namesFile, inSource},
+	{namesIdentifier, Strong, NoProof, lineEdit, (*search).namesUniqueTerm, everywhere},
+	{"names-version", Weak, NoProof, installEdit, (*search).mentionsVersion, scope{}},
+	{"error-of-provider", Weak, NoProof, installEdit, (*search).isErrorOfProvider, scope{}},
+	{namesCounterpart, Weak, NoProof, pinEdit | lineEdit, (*search).namesCounterpart, scope{}},
+	{namesSetting, Weak, NoProof, lineEdit, (*search).namesSetting, inOutage},
+	{"mentions-file", Weak, NoProof, lineEdit, (*search).mentionsFile, inSource},
+	{"part-of-system", Weak, NoProof, pinEdit | lineEdit, (*search).isPartOfSystem, scope{}},
+	{"edits-other-test", Weak, NoProof, lineEdit, (*search).editsAnyFailingTest, inSource},
+	{"mentions-component", Weak, NoProof, pinEdit | lineEdit, (*search).mentionsComponent, scope{}},
+	{"mentions-identifier", Weak, NoProof, lineEdit, (*search).mentionsIdentifier, inOutage},
+	{"names-host", Weak, NoProof, pinEdit | lineEdit, (*search).namesNewHost, inOutage},
+	{"names-resource", Weak, NoProof, lineEdit, (*search).namesResource, inOutage},
 }
 
 // IsLinked reports whether [Matcher.Reasons] finds any.
 func (m *Matcher) IsLinked(c suspect.Change) bool { return len(m.Reasons(c)) > 0 }
 
-// Reasons returns the links between the failure and a change to the deployed
-// repository: each rule's first, of the greatest strength that there is.
+// Reasons returns the links between the failure and a change: each rule's first, of the greatest strength that there is.
 func (m *Matcher) Reasons(c suspect.Change) []Reason {
-	return m.reasons(c, func(rule) bool { return true })
-}
-
-// InnerReasons is [Matcher.Reasons] for a commit of another repository, such as an image's or the tests'.
-func (m *Matcher) InnerReasons(c suspect.Change) []Reason {
-	return m.reasons(c, func(r rule) bool { return r.scope.source })
-}
-
-func (m *Matcher) reasons(c suspect.Change, applies func(rule) bool) []Reason {
-	s := &search{Matcher: m, change: c, mentions: map[mention]*clue{}}
+	s := &search{Matcher: m, change: c, mentions: map[question]*clue{}}
 	s.edits = slices.DeleteFunc(m.edits(c), s.namesOnlyOldPin)
+	s.editedTests = sync.OnceValue(func() []string { return titlesOfTests(s.edits) })
 	var reasons []Reason
 	for _, r := range rules {
 		if r.link < Strongest(reasons) {
 			break
 		}
-		if !applies(r) || m.failure.Infrastructure && !r.scope.outage {
+		if c.Upstream && !r.scope.source || m.failure.Infrastructure && !r.scope.outage {
 			continue
 		}
 		reason, found := s.firstReason(r)
-		if found && !slices.ContainsFunc(reasons, func(known Reason) bool { return known.Diff == reason.Diff }) {
+		repeats := func(known Reason) bool { return known.Diff == reason.Diff || known.Rule == reason.Rule }
+		if found && !slices.ContainsFunc(reasons, repeats) {
 			reasons = append(reasons, reason)
 		}
 	}
 	return reasons
 }
 
+// InnerReasons is [Matcher.Reasons] for a commit of another repository, such as an image's or the tests'.
+func (m *Matcher) InnerReasons(c suspect.Change) []Reason {
+	c.Upstream = true
+	return m.Reasons(c)
+}
+
 // A search looks for the links of one change.
 type search struct {
 	*Matcher
-	change suspect.Change
-	edits  []edit
+	change      suspect.Change
+	edits       []edit
+	editedTests func() []string
 	// mentions remembers the answers of mentioning, as many lines have the same names.
-	mentions map[mention]*clue
+	mentions map[question]*clue
 }
 
-type mention struct {
+type question struct {
 	name        name
 	least       Strength
 	inTerraform bool
@@ -131,7 +133,10 @@ func (s *search) firstReason(r rule) (Reason, bool) {
 			continue
 		}
 		if text, clue := r.apply(s, e); clue != nil {
-			return Reason{Rule: r.name, Link: r.link, Text: text, Log: clue.Quote, Diff: e.Quote, Pin: e.newValue}, true
+			return Reason{
+				Rule: r.name, Link: r.link, Text: text, Log: clue.Quote, Diff: e.quote(), Pin: e.newValue,
+				Proves: r.proves, IsFaint: clue.origin == testTitle,
+			}, true
 		}
 	}
 	return Reason{}, false
@@ -139,12 +144,12 @@ func (s *search) firstReason(r rule) (Reason, bool) {
 
 // mentioning returns the first clue that speaks of one of an edit's names at least that surely, or nil.
 func (s *search) mentioning(e edit, n name, least Strength) *clue {
-	key := mention{n, least, suspect.IsTerraform(e.Path)}
+	key := question{n, least, suspect.IsTerraform(e.path)}
 	if _, known := s.mentions[key]; !known {
 		s.mentions[key] = s.findClue(func(c *clue) bool {
 			// A database or a role is often named after the service that uses it, whose chart cannot break it.
 			canBeAboutEdit := key.inTerraform || !c.isAboutCloudResource
-			return canBeAboutEdit && n.mentionIn(c.subject) >= least
+			return canBeAboutEdit && c.speaksOf(n) >= least
 		})
 	}
 	return s.mentions[key]

@@ -51,7 +51,7 @@ func (s *search) componentNames(e edit, strength Strength) []name {
 // namesCounterpart ties a service to its operator, either of which can break the other.
 func (s *search) namesCounterpart(e edit) (string, *clue) {
 	for _, n := range s.componentNames(e, Strong) {
-		if !n.declared || IsOrdinary(n.text) {
+		if !n.declared || isOrdinary(n.text) {
 			continue
 		}
 		other := n.counterpart()

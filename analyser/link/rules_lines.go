@@ -1,7 +1,6 @@
 package link
 
 import (
-	"cmp"
 	"fmt"
 	"path"
 	"regexp"
@@ -9,7 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/ci-analyser/ci-analyser/analyser/suspect"
+	"github.com/ci-analyser/ci-analyser/internal/list"
+	"github.com/ci-analyser/ci-analyser/internal/whole"
 )
 
 // namesFile holds if the failure cites the edited file, and either no line of it or one near the edit.
@@ -19,10 +19,10 @@ func (s *search) namesFile(e edit) (string, *clue) {
 	if clue == nil {
 		return "", nil
 	}
-	_, after, _ := strings.Cut(clue.Text, folderAndName(e.Path))
+	_, after, _ := strings.Cut(clue.Text, folderAndName(e.path))
 	if match := citedLine.FindStringSubmatch(after); match != nil {
 		line, _ := strconv.Atoi(match[1]) // it has too few digits to fail
-		if max(line-e.Line, e.Line-line) > nearLines {
+		if max(line-e.line.Number, e.line.Number-line) > nearLines {
 			return "", nil
 		}
 	}
@@ -35,64 +35,82 @@ var citedLine = regexp.MustCompile(`^"?(?::|[:,]? line )(\d{1,7})`)
 // mentionsFile leaves out the files that are named whatever has failed: a file of
 // values by every command that reads it, and a test's by every failure in it.
 func (s *search) mentionsFile(e edit) (string, *clue) {
-	isNamedAnyway := strings.Contains(path.Base(e.Path), "values") || suspect.IsTest(e.Path)
-	if e.pin != nil || path.Dir(e.Path) == "." || isNamedAnyway {
+	if e.isTest || !strings.Contains(e.path, "/") || strings.Contains(path.Base(e.path), "values") {
 		return "", nil
 	}
-	cited := folderAndName(e.Path)
-	clue := s.findClue(func(c *clue) bool { return strings.Contains(c.Text, cited) })
+	cited := folderAndName(e.path)
+	clue := s.findClue(func(c *clue) bool { return whole.Name.In(c.Text, cited) })
 	if clue == nil {
 		return "", nil
 	}
-	return fmt.Sprintf("The failure names %s, which it edits.", e.Path), clue
+	return fmt.Sprintf("The failure names %s, which it edits.", e.path), clue
 }
 
 // folderAndName is what it takes to know a file, since every module has a main.tf.
-func folderAndName(file string) string { return path.Base(path.Dir(file)) + "/" + path.Base(file) }
+func folderAndName(file string) string {
+	folder := file[:strings.LastIndexByte(file, '/')]
+	return file[strings.LastIndexByte(folder, '/')+1:]
+}
 
 func (s *search) namesUniqueTerm(e edit) (string, *clue) {
 	for _, term := range s.change.Unique {
-		if !e.uses(term) {
-			continue
-		}
-		text := fmt.Sprintf("The failure names %s, which it introduced.", term)
-		switch {
-		case isMessage(term):
-			text = fmt.Sprintf("The failure quotes the message %q, which it introduced.", term)
-		case e.removed:
-			text = fmt.Sprintf("The failure names %s, which it removed.", term)
-		}
-		if clue := s.clueQuoting(term); clue != nil {
-			return text, clue
+		if e.uses(term) {
+			return sayUniqueTerm(e, term), s.clueQuoting(term)
 		}
 	}
 	return "", nil
+}
+
+func sayUniqueTerm(e edit, term string) string {
+	switch {
+	case isMessage(term):
+		return fmt.Sprintf("The failure quotes the message %q, which it introduced.", term)
+	case e.line.Removed:
+		return fmt.Sprintf("The failure names %s, which it removed.", term)
+	}
+	return fmt.Sprintf("The failure names %s, which it introduced.", term)
 }
 
 // editsFailingTest holds for an edit of the first failed test's own body, unless
 // many tests that the change did not touch failed with it.
 func (s *search) editsFailingTest(e edit) (string, *clue) {
 	const fewOthers = 3
-	tests := s.failure.Tests
-	if e.test == "" || len(tests) == 0 || !isTitleOf(e.test, tests[0]) {
+	failed := s.failure.Tests
+	test := s.failedTestOf(e)
+	if test == "" || test != failed[0] {
 		return "", nil
 	}
-	untouched := slices.DeleteFunc(slices.Clone(tests), func(test string) bool {
-		return slices.ContainsFunc(s.edits, func(other edit) bool { return other.test != "" && isTitleOf(other.test, test) })
+	untouched := list.Where(failed, func(test string) bool {
+		return !slices.ContainsFunc(s.editedTests(), func(title string) bool { return isTitleOf(title, test) })
 	})
 	if len(untouched) > fewOthers {
 		return "", nil
 	}
-	return "It adds or edits the failing test itself.", s.clueOfTest(tests[0])
+	return "It adds or edits the failing test itself.", s.clueOfTest(test)
 }
 
 func (s *search) editsAnyFailingTest(e edit) (string, *clue) {
-	for _, test := range s.failure.Tests {
-		if e.test != "" && isTitleOf(e.test, test) {
-			return "It adds or edits one of the failing tests.", s.clueOfTest(test)
-		}
+	if test := s.failedTestOf(e); test != "" {
+		return "It adds or edits one of the failing tests.", s.clueOfTest(test)
 	}
 	return "", nil
+}
+
+// failedTestOf returns the first failed test whose body an edit is in, or "".
+func (s *search) failedTestOf(e edit) string {
+	if title := e.test(); title != "" {
+		for _, test := range s.failure.Tests {
+			if isTitleOf(title, test) {
+				return test
+			}
+		}
+	}
+	return ""
+}
+
+// titlesOfTests returns those whose bodies the edits are in.
+func titlesOfTests(edits []edit) []string {
+	return slices.DeleteFunc(slices.Compact(list.Map(edits, edit.test)), func(title string) bool { return title == "" })
 }
 
 // clueOfTest returns a test's first key line or, if it has none, its name.
@@ -105,16 +123,19 @@ func (s *search) clueOfTest(test string) *clue {
 	return &clue{Quote: Quote{Text: test}}
 }
 
-// assignment matches the key that a line sets, as in "max_connections = 5" or "maxConnections: 5".
-var assignment = regexp.MustCompile(`^"?(\w+)"?\s*[:=]\s*\S`)
-
 // namesSetting holds if the failure names a key whose value the change replaces.
 func (s *search) namesSetting(e edit) (string, *clue) {
-	match := assignment.FindStringSubmatch(e.Text)
-	if match == nil || !e.removed {
+	if !e.line.Removed {
 		return "", nil
 	}
-	return fmt.Sprintf("The failure names %s, whose value it changes.", match[1]), s.clueQuoting(match[1])
+	for i, c := range s.clues {
+		for _, key := range c.identifiers {
+			if e.uses(key) && anyGroup(assignment, e.line.Code) == key {
+				return fmt.Sprintf("The failure names %s, whose value it changes.", key), &s.clues[i]
+			}
+		}
+	}
+	return "", nil
 }
 
 func (s *search) mentionsIdentifier(e edit) (string, *clue) {
@@ -132,12 +153,12 @@ func (s *search) mentionsIdentifier(e edit) (string, *clue) {
 // namesResource matches a resource that a change adds or edits by the parts of its
 // type: aws_nat_gateway is in NatGatewayLimitExceeded.
 func (s *search) namesResource(e edit) (string, *clue) {
-	if !s.failure.Infrastructure || e.removed {
+	if !s.failure.Infrastructure || e.line.Removed {
 		return "", nil
 	}
-	resource := cmp.Or(declaredResource(e.Text), e.resource)
+	resource := e.resource()
 	phrase := strings.Join(words(resource), " ")
-	if IsOrdinary(phrase) {
+	if isOrdinary(phrase) {
 		return "", nil
 	}
 	namesIt := func(c *clue) bool {

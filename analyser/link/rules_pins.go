@@ -7,60 +7,19 @@ import (
 	"strings"
 
 	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/internal/whole"
 )
-
-// holdsPin reports whether a clue holds a value of an edit's pin. A version that
-// is not an image's counts only beside the name of what it is the version of.
-func holdsPin(c *clue, e edit, value string) bool {
-	if e.pin.Kind == gitops.KindImage {
-		return holdsReference(c.Text+" "+c.image, value, e.allNames())
-	}
-	namesComponent := e.pin.Component != "" && strings.Contains(c.Text, e.pin.Component)
-	return namesComponent && value != "" && holdsWhole(c.Text, value)
-}
 
 // namesOnlyOldPin reports whether what failed is the version that a revert would bring back.
 func (s *search) namesOnlyOldPin(e edit) bool {
 	isNamed := func(value string) bool {
-		return s.findClue(func(c *clue) bool { return holdsPin(c, e, value) }) != nil
+		return s.findClue(func(c *clue) bool { return c.holdsPin(e, value) }) != nil
 	}
 	return e.pin != nil && isNamed(e.pin.Before) && !isNamed(e.pin.After)
 }
 
-var (
-	// unknownReference is how a registry or a chart's repository says that it has no such thing.
-	unknownReference = regexp.MustCompile(`(?i)manifest unknown|name unknown|no matching manifest|no image found|invalid reference|` +
-		`repository does not exist|was deleted or has expired|code = NotFound|no (?:chart|matching) version`)
-	// refusedHere follows a version directly, as in `version "6.2.0" not found`.
-	refusedHere  = regexp.MustCompile(`(?i)^["'\\:]* (?:is )?(?:not found|not supported|unsupported|invalid|does not exist)`)
-	accessDenied = regexp.MustCompile(`(?i)unauthorized|denied`)
-)
-
-// refusesPin wants an error about the version itself. A pull can also fail for a
-// full disk or an expired token, which no revert mends.
-func (s *search) refusesPin(e edit) (string, *clue) {
-	if e.pin == nil {
-		return "", nil
-	}
-	_, version := e.pin.Versions()
-	oldName, _, _ := gitops.SplitImage(e.pin.Before)
-	newName, _, _ := gitops.SplitImage(e.pin.After)
-	movedRepository := e.pin.Kind == gitops.KindImage && oldName != "" && oldName != newName
-	return "The error refuses its new " + pinNoun(e) + " by name.", s.findClue(func(c *clue) bool {
-		at := strings.LastIndex(c.Text, version)
-		if at < 0 || !holdsPin(c, e, e.pin.After) {
-			return false
-		}
-		isOutOfReach := movedRepository && accessDenied.MatchString(c.Text)
-		return unknownReference.MatchString(c.Text) || refusedHere.MatchString(c.Text[at+len(version):]) || isOutOfReach
-	})
-}
-
 func (s *search) namesPin(e edit) (string, *clue) {
-	if e.pin == nil {
-		return "", nil
-	}
-	return "The failure names its new " + pinNoun(e) + " in full.", s.findClue(func(c *clue) bool { return holdsPin(c, e, e.pin.After) })
+	return "The failure names its new " + pinNoun(e) + " in full.", s.findClue(func(c *clue) bool { return c.holdsPin(e, e.pin.After) })
 }
 
 func pinNoun(e edit) string {
@@ -77,12 +36,11 @@ var hostName = regexp.MustCompile(`(?:^|://)((?:[a-z0-9-]+\.)+[a-z]{2,})(?:[/:"'
 
 // failingHost returns the host that an edit adds and the clue of an outage that names it, or a nil clue.
 func (m *Matcher) failingHost(e edit) (string, *clue) {
-	match := hostName.FindStringSubmatch(e.Text)
-	if !m.failure.Infrastructure || e.removed || match == nil {
+	if !m.failure.Infrastructure || e.line.Removed {
 		return "", nil
 	}
-	host := match[1]
-	return host, m.findClue(func(c *clue) bool { return holdsWhole(c.Text, host) })
+	host := anyGroup(hostName, e.line.Code)
+	return host, m.findClue(func(c *clue) bool { return whole.Name.In(c.Text, host) })
 }
 
 // namesNewHost is for an image or a download that moved to a host which does not answer.
@@ -92,7 +50,7 @@ func (s *search) namesNewHost(e edit) (string, *clue) {
 		return "", nil
 	}
 	hadHost := slices.ContainsFunc(s.edits, func(other edit) bool {
-		return other.removed && strings.Contains(other.Text, host) || other.pin != nil && strings.HasPrefix(other.pin.Before, host+"/")
+		return other.line.Removed && whole.Name.In(other.line.Code, host) || other.pin != nil && strings.HasPrefix(other.pin.Before, host+"/")
 	})
 	if hadHost {
 		return "", nil
@@ -122,7 +80,7 @@ func (s *search) roleName(e edit) string {
 		return key[1]
 	}
 	for _, n := range e.allNames() {
-		if n.text != "" && (n.declared || !IsOrdinary(n.text)) {
+		if n.text != "" && (n.declared || !isOrdinary(n.text)) {
 			return n.text
 		}
 	}

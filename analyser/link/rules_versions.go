@@ -4,11 +4,12 @@ import (
 	"fmt"
 	"path"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
 	"github.com/ci-analyser/ci-analyser/analyser/read/versions"
+	"github.com/ci-analyser/ci-analyser/internal/list"
+	"github.com/ci-analyser/ci-analyser/internal/whole"
 )
 
 // The kinds of versions.Version that have rules of their own.
@@ -46,7 +47,7 @@ func (s *search) isErrorOfProvider(e edit) (string, *clue) {
 
 // sayInstall ends a sentence with what an edit installs, unless only a private log names that.
 func sayInstall(start string, e edit) string {
-	if e.install.Private {
+	if e.install.FromPrivateLog {
 		return "The failure points to a version that it changes."
 	}
 	before, after := e.install.Before, e.install.After
@@ -54,8 +55,6 @@ func sayInstall(start string, e edit) string {
 }
 
 var (
-	// nameCharacter is one that would make a name part of a longer one.
-	nameCharacter = regexp.MustCompile(`[\w-]`)
 	// packageFolder ends the path at which a language keeps what it installed.
 	packageFolder = regexp.MustCompile(`(?:site-packages|dist-packages|node_modules)/$`)
 	// memberAccess starts the rest of "yaml.scanner.ScannerError", of a path or of a Go module's folder.
@@ -66,48 +65,40 @@ var (
 func mentionOf(v versions.Version, line string) Strength {
 	// Python writes one package as typing-extensions and as typing_extensions.
 	fold := func(text string) string { return strings.ReplaceAll(strings.ToLower(text), "_", "-") }
-	name, text := fold(v.Name), fold(line)
+	v.Name, v.Version = fold(v.Name), fold(v.Version)
 	best := None
-	for start := 0; ; start += len(name) {
-		offset := strings.Index(text[start:], name)
-		if offset < 0 || name == "" {
-			return best
-		}
-		start += offset
-		best = max(best, versionMention{text[:start], name, text[start+len(name):]}.strength(v))
+	for m := range mentionsOf(v.Name, fold(line)) {
+		best = max(best, m.ofInstalled(v))
 	}
+	return best
 }
 
-// A versionMention is a name in a line, with the text on both sides of it, all in lower case.
-type versionMention struct{ before, name, after string }
-
-// strength returns how surely the mention is of v, and not of a word that is spelt alike.
-func (m versionMention) strength(v versions.Version) Strength {
-	previous, next := m.before[max(0, len(m.before)-1):], m.after[:min(1, len(m.after))]
-	namesVersion := holdsVersion(m.before+" "+m.after, strings.ToLower(v.Version))
+// ofInstalled returns how surely the mention is of v, and not of a word that is spelt alike.
+func (m mention) ofInstalled(v versions.Version) Strength {
+	rest := m.suffix + m.after
 	// A file of a package is named as name-1.2.3.tgz.
-	goesOn := nameCharacter.MatchString(next) && !strings.HasPrefix(m.after, "-"+v.Version)
-	if goesOn || previous == "." || nameCharacter.MatchString(previous) {
+	isLongerName := m.suffix != "" && m.suffix[0] != '.' && !strings.HasPrefix(m.suffix, "-"+v.Version)
+	if isLongerName {
 		return None
 	}
 	// A stack passes through libraries that are not at fault.
-	inStack := memberAccess.MatchString(m.after)
+	inStack := memberAccess.MatchString(rest)
 	startsLine := strings.TrimSpace(m.before) == "" && !inStack
-	isDistinctive := strings.ContainsAny(m.name, "/-")
+	isDistinctive := strings.ContainsAny(v.Name, "/-")
 	switch {
 	case isDistinctive && inStack, packageFolder.MatchString(m.before):
 		return Weak
-	case isDistinctive, namesVersion && !inStack:
+	case isDistinctive, !inStack && whole.Number.In(m.before+" "+rest, v.Version):
 		return Strong
 	case v.Kind == toolKind && startsLine:
 		return Weak
-	case IsOrdinary(m.name) || previous == "/":
+	case isOrdinary(v.Name) || strings.HasSuffix(m.before, "/"):
 		return None
 	}
 	// The name may be a word of English, such as "requests", so it must be used as a name.
-	isQuoted := strings.ContainsAny(previous, "'\"`")
-	isModule := strings.HasPrefix(m.after, ".") && inStack
-	isProgram := v.Kind == toolKind || startsLine && next == ":"
+	isQuoted := strings.TrimRight(m.before, "'\"`") != m.before
+	isModule := strings.HasPrefix(rest, ".") && inStack
+	isProgram := v.Kind == toolKind || startsLine && strings.HasPrefix(rest, ":")
 	if isQuoted || isModule || isProgram {
 		return Weak
 	}
@@ -129,7 +120,7 @@ func isCloudRefusal(f failure.Failure) bool {
 
 // ownErrors returns the key lines that are evidence about a failure, best first.
 func ownErrors(f failure.Failure) []failure.Line {
-	return slices.DeleteFunc(slices.Clone(f.Lines), func(line failure.Line) bool { return line.Usual || line.Guess })
+	return list.Where(f.Lines, func(line failure.Line) bool { return !line.Usual && !line.Guess })
 }
 
 // providerInError matches the lines by which Terraform says where an error arose. Its groups are a provider's last name:
@@ -153,13 +144,4 @@ func errorOfProvider(provider string, f failure.Failure) (failure.Line, bool) {
 		}
 	}
 	return failure.Line{}, false
-}
-
-// holdsVersion reports whether text holds a version that is not part of a longer one: 1.2 is not in 11.2 or 1.2.1.
-func holdsVersion(text, version string) bool {
-	if !strings.Contains(text, version) {
-		return false
-	}
-	whole, err := regexp.MatchString(`(?:^|[^\d.])`+regexp.QuoteMeta(version)+`\.?(?:[^\d.]|$)`, text)
-	return whole && err == nil
 }

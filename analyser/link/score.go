@@ -4,12 +4,12 @@ import (
 	"iter"
 	"maps"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
 	"github.com/ci-analyser/ci-analyser/analyser/suspect"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 )
 
 const (
@@ -76,12 +76,9 @@ func (m *Matcher) sharedPhrases(c suspect.Change) map[string]float64 {
 
 func scoredLines(c suspect.Change) []string {
 	var lines []string
-	for _, diff := range c.Diff {
-		if suspect.IsCopiedOrGenerated(diff.File) {
-			continue
-		}
-		for _, line := range slices.Concat(diff.Added, diff.Removed) {
-			lines = append(lines, line.Text)
+	for _, file := range c.Edited {
+		if !suspect.IsCopiedOrGenerated(file.Path) {
+			lines = append(lines, list.Map(file.Lines(), func(line suspect.Line) string { return line.Text })...)
 		}
 	}
 	return lines[:min(len(lines), maxScoredLines)]
@@ -160,14 +157,23 @@ func runs(words []string, longest int) iter.Seq2[string, bool] {
 	}
 }
 
-var wordPart = regexp.MustCompile(`[A-Z]+[a-z]*|[a-z]+`)
-
 // words splits text at marks and capitals into lower-case words without a plural's s:
 // NATGateways and nat_gateway both give nat and gateway.
 func words(text string) []string {
 	var found []string
-	for _, part := range wordPart.FindAllString(text, -1) {
-		capitals := len(part) - len(strings.TrimLeft(part, "ABCDEFGHIJKLMNOPQRSTUVWXYZ"))
+	for start, end := 0, 0; end < len(text); start = end {
+		for end < len(text) && isUpper(text[end]) {
+			end++
+		}
+		capitals := end - start
+		for end < len(text) && isLower(text[end]) {
+			end++
+		}
+		if end == start {
+			end++ // past a mark or a digit
+			continue
+		}
+		part := text[start:end]
 		startsWithAcronym := capitals > 2 && len(part)-capitals > 1
 		if startsWithAcronym {
 			found = append(found, part[:capitals-1])

@@ -1,10 +1,11 @@
 package link
 
 import (
-	"path"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 )
 
 var (
@@ -17,7 +18,7 @@ var (
 func identifiers(text string) []string {
 	const shortest = 6
 	return slices.DeleteFunc(plainWord.FindAllString(text, -1), func(word string) bool {
-		return len(word) < shortest || !compound.MatchString(word) || IsOrdinary(word)
+		return len(word) < shortest || !compound.MatchString(word) || isOrdinary(word)
 	})
 }
 
@@ -50,19 +51,44 @@ func raisedMessages(code string) []string {
 // isMessage tells a message from an identifier.
 func isMessage(term string) bool { return strings.Contains(term, " ") }
 
-// holdsReference reports whether text holds an image reference, and not just one
-// that begins alike. A tag that is written alone must follow one of the image's names.
-func holdsReference(text, reference string, names []name) bool {
-	if _, digest, pinned := strings.Cut(reference, "@"); pinned && strings.Contains(text, digest) {
-		return true
+// SharedTerms returns the failure's identifiers, messages and hosts that could link the lines which c edits.
+func (m *Matcher) SharedTerms(c suspect.Change) suspect.Terms {
+	edits := m.edits(c)
+	var terms, hosts []string
+	for _, clue := range m.clues {
+		terms = append(terms, clue.identifiers...)
 	}
-	if strings.HasPrefix(reference, ":") {
-		return slices.ContainsFunc(names, func(n name) bool { return holdsWhole(text, "/"+n.text+reference) })
+	for _, e := range edits {
+		if host, clue := m.failingHost(e); clue != nil {
+			hosts = append(hosts, host)
+		}
+		for _, message := range raisedMessages(e.line.Code) {
+			if !e.line.Removed && m.clueQuoting(message) != nil {
+				terms = append(terms, message)
+			}
+		}
 	}
-	return strings.Contains(path.Base(reference), ":") && holdsWhole(text, reference)
+	var shared suspect.Terms
+	for _, term := range slices.Compact(slices.Sorted(slices.Values(terms))) {
+		adds := slices.ContainsFunc(edits, func(e edit) bool { return !e.line.Removed && e.uses(term) })
+		removes := slices.ContainsFunc(edits, func(e edit) bool { return e.line.Removed && e.uses(term) })
+		switch {
+		case adds && !removes:
+			shared.Added = append(shared.Added, term)
+		case removes && !adds && (!c.Upstream || m.saysIsMissing(term)):
+			shared.Removed = append(shared.Removed, term)
+		}
+		if (adds || removes) && !isMessage(term) && !c.Upstream {
+			shared.Names = append(shared.Names, term)
+		}
+	}
+	if !c.Upstream {
+		shared.Names = append(slices.Compact(hosts), shared.Names...)
+	}
+	return shared
 }
 
-// holdsWhole reports whether text holds a version that does not go on: 1.2 is not in 1.2.1.
-func holdsWhole(text, version string) bool {
-	return strings.Contains(text, version) && regexp.MustCompile(regexp.QuoteMeta(version)+`\.?(?:[^\w.-]|$)`).MatchString(text)
+// saysIsMissing is asked of a name that another repository dropped, since other parts of a system may print it too.
+func (m *Matcher) saysIsMissing(term string) bool {
+	return m.findClue(func(c *clue) bool { return c.saysIsMissing(term) }) != nil
 }

@@ -24,7 +24,9 @@ workloads: [app, application, component, container, cronjob, daemonset, deploy, 
 schema: [affinity, annotations, args, command, containers, data, digest, enabled, image, images, init-containers,
   items, kind, labels, limits, metadata, name, new-name, new-tag, parameters, port, ports, replicas, repository,
   requests, selector, source, sources, spec, strategy, tag, target, template, timeout, type, value, values-object,
-  version, volumes]
+  version, volumes,
+  image-pull-policy, image-pull-secrets, liveness-probe, node-selector, priority-class-name, readiness-probe,
+  security-context, service-account-name, startup-probe, topology-spread-constraints, volume-mounts]
 
 # Words that say nothing in a phrase, without a plural's s.
 filler: [a, an, the, to, of, in, on, for, from, with, and, or, not, "no", is, be, by, at, as, it, go, pkg,

@@ -1,7 +1,7 @@
 // Package landed is the source of suspects in the GitOps repository: the changes
 // that landed on its branch.
 //
-// It reads each change's diff, masks the secrets in it, and works out which other
+// It reads each change's diff, and works out which other
 // commits hold the change. For a window in which #501 moved an image from 1.0 to
 // 1.1 and #503 moved it on to 1.2, it gives one suspect, named #503, whose pin goes
 // from 1.0 to 1.2.
@@ -11,7 +11,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
 
 	"github.com/ci-analyser/ci-analyser/analyser/incident"
@@ -20,14 +19,8 @@ import (
 	"github.com/ci-analyser/ci-analyser/internal/redact"
 )
 
-const (
-	// maxOlder is how many changes of a pin from before the window are listed.
-	maxOlder = 3
-	// maxContents is the size past which a file was not written by hand.
-	maxContents = 256 << 10
-	// maxFilesOfRareTerm is how many files may hold an identifier or a host. One that more hold is common.
-	maxFilesOfRareTerm = 8
-)
+// maxOlder is how many changes of a pin from before the window are listed.
+const maxOlder = 3
 
 // A Source reads one branch for one job.
 type Source struct {
@@ -126,6 +119,7 @@ func (s Source) Window(ctx context.Context, in incident.Incident, matcher suspec
 	}
 
 	var found Changes
+	reader := s.reader(matcher)
 	for _, g := range groups(inside) {
 		if g.cancelsOut() {
 			for _, c := range g {
@@ -136,7 +130,7 @@ func (s Source) Window(ctx context.Context, in incident.Incident, matcher suspec
 		candidate := g.suspect()
 		candidate.With, candidate.Without = g.presence(s.Branch, positions, later)
 		candidate.Repeats = g.repeats(rolledBack)
-		if err := s.addText(ctx, &candidate.Change, g, matcher); err != nil {
+		if candidate.Change, err = g.read(ctx, reader, candidate.Change); err != nil {
 			return Changes{}, err
 		}
 		found.Suspects = append(found.Suspects, candidate)
@@ -157,76 +151,7 @@ func (s Source) Pull(ctx context.Context, pull gitops.Change, matcher suspect.Ma
 	if err := s.readDiffs(ctx, g); err != nil {
 		return suspect.Change{}, err
 	}
-	text := g.suspect().Change
-	return text, s.addText(ctx, &text, g, matcher)
-}
-
-// addText adds what links rest on: the masked diff, the edited files, and how rare the terms are that it shares with the failure.
-func (s Source) addText(ctx context.Context, text *suspect.Change, g group, matcher suspect.Matcher) error {
-	text.Contents = map[string]suspect.Contents{}
-	for _, c := range g {
-		for _, diff := range c.diff {
-			contents, err := s.contents(ctx, c.Commit, diff.File)
-			if err != nil {
-				return err
-			}
-			text.Diff = append(text.Diff, suspect.Masked(diff, contents))
-			if suspect.NeedsContents(diff.File) {
-				text.Contents[diff.File] = contents
-			}
-		}
-	}
-	return s.addRarity(ctx, text, g, matcher)
-}
-
-// addRarity notes which of the terms that a change shares with the failure are its own, and which are common.
-func (s Source) addRarity(ctx context.Context, text *suspect.Change, g group, matcher suspect.Matcher) error {
-	shared := matcher.SharedTerms(*text)
-	added, removed, names := shared.Added, shared.Removed, shared.Names
-	filesBefore, err := s.countFiles(ctx, g[0].Parent, slices.Concat(added, names))
-	if err != nil {
-		return err
-	}
-	filesAfter, err := s.countFiles(ctx, g.newest().ID, removed)
-	if err != nil {
-		return err
-	}
-	introduced := slices.DeleteFunc(added, func(term string) bool { return filesBefore[term] > 0 })
-	dropped := slices.DeleteFunc(removed, func(term string) bool { return filesAfter[term] > 0 })
-	text.Unique = slices.Concat(introduced, dropped)
-	text.Common = slices.DeleteFunc(names, func(name string) bool { return filesBefore[name] <= maxFilesOfRareTerm })
-	return nil
-}
-
-// countFiles returns how many deployed files of a commit hold each term. It searches once for each.
-func (s Source) countFiles(ctx context.Context, commit string, terms []string) (map[string]int, error) {
-	counts := map[string]int{}
-	for _, term := range terms {
-		if _, counted := counts[term]; counted {
-			continue
-		}
-		files, err := s.Repo.Search(ctx, commit, term)
-		if err != nil {
-			return nil, err
-		}
-		counts[term] = len(slices.DeleteFunc(files, s.ignores))
-	}
-	return counts, nil
-}
-
-func (s Source) contents(ctx context.Context, c gitops.Commit, file string) (suspect.Contents, error) {
-	before, errBefore := s.text(ctx, c.Parent, file)
-	after, errAfter := s.text(ctx, c.ID, file)
-	return suspect.Contents{Before: before, After: after}, errors.Join(errBefore, errAfter)
-}
-
-// text returns a file's content, or "" if it is absent or too large.
-func (s Source) text(ctx context.Context, commit, file string) (string, error) {
-	content, err := s.Repo.ReadFile(ctx, commit, file)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, gitops.ErrTooLarge) || len(content) > maxContents {
-		return "", nil
-	}
-	return string(content), err
+	return g.read(ctx, s.reader(matcher), g.suspect().Change)
 }
 
 func within(changes []change, span incident.Span) []change {

@@ -10,48 +10,58 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 )
 
-// addBumps adds an interval for each image and git ref that a suspect moves.
-func (s *search) addBumps() {
-	for i, suspect := range s.answer.Suspects {
-		for j, pin := range suspect.Pins {
-			v := s.bumpInterval(pin, s.offline)
-			if v != nil && slices.IndexFunc(suspect.Pins, sameMove(pin)) == j {
-				v.suspect = i
-				s.intervals = append(s.intervals, v)
+// bumpsIn returns a move for each image and git ref that the suspects change.
+func (s *search) bumpsIn(suspects []suspect.Suspect) []move {
+	var moves []move
+	for i, commit := range suspects {
+		for _, pin := range distinctBumps(commit.Pins) {
+			if m, hasCommits := s.moveOf(pin, s.offline); hasCommits {
+				m.suspect = i
+				moves = append(moves, m)
 			}
 		}
 	}
+	return moves
 }
 
-// sameMove matches the pins that change as pin does, in whichever file.
-func sameMove(pin gitops.PinChange) func(gitops.PinChange) bool {
-	return func(other gitops.PinChange) bool {
-		return other.Before == pin.Before && other.After == pin.After && other.Source == pin.Source
+// A bumpKey is the same for pins that change alike, in whichever file.
+type bumpKey struct{ before, after, source string }
+
+func keyOf(pin gitops.PinChange) bumpKey { return bumpKey{pin.Before, pin.After, pin.Source} }
+
+// distinctBumps returns the first of each set of pins that change alike.
+func distinctBumps(pins []gitops.PinChange) []gitops.PinChange {
+	var distinct []gitops.PinChange
+	seen := map[bumpKey]bool{}
+	for _, pin := range pins {
+		if !seen[keyOf(pin)] {
+			seen[keyOf(pin)] = true
+			distinct = append(distinct, pin)
+		}
 	}
+	return distinct
 }
 
-// bumpInterval returns the interval between a pin's two values, or nil if such a pin has no commits.
-func (f *Finder) bumpInterval(pin gitops.PinChange, offline bool) *interval {
+// moveOf returns the move between a pin's two values, if such a pin has commits.
+func (f *Finder) moveOf(pin gitops.PinChange, offline bool) (m move, hasCommits bool) {
 	if pin.Before == "" || pin.After == "" {
-		return nil
+		return move{}, false
 	}
-	v := &interval{subject: cmp.Or(pin.Component, "an image"), pin: pin.After, components: []string{pin.Component}}
+	m = move{subject: cmp.Or(pin.Component, "an image"), pin: pin.After, components: []string{pin.Component}}
 	if pin.Kind == gitops.KindImage {
-		v.findEnds = func(ctx context.Context) (ends, error) { return f.imageEnds(ctx, pin.Before, pin.After, offline) }
-		return v
+		m.findEnds = func(ctx context.Context) (ends, error) { return f.imageEnds(ctx, pin.Before, pin.After, offline) }
+		return m, true
 	}
 	name, readable := f.repositoryAt(pin.Source)
-	if pin.Kind == gitops.KindChart || !readable {
-		return nil
-	}
-	v.subject = name
 	before, after := pin.Versions()
-	v.findEnds = func(ctx context.Context) (ends, error) {
+	m.subject = name
+	m.findEnds = func(ctx context.Context) (ends, error) {
 		return f.firstHolding(ctx, []string{name}, refSide(before), refSide(after), offline)
 	}
-	return v
+	return m, readable && pin.Kind != gitops.KindChart
 }
 
 // A side is the old or the new version of a bump, and what is known so far about its commit.
@@ -133,7 +143,7 @@ func (f *Finder) addOrigins(ctx context.Context, image string, s *side) (reposit
 // A label can be the base image's, so a revision is never believed without that.
 func (f *Finder) firstHolding(ctx context.Context, repositories []string, before, after side, offline bool) (ends, error) {
 	if len(repositories) == 0 {
-		return ends{}, errUnlisted
+		return ends{}, errNotConfigured
 	}
 	for _, s := range []side{after, before} {
 		if len(s.revisions) == 0 {
@@ -181,37 +191,31 @@ type Bump struct {
 // Bumps returns what is inside each pin, in their order. The GitOps repository
 // stands for the target: with a local clone, only what is listed is contacted.
 func (f *Finder) Bumps(ctx context.Context, pins []gitops.PinChange) []Bump {
-	intervals := make([]*interval, len(pins))
-	var distinct []*interval
-	for i, pin := range pins {
-		if first := slices.IndexFunc(pins[:i], sameMove(pin)); first >= 0 {
-			intervals[i] = intervals[first]
-		} else if v := f.bumpInterval(pin, f.LocalClone); v != nil {
-			v.err = obstacle(fmt.Sprintf("only the newest %d bumps are opened", maxIntervals)) // until it is listed
-			intervals[i] = v
-			distinct = append(distinct, v)
+	var keys []bumpKey
+	var moves []move
+	for _, pin := range distinctBumps(pins) {
+		if m, hasCommits := f.moveOf(pin, f.LocalClone); hasCommits {
+			keys = append(keys, keyOf(pin))
+			moves = append(moves, m)
 		}
 	}
-	newest := distinct[max(0, len(distinct)-maxIntervals):]
-	forEach(ctx, newest, func(ctx context.Context, v *interval) { v.list(ctx, f.Secrets) })
-	bumps := make([]Bump, len(pins))
-	for i, v := range intervals {
-		if v != nil {
-			bumps[i] = v.asBump()
-		}
+	bumps := map[bumpKey]Bump{}
+	skipped := max(0, len(moves)-maxIntervals)
+	for i, m := range moves[:skipped] {
+		bumps[keys[i]] = Bump{Note: notReadNote([]string{m.subject}, fmt.Sprintf("only the newest %d bumps are opened", maxIntervals))}
 	}
-	return bumps
+	for i, r := range runStage(ctx, moves[skipped:], f.list) {
+		bumps[keys[skipped+i]] = newBump(r.value, r.err)
+	}
+	return list.Map(pins, func(pin gitops.PinChange) Bump { return bumps[keyOf(pin)] })
 }
 
-func (v *interval) asBump() Bump {
-	if errors.Is(v.err, errUnlisted) {
+func newBump(v interval, err error) Bump {
+	if errors.Is(err, errNotConfigured) {
 		return Bump{}
-	} else if v.err != nil {
-		return Bump{Note: notReadNote([]string{v.subject}, v.reason())}
+	} else if err != nil {
+		return Bump{Note: notReadNote([]string{v.subject}, whyUnread(err))}
 	}
-	bump := Bump{Range: new(v.asRange()), Note: strings.Join(v.notes(), " ")}
-	for _, c := range v.commits {
-		bump.Inside = append(bump.Inside, c.InnerCommit)
-	}
-	return bump
+	inside := list.Map(v.commits, func(c commit) suspect.InnerCommit { return c.InnerCommit })
+	return Bump{Range: new(v.asRange()), Inside: inside, Note: strings.Join(v.notes(), " ")}
 }

@@ -202,13 +202,16 @@ func TestTextFromARepositoryIsMaskedAndBounded(t *testing.T) {
 	equal(t, []bool{true, true}, []bool{inner.Private, got.Ranges[0].Private})
 	equal(t, maxTitle, len(inner.Title))
 	size := 0
-	for _, diff := range inner.Diff {
-		size += sizeOf(diff)
+	for _, file := range inner.Edited {
+		for _, line := range file.Lines() {
+			size += len(line.Text)
+		}
 	}
+	script := inner.Edited[0]
 	if size == 0 || size > maxCommitBytes {
 		t.Errorf("kept %d bytes of the diff", size)
 	}
-	if text := fmt.Sprint(inner); strings.Contains(text, secret) || strings.Contains(text, "\x1b") {
+	if text := inner.Title + script.Quote(script.Lines()[0]); strings.Contains(text, secret) || strings.Contains(text, "\x1b") {
 		t.Error("the secret or the escape got through")
 	}
 }
@@ -228,7 +231,7 @@ func TestReadsTheDiffsOfOnlyTheBestCommits(t *testing.T) {
 
 	read := 0
 	for _, inner := range got.Inside {
-		read += len(inner.Diff)
+		read += len(inner.Edited)
 	}
 	equal(t, diffsPerInterval, read)
 	equal(t, []string{"Expire the paging cursor"}, w.linked(got))

@@ -16,8 +16,8 @@ import (
 )
 
 // addCheckouts adds a suspect for each other repository that the two builds checked
-// out at different commits, and an interval for each that may have moved.
-func (s *search) addCheckouts() {
+// out at different commits, or may have, and returns their moves.
+func (s *search) addCheckouts() (moves []move) {
 	for i, after := range s.FirstFailure.Checkouts {
 		isBestEvidence := slices.IndexFunc(s.FirstFailure.Checkouts, sameRepository(after)) == i
 		before, inBoth := s.checkoutInLastPass(after)
@@ -33,13 +33,14 @@ func (s *search) addCheckouts() {
 			Remedy:  suspect.Remedy{Advice: "It is not the GitOps repository, so any fix or revert belongs there."},
 			Private: s.logsArePrivate(),
 		})
-		s.intervals = append(s.intervals, &interval{
+		moves = append(moves, move{
 			suspect:    index,
 			subject:    name,
 			isCheckout: true,
 			findEnds:   func(ctx context.Context) (ends, error) { return s.checkoutEnds(ctx, before, after) },
 		})
 	}
+	return moves
 }
 
 func sameRepository(c prow.Checkout) func(prow.Checkout) bool {
@@ -96,14 +97,6 @@ func (r *repository) checkedOut(ctx context.Context, c prow.Checkout, started ti
 		return "", obstacle(fmt.Sprintf("it has no commit %s", gitops.Short(c.Commit)))
 	}
 	return id, err
-}
-
-// completeCheckout fills in what only a checkout's repository could tell.
-func completeCheckout(checkout *suspect.Suspect, found suspect.Range) {
-	checkout.Before = cmp.Or(checkout.Before, found.Before)
-	checkout.After = cmp.Or(checkout.After, found.After)
-	checkout.URL = found.URL
-	checkout.Private = checkout.Private || found.Private
 }
 
 // dropUnmovedCheckouts removes the suspects that addCheckouts added before their

@@ -3,110 +3,121 @@ package sources
 import (
 	"cmp"
 	"context"
-	"errors"
-	"io/fs"
 	"slices"
 
 	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/gitops"
-	"github.com/ci-analyser/ci-analyser/internal/redact"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 )
 
 const (
 	// diffsPerInterval and diffsPerAnalysis bound the commits whose diffs are read.
 	diffsPerInterval = 10
 	diffsPerAnalysis = 200
-	// maxCommitBytes bounds the edited lines and whole files that are kept of one commit.
+	// maxCommitBytes bounds the edited lines that are kept of one commit.
 	maxCommitBytes = 512 << 10
 )
 
-// readBestCommits orders each interval's commits by what their titles and paths
-// share with the failure, and reads the diffs of the best.
-func (s *search) readBestCommits(ctx context.Context) {
-	s.chooseCommits()
-	forEach(ctx, s.intervals, func(ctx context.Context, v *interval) { v.err = s.readDiffs(ctx, v) })
-	for _, v := range s.intervals {
-		if v.err != nil {
-			s.notSeenOf(v, "some of the files", v.err)
+// readBestCommits returns the intervals with their commits best first, and with the diffs of the best.
+func (s *search) readBestCommits(ctx context.Context, intervals []interval) []interval {
+	intervals = ranked(intervals, s.Matcher)
+	wanted := commitsWorthReading(intervals)
+	results := runStage(ctx, intervals, func(ctx context.Context, v interval) (interval, error) {
+		var err error
+		v.commits, err = s.withDiffs(ctx, v, wanted)
+		return v, err
+	})
+	return list.Map(results, func(r result[interval]) interval {
+		if r.err != nil {
+			s.notSeenOf(r.value, "some of the files", r.err)
 		}
-	}
+		return r.value
+	})
 }
 
-// chooseCommits sorts the commits of each interval, best first, and marks those whose diffs are wanted.
-func (s *search) chooseCommits() {
-	var all []*commit
+// ranked returns the intervals with their commits in the order of what their titles and paths share with the failure.
+func ranked(intervals []interval, matcher suspect.Matcher) []interval {
 	var changes []suspect.Change
-	for _, v := range s.intervals {
-		for _, c := range v.commits {
-			all = append(all, c)
-			changes = append(changes, c.Change)
+	for _, v := range intervals {
+		changes = append(changes, list.Map(v.commits, func(c commit) suspect.Change { return c.Change })...)
+	}
+	scores := matcher.Scores(changes)
+	return list.Map(intervals, func(v interval) interval {
+		v.commits = slices.Clone(v.commits)
+		for i := range v.commits {
+			v.commits[i].score = scores[i]
 		}
-	}
-	scores := map[*commit]float64{}
-	for i, score := range s.Matcher.Scores(changes) {
-		scores[all[i]] = score
-	}
-	bestFirst := func(a, b *commit) int { return cmp.Compare(scores[b], scores[a]) }
-
-	var candidates []*commit
-	for _, v := range s.intervals {
+		scores = scores[len(v.commits):]
 		slices.SortStableFunc(v.commits, bestFirst)
-		candidates = append(candidates, v.commits[:min(len(v.commits), diffsPerInterval)]...)
+		return v
+	})
+}
+
+func bestFirst(a, b commit) int { return cmp.Compare(b.score, a.score) }
+
+// commitsWorthReading returns the ids of the best commits of ranked intervals.
+func commitsWorthReading(intervals []interval) map[string]bool {
+	var candidates []commit
+	for _, v := range intervals {
+		candidates = append(candidates, list.First(v.commits, diffsPerInterval)...)
 	}
 	slices.SortStableFunc(candidates, bestFirst)
-	for _, c := range candidates[:min(len(candidates), diffsPerAnalysis)] {
-		c.wanted = true
+	wanted := map[string]bool{}
+	for _, c := range list.First(candidates, diffsPerAnalysis) {
+		wanted[c.ID] = true
 	}
+	return wanted
 }
 
-// readDiffs adds to an interval's wanted commits the text that links rest on.
-func (s *search) readDiffs(ctx context.Context, v *interval) error {
-	wanted := slices.DeleteFunc(slices.Clone(v.commits), func(c *commit) bool { return !c.wanted })
-	var ids []string
-	for _, c := range wanted {
-		ids = append(ids, c.ID)
-	}
+// withDiffs returns an interval's commits, the wanted ones with the text that links rest on.
+// With an error, they have what was read until then.
+func (s *search) withDiffs(ctx context.Context, v interval, wanted map[string]bool) ([]commit, error) {
+	commits := slices.Clone(v.commits)
+	ids := list.Map(list.First(commits, diffsPerInterval), func(c commit) string { return c.ID })
+	ids = list.Where(ids, func(id string) bool { return wanted[id] })
 	diffs, err := v.repo.Diffs(ctx, ids, s.filesThatRan(v))
 	if err != nil {
-		return err
+		return commits, err
 	}
-	for _, c := range wanted {
-		if err := s.addDiff(ctx, v.repo, c, diffs[c.ID]); err != nil {
-			return err
+	reader := suspect.NewReader(v.repo, s.Matcher, isWrittenByHand, s.Secrets...)
+	for i, c := range commits {
+		if commits[i].Edited, err = reader.Edited(ctx, gitops.Commit{ID: c.ID, Parent: c.parent}, withinLimit(diffs[c.ID])); err != nil {
+			return commits, err
 		}
 	}
 	// This may fetch a whole tree, so it comes after all that is cheap.
-	for _, c := range wanted {
-		if err := s.addUniqueTerms(ctx, v.repo, c); err != nil {
-			return err
+	for i, c := range commits {
+		change, err := reader.WithRarity(ctx, c.Change, c.parent, c.ID)
+		if err != nil {
+			return commits, err
 		}
+		// What it removed may be deployed, as a flag is. What it added must be new to the whole system.
+		added := s.Matcher.SharedTerms(change).Added
+		commits[i].Unique = slices.DeleteFunc(change.Unique, func(term string) bool { return slices.Contains(added, term) && s.wasDeployed(ctx, term) })
 	}
-	return nil
+	return commits, nil
 }
 
-// addDiff keeps a commit's masked diff and its edited tests and manifests, within maxCommitBytes.
-func (s *search) addDiff(ctx context.Context, repo *repository, c *commit, diffs []gitops.FileDiff) error {
-	c.Contents = map[string]suspect.Contents{}
+// wasDeployed reports whether the GitOps repository had a term at the last pass, as it has the names of other services.
+func (s *search) wasDeployed(ctx context.Context, term string) bool {
+	if s.Repository == nil || s.LastPass.Commit == "" {
+		return false
+	}
+	files, err := s.Repository.Search(ctx, s.LastPass.Commit, term)
+	return err == nil && len(files) > 0
+}
+
+// withinLimit returns as many of a commit's diffs as fit in maxCommitBytes.
+func withinLimit(diffs []gitops.FileDiff) []gitops.FileDiff {
+	var kept []gitops.FileDiff
 	room := maxCommitBytes
 	for _, diff := range diffs {
-		size := sizeOf(diff)
-		if size == 0 || size > room {
-			continue
-		}
-		room -= size
-		contents, err := repo.contents(ctx, c, diff.File)
-		if err != nil {
-			return err
-		}
-		masked := suspect.Masked(diff, contents)
-		redact.Value(&masked, s.Secrets...)
-		c.Diff = append(c.Diff, masked)
-		if size := len(contents.Before) + len(contents.After); suspect.NeedsContents(diff.File) && size <= room {
+		if size := sizeOf(diff); size <= room {
 			room -= size
-			c.Contents[diff.File] = contents
+			kept = append(kept, diff)
 		}
 	}
-	return nil
+	return kept
 }
 
 // sizeOf returns the bytes in a diff's lines, with their line feeds.
@@ -116,20 +127,4 @@ func sizeOf(diff gitops.FileDiff) int {
 		size += len(line.Text) + 1
 	}
 	return size
-}
-
-// contents returns a file on both sides of a commit.
-func (r *repository) contents(ctx context.Context, c *commit, file string) (suspect.Contents, error) {
-	var sides [2]string
-	for i, id := range []string{c.parent, c.ID} {
-		if id == "" {
-			continue // the first commit has no parent
-		}
-		content, err := r.ReadFile(ctx, id, file)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return suspect.Contents{}, err
-		}
-		sides[i] = string(content)
-	}
-	return suspect.Contents{Before: sides[0], After: sides[1]}, nil
 }

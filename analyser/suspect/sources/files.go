@@ -17,7 +17,7 @@ func isWrittenByHand(file string) bool { return !suspect.IsCopiedOrGenerated(fil
 
 // filesThatRan returns a test for the files of an interval's repository that the job can have run.
 // Only their diffs are read, as reverting an image does nothing about a test that is not in it.
-func (s *search) filesThatRan(v *interval) func(file string) bool {
+func (s *search) filesThatRan(v interval) func(file string) bool {
 	holdsTests := v.isCheckout || slices.ContainsFunc(v.components, testImage.MatchString)
 	// One repository may both build the image and be checked out for its tests.
 	testsComeFromCheckout := slices.ContainsFunc(s.FirstFailure.Checkouts, func(c prow.Checkout) bool {

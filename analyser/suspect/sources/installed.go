@@ -2,13 +2,14 @@ package sources
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/ci-analyser/ci-analyser/analyser/read/versions"
 	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/internal/list"
+	"github.com/ci-analyser/ci-analyser/internal/whole"
 )
 
 // maxVersions bounds the versions that are suspects in one analysis. A new base image moves hundreds.
@@ -19,7 +20,7 @@ const maxVersions = 100
 func (s *search) addVersions() {
 	var suspects []suspect.Suspect
 	for _, moved := range versions.Compare(s.LastPass.Versions, s.FirstFailure.Versions) {
-		install := suspect.Install{Difference: moved, Private: s.logsArePrivate()}
+		install := suspect.Install{Difference: moved, FromPrivateLog: s.logsArePrivate()}
 		if s.creditCommit(install) {
 			continue
 		}
@@ -68,11 +69,12 @@ func asMadeBy(change suspect.Change, install suspect.Install) (made suspect.Inst
 			return install, true
 		}
 	}
-	for _, diff := range change.Diff {
-		added := slices.IndexFunc(diff.Added, statesVersion(install.After.Version))
-		if added >= 0 && slices.ContainsFunc(diff.Removed, statesVersion(install.Before.Version)) {
-			install.File = diff.File
-			install.Edit = gitops.DiffLine{Line: diff.Added[added].Line, Text: strings.TrimSpace(diff.Added[added].Text)}
+	for _, file := range change.Edited {
+		added := list.Find(file.Lines(), func(l suspect.Line) bool { return !l.Removed && whole.Number.In(l.Code, install.After.Version) })
+		removed := list.Find(file.Lines(), func(l suspect.Line) bool { return l.Removed && whole.Number.In(l.Code, install.Before.Version) })
+		if added != nil && removed != nil {
+			install.File = file.Path
+			install.Edit = gitops.DiffLine{Line: added.Number, Text: file.Quote(*added)}
 			return install, true
 		}
 	}
@@ -80,16 +82,3 @@ func asMadeBy(change suspect.Change, install suspect.Install) (made suspect.Inst
 }
 
 func isVersion(written, version string) bool { return strings.TrimPrefix(written, "v") == version }
-
-func statesVersion(version string) func(gitops.DiffLine) bool {
-	return func(line gitops.DiffLine) bool { return holdsVersion(line.Text, version) }
-}
-
-// holdsVersion reports whether text holds a version that is not part of a longer one: 1.2 is not in 11.2 or 1.2.1.
-func holdsVersion(text, version string) bool {
-	if !strings.Contains(text, version) {
-		return false
-	}
-	whole, err := regexp.MatchString(`(?:^|[^\d.])`+regexp.QuoteMeta(version)+`\.?(?:[^\d.]|$)`, text)
-	return whole && err == nil
-}

@@ -73,9 +73,9 @@ func TestAnOutageLinksNoVersion(t *testing.T) {
 func TestAVersionThatACommitSetIsThatCommits(t *testing.T) {
 	for name, change := range map[string]suspect.Change{
 		"pin": {Pins: []gitops.PinChange{{Kind: gitops.KindVersion, Before: "v2.9.0", After: "v3.0.1"}}},
-		"lock file": {Diff: []gitops.FileDiff{{
+		"lock file": {Edited: []suspect.EditedFile{suspect.NewEditedFile(gitops.FileDiff{
 			File: "requirements.txt", Removed: []gitops.DiffLine{{Text: "page-turner==2.9.0"}}, Added: []gitops.DiffLine{{Text: "page-turner==3.0.1"}},
-		}}},
+		}, "", "")}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)

@@ -1,14 +1,15 @@
 package sources
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
 
 	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/prose"
 	"github.com/ci-analyser/ci-analyser/internal/redact"
 )
@@ -25,8 +26,8 @@ const (
 	maxFiles = 300
 )
 
-// An interval is what another repository gained between the two versions of a suspect.
-type interval struct {
+// A move is a suspect's step from one commit of another repository to another, which are yet to be found.
+type move struct {
 	suspect int // its index in the answer
 	// subject is what a sentence calls the thing that moved: an image or a repository.
 	subject string
@@ -36,15 +37,16 @@ type interval struct {
 	isCheckout bool
 	// components name the images and charts that its commits went into.
 	components []string
-	// findEnds returns its first and last commit.
-	findEnds func(context.Context) (ends, error)
+	findEnds   func(context.Context) (ends, error)
+}
 
-	// list fills the rest, or else err.
+// An interval is what a repository gained or lost in a move.
+type interval struct {
+	move
 	ends
 	direction gitops.Direction
 	total     int
-	commits   []*commit // newest first, and then best first once they are ranked
-	err       error
+	commits   []commit // newest first, or best first once they are ranked
 }
 
 // ends are the two commits of a repository that bound an interval.
@@ -59,39 +61,31 @@ type ends struct {
 type commit struct {
 	suspect.InnerCommit
 	parent string
-	// wanted says that its diff is among those to be read.
-	wanted bool
+	score  float64
 }
 
-// An obstacle is an error that says why an interval's ends are not known. It is a
-// clause for the reader, and holds nothing private. Any other error is a failure to read.
-type obstacle string
-
-func (o obstacle) Error() string { return string(o) }
-
-// list finds the interval's ends, and lists the commits between them without their diffs.
-func (v *interval) list(ctx context.Context, secrets []string) {
-	if v.ends, v.err = v.findEnds(ctx); v.err != nil {
-		slog.DebugContext(ctx, "commits not listed", "text", v.subject+": "+v.err.Error())
-		return
-	}
-	found, err := v.repo.Range(ctx, v.before, v.after, maxListed)
+// list finds a move's ends, and lists the commits between them without their diffs.
+// With an error, the interval has the move and what is known of its ends.
+func (f *Finder) list(ctx context.Context, m move) (interval, error) {
+	found, err := m.findEnds(ctx)
+	v := interval{move: m, ends: found}
 	if err != nil {
-		v.err = err
-		return
+		slog.DebugContext(ctx, "commits not listed", "text", m.subject+": "+err.Error())
+		return v, err
 	}
-	v.direction = found.Direction
-	v.total = found.Total
-	for _, change := range slices.Backward(found.Changes) {
+	between, err := v.repo.Range(ctx, v.before, v.after, maxListed)
+	v.direction, v.total = between.Direction, between.Total
+	for _, change := range slices.Backward(between.Changes) {
 		inner := v.describe(change)
-		redact.Value(&inner, secrets...)
+		redact.Value(&inner, f.Secrets...)
 		inner.Title = fmt.Sprintf("%.*s", maxTitle, inner.Title)
 		inner.Author = fmt.Sprintf("%.*s", maxTitle, inner.Author)
-		v.commits = append(v.commits, &commit{InnerCommit: inner, parent: change.Parent})
+		v.commits = append(v.commits, commit{InnerCommit: inner, parent: change.Parent})
 	}
+	return v, err
 }
 
-func (v *interval) describe(change gitops.Change) suspect.InnerCommit {
+func (v interval) describe(change gitops.Change) suspect.InnerCommit {
 	page := "commit/" + change.ID
 	if change.PullRequest != 0 {
 		page = fmt.Sprint("pull/", change.PullRequest)
@@ -108,14 +102,15 @@ func (v *interval) describe(change gitops.Change) suspect.InnerCommit {
 		Private:     v.repo.Private(),
 		Change: suspect.Change{
 			Title:      change.Title,
-			Files:      slices.Clone(files[:min(len(files), maxFiles)]),
+			Files:      slices.Clone(list.First(files, maxFiles)),
+			Upstream:   true,
 			Components: slices.Clone(v.components),
 		},
 	}
 }
 
 // asRange returns a listed interval without its commits.
-func (v *interval) asRange() suspect.Range {
+func (v interval) asRange() suspect.Range {
 	older, newer := v.before, v.after
 	if v.direction == gitops.Backward {
 		older, newer = newer, older // the other way round, GitHub shows nothing
@@ -134,7 +129,7 @@ func (v *interval) asRange() suspect.Range {
 }
 
 // notes returns what a reader should know about a listed interval.
-func (v *interval) notes() []string {
+func (v interval) notes() []string {
 	var notes []string
 	switch {
 	case v.total == 0:
@@ -153,132 +148,54 @@ func (v *interval) notes() []string {
 	return notes
 }
 
-// reason says why an interval was not listed, as a clause that can be published.
-func (v *interval) reason() string {
-	if clause, ok := errors.AsType[obstacle](v.err); ok {
-		return string(clause)
+// listMoves returns the intervals of the moves that could be listed, and notes why the others could not.
+func (s *search) listMoves(ctx context.Context, moves []move) []interval {
+	if len(moves) > maxIntervals {
+		s.notSeen(fmt.Sprintf("the commits inside all but %d of the %d bumps and checkouts", maxIntervals, len(moves)), "", false)
 	}
-	if refusal, ok := errors.AsType[registryError](v.err); ok {
-		return "the image's labels could not be read, as " + refusal.Error()
+	results := runStage(ctx, list.First(moves, maxIntervals), s.list)
+	s.noteUnreadCommits(list.Where(results, func(r result[interval]) bool { return r.err != nil }))
+	var intervals []interval
+	for _, r := range results {
+		if r.err == nil {
+			intervals = withInterval(intervals, r.value)
+		}
 	}
-	switch {
-	case errors.Is(v.err, errUnlisted):
-		return "no entry under sources lists it"
-	case errors.Is(v.err, context.DeadlineExceeded):
-		return "its repository did not answer in time"
-	case errors.Is(v.err, gitops.ErrShallow):
-		return "the clone of its repository is shallow"
-	}
-	return "its repository could not be read"
+	return intervals
 }
 
-// failedToRead reports whether an interval was not listed because a server or a clone failed.
-func (v *interval) failedToRead() bool {
-	_, isObstacle := errors.AsType[obstacle](v.err)
-	return v.err != nil && !isObstacle && !errors.Is(v.err, errUnlisted)
+// withInterval adds v, or merges it with one of the same suspect and ends, as when one repository builds several images.
+func withInterval(intervals []interval, v interval) []interval {
+	same := list.Find(intervals, func(other interval) bool { return other.suspect == v.suspect && other.ends == v.ends })
+	if same == nil {
+		return append(intervals, v)
+	}
+	same.components = slices.Concat(same.components, v.components)
+	for i := range same.commits {
+		same.commits[i].Components = same.components
+	}
+	return intervals
 }
 
-// listCommits lists the commits of every interval, and says which could not be.
-func (s *search) listCommits(ctx context.Context) {
-	if len(s.intervals) > maxIntervals {
-		s.notSeen(fmt.Sprintf("the commits inside all but %d of the %d bumps and checkouts", maxIntervals, len(s.intervals)), "", false)
-		s.intervals = s.intervals[:maxIntervals]
-	}
-	forEach(ctx, s.intervals, func(ctx context.Context, v *interval) { v.list(ctx, s.Secrets) })
-	s.explainUnlisted()
-	s.intervals = withoutRepeats(slices.DeleteFunc(s.intervals, func(v *interval) bool { return v.err != nil }))
-}
-
-// explainUnlisted gives each suspect one note for each reason that kept its commits from being listed.
-func (s *search) explainUnlisted() {
-	type cause struct {
-		suspect int
-		reason  string
-	}
-	var causes []cause
-	subjects := map[cause][]string{}
-	for _, v := range s.intervals {
-		if v.err == nil {
-			continue
-		}
-		c := cause{v.suspect, v.reason()}
-		if subjects[c] == nil {
-			causes = append(causes, c)
-		}
-		if !slices.Contains(subjects[c], v.subject) {
-			subjects[c] = append(subjects[c], v.subject)
-		}
-		if v.failedToRead() {
-			s.notSeenOf(v, "the commits", v.err)
+// addedTo returns the interval's suspect with its range, its notes and the best of its commits.
+func (v interval) addedTo(s suspect.Suspect) suspect.Suspect {
+	found := v.asRange()
+	s.Ranges = append(s.Ranges, found)
+	s.Notes = withNotes(s.Notes, v.notes()...)
+	for _, c := range list.First(v.commits, maxKept) {
+		// Where two of its intervals overlap, the copy with a diff stays.
+		known := list.Find(s.Inside, func(other suspect.InnerCommit) bool { return other.ID == c.ID })
+		if known == nil {
+			s.Inside = append(s.Inside, c.InnerCommit)
+		} else if known.Edited == nil && c.Edited != nil {
+			*known = c.InnerCommit
 		}
 	}
-	for _, c := range causes {
-		s.addNote(c.suspect, notReadNote(subjects[c], c.reason))
+	if v.isCheckout {
+		s.Before = cmp.Or(s.Before, found.Before)
+		s.After = cmp.Or(s.After, found.After)
+		s.URL = found.URL
+		s.Private = s.Private || found.Private
 	}
-}
-
-func notReadNote(subjects []string, reason string) string {
-	return fmt.Sprintf("The commits of %s were not read: %s.", prose.List(subjects), reason)
-}
-
-// notSeenOf reports that a part of an interval, such as "the diffs", could not be read.
-func (s *search) notSeenOf(v *interval, part string, err error) {
-	subject := v.subject
-	suspectIsPrivate := s.answer.Suspects[v.suspect].Private
-	if suspectIsPrivate {
-		subject = "another repository"
-	}
-	detail := err.Error()
-	if errors.Is(err, context.DeadlineExceeded) {
-		detail = "Its repository did not answer in time."
-	}
-	s.notSeen(part+" of "+subject, detail, suspectIsPrivate || v.repo != nil && v.repo.Private())
-}
-
-// withoutRepeats merges the intervals of one suspect that have the same ends, as
-// when one repository builds several images.
-func withoutRepeats(intervals []*interval) []*interval {
-	var kept []*interval
-	for _, v := range intervals {
-		i := slices.IndexFunc(kept, func(other *interval) bool { return other.suspect == v.suspect && other.ends == v.ends })
-		if i < 0 {
-			kept = append(kept, v)
-			continue
-		}
-		kept[i].components = slices.Concat(kept[i].components, v.components)
-		for _, c := range kept[i].commits {
-			c.Components = kept[i].components
-		}
-	}
-	return kept
-}
-
-// attachCommits gives each suspect its ranges and the best of their commits.
-func (s *search) attachCommits() {
-	for _, v := range s.intervals {
-		owner := &s.answer.Suspects[v.suspect]
-		found := v.asRange()
-		owner.Ranges = append(owner.Ranges, found)
-		for _, note := range v.notes() {
-			s.addNote(v.suspect, note)
-		}
-		for _, c := range v.commits[:min(len(v.commits), maxKept)] {
-			owner.Inside = withCommit(owner.Inside, c)
-		}
-		if owner.Kind == suspect.RepositoryInput {
-			completeCheckout(owner, found)
-		}
-	}
-}
-
-// withCommit adds c to the commits inside a suspect. Where two of its intervals overlap, the copy with a diff stays.
-func withCommit(inside []suspect.InnerCommit, c *commit) []suspect.InnerCommit {
-	i := slices.IndexFunc(inside, func(other suspect.InnerCommit) bool { return other.ID == c.ID })
-	if i < 0 {
-		return append(inside, c.InnerCommit)
-	}
-	if inside[i].Diff == nil && c.Diff != nil {
-		inside[i] = c.InnerCommit
-	}
-	return inside
+	return s
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser/suspect/registry"
 	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 )
 
 // maxOffered bounds each list that is offered for a new configuration.
@@ -43,33 +44,33 @@ func OfferRegistries(images []gitops.Image) []string {
 // images whose tags are commits of it. Other images that are tagged with a commit come last,
 // under [UnknownRepository]. If offline, no repository is contacted. No registry ever is.
 func (f *Finder) OfferEntries(ctx context.Context, repositories []string, images []gitops.Image, offline bool) []Entry {
-	var entries []*Entry
+	var entries []Entry
 	for _, name := range repositories {
-		isOffered := slices.ContainsFunc(entries, func(e *Entry) bool { return strings.EqualFold(e.Repository, name) })
+		isOffered := slices.ContainsFunc(entries, func(e Entry) bool { return strings.EqualFold(e.Repository, name) })
 		if ownerAndName.MatchString(name) && !isOffered && len(entries) < maxOffered {
-			entries = append(entries, &Entry{Repository: name})
+			entries = append(entries, Entry{Repository: name})
 		}
 	}
 	commits := commitsByImage(images)
 	names := slices.Sorted(maps.Keys(commits))
-	forEach(ctx, entries, func(ctx context.Context, entry *Entry) {
-		if len(names) == 0 {
-			return
-		}
+	if len(names) == 0 {
+		return entries
+	}
+	results := runStage(ctx, entries, func(ctx context.Context, entry Entry) (Entry, error) {
 		repo, err := f.open(ctx, entry.Repository, offline)
 		if err != nil {
-			return
+			return entry, err
 		}
-		for _, name := range names {
-			if id, _ := repo.resolve(ctx, commits[name]); id != "" {
-				entry.Images = append(entry.Images, name)
-			}
-		}
+		entry.Images = list.Where(names, func(name string) bool {
+			id, _ := repo.resolve(ctx, commits[name])
+			return id != ""
+		})
+		return entry, nil
 	})
 	var offered []Entry
-	for _, entry := range entries {
-		offered = append(offered, *entry)
-		names = slices.DeleteFunc(names, entry.builds)
+	for _, r := range results {
+		offered = append(offered, r.value) // one that cannot be read is offered without images
+		names = slices.DeleteFunc(names, r.value.builds)
 	}
 	if len(names) > 0 {
 		offered = append(offered, Entry{Repository: UnknownRepository, Images: names[:min(len(names), maxOffered)]})

@@ -3,7 +3,6 @@ package sources
 import (
 	"cmp"
 	"context"
-	"errors"
 	"net/url"
 	"regexp"
 	"slices"
@@ -72,15 +71,12 @@ func (r *repository) page(path string) string {
 	return r.webURL + "/" + path
 }
 
-// errUnlisted reports a repository that was not contacted.
-var errUnlisted = errors.New("it is not listed under sources")
-
 // open returns a repository by its owner/name. If offline, that must have an entry.
 func (f *Finder) open(ctx context.Context, name string, offline bool) (*repository, error) {
 	entry, listed := f.entry(name)
 	mayGuessAddress := !offline && ownerAndName.MatchString(name)
 	if !listed && !mayGuessAddress {
-		return nil, errUnlisted
+		return nil, errNotConfigured
 	}
 	f.mu.Lock()
 	open, known := f.repositories[strings.ToLower(name)]

@@ -20,14 +20,12 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/ci-analyser/ci-analyser/analyser/read/conditions"
 	"github.com/ci-analyser/ci-analyser/analyser/read/versions"
 	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/analyser/suspect/registry"
 	"github.com/ci-analyser/ci-analyser/gitops"
-	"github.com/ci-analyser/ci-analyser/internal/redact"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
@@ -87,24 +85,18 @@ type search struct {
 	offline bool
 
 	answer Answer
-	// intervals are to be listed and read. Each belongs to one of the answer's suspects.
-	intervals []*interval
-	// imagesByCommit remembers the GitOps repository's images.
-	imagesByCommit map[string][]gitops.Image
 }
 
 // Suspects returns those found so far, amended and with its own added. It may change
 // the slice that it is given. What it cannot read becomes a finding, never an error.
 func (f *Finder) Suspects(ctx context.Context, q Question, found []suspect.Suspect) Answer {
-	s := &search{Finder: f, Question: q, answer: Answer{Suspects: found}, imagesByCommit: map[string][]gitops.Image{}}
+	s := &search{Finder: f, Question: q, answer: Answer{Suspects: found}}
 	s.offline = q.Local && (f.LocalClone || q.Repository == nil)
-	s.addCheckouts()
-	s.addMovedTags(ctx)
-	s.addBumps()
+	moves := slices.Concat(s.addCheckouts(), s.addMovedTags(ctx), s.bumpsIn(found))
 	s.addVersions()
-	s.listCommits(ctx)
-	s.readBestCommits(ctx)
-	s.attachCommits()
+	for _, v := range s.readBestCommits(ctx, s.listMoves(ctx, moves)) {
+		s.answer.Suspects[v.suspect] = v.addedTo(s.answer.Suspects[v.suspect])
+	}
 	s.dropUnmovedCheckouts()
 	return s.answer
 }
@@ -115,21 +107,9 @@ func (s *search) addSuspect(added suspect.Suspect) int {
 	return len(s.answer.Suspects) - 1
 }
 
-// addNote adds a sentence to a suspect, unless it has it already.
-func (s *search) addNote(suspect int, note string) {
-	notes := &s.answer.Suspects[suspect].Notes
-	if note != "" && !slices.Contains(*notes, note) {
-		*notes = slices.Concat(*notes, []string{note})
-	}
-}
-
-// notSeen reports missing evidence, once. The report publishes what, but not a private detail.
-func (s *search) notSeen(what, detail string, private bool) {
-	finding := conditions.Finding{ID: suspect.MissingEvidence, Summary: "Not seen: " + what + ".", Detail: detail, Private: private}
-	redact.Value(&finding, s.Secrets...)
-	if !slices.Contains(s.answer.Findings, finding) {
-		s.answer.Findings = append(s.answer.Findings, finding)
-	}
+// withNotes returns notes with those of the others that it lacks.
+func withNotes(notes []string, others ...string) []string {
+	return slices.Concat(notes, list.Where(others, func(note string) bool { return !slices.Contains(notes, note) }))
 }
 
 // logsArePrivate reports whether what the two builds say that they used is private.
@@ -142,22 +122,23 @@ const (
 	stageTimeout = 2 * time.Minute
 )
 
-// forEach runs one stage: it calls read for several items at a time. The stage
-// gets at most a third of the time that ctx has left, so that the run can go on.
-func forEach[T any](ctx context.Context, items []T, read func(context.Context, T)) {
+// A result is what was read about one item, and any error.
+type result[T any] struct {
+	value T
+	err   error
+}
+
+// runStage calls read for several items at a time, and returns the results in their order.
+// The stage gets at most a third of the time that ctx has left, so that the run can go on.
+func runStage[T, R any](ctx context.Context, items []T, read func(context.Context, T) (R, error)) []result[R] {
 	timeout := stageTimeout
 	if deadline, ok := ctx.Deadline(); ok {
 		timeout = min(timeout, time.Until(deadline)/3)
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	var group errgroup.Group
-	group.SetLimit(atOnce)
-	for _, item := range items {
-		group.Go(func() error {
-			read(ctx, item)
-			return nil
-		})
-	}
-	_ = group.Wait() // no goroutine fails
+	return list.MapConcurrently(items, atOnce, func(item T) result[R] {
+		value, err := read(ctx, item)
+		return result[R]{value, err}
+	})
 }

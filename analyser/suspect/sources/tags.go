@@ -15,35 +15,30 @@ import (
 // maxTags bounds the tags whose history one analysis asks for.
 const maxTags = 200
 
-// A tag is a deployed image that has no digest, and what its registry says about it.
+// A tag is a deployed image that has no digest.
 type tag struct {
 	reference string
 	// places are where the repository names it.
 	places []gitops.Image
 	// implicated says that the failure speaks of what runs it.
 	implicated bool
-
-	history registry.History
-	err     error
 }
 
-// addMovedTags adds a suspect for each tag that moved between the two builds, and rules out those that did not.
-func (s *search) addMovedTags(ctx context.Context) {
+// addMovedTags adds a suspect for each tag that moved between the two builds, and
+// returns their moves. It rules out the tags that stayed.
+func (s *search) addMovedTags(ctx context.Context) (moves []move) {
 	tags := s.tagsToAsk()
-	forEach(ctx, tags, func(ctx context.Context, t *tag) {
-		t.history, t.err = s.Registry.History(ctx, t.reference)
-	})
-	for _, t := range tags {
-		before, after, err := s.periods(t)
-		switch {
-		case err != nil:
-			s.explainUnknownTag(ctx, t, err)
-		case before.Digest == after.Digest:
+	for i, r := range runStage(ctx, tags, s.periods) {
+		switch t := tags[i]; {
+		case r.err != nil:
+			s.explainUnknownTag(ctx, t, r.err)
+		case r.value.before.Digest == r.value.after.Digest:
 			s.answer.SteadyTags = append(s.answer.SteadyTags, t.reference)
 		case s.ranInBothBuilds(ctx, t):
-			s.addMovedTag(t, before, after)
+			moves = append(moves, s.addMovedTag(t, r.value.before, r.value.after))
 		}
 	}
+	return moves
 }
 
 // tagsToAsk returns the tags on listed registries, those that the failure implicates first.
@@ -89,22 +84,25 @@ func preferring[T any](items []T, isPreferred func(T) bool) []T {
 
 var errHistoryTooShort = errors.New("the registry's history does not reach back to the last pass")
 
-// periods returns what a tag was for the last pass and for the first failure. A build
-// pulls its images some time after it starts, so a move during the failed one counts too.
-func (s *search) periods(t *tag) (before, after registry.Period, err error) {
-	if t.err != nil {
-		return before, after, t.err
+// periods are what a tag was for the last pass and for the first failure.
+type periods struct{ before, after registry.Period }
+
+// periods asks a tag's registry. A build pulls its images some time after it starts, so a move during the failed one counts too.
+func (s *search) periods(ctx context.Context, t *tag) (periods, error) {
+	history, err := s.Registry.History(ctx, t.reference)
+	if err != nil {
+		return periods{}, err
 	}
-	before, knownBefore := t.history.At(s.LastPass.Build.Started)
-	after, knownAfter := t.history.At(s.FirstFailure.Build.Started)
+	before, knownBefore := history.At(s.LastPass.Build.Started)
+	after, knownAfter := history.At(s.FirstFailure.Build.Started)
 	if !knownBefore || !knownAfter {
-		return before, after, errHistoryTooShort
+		return periods{}, errHistoryTooShort
 	}
-	atEnd, knownAtEnd := t.history.At(s.FirstFailure.Build.Finished)
+	atEnd, knownAtEnd := history.At(s.FirstFailure.Build.Finished)
 	if before.Digest == after.Digest && knownAtEnd {
 		after = atEnd
 	}
-	return before, after, nil
+	return periods{before, after}, nil
 }
 
 // explainUnknownTag reports a tag that could not be checked. Many registries keep no
@@ -127,7 +125,7 @@ func (s *search) explainUnknownTag(ctx context.Context, t *tag, err error) {
 // If it did not, what differs between them is the commit that brought the tag in.
 func (s *search) ranInBothBuilds(ctx context.Context, t *tag) bool {
 	for _, commit := range []string{s.LastPass.Commit, s.FirstFailure.Commit} {
-		images, err := s.imagesAt(ctx, commit)
+		images, err := s.Repository.Images(ctx, commit)
 		isNamed := slices.ContainsFunc(images, func(image gitops.Image) bool { return image.Reference == t.reference })
 		if err == nil && !isNamed {
 			return false
@@ -136,19 +134,7 @@ func (s *search) ranInBothBuilds(ctx context.Context, t *tag) bool {
 	return true
 }
 
-// imagesAt returns the images in a commit of the GitOps repository, reading each commit once.
-func (s *search) imagesAt(ctx context.Context, commit string) ([]gitops.Image, error) {
-	if images, known := s.imagesByCommit[commit]; known {
-		return images, nil
-	}
-	images, err := s.Repository.Images(ctx, commit)
-	if err == nil {
-		s.imagesByCommit[commit] = images
-	}
-	return images, err
-}
-
-func (s *search) addMovedTag(t *tag, before, after registry.Period) {
+func (s *search) addMovedTag(t *tag, before, after registry.Period) move {
 	oldImage, newImage := t.reference+"@"+before.Digest, t.reference+"@"+after.Digest
 	component := t.places[0].Component
 	note := "The tag moved on " + after.Start.Format("Mon 2 Jan at 15:04 UTC")
@@ -160,20 +146,20 @@ func (s *search) addMovedTag(t *tag, before, after registry.Period) {
 		Input:  t.reference,
 		Before: before.Digest,
 		After:  after.Digest,
-		Change: suspect.Change{Components: []string{component}, MovedTags: t.moves(oldImage, newImage)},
+		Change: suspect.Change{Components: []string{component}, MovedTags: t.asPins(oldImage, newImage)},
 		Remedy: suspect.Remedy{Advice: fmt.Sprintf("Pin the digest that passed, %s, if the registry still has it.", before.Digest)},
 		Notes:  []string{note + "."},
 	})
-	s.intervals = append(s.intervals, &interval{
+	return move{
 		suspect:    index,
 		subject:    component,
 		components: []string{component},
 		findEnds:   func(ctx context.Context) (ends, error) { return s.imageEnds(ctx, oldImage, newImage, s.offline) },
-	})
+	}
 }
 
-// moves returns a tag's move as a pin's, in each place that names it.
-func (t *tag) moves(oldImage, newImage string) []gitops.PinChange {
+// asPins returns a tag's move as a pin's, in each place that names it.
+func (t *tag) asPins(oldImage, newImage string) []gitops.PinChange {
 	var moves []gitops.PinChange
 	for _, place := range t.places {
 		moves = append(moves, gitops.PinChange{

@@ -1,0 +1,80 @@
+package suspect
+
+import (
+	"slices"
+
+	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/internal/redact"
+)
+
+// An EditedFile is what one commit did to one file.
+//
+// Masking a line takes the whole file and is slow, so it is left to
+// [EditedFile.Quote]. The lines are unexported so that no document can carry them out.
+type EditedFile struct {
+	Path string
+
+	lines                 []Line
+	objects               []ObjectType
+	maskBefore, maskAfter func(number int, line string) string
+	secrets               []string
+}
+
+// A Line is one that a commit added or removed. Its text is not masked.
+type Line struct {
+	// Number is in the version of the file that has the line.
+	Number int
+	Text   string
+	// Code is Text without its comment and the spaces around it.
+	Code    string
+	Removed bool
+	// Block is nil if the whole file was not read.
+	Block *Block
+}
+
+// A version is a file's content in one commit, and what has been worked out from it.
+type version struct {
+	content string
+	outline
+	mask func(number int, line string) string
+}
+
+func newVersion(content string) version {
+	return version{content, outlineOf(content), redact.ForFile(content)}
+}
+
+// NewEditedFile places a diff's lines in the file's content before and after it. Either may be empty.
+func NewEditedFile(diff gitops.FileDiff, before, after string) EditedFile {
+	return editedFile(diff, newVersion(before), newVersion(after), nil)
+}
+
+func editedFile(diff gitops.FileDiff, before, after version, secrets []string) EditedFile {
+	f := EditedFile{Path: diff.File, objects: after.objects, maskBefore: before.mask, maskAfter: after.mask, secrets: secrets}
+	for i, edited := range slices.Concat(diff.Added, diff.Removed) {
+		line := Line{Number: edited.Line, Text: edited.Text, Code: gitops.WithoutComment(diff.File, edited.Text), Removed: i >= len(diff.Added)}
+		if line.Removed {
+			line.Block = before.at(line.Number)
+		} else {
+			line.Block = after.at(line.Number)
+		}
+		f.lines = append(f.lines, line)
+	}
+	return f
+}
+
+// Lines returns those that were added, and then those that were removed.
+func (f EditedFile) Lines() []Line { return f.lines }
+
+// Objects returns the types of the Kubernetes objects that the commit leaves in the file.
+func (f EditedFile) Objects() []ObjectType { return f.objects }
+
+// Quote returns a line's code with its secrets masked.
+func (f EditedFile) Quote(line Line) string {
+	mask := f.maskAfter
+	if line.Removed {
+		mask = f.maskBefore
+	}
+	text := mask(line.Number, line.Text)
+	redact.Value(&text, f.secrets...)
+	return gitops.WithoutComment(f.Path, text)
+}

@@ -1,0 +1,111 @@
+package suspect
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"slices"
+
+	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/internal/list"
+)
+
+const (
+	// maxContent is the size past which a file was not written by hand.
+	maxContent = 256 << 10
+	// maxTerms bounds each list of one change's terms that is looked up.
+	maxTerms = 10
+	// maxFilesOfRareTerm is how many files may hold a term. One that more hold is common.
+	maxFilesOfRareTerm = 8
+)
+
+// A Repository is the GitOps one, or any other.
+type Repository interface {
+	ReadFile(ctx context.Context, commit, path string) ([]byte, error)
+	// Search returns, for each word, those of the wanted files of a commit that hold it.
+	Search(ctx context.Context, commit string, words []string, wanted func(path string) bool) (map[string][]string, error)
+}
+
+// A Reader reads the changes of one repository, for one failure. It does least
+// work if they come oldest first. It is not safe for concurrent use.
+type Reader struct {
+	repository Repository
+	matcher    Matcher
+	searched   func(file string) bool
+	secrets    []string
+
+	// latest holds the version of each file that was read last, since one commit's new file is the next one's old file.
+	latest map[string]version
+	// common holds the terms that were once found in many files, and are not looked up again.
+	common map[string]bool
+}
+
+// NewReader returns a reader that looks for terms in the searched files, and masks the secrets wherever they appear.
+func NewReader(repository Repository, matcher Matcher, searched func(file string) bool, secrets ...string) *Reader {
+	return &Reader{repository, matcher, searched, secrets, map[string]version{}, map[string]bool{}}
+}
+
+// Edited places the lines of a commit's diffs in their files.
+func (r *Reader) Edited(ctx context.Context, commit gitops.Commit, diffs []gitops.FileDiff) ([]EditedFile, error) {
+	var files []EditedFile
+	for _, diff := range diffs {
+		if len(diff.Added)+len(diff.Removed) == 0 {
+			continue
+		}
+		before, errBefore := r.version(ctx, commit.Parent, diff.File)
+		after, errAfter := r.version(ctx, commit.ID, diff.File)
+		if err := errors.Join(errBefore, errAfter); err != nil {
+			return files, err
+		}
+		files = append(files, editedFile(diff, before, after, r.secrets))
+	}
+	return files, nil
+}
+
+// version returns an empty one for a file that is absent or too large.
+func (r *Reader) version(ctx context.Context, commit, file string) (version, error) {
+	if commit == "" {
+		return newVersion(""), nil // the first commit has no parent
+	}
+	content, err := r.repository.ReadFile(ctx, commit, file)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, gitops.ErrTooLarge) || len(content) > maxContent {
+		return newVersion(""), nil
+	} else if err != nil {
+		return version{}, err
+	}
+	if latest, known := r.latest[file]; !known || latest.content != string(content) {
+		r.latest[file] = newVersion(string(content))
+	}
+	return r.latest[file], nil
+}
+
+// WithRarity returns a change with its unique and its common terms. It lies between two commits.
+func (r *Reader) WithRarity(ctx context.Context, c Change, before, after string) (Change, error) {
+	terms := r.matcher.SharedTerms(c)
+	added, removed := list.First(terms.Added, maxTerms), list.First(terms.Removed, maxTerms)
+	absentBefore, err := r.absent(ctx, before, slices.Concat(added, list.First(terms.Names, maxTerms)))
+	if err != nil {
+		return c, err
+	}
+	dropped, err := r.absent(ctx, after, removed)
+	introduced := list.Where(added, func(term string) bool { return slices.Contains(absentBefore, term) })
+	c.Unique = slices.Concat(introduced, dropped)
+	c.Common = list.Where(terms.Names, func(name string) bool { return r.common[name] })
+	return c, err
+}
+
+// absent returns the terms that no searched file of a commit holds, and remembers those that are common.
+func (r *Reader) absent(ctx context.Context, commit string, terms []string) ([]string, error) {
+	terms = list.Where(slices.Compact(slices.Sorted(slices.Values(terms))), func(term string) bool { return !r.common[term] })
+	if len(terms) == 0 || commit == "" {
+		return nil, nil
+	}
+	files, err := r.repository.Search(ctx, commit, terms, r.searched)
+	if err != nil {
+		return nil, err
+	}
+	for _, term := range terms {
+		r.common[term] = len(files[term]) > maxFilesOfRareTerm
+	}
+	return list.Where(terms, func(term string) bool { return len(files[term]) == 0 }), nil
+}

@@ -1,0 +1,95 @@
+package sources
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/ci-analyser/ci-analyser/analyser/read/conditions"
+	"github.com/ci-analyser/ci-analyser/analyser/suspect"
+	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/internal/prose"
+	"github.com/ci-analyser/ci-analyser/internal/redact"
+)
+
+// errNotConfigured reports a repository that was not contacted.
+var errNotConfigured = errors.New("it is not listed under sources")
+
+// An obstacle is an error that says why a move's ends are not known. It is a clause
+// for the reader, and holds nothing private. Any other error is a failure to read.
+type obstacle string
+
+func (o obstacle) Error() string { return string(o) }
+
+// whyUnread says why a move's commits were not listed, as a clause that can be published.
+func whyUnread(err error) string {
+	if clause, ok := errors.AsType[obstacle](err); ok {
+		return string(clause)
+	}
+	if refusal, ok := errors.AsType[registryError](err); ok {
+		return "the image's labels could not be read, as " + refusal.Error()
+	}
+	switch {
+	case errors.Is(err, errNotConfigured):
+		return "no entry under sources lists it"
+	case errors.Is(err, context.DeadlineExceeded):
+		return "its repository did not answer in time"
+	case errors.Is(err, gitops.ErrShallow):
+		return "the clone of its repository is shallow"
+	}
+	return "its repository could not be read"
+}
+
+// noteUnreadCommits gives each suspect one note for each reason that kept its commits from being listed.
+func (s *search) noteUnreadCommits(failed []result[interval]) {
+	type cause struct {
+		suspect int
+		reason  string
+	}
+	var causes []cause
+	subjects := map[cause][]string{}
+	for _, r := range failed {
+		c := cause{r.value.suspect, whyUnread(r.err)}
+		if subjects[c] == nil {
+			causes = append(causes, c)
+		}
+		if !slices.Contains(subjects[c], r.value.subject) {
+			subjects[c] = append(subjects[c], r.value.subject)
+		}
+		if _, isObstacle := errors.AsType[obstacle](r.err); !isObstacle && !errors.Is(r.err, errNotConfigured) {
+			s.notSeenOf(r.value, "the commits", r.err)
+		}
+	}
+	for _, c := range causes {
+		notes := &s.answer.Suspects[c.suspect].Notes
+		*notes = withNotes(*notes, notReadNote(subjects[c], c.reason))
+	}
+}
+
+func notReadNote(subjects []string, reason string) string {
+	return fmt.Sprintf("The commits of %s were not read: %s.", prose.List(subjects), reason)
+}
+
+// notSeenOf reports that a part of an interval, such as "the diffs", could not be read.
+func (s *search) notSeenOf(v interval, part string, err error) {
+	subject := v.subject
+	suspectIsPrivate := s.answer.Suspects[v.suspect].Private
+	if suspectIsPrivate {
+		subject = "another repository"
+	}
+	detail := err.Error()
+	if errors.Is(err, context.DeadlineExceeded) {
+		detail = "Its repository did not answer in time."
+	}
+	s.notSeen(part+" of "+subject, detail, suspectIsPrivate || v.repo != nil && v.repo.Private())
+}
+
+// notSeen reports missing evidence, once. The report publishes what, but not a private detail.
+func (s *search) notSeen(what, detail string, private bool) {
+	finding := conditions.Finding{ID: suspect.MissingEvidence, Summary: "Not seen: " + what + ".", Detail: detail, Private: private}
+	redact.Value(&finding, s.Secrets...)
+	if !slices.Contains(s.answer.Findings, finding) {
+		s.answer.Findings = append(s.answer.Findings, finding)
+	}
+}
