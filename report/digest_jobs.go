@@ -69,15 +69,13 @@ func jobNames(jobs []overview.JobStatus) string {
 
 // jobTable returns a row for each job, and a legend:
 //
-//	24  25  26  27  28  29  30   31 May  Passed  Now     Job
-//	✓   ✓   ✓   ✓   ✓   ✗   1/3  1/3     58%     passed  smoke
+//	24  25  26  27  28  29  30   31   Pass  Now     Job
+//	✓   ✓   ✓   ✓   ✓   ✗   1/3  1/3  58%   passed  smoke
 func jobTable(digest overview.Digest, jobs []overview.JobStatus) []block {
 	if len(jobs) == 0 {
 		return nil
 	}
-	days := dayNumbers(digest)
-	days[len(days)-1] += digest.Time.Format(" Jan")
-	tb := table{Head: append(days, "Passed", "Now", "Job")}
+	tb := table{Head: append(dayNumbers(digest), "Pass", "Now", "Job")}
 	for _, job := range jobs {
 		var row []Line
 		for _, day := range job.Days {

@@ -67,7 +67,7 @@ func TestATeamsMonth(t *testing.T) {
 		text := report.Digest(digest).Text(false)
 		holds(t, firstLines(text, 4), "5 jobs: 3 failed, 2 passed; 2 incidents (1 new), 2 flaky, 1 recovered", "✗ New in upgrade")
 		holds(t, text, "Day 4 in nightly", "revert of #501.", "Flaky in govcloud", "Flaky in smoke", "2 of 4 builds of smoke since Fri 26 Jun",
-			"Recovered in backup", "Nothing that the job deploys changed", "26 27 Jun Passed Now Job", "✓ 1/2 1/2 60% passed smoke")
+			"Recovered in backup", "Nothing that the job deploys changed", "26 27 Pass Now Job", "✓ 1/2 1/2 60% passed smoke")
 		for _, errorText := range []string{"shard_epoch", "admission webhook", "VpcLimitExceeded", "progress deadline", "is locked"} {
 			if n := strings.Count(flat(text), errorText); n != 1 {
 				t.Errorf("%q is printed %d times in:\n%s", errorText, n, text)

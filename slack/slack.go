@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -28,8 +29,13 @@ const eventType = "ci_analyser"
 
 var transport = retry.Transport{Backoff: 200 * time.Millisecond, Cooldown: time.Second, MaxWait: time.Minute, Timeout: time.Minute}
 
+// An errorCode is Slack's name for a failure.
+type errorCode string
+
 // ErrTooOldToEdit says that the workspace allows no more edits of a message.
-var ErrTooOldToEdit = errors.New("edit_window_closed")
+const ErrTooOldToEdit errorCode = "edit_window_closed"
+
+func (code errorCode) Error() string { return string(code) + remedies[code] }
 
 // A Client reads and writes the bot's messages in one channel.
 type Client struct {
@@ -65,7 +71,7 @@ type metadata struct {
 // An answer has the fields of all the methods that are called.
 type answer struct {
 	OK       bool
-	Error    string
+	Error    errorCode
 	BotID    string `json:"bot_id"`
 	URL      string
 	TS       string
@@ -95,12 +101,12 @@ func Connect(ctx context.Context, api, token, channel string) (*Client, error) {
 	return c, nil
 }
 
-// Threads returns the bot's marked messages since a time, without their replies, newest first.
+// Threads returns the bot's marked messages since a time, without their replies, oldest first.
 func (c *Client) Threads(ctx context.Context, since time.Time) ([]Message, error) {
 	return c.list(ctx, "conversations.history", "", url.Values{"oldest": {fmt.Sprint(since.Unix())}})
 }
 
-// Replies returns the bot's marked replies to a message.
+// Replies returns the bot's marked replies to a message, oldest first.
 func (c *Client) Replies(ctx context.Context, thread string) ([]Message, error) {
 	return c.list(ctx, "conversations.replies", thread, url.Values{"ts": {thread}})
 }
@@ -126,6 +132,7 @@ func (c *Client) list(ctx context.Context, method, thread string, arguments url.
 		}
 		// A page can be short, or empty, without being the last.
 		if page.Page.Next == "" {
+			slices.SortFunc(messages, func(a, b Message) int { return strings.Compare(a.ID, b.ID) })
 			return messages, nil
 		}
 		arguments.Set("cursor", page.Page.Next)
@@ -161,6 +168,14 @@ func (c *Client) Update(ctx context.Context, id string, post Post) error {
 	return err
 }
 
+// Delete removes a message, unless it is gone already.
+func (c *Client) Delete(ctx context.Context, id string) error {
+	if _, err := c.call(ctx, http.MethodPost, "chat.delete", url.Values{"ts": {id}}); !errors.Is(err, errorCode("message_not_found")) {
+		return err
+	}
+	return nil
+}
+
 func (p Post) arguments() url.Values {
 	blocks, _ := json.Marshal(p.Content.Blocks) // they hold only strings
 	arguments := url.Values{"text": {p.Content.Text}, "blocks": {string(blocks)}}
@@ -174,7 +189,7 @@ func (p Post) arguments() url.Values {
 }
 
 // remedies say what to do about the errors that come from a wrong setup.
-var remedies = map[string]string{
+var remedies = map[errorCode]string{
 	"invalid_auth":      "; check SLACK_BOT_TOKEN",
 	"channel_not_found": "; slack.channel must be the id of a channel that the bot was invited to, such as C0123456789",
 	"not_in_channel":    "; invite the bot to the channel",
@@ -200,11 +215,8 @@ func (c *Client) call(ctx context.Context, verb, method string, arguments url.Va
 	}
 	defer resp.Body.Close()
 	var a answer
-	switch err := json.NewDecoder(resp.Body).Decode(&a); {
-	case a.OK && err == nil:
-		return a, nil
-	case a.Error == ErrTooOldToEdit.Error():
-		return answer{}, ErrTooOldToEdit
+	if json.NewDecoder(resp.Body).Decode(&a) != nil || !a.OK {
+		return answer{}, fmt.Errorf("calling Slack's %s: %w", method, cmp.Or(a.Error, errorCode("an unreadable answer, with status "+resp.Status)))
 	}
-	return answer{}, fmt.Errorf("calling Slack's %s: %s%s", method, cmp.Or(a.Error, "an unreadable answer, with status "+resp.Status), remedies[a.Error])
+	return a, nil
 }

@@ -2,6 +2,7 @@ package tracker
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -87,18 +88,36 @@ func (g GitHub) SetOpen(ctx context.Context, key string, open bool) error {
 }
 
 // Comments implements [Tracker].
-func (g GitHub) Comments(ctx context.Context, key string) ([]string, error) {
+func (g GitHub) Comments(ctx context.Context, key string) ([]Comment, error) {
 	comments, err := g.Client.Comments(ctx, issueNumber(key))
-	var markers []string
+	var own []Comment
 	for _, c := range comments {
 		if strings.EqualFold(c.Author.Login, g.Login) {
-			markers = append(markers, c.Body)
+			own = append(own, Comment{ID: fmt.Sprint(c.ID), Marker: c.Body})
 		}
 	}
-	return markers, err
+	return own, err
 }
 
 // Comment implements [Tracker].
 func (g GitHub) Comment(ctx context.Context, key string, comment Text) error {
 	return g.Client.Comment(ctx, issueNumber(key), comment.markdown())
+}
+
+// DeleteComment implements [Tracker].
+func (g GitHub) DeleteComment(ctx context.Context, _, id string) error {
+	number, _ := strconv.ParseInt(id, 10, 64)
+	if err := g.Client.DeleteComment(ctx, number); !github.Refused(err) {
+		return err
+	}
+	return nil
+}
+
+// Check implements [Tracker].
+func (g GitHub) Check(ctx context.Context) error {
+	enabled, err := g.Client.HasIssues(ctx)
+	if err == nil && !enabled {
+		return errors.New("issues are turned off in the settings of " + g.Client.Name())
+	}
+	return err
 }

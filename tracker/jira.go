@@ -181,8 +181,7 @@ func (t Text) properties() []object {
 	return []object{{"key": markerProperty, "value": jiraMarker{t.Marker}}}
 }
 
-// Create implements [Tracker].
-func (j *Jira) Create(ctx context.Context, title string, description Text) (Ticket, error) {
+func (j *Jira) newFields(title string, description Text) object {
 	fields := object{"project": object{"key": j.Project}, "issuetype": object{"name": j.Type}}
 	if len(j.Labels) > 0 {
 		fields["labels"] = j.Labels
@@ -190,8 +189,13 @@ func (j *Jira) Create(ctx context.Context, title string, description Text) (Tick
 	maps.Copy(fields, j.Fields)
 	fields["summary"] = inert.Terminal(title)
 	fields["description"] = description.Body.ADF(maxADF)
+	return fields
+}
+
+// Create implements [Tracker].
+func (j *Jira) Create(ctx context.Context, title string, description Text) (Ticket, error) {
 	var created jiraIssue
-	err := j.call(ctx, http.MethodPost, "issue", object{"fields": fields, "properties": description.properties()}, &created)
+	err := j.call(ctx, http.MethodPost, "issue", object{"fields": j.newFields(title, description), "properties": description.properties()}, &created)
 	return j.ticketOf(created), err
 }
 
@@ -232,27 +236,65 @@ func (j *Jira) SetOpen(ctx context.Context, key string, open bool) error {
 }
 
 // Comments reads the newest 100 comments.
-func (j *Jira) Comments(ctx context.Context, key string) ([]string, error) {
+func (j *Jira) Comments(ctx context.Context, key string) ([]Comment, error) {
 	var page struct {
 		Comments []struct {
+			ID         string
 			Author     jiraUser
 			Properties []struct{ Value any } // other programs' may have any shape
 		}
 	}
 	err := j.call(ctx, http.MethodGet, "issue/"+key+"/comment?orderBy=-created&maxResults=100&expand=properties", nil, &page)
-	var markers []string
-	for _, comment := range page.Comments {
+	var own []Comment
+	for _, comment := range slices.Backward(page.Comments) {
 		for _, property := range comment.Properties {
 			value, _ := property.Value.(object)
 			if marker, ok := value["marker"].(string); ok && comment.Author.AccountID == j.account {
-				markers = append(markers, marker)
+				own = append(own, Comment{ID: comment.ID, Marker: marker})
 			}
 		}
 	}
-	return markers, err
+	return own, err
 }
 
 // Comment implements [Tracker].
 func (j *Jira) Comment(ctx context.Context, key string, comment Text) error {
 	return j.call(ctx, http.MethodPost, "issue/"+key+"/comment", object{"body": comment.Body.ADF(maxADF), "properties": comment.properties()}, nil)
+}
+
+// DeleteComment implements [Tracker].
+func (j *Jira) DeleteComment(ctx context.Context, key, id string) error {
+	if err := j.call(ctx, http.MethodDelete, "issue/"+key+"/comment/"+id, nil, nil); !errors.Is(err, errJiraNotFound) {
+		return err
+	}
+	return nil
+}
+
+// Check compares a new issue's fields with those that the project requires.
+func (j *Jira) Check(ctx context.Context) error {
+	type issueType struct{ ID, Name string }
+	var form struct {
+		IssueTypes []issueType
+		Fields     []struct {
+			FieldID, Name             string
+			Required, HasDefaultValue bool
+		}
+	}
+	path := "issue/createmeta/" + j.Project + "/issuetypes"
+	if err := j.call(ctx, http.MethodGet, path+"?maxResults=200", nil, &form); err != nil {
+		return err
+	}
+	i := slices.IndexFunc(form.IssueTypes, func(t issueType) bool { return t.Name == j.Type })
+	if i < 0 {
+		return fmt.Errorf("%s may create no issue of the type %q in %s", j.Email, j.Type, j.Project)
+	}
+	problems := []error{j.call(ctx, http.MethodGet, path+"/"+form.IssueTypes[i].ID+"?maxResults=200", nil, &form)}
+	given := j.newFields("", Text{})
+	for _, field := range form.Fields {
+		isFilledByJira := field.HasDefaultValue || field.FieldID == "reporter"
+		if field.Required && !isFilledByJira && given[field.FieldID] == nil {
+			problems = append(problems, fmt.Errorf("%s requires the field %s, so tickets.fields needs %s", j.Project, field.Name, field.FieldID))
+		}
+	}
+	return errors.Join(problems...)
 }

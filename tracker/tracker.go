@@ -26,10 +26,14 @@ type Tracker interface {
 	Edit(ctx context.Context, key string, description Text) error
 	// SetOpen reopens a ticket, or closes it as done.
 	SetOpen(ctx context.Context, key string, open bool) error
-	// Comments returns the markers of the bot's comments on a ticket.
-	Comments(ctx context.Context, key string) ([]string, error)
+	// Comments returns the bot's comments on a ticket, oldest first.
+	Comments(ctx context.Context, key string) ([]Comment, error)
 	// Comment adds a comment.
 	Comment(ctx context.Context, key string, comment Text) error
+	// DeleteComment removes a comment, unless it is gone already.
+	DeleteComment(ctx context.Context, key, id string) error
+	// Check returns what would keep a ticket from being filed, without filing one.
+	Check(ctx context.Context) error
 }
 
 // A Ticket is one that the bot's account filed.
@@ -43,6 +47,9 @@ type Ticket struct {
 	NotPlanned      bool
 	Created, Closed time.Time
 }
+
+// A Comment is one of the bot's.
+type Comment struct{ ID, Marker string }
 
 // A Text is a description or a comment.
 type Text struct {

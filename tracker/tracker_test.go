@@ -106,8 +106,16 @@ func TestATicketKeepsItsMarkersAndItsState(t *testing.T) {
 		expect(false, true)
 
 		check(t, s.Comment(ctx, key, marked("a comment")))
-		if markers, err := s.Comments(ctx, key); err != nil || len(markers) != 1 || !strings.HasPrefix(markers[0], "a comment") {
-			t.Errorf("the comments have %q, %v", markers, err)
+		check(t, s.Comment(ctx, key, marked("another")))
+		comments, err := s.Comments(ctx, key)
+		if err != nil || len(comments) != 2 || !strings.HasPrefix(comments[0].Marker, "a comment") {
+			t.Fatalf("the comments are %q, %v", comments, err)
+		}
+		for range 2 {
+			check(t, s.DeleteComment(ctx, key, comments[1].ID))
+		}
+		if left, err := s.Comments(ctx, key); err != nil || !slices.Equal(left, comments[:1]) {
+			t.Errorf("the comments that are left are %q, %v", left, err)
 		}
 	})
 }
@@ -155,5 +163,18 @@ func TestJiraAcceptsAnyReportAndShowsLogsAsText(t *testing.T) {
 		if strings.Contains(description, part) != wanted {
 			t.Errorf("holding %q should be %v in %s", part, wanted, description)
 		}
+	}
+}
+
+func TestJirasCheckNamesWhatANewIssueLacks(t *testing.T) {
+	jira := connectJira(t, fakejira.Start(t))
+	check(t, jira.Check(t.Context()))
+	jira.Fields = nil
+	if err := jira.Check(t.Context()); err == nil || !strings.HasSuffix(err.Error(), "tickets.fields needs "+fakejira.TeamField) {
+		t.Errorf("a missing field gives %v", err)
+	}
+	jira.Type = "Defect"
+	if err := jira.Check(t.Context()); err == nil || !strings.Contains(err.Error(), "Defect") {
+		t.Errorf("a wrong type gives %v", err)
 	}
 }

@@ -80,3 +80,9 @@ func (c *Client) SetIssueOpen(ctx context.Context, number int, open bool) error 
 	_, _, err := c.api.Issues.Edit(ctx, c.owner, c.name, number, request)
 	return err
 }
+
+// HasIssues reports whether the repository's settings allow issues.
+func (c *Client) HasIssues(ctx context.Context) (bool, error) {
+	r, _, err := c.api.Repositories.Get(ctx, c.owner, c.name)
+	return err == nil && (r.HasIssues == nil || *r.HasIssues), err
+}
