@@ -2,6 +2,7 @@ package failure
 
 import (
 	"hash/fnv"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -92,6 +93,8 @@ func (a *sectionAnalysis) assess(i int, isLast bool) Candidate {
 		c.IsUnplaced = true
 	case c.Severity == ordinary && isLast && a.isQuietGoTestLine(s):
 		c.Severity = trouble // what a test passes to t.Error need not sound like it
+	case isLast && s.test == nil && c.Severity != warning && c.Explanation < symptom && complaint.MatchString(s.text):
+		c.Severity = max(c.Severity, declaredError)
 	case s.isListItem():
 		c.IsUnplaced = true
 	}
@@ -101,6 +104,9 @@ func (a *sectionAnalysis) assess(i int, isLast bool) Candidate {
 	}
 	return c
 }
+
+// complaint is how a Unix program gives its reason for stopping: "tar: the archive is too short".
+var complaint = regexp.MustCompile(`^[a-z][\w.+-]*: .*\b(?:but|not|no|cannot|must|requires|unknown|unsupported|too)\b`)
 
 // isQuietGoTestLine reports whether a failed Go test logged s, and nothing that sounds like trouble.
 func (a *sectionAnalysis) isQuietGoTestLine(s *statement) bool {

@@ -37,6 +37,7 @@ var features = []feature{
 	// Where it stands.
 	{"near-failure", 36, func(c *ranked) float64 { return fade(c.linesToFailure, halfwayLines) }},
 	{"after-failure", -26, when(func(c *ranked) bool { return c.afterFailure && c.Severity != crash })},
+	{"carried-on", -8, when(func(c *ranked) bool { return c.carriedOn })},
 	{"follows-error", -6, when(func(c *ranked) bool { return c.followsError })},
 	{"in-failed-test", 30, when(func(c *ranked) bool { return c.InFailedTest })},
 	{"shared-by-tests", 16, func(c *ranked) float64 { return 1 - fade(max(c.failedTestCount-1, 0), halfwayTests) }},

@@ -29,6 +29,7 @@ func TestEveryFeatureDecidesSomething(t *testing.T) {
 		"symptom":         {[]string{short, filler(4), "error: timed out"}, short},
 		"summary":         {[]string{short, filler(9), "ERROR: BUILD FAILED"}, short},
 		"near-failure":    {[]string{stuck, filler(9), short}, short},
+		"carried-on":      {[]string{"error: branch not found", filler(6), short + ": by 3"}, short + ": by 3"},
 		"after-failure":   {[]string{short, filler(9), "+ exit 1", stuck}, short},
 		"follows-error":   {[]string{short, stuck}, short},
 		"in-failed-test":  {[]string{goTest("TestSum", "the sum is 3"), stuck}, "shop_test.go:9: the sum is 3"},
@@ -77,6 +78,31 @@ func TestFirstLine(t *testing.T) {
 		},
 		"the first command to fail the job": {
 			[]string{"$ weigh", "error: too heavy", `The command "weigh" exited with 1.`, filler(400), "error: no scales", `The command "sweep" exited with 1.`}, "error: too heavy", "",
+		},
+		"a panic that the script got past": {
+			[]string{"panic: no thumbnails", filler(30), "error: till not found", "+ exit 1", filler(90)}, "error: till not found", "",
+		},
+		"a panic that explains a time-out": {[]string{"panic: no till", filler(30), "error: timed out"}, "panic: no till", ""},
+		"a panic that a script reports":    {[]string{"panic: no till", filler(30), "ERROR: could not open the shop"}, "panic: no till", ""},
+		"a last complaint":                 {[]string{"error: no such branch", filler(8), "weigh: the scales are too old"}, "weigh: the scales are too old", ""},
+		"a push's reason": {
+			[]string{" ! [remote rejected] main -> main (protected branch)", "error: failed to push some refs to 'https://git.example.com/shop/till.git'"},
+			"! [remote rejected] main -> main (protected branch)", "",
+		},
+		"the innermost of nested errors": {
+			[]string{"Rollout failed: {", `  "message": "see details",`, `  "details": [{`, `    "message": "the shelf is full"`, "  }]", "}"},
+			`Rollout failed: { "message": "the shelf is full"`, "",
+		},
+		"a heading": {[]string{"  === ERROR", "  -----", "  * spec.doors: wanted 2", "", "goodbye"}, "=== ERROR spec.doors: wanted 2", ""},
+		"what a wait was for": {
+			[]string{"till is not ready: 0 of 2", "till is not ready: 1 of 2", filler(5), "Error: INSTALLATION FAILED: context deadline exceeded"},
+			"Error: INSTALLATION FAILED: context deadline exceeded (after: till is not ready: 1 of 2)", "",
+		},
+		"a wait that had ended": {[]string{"Waiting for the door", filler(5), "error: timed out"}, "error: timed out", ""},
+		"a registry's limit":    {[]string{"toomanyrequests: slow down", "ERROR: could not make the till"}, "toomanyrequests: slow down", "registry"},
+		"a full disk":           {[]string{"tar: write error: No space left on device"}, "tar: write error: No space left on device", "build cluster"},
+		"an answer that the cloud relays": {
+			[]string{"error: RESPONSE 200: 200 OK ERROR CODE: TillJammed"}, "error: RESPONSE 200: 200 OK ERROR CODE: TillJammed", "",
 		},
 		"a linter's finding": {[]string{"README.md:12: line too long", "Checked 3 files"}, "README.md:12: line too long", ""},
 		"an exception under its traceback": {

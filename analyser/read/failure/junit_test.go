@@ -62,3 +62,11 @@ func TestJUnitAsRunnersWriteIt(t *testing.T) {
 		}
 	}
 }
+
+func TestAGinkgo1CaseIsOneMessage(t *testing.T) {
+	got := newReader(t, failure.Extension{}).read(file("artifacts/junit.xml", `<testsuite><testcase name="the till opens"><failure>shop/till.go:8`,
+		"the drawer stayed shut", "Expected", "    &lt;int&gt;: 0", "to be positive", "shop/help.go:2</failure></testcase></testsuite>"))
+	if text := got.Failure.Lines[0].Text; text != "the drawer stayed shut Expected <int>: 0 to be positive" {
+		t.Errorf("got %q", text)
+	}
+}

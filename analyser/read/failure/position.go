@@ -1,6 +1,9 @@
 package failure
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 const (
 	// lastStatements is how many statements before a failure can be key lines whatever they say.
@@ -11,6 +14,10 @@ const (
 	burstLines = 3
 	// survivalLines is how long a run goes on after an outage to show that it survived.
 	survivalLines = 50
+	// carriedOnLines is how far before the error at which a script stopped another must be, to be one that it got past.
+	// A panic must be further, since what a crash sets off can be long.
+	carriedOnLines      = 5
+	carriedOnPanicLines = 20
 )
 
 // A ranked is a candidate with the facts about its position, which [features] score too.
@@ -26,6 +33,7 @@ type ranked struct {
 	isLast         bool // it is one of the last statements before that
 	afterFailure   bool // its test or its script had failed already
 	followsError   bool // it comes just after an error that says no less
+	carriedOn      bool // its script went on, and stopped at another error
 	score          float64
 
 	// These are set by [mergeCopies].
@@ -38,6 +46,7 @@ type failurePoint struct {
 	line          int
 	statements    int // how many have been passed
 	nextErrorLine int // the error passed most recently, or 0
+	stoppedAt     int // the line of the error at which the script stopped, if that gives a reason
 }
 
 // place scores the output's candidates as if those that passing builds print had never been printed.
@@ -101,14 +110,37 @@ func markDistances(placed []*ranked, lastLine int) {
 		if c.Outage.Kind != "" {
 			c.Explanation = cause
 		}
+		isAtStop := !c.InFailedTest && !c.IsUnplaced && c.linesToFailure <= burstLines
+		if isAtStop && c.Severity == trouble && c.Outage.Kind != "" {
+			c.Severity = declaredError
+		}
+		c.markCarriedOn(point.stoppedAt)
 		isRemote := !c.InFailedTest && (c.afterFailure || c.linesToFailure > reach)
 		c.Guess = c.Severity < trouble || isRemote && c.Severity < message
 		c.isLast = point.statements < lastStatements && !c.IsDismissed && !c.afterFailure && !c.IsDumpField
 		point.statements++
 		if c.Severity >= declaredError && c.Explanation != summary && !c.afterFailure {
 			point.nextErrorLine = c.from
+			if isAtStop && c.givesReason() {
+				point.stoppedAt = c.from
+			}
 		}
 	}
+}
+
+// markCarriedOn notes whether the script got past the candidate. A panic that it got past is no crash.
+func (c *ranked) markCarriedOn(stoppedAt int) {
+	isPanic := c.Severity == crash && c.IsMessage
+	if isPanic && stoppedAt-c.to > carriedOnPanicLines {
+		c.Severity = declaredError
+	}
+	c.carriedOn = c.Severity <= declaredError && stoppedAt-c.to > carriedOnLines
+}
+
+// givesReason tells "error: patch failed: till.yaml" from a script's own "ERROR: could not set up the shop", which may only wrap an earlier error.
+func (c *Candidate) givesReason() bool {
+	hasDetail := strings.Count(c.Text, ": ") >= 2 || complaint.MatchString(c.Text) && !strings.HasPrefix(c.Text, "error: ")
+	return c.Explanation == cause || hasDetail && !c.isOnlySymptom()
 }
 
 // markBursts marks the errors that come just after another, which probably set them off.

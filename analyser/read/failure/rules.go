@@ -38,6 +38,8 @@ type Extension struct {
 	Symptoms []string `yaml:"symptoms,omitempty"`
 	// Timeouts are the symptoms that say that time ran out.
 	Timeouts []string `yaml:"timeouts,omitempty"`
+	// Waits say what a program is waiting for.
+	Waits []string `yaml:"waits,omitempty"`
 	// Summaries only repeat that something else failed, as "BUILD FAILED" does.
 	Summaries []string `yaml:"summaries,omitempty"`
 	// Assertions are suspicious inside a failed test.
@@ -77,7 +79,7 @@ type OutageKind struct{ Kind, Check string }
 // Rules read builds. They are safe for concurrent use.
 type Rules struct {
 	noise, harmless, crashes, errors, trouble, causes patterns
-	symptoms, timeouts, summaries                     patterns
+	symptoms, timeouts, waits, summaries              patterns
 	assertions, recoveries, teardown                  patterns
 
 	outages   []outage
@@ -122,6 +124,7 @@ func NewRules(more Extension) (*Rules, error) {
 		causes:     compile(more.Causes, base.Causes),
 		symptoms:   compile(more.Symptoms, base.Symptoms),
 		timeouts:   compile(more.Timeouts, base.Timeouts),
+		waits:      compile(more.Waits, base.Waits),
 		summaries:  compile(more.Summaries, base.Summaries),
 		assertions: compile(more.Assertions, base.Assertions),
 		recoveries: compile(more.Recoveries, base.Recoveries),

@@ -7,27 +7,33 @@ infrastructure:
     check: Check the lease server (Boskos) and whether the job's pool of accounts or clusters is used up.
     match:
       [failed to acquire lease for, could not acquire ci resource, "boskos*resource* not found", "boskos*fail* to",
-       "failed to *boskos", "unable to *boskos"]
+       "failed to *boskos", "unable to *boskos", "could not *boskos", failed to acquire a resource, "acquire*: resources not found"]
     unless: [/boskos/]
     reasons:
       [acquiring_lease, releasing_lease, acquiring_ip_pool_lease, releasing_ip_pool_lease,
        acquiring_cluster_claim, releasing_cluster_claim, executing_lease_proxy]
 
   - kind: registry
-    check: Check the registry's status page and its rate limits for this account, then run the job again.
+    check: &registry-failed Check the registry's status page and its rate limits for this account, then run the job again.
     match: &unavailable
       [toomanyrequests, too many requests, 500 internal server error, bad gateway, service unavailable,
        gateway timeout, gateway time-out, "status: 50*", "status code 50*", "status code: 50*", "returned error: 50*",
        "returned error: 429", i/o timeout, tls handshake timeout, connection timed out, connection reset by peer,
        client.timeout exceeded, unexpected eof, '": eof', no such host, server misbehaving,
        temporary failure in name resolution, temporary failure resolving, network is unreachable, '": context deadline exceeded',
-       internal_error; received from peer]
+       internal_error; received from peer, fetch timed out]
     with:
       [pull image, pulling image, pull the image, pull and unpack image, push image, pushing image, read image,
        errimagepull, pinging container registry, reading manifest, reading blob, writing blob, "docker://", pull rate limit,
        failed to resolve source metadata, failed to resolve reference, requesting bearer token, trying to reuse blob,
        "https://*/v2/*/manifests/", "https://*/v2/*/blobs/", 'https://*/v2/"']
-    unless: [manifest unknown, .svc, localhost, 127.0.0.1, .apps., ":5000"]
+    unless: &own-registries [manifest unknown, .svc, localhost, 127.0.0.1, .apps., ":5000"]
+  # Only registries' clients word their errors so.
+  - kind: registry
+    check: *registry-failed
+    match: ["toomanyrequests:", "received unexpected http status: 5*"]
+    not_in_assertion: true
+    unless: *own-registries
 
   - kind: quota
     check: Check the cloud account's quotas and rate limits, and look for resources that earlier runs leaked.
@@ -58,7 +64,7 @@ infrastructure:
     check: &service-failed A service that the job depends on failed. Check its status page, then run the job again.
     server_error: true
     match: &well-known-services
-      ["https://github.com", "https://api.github.com", githubusercontent.com, "/@v/", "verifying module", "verifying go.mod", "https://go.dev",
+      ["https://github.com", "https://api.github.com", githubusercontent.com, "/@v/", "verifying module", "verifying go.mod", golang.org/lookup/, "https://go.dev",
        "https://*.googleapis.com", "https://*.amazonaws.com", management.azure.com, "*.whl", "/-/*.tgz", "^npm err*http*",
        registry.terraform.io, releases.hashicorp.com, galaxy.ansible.com, mirror.openshift.com, dl.k8s.io, get.helm.sh,
        "unable to access 'https://", rpc failed, "failed to fetch http*", "lookup github.com", "/simple/"]
@@ -80,7 +86,8 @@ infrastructure:
   - kind: cloud
     check: The cloud's API refused a request. Check the account's credentials, permissions and resources, and what the provider has changed.
     match: *cloud-sdk
-    unless: [to equal, not equal, to contain, want, "expected *, got"]
+    # With status 200, the cloud only relays the answer of a provider, which may be the product under test.
+    unless: [to equal, not equal, to contain, want, "expected *, got", response 200, .svc, localhost, 127.0.0.1]
 
   - kind: network
     check: Check DNS, the proxy and the remote service's status from the build cluster, then run the job again.
@@ -130,6 +137,12 @@ infrastructure:
       [pod_pending, initializing_namespace, creating_service_account, creating_roles, binding_roles, create_dockercfg_secrets,
        gsm_client, resolving_inputs, tagging_input_image, tagging_output_image, promoting_images, executing_post,
        writing_parameters, serving_rpms]
+
+  - kind: build cluster
+    check: A disk is full. Check what the job writes, and the space on the machine that ran it.
+    match: [no space left on device, disk quota exceeded]
+    not_in_assertion: true
+    unless: *own-hosts
 
   - kind: release payload
     check: Check the release controller and that the payload which the job asks for exists.
@@ -329,6 +342,7 @@ errors:
   - "^[interrupted]"
   - "^not ok"
   - "^❌"
+  - "^! [*rejected]"
   - " error: "
   - " fail: "
   - " failed: "
@@ -427,6 +441,8 @@ symptoms:
 
 timeouts: [timed out, deadline exceeded, did not finish before, did not complete within, timeout waiting, timeout while waiting, timeout occurred]
 
+waits: [waiting for, waiting on, not ready, not yet, still pending]
+
 summaries:
   # Exits
   - exit status
@@ -459,6 +475,9 @@ summaries:
   - "pipeline* failed"
   - "state: failed$"
   - command failed
+  - upgrade failed
+  - installation failed
+  - failed to push some refs
   - "recipe for target"
   - "execution failed for task"
   - "failed to execute goal"

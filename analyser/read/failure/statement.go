@@ -116,9 +116,30 @@ var messageFormats = []messageFormat{
 		},
 		pick: pickPanicSite,
 	},
+	{ // Chainsaw
+		openers: []string{"=== ERROR"},
+		continues: func(first, next logLine) bool {
+			return next.text != "" && next.indent >= first.indent && !lex.HasAnyPrefix(next.text, "| ", "=== ")
+		},
+	},
 	{ // pytest
 		openers:   []string{"E   "},
 		continues: func(_, next logLine) bool { return next.text == "E" || lex.HasAnyPrefix(next.text, "E   ") },
+	},
+}
+
+// ginkgo1Case is a JUnit failure as Ginkgo 1 writes it: the message, between two places in the source.
+var ginkgo1Case = messageFormat{
+	continues: func(_, next logLine) bool { return !onlyLocation.MatchString(next.text) },
+	pick:      func(lines []logLine) []logLine { return lines[1:] },
+}
+
+// nestedError is an error that goes on as JSON. Where errors wrap one another, as Azure's do, the last says why.
+var nestedError = messageFormat{
+	continues: func(first, next logLine) bool { return next.indent > first.indent },
+	pick: func(lines []logLine) []logLine {
+		messages := filter(lines[1:], func(line logLine) bool { return messageField.MatchString(line.text) })
+		return append([]logLine{lines[0]}, messages[max(len(messages)-1, 0):]...)
 	},
 }
 
@@ -178,6 +199,7 @@ func (r *Rules) statementsOf(lines []logLine) (statements []*statement) {
 		from = s.to
 	}
 	r.markSuperseded(statements)
+	r.completeTimeouts(statements)
 	return statements
 }
 
@@ -186,13 +208,8 @@ func (r *Rules) statementAt(lines []logLine, from int) *statement {
 	s := &statement{logLine: first, from: from, to: from + 1}
 	s.setText(first.text)
 	s.isTestHeading = failedTestStart.MatchString(first.text) || announcesError(first.text) && failedTestEnd.MatchString(first.text)
-	var format messageFormat
-	if i := slices.IndexFunc(messageFormats, func(f messageFormat) bool { return lex.HasAnyPrefix(first.text, f.openers...) }); i >= 0 {
-		format = messageFormats[i]
-		s.isMessage = true
-	} else {
-		format.continues = r.continuation(s)
-	}
+	format, isMessage := r.formatOf(s)
+	s.isMessage = isMessage
 	for ; s.to < len(lines); s.to++ {
 		next := lines[s.to]
 		if next.number != lines[s.to-1].number+1 || !format.continues(first, next) {
@@ -216,6 +233,22 @@ func (r *Rules) statementAt(lines []logLine, from int) *statement {
 	return s
 }
 
+// formatOf returns the format of the statement whose first line is s, and whether it is a failure's message.
+func (r *Rules) formatOf(s *statement) (_ messageFormat, isMessage bool) {
+	for _, format := range messageFormats {
+		if lex.HasAnyPrefix(s.text, format.openers...) {
+			return format, true
+		}
+	}
+	switch {
+	case s.number == 1 && s.inFailedTest() && onlyLocation.MatchString(s.text):
+		return ginkgo1Case, true
+	case strings.HasSuffix(s.text, " {") && !dumpField.MatchString(s.text) && r.trouble.match(s.search):
+		return nestedError, false
+	}
+	return messageFormat{continues: r.continuation(s)}, false
+}
+
 // continuation says which lines carry on a statement of no known format.
 func (r *Rules) continuation(s *statement) func(first, next logLine) bool {
 	isIndented := func(first, next logLine) bool {
@@ -227,14 +260,14 @@ func (r *Rules) continuation(s *statement) func(first, next logLine) bool {
 		return isIndented
 	}
 	isHeading := s.isTestHeading
-	isError := (isHeading || r.trouble.match(s.search)) && !r.noise.match(s.search)
+	isError := (isHeading || r.trouble.match(s.search) || r.causes.match(s.search)) && !r.noise.match(s.search)
 	return func(first, next logLine) bool {
 		if !isError || next.test != first.test {
 			return false
 		}
 		isFirstDetail := next.number == first.number+1 && next.text != ""
 		switch {
-		case lex.HasAnyPrefix(next.text, "Message: ", "Reason: ", "Details: ", "Caused by: ", "Command Output: "):
+		case lex.HasAnyPrefix(next.text, "Message: ", "Reason: ", "Details: ", "Caused by: ", "Command Output: ", "server response: "):
 			return !strings.HasSuffix(next.text, ",")
 		case isHeading:
 			return isIndented(first, next)
@@ -294,13 +327,38 @@ func isFrame(text string) bool {
 // isScaffolding recognises the lines of a message that only locate it or dump its data.
 func isScaffolding(text string) bool {
 	switch {
-	case text == "E", text == "occurred", isFrame(text):
+	case text == "E", text == "occurred", strings.Trim(text, "-") == "", isFrame(text):
 		return true
 	case dumpField.MatchString(text):
 		return !lex.HasAnyPrefix(text, `"`) || !messageField.MatchString(text)
 	}
 	return lex.HasAnyPrefix(text, "In [", "Error Trace:", "Test: ", "The function passed to ", "StdOut>", "StdErr>", "Stack Trace:", "stacktrace:",
 		"Gomega truncated", "Consider having", "Learn more here", "Diff:", "--- Expected", "+++ Actual", "@@ ")
+}
+
+// completeTimeouts adds to a time-out that names nothing what its program was last waiting for:
+//
+//	Deployment is not ready: shop/till
+//	Error: UPGRADE FAILED: timed out waiting for the condition
+func (r *Rules) completeTimeouts(statements []*statement) {
+	for i, s := range statements {
+		if s.isMessage || !r.isBareTimeout(s) {
+			continue
+		}
+		for j := i - 1; j >= 0 && s.number-statements[j].number <= leadInLines; j-- {
+			wait := statements[j]
+			if wait.test != s.test || !r.waits.match(wait.search) || r.timeouts.match(wait.search) {
+				continue
+			}
+			// One that was printed once, and followed by other work, has ended.
+			isPolled := j > 0 && logs.Shape(statements[j-1].text) == logs.Shape(wait.text)
+			if j == i-1 || isPolled {
+				// Its search stays as it is, so that it is judged by its own words.
+				s.text += " (after: " + wait.text[len(goPosition.FindString(wait.text)):] + ")"
+			}
+			break
+		}
+	}
 }
 
 // markSuperseded marks a task's failure that Ansible went on to ignore, and a list

@@ -34,6 +34,8 @@ const (
 var (
 	// diagnostic is a compiler's or a linter's finding: "pay/card.go:31:9: undefined: luhn".
 	diagnostic = regexp.MustCompile(`^\S+\.[A-Za-z]+(?:: ?\d+(?::\d+)?:| ?\(\d+,\d+\):)`)
+	// onlyFailedName is a wrapper's last word, as in "FAIL: nightly" or "UPGRADE FAILED".
+	onlyFailedName = regexp.MustCompile(`^FAIL\S* +\S+$|^[A-Z]+ FAILED$`)
 	// exception ends a Python traceback, and starts most other languages'.
 	exception = regexp.MustCompile(`^(?:\*\* \(|Uncaught |Caused by: )?[\w.:]*[a-zA-Z](?:Error|Exception)(?:[:)]|$)`)
 )
@@ -44,7 +46,7 @@ func (r *Rules) severityOf(s *statement, givesCause bool) severity {
 		return crash
 	case s.isMessage:
 		return message
-	case s.isTestHeading:
+	case s.isTestHeading && !onlyFailedName.MatchString(s.text):
 		return testHeading
 	}
 	firstWord, _, _ := strings.Cut(s.text, " ")
@@ -80,7 +82,7 @@ func (r *Rules) explanationOf(s *statement) explanation {
 		return cause
 	case s.isMessage:
 		return unclassified
-	case isSummary && !isTimeout && len(ownWords(rest.lower)) <= maxWordsInSummary:
+	case onlyFailedName.MatchString(s.text), isSummary && !isTimeout && len(ownWords(rest.lower)) <= maxWordsInSummary:
 		return summary
 	case isSummary, isTimeout, isSymptom:
 		return symptom
@@ -96,10 +98,13 @@ var stockWords = regexp.MustCompile(`^(?:.|an|the|some|level|msg|in|of|to|with|f
 	`test|suite|spec|node|process|operation|pipeline|status|context|condition|finish|finished|complete|` +
 	`deadline|exceeded|timed|out|timeout|waiting|occurred|seconds|minutes|.*\d.*)$`)
 
-// ownWords returns the distinct words of a text in lower case that are not stock words or numbers.
+// address is a URL, or a git remote as ssh names it.
+var address = regexp.MustCompile(`\S+://\S+|\S+\.git\b`)
+
+// ownWords returns the distinct words of a text in lower case that are not stock words, numbers or addresses.
 func ownWords(lower string) (words []string) {
 	isSeparator := func(c rune) bool { return c < utf8.RuneSelf && !isWordByte(byte(c)) }
-	for word := range strings.FieldsFuncSeq(lower, isSeparator) {
+	for word := range strings.FieldsFuncSeq(address.ReplaceAllString(lower, ""), isSeparator) {
 		if len(words) <= maxWordsInSummary && !stockWords.MatchString(word) {
 			words = appendNew(words, word)
 		}
@@ -115,6 +120,11 @@ func (r *Rules) isGeneric(s *statement, e explanation) bool {
 	}
 	wrapsTimeout := e == symptom && r.summaries.match(s.search)
 	return wrapsTimeout || len(ownWords(strings.ToLower(withoutBoilerplate(s.text)))) == 0
+}
+
+// isBareTimeout reports whether a statement says that time ran out, and not for what.
+func (r *Rules) isBareTimeout(s *statement) bool {
+	return r.timeouts.match(s.search) && !r.crashes.match(s.search) && r.isGeneric(s, r.explanationOf(s))
 }
 
 // isProgress reports whether a statement says what a run was doing, rather than that it failed.

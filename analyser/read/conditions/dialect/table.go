@@ -126,6 +126,7 @@ func (d *table) parseHeader(text string) header {
 	h, fields := header{hasBars: hasBars(text)}, []field{}
 	for _, c := range splitRow(text, lex.ContainsAny(lex.SkipSpace(text), "  ", "\t")) {
 		name, _, _ := strings.Cut(c.text, " (")
+		name = strings.TrimPrefix(strings.TrimPrefix(name, "condition_"), "condition.") // as a query flattens them
 		col := column{start: c.start, field: lookUp(headings, name)}
 		col.conditionType = cmp.Or(lookUp(abbreviations, name), lookUp(d.stream.vocabulary.types, name))
 		col.holdsStatus = col.conditionType != "" || lookUp(switches, name)
