@@ -162,10 +162,7 @@ noise:
   - ^link to step on registry
   - ^link to job on registry
   - ^some steps failed
-  - ^reporting job state
   - "^step * after *"
-  - ^running step
-  - ^running multi-stage
   - "^found * events for pod"
   - "skipped directory * when creating secret"
   - contained potentially sensitive information
@@ -192,7 +189,6 @@ noise:
   - "^goroutine *]:$"
   - "^panic("
   - "^runtime.*"
-  - "^[signal "
   - "^go: downloading"
   - "^play recap"
   - "ok=*changed=*failed=*"
@@ -211,14 +207,12 @@ noise:
   - "^fail  "
   - "^=== errors$"
   - "^ok  "
-  - "^?  "
   - "^--- fail"
   - "^--- pass"
   - "^--- skip"
   - "^=== run"
   - "^=== pause"
   - "^=== cont"
-  - "^=== name"
   - "^=== skip*"
   - "^=== fail*"
   - "= failures ="
@@ -291,10 +285,7 @@ noise:
 
 harmless:
   - "^warning:"
-  - "^warn:"
   - " warning: "
-  - "^info:"
-  - "^debug:"
   - "[warn*]"
   - "[info]"
   - "[debug]"
@@ -315,9 +306,6 @@ harmless:
   - no error*
   - without error*
   - not degraded
-  - degraded=false$
-  - "error: <nil>"
-  - "error: nil"
   - "(exception: "
 
 crashes:
