@@ -51,12 +51,12 @@ func (r *Repo) addCaveats(ctx context.Context, v *Revert, result string, authors
 	}
 	var watchLists strings.Builder
 	for _, path := range paths {
-		read, err := r.readFiles(ctx, []treeFile{files[path]})
+		read, err := r.readFiles(ctx, nil, files[path])
 		if err != nil {
 			return err
 		}
-		v.Elsewhere = append(v.Elsewhere, stillHolding(path, read[0], byVersion)...)
-		if content := read[0].Content(); strings.Contains(content, imageUpdaterAnnotation) {
+		v.Elsewhere = append(v.Elsewhere, stillHolding(path, read[files[path]], byVersion)...)
+		if content := read[files[path]].Content(); strings.Contains(content, imageUpdaterAnnotation) {
 			watchLists.WriteString(content)
 		}
 	}

@@ -1,10 +1,12 @@
 package gitops
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"maps"
 	"runtime"
 	"slices"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -62,40 +64,26 @@ func (r *Repo) Changes(ctx context.Context, from, to string) ([]Change, error) {
 	return changes, nil
 }
 
-// A comparison is what one commit did to one file's pins.
-type comparison struct {
-	fileChange
-	entry int // the commit's index
-	pins  []PinChange
-	err   error // why the file could not be analysed
-}
-
-// comparisonsPerRead is how many comparisons have their blobs read together.
-const comparisonsPerRead = 16
-
 // findPins turns log entries, oldest first, into changes.
 func (r *Repo) findPins(ctx context.Context, entries []logEntry) ([]Change, error) {
 	changes := make([]Change, len(entries))
-	var comparisons []*comparison
+	editsOf := map[string][]landedEdit{} // by path
 	for i, e := range entries {
 		changes[i] = Change{Commit: e.Commit, Files: sortedPaths(e.files)}
 		for _, file := range e.files {
 			if file.mayChangePins() {
-				comparisons = append(comparisons, &comparison{fileChange: file, entry: i})
+				editsOf[file.new.path] = append(editsOf[file.new.path], landedEdit{file, i})
 			}
 		}
 	}
-	// Taken file by file, one commit's result is still parsed when the next starts from it.
-	slices.SortStableFunc(comparisons, func(a, b *comparison) int { return strings.Compare(a.new.path, b.new.path) })
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(runtime.GOMAXPROCS(0) + 1) // one is usually waiting for git
-	for some := range slices.Chunk(comparisons, comparisonsPerRead) {
-		group.Go(func() error { return r.compare(ctx, some) })
-	}
-	if err := group.Wait(); err != nil {
+	paths := slices.Sorted(maps.Keys(editsOf))
+	compared, err := forEachFile(ctx, paths, func(ctx context.Context, path string) ([]comparison, error) {
+		return r.compare(ctx, editsOf[path])
+	})
+	if err != nil {
 		return nil, err
 	}
-	for _, c := range comparisons {
+	for _, c := range compared {
 		change := &changes[c.entry]
 		change.Pins = append(change.Pins, c.pins...)
 		if c.err != nil {
@@ -108,6 +96,34 @@ func (r *Repo) findPins(ctx context.Context, entries []logEntry) ([]Change, erro
 	return changes, nil
 }
 
+// forEachFile works on several files at once, and joins the results in the files' order.
+func forEachFile[T any](ctx context.Context, paths []string, work func(context.Context, string) ([]T, error)) ([]T, error) {
+	results := make([][]T, len(paths))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(runtime.GOMAXPROCS(0) + 1) // one is usually waiting for git
+	for i, path := range paths {
+		group.Go(func() (err error) {
+			results[i], err = work(ctx, path)
+			return err
+		})
+	}
+	err := group.Wait()
+	return slices.Concat(results...), err
+}
+
+// A landedEdit is what one commit did to one file.
+type landedEdit struct {
+	fileChange
+	entry int // the commit's index
+}
+
+// A comparison is what an edit did to its file's pins.
+type comparison struct {
+	landedEdit
+	pins []PinChange
+	err  error // why the file could not be analysed
+}
+
 // mayChangePins reports whether a file of a kind that holds pins was edited, or a file of overrides added.
 func (c fileChange) mayChangePins() bool {
 	if !c.new.regular() || c.old.blob == c.new.blob {
@@ -116,20 +132,21 @@ func (c fileChange) mayChangePins() bool {
 	return c.old.regular() && pins.MayHoldPins(c.new.path) || pins.IsOverrideFile(c.new.path)
 }
 
-// compare fills in the comparisons' results.
-func (r *Repo) compare(ctx context.Context, comparisons []*comparison) error {
-	var wanted []treeFile
-	for _, c := range comparisons {
-		wanted = append(wanted, c.old.at(c.new.path), c.new) // so comparison i has files 2i and 2i+1
+// compare goes through one file's edits, oldest first. What one edit leaves is
+// what the next starts from, so each version is read and parsed once.
+func (r *Repo) compare(ctx context.Context, edits []landedEdit) ([]comparison, error) {
+	var compared []comparison
+	var versions pinFiles
+	for _, edit := range edits {
+		old := edit.old.at(edit.new.path)
+		var err error
+		if versions, err = r.readFiles(ctx, versions, old, edit.new); err != nil {
+			return nil, err
+		}
+		moved, err := pins.Compare(versions[old], versions[edit.new])
+		compared = append(compared, comparison{edit, moved, err})
 	}
-	files, err := r.readFiles(ctx, wanted)
-	if err != nil {
-		return err
-	}
-	for i, c := range comparisons {
-		c.pins, c.err = pins.Compare(files[2*i], files[2*i+1])
-	}
-	return nil
+	return compared, nil
 }
 
 // at returns the file under another path, which decides how it is read.
@@ -138,33 +155,26 @@ func (f treeFile) at(path string) treeFile {
 	return f
 }
 
-// readFiles reads the regular ones of some files, and returns nil for the
-// others. A file that is listed twice is read, and later parsed, once.
-func (r *Repo) readFiles(ctx context.Context, wanted []treeFile) ([]*pins.File, error) {
-	read := map[treeFile]*pins.File{}
-	var distinct []treeFile
-	var ids []string
+// pinFiles holds files that have been read. It has none for a link, a submodule or an absent file.
+type pinFiles map[treeFile]*pins.File
+
+// readFiles returns the wanted files. It takes those that it can from known, where they may be parsed already.
+func (r *Repo) readFiles(ctx context.Context, known pinFiles, wanted ...treeFile) (pinFiles, error) {
+	files := pinFiles{}
 	for _, f := range wanted {
-		if _, listed := read[f]; f.regular() && !listed {
-			read[f] = nil
-			distinct = append(distinct, f)
-			ids = append(ids, f.blob)
+		files[f] = cmp.Or(files[f], known[f])
+		if files[f] != nil || !f.regular() {
+			continue
 		}
-	}
-	blobs, err := r.readBlobs(ctx, ids...)
-	if err != nil {
-		return nil, err
-	}
-	for i, f := range distinct {
-		if blobs[i].err != nil {
-			read[f] = pins.UnreadableFile(f.path, blobs[i].err)
-		} else {
-			read[f] = pins.NewFile(f.path, blobs[i].content)
+		content, err := r.readBlob(ctx, f.blob)
+		switch {
+		case errors.Is(err, ErrTooLarge):
+			files[f] = pins.UnreadableFile(f.path, err)
+		case err != nil:
+			return nil, err
+		default:
+			files[f] = pins.NewFile(f.path, content)
 		}
-	}
-	files := make([]*pins.File, len(wanted))
-	for i, f := range wanted {
-		files[i] = read[f]
 	}
 	return files, nil
 }

@@ -42,30 +42,16 @@ func (r *Repo) readObject(ctx context.Context, objectType, name string) (string,
 	return found[0].content, found[0].err
 }
 
-// readBlobs reads blobs that a tree refers to, so a missing one is an error.
-func (r *Repo) readBlobs(ctx context.Context, ids ...string) ([]gitObject, error) {
-	found, err := r.readObjects(ctx, "blob", ids...)
-	if firstMissing(found) >= 0 && r.repairCache(ctx) {
-		found, err = r.readObjects(ctx, "blob", ids...)
+// readBlob reads a blob that a tree refers to, so its absence means damage.
+func (r *Repo) readBlob(ctx context.Context, id string) (string, error) {
+	content, err := r.readObject(ctx, "blob", id)
+	if errors.Is(err, fs.ErrNotExist) && r.repairCache(ctx) {
+		content, err = r.readObject(ctx, "blob", id)
 	}
-	if i := firstMissing(found); i >= 0 {
-		return nil, missingBlob(ids[i])
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", refused(fmt.Errorf("the clone lacks object %s: it is partial or damaged; give a full clone or the repository's URL", id))
 	}
-	return found, err
-}
-
-func missingBlob(id string) error {
-	return refused(fmt.Errorf("the clone lacks object %s: it is partial or damaged; give a full clone or the repository's URL", id))
-}
-
-// firstMissing returns the index of the first object that does not exist, or -1.
-func firstMissing(objects []gitObject) int {
-	for i, o := range objects {
-		if errors.Is(o.err, fs.ErrNotExist) {
-			return i
-		}
-	}
-	return -1
+	return content, err
 }
 
 // repairCache clones a cached repository again, and reports whether it is worth retrying a read.

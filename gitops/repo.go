@@ -44,6 +44,7 @@ type Repo struct {
 	tip         string
 	shallow     map[string]bool // the commits whose parents are missing
 	serial      atomic.Int64    // numbers temporary files and refs
+	images      sync.Map        // from treeFile to []Image
 
 	mu       sync.Mutex
 	mainline Mainline

@@ -166,16 +166,17 @@ func (b *revertBuilder) readChangedFiles(ctx context.Context, changes []fileChan
 	bytesRead := 0
 	for i, change := range changes {
 		path := paths[i]
-		versions, err := b.repo.readFiles(ctx, []treeFile{change.old.at(path), change.new.at(path), b.files[path]})
+		before, after, now := change.old.at(path), change.new.at(path), b.files[path]
+		versions, err := b.repo.readFiles(ctx, nil, before, after, now)
 		if err != nil {
 			return nil, err
 		}
-		file := pins.ChangedFile{Path: path, Before: versions[0], After: versions[1], Now: versions[2]}
+		file := pins.ChangedFile{Path: path, Before: versions[before], After: versions[after], Now: versions[now]}
 		if edited := b.edited[path]; edited != nil {
 			file.Now = edited.current
 		}
 		files = append(files, file)
-		for _, version := range slices.Compact(versions) {
+		for _, version := range versions {
 			if version != nil {
 				bytesRead += len(version.Content())
 			}

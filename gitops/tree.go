@@ -5,11 +5,8 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"runtime"
 	"slices"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/ci-analyser/ci-analyser/gitops/pins"
 )
@@ -86,23 +83,24 @@ func (r *Repo) Images(ctx context.Context, commit string) ([]Image, error) {
 		return nil, err
 	}
 	paths := slices.DeleteFunc(files.paths(), func(path string) bool { return !files[path].regular() || !pins.MayHoldImages(path) })
-	found := make([][]Image, len(paths))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(runtime.GOMAXPROCS(0) + 1) // one is usually waiting for git
-	for i, path := range paths {
-		group.Go(func() error {
-			read, err := r.readFiles(ctx, []treeFile{files[path]})
-			if err != nil {
-				return err
-			}
-			for _, pin := range read[0].Images() {
-				found[i] = append(found[i], newImage(path, pin))
-			}
-			return nil
-		})
+	return forEachFile(ctx, paths, func(ctx context.Context, path string) ([]Image, error) { return r.imagesIn(ctx, files[path]) })
+}
+
+// imagesIn lists a file's images. It remembers them, since most files are the same in the next commit.
+func (r *Repo) imagesIn(ctx context.Context, file treeFile) ([]Image, error) {
+	if known, ok := r.images.Load(file); ok {
+		return known.([]Image), nil
 	}
-	err = group.Wait()
-	return slices.Concat(found...), err
+	read, err := r.readFiles(ctx, nil, file)
+	if err != nil {
+		return nil, err
+	}
+	var images []Image
+	for _, pin := range read[file].Images() {
+		images = append(images, newImage(file.path, pin))
+	}
+	r.images.Store(file, images)
+	return images, nil
 }
 
 // Search lists the text files of a commit that hold word, as a whole word.

@@ -27,9 +27,6 @@ func matchChange(before, after *File) (*matching, error) {
 	if before == nil && IsOverrideFile(after.path) {
 		before = NewFile(after.path, "")
 	}
-	if after.change != nil && after.change.a == before {
-		return after.change, brokenBlockError(before, after)
-	}
 	if before == nil || !mayChangePins(before, after) {
 		return nil, nil
 	}
@@ -48,8 +45,7 @@ func matchChange(before, after *File) (*matching, error) {
 	if samePlaces(before, after) {
 		return nil, brokenBlockError(before, after)
 	}
-	after.change = match(before, after)
-	return after.change, brokenBlockError(before, after)
+	return match(before, after), brokenBlockError(before, after)
 }
 
 // brokenBlockError reports a change to a block string that should be YAML but does not parse.

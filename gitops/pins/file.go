@@ -31,9 +31,8 @@ type File struct {
 	loaded       bool
 	parseErr     error
 	root         *node
-	places       []*place  // in the file's order
-	change       *matching // the last one made with an earlier version
-	brokenBlocks []*node   // block strings that should be YAML but do not parse
+	places       []*place // in the file's order
+	brokenBlocks []*node  // block strings that should be YAML but do not parse
 }
 
 // NewFile returns a version of the file at a path, which decides how it is read.
@@ -146,11 +145,28 @@ func (f *File) Pins() ([]Pin, error) {
 
 // Images lists the images of a YAML or JSON file. It is quick on a file that has none.
 func (f *File) Images() []Pin {
-	if !f.format.isYAML() || !mentionsImage(f.src) {
+	if !f.format.isYAML() {
 		return nil
 	}
-	pins, _ := f.Pins() // a file that does not parse has no known images
+	src := withoutDefinitions(f.src)
+	if !mentionsImage(src) {
+		return nil
+	}
+	pins, _ := NewFile(f.path, src).Pins() // a file that does not parse has no known images
 	return slices.DeleteFunc(pins, func(p Pin) bool { return p.Kind != Image })
+}
+
+// withoutDefinitions blanks the lines of each CustomResourceDefinition. They
+// run no image, and can be megabytes of a rendered file.
+func withoutDefinitions(src string) string {
+	const separator = "\n---"
+	documents := strings.Split(src, separator)
+	for i, document := range documents {
+		if strings.Contains(document, "\nkind: CustomResourceDefinition") {
+			documents[i] = strings.Repeat("\n", strings.Count(document, "\n"))
+		}
+	}
+	return strings.Join(documents, separator)
 }
 
 // A format says how a file is read.

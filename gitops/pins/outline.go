@@ -11,7 +11,11 @@ import (
 // for a file that does not parse.
 func Outline(source string) [][]string {
 	f := NewFile("any.yaml", source)
-	if f.load() != nil {
+	if !f.isText() {
+		return nil
+	}
+	f.indexLines()
+	if f.readYAML() != nil {
 		return nil
 	}
 	innermost := make([]*node, len(f.lines))
