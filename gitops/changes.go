@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/ci-analyser/ci-analyser/gitops/pins"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 )
 
 // A Change is a landed commit and what it did.
@@ -46,7 +47,7 @@ func (r *Repo) Changes(ctx context.Context, from, to string) ([]Change, error) {
 		return nil, err
 	}
 	r.mu.Lock()
-	unknown := slices.DeleteFunc(slices.Clone(entries), func(e logEntry) bool { return r.changes[e.ID].ID != "" })
+	unknown := list.Where(entries, func(e logEntry) bool { return r.changes[e.ID].ID == "" })
 	r.mu.Unlock()
 	found, err := r.findPins(ctx, unknown)
 	if err != nil {

@@ -2,6 +2,7 @@ package gitops_test
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"strings"
 	"sync"
@@ -11,6 +12,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/fixtures/gittest"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/gitops/pins"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 )
 
 func TestCommitsAreNamedAsPeopleNameThem(t *testing.T) {
@@ -96,6 +98,19 @@ func TestTree(t *testing.T) {
 		}
 	}
 	equal(t, values("latest"), string(must(repo.ReadFile(t.Context(), tip, "shop/values.yaml"))))
+}
+
+func TestImagesAreThoseOfTheCommitAskedFor(t *testing.T) {
+	const rendered = "apiVersion: v1\nkind: CustomResourceDefinition\nexample: r.example/shop/any:v1\n---\nimage: r.example/shop/db:v1\n"
+	origin := gittest.New(t)
+	first := origin.Commit("Start", files{"all.yaml": rendered, "shop/values.yaml": values("v1")})
+	second := origin.Commit("Bump and copy", files{"copy.yaml": rendered, "shop/values.yaml": values("v2")})
+	repo := open(t, origin.Dir)
+	images := func(commit string) []string {
+		return list.Map(must(repo.Images(t.Context(), commit)), func(i gitops.Image) string { return fmt.Sprint(i.File, ":", i.Line, " ", i.Reference) })
+	}
+	equal(t, []string{"all.yaml:5 r.example/shop/db:v1", "shop/values.yaml:6 r.example/shop/web:v1"}, images(first))
+	equal(t, []string{"all.yaml:5 r.example/shop/db:v1", "copy.yaml:5 r.example/shop/db:v1", "shop/values.yaml:6 r.example/shop/web:v2"}, images(second))
 }
 
 func TestMainlinePositions(t *testing.T) {

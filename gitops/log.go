@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/ci-analyser/ci-analyser/internal/list"
 )
 
 // A Commit is a change that landed on the branch, named as people name it.
@@ -115,10 +117,7 @@ type mergedBranch struct {
 func (r *Repo) creditBranchAuthors(ctx context.Context, entries []logEntry, merges []mergedBranch) error {
 	const maxMergesPassed = 10
 	for round := 0; round < maxMergesPassed && len(merges) > 0; round++ {
-		var ids []string
-		for _, m := range merges {
-			ids = append(ids, m.commit)
-		}
+		ids := list.Map(merges, func(m mergedBranch) string { return m.commit })
 		commits, err := r.readObjects(ctx, "commit", ids...)
 		if err != nil {
 			return err

@@ -30,6 +30,8 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+
+	"github.com/ci-analyser/ci-analyser/internal/memo"
 )
 
 // A Repo is a repository as it stood when opened. It is safe for concurrent use.
@@ -42,9 +44,9 @@ type Repo struct {
 	objects     objectReader
 	branch      string
 	tip         string
-	shallow     map[string]bool // the commits whose parents are missing
-	serial      atomic.Int64    // numbers temporary files and refs
-	images      sync.Map        // from treeFile to []Image
+	shallow     map[string]bool             // the commits whose parents are missing
+	serial      atomic.Int64                // numbers temporary files and refs
+	images      memo.Map[treeFile, []Image] // most files are the same in the next commit
 
 	mu       sync.Mutex
 	mainline Mainline

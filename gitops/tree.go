@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/ci-analyser/ci-analyser/gitops/pins"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 )
 
 // An Image is a place in a tree that names an image. In [Revert.Elsewhere] it
@@ -83,24 +84,17 @@ func (r *Repo) Images(ctx context.Context, commit string) ([]Image, error) {
 		return nil, err
 	}
 	paths := slices.DeleteFunc(files.paths(), func(path string) bool { return !files[path].regular() || !pins.MayHoldImages(path) })
-	return forEachFile(ctx, paths, func(ctx context.Context, path string) ([]Image, error) { return r.imagesIn(ctx, files[path]) })
+	return forEachFile(ctx, paths, func(ctx context.Context, path string) ([]Image, error) {
+		return r.images.Get(files[path], func() ([]Image, error) { return r.readImages(ctx, files[path]) })
+	})
 }
 
-// imagesIn lists a file's images. It remembers them, since most files are the same in the next commit.
-func (r *Repo) imagesIn(ctx context.Context, file treeFile) ([]Image, error) {
-	if known, ok := r.images.Load(file); ok {
-		return known.([]Image), nil
-	}
+func (r *Repo) readImages(ctx context.Context, file treeFile) ([]Image, error) {
 	read, err := r.readFiles(ctx, nil, file)
 	if err != nil {
 		return nil, err
 	}
-	var images []Image
-	for _, pin := range read[file].Images() {
-		images = append(images, newImage(file.path, pin))
-	}
-	r.images.Store(file, images)
-	return images, nil
+	return list.Map(read[file].Images(), func(pin pins.Pin) Image { return newImage(file.path, pin) }), nil
 }
 
 // Search lists the text files of a commit that hold word, as a whole word.

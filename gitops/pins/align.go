@@ -5,6 +5,8 @@ import (
 	"iter"
 	"slices"
 	"strings"
+
+	"github.com/ci-analyser/ci-analyser/internal/list"
 )
 
 const (
@@ -87,7 +89,7 @@ func keptTheirOrder(a, b *node) bool {
 }
 
 func (m *alignment) unpaired(n *node) []*node {
-	return slices.DeleteFunc(slices.Clone(n.children), func(c *node) bool { return m.others[c] != nil })
+	return list.Where(n.children, func(c *node) bool { return m.others[c] == nil })
 }
 
 // uniquePairs yields the elements of as and bs that alone have some key, the empty one aside.

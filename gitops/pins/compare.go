@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+
+	"github.com/ci-analyser/ci-analyser/internal/list"
 )
 
 // Compare lists the pins that changed from one version of a file to another.
@@ -95,10 +97,7 @@ func (m *matching) pair(p, q *place) {
 
 // pairRelocated pairs those of the wanted places that went under other keys.
 func (m *matching) pairRelocated(wanted func(*place) bool) {
-	only := func(places []*place, keep func(*place) bool) []*place {
-		return slices.DeleteFunc(slices.Clone(places), func(p *place) bool { return !keep(p) })
-	}
-	as, bs := only(m.a.places, wanted), only(m.b.places, wanted)
+	as, bs := list.Where(m.a.places, wanted), list.Where(m.b.places, wanted)
 	nearbyKeys := func(p *place) string {
 		if len(as) == 1 && len(bs) == 1 {
 			return p.node().label
@@ -111,7 +110,7 @@ func (m *matching) pairRelocated(wanted func(*place) bool) {
 		func(p *place) string { return p.source + p.value },
 		func(p *place) string { return p.name() + " " + nearbyKeys(p) },
 	} {
-		for p, q := range uniquePairs(only(as, unpaired), only(bs, unpaired), key) {
+		for p, q := range uniquePairs(list.Where(as, unpaired), list.Where(bs, unpaired), key) {
 			if m.stayedInItsPart(p, q) {
 				m.pair(p, q)
 			}

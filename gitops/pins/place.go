@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/ci-analyser/ci-analyser/internal/list"
 )
 
 // A place is where a file holds one pin, in one key or several.
@@ -43,11 +45,8 @@ func (p *place) node() *node {
 
 // nodes lists the place's values and then the node that stands for it.
 func (p *place) nodes() []*node {
-	var nodes []*node
-	for _, f := range p.fields {
-		nodes = append(nodes, f.value)
-	}
-	return append(nodes, p.node())
+	values := list.Map(p.fields, func(f field) *node { return f.value })
+	return append(values, p.node())
 }
 
 func (p *place) id() string { return strings.TrimPrefix(p.node().path(), ".") }
@@ -160,10 +159,7 @@ func (f *File) finishWords(n *node) {
 
 // pinRanges returns where the pins within a scalar are.
 func (n *node) pinRanges() rangeSet {
-	var set rangeSet
-	for _, c := range n.children {
-		set = append(set, c.token)
-	}
+	set := list.Map(n.children, func(c *node) byteRange { return c.token })
 	slices.SortFunc(set, compareRanges)
 	return set
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"gopkg.in/yaml.v3"
+
+	"github.com/ci-analyser/ci-analyser/internal/list"
 )
 
 // restorePlaces fills r.edits with what puts the moves' places and their comments back.
@@ -72,11 +74,7 @@ func (r *reverter) restorePlace(p threeWay[*place]) {
 }
 
 func (p *place) keys() []string {
-	var keys []string
-	for _, f := range p.fields {
-		keys = append(keys, f.entry.label)
-	}
-	return keys
+	return list.Map(p.fields, func(f field) string { return f.entry.label })
 }
 
 func sharesKey(p, q *place) bool {

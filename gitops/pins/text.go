@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sort"
 	"strings"
+
+	"github.com/ci-analyser/ci-analyser/internal/list"
 )
 
 const bom = "\ufeff"
@@ -125,10 +127,7 @@ func (t text) splice(edits []replacement) (string, error) {
 type rangeSet []byteRange
 
 func editedRanges(edits []replacement) rangeSet {
-	var set rangeSet
-	for _, e := range edits {
-		set = append(set, e.byteRange)
-	}
+	set := list.Map(edits, func(e replacement) byteRange { return e.byteRange })
 	slices.SortFunc(set, compareRanges)
 	return set
 }
