@@ -26,14 +26,15 @@ import (
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/memo"
+	"github.com/ci-analyser/ci-analyser/internal/privacy"
 )
 
 // An Analyser analyses builds. It remembers what it has read, so make one for
 // each run. It is safe for concurrent use, and must not be copied.
 type Analyser struct {
 	history.Reader
-	// PublishPrivate makes [Analysis.Public] keep everything.
-	PublishPrivate bool
+	// Privacy says where private text may go. An analysis holds all of it, and leaves through [privacy.For].
+	Privacy privacy.Policy
 
 	// Repository opens the repository that the user named. It is nil if there is none.
 	Repository func(context.Context) (*Repository, error)

@@ -17,6 +17,7 @@ import (
 	fx "github.com/ci-analyser/ci-analyser/fixtures"
 	"github.com/ci-analyser/ci-analyser/fixtures/rig"
 	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/internal/privacy"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
@@ -89,13 +90,14 @@ status:
 	fleet := rig.Fleet(t)
 	breaks(fx.Outcome{State: "failure", Reconcile: "canary-log"}, fx.BumpOperator)(fleet)
 	for name, tc := range map[string]struct {
-		credentials, publish bool
-		want                 int // of the five canaries
-	}{"evidence": {want: 1}, "a private bucket": {credentials: true}, "publish_private": {true, true, 5}} {
+		credentials privacy.Origin
+		publishTo   privacy.Places
+		want        int // of the five canaries
+	}{"evidence": {want: 1}, "a private bucket": {credentials: true}, "publish_private": {true, privacy.Places{privacy.GitHub}, 5}, "another place": {true, privacy.Places{privacy.Slack}, 0}} {
 		a := rig.Local(t, fleet)
-		a.Prow.Private, a.PublishPrivate = tc.credentials, tc.publish
+		a.Prow.Private = tc.credentials
 		analysis := rig.Analyse(t, a, fleet, dump)
-		public, _ := json.Marshal(analysis.Public())
+		public, _ := json.Marshal(privacy.For(privacy.Policy{PublishTo: tc.publishTo}, privacy.GitHub, analysis))
 		whole, _ := json.Marshal(analysis)
 		canaries := func(text []byte) (n int) {
 			for _, canary := range []string{"canary-file", "canary-name", "canary/release", "canary-message", "canary-log"} {

@@ -14,6 +14,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/internal/list"
+	"github.com/ci-analyser/ci-analyser/internal/privacy"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
@@ -25,42 +26,43 @@ type Analysis struct {
 	Schema int   `json:"schema"`
 	Build  Build `json:"build"`
 	// Failure is nil if nothing failed. Others are further, separate failures.
-	Failure   *failure.Failure      `json:"failure"`
-	Others    []failure.Failure     `json:"other_failures,omitempty"`
-	Signature signature.Signature   `json:"signature,omitzero"`
+	Failure   *failure.Failure      `json:"failure" privacy:"like=Build"`
+	Others    []failure.Failure     `json:"other_failures,omitempty" privacy:"like=Build"`
+	Signature signature.Signature   `json:"signature,omitzero" privacy:"own"`
 	Timelines []conditions.Timeline `json:"timelines"`
 	// Pods are the broken ones in the dumps that were read. Dumps are those that the log points to.
 	Pods  []pods.Pod `json:"pods,omitempty"`
-	Dumps []Dump     `json:"dumps,omitempty"`
+	Dumps []Dump     `json:"dumps,omitempty" privacy:"like=Build"`
 
 	verdict.Verdict
-	Repository Origin `json:"repository,omitzero"`
+	Repository Origin `json:"repository,omitzero" privacy:"own"`
 	// Patch and Revert are set if the action is a revert or a draft.
-	Patch  string         `json:"patch"`
-	Revert *gitops.Revert `json:"revert,omitempty"`
+	Patch  string         `json:"patch" privacy:"own,exact"`
+	Revert *gitops.Revert `json:"revert,omitempty" privacy:"own"`
 
 	Explanation *Explanation `json:"explanation,omitempty"`
 	// Problems are what could not be read, which leaves the analysis incomplete.
-	Problems []string `json:"problems,omitempty"`
+	Problems []string `json:"problems,omitempty" privacy:"own"`
 
+	// Private says that some of its evidence is. It covers the fields that have no origin of their own.
+	Private privacy.Origin `json:"-"`
 	// Job holds the settings of the build's job.
-	Job history.Job `json:"-"`
+	Job history.Job `json:"-" privacy:"own,exact"`
 
-	builds      buildSet
-	branch      branch
-	publishable bool
+	builds buildSet
+	branch branch
 }
 
 // A Build is the subject of an analysis.
 type Build struct {
 	prow.Build
-	Commit string `json:"commit"`
+	Commit string `json:"commit" privacy:"own"`
 	// CommitSource is where the commit is written. It is nil if the commit is inferred or unknown.
 	CommitSource   *prow.Checkout `json:"commit_source,omitempty"`
 	CommitInferred bool           `json:"commit_inferred,omitempty"`
 	Steps          []failure.Step `json:"steps,omitempty"`
 	// Private says that it was read with credentials.
-	Private bool `json:"private,omitempty"`
+	Private privacy.Origin `json:"private,omitempty"`
 }
 
 // An Origin names the repository whose changes were weighed.
@@ -73,14 +75,16 @@ type Origin struct {
 
 // An Explanation is a language model's reading of the evidence. It decides nothing.
 type Explanation struct {
-	Model string `json:"model"`
+	Model string `json:"model" privacy:"own"`
 	// Unavailable says why there are no claims, if the model gave no usable answer.
-	Unavailable string  `json:"unavailable,omitempty"`
+	Unavailable string  `json:"unavailable,omitempty" privacy:"own"`
 	Claims      []Claim `json:"claims,omitempty"`
 	// Opinion is the model's own verdict, where that differs.
 	Opinion verdict.Kind `json:"opinion,omitempty"`
 	Dropped int          `json:"dropped"`
 	Tokens  int          `json:"tokens"`
+	// Private says that the model read private text.
+	Private privacy.Origin `json:"-"`
 }
 
 // A Claim is one statement of a model, with the evidence that it cites.
@@ -100,20 +104,19 @@ type Citation struct {
 func (a *Analyser) newAnalysis(evidence verdict.Evidence, builds buildSet, b branch, dumps dumpSet) *Analysis {
 	s := builds.subject
 	analysis := Analysis{
-		Schema:      Schema,
-		Build:       Build{s.Metadata, s.Commit, s.CommitSource, s.Inferred, s.Record.Steps, s.Private},
-		Failure:     s.Record.Failure,
-		Others:      s.Record.Others,
-		Signature:   s.Signature,
-		Timelines:   append([]conditions.Timeline{}, s.Timelines...),
-		Pods:        dumps.Pods,
-		Dumps:       a.dumpsOf(s),
-		Repository:  b.origin(),
-		Problems:    distinctMessages(append(builds.unread, b.problem)),
-		Job:         s.Series.Job,
-		builds:      builds,
-		branch:      b,
-		publishable: a.PublishPrivate,
+		Schema:     Schema,
+		Build:      Build{s.Metadata, s.Commit, s.CommitSource, s.Inferred, s.Record.Steps, s.Private},
+		Failure:    s.Record.Failure,
+		Others:     s.Record.Others,
+		Signature:  s.Signature,
+		Timelines:  append([]conditions.Timeline{}, s.Timelines...),
+		Pods:       dumps.Pods,
+		Dumps:      a.dumpsOf(s),
+		Repository: b.origin(),
+		Problems:   distinctMessages(append(builds.unread, b.problem)),
+		Job:        s.Series.Job,
+		builds:     builds,
+		branch:     b,
 	}
 	analysis.Build.Result = s.Result
 	return analysis.decided(evidence)
@@ -129,6 +132,7 @@ func (a Analysis) decided(evidence verdict.Evidence) *Analysis {
 		revert.Patch = "" // once is enough
 		a.Revert = &revert
 	}
+	a.Private = privacy.Within(a)
 	return &a
 }
 
@@ -178,7 +182,7 @@ func (a *Analysis) Err() error {
 
 // Link returns the web address of a line in one of the build's files, or "".
 func (a *Analysis) Link(path string, line int) string {
-	if path == "" || isDumpPath(path) {
+	if path == "" || privacy.InDump(path) {
 		return ""
 	}
 	return a.Build.FileLink(path, line, a.Build.Private)

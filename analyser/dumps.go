@@ -3,27 +3,19 @@ package analyser
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/ci-analyser/ci-analyser/analyser/history"
 	"github.com/ci-analyser/ci-analyser/analyser/read/scan"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/internal/list"
+	"github.com/ci-analyser/ci-analyser/internal/privacy"
 )
-
-// EvidencePrefix starts the path of a file that the user supplied.
-const EvidencePrefix = "evidence:"
 
 // A Dump is an archive of a cluster's state that a failed step left on S3.
 type Dump struct {
 	scan.DumpAddress
 	// Listed says that the configuration allows its bucket to be read.
 	Listed bool `json:"listed"`
-}
-
-// isDumpPath tells a file of a dump from one of the build, which has a web address.
-func isDumpPath(path string) bool {
-	return strings.HasPrefix(path, EvidencePrefix) || strings.HasPrefix(path, "s3://")
 }
 
 // A dumpSet is what a build's cluster dumps and the user's evidence hold.
@@ -56,14 +48,14 @@ func (a *Analyser) readEvidence(ctx context.Context, paths []string) (scan.Conte
 	dumps, err := a.Scanner.Dumps(ctx, paths, true)
 	for _, t := range dumps.Timelines {
 		for i := range t.Observations {
-			t.Observations[i].Path = EvidencePrefix + t.Observations[i].Path
+			t.Observations[i].Path = privacy.EvidencePrefix + t.Observations[i].Path
 		}
 	}
 	for i := range dumps.Pods {
-		dumps.Pods[i].Path = EvidencePrefix + dumps.Pods[i].Path
+		dumps.Pods[i].Path = privacy.EvidencePrefix + dumps.Pods[i].Path
 	}
 	for i := range dumps.Record.Gaps {
-		dumps.Record.Gaps[i].Path = EvidencePrefix + dumps.Record.Gaps[i].Path
+		dumps.Record.Gaps[i].Path = privacy.EvidencePrefix + dumps.Record.Gaps[i].Path
 	}
 	return dumps, err
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser/read/conditions"
 	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
+	"github.com/ci-analyser/ci-analyser/internal/privacy"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
@@ -25,7 +26,7 @@ var errorLabel = regexp.MustCompile(`(?i)^error: +`)
 // which earlier passes did not print. Its text is empty if the build has none.
 func (a *Analysis) Headline() Headline {
 	if f, found := a.ErrorInPassingBuild(); found {
-		return Headline{Text: cmp.Or(errorLabel.ReplaceAllString(f.Detail, ""), Withheld), Path: f.Path, Line: f.Line}
+		return Headline{Text: cmp.Or(errorLabel.ReplaceAllString(f.Detail, ""), privacy.Withheld), Path: f.Path, Line: f.Line}
 	}
 	if !a.ShowsFailure() {
 		return Headline{}

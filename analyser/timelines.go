@@ -9,6 +9,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/read/conditions"
 	"github.com/ci-analyser/ci-analyser/analyser/read/scan"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
+	"github.com/ci-analyser/ci-analyser/internal/privacy"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
@@ -41,11 +42,11 @@ func (a *Analyser) judgeAlone(ctx context.Context, contents scan.Contents, evide
 	}
 	timelines := a.Knowledge.Judge(slices.Concat(contents.Timelines, dumps.Timelines), nil)
 	analysis := &Analysis{
-		Schema:      Schema,
-		Timelines:   append([]conditions.Timeline{}, timelines...),
-		Pods:        slices.Concat(contents.Pods, dumps.Pods),
-		publishable: a.PublishPrivate,
+		Schema:    Schema,
+		Timelines: append([]conditions.Timeline{}, timelines...),
+		Pods:      slices.Concat(contents.Pods, dumps.Pods),
 	}
 	analysis.Findings = slices.Concat(a.Knowledge.Findings(timelines), verdict.Gaps(contents.Record.Gaps, false), verdict.Gaps(dumps.Record.Gaps, true))
+	analysis.Private = privacy.Within(analysis)
 	return analysis, nil
 }

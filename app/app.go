@@ -76,9 +76,9 @@ func New(setup Setup, progress func(doing string)) (*App, error) {
 			Lookback:  c.Lookback,
 			Progress:  a.progress,
 		},
-		Sources:        a.Finder,
-		PublishPrivate: c.PublishPrivate,
-		Discover:       a.discoverRepository,
+		Sources:  a.Finder,
+		Privacy:  a.Privacy(),
+		Discover: a.discoverRepository,
 	}
 	if c.Repository != "" || c.CloneURL != "" {
 		a.Analyser.Repository = func(ctx context.Context) (*analyser.Repository, error) {

@@ -23,6 +23,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
 	"github.com/ci-analyser/ci-analyser/analyser/read/scan"
 	"github.com/ci-analyser/ci-analyser/internal/logs"
+	"github.com/ci-analyser/ci-analyser/internal/privacy"
 	"github.com/ci-analyser/ci-analyser/prow"
 	"github.com/ci-analyser/ci-analyser/prow/gcs"
 )
@@ -50,7 +51,7 @@ type Config struct {
 	GCS struct {
 		Credentials string `yaml:"credentials"`
 	} `yaml:"gcs"`
-	PublishPrivate bool           `yaml:"publish_private"`
+	PublishPrivate privacy.Places `yaml:"publish_private"`
 	Model          *explain.Model `yaml:"model"`
 
 	Knowledge struct {

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"os"
 	"strings"
+
+	"github.com/ci-analyser/ci-analyser/internal/privacy"
 )
 
 // A UsageError is a mistake in the arguments, the configuration or the environment.
@@ -49,10 +51,15 @@ func Load(options Options) (Setup, error) {
 	if model := s.Config.Model; model != nil {
 		model.BaseURL = strings.TrimSpace(os.Getenv("OPENAI_BASE_URL"))
 		model.Key = s.Secrets.Model
-		model.Secrets = s.Secrets.All()
+		model.Privacy = s.Privacy()
 	}
 	err = s.applyRepo(options)
 	return s, err
+}
+
+// Privacy returns where private text may go, and the secrets to mask.
+func (s Setup) Privacy() privacy.Policy {
+	return privacy.Policy{PublishTo: s.Config.PublishPrivate, Secrets: s.Secrets.All()}
 }
 
 // applyRepo lets --repo stand in for the configuration's repository.

@@ -11,6 +11,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/analyser/history"
 	"github.com/ci-analyser/ci-analyser/bot/plan"
+	"github.com/ci-analyser/ci-analyser/internal/privacy"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
@@ -27,7 +28,7 @@ type analysis struct {
 }
 
 func (o *observer) newAnalysis(full *analyser.Analysis) *analysis {
-	public := full.Public()
+	public := privacy.For(o.Analyser.Privacy, privacy.GitHub, full)
 	public.Explanation = o.explanations[full.Build.Location]
 	return &analysis{full: full, public: public, known: o.Known.Tolerates(full, o.task.Now)}
 }

@@ -24,6 +24,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/bot/plan"
 	"github.com/ci-analyser/ci-analyser/gitops/github"
+	"github.com/ci-analyser/ci-analyser/internal/privacy"
 	"github.com/ci-analyser/ci-analyser/report"
 )
 
@@ -90,6 +91,7 @@ func (b *Bot) Run(ctx context.Context, task Task) (Result, error) {
 				o.noteProblem(err)
 				wrote = true
 			}
+			action.Private = b.Analyser.Privacy.Reaching(privacy.GitHub)
 			result.Actions = append(result.Actions, action)
 		}
 		if !wrote {
@@ -101,10 +103,10 @@ func (b *Bot) Run(ctx context.Context, task Task) (Result, error) {
 
 // Preview returns the reverts that the bot would propose for the incidents if it
 // had no pull requests yet. It reads nothing.
-func Preview(settings plan.Settings, incidents ...*analyser.Analysis) []report.ActionResult {
+func Preview(settings plan.Settings, policy privacy.Policy, incidents ...*analyser.Analysis) []report.ActionResult {
 	s := plan.State{Settings: settings}
 	for _, a := range incidents {
-		in := &plan.Incident{Analysis: a.Public()}
+		in := &plan.Incident{Analysis: privacy.For(policy, privacy.GitHub, a)}
 		if plan.ProposesRevert(a) {
 			in.Target = plan.TargetOf(a)
 		}
@@ -113,7 +115,9 @@ func Preview(settings plan.Settings, incidents ...*analyser.Analysis) []report.A
 	}
 	var actions []report.ActionResult
 	for _, step := range plan.Steps(s, plan.Progress{}) {
-		actions = append(actions, step.Planned())
+		action := step.Planned()
+		action.Private = policy.Reaching(privacy.GitHub)
+		actions = append(actions, action)
 	}
 	return actions
 }

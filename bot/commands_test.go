@@ -10,6 +10,7 @@ import (
 	fx "github.com/ci-analyser/ci-analyser/fixtures"
 	"github.com/ci-analyser/ci-analyser/fixtures/fakegithub"
 	"github.com/ci-analyser/ci-analyser/gitops/github"
+	"github.com/ci-analyser/ci-analyser/internal/privacy"
 )
 
 // withPerson returns a world with a green job and a person's open pull request, 801.
@@ -106,7 +107,7 @@ func TestAnAuthorHasABudgetOfTheirOwnAndSeesNothingPrivate(t *testing.T) {
 	build := w.test(801, fx.Quota)
 	analyser, _ := w.sweep()
 	analyser.Prow.Private = true
-	analyser.PublishPrivate = true
+	analyser.Privacy.PublishTo = privacy.Places{privacy.GitHub}
 	w.settings.Limits.CommentsPerDay = 1
 
 	w.github.Say(801, "a-stranger", "/ci-analyser analyse")

@@ -13,6 +13,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/bot/plan"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/gitops/github"
+	"github.com/ci-analyser/ci-analyser/internal/privacy"
 )
 
 const (
@@ -70,7 +71,7 @@ func (b *Bot) newObserver(ctx context.Context, task Task) (*observer, error) {
 	}
 	for _, a := range task.Incidents {
 		if a.Explanation != nil {
-			o.explanations[a.Build.Location] = a.Explanation
+			o.explanations[a.Build.Location] = privacy.For(b.Analyser.Privacy, privacy.GitHub, a.Explanation)
 		}
 		o.analyses[analysisKey(a.Build.Location)] = o.newAnalysis(a)
 		if plan.ProposesRevert(a) {

@@ -10,6 +10,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/bot/plan"
 	"github.com/ci-analyser/ci-analyser/gitops/github"
 	"github.com/ci-analyser/ci-analyser/internal/inert"
+	"github.com/ci-analyser/ci-analyser/internal/privacy"
 	"github.com/ci-analyser/ci-analyser/report"
 )
 
@@ -190,7 +191,7 @@ func (o *observer) observeAnalyse(ctx context.Context, c *plan.Command) error {
 		case err != nil:
 			c.Remarks = append(c.Remarks, report.Say("A build could not be read: %s", report.Code(inert.Line(err.Error(), 500))))
 		case c.ByAuthor:
-			c.Reports = append(c.Reports, PointToRevert(a.full.WithoutPrivate(), o.revertSummaries()))
+			c.Reports = append(c.Reports, PointToRevert(privacy.For(o.Analyser.Privacy.Strict(), privacy.GitHub, a.full), o.revertSummaries()))
 		default:
 			c.Reports = append(c.Reports, PointToRevert(a.public, o.revertSummaries()))
 		}

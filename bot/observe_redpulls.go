@@ -8,6 +8,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/bot/plan"
 	"github.com/ci-analyser/ci-analyser/gitops/github"
+	"github.com/ci-analyser/ci-analyser/internal/privacy"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
@@ -88,7 +89,7 @@ func (o *observer) observeRedPull(ctx context.Context, p *plan.Pull) error {
 			return err
 		}
 		if cause := a.full.Presubmit; cause != nil && cause.Cause != verdict.CauseUnknown && !a.known {
-			red.Explained = append(red.Explained, PointToRevert(a.full.WithoutPrivate(), o.revertSummaries()))
+			red.Explained = append(red.Explained, PointToRevert(privacy.For(o.Analyser.Privacy.Strict(), privacy.GitHub, a.full), o.revertSummaries()))
 		}
 	}
 	o.state.RedPulls = append(o.state.RedPulls, red)

@@ -18,15 +18,15 @@ import (
 // A Revert is a patch and what its reviewer should know, or the reason why there is none.
 type Revert struct {
 	Onto       string      `json:"onto"`
-	Patch      string      `json:"patch,omitempty"`       // for git apply
-	Refusal    string      `json:"refusal,omitempty"`     // why there is no patch
-	Conflicts  []string    `json:"conflicts,omitempty"`   // the files that stop a whole revert
-	Restored   []PinChange `json:"restored,omitempty"`    // from After, as at Onto, back to Before
-	Skipped    []Skipped   `json:"skipped,omitempty"`     // places that have changed again
-	LeftBehind []string    `json:"left_behind,omitempty"` // files where something else of the change stays
-	Elsewhere  []Image     `json:"elsewhere,omitempty"`   // other places that hold a reverted value
-	Mutable    []string    `json:"mutable,omitempty"`     // old images whose tags can move
-	Updaters   []string    `json:"updaters,omitempty"`    // tools likely to make the change again
+	Patch      string      `json:"patch,omitempty" privacy:"exact"` // for git apply
+	Refusal    string      `json:"refusal,omitempty"`               // why there is no patch
+	Conflicts  []string    `json:"conflicts,omitempty"`             // the files that stop a whole revert
+	Restored   []PinChange `json:"restored,omitempty"`              // from After, as at Onto, back to Before
+	Skipped    []Skipped   `json:"skipped,omitempty"`               // places that have changed again
+	LeftBehind []string    `json:"left_behind,omitempty"`           // files where something else of the change stays
+	Elsewhere  []Image     `json:"elsewhere,omitempty"`             // other places that hold a reverted value
+	Mutable    []string    `json:"mutable,omitempty"`               // old images whose tags can move
+	Updaters   []string    `json:"updaters,omitempty"`              // tools likely to make the change again
 	// Unreadable lists changed files that may hold more pins.
 	Unreadable []Unreadable `json:"unreadable,omitempty"`
 }

@@ -9,6 +9,8 @@ import (
 	"path"
 	"strings"
 	"time"
+
+	"github.com/ci-analyser/ci-analyser/internal/privacy"
 )
 
 // A Result is how a build ended.
@@ -28,8 +30,8 @@ func (r Result) Conclusive() bool { return r == Success || r == Failure }
 
 // A Build is what Prow recorded about one run of a job.
 type Build struct {
-	ID       string    `json:"id"`
-	Job      string    `json:"job"`
+	ID       string    `json:"id" privacy:"own,exact"`
+	Job      string    `json:"job" privacy:"own,exact"`
 	Result   Result    `json:"result"`
 	Started  time.Time `json:"started,omitzero"`
 	Finished time.Time `json:"finished,omitzero"`
@@ -38,27 +40,27 @@ type Build struct {
 	Description string `json:"description,omitempty"`
 
 	// Repository and Branch are the first that the job names.
-	Repository string `json:"repository,omitempty"`
-	Branch     string `json:"branch,omitempty"`
+	Repository string `json:"repository,omitempty" privacy:"own"`
+	Branch     string `json:"branch,omitempty" privacy:"own"`
 	// Presubmit says that the build tested unmerged code: PullRequest at PullHead, if known.
 	Presubmit   bool   `json:"presubmit,omitempty"`
 	PullRequest int    `json:"pull_request,omitempty"`
-	PullHead    string `json:"pull_head,omitempty"`
+	PullHead    string `json:"pull_head,omitempty" privacy:"own,exact"`
 	// Checkouts are the commits that the metadata records, best evidence first.
 	Checkouts []Checkout `json:"checkouts,omitempty"`
 
-	URL      string `json:"url,omitempty"` // Prow's page
-	Location string `json:"location"`      // a gs:// address or a local path
-	Dir      string `json:"dir"`           // within the bucket
+	URL      string `json:"url,omitempty" privacy:"own,exact"` // Prow's page
+	Location string `json:"location" privacy:"own,exact"`      // a gs:// address or a local path
+	Dir      string `json:"dir" privacy:"own,exact"`           // within the bucket
 }
 
 // A Checkout is a commit that a build used, and where that is written. Commit is
 // empty only if Other is set, for a repository that a log names without one.
 type Checkout struct {
 	Repository string `json:"repository,omitempty"`
-	Commit     string `json:"commit"`
+	Commit     string `json:"commit" privacy:"own"`
 	Branch     string `json:"branch,omitempty"`
-	Path       string `json:"path"`
+	Path       string `json:"path" privacy:"path"`
 	Line       int    `json:"line,omitempty"`
 	// Other says that it is known not to be of the repository that the job deploys.
 	Other bool `json:"other,omitempty"`
@@ -96,7 +98,7 @@ func (b Build) Link() string {
 
 // FileLink returns the web address of one of the build's files, or "" if it has
 // none. Prow's page can point to a line only in the console log.
-func (b Build) FileLink(name string, line int, private bool) string {
+func (b Build) FileLink(name string, line int, private privacy.Origin) string {
 	if name == "build-log.txt" && b.URL != "" && line > 0 {
 		return fmt.Sprintf("%s#1:build-log.txt%%3A%d", b.URL, line)
 	}

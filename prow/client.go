@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"github.com/ci-analyser/ci-analyser/internal/privacy"
 )
 
 // A Client resolves addresses and local paths.
@@ -20,7 +22,7 @@ type Client struct {
 	// Buckets are tried in turn for an address that names none.
 	Buckets []string
 	// Private says that Dial uses credentials, so what it reads is not for publishing.
-	Private bool
+	Private privacy.Origin
 }
 
 // Resolve returns the job that target names and, if it names a build, its id.

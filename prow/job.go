@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ci-analyser/ci-analyser/internal/privacy"
 	"github.com/ci-analyser/ci-analyser/internal/unread"
 )
 
@@ -20,7 +21,7 @@ type Job struct {
 	Name    string
 	address Address
 	bucket  Bucket
-	private bool
+	private privacy.Origin
 }
 
 // Location returns the job's gs:// address, or its local path.
@@ -44,8 +45,8 @@ func (j Job) HistoryURL() string {
 	return j.address.Deck + "/job-history/gs/" + path.Join(j.address.Bucket, j.address.JobDir)
 }
 
-// Private reports whether the job is read with credentials.
-func (j Job) Private() bool { return j.private }
+// Private returns the origin of what the job holds, which is private if it is read with credentials.
+func (j Job) Private() privacy.Origin { return j.private }
 
 // Most installations number builds with snowflakes, which hold their time of issue.
 const (
@@ -202,7 +203,7 @@ func (j Job) explain(err error) error {
 	switch {
 	case j.address.Bucket == "" || !errors.Is(err, fs.ErrPermission):
 		return fmt.Errorf("reading %s: %w", j.Location(), err)
-	case j.private:
+	case j.private == privacy.Private:
 		return fmt.Errorf("bucket %s refuses the account in gcs.credentials, which needs the Storage Object Viewer role: %w", j.address.Bucket, fs.ErrPermission)
 	}
 	advice := "to read it with an account, set gcs.credentials in the configuration"

@@ -1,13 +1,17 @@
 package report
 
+import "github.com/ci-analyser/ci-analyser/internal/privacy"
+
 // An ActionResult is something that the bot did on GitHub, would do, or held back.
 type ActionResult struct {
-	Status  string `json:"status"`
-	Summary string `json:"summary"`
-	URL     string `json:"url,omitempty"`
+	Status  string `json:"status" privacy:"own"`
+	Summary string `json:"summary" privacy:"own"`
+	URL     string `json:"url,omitempty" privacy:"own"`
 	// Text is what it posts or pushes, in full.
 	Text  Document `json:"text,omitzero"`
-	Error string   `json:"error,omitempty"`
+	Error string   `json:"error,omitempty" privacy:"own"`
+	// Private says that Text was composed for a place to which private text may go.
+	Private privacy.Origin `json:"-"`
 }
 
 // The statuses of an [ActionResult].

@@ -113,7 +113,9 @@ func (b Bump) key() string {
 
 func (b Bump) blocks() []block {
 	var blocks []block
-	if r := b.Range; r != nil {
+	if r := b.Range; r != nil && r.Repository == "" {
+		blocks = append(blocks, Say("Its commits are private, and are withheld."))
+	} else if r != nil {
 		verb := "Brings"
 		if r.Direction == gitops.Backward {
 			verb = "Takes out"

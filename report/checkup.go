@@ -1,11 +1,15 @@
 package report
 
+import "github.com/ci-analyser/ci-analyser/internal/privacy"
+
 // A Diagnosis is the result of one of doctor's checks.
 type Diagnosis struct {
-	Subject string `json:"subject"`
-	Status  string `json:"status"`
-	Finding string `json:"finding"`
-	Fix     string `json:"fix,omitempty"`
+	Subject string `json:"subject" privacy:"quote"`
+	Status  string `json:"status" privacy:"own"`
+	Finding string `json:"finding" privacy:"quote"`
+	Fix     string `json:"fix,omitempty" privacy:"own"`
+	// Private says that it quotes a private log.
+	Private privacy.Origin `json:"-"`
 }
 
 // The statuses of a [Diagnosis]. Off is for what is optional and not in use, or cannot be checked.

@@ -54,7 +54,7 @@ func likeliestInside(a *analyser.Analysis, s verdict.Suspect) Line {
 // rangeLine returns "brings 47 commits of ledger", with a link to the page that compares the two ends.
 func rangeLine(r suspect.Range) Line {
 	repository := path.Base(r.Repository)
-	if r.Private && r.Repository == "" {
+	if r.Repository == "" {
 		repository = "a private repository"
 	}
 	commits := Link(prose.Count(r.Commits, "commit")+" of "+repository, r.URL)

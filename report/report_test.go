@@ -25,6 +25,7 @@ import (
 	fx "github.com/ci-analyser/ci-analyser/fixtures"
 	"github.com/ci-analyser/ci-analyser/fixtures/rig"
 	_ "github.com/ci-analyser/ci-analyser/fixtures/seeded"
+	"github.com/ci-analyser/ci-analyser/internal/privacy"
 	"github.com/ci-analyser/ci-analyser/prow"
 	"github.com/ci-analyser/ci-analyser/report"
 )
@@ -129,7 +130,7 @@ func TestASymptomComesWithItsLastProgressAndWhatToOpen(t *testing.T) {
 	holds(t, text, "ledger/api-0: CrashLoopBackOff", "no column shard", "listed under dumps", "--evidence")
 
 	a.Failure.OpenNext = "artifacts/e2e/gather/events.json"
-	public := report.Analysis(a.Public()).Text(false)
+	public := report.Analysis(privacy.For(privacy.Policy{}, privacy.GitHub, a)).Text(false)
 	holds(t, public, "Open artifacts/e2e/gather/events.json", "A pod in a private dump: CrashLoopBackOff")
 	lacks(t, public, "api-0", "no column shard")
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/internal/inert"
 	"github.com/ci-analyser/ci-analyser/internal/list"
+	"github.com/ci-analyser/ci-analyser/internal/privacy"
 	"github.com/ci-analyser/ci-analyser/internal/redact"
 )
 
@@ -50,8 +51,8 @@ func (b bundle) String() string {
 }
 
 // newBundle takes only what may be published, since a model's endpoint is somebody else's machine.
-func newBundle(a *analyser.Analysis, secrets []string) bundle {
-	b := &bundleBuilder{analysis: a.Public(), secrets: secrets}
+func newBundle(a *analyser.Analysis, policy privacy.Policy) bundle {
+	b := &bundleBuilder{analysis: privacy.For(policy, privacy.Model, a), secrets: policy.Secrets}
 	for _, addSection := range []func(){b.addFailure, b.addCluster, b.addSuspects, b.addObjections} {
 		b.room += sectionShare
 		addSection()
@@ -99,7 +100,7 @@ func (b *bundleBuilder) addFailure() {
 	}
 	b.add(a.Build.Link(), "The failing step is "+a.Failure.Step+". Its failed tests, if any:", a.Failure.Tests...)
 	for _, line := range a.Failure.Lines {
-		if line.Text == analyser.Withheld {
+		if line.Text == privacy.Withheld {
 			continue
 		}
 		where := fmt.Sprintf("(key line at %s:%d; passing builds print it too: %t)", line.Path, line.Line, line.Usual)
@@ -153,7 +154,7 @@ func (b *bundleBuilder) addSuspects() {
 		b.add(url, title, append(details, diffLines(s.Edited)...)...)
 
 		for _, c := range s.Inside[:min(len(s.Inside), maxInnerCommits)] {
-			if !c.Private {
+			if c.ID != "" {
 				title := fmt.Sprintf("Inside %s is %s, %q, with a link of strength %s", s.Name(), c.Name(), c.Title, c.Link)
 				b.add(c.URL, title, append([]string{"commit " + c.ID}, diffLines(c.Edited)...)...)
 			}

@@ -23,6 +23,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/internal/inert"
+	"github.com/ci-analyser/ci-analyser/internal/privacy"
 	"github.com/ci-analyser/ci-analyser/internal/redact"
 	"github.com/ci-analyser/ci-analyser/internal/retry"
 	"github.com/ci-analyser/ci-analyser/prompts"
@@ -44,13 +45,13 @@ type Model struct {
 
 	BaseURL string `yaml:"-"`
 	Key     string `yaml:"-"`
-	// Secrets are masked in what is sent and in what comes back.
-	Secrets []string `yaml:"-"`
+	// Privacy says whether it may read private text. Its secrets are masked in what comes back, too.
+	Privacy privacy.Policy `yaml:"-"`
 }
 
 // Request returns exactly what [Model.Explain] sends.
 func (m Model) Request(a *analyser.Analysis) openai.ChatCompletionRequest {
-	return m.request(newBundle(a, m.Secrets))
+	return m.request(newBundle(a, m.Privacy))
 }
 
 func (m Model) request(b bundle) openai.ChatCompletionRequest {
@@ -78,9 +79,9 @@ func (m Model) request(b bundle) openai.ChatCompletionRequest {
 func (m Model) Explain(ctx context.Context, a *analyser.Analysis) *analyser.Explanation {
 	ctx, cancel := context.WithTimeout(ctx, cmp.Or(m.Timeout, defaultTimeout))
 	defer cancel()
-	evidence := newBundle(a, m.Secrets)
+	evidence := newBundle(a, m.Privacy)
 	response, err := m.client().CreateChatCompletion(ctx, m.request(evidence))
-	e := &analyser.Explanation{Model: m.Name, Tokens: response.Usage.TotalTokens}
+	e := &analyser.Explanation{Model: m.Name, Tokens: response.Usage.TotalTokens, Private: a.Private && m.Privacy.Reaching(privacy.Model)}
 	var reply answer
 	if err == nil {
 		reply, err = parse(response)
@@ -90,7 +91,7 @@ func (m Model) Explain(ctx context.Context, a *analyser.Analysis) *analyser.Expl
 		return e
 	}
 	for _, c := range reply.Claims {
-		c.Text = inert.Line(redact.String(inert.Terminal(c.Text), m.Secrets...), maxClaimLength)
+		c.Text = inert.Line(redact.String(inert.Terminal(c.Text), m.Privacy.Secrets...), maxClaimLength)
 		if checked, ok := evidence.check(c); ok && len(e.Claims) < maxClaims {
 			e.Claims = append(e.Claims, checked)
 		} else {
@@ -180,5 +181,5 @@ func (m Model) describe(err error) string {
 	case unreachable:
 		return "the model's endpoint could not be reached; check OPENAI_BASE_URL"
 	}
-	return inert.Line(redact.String(err.Error(), m.Secrets...), 200)
+	return inert.Line(redact.String(err.Error(), m.Privacy.Secrets...), 200)
 }

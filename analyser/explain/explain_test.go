@@ -16,6 +16,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/explain"
 	fx "github.com/ci-analyser/ci-analyser/fixtures"
 	"github.com/ci-analyser/ci-analyser/fixtures/rig"
+	"github.com/ci-analyser/ci-analyser/internal/privacy"
 )
 
 const key = "the-key-of-the-endpoint"
@@ -34,7 +35,7 @@ func endpoint(t *testing.T, handlers ...http.HandlerFunc) (explain.Model, func()
 		handler(w, r)
 	}))
 	t.Cleanup(server.Close)
-	return explain.Model{Name: "any", BaseURL: server.URL + "/v1/", Key: key, Secrets: []string{key}}, func() []string {
+	return explain.Model{Name: "any", BaseURL: server.URL + "/v1/", Key: key, Privacy: privacy.Policy{Secrets: []string{key}}}, func() []string {
 		mu.Lock()
 		defer mu.Unlock()
 		return bodies
@@ -154,7 +155,7 @@ func TestWhatIsSentIsMaskedBoundedAndWhatRequestShows(t *testing.T) {
 	fleet.Nights(fx.Outcome{State: "failure", Reconcile: "denied for " + key + " and " + token})
 	for _, private := range []bool{false, true} {
 		an := rig.Local(t, fleet)
-		an.Prow.Private = private
+		an.Prow.Private = privacy.Origin(private)
 		a := rig.Analyse(t, an, fleet)
 		model, requests := endpoint(t, says("culprit", "", 1))
 		model.Explain(t.Context(), a)

@@ -12,6 +12,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/history/signature"
 	"github.com/ci-analyser/ci-analyser/analyser/read/conditions"
 	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
+	"github.com/ci-analyser/ci-analyser/internal/privacy"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
@@ -30,7 +31,7 @@ type Run struct {
 	Record    failure.Record
 	Timelines []conditions.Timeline
 	Signature signature.Signature // of a failed build
-	Private   bool
+	Private   privacy.Origin
 
 	// Repositories are the commits that it checked out, the GitOps repository aside.
 	// Versions are those of the tools and packages that its logs name.
@@ -70,22 +71,22 @@ func (inputs Inputs) Of(name string) string {
 
 // A BuildRef is a build's place in the history of a failure.
 type BuildRef struct {
-	ID string `json:"id"`
+	ID string `json:"id" privacy:"own,exact"`
 	// Job is the job's present name, even for a build from before it was renamed.
-	Job string `json:"job"`
+	Job string `json:"job" privacy:"own,exact"`
 	// ShortJob is that name without the repository and branch, as a sentence has it.
-	ShortJob  string      `json:"-"`
+	ShortJob  string      `json:"-" privacy:"own,exact"`
 	Renamed   bool        `json:"renamed,omitempty"`
 	Presubmit bool        `json:"presubmit,omitempty"`
 	Result    prow.Result `json:"result"`
 	Started   time.Time   `json:"started,omitzero"`
-	Location  string      `json:"location"`
-	URL       string      `json:"url,omitempty"`
+	Location  string      `json:"location" privacy:"own,exact"`
+	URL       string      `json:"url,omitempty" privacy:"own,exact"`
 	// PullRequest and PullHead are what a presubmit tested.
 	PullRequest int    `json:"pull_request,omitempty"`
-	PullHead    string `json:"pull_head,omitempty"`
+	PullHead    string `json:"pull_head,omitempty" privacy:"own,exact"`
 
-	Commit string `json:"commit,omitempty"`
+	Commit string `json:"commit,omitempty" privacy:"own,exact"`
 	// Inferred says that Commit comes from the time, not from the build.
 	Inferred bool `json:"inferred,omitempty"`
 	// Position is Commit's on the branch, or that of a presubmit's base. It is 0 if that is not on the branch.

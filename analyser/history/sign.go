@@ -8,6 +8,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/read/conditions"
 	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
 	"github.com/ci-analyser/ci-analyser/internal/list"
+	"github.com/ci-analyser/ci-analyser/internal/privacy"
 )
 
 // Sign returns r as it looks beside the builds of its job that passed its failing step:
@@ -72,7 +73,9 @@ func baseline(r Run, job []Run) (records []failure.Record, healthy []conditions.
 }
 
 // mayInform reports whether what r printed may shape the report on another build, which could give it away.
-func (r Run) mayInform(other Run) bool { return !r.Private || other.Private }
+func (r Run) mayInform(other Run) bool {
+	return r.Private == privacy.Public || other.Private == privacy.Private
+}
 
 // lastFailureOfOtherTests returns the job's last build before r that failed another of r's tests, but not this one. It may be nil.
 func lastFailureOfOtherTests(r Run, test string, job []Run) *Run {

@@ -30,7 +30,7 @@ type History struct {
 // A TrialRun is a trial with its build.
 type TrialRun struct {
 	history.BuildRef
-	history.Trial `json:"-"`
+	history.Trial `json:"-" privacy:"own,exact"`
 }
 
 // IsFailingRepeatedly reports whether the subject's job has failed twice or more in this incident, and not passed since.

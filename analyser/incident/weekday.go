@@ -8,7 +8,7 @@ import (
 
 // A WeekdayPattern says that a failure keeps to one day of the week, in UTC.
 type WeekdayPattern struct {
-	Day string `json:"day"`
+	Day string `json:"day" privacy:"own"`
 	// Failed of the Ran builds on that day showed it, and OtherFailed of the OtherRan on the other days.
 	Failed      int `json:"failed"`
 	Ran         int `json:"ran"`

@@ -8,6 +8,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/read/conditions"
 	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
 	"github.com/ci-analyser/ci-analyser/internal/list"
+	"github.com/ci-analyser/ci-analyser/internal/privacy"
 )
 
 // maxClueLines is how many of the key lines can make a link.
@@ -18,7 +19,7 @@ const maxClueLines = 5
 type Symptoms struct {
 	Failure failure.Failure
 	// Private says that Failure's text is.
-	Private   bool
+	Private   privacy.Origin
 	Timelines []conditions.Timeline
 	Pods      []Pod
 	// Warnings are a dump's warning events, and the errors of its running pods. They never prove anything.

@@ -19,6 +19,8 @@
 // The package does no I/O.
 package link
 
+import "github.com/ci-analyser/ci-analyser/internal/privacy"
+
 // A Strength is how closely a change is tied to a failure.
 type Strength int
 
@@ -37,13 +39,13 @@ func (s Strength) MarshalText() ([]byte, error) { return []byte(s.String()), nil
 // A Reason ties a change to the failure. Text quotes the change but never the
 // log, so it can be published even if the log cannot.
 type Reason struct {
-	Rule string   `json:"rule"`
+	Rule string   `json:"rule" privacy:"own"`
 	Link Strength `json:"link"`
-	Text string   `json:"text"`
+	Text string   `json:"text" privacy:"own"`
 	Log  Quote    `json:"log,omitzero"`
 	Diff Quote    `json:"diff,omitzero"`
 	// Pin is the new value of the pin that the reason is about, if it is about one.
-	Pin string `json:"image,omitempty"`
+	Pin string `json:"image,omitempty" privacy:"own"`
 	// Proves and IsFaint are what [Reason.Proof] and [Reason.AllowsDraft] go by.
 	Proves  Proof `json:"-"`
 	IsFaint bool  `json:"-"`
@@ -51,10 +53,10 @@ type Reason struct {
 
 // A Quote is a line of a file.
 type Quote struct {
-	Text    string `json:"text"`
-	Path    string `json:"path"`
-	Line    int    `json:"line,omitempty"`
-	Private bool   `json:"private,omitempty"`
+	Text    string         `json:"text" privacy:"quote"`
+	Path    string         `json:"path" privacy:"path"`
+	Line    int            `json:"line,omitempty"`
+	Private privacy.Origin `json:"private,omitempty"`
 }
 
 // Strongest returns the strength of the best of the reasons.

@@ -9,6 +9,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
 	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/internal/privacy"
 )
 
 // A Deployment is what the failed build deployed.
@@ -21,7 +22,7 @@ type Deployment struct {
 // A Matcher matches changes against one failure. It is safe for concurrent use.
 type Matcher struct {
 	failure failure.Failure
-	private bool
+	private privacy.Origin
 	clues   []clue
 	// phrases are those of everything that the failure says, for scoring.
 	phrases map[string]bool

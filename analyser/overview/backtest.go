@@ -18,13 +18,13 @@ import (
 type Backtest struct {
 	Schema int `json:"schema"`
 	// Jobs are those that were replayed, as people call them.
-	Jobs      []string   `json:"-"`
+	Jobs      []string   `json:"-" privacy:"own"`
 	Builds    []Replay   `json:"builds"`
 	Proposals []Proposal `json:"proposals"`
 	// Incidents groups the failed builds, as a [Handover] does.
 	Incidents []IncidentHistory `json:"incidents"`
 	// Repository is the one whose changes were weighed.
-	Repository analyser.Origin `json:"repository,omitzero"`
+	Repository analyser.Origin `json:"repository,omitzero" privacy:"own"`
 }
 
 // A Replay is the verdict on one build, given only what existed when it finished.
@@ -32,18 +32,18 @@ type Replay struct {
 	history.BuildRef
 	Verdict verdict.Kind   `json:"verdict"`
 	Action  verdict.Action `json:"action"`
-	Summary string         `json:"summary"`
-	Suspect string         `json:"suspect,omitempty"`
+	Summary string         `json:"summary" privacy:"own"`
+	Suspect string         `json:"suspect,omitempty" privacy:"own"`
 }
 
 // A Proposal is a pull request that the bot would have opened.
 type Proposal struct {
-	gitops.Commit
+	gitops.Commit `privacy:"own"`
 	// Action is the furthest that it got, and Build the first build after which it did.
 	Action  verdict.Action   `json:"action"`
 	Build   history.BuildRef `json:"build"`
 	Outcome Outcome          `json:"outcome"`
-	Reason  string           `json:"reason"`
+	Reason  string           `json:"reason" privacy:"own"`
 }
 
 // An Outcome scores a proposal by what happened next.
@@ -82,12 +82,6 @@ func RunBacktest(ctx context.Context, a *analyser.Analyser, targets []string, bu
 	// The replays have reported whatever these builds lack.
 	b.Incidents, _ = joinPeriods(periods).incidents(ctx, a, analyser.Request{Now: end, Replay: true}, nil)
 	return b, errors.Join(problems...)
-}
-
-// Public returns a copy of the backtest that may leave the machine.
-func (b Backtest) Public() Backtest {
-	b.Incidents = list.Map(b.Incidents, IncidentHistory.public)
-	return b
 }
 
 // lastBuilds returns those of a job's last n builds that ran to their end, up to the target if that is a build.

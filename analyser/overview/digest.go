@@ -80,19 +80,6 @@ func (d Digest) WithAnalyses(revised map[string]*analyser.Analysis) Digest {
 	return d
 }
 
-// Public returns a copy of the digest that may leave the machine.
-func (d Digest) Public() Digest {
-	d.Jobs = list.Map(d.Jobs, func(job JobStatus) JobStatus {
-		job.Analysis = nil
-		return job
-	})
-	d.PassedWithErrors = list.Map(d.PassedWithErrors, (*analyser.Analysis).Public)
-	return d.withIncidents(func(in Incident) Incident {
-		in.Analysis = in.Analysis.Public()
-		return in
-	})
-}
-
 func (d Digest) withIncidents(change func(Incident) Incident) Digest {
 	d.Incidents = list.Map(d.Incidents, change)
 	d.Recovered = list.Map(d.Recovered, change)

@@ -17,7 +17,7 @@ import (
 // An Incident is one failure in a digest, in however many jobs.
 type Incident struct {
 	// Jobs are those in which it goes on or, if it has recovered, those in which it struck.
-	Jobs      []string       `json:"jobs"`
+	Jobs      []string       `json:"jobs" privacy:"own"`
 	State     incident.State `json:"state"`
 	FirstSeen time.Time      `json:"first_seen"`
 	// Failed and Ran count the builds of Jobs since it first struck in each.
@@ -26,8 +26,8 @@ type Incident struct {
 	// New says that it first struck in the last day. For an older one, Update says what
 	// has changed in that time, such as "Now also in europe."
 	New    bool          `json:"new"`
-	Update string        `json:"update,omitempty"`
-	Known  *KnownFailure `json:"known,omitempty"`
+	Update string        `json:"update,omitempty" privacy:"own"`
+	Known  *KnownFailure `json:"known,omitempty" privacy:"own"`
 	Fix    *Fix          `json:"fix,omitempty"`
 	// Analysis is the one among those jobs' whose action goes furthest.
 	Analysis *analyser.Analysis `json:"analysis"`

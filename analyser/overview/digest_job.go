@@ -38,14 +38,14 @@ const (
 
 // A JobStatus is one job's line in a digest.
 type JobStatus struct {
-	Name  string `json:"name"`
-	Short string `json:"-"`
+	Name  string `json:"name" privacy:"own"`
+	Short string `json:"-" privacy:"own"`
 	State State  `json:"state"`
 	// Days ends with today.
 	Days   [DigestDays]Day  `json:"days"`
 	Newest history.BuildRef `json:"newest,omitzero"`
 	// Problem is what could not be read.
-	Problem string `json:"problem,omitempty"`
+	Problem string `json:"problem,omitempty" privacy:"own"`
 	// Analysis is of the newest build that ran to its end, if that failed.
 	Analysis *analyser.Analysis `json:"-"`
 }
@@ -57,7 +57,7 @@ type Day struct {
 	Passed int `json:"passed"`
 	Failed int `json:"failed"`
 	// LastFailure is the web address of the day's last failed build.
-	LastFailure string `json:"-"`
+	LastFailure string `json:"-" privacy:"own,exact"`
 	// Unread says that the day may have further builds, which were not read.
 	Unread bool `json:"unread,omitempty"`
 }

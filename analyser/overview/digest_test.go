@@ -18,6 +18,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	fx "github.com/ci-analyser/ci-analyser/fixtures"
 	"github.com/ci-analyser/ci-analyser/fixtures/rig"
+	"github.com/ci-analyser/ci-analyser/internal/privacy"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
@@ -236,7 +237,7 @@ func TestPublicSummariesHoldNoTextOfAPrivateBucket(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for name, versions := range map[string][2]any{"digest": {digest, digest.Public()}, "hand-over": {handover, handover.Public()}, "backtest": {backtest, backtest.Public()}} {
+	for name, versions := range map[string][2]any{"digest": {digest, privacy.For(privacy.Policy{}, privacy.GitHub, digest)}, "hand-over": {handover, privacy.For(privacy.Policy{}, privacy.GitHub, handover)}, "backtest": {backtest, privacy.For(privacy.Policy{}, privacy.GitHub, backtest)}} {
 		private, _ := json.Marshal(versions[0])
 		public, _ := json.Marshal(versions[1])
 		if !strings.Contains(string(private), "admission webhook") || strings.Contains(string(public), "admission webhook") {

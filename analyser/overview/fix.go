@@ -14,9 +14,9 @@ import (
 // A Fix is what landed between an incident's last failure and the pass after it.
 type Fix struct {
 	// Changes are those that the job deploys.
-	Changes []gitops.Commit `json:"changes"`
+	Changes []gitops.Commit `json:"changes" privacy:"own"`
 	// Likely is the only one of them that edits a file of the incident's linked suspect.
-	Likely *gitops.Commit `json:"likely,omitempty"`
+	Likely *gitops.Commit `json:"likely,omitempty" privacy:"own"`
 }
 
 // findFix reads what landed between the analysed failure and its recovery. It returns

@@ -9,6 +9,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/history"
 	"github.com/ci-analyser/ci-analyser/analyser/incident"
 	"github.com/ci-analyser/ci-analyser/internal/list"
+	"github.com/ci-analyser/ci-analyser/internal/privacy"
 )
 
 // A Handover lists each distinct failure of the configured jobs over some days.
@@ -18,22 +19,22 @@ type Handover struct {
 	From time.Time `json:"from"`
 	To   time.Time `json:"to"`
 	// Jobs are those that could be read.
-	Jobs []string `json:"jobs"`
+	Jobs []string `json:"jobs" privacy:"own"`
 	// Incidents has the open ones first, then the flaky and the recovered, each by when it was last seen.
 	Incidents []IncidentHistory `json:"incidents"`
 	// Problems are what could not be read.
-	Problems []string `json:"problems,omitempty"`
+	Problems []string `json:"problems,omitempty" privacy:"own"`
 }
 
 // An IncidentHistory is how one failure has gone, in however many jobs.
 type IncidentHistory struct {
 	// Summary is its error, and Step and Test where it struck, in the last build that showed it.
-	Summary string         `json:"summary"`
-	Step    string         `json:"step,omitempty"`
-	Test    string         `json:"test,omitempty"`
+	Summary string         `json:"summary" privacy:"quote"`
+	Step    string         `json:"step,omitempty" privacy:"own"`
+	Test    string         `json:"test,omitempty" privacy:"own"`
 	State   incident.State `json:"state"`
 	// Jobs are those in which it struck. Ran counts their builds that ran to their end, and Failed those that showed it.
-	Jobs      []string                 `json:"jobs"`
+	Jobs      []string                 `json:"jobs" privacy:"own"`
 	Failed    int                      `json:"failed"`
 	Ran       int                      `json:"ran"`
 	FirstSeen time.Time                `json:"first_seen"`
@@ -41,21 +42,21 @@ type IncidentHistory struct {
 	Weekday   *incident.WeekdayPattern `json:"weekday,omitempty"`
 
 	// Known is its entry in the configuration, and Ticket that entry's. Without one, Match is a pattern for a new entry.
-	Known  *KnownFailure `json:"known,omitempty"`
-	Ticket string        `json:"ticket,omitempty"`
+	Known  *KnownFailure `json:"known,omitempty" privacy:"own"`
+	Ticket string        `json:"ticket,omitempty" privacy:"own"`
 	Match  string        `json:"match,omitempty"`
 	// PullRequest is the bot's latest for it. See [Handover.WithPullRequest].
-	PullRequest *PullRequest `json:"pull_request,omitempty"`
+	PullRequest *PullRequest `json:"pull_request,omitempty" privacy:"own"`
 
 	// Builds are the Ran builds, oldest first. Those that showed it have the outcome [history.SameFailure].
 	Builds []history.BuildRef `json:"builds"`
 	// Analysis is of its newest build, in the job whose state it has. It is nil if that could not be read.
 	Analysis *analyser.Analysis `json:"-"`
 	// ShortJobs are Jobs as people call them.
-	ShortJobs []string `json:"-"`
+	ShortJobs []string `json:"-" privacy:"own"`
 
-	// private says that Summary and Match may come from a build or a dump that may not be published.
-	private bool
+	// Private is the origin of Summary and Match.
+	Private privacy.Origin `json:"-"`
 }
 
 // A PullRequest is one of the bot's.
@@ -96,18 +97,3 @@ func firstMidnight(days int, now time.Time) time.Time {
 
 // Err returns what could not be read as one error, or nil.
 func (h Handover) Err() error { return joinDistinct(h.Problems) }
-
-// Public returns a copy of the hand-over that may leave the machine.
-func (h Handover) Public() Handover {
-	h.Incidents = list.Map(h.Incidents, IncidentHistory.public)
-	return h
-}
-
-func (h IncidentHistory) public() IncidentHistory {
-	h.Analysis = nil
-	if h.private {
-		h.Summary = analyser.Withheld
-		h.Match = ""
-	}
-	return h
-}

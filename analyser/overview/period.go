@@ -9,8 +9,8 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/analyser/history"
 	"github.com/ci-analyser/ci-analyser/analyser/incident"
-	"github.com/ci-analyser/ci-analyser/analyser/read/conditions"
 	"github.com/ci-analyser/ci-analyser/internal/list"
+	"github.com/ci-analyser/ci-analyser/internal/privacy"
 )
 
 // A period is the builds of some jobs between two times, with each failed one read and signed.
@@ -70,7 +70,6 @@ func (p period) incidents(ctx context.Context, a *analyser.Analyser, asked analy
 	}
 	results := list.MapConcurrently(incident.Distinct(p.failedRuns(), p.runs), analysesAtOnce, func(in incident.Incident) result {
 		row := rowOf(in, known)
-		row.private = row.private && !a.PublishPrivate
 		analysis, err := analyseMostUrgent(ctx, a, asked, in)
 		if analysis != nil {
 			row.Analysis = analysis
@@ -122,7 +121,6 @@ func rowOf(in incident.Incident, known Known) IncidentHistory {
 	newest := in.Subject
 	builds := in.OfJobsThatFailed()
 	failures := sameFailures(builds)
-	hasPrivateDump := slices.ContainsFunc(newest.Timelines, func(t conditions.Timeline) bool { return t.Private })
 	h := IncidentHistory{
 		Summary:   analyser.HeadlineOf(newest.Record.Failure, newest.Timelines).Text,
 		Step:      newest.Signature.Step,
@@ -134,7 +132,7 @@ func rowOf(in incident.Incident, known Known) IncidentHistory {
 		Weekday:   in.Weekday,
 		Known:     known.find(matchableTexts(newest)),
 		Builds:    builds,
-		private:   newest.Private || hasPrivateDump,
+		Private:   privacy.Within(newest),
 	}
 	if tests := newest.FailedTests(); len(tests) > 0 {
 		h.Test = tests[0]

@@ -3,6 +3,7 @@ package suspect
 import (
 	"github.com/ci-analyser/ci-analyser/analyser/read/versions"
 	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/internal/privacy"
 )
 
 // A Change is the text that a failure is matched against. Any field may be empty.
@@ -19,7 +20,7 @@ type Change struct {
 	Upstream bool `json:"-"`
 	// Components name what the change is part of, such as the image that a commit went into.
 	Components []string     `json:"-"`
-	Edited     []EditedFile `json:"-"`
+	Edited     []EditedFile `json:"-" privacy:"exact"`
 	// Unique are the added and removed [Terms] that the rest of the change's repository lacks.
 	Unique []string `json:"-"`
 	// Common are those of [Terms.Names] that many files of the repository hold.
@@ -35,7 +36,7 @@ type Install struct {
 	// IsPin says that the line is a pin, and so that Edit's text is that pin's new value.
 	IsPin bool
 	// FromPrivateLog says that no sentence may name it.
-	FromPrivateLog bool
+	FromPrivateLog privacy.Origin
 }
 
 // A Matcher knows one failure. Sources ask it what is worth reading.

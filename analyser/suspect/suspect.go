@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/internal/privacy"
 	"github.com/ci-analyser/ci-analyser/internal/prose"
 )
 
@@ -59,11 +60,11 @@ type Suspect struct {
 	// Notes are sentences that a reader should know, such as that a bump goes backwards.
 	Notes []string `json:"notes,omitempty"`
 	// Private says that its name and its text may not be published.
-	Private bool `json:"private,omitempty"`
+	Private privacy.Origin `json:"private,omitempty"`
 
 	// With and Without are the versions of the input that do and do not hold the
 	// suspect. If they are nil, those are After and Before.
-	With, Without map[string]bool `json:"-"`
+	With, Without map[string]bool `json:"-" privacy:"exact"`
 	// Repeats lists the commits of the rollbacks that it lands again.
 	Repeats []string `json:"-"`
 }
@@ -71,9 +72,9 @@ type Suspect struct {
 // A Remedy is what would undo a suspect.
 type Remedy struct {
 	// Advice says it in a sentence.
-	Advice string `json:"advice,omitempty"`
+	Advice string `json:"advice,omitempty" privacy:"own"`
 	// Revert puts its pins back on the branch's tip. It is nil if none was prepared.
-	Revert *gitops.Revert `json:"-"`
+	Revert *gitops.Revert `json:"-" privacy:"exact"`
 }
 
 // A Range is the commits of another repository between two versions of a suspect.
@@ -84,12 +85,12 @@ type Range struct {
 	// URL is the page that compares the two.
 	URL string `json:"url,omitempty"`
 	// Pin is the new value of the pin that brings it, if one does.
-	Pin       string           `json:"image,omitempty"`
+	Pin       string           `json:"image,omitempty" privacy:"own"`
 	Commits   int              `json:"commits"`
 	Direction gitops.Direction `json:"direction"`
 	// Inferred says that its ends come from the builds' times.
-	Inferred bool `json:"inferred,omitempty"`
-	Private  bool `json:"private,omitempty"`
+	Inferred bool           `json:"inferred,omitempty"`
+	Private  privacy.Origin `json:"private,omitempty"`
 }
 
 // An InnerCommit is a commit of another repository that a suspect brings.
@@ -100,12 +101,12 @@ type InnerCommit struct {
 	Author      string `json:"author,omitempty"`
 	URL         string `json:"url,omitempty"`
 	// Pin is the new value of the pin that brings it, if one does.
-	Pin string `json:"image,omitempty"`
+	Pin string `json:"image,omitempty" privacy:"own"`
 	// Removed says that a bump which goes backwards takes it out.
 	Removed bool `json:"removed,omitempty"`
 	Change
 	// Private says that its text may not be published.
-	Private bool `json:"private,omitempty"`
+	Private privacy.Origin `json:"private,omitempty"`
 }
 
 // Name returns what a sentence calls the commit: "ledger#212", or "ledger@1a2b3c4d".
@@ -126,13 +127,10 @@ func (s Suspect) Commit() gitops.Commit {
 
 // Name returns what a sentence calls the suspect. It can be published.
 func (s Suspect) Name() string {
-	switch {
-	case s.Kind == CommitInput:
+	if s.Kind == CommitInput {
 		return prose.List(append(slices.Clone(s.Earlier), s.Commit().Name()))
-	case s.Private:
-		return "a private " + string(s.Kind)
 	}
-	return s.Input
+	return s.Private.Say(s.Input, "a private "+string(s.Kind))
 }
 
 // PinNoun returns what a sentence calls the suspect's pins: "images", or "versions" if any is no image.

@@ -13,6 +13,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/tools"
 	"github.com/ci-analyser/ci-analyser/analyser/tree"
 	"github.com/ci-analyser/ci-analyser/fixtures/fakegcs"
+	"github.com/ci-analyser/ci-analyser/internal/privacy"
 	"github.com/ci-analyser/ci-analyser/prow"
 	"github.com/ci-analyser/ci-analyser/prow/gcs"
 )
@@ -153,7 +154,7 @@ func TestOnlyAPublicBuildIsDownloadedOnce(t *testing.T) {
 	server.Put("results", "logs/nightly/101/finished.json", []byte(`{"timestamp": 1700000000, "passed": false}`))
 	server.Put("results", "logs/nightly/101/build-log.txt", []byte("no quorum\n"))
 	cache := &scan.Cache{Dir: t.TempDir(), PrivateDir: t.TempDir()}
-	for private, want := range map[bool]int{false: 1, true: 2} {
+	for private, want := range map[privacy.Origin]int{false: 1, true: 2} {
 		client := &prow.Client{Dial: gcs.New("").Bucket, Private: private}
 		before := len(server.Requests())
 		for range 2 {

@@ -27,7 +27,7 @@ func BuildPath(job, id string) string { return path.Join("builds", job, id) }
 func (b Build) path() string { return BuildPath(b.ShortName(b.Job), b.ID) }
 
 func (t *Tree) mountBuild(dir string, b Build) *mount {
-	m := &mount{path: dir, private: b.Folder.Private(), build: &b}
+	m := &mount{path: dir, private: bool(b.Folder.Private()), build: &b}
 	m.about = string(b.Result)
 	if !b.Started.IsZero() {
 		m.about += b.Started.UTC().Format(", started Mon 2006-01-02 15:04")

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/ci-analyser/ci-analyser/analyser/read/scan"
+	"github.com/ci-analyser/ci-analyser/internal/privacy"
 	"github.com/ci-analyser/ci-analyser/internal/redact"
 )
 
@@ -94,10 +95,10 @@ func (f File) link(ctx context.Context, number int) string {
 		name := f.Name()
 		for i, r := range name {
 			if r == '/' && scan.IsArchive(name[:i]) {
-				return m.build.FileLink(name[:i], 0, m.private)
+				return m.build.FileLink(name[:i], 0, privacy.Origin(m.private))
 			}
 		}
-		return m.build.FileLink(name, number, m.private)
+		return m.build.FileLink(name, number, privacy.Origin(m.private))
 	case m.repository == nil || m.repository.URL == "":
 		return ""
 	case m.path == changesPath:

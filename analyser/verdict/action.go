@@ -20,11 +20,11 @@ const (
 
 // A Check is one condition of a revert, and how it turned out.
 type Check struct {
-	Name     string `json:"name"`
+	Name     string `json:"name" privacy:"own"`
 	Passed   bool   `json:"passed"`
-	Sentence string `json:"sentence"`
+	Sentence string `json:"sentence" privacy:"own"`
 	// Settle is what would settle a failed check.
-	Settle string `json:"settle,omitempty"`
+	Settle string `json:"settle,omitempty" privacy:"own"`
 }
 
 // The checks that other packages act on.

@@ -13,10 +13,10 @@ import (
 
 // Cleared is a commit that cannot be the cause, and the build that shows it.
 type Cleared struct {
-	gitops.Commit
-	Pins   []gitops.PinChange `json:"images,omitempty"`
-	Reason string             `json:"reason"`
-	By     history.BuildRef   `json:"by"`
+	gitops.Commit `privacy:"own"`
+	Pins          []gitops.PinChange `json:"images,omitempty" privacy:"own"`
+	Reason        string             `json:"reason" privacy:"own"`
+	By            history.BuildRef   `json:"by"`
 	// BeforeWindow says that it was never a suspect, as it is older than the last pass.
 	BeforeWindow bool `json:"before_window,omitempty"`
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
 	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/internal/list"
+	"github.com/ci-analyser/ci-analyser/internal/privacy"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
@@ -41,7 +42,7 @@ func (d decision) finding(id string) *Finding {
 }
 
 // Gaps returns a finding for each piece of evidence that could not be read.
-func Gaps(gaps []failure.Gap, private bool) []Finding {
+func Gaps(gaps []failure.Gap, private privacy.Origin) []Finding {
 	var findings []Finding
 	for _, gap := range gaps {
 		f := Finding{ID: MissingEvidence, Summary: "Not seen: " + gap.Reason + ".", Path: gap.Path, Private: private}

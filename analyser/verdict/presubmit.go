@@ -28,7 +28,7 @@ const (
 // A PresubmitCause tells the author of a pull request whether its failure is theirs.
 type PresubmitCause struct {
 	Cause   Cause  `json:"cause"`
-	Summary string `json:"summary"`
+	Summary string `json:"summary" privacy:"own"`
 	// For are the links between the failure and the pull request's own diff.
 	For []link.Reason `json:"for,omitempty"`
 	// Builds are the others that the answer rests on, oldest first.

@@ -82,11 +82,7 @@ func (d decision) link(s *Suspect) {
 		const text = "The same change landed before. The job failed alike until it was reverted."
 		reasons = append(reasons, link.Reason{Rule: landedAgain, Link: link.Strong, Text: text})
 	}
-	own := d.Matcher.Reasons(s.Change)
-	if s.Private {
-		own = privateReasons(own, s.Name())
-	}
-	reasons = slices.Concat(reasons, own, d.linkInside(s))
+	reasons = slices.Concat(reasons, link.Publishable(d.Matcher.Reasons(s.Change), s.Private), d.linkInside(s))
 
 	s.Link = link.Strongest(reasons)
 	s.For = list.Where(reasons, func(r link.Reason) bool { return r.Link == s.Link })
@@ -99,7 +95,7 @@ func (d decision) linkInside(s *Suspect) []link.Reason {
 	}
 	for i := range s.Inside {
 		inner := &s.Inside[i]
-		inner.For = d.Matcher.InnerReasons(inner.Change)
+		inner.For = link.Publishable(d.Matcher.InnerReasons(inner.Change), inner.Private)
 		inner.Link = link.Strongest(inner.For)
 	}
 	slices.SortStableFunc(s.Inside, func(a, b InnerCommit) int {
@@ -114,18 +110,6 @@ func (d decision) linkInside(s *Suspect) []link.Reason {
 	for i := range reasons {
 		reasons[i].Pin = best.Pin
 		reasons[i].Text = fmt.Sprintf("It %s %s. %s", verb, best.Name(), reasons[i].Text)
-	}
-	if best.Private {
-		return privateReasons(reasons, best.Name())
-	}
-	return reasons
-}
-
-// privateReasons keeps the private text of a change in the quotes, and out of the sentences.
-func privateReasons(reasons []link.Reason, name string) []link.Reason {
-	for i := range reasons {
-		reasons[i].Text = "The failure points to " + name + "."
-		reasons[i].Diff.Private = true
 	}
 	return reasons
 }

@@ -19,11 +19,11 @@ type Suspect struct {
 	Link    link.Strength `json:"link"`
 	Score   float64       `json:"score"`
 	For     []link.Reason `json:"for,omitempty"`
-	Against []string      `json:"against,omitempty"`
+	Against []string      `json:"against,omitempty" privacy:"own"`
 	// Proof is a sentence on the trials that prove it, if they do.
-	Proof string `json:"proof,omitempty"`
+	Proof string `json:"proof,omitempty" privacy:"own"`
 	// Refuted is a sentence on a trial that failed alike with its pins reverted.
-	Refuted string `json:"refuted,omitempty"`
+	Refuted string `json:"refuted,omitempty" privacy:"own"`
 }
 
 // An InnerCommit is a commit inside a suspect, and how the verdict weighs it.

@@ -52,8 +52,8 @@ const (
 type Verdict struct {
 	Kind Kind `json:"verdict"`
 	// Summary says it in a sentence, and Next says what to do.
-	Summary string `json:"summary"`
-	Next    string `json:"next"`
+	Summary string `json:"summary" privacy:"own"`
+	Next    string `json:"next" privacy:"own"`
 
 	History  incident.History `json:"history"`
 	Window   *Window          `json:"window,omitempty"`
@@ -66,12 +66,12 @@ type Verdict struct {
 	Action Action  `json:"action"`
 	Checks []Check `json:"checks"`
 	// NoRevert says why there is no ready revert, if a linked suspect has pins to put back.
-	NoRevert string `json:"no_revert,omitempty"`
+	NoRevert string `json:"no_revert,omitempty" privacy:"own"`
 	// WantsTrial says that the proposed revert needs one more run of the presubmit.
 	WantsTrial bool `json:"-"`
 	// Tied are the newest commits of the suspects that only an experiment can tell
 	// apart, oldest first. RunsToSettle is how many presubmit runs that would take.
-	Tied         []string `json:"tied,omitempty"`
+	Tied         []string `json:"tied,omitempty" privacy:"own"`
 	RunsToSettle int      `json:"runs_to_settle,omitempty"`
 }
 

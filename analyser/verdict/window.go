@@ -12,12 +12,12 @@ import (
 // A Window is the first-parent commits after the one that last passed, up to
 // the one that first failed alike.
 type Window struct {
-	From string `json:"from"`
-	To   string `json:"to"`
+	From string `json:"from" privacy:"own"`
+	To   string `json:"to" privacy:"own"`
 	// Inferred says that either end comes from a build's time, not from its artifacts.
 	Inferred bool `json:"inferred,omitempty"`
 	// Changes are all that landed in it, suspect or not.
-	Changes []gitops.Commit `json:"changes"`
+	Changes []gitops.Commit `json:"changes" privacy:"own"`
 }
 
 // An obstacle is why something could not be done, and what would help.

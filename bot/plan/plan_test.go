@@ -18,6 +18,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/fixtures/rig"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/gitops/github"
+	"github.com/ci-analyser/ci-analyser/internal/privacy"
 	"github.com/ci-analyser/ci-analyser/report"
 )
 
@@ -44,10 +45,7 @@ func newSituation(t *testing.T) *situation {
 			f.Nights(fx.ReconcileError, fx.ReconcileError)
 		})
 	})
-	a := operatorBump.Public()
-	a.Suspects = slices.Clone(a.Suspects)
-	a.History.Failures = slices.Clone(a.History.Failures)
-	a.History.Builds = slices.Clone(a.History.Builds)
+	a := privacy.For(privacy.Policy{}, privacy.GitHub, operatorBump)
 
 	s := &situation{a: a}
 	s.State = State{Settings: Settings{OpenReverts: true, Experiments: 4, Limits: DefaultLimits}, Origin: a.Repository, Now: a.Build.Finished}

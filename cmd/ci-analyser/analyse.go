@@ -31,7 +31,6 @@ func (c *cli) addWriteFlag(cmd *cobra.Command) {
 
 // analyseOptions are the flags of analyse.
 type analyseOptions struct {
-	evidence   []string
 	showPrompt bool
 }
 
@@ -60,7 +59,7 @@ request, its failed Prow jobs are.`,
 	}
 	c.addRepoFlag(cmd)
 	c.addWriteFlag(cmd)
-	cmd.Flags().StringArrayVar(&options.evidence, "evidence", nil, evidenceUsage)
+	cmd.Flags().StringArrayVar(&c.evidence, "evidence", nil, evidenceUsage)
 	cmd.Flags().BoolVar(&options.showPrompt, "show-prompt", false, "print exactly what would be sent to the model, and send nothing")
 	cmd.MarkFlagsMutuallyExclusive("write", "show-prompt")
 	return cmd
@@ -70,7 +69,7 @@ func (c *cli) analyseBuild(ctx context.Context, target string, options analyseOp
 	if err := c.checkWritable(); err != nil {
 		return err
 	}
-	analysis, err := c.Analyser.Analyse(ctx, analyser.Request{Target: target, Evidence: options.evidence, Now: c.now})
+	analysis, err := c.Analyser.Analyse(ctx, analyser.Request{Target: target, Evidence: c.evidence, Now: c.now})
 	if err != nil {
 		return err
 	}
@@ -81,15 +80,15 @@ func (c *cli) analyseBuild(ctx context.Context, target string, options analyseOp
 
 	var result bot.Result
 	if c.write {
-		result, err = c.act(ctx, bot.Task{Incidents: []*analyser.Analysis{analysis}, Evidence: options.evidence})
+		result, err = c.act(ctx, bot.Task{Incidents: []*analyser.Analysis{analysis}, Evidence: c.evidence})
 	} else if c.Config.Repository != "" && !c.Config.Known.Tolerates(analysis, c.now) {
-		result.Actions = bot.Preview(c.BotSettings(), analysis)
+		result.Actions = bot.Preview(c.BotSettings(), c.policy, analysis)
 	}
 	if revised := result.Analyses[analysis.Build.Location]; revised != nil {
 		analysis = revised
 	}
 	readGitHub := c.write && err == nil
-	return errors.Join(present(c, analysis, analysisView(result.Actions, readGitHub)), analysis.Err(), err)
+	return errors.Join(present(c, analysisOutput{analysis, result.Actions, readGitHub}, analysisOutput.view), analysis.Err(), err)
 }
 
 // explained returns a copy of an analysis with the model's explanation, if a model is configured.
@@ -102,7 +101,7 @@ func (c *cli) explained(ctx context.Context, analysis *analyser.Analysis) *analy
 func (c *cli) showPrompt(analysis *analyser.Analysis) error {
 	model := c.Config.Model
 	if model == nil {
-		model = &explain.Model{Secrets: c.secrets}
+		model = &explain.Model{Privacy: c.policy}
 	}
 	c.format = "json"
 	return c.printOnly(view{data: model.Request(analysis)})
@@ -124,7 +123,7 @@ func (c *cli) analysePull(ctx context.Context, address github.PullAddress, optio
 	}
 	problems := []error{err}
 	for _, build := range builds[:len(builds)-result.omitted] {
-		analysis, err := c.Analyser.Analyse(ctx, analyser.Request{Target: build, Evidence: options.evidence, Now: c.now})
+		analysis, err := c.Analyser.Analyse(ctx, analyser.Request{Target: build, Evidence: c.evidence, Now: c.now})
 		if err != nil {
 			problems = append(problems, err)
 			continue
@@ -132,10 +131,10 @@ func (c *cli) analysePull(ctx context.Context, address github.PullAddress, optio
 		if options.showPrompt {
 			return c.showPrompt(analysis)
 		}
-		result.analyses = append(result.analyses, bot.PointToRevert(c.explained(ctx, analysis), reverts))
+		result.Analyses = append(result.Analyses, bot.PointToRevert(c.explained(ctx, analysis), reverts))
 		problems = append(problems, analysis.Err())
 	}
-	if len(builds) > 0 && len(result.analyses) == 0 {
+	if len(builds) > 0 && len(result.Analyses) == 0 {
 		return errors.Join(problems...)
 	}
 	return errors.Join(present(c, result, pullAnalyses.view), errors.Join(problems...))
@@ -161,17 +160,8 @@ func (c *cli) failedBuildsOf(ctx context.Context, address github.PullAddress) ([
 // pullAnalyses are those of a pull request's failed jobs.
 type pullAnalyses struct {
 	number   int
-	analyses []*analyser.Analysis
+	Analyses []*analyser.Analysis
 	omitted  int // failed jobs past maxJobsInReport
-}
-
-// Public implements publishable.
-func (p pullAnalyses) Public() pullAnalyses {
-	public := pullAnalyses{number: p.number, omitted: p.omitted}
-	for _, analysis := range p.analyses {
-		public.analyses = append(public.analyses, analysis.Public())
-	}
-	return public
 }
 
 // view gives the JSON the fields of the first job's analysis, as for any other
@@ -183,12 +173,12 @@ func (p pullAnalyses) view() view {
 		PullRequest int                  `json:"pull_request"`
 		OtherJobs   []*analyser.Analysis `json:"other_jobs"`
 	}{Schema: analyser.Schema, PullRequest: p.number, OtherJobs: []*analyser.Analysis{}}
-	if len(p.analyses) == 0 {
+	if len(p.Analyses) == 0 {
 		return view{data, report.Note(report.Say("No Prow job has failed on the head of #%s.", p.number))}
 	}
-	data.Analysis = p.analyses[0]
+	data.Analysis = p.Analyses[0]
 	document := report.Analysis(data.Analysis)
-	for _, other := range p.analyses[1:] {
+	for _, other := range p.Analyses[1:] {
 		data.OtherJobs = append(data.OtherJobs, other)
 		document = document.Then(report.Chapter(other.Build.ShortName(other.Build.Job), nil)).Then(report.Analysis(other))
 	}

@@ -12,9 +12,10 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/analyser/suspect"
+	"github.com/ci-analyser/ci-analyser/analyser/suspect/sources"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/internal/inert"
-	"github.com/ci-analyser/ci-analyser/internal/redact"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/report"
 )
 
@@ -45,8 +46,9 @@ branch's tip. A single commit stands for itself.`,
 			if err != nil {
 				return err
 			}
-			maskSecrets(changes)
-			return c.print(changesView(changes, c.bumpsByPin(ctx, changes), analyser.Origin{URL: repo.URL}))
+			c.progress("reading the commits inside bumps")
+			output := changesOutput{Changes: withoutUnprinted(changes), Bumps: c.Finder.Bumps(ctx, pinsOf(changes)), origin: analyser.Origin{URL: repo.URL}}
+			return present(c, output, changesOutput.view)
 		}),
 	}
 	c.addRepoFlag(cmd)
@@ -70,27 +72,31 @@ func changesIn(ctx context.Context, repo *gitops.Repo, revisions string) ([]gito
 	return repo.Changes(ctx, from, to)
 }
 
-// maskSecrets masks what is printed of the changes. Most have nothing to print.
-func maskSecrets(changes []gitops.Change) {
-	for i := range changes {
-		if c := &changes[i]; len(c.Pins) > 0 || len(c.Unreadable) > 0 {
-			c.Files = nil
-			redact.Value(c)
+// withoutUnprinted drops the text that is not printed, which would only take time to mask.
+func withoutUnprinted(changes []gitops.Change) []gitops.Change {
+	return list.Map(changes, func(c gitops.Change) gitops.Change {
+		if len(c.Pins) == 0 && len(c.Unreadable) == 0 {
+			return gitops.Change{}
 		}
-	}
+		c.Files = nil
+		return c
+	})
 }
 
-// bumpsByPin looks up the commits inside each pin of the changes.
-func (c *cli) bumpsByPin(ctx context.Context, changes []gitops.Change) map[gitops.PinChange]report.Bump {
+func pinsOf(changes []gitops.Change) []gitops.PinChange {
 	var pins []gitops.PinChange
-	for _, change := range changes {
-		pins = append(pins, change.Pins...)
+	for _, c := range changes {
+		pins = append(pins, c.Pins...)
 	}
-	bumps := map[gitops.PinChange]report.Bump{}
-	for i, bump := range c.bumps(ctx, pins) {
-		bumps[pins[i]] = report.Bump(bump)
-	}
-	return bumps
+	return pins
+}
+
+// A changesOutput is some changes, and a bump for each of their pins.
+type changesOutput struct {
+	Changes []gitops.Change `privacy:"own"`
+	Bumps   []sources.Bump
+
+	origin analyser.Origin
 }
 
 // changesJSON is what "changes -o json" prints.
@@ -122,9 +128,13 @@ type unreadableRow struct {
 	gitops.Unreadable
 }
 
-func changesView(changes []gitops.Change, bumps map[gitops.PinChange]report.Bump, origin analyser.Origin) view {
+func (o changesOutput) view() view {
+	bumps := map[gitops.PinChange]report.Bump{}
+	for i, pin := range pinsOf(o.Changes) {
+		bumps[pin] = report.Bump(o.Bumps[i])
+	}
 	data := changesJSON{Schema: analyser.Schema, Changes: []pinRow{}, Unreadable: []unreadableRow{}}
-	for _, c := range changes {
+	for _, c := range o.Changes {
 		for _, pin := range c.Pins {
 			bump := bumps[pin]
 			row := pinRow{Commit: c.Commit, PinChange: pin, Range: bump.Range, Note: bump.Note}
@@ -137,7 +147,7 @@ func changesView(changes []gitops.Change, bumps map[gitops.PinChange]report.Bump
 			data.Unreadable = append(data.Unreadable, unreadableRow{c.ID, file})
 		}
 	}
-	return view{data, report.Changes(changes, bumps, origin)}
+	return view{data, report.Changes(o.Changes, bumps, o.origin)}
 }
 
 func (c *cli) revertCommand() *cobra.Command {
@@ -192,12 +202,15 @@ func (c *cli) explainNoRevert(commit string, revert gitops.Revert, whole bool) e
 	return err
 }
 
+// A revertOutput is what "revert -o json" prints.
+type revertOutput struct {
+	Schema        int `json:"schema"`
+	gitops.Revert `privacy:"own"`
+}
+
 func (c *cli) printRevert(revert gitops.Revert) error {
 	if c.format != "text" {
-		return c.print(view{struct {
-			Schema int `json:"schema"`
-			gitops.Revert
-		}{analyser.Schema, revert}, report.Revert(revert)})
+		return present(c, revertOutput{analyser.Schema, revert}, func(o revertOutput) view { return view{o, report.Revert(o.Revert)} })
 	}
 	c.warn(report.Caveats(revert))
 	// git needs every byte as it is. A terminal would obey some of them.

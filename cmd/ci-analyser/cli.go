@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/ci-analyser/ci-analyser/app"
+	"github.com/ci-analyser/ci-analyser/internal/privacy"
 )
 
 // A cli is one invocation of the program: its streams, its flags and, once it is configured, its App.
@@ -18,11 +19,12 @@ type cli struct {
 	now            time.Time
 
 	configPath, format, repo string
+	evidence                 []string
 	timeout                  time.Duration
 	write                    bool
 	started                  bool
 
-	secrets  []string // masked in everything that is printed
+	policy   privacy.Policy // of everything that is printed
 	cleanups []func()
 
 	mu   sync.Mutex
@@ -32,7 +34,7 @@ type cli struct {
 // configure reads the configuration and the environment, and wires the App. It contacts nothing.
 func (c *cli) configure() error {
 	setup, err := app.Load(app.Options{ConfigPath: c.configPath, Repo: c.repo, Write: c.write})
-	c.secrets = setup.Secrets.All()
+	c.policy = setup.Privacy()
 	if err != nil {
 		return err
 	}
@@ -41,7 +43,7 @@ func (c *cli) configure() error {
 
 // open wires an App from a setup, in place of any earlier one.
 func (c *cli) open(setup app.Setup) error {
-	c.secrets = setup.Secrets.All()
+	c.policy = setup.Privacy()
 	opened, err := app.New(setup, c.progress)
 	if err != nil {
 		return err

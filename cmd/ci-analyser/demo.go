@@ -46,7 +46,7 @@ It needs git, and no network or credentials.`,
 			if err != nil {
 				return err
 			}
-			return c.printOnly(analysisView(planned, false)(analysis))
+			return c.printOnly(analysisOutput{Analysis: analysis, Actions: planned}.view())
 		}),
 	}
 }
@@ -60,7 +60,7 @@ func (c *cli) demoAll(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		data = append(data, analysisView(planned, false)(analysis).data)
+		data = append(data, analysisOutput{Analysis: analysis, Actions: planned})
 		title := fmt.Sprintf("Invented incident %d of %d: %s", i+1, len(demoIncidents), incident.Name)
 		document = document.Then(report.Chapter(title, report.Say("%s", incident.Synopsis))).Then(report.Essentials(analysis, planned))
 	}
@@ -91,5 +91,5 @@ func (c *cli) analyseInvented(ctx context.Context, incident fixtures.Incident) (
 	if err != nil {
 		return nil, nil, err
 	}
-	return analysis, bot.Preview(c.BotSettings(), analysis), nil
+	return analysis, bot.Preview(c.BotSettings(), c.policy, analysis), nil
 }

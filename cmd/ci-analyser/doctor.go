@@ -17,6 +17,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/app"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/gitops/github"
+	"github.com/ci-analyser/ci-analyser/internal/privacy"
 	"github.com/ci-analyser/ci-analyser/internal/prose"
 	"github.com/ci-analyser/ci-analyser/prow"
 	"github.com/ci-analyser/ci-analyser/report"
@@ -41,7 +42,8 @@ func (c *cli) doctorCommand() *cobra.Command {
 				c.progress("checked " + diagnoses[len(diagnoses)-1].Subject)
 				diagnoses = append(diagnoses, check(ctx)...)
 			}
-			err := c.printOnly(view{map[string]any{"schema": analyser.Schema, "checks": diagnoses}, report.Checkup(diagnoses)})
+			shown := privacy.For(c.policy, outputPlace(), diagnoses)
+			err := c.printOnly(view{map[string]any{"schema": analyser.Schema, "checks": shown}, report.Checkup(shown)})
 			failed := slices.DeleteFunc(diagnoses, func(d report.Diagnosis) bool { return d.Status != report.Broken })
 			if len(failed) > 0 {
 				return errors.Join(err, fmt.Errorf("%s failed", prose.Count(len(failed), "check")))

@@ -39,6 +39,7 @@ func (c *cli) checkDumps(ctx context.Context) []report.Diagnosis {
 				checked = append(checked, bucket)
 				diagnosis := checkDump(ctx, client, address.URL)
 				diagnosis.Subject = "bucket " + bucket
+				diagnosis.Private = folder.Private()
 				diagnoses = append(diagnoses, diagnosis)
 			}
 		}

@@ -79,7 +79,7 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 
 // printError writes to standard error a message that may quote untrusted text.
 func (c *cli) printError(message string) {
-	message = redact.Known(inert.Terminal(message), c.secrets...)
+	message = redact.Known(inert.Terminal(message), c.policy.Secrets...)
 	// The sweep and the bot may report the same problem.
 	message = strings.Join(slices.Compact(strings.Split(message, "\n")), "\n  | ")
 	fmt.Fprintln(c.stderr, "ci-analyser:", inert.Actions(message))

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/ci-analyser/ci-analyser/internal/inert"
+	"github.com/ci-analyser/ci-analyser/internal/privacy"
 	"github.com/ci-analyser/ci-analyser/internal/redact"
 	"github.com/ci-analyser/ci-analyser/report"
 )
@@ -43,24 +44,19 @@ type view struct {
 	document report.Document
 }
 
-// A publishable value knows which of its parts are private.
-type publishable[T any] interface{ Public() T }
-
-// present prints a result that may hold private text. Only a person's own terminal
-// gets that: under CI, standard output is a published log.
-func present[T publishable[T]](c *cli, result T, compose func(T) view) error {
-	public := compose(result.Public())
-	if outputIsPublished() {
-		return c.print(public)
-	}
-	return errors.Join(c.printOnly(compose(result)), c.summarise(public.document))
+// present prints a result, and adds it to the step summary. Each gets what its place may show.
+func present[T any](c *cli, result T, compose func(T) view) error {
+	err := c.printOnly(compose(privacy.For(c.policy, outputPlace(), result)))
+	return errors.Join(err, summarise(func() report.Document { return compose(privacy.For(c.policy, privacy.Log, result)).document }))
 }
 
-// outputIsPublished reports whether standard output and standard error go to a CI log.
-func outputIsPublished() bool { return strings.EqualFold(os.Getenv("CI"), "true") }
-
-// print prints a result that holds no private text, and adds it to the step summary.
-func (c *cli) print(v view) error { return errors.Join(c.printOnly(v), c.summarise(v.document)) }
+// outputPlace returns where standard output and standard error go.
+func outputPlace() privacy.Place {
+	if strings.EqualFold(os.Getenv("CI"), "true") {
+		return privacy.Log
+	}
+	return privacy.Terminal
+}
 
 // printOnly writes a result to standard output. A reader that has gone, as head does, is no error.
 func (c *cli) printOnly(v view) error {
@@ -69,7 +65,7 @@ func (c *cli) printOnly(v view) error {
 	if err != nil {
 		return err
 	}
-	_, err = io.WriteString(c.stdout, redact.Known(text, c.secrets...))
+	_, err = io.WriteString(c.stdout, redact.Known(text, c.policy.Secrets...))
 	if errors.Is(err, syscall.EPIPE) {
 		return nil
 	}
@@ -99,7 +95,7 @@ func (c *cli) render(v view) (string, error) {
 }
 
 // summarise appends a document to the step summary of GitHub Actions, if there is one.
-func (c *cli) summarise(d report.Document) error {
+func summarise(compose func() report.Document) error {
 	path := os.Getenv("GITHUB_STEP_SUMMARY")
 	if path == "" {
 		return nil
@@ -108,7 +104,7 @@ func (c *cli) summarise(d report.Document) error {
 	if err != nil {
 		return fmt.Errorf("GITHUB_STEP_SUMMARY: %w", err)
 	}
-	_, err = io.WriteString(file, d.Markdown(maxSummary)+"\n")
+	_, err = io.WriteString(file, compose().Markdown(maxSummary)+"\n")
 	return errors.Join(err, file.Close())
 }
 
@@ -157,5 +153,5 @@ func (c *cli) progress(doing string) {
 // warn tells the user something on standard error.
 func (c *cli) warn(d report.Document) {
 	c.progress("")
-	fmt.Fprint(c.stderr, redact.Known(d.Text(colourful(c.stderr)), c.secrets...))
+	fmt.Fprint(c.stderr, redact.Known(d.Text(colourful(c.stderr)), c.policy.Secrets...))
 }

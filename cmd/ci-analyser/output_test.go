@@ -8,9 +8,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ci-analyser/ci-analyser/app"
 	fx "github.com/ci-analyser/ci-analyser/fixtures"
 	"github.com/ci-analyser/ci-analyser/fixtures/fakegithub"
 	"github.com/ci-analyser/ci-analyser/fixtures/rig"
+	"github.com/ci-analyser/ci-analyser/internal/privacy"
 )
 
 // liveCommand matches what a GitHub Actions runner would obey.
@@ -54,12 +56,27 @@ func TestVerboseExplainsOnStandardErrorAndMasksSecrets(t *testing.T) {
 func TestTheVerboseLogMasksEveryKindOfValue(t *testing.T) {
 	t.Setenv("CI", "true")
 	var log strings.Builder
-	a := &cli{stderr: &log, secrets: []string{fakegithub.Token}}
+	a := &cli{stderr: &log, App: new(app.App), policy: privacy.Policy{Secrets: []string{fakegithub.Token}}}
 	a.verboseLogger().With("token", fakegithub.Token).Debug("saw\n::error::"+fakegithub.Token,
-		"args", []string{"fetch", "https://bot:letmein@example.com/a"}, "error", os.NewSyscallError("##[x]", os.ErrClosed), quotedTextKey, "a line of a dump", "status", 200)
-	holds(t, log.String(), "fetch https://bot:[redacted]@example.com/a", "private text withheld", "status=200")
+		"args", []string{"fetch", "https://bot:letmein@example.com/a"}, "error", os.NewSyscallError("##[x]", os.ErrClosed), "status", 200)
+	holds(t, log.String(), "fetch https://bot:[redacted]@example.com/a", "status=200")
 	if liveCommand.MatchString(log.String()) || strings.Contains(log.String(), fakegithub.Token) {
 		t.Errorf("the log is %s", &log)
+	}
+}
+
+func TestAVerboseLogInCINamesNothingFromAPrivateBuild(t *testing.T) {
+	s := newSite(t, func(f *fx.Fleet) {
+		f.Nights(fx.Pass, fx.Outcome{State: "failure", Provision: "aws s3 cp s3://tenant-logs/a.tar.gz .\nerror: the cluster never became ready"})
+	})
+	s.configure("gcs: {credentials: key.json}\n")
+	_, stderr := s.exits(exitDone, "analyse", nightlyURL, "--verbose")
+	holds(t, stderr, "tenant-logs")
+	s.set("CI=true")
+	stdout, stderr := s.exits(exitDone, "analyse", nightlyURL, "--verbose")
+	holds(t, stderr, "reading a build", "status=200")
+	if strings.Contains(stdout+stderr, "tenant-logs") {
+		t.Errorf("it prints:\n%s%s", stdout, stderr)
 	}
 }
 

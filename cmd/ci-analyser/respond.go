@@ -45,8 +45,12 @@ func (c *cli) respond(ctx context.Context) error {
 	if err != nil && len(result.Actions) == 0 {
 		return err
 	}
-	data := map[string]any{"schema": analyser.Schema, "actions": append([]report.ActionResult{}, result.Actions...)}
-	return errors.Join(err, c.print(view{data, report.ActionResults(result.Actions)}))
+	return errors.Join(err, present(c, result.Actions, actionsView))
+}
+
+func actionsView(actions []report.ActionResult) view {
+	data := map[string]any{"schema": analyser.Schema, "actions": append([]report.ActionResult{}, actions...)}
+	return view{data, report.ActionResults(actions)}
 }
 
 // readEvent returns the comment event that started a workflow, or the zero Event.

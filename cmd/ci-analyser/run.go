@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ci-analyser/ci-analyser/analyser/overview"
+	"github.com/ci-analyser/ci-analyser/internal/privacy"
 	"github.com/ci-analyser/ci-analyser/report"
 	"github.com/ci-analyser/ci-analyser/slack"
 )
@@ -59,13 +60,18 @@ func (c *cli) run(ctx context.Context, daily bool) error {
 	}
 
 	problems := errors.Join(digest.Err(), actErr)
-	readGitHub := hasRepository && actErr == nil
-	printErr := present(c, digest, digestView(results, readGitHub, c.format == "html"))
-	artifactErr := leaveArtifact(func() report.Document { return digestView(results, readGitHub, true)(digest.Public()).document })
+	output := digestOutput{Digest: digest, Actions: append([]report.ActionResult{}, results...), readGitHub: hasRepository && actErr == nil}
+	compose := digestOutput.view
+	if c.format == "html" {
+		compose = digestOutput.page
+	}
+	printErr := present(c, output, compose)
+	artifactErr := leaveArtifact(func() report.Document { return privacy.For(c.policy, privacy.Log, output).page().document })
 	var postErr error
 	if daily {
+		forSlack := privacy.For(c.policy, privacy.Slack, output)
 		// A run that has timed out still posts, so that a silent morning means that the bot did not run.
-		postErr = c.post(context.WithoutCancel(ctx), report.Slack(digest.Public(), results, problems))
+		postErr = c.post(context.WithoutCancel(ctx), report.Slack(forSlack.Digest, forSlack.Actions, problems))
 	}
 	return errors.Join(problems, printErr, artifactErr, postErr)
 }

@@ -9,21 +9,6 @@ import (
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
-// bumps returns what is inside each pin, in their order, as far as it may be printed.
-func (c *cli) bumps(ctx context.Context, pins []gitops.PinChange) []sources.Bump {
-	c.progress("reading the commits inside bumps")
-	bumps := c.Finder.Bumps(ctx, pins)
-	if !outputIsPublished() || c.Config.PublishPrivate {
-		return bumps
-	}
-	for i, bump := range bumps {
-		if bump.Range != nil && bump.Range.Private {
-			bumps[i] = sources.Bump{Note: "Its commits are private, and are withheld."}
-		}
-	}
-	return bumps
-}
-
 // offeredSources returns what init can suggest for `registries` and `sources`, going
 // by one build and the repository's tip. What cannot be read is left out.
 func (c *cli) offeredSources(ctx context.Context, job prow.Job, build prow.Build) (registries []string, entries []sources.Entry) {

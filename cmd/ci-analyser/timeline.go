@@ -14,7 +14,6 @@ import (
 )
 
 func (c *cli) timelineCommand() *cobra.Command {
-	var evidence []string
 	cmd := &cobra.Command{
 		Use:   "timeline TARGET",
 		Short: "Show the condition timelines in a build, a file, a folder or standard input",
@@ -25,9 +24,9 @@ func (c *cli) timelineCommand() *cobra.Command {
 		RunE: c.configured(func(ctx context.Context, args []string) (err error) {
 			var analysis *analyser.Analysis
 			if args[0] == "-" {
-				analysis, err = c.Analyser.StreamTimelines(ctx, "stdin", interruptible(ctx, c.stdin), evidence)
+				analysis, err = c.Analyser.StreamTimelines(ctx, "stdin", interruptible(ctx, c.stdin), c.evidence)
 			} else {
-				analysis, err = c.Analyser.Timelines(ctx, args[0], evidence, c.now)
+				analysis, err = c.Analyser.Timelines(ctx, args[0], c.evidence, c.now)
 			}
 			if err != nil {
 				return err
@@ -35,7 +34,7 @@ func (c *cli) timelineCommand() *cobra.Command {
 			return errors.Join(present(c, analysis, timelineView), analysis.Err())
 		}),
 	}
-	cmd.Flags().StringArrayVar(&evidence, "evidence", nil, evidenceUsage)
+	cmd.Flags().StringArrayVar(&c.evidence, "evidence", nil, evidenceUsage)
 	return cmd
 }
 

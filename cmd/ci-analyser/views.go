@@ -16,34 +16,40 @@ func withActions(d report.Document, results []report.ActionResult, readGitHub bo
 	return d.Then(report.ActionResults(results))
 }
 
-// analysisView shows an analysis and the bot's actions. With --verbose it lists the checks too.
-func analysisView(results []report.ActionResult, readGitHub bool) func(*analyser.Analysis) view {
-	return func(analysis *analyser.Analysis) view {
-		document := report.Analysis(analysis)
-		if verbose() {
-			document = document.Then(report.Checks(analysis))
-		}
-		data := struct {
-			*analyser.Analysis
-			Actions []report.ActionResult `json:"actions,omitempty"`
-		}{analysis, results}
-		return view{data, withActions(document, results, readGitHub)}
-	}
+// An analysisOutput is an analysis, and what the bot did about it.
+type analysisOutput struct {
+	*analyser.Analysis
+	Actions []report.ActionResult `json:"actions,omitempty"`
+
+	readGitHub bool
 }
 
-// digestView shows a digest and the bot's actions. A page has each incident's whole report too.
-func digestView(results []report.ActionResult, readGitHub, isPage bool) func(overview.Digest) view {
-	return func(digest overview.Digest) view {
-		document := withActions(report.Digest(digest), results, readGitHub)
-		if isPage {
-			for _, incident := range slices.Concat(digest.Incidents, digest.Recovered) {
-				document = document.Then(report.IncidentReport(incident))
-			}
-		}
-		data := struct {
-			overview.Digest
-			Actions []report.ActionResult `json:"actions"`
-		}{digest, append([]report.ActionResult{}, results...)}
-		return view{data, document}
+// view lists the checks too, with --verbose.
+func (o analysisOutput) view() view {
+	document := report.Analysis(o.Analysis)
+	if verbose() {
+		document = document.Then(report.Checks(o.Analysis))
 	}
+	return view{o, withActions(document, o.Actions, o.readGitHub)}
+}
+
+// A digestOutput is a digest, and what the bot did about it.
+type digestOutput struct {
+	overview.Digest
+	Actions []report.ActionResult `json:"actions"`
+
+	readGitHub bool
+}
+
+func (o digestOutput) view() view {
+	return view{o, withActions(report.Digest(o.Digest), o.Actions, o.readGitHub)}
+}
+
+// page has each incident's whole report too.
+func (o digestOutput) page() view {
+	v := o.view()
+	for _, incident := range slices.Concat(o.Incidents, o.Recovered) {
+		v.document = v.document.Then(report.IncidentReport(incident))
+	}
+	return v
 }

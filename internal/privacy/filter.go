@@ -25,7 +25,6 @@ type filter struct {
 	secrets       []string
 	allowsPrivate bool
 	origin        Origin
-	exact         bool
 }
 
 func (f filter) withholds() bool { return f.origin == Private && !f.allowsPrivate }
@@ -35,15 +34,13 @@ func (f filter) apply(v reflect.Value) {
 	if v.IsZero() {
 		return
 	}
-	if f.withholds() && !hasPublicParts(v.Type()) {
+	if f.withholds() && isAllText(v.Type()) {
 		v.SetZero()
 		return
 	}
 	switch v.Kind() {
 	case reflect.String:
-		if !f.exact {
-			v.SetString(redact.String(logs.Plain(v.String()), f.secrets...))
-		}
+		v.SetString(redact.String(logs.Plain(v.String()), f.secrets...))
 	case reflect.Pointer:
 		v.Set(f.copy(v.Elem()).Addr())
 	case reflect.Interface:
@@ -78,7 +75,7 @@ func (f filter) applyToFields(v reflect.Value) {
 	for field, value := range v.Fields() {
 		switch {
 		case value.CanSet():
-			f.applyToField(value, strings.Split(field.Tag.Get("privacy"), ","), v)
+			f.applyToField(value, tagOf(field), v)
 		case field.Anonymous && value.Kind() == reflect.Struct:
 			// The type is unexported, but JSON shows its exported fields.
 			f.applyToFields(value)
@@ -86,11 +83,12 @@ func (f filter) applyToFields(v reflect.Value) {
 	}
 }
 
+func tagOf(field reflect.StructField) []string { return strings.Split(field.Tag.Get("privacy"), ",") }
+
 var oneWord = regexp.MustCompile(`^[A-Za-z0-9]+$`)
 
 // applyToField filters a field of the struct parent as its tag says.
 func (f filter) applyToField(v reflect.Value, tag []string, parent reflect.Value) {
-	f.exact = f.exact || slices.Contains(tag, "exact")
 	mark, neighbour, _ := strings.Cut(tag[0], "=")
 	switch {
 	case mark == "like":
@@ -105,7 +103,9 @@ func (f filter) applyToField(v reflect.Value, tag []string, parent reflect.Value
 		v.SetString(publicPath(v.String()))
 		f.origin = Public
 	}
-	f.apply(v)
+	if f.withholds() || !slices.Contains(tag, "exact") {
+		f.apply(v)
+	}
 }
 
 var originType = reflect.TypeFor[Origin]()
@@ -120,23 +120,58 @@ func originOf(v reflect.Value, enclosing Origin) Origin {
 	return enclosing
 }
 
-// hasPublicParts reports whether anything of a private value of this type may be shown.
-// It is false for plain text, for a struct with no origin and no tag, and for collections of those.
-func hasPublicParts(t reflect.Type) bool {
+// isAllText reports whether nothing would be left of a private value of this type. Such a value is
+// removed whole, so that a list does not stay as a row of blanks.
+func isAllText(t reflect.Type) bool {
 	switch t.Kind() {
 	case reflect.String:
-		return t != reflect.TypeFor[string]()
-	case reflect.Uint8:
-		return false // bytes may be text
-	case reflect.Pointer, reflect.Slice, reflect.Array:
-		return hasPublicParts(t.Elem())
+		return t == reflect.TypeFor[string]()
+	case reflect.Slice:
+		isUnmarked := t.Elem().Kind() == reflect.Struct && !isMarked(t.Elem(), nil)
+		return isUnmarked || isAllText(t.Elem()) || t.Elem().Kind() == reflect.Uint8
 	case reflect.Map:
-		return hasPublicParts(t.Key()) && hasPublicParts(t.Elem())
+		return isAllText(t.Key()) || isAllText(t.Elem())
 	case reflect.Struct:
-		isMarked := func(field reflect.StructField) bool {
-			return field.Type == originType || field.Tag.Get("privacy") != ""
-		}
-		return t == reflect.TypeFor[time.Time]() || slices.ContainsFunc(reflect.VisibleFields(t), isMarked)
+		isOpaque := !slices.ContainsFunc(reflect.VisibleFields(t), reflect.StructField.IsExported)
+		return isOpaque && t != reflect.TypeFor[time.Time]()
 	}
-	return true
+	return false
+}
+
+// isMarked reports whether a type has an origin or a tag, however deep. It skips the types that enclose it.
+func isMarked(t reflect.Type, enclosing []reflect.Type) bool {
+	switch t.Kind() {
+	case reflect.Pointer, reflect.Slice, reflect.Array, reflect.Map:
+		return isMarked(t.Elem(), enclosing)
+	case reflect.Struct:
+		return !slices.Contains(enclosing, t) && slices.ContainsFunc(reflect.VisibleFields(t), func(field reflect.StructField) bool {
+			return field.Tag.Get("privacy") != "" || isMarked(field.Type, append(enclosing, t))
+		})
+	}
+	return t == originType
+}
+
+// Within returns the most private origin that is stated anywhere in a document's exported fields.
+func Within(document any) Origin { return Origin(holdsPrivate(reflect.ValueOf(document))) }
+
+func holdsPrivate(v reflect.Value) bool {
+	switch v.Kind() {
+	case reflect.Bool:
+		return v.Type() == originType && v.Bool()
+	case reflect.Pointer, reflect.Interface:
+		return holdsPrivate(v.Elem())
+	case reflect.Slice, reflect.Array, reflect.Map:
+		for _, item := range v.Seq2() {
+			if holdsPrivate(item) {
+				return true
+			}
+		}
+	case reflect.Struct:
+		for field, value := range v.Fields() {
+			if field.IsExported() && !slices.Contains(tagOf(field), "exact") && holdsPrivate(value) {
+				return true
+			}
+		}
+	}
+	return false
 }

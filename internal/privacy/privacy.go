@@ -14,8 +14,8 @@
 //	privacy:"path"         all of it if it names one of a build's own files, and so is a link
 //	privacy:"like=Build"   what the origin of the neighbouring field Build allows
 //
-// The option "exact", as in privacy:"own,exact", leaves a field's secrets unmasked. It is for
-// a patch, and for working data that nothing prints.
+// The option "exact", as in privacy:"own,exact", neither masks nor looks into a field that is kept.
+// It is for a patch, for an id that is looked up again, and for working data that nothing prints.
 //
 // Numbers, times and strings of a named type, which are the program's constants, are always kept.
 package privacy
@@ -36,6 +36,15 @@ const (
 	Public  Origin = false
 	Private Origin = true
 )
+
+// Say chooses the words of a sentence that is published whatever its origin: quoting, which
+// is made from text of this origin, or else plain, which holds none of it.
+func (o Origin) Say(quoting, plain string) string {
+	if o == Private {
+		return plain
+	}
+	return quoting
+}
 
 // Withheld stands for a private line.
 const Withheld = "(private text withheld)"
@@ -94,6 +103,9 @@ type Policy struct {
 func (p Policy) Allows(origin Origin, place Place) bool {
 	return origin == Public || place == Terminal || slices.Contains(p.PublishTo, place)
 }
+
+// Reaching returns the most private origin that may go to a place, which is that of any text composed for it.
+func (p Policy) Reaching(place Place) Origin { return Origin(p.Allows(Private, place)) }
 
 // Strict returns the policy for what a stranger can ask for, which publishes no private text.
 func (p Policy) Strict() Policy { return Policy{Secrets: p.Secrets} }

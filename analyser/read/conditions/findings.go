@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/ci-analyser/ci-analyser/internal/privacy"
 )
 
 // The ids of findings.
@@ -20,13 +22,13 @@ const (
 // Next hold nothing from the text but conditions' types, statuses, reasons and
 // times, so they can be published even if Private is set. Detail cannot.
 type Finding struct {
-	ID      string `json:"id"`
-	Summary string `json:"summary"`
-	Next    string `json:"next"`
-	Detail  string `json:"detail,omitempty"`
-	Path    string `json:"path,omitempty"`
-	Line    int    `json:"line,omitempty"`
-	Private bool   `json:"private,omitempty"`
+	ID      string         `json:"id" privacy:"own"`
+	Summary string         `json:"summary" privacy:"own"`
+	Next    string         `json:"next" privacy:"own"`
+	Detail  string         `json:"detail,omitempty"`
+	Path    string         `json:"path,omitempty" privacy:"path"`
+	Line    int            `json:"line,omitempty"`
+	Private privacy.Origin `json:"private,omitempty"`
 }
 
 // Findings returns the findings in judged timelines, each once however many

@@ -175,7 +175,7 @@ func TestStaleCondition(t *testing.T) {
 	} {
 		got := findings(t, read(c.log), c.evidence)
 		check(t, name, got, c.want)
-		if len(got) == 1 && got[0].Private != (c.evidence != nil) {
+		if len(got) == 1 && bool(got[0].Private) != (c.evidence != nil) {
 			t.Errorf("%s: private is %v", name, got[0].Private)
 		}
 	}

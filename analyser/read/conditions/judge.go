@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/ci-analyser/ci-analyser/internal/privacy"
 )
 
 const (
@@ -93,7 +95,7 @@ func compare(t *Timeline, passed []Timeline) {
 			continue
 		}
 		// Healthy is shown with t, so it must not carry private text into a public timeline.
-		if likeness > best && (t.Private || !p.Private) {
+		if likeness > best && (t.Private == privacy.Private || p.Private == privacy.Public) {
 			best, t.Healthy = likeness, slices.Clone(p.Observations)
 		}
 		for i, o := range t.Observations {

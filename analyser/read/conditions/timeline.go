@@ -21,6 +21,7 @@ import (
 	"time"
 
 	"github.com/ci-analyser/ci-analyser/analyser/read/conditions/dialect"
+	"github.com/ci-analyser/ci-analyser/internal/privacy"
 )
 
 // The kinds that make up a hosted cluster.
@@ -34,13 +35,13 @@ const (
 // A Timeline is what was seen of one resource, oldest first. The text does not
 // always say which resource, so Kind and Name can be empty.
 type Timeline struct {
-	Kind         string        `json:"kind"`
-	Name         string        `json:"name"`
-	Namespace    string        `json:"namespace,omitempty"`
-	Created      time.Time     `json:"created,omitzero"`
-	Private      bool          `json:"private,omitempty"`
-	Release      Release       `json:"release,omitzero"`
-	Observations []Observation `json:"observations"`
+	Kind         string         `json:"kind" privacy:"own"`
+	Name         string         `json:"name"`
+	Namespace    string         `json:"namespace,omitempty"`
+	Created      time.Time      `json:"created,omitzero"`
+	Private      privacy.Origin `json:"private,omitempty"`
+	Release      Release        `json:"release,omitzero"`
+	Observations []Observation  `json:"observations"`
 
 	// Healthy is what a passing build saw of a comparable resource. Judge fills it.
 	Healthy []Observation `json:"healthy,omitempty"`
@@ -51,11 +52,11 @@ type Release dialect.Release
 
 // An Observation is a condition in one state, however often that was printed.
 type Observation struct {
-	Type    string `json:"type"`
-	Status  string `json:"status"`
-	Reason  string `json:"reason,omitempty"`
+	Type    string `json:"type" privacy:"own"`
+	Status  string `json:"status" privacy:"own"`
+	Reason  string `json:"reason,omitempty" privacy:"word"`
 	Message string `json:"message,omitempty"`
-	Path    string `json:"path,omitempty"`
+	Path    string `json:"path,omitempty" privacy:"path"`
 	Line    int    `json:"line,omitempty"`
 
 	// Time is when the state began or, failing that, when it was first seen, and
@@ -78,7 +79,7 @@ type Observation struct {
 	Final bool `json:"final,omitempty"`
 	// SetBy names the images that answer for a condition which is news and
 	// follows from no other. A mere symptom has none.
-	SetBy []string `json:"set_by,omitempty"`
+	SetBy []string `json:"set_by,omitempty" privacy:"own"`
 	// Stage orders causes before their effects.
 	Stage int `json:"stage,omitempty"`
 }

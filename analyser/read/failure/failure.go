@@ -64,12 +64,12 @@ type Record struct {
 
 // A Step is a pod or an image build that ci-operator ran.
 type Step struct {
-	Name string `json:"name"`
+	Name string `json:"name" privacy:"own"`
 	// Short is Name without its test's name, and so comparable across jobs.
-	Short string `json:"short"`
+	Short string `json:"short" privacy:"own"`
 	// Phase is "pre", "test", "post" or empty.
-	Phase    string    `json:"phase,omitempty"`
-	Result   string    `json:"result"`
+	Phase    string    `json:"phase,omitempty" privacy:"own"`
+	Result   string    `json:"result" privacy:"own"`
 	Started  time.Time `json:"started,omitzero"`
 	Finished time.Time `json:"finished,omitzero"`
 }
@@ -84,14 +84,14 @@ type Gap struct {
 
 // A Failure is one failed step, or the whole of a job that has no steps.
 type Failure struct {
-	Step string `json:"step"`
+	Step string `json:"step" privacy:"own"`
 	// Tests are the failed tests, in the order of their best lines.
-	Tests          []string `json:"tests"`
+	Tests          []string `json:"tests" privacy:"own"`
 	Infrastructure bool     `json:"infrastructure"`
 	// Kind and Check say which infrastructure failed and what to look at. They
 	// come from the rules, never from a log.
-	Kind  string `json:"kind,omitempty"`
-	Check string `json:"check,omitempty"`
+	Kind  string `json:"kind,omitempty" privacy:"own"`
+	Check string `json:"check,omitempty" privacy:"own"`
 	// Lines are the key lines, best first.
 	Lines []Line `json:"lines"`
 	// Generic means that the failure has no message of its own: its best line is
@@ -106,7 +106,7 @@ type Failure struct {
 	LastProgress *Line         `json:"last_progress,omitempty"`
 	SilentFor    time.Duration `json:"silent_for,omitempty"`
 	// OpenNext is the path of the file to read when the best line is only a symptom.
-	OpenNext string `json:"open_next,omitempty"`
+	OpenNext string `json:"open_next,omitempty" privacy:"path"`
 	// IsConsequence marks a teardown that failed after the provisioning had, and so for want of what that makes.
 	IsConsequence bool `json:"consequence,omitempty"`
 	// ByTest is the failure of each of the first tests on its own. [Record.Against] sets it.
@@ -116,12 +116,12 @@ type Failure struct {
 // A Line is one statement of a log. A message that runs over several lines is
 // joined into one, and located by its first.
 type Line struct {
-	Text string `json:"text"`
-	Path string `json:"path"`
+	Text string `json:"text" privacy:"quote"`
+	Path string `json:"path" privacy:"path"`
 	Line int    `json:"line"`
 	// ConsoleLine is where the job's own build-log.txt has the same text, or 0. Spyglass links only to lines of that file.
 	ConsoleLine int    `json:"console_line,omitempty"`
-	Test        string `json:"test,omitempty"`
+	Test        string `json:"test,omitempty" privacy:"own"`
 	// Usual means that passing builds print it too. It is then a key line only for want of any other.
 	Usual bool `json:"usual,omitempty"`
 	// Guess means that little ties it to the failure: it is only one of the step's

@@ -19,6 +19,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/ci-analyser/ci-analyser/internal/privacy"
 )
 
 // MaxPods is how many failing containers [Merge] keeps.
@@ -38,17 +40,17 @@ type Pod struct {
 	Container string `json:"container"`
 	Image     string `json:"image"`
 	// Reason is one of Kubernetes' own words, never text from the dump.
-	Reason string `json:"reason"`
+	Reason string `json:"reason" privacy:"own"`
 	// LastError is the last error in a crashing container's previous log, or else
 	// Kubernetes' message. It may be empty.
 	LastError string `json:"last_error,omitempty"`
 	// Since estimates when the pod began to fail, erring early. It is zero if the dump has no times.
 	Since time.Time `json:"since,omitzero"`
 	// Path and Line locate the pod's status.
-	Path string `json:"path"`
+	Path string `json:"path" privacy:"path"`
 	Line int    `json:"line"`
 	// Private says that the dump is not for publishing.
-	Private bool `json:"private,omitempty"`
+	Private privacy.Origin `json:"private,omitempty"`
 }
 
 // Crashes reports whether the container starts and then exits.

@@ -7,11 +7,12 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/read/conditions"
 	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
 	"github.com/ci-analyser/ci-analyser/analyser/read/versions"
+	"github.com/ci-analyser/ci-analyser/internal/privacy"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
 // assemble joins what a build's files say, given the best source first. The result is not yet masked.
-func (s *Scanner) assemble(files []fileContents, listed []prow.File, gaps []failure.Gap, private bool) Contents {
+func (s *Scanner) assemble(files []fileContents, listed []prow.File, gaps []failure.Gap, private privacy.Origin) Contents {
 	var (
 		failures  []failure.File
 		timelines []conditions.Timeline
@@ -56,7 +57,7 @@ func isLogOfStep(path, step string) bool {
 	return failure.RoleOf(path) == failure.StepLog && failure.StepOf(path) == step
 }
 
-func mergeTimelines(timelines []conditions.Timeline, private bool) []conditions.Timeline {
+func mergeTimelines(timelines []conditions.Timeline, private privacy.Origin) []conditions.Timeline {
 	timelines = conditions.Merge(timelines)
 	for i := range timelines {
 		timelines[i].Private = private

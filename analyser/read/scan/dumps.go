@@ -27,7 +27,7 @@ import (
 //
 // A path that cannot be read is an error. A dump on S3 that has expired or is forbidden
 // is a gap, and so is an archive inside an archive.
-func (s *Scanner) Dumps(ctx context.Context, paths []string, private bool) (Contents, error) {
+func (s *Scanner) Dumps(ctx context.Context, paths []string, private privacy.Origin) (Contents, error) {
 	var all dump
 	budget := newBudget()
 	for _, path := range paths {
@@ -115,7 +115,7 @@ func (s *Scanner) readAddresses(ctx context.Context, addresses []DumpAddress) du
 		}
 		found, err := s.readS3(ctx, address.URL, budget)
 		if err != nil {
-			slog.DebugContext(ctx, "could not read a dump", "address", address.URL, "text", err.Error())
+			slog.DebugContext(ctx, "could not read a dump", "address", address.URL, "error", err)
 			found.gaps = append(found.gaps, unreadDump(address.URL, err))
 		}
 		all.add(found)
@@ -183,7 +183,7 @@ func (d *dump) add(other dump) {
 }
 
 // dumpContents merges and masks what dumps say.
-func (s *Scanner) dumpContents(d dump, private bool) Contents {
+func (s *Scanner) dumpContents(d dump, private privacy.Origin) Contents {
 	failing, truncated := pods.Merge(d.pods)
 	if truncated {
 		d.gaps = append(d.gaps, failure.Gap{Path: ".", Reason: fmt.Sprintf("only %d of the failing pods in the dumps are kept", pods.MaxPods)})
@@ -192,7 +192,7 @@ func (s *Scanner) dumpContents(d dump, private bool) Contents {
 		failing[i].Private = private
 	}
 	for i := range d.warnings {
-		d.warnings[i].Private = privacy.Origin(private)
+		d.warnings[i].Private = private
 	}
 	contents := Contents{
 		Record: failure.Record{Gaps: d.gaps}, Timelines: mergeTimelines(d.timelines, private),

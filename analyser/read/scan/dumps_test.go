@@ -19,6 +19,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/read/scan"
 	"github.com/ci-analyser/ci-analyser/analyser/read/scan/s3"
 	"github.com/ci-analyser/ci-analyser/fixtures/fakegcs"
+	"github.com/ci-analyser/ci-analyser/internal/privacy"
 )
 
 const crashingPod = `metadata: {name: cart-0, namespace: tenant}
@@ -53,7 +54,7 @@ func archives(t testing.TB, files map[string]string) (tarred, zipped string) {
 }
 
 // expectCrashingPod checks for the one pod of cluster, found at a path that starts with prefix.
-func expectCrashingPod(t *testing.T, c scan.Contents, prefix string, private bool) {
+func expectCrashingPod(t *testing.T, c scan.Contents, prefix string, private privacy.Origin) {
 	t.Helper()
 	if len(c.Pods) != 1 {
 		t.Fatalf("%s: the pods are %+v, and the gaps %+v", prefix, c.Pods, c.Record.Gaps)
@@ -77,7 +78,7 @@ func TestLocalDumpsAreReadInPlace(t *testing.T) {
 			t.Fatal(err)
 		}
 		expectCrashingPod(t, c, name+"/namespaces/", true)
-		if len(c.Timelines) != 1 || !c.Timelines[0].Private || len(c.Record.Gaps) != 1 {
+		if len(c.Timelines) != 1 || c.Timelines[0].Private == privacy.Public || len(c.Record.Gaps) != 1 {
 			t.Errorf("%s gives %+v", name, c)
 		}
 	}
@@ -186,7 +187,7 @@ func TestADumpOnS3IsPrivateAndNeverCached(t *testing.T) {
 		dir := t.TempDir()
 		dumps := readRemoteDumps(t, &scan.Cache{Dir: dir, PrivateDir: dir}, "s3://unlisted/a.tar.gz", address)
 		expectCrashingPod(t, dumps, address+"/", true)
-		if len(dumps.Timelines) != 1 || !dumps.Timelines[0].Private {
+		if len(dumps.Timelines) != 1 || dumps.Timelines[0].Private == privacy.Public {
 			t.Errorf("the timelines are %+v", dumps.Timelines)
 		}
 		published := fmt.Append(nil, dumps.Record.Gaps)
@@ -227,7 +228,7 @@ func FuzzArchive(f *testing.F) {
 	f.Fuzz(func(t *testing.T, content string) {
 		for _, name := range []string{"a.tar.gz", "a.zip"} {
 			c, err := scanner.Dumps(t.Context(), []string{filepath.Join(folder(t, map[string]string{name: content}), name)}, true)
-			if err == nil && len(c.Pods) > 0 && !c.Pods[0].Private {
+			if err == nil && len(c.Pods) > 0 && c.Pods[0].Private == privacy.Public {
 				t.Errorf("got %+v", c.Pods)
 			}
 		}

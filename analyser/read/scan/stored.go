@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/ci-analyser/ci-analyser/internal/privacy"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
@@ -27,7 +28,7 @@ func (s *Scanner) Files(ctx context.Context, job prow.Job, build prow.Build) ([]
 // cache keeps only those that anybody can download.
 func (s *Scanner) ReadStored(ctx context.Context, job prow.Job, build prow.Build, file prow.File, read func(stored io.Reader) error) error {
 	path := s.cache.path(cacheKey{fmt.Sprintf("file %q %d", file.Name, file.Size), job, build.ID})
-	if path == "" || job.Private() || file.Size > MaxCache {
+	if path == "" || job.Private() == privacy.Private || file.Size > MaxCache {
 		return job.Read(ctx, build, file.Name, read)
 	}
 	path = filepath.Join(filepath.Dir(path), downloads, filepath.Base(path))

@@ -185,7 +185,7 @@ type Bump struct {
 	// Inside are newest first, and have no diffs.
 	Inside []suspect.InnerCommit
 	// Note says that it goes backwards or sideways, or why a source that lists it could not open it.
-	Note string
+	Note string `privacy:"own"`
 }
 
 // Bumps returns what is inside each pin, in their order. The GitOps repository

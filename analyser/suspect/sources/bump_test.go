@@ -13,6 +13,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/fixtures/fakequay"
 	"github.com/ci-analyser/ci-analyser/fixtures/gittest"
 	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/internal/privacy"
 )
 
 const ledgerImage = "registry.example.com/example/ledger"
@@ -199,7 +200,7 @@ func TestTextFromARepositoryIsMaskedAndBounded(t *testing.T) {
 	got := w.only(w.ask(bump(pin(ledgerImage, first, last))))
 
 	inner := got.Inside[0]
-	equal(t, []bool{true, true}, []bool{inner.Private, got.Ranges[0].Private})
+	equal(t, []privacy.Origin{true, true}, []privacy.Origin{inner.Private, got.Ranges[0].Private})
 	equal(t, maxTitle, len(inner.Title))
 	size := 0
 	for _, file := range inner.Edited {

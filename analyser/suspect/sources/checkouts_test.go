@@ -8,6 +8,7 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/fixtures/gittest"
+	"github.com/ci-analyser/ci-analyser/internal/privacy"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
@@ -116,7 +117,7 @@ func TestAListedRepositoryThatNeedsTheTokenIsPrivate(t *testing.T) {
 
 	got := w.only(w.ask())
 
-	equal(t, []bool{true, true}, []bool{got.Private, got.Inside[0].Private})
+	equal(t, []privacy.Origin{true, true}, []privacy.Origin{got.Private, got.Inside[0].Private})
 }
 
 func TestANameFromAPrivateLogStaysOutOfFindings(t *testing.T) {
@@ -126,7 +127,7 @@ func TestANameFromAPrivateLogStaysOutOfFindings(t *testing.T) {
 
 	answer := w.ask()
 
-	equal(t, true, w.only(answer).Private)
+	equal(t, privacy.Private, w.only(answer).Private)
 	equal(t, []string{"Not seen: the commits of another repository."}, summaries(answer.Findings))
-	equal(t, true, answer.Findings[0].Private)
+	equal(t, privacy.Private, answer.Findings[0].Private)
 }

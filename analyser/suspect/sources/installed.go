@@ -26,17 +26,14 @@ func (s *search) addVersions() {
 		}
 		name := moved.After.Name
 		advice := fmt.Sprintf("Pin the %s %s to %s, the version that passed.", moved.After.Kind, name, moved.Before.Version)
-		if s.logsArePrivate() {
-			advice = "Pin the version that passed." // the verdict publishes advice
-		}
 		suspects = append(suspects, suspect.Suspect{
 			Kind:    suspect.VersionInput,
 			Input:   name,
 			Before:  moved.Before.Version,
 			After:   moved.After.Version,
 			Change:  suspect.Change{Components: []string{name}, Installs: []suspect.Install{install}},
-			Remedy:  suspect.Remedy{Advice: advice},
-			Private: s.logsArePrivate(),
+			Remedy:  suspect.Remedy{Advice: install.FromPrivateLog.Say(advice, "Pin the version that passed.")},
+			Private: install.FromPrivateLog,
 		})
 	}
 	suspects = preferring(suspects, func(version suspect.Suspect) bool { return s.Matcher.IsLinked(version.Change) })

@@ -9,6 +9,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/read/versions"
 	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/internal/privacy"
 )
 
 // moves records that the last pass installed something at 2.9.0, and the first failure at 3.0.1.
@@ -97,7 +98,7 @@ func TestAdviceOnAVersionQuotesNoPrivateLog(t *testing.T) {
 
 	got := w.only(w.ask())
 
-	equal(t, true, got.Private)
+	equal(t, privacy.Private, got.Private)
 	equal(t, "Pin the version that passed.", got.Advice)
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/internal/list"
+	"github.com/ci-analyser/ci-analyser/internal/privacy"
 	"github.com/ci-analyser/ci-analyser/internal/prose"
 	"github.com/ci-analyser/ci-analyser/internal/redact"
 )
@@ -70,7 +71,7 @@ func (f *Finder) list(ctx context.Context, m move) (interval, error) {
 	found, err := m.findEnds(ctx)
 	v := interval{move: m, ends: found}
 	if err != nil {
-		slog.DebugContext(ctx, "commits not listed", "text", m.subject+": "+err.Error())
+		slog.DebugContext(ctx, "commits not listed", "subject", m.subject, "error", err)
 		return v, err
 	}
 	between, err := v.repo.Range(ctx, v.before, v.after, maxListed)
@@ -99,7 +100,7 @@ func (v interval) describe(change gitops.Change) suspect.InnerCommit {
 		URL:         v.repo.page(page),
 		Pin:         v.pin,
 		Removed:     v.direction == gitops.Backward,
-		Private:     v.repo.Private(),
+		Private:     privacy.Origin(v.repo.Private()),
 		Change: suspect.Change{
 			Title:      change.Title,
 			Files:      slices.Clone(list.First(files, maxFiles)),
@@ -124,7 +125,7 @@ func (v interval) asRange() suspect.Range {
 		Commits:    v.total,
 		Direction:  v.direction,
 		Inferred:   v.inferred,
-		Private:    v.repo.Private(),
+		Private:    privacy.Origin(v.repo.Private()),
 	}
 }
 

@@ -26,6 +26,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/suspect/registry"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/internal/list"
+	"github.com/ci-analyser/ci-analyser/internal/privacy"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
@@ -66,7 +67,7 @@ type Used struct {
 	Commit    string
 	Checkouts []prow.Checkout
 	Versions  []versions.Version
-	Private   bool
+	Private   privacy.Origin
 }
 
 // An Answer is what the finder found.
@@ -113,7 +114,7 @@ func withNotes(notes []string, others ...string) []string {
 }
 
 // logsArePrivate reports whether what the two builds say that they used is private.
-func (s *search) logsArePrivate() bool { return s.LastPass.Private || s.FirstFailure.Private }
+func (s *search) logsArePrivate() privacy.Origin { return s.LastPass.Private || s.FirstFailure.Private }
 
 const (
 	// atOnce is how many repositories or images are asked about together.

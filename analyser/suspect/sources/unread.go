@@ -9,6 +9,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/read/conditions"
 	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/internal/privacy"
 	"github.com/ci-analyser/ci-analyser/internal/prose"
 	"github.com/ci-analyser/ci-analyser/internal/redact"
 )
@@ -73,20 +74,17 @@ func notReadNote(subjects []string, reason string) string {
 
 // notSeenOf reports that a part of an interval, such as "the diffs", could not be read.
 func (s *search) notSeenOf(v interval, part string, err error) {
-	subject := v.subject
-	suspectIsPrivate := s.answer.Suspects[v.suspect].Private
-	if suspectIsPrivate {
-		subject = "another repository"
-	}
+	origin := s.answer.Suspects[v.suspect].Private
+	subject := origin.Say(v.subject, "another repository")
 	detail := err.Error()
 	if errors.Is(err, context.DeadlineExceeded) {
 		detail = "Its repository did not answer in time."
 	}
-	s.notSeen(part+" of "+subject, detail, suspectIsPrivate || v.repo != nil && v.repo.Private())
+	s.notSeen(part+" of "+subject, detail, origin || privacy.Origin(v.repo != nil && v.repo.Private()))
 }
 
 // notSeen reports missing evidence, once. The report publishes what, but not a private detail.
-func (s *search) notSeen(what, detail string, private bool) {
+func (s *search) notSeen(what, detail string, private privacy.Origin) {
 	finding := conditions.Finding{ID: suspect.MissingEvidence, Summary: "Not seen: " + what + ".", Detail: detail, Private: private}
 	redact.Value(&finding, s.Secrets...)
 	if !slices.Contains(s.answer.Findings, finding) {
