@@ -33,6 +33,9 @@ type Analysis struct {
 	// Pods are the broken ones in the dumps that were read. Dumps are those that the log points to.
 	Pods  []pods.Pod `json:"pods,omitempty"`
 	Dumps []Dump     `json:"dumps,omitempty" privacy:"like=Build"`
+	// Warnings are the dumps' lesser signs of trouble, and DumpFiles is how many of their files were read.
+	Warnings  []pods.Warning `json:"warnings,omitempty"`
+	DumpFiles int            `json:"dump_files,omitempty"`
 
 	verdict.Verdict
 	Repository Origin `json:"repository,omitzero" privacy:"own"`
@@ -111,6 +114,8 @@ func (a *Analyser) newAnalysis(evidence verdict.Evidence, builds buildSet, b bra
 		Signature:  s.Signature,
 		Timelines:  append([]conditions.Timeline{}, s.Timelines...),
 		Pods:       dumps.Pods,
+		Warnings:   dumps.Warnings,
+		DumpFiles:  dumps.DumpFiles,
 		Dumps:      a.dumpsOf(s),
 		Repository: b.origin(),
 		Problems:   distinctMessages(append(builds.unread, b.problem)),

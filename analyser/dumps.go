@@ -2,7 +2,6 @@ package analyser
 
 import (
 	"context"
-	"slices"
 
 	"github.com/ci-analyser/ci-analyser/analyser/history"
 	"github.com/ci-analyser/ci-analyser/analyser/read/scan"
@@ -37,10 +36,8 @@ func (a *Analyser) readDumps(ctx context.Context, subject history.Build, evidenc
 			return a.Scanner.ReadDumps(ctx, subject.Folder, subject.Metadata, subject.Contents)
 		})
 	}
-	return dumpSet{
-		Contents: scan.Contents{Timelines: slices.Concat(supplied.Timelines, left.Timelines), Pods: slices.Concat(supplied.Pods, left.Pods)},
-		findings: verdict.Gaps(slices.Concat(supplied.Record.Gaps, left.Record.Gaps), true),
-	}, err
+	all := supplied.WithDumps(left)
+	return dumpSet{Contents: all, findings: verdict.Gaps(all.Record.Gaps, true)}, err
 }
 
 // readEvidence reads the user's dumps, which are private, and marks their paths as such.
@@ -53,6 +50,9 @@ func (a *Analyser) readEvidence(ctx context.Context, paths []string) (scan.Conte
 	}
 	for i := range dumps.Pods {
 		dumps.Pods[i].Path = privacy.EvidencePrefix + dumps.Pods[i].Path
+	}
+	for i := range dumps.Warnings {
+		dumps.Warnings[i].Path = privacy.EvidencePrefix + dumps.Warnings[i].Path
 	}
 	for i := range dumps.Record.Gaps {
 		dumps.Record.Gaps[i].Path = privacy.EvidencePrefix + dumps.Record.Gaps[i].Path

@@ -28,12 +28,13 @@ func Analysis(a *analyser.Analysis) Document {
 		d.add("What failed", failureDetails(a, a.Failure, maxKeyLines)...)
 	}
 	for _, other := range a.Others {
-		d.add("A separate failure", failureDetails(a, &other, maxOtherKeyLines)...)
+		d.add(titleOfOther(other), failureDetails(a, &other, maxOtherKeyLines)...)
 	}
 	d.add("Findings", findings(a)...)
 	d.add("Builds", slices.Concat(stripOf(a), testedCommit(a))...)
 	d.add("Conditions", timelines(a)...)
 	d.add("Failing pods", brokenPods(a)...)
+	d.add("Warnings in the dumps", dumpWarnings(a)...)
 	d.add("Cluster dumps", dumps(a)...)
 	d.add("Suspects, best first", suspects(a, a.Suspects)...)
 	d.add("Also different since the last pass", bystanders(a)...)
@@ -141,6 +142,13 @@ func failureDetails(a *analyser.Analysis, f *failure.Failure, limit int) []block
 		blocks = append(blocks, excerpt{Source: source, Text: line.Text, Context: line.Context})
 	}
 	return blocks
+}
+
+func titleOfOther(other failure.Failure) string {
+	if other.IsConsequence {
+		return "A consequence: the teardown failed too"
+	}
+	return "A separate failure"
 }
 
 // isGap tells a finding about what could not be seen from one about what was.

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -9,10 +10,11 @@ import (
 	"github.com/ci-analyser/ci-analyser/internal/prose"
 )
 
-// How many of an analysis's pods and dumps a report shows.
+// How many of an analysis's pods, dumps and warnings a report shows.
 const (
-	maxPods  = 5
-	maxDumps = 6
+	maxPods           = 5
+	maxDumps          = 6
+	maxWarningsOfKind = 3
 )
 
 // brokenPods lists the pods that crash, cannot pull or cannot be scheduled in the dumps that were read.
@@ -55,18 +57,49 @@ func podName(p pods.Pod) Line {
 	return Say("%s, container %s", name, Code(p.Container))
 }
 
+var warningTitles = map[pods.WarningKind]string{
+	pods.Application:   "Argo CD application",
+	pods.Event:         "Warning event about",
+	pods.RepeatedError: "Error in the log of",
+}
+
+// dumpWarnings lists the most frequent warnings of each kind.
+func dumpWarnings(a *analyser.Analysis) []block {
+	var items list
+	shown := map[pods.WarningKind]int{}
+	for _, w := range a.Warnings {
+		if shown[w.Kind] == maxWarningsOfKind {
+			continue
+		}
+		shown[w.Kind]++
+		title := Say("%s %s", warningTitles[w.Kind], Code(cmp.Or(strings.TrimPrefix(w.Namespace+"/"+w.Name, "/"), "(private)")))
+		if w.Count > 1 {
+			title = Say("%s, %s", title, prose.Count(w.Count, "time"))
+		}
+		entry := item{Line: title}
+		if w.Text() != "" {
+			entry.Below = append(entry.Below, excerpt{Source: fileLink(a, w.Path, w.Line), Text: w.Text()})
+		}
+		items = append(items, entry)
+	}
+	return withRest(items, len(a.Warnings)).orNothing()
+}
+
 // unreadDumps returns the dumps whose buckets the configuration does not list.
 func unreadDumps(a *analyser.Analysis) []analyser.Dump {
 	return slices.DeleteFunc(slices.Clone(a.Dumps), func(d analyser.Dump) bool { return d.Listed })
 }
 
-// dumps names the cluster dumps that the log points to, and says how to have them read.
+// dumps names the cluster dumps that the log points to. It says how to have them read, or that they showed nothing.
 func dumps(a *analyser.Analysis) []block {
 	var items list
 	for _, dump := range firstN(a.Dumps, maxDumps) {
 		items = append(items, item{Line: Line{Code(dump.URL).linkedTo(a.Link(dump.Path, dump.Line))}})
 	}
 	blocks := withRest(items, len(a.Dumps)).orNothing()
+	if a.DumpFiles > 0 && len(a.Pods)+len(a.Warnings) == 0 {
+		blocks = append(blocks, Say("The dumps were read (%s). They show no failing pod, repeated error, Warning event or unhealthy Argo CD application.", prose.Count(a.DumpFiles, "file")))
+	}
 	if len(unreadDumps(a)) > 0 {
 		blocks = append(blocks, Say("A dump is read only if its bucket is listed under `dumps` in the configuration, or if its address is given to `--evidence`."))
 	}

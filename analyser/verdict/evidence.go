@@ -79,5 +79,10 @@ func NewMatcher(in incident.Incident, dumps scan.Contents, deployment link.Deplo
 			symptoms.Pods = append(symptoms.Pods, link.Pod{Quote: quote, Image: pod.Image, Crashed: pod.Crashes()})
 		}
 	}
+	for _, w := range dumps.Warnings {
+		if w.IsLasting() && !isOld(w.Since) {
+			symptoms.Warnings = append(symptoms.Warnings, link.Quote{Text: w.Name + ": " + w.Text(), Path: w.Path, Line: w.Line, Private: w.Private})
+		}
+	}
 	return link.NewMatcher(symptoms, deployment)
 }

@@ -37,10 +37,10 @@ func ReadWarnings(path string, content []byte) (found []Warning) {
 		if doc.parse(doc.text, &r) != nil {
 			continue
 		}
-		if p := r.warning(); p.Kind != "" {
-			p.Message = shorten(strings.Join(strings.Fields(p.Message), " "))
-			p.Path, p.Line = path, doc.line
-			found = append(found, p)
+		if w := r.warning(); w.Kind != "" {
+			w.Message = shorten(strings.Join(strings.Fields(w.Message), " "))
+			w.Path, w.Line = path, doc.line
+			found = append(found, w)
 		}
 	}
 	return WorstWarnings(found)
@@ -68,10 +68,10 @@ func (r resource) warning() Warning {
 			message = cmp.Or(message, c.Message)
 		}
 	}
-	p := applicationWarning(r.Metadata.Name, r.Status.Sync.Status, r.Status.Health.Status)
-	p.Namespace = r.Metadata.Namespace
-	p.Message = cmp.Or(message, r.Status.Health.Message)
-	return p
+	w := applicationWarning(r.Metadata.Name, r.Status.Sync.Status, r.Status.Health.Status)
+	w.Namespace = r.Metadata.Namespace
+	w.Message = cmp.Or(message, r.Status.Health.Message)
+	return w
 }
 
 // The statuses of an Argo CD application.

@@ -71,9 +71,9 @@ func (r *TextReader) readRow(cells []string, number int) bool {
 	for i := r.nameColumn + 1; r.nameColumn >= 0 && i+1 < len(cells); i++ {
 		if isApplicationStatus(cells[i], cells[i+1]) && len(r.applications) < maxTracked {
 			name := shorten(path.Base(cells[r.nameColumn])) // argocd prints NAMESPACE/NAME
-			p := applicationWarning(name, cells[i], cells[i+1])
-			p.Path, p.Line = r.path, number
-			r.applications[name] = p
+			w := applicationWarning(name, cells[i], cells[i+1])
+			w.Path, w.Line = r.path, number
+			r.applications[name] = w
 			return true
 		}
 	}

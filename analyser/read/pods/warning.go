@@ -3,6 +3,7 @@ package pods
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/ci-analyser/ci-analyser/internal/list"
@@ -30,15 +31,27 @@ type Warning struct {
 	// Name is the application's, the pod's, or that of the object which the event is about.
 	Name string `json:"name"`
 	// Reason is the event's, or the application's sync and health, as in "OutOfSync/Degraded".
-	Reason  string `json:"reason,omitempty"`
+	Reason  string `json:"reason,omitempty" privacy:"word"`
 	Message string `json:"message,omitempty"`
 	Count   int    `json:"count,omitempty"`
 	// Since is when it was first seen, or zero.
 	Since   time.Time      `json:"since,omitzero"`
-	Path    string         `json:"path"`
+	Path    string         `json:"path" privacy:"path"`
 	Line    int            `json:"line"`
 	Private privacy.Origin `json:"private,omitempty"`
 }
+
+// IsLasting tells a warning that can be a lead from what clusters show as they start: an
+// event that came a few times, or a healthy application that is merely out of sync.
+func (w Warning) IsLasting() bool {
+	if w.Kind == Application {
+		return w.Message != "" || !strings.HasSuffix(w.Reason, "/Healthy")
+	}
+	return w.Count >= minRepeats
+}
+
+// Text returns the reason and the message as one line.
+func (w Warning) Text() string { return strings.Trim(w.Reason+": "+w.Message, ": ") }
 
 // WorstWarnings returns the most frequent warnings of each kind. Of replicas and of copies it keeps one.
 func WorstWarnings(found []Warning) (worst []Warning) {
@@ -47,19 +60,19 @@ func WorstWarnings(found []Warning) (worst []Warning) {
 	})
 	for _, kind := range []WarningKind{Application, Event, RepeatedError} {
 		seen := map[string]bool{}
-		for _, p := range list.Where(found, func(p Warning) bool { return p.Kind == kind }) {
-			if len(seen) < maxWarnings && !seen[p.identity()] {
-				seen[p.identity()] = true
-				worst = append(worst, p)
+		for _, w := range list.Where(found, func(w Warning) bool { return w.Kind == kind }) {
+			if len(seen) < maxWarnings && !seen[w.identity()] {
+				seen[w.identity()] = true
+				worst = append(worst, w)
 			}
 		}
 	}
 	return worst
 }
 
-func (p Warning) identity() string {
-	if p.Kind == Application {
-		return p.Name
+func (w Warning) identity() string {
+	if w.Kind == Application {
+		return w.Name
 	}
-	return logs.Shape(p.Name + " " + p.Reason + " " + p.Message)
+	return logs.Shape(w.Name + " " + w.Text())
 }

@@ -80,15 +80,22 @@ func (s *Scanner) ReadDumps(ctx context.Context, job prow.Job, build prow.Build,
 		}
 	}
 	remote := s.dumpContents(s.readAddresses(limited, contents.DumpAddresses), true)
+	all := own.WithDumps(remote)
 	// A cluster has thousands of pods, and each that has done its work is Ready=False. Pods holds those that fail.
 	isPod := func(t conditions.Timeline) bool { return t.Kind == "Pod" }
+	all.Timelines = slices.DeleteFunc(all.Timelines, isPod)
+	return all, ctx.Err()
+}
+
+// WithDumps returns what two sets of dumps say together.
+func (c Contents) WithDumps(other Contents) Contents {
 	return Contents{
-		Record:    failure.Record{Gaps: slices.Concat(own.Record.Gaps, remote.Record.Gaps)},
-		Timelines: slices.DeleteFunc(slices.Concat(own.Timelines, remote.Timelines), isPod),
-		Pods:      slices.Concat(own.Pods, remote.Pods),
-		Warnings:  pods.WorstWarnings(slices.Concat(own.Warnings, remote.Warnings)),
-		DumpFiles: own.DumpFiles + remote.DumpFiles,
-	}, ctx.Err()
+		Record:    failure.Record{Gaps: slices.Concat(c.Record.Gaps, other.Record.Gaps)},
+		Timelines: slices.Concat(c.Timelines, other.Timelines),
+		Pods:      slices.Concat(c.Pods, other.Pods),
+		Warnings:  pods.WorstWarnings(slices.Concat(c.Warnings, other.Warnings)),
+		DumpFiles: c.DumpFiles + other.DumpFiles,
+	}
 }
 
 // timeForDumps is how long one build's dumps may take, so that a slow server leaves time to act on the rest.
