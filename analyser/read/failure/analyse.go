@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/logs/lex"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
@@ -61,7 +62,7 @@ func (s *section) decodedLines() (lines []logLine) {
 	// Kubernetes keeps a container's last 2,048 bytes, so a tail of about that size
 	// begins in mid-line. ci-operator's few lines above it end in "---".
 	if s.source == fromQuotedTail && size >= 1700 {
-		start := slices.IndexFunc(atMost(5, lines), func(line logLine) bool { return line.text == "---" }) + 1
+		start := slices.IndexFunc(list.First(lines, 5), func(line logLine) bool { return line.text == "---" }) + 1
 		lines = slices.Delete(lines, start, min(start+1, len(lines)))
 	}
 	return lines
@@ -84,7 +85,7 @@ func (a *sectionAnalysis) readAggregatedCounts() {
 			counted = s.test
 			s.isSuperseded = true
 			a.section.tooFewRuns = true
-			a.section.failedTests = filter(a.section.failedTests, func(name string) bool { return name != s.test.name })
+			a.section.failedTests = list.Where(a.section.failedTests, func(name string) bool { return name != s.test.name })
 		case m != nil:
 			counted = s.test
 			s.isMessage = true

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
@@ -94,17 +95,17 @@ var dumpNames = []string{"log-bundle", "hostedcluster", "must-gather", "dump", "
 // artifactToOpen returns the file that is most likely to say more than a failure's key lines, or "".
 func (b *buildFiles) artifactToOpen(f Failure) string {
 	var text strings.Builder
-	for _, line := range atMost(3, f.Lines) {
+	for _, line := range list.First(f.Lines, 3) {
 		text.WriteString(line.Text + "\n")
 	}
-	unquoted := filter(b.listing, func(file prow.File) bool {
+	unquoted := list.Where(b.listing, func(file prow.File) bool {
 		role := RoleOf(file.Name)
 		leads := len(f.Lines) > 0 && f.Lines[0].Path == file.Name
 		return role == Ignored || role == FailedLog && !leads
 	})
 	// Of two files that are equally likely, the larger has more to say.
 	slices.SortFunc(unquoted, func(x, y prow.File) int { return cmp.Or(cmp.Compare(y.Size, x.Size), strings.Compare(x.Name, y.Name)) })
-	own := filter(unquoted, func(file prow.File) bool { return StepOf(file.Name) == f.Step })
+	own := list.Where(unquoted, func(file prow.File) bool { return StepOf(file.Name) == f.Step })
 
 	// First choice is the step's own file that the lines name most fully, and then its *.FAILED.log.
 	best, bestShared := "", 0

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/logs/lex"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
@@ -51,8 +52,8 @@ func (r *Rules) Assemble(files []File, listing ...prow.File) Record {
 			record.Shortlists = append(record.Shortlists, shortlist)
 		}
 	}
-	for _, step := range atMost(maxOthers, failedSteps) {
-		own := filter(b.sections, func(s *section) bool { return s.step == step.Name })
+	for _, step := range list.First(failedSteps, maxOthers) {
+		own := list.Where(b.sections, func(s *section) bool { return s.step == step.Name })
 		shortlist := b.shortlist(step.Name, own, "")
 		shortlist.IsConsequence = b.isProvisioning(mainStep) && b.isTeardown(step)
 		record.Others = append(record.Others, shortlist.choose(nil))
@@ -63,11 +64,11 @@ func (r *Rules) Assemble(files []File, listing ...prow.File) Record {
 		step.Result = cmp.Or(step.Result, StepUnknown)
 		record.Steps = append(record.Steps, step.Step)
 	}
-	harmless := filter(b.sections, func(s *section) bool { return b.isHarmless(s, record.Result) })
+	harmless := list.Where(b.sections, func(s *section) bool { return b.isHarmless(s, record.Result) })
 	record.Shapes = shapesOf(harmless)
 	record.Errors = errorsOf(harmless)
 	record.Passed = b.passedTests()
-	record.Gaps = atMost(maxGaps, b.gaps)
+	record.Gaps = list.First(b.gaps, maxGaps)
 	return record
 }
 
@@ -99,17 +100,17 @@ func isObserver(s stepInfo) bool { return strings.Contains(s.Name, "observer") }
 // failedSteps returns the steps that failed or were cut short, the one that failed the job first.
 func (b *buildFiles) failedSteps(result prow.Result) []stepInfo {
 	jobFailed := result == prow.Aborted || result == prow.Failure
-	all := filter(b.steps, func(s stepInfo) bool {
+	all := list.Where(b.steps, func(s stepInfo) bool {
 		wasCutShort := jobFailed && s.Result == "" && !s.Started.IsZero()
 		hasFailed := s.Result == StepFailed || wasCutShort
 		return hasFailed && (s.blamed || !isObserver(s))
 	})
 	// A multi-stage test fails with its step, which says more.
-	steps := filter(all, func(s stepInfo) bool {
+	steps := list.Where(all, func(s stepInfo) bool {
 		return !slices.ContainsFunc(all, func(other stepInfo) bool { return b.isPartOf(other.Name, s.Name) && !other.bestEffort })
 	})
-	blamed := filter(steps, func(s stepInfo) bool { return s.blamed })
-	steps = slices.Concat(blamed, filter(steps, func(s stepInfo) bool { return !s.blamed }))
+	blamed := list.Where(steps, func(s stepInfo) bool { return s.blamed })
+	steps = slices.Concat(blamed, list.Where(steps, func(s stepInfo) bool { return !s.blamed }))
 	slices.SortStableFunc(steps, func(x, y stepInfo) int { return b.priority(x) - b.priority(y) })
 	return steps
 }
@@ -151,7 +152,7 @@ func (b *buildFiles) isProvisioning(name string) bool {
 // mainSections returns the sections of the step that failed the job, and all that belong to no other step.
 func (b *buildFiles) mainSections(step string) []*section {
 	sawOwnOutput := step != "" && slices.ContainsFunc(b.sections, func(s *section) bool { return s.step == step && s.hasOutput })
-	return filter(b.sections, func(s *section) bool {
+	return list.Where(b.sections, func(s *section) bool {
 		owner := b.step(s.step)
 		switch {
 		case s.step == "" && s.source == fromQuotedTail:
@@ -185,7 +186,7 @@ func (b *buildFiles) addGapsInFailure(f Failure, sections []*section) {
 	switch {
 	case sawAll, neverRan && !wasRemoved:
 	case wasRemoved:
-		b.gaps = filter(b.gaps, func(g Gap) bool { return g.Path != logPath })
+		b.gaps = list.Where(b.gaps, func(g Gap) bool { return g.Path != logPath })
 		addGap("the failing step's log was removed for holding sensitive information", !sawPart)
 	case sawPart:
 		addGap("the failing step's log is missing; only its last lines or its test reports were seen", false)
@@ -204,9 +205,9 @@ func (b *buildFiles) passedTests() []string {
 			}
 		}
 	}
-	names := filter(b.passed, func(name string) bool { return !hasFailed[name] })
+	names := list.Where(b.passed, func(name string) bool { return !hasFailed[name] })
 	slices.Sort(names)
-	return atMost(maxPassedTests, slices.Compact(names))
+	return list.First(slices.Compact(names), maxPassedTests)
 }
 
 // isHarmless reports whether a section is the output of a step that passed, as far as is known.
@@ -226,7 +227,7 @@ func shapesOf(sections []*section) (shapes []uint64) {
 		shapes = append(shapes, s.shapes...)
 	}
 	slices.Sort(shapes)
-	return atMost(maxShapes, slices.Compact(shapes))
+	return list.First(slices.Compact(shapes), maxShapes)
 }
 
 // errorsOf returns the errors of steps that passed. It leaves out steps that ran tests,

@@ -175,7 +175,7 @@ func (a *sectionAnalysis) described(c Candidate, i int) Candidate {
 		}
 	}
 	c.IsTimeout = a.rules.timeouts.match(s.search)
-	if c.IsTimeout {
+	if c.IsTimeout && !s.namesWait {
 		c.LastProgress, c.SilentFor = a.lastProgress(i, c.Test)
 	}
 	return c

@@ -2,6 +2,8 @@ package failure
 
 import (
 	"slices"
+
+	"github.com/ci-analyser/ci-analyser/internal/list"
 )
 
 // Against returns the record as it looks beside builds that passed its failing
@@ -45,7 +47,7 @@ func (f Failure) LeadingWith(test string) Failure {
 	if !slices.Contains(f.Tests, test) {
 		return f
 	}
-	own := filter(f.Lines, func(line Line) bool { return line.Test == test })
+	own := list.Where(f.Lines, func(line Line) bool { return line.Test == test })
 	for _, alone := range f.ByTest {
 		if alone.Tests[0] == test && len(alone.Lines) > 0 {
 			own = alone.Lines
@@ -53,10 +55,10 @@ func (f Failure) LeadingWith(test string) Failure {
 			f = alone
 		}
 	}
-	others := filter(f.Lines, func(line Line) bool {
+	others := list.Where(f.Lines, func(line Line) bool {
 		return !slices.ContainsFunc(own, func(l Line) bool { return l.Text == line.Text })
 	})
-	f = f.withLines(atMost(maxLines, slices.Concat(own, others)))
+	f = f.withLines(list.First(slices.Concat(own, others), maxLines))
 	f.Tests = appendNew([]string{test}, f.Tests...)
 	return f
 }
@@ -92,13 +94,13 @@ func (r Record) NewErrors(earlier ...Record) []Line {
 			buildsWithNewError[path]++
 		}
 	}
-	return filter(r.errorsNotIn(earlier), func(line Line) bool {
+	return list.Where(r.errorsNotIn(earlier), func(line Line) bool {
 		return buildsWithNewError[line.Path] <= max(len(earlier)/2, 1)
 	})
 }
 
 func (r Record) errorsNotIn(others []Record) []Line {
-	return filter(r.allErrors(), func(line Line) bool {
+	return list.Where(r.allErrors(), func(line Line) bool {
 		sameShape := func(other Line) bool { return other.Shape == line.Shape }
 		return !slices.ContainsFunc(others, func(other Record) bool {
 			return other.hasShape(line.Shape) || slices.ContainsFunc(other.allErrors(), sameShape)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/logs"
 )
 
@@ -31,7 +32,7 @@ func (s Shortlist) choose(passing passingBuilds) Failure {
 		f = s.failureOf(s.place(nil), passing)
 	}
 	tests := testSet{names: s.Tests}
-	f.Tests = filter(s.Tests, func(name string) bool {
+	f.Tests = list.Where(s.Tests, func(name string) bool {
 		return !tests.hasSubtestOf(name) || slices.ContainsFunc(f.Lines, func(l Line) bool { return l.Test == name })
 	})
 	f.IsConsequence = s.IsConsequence
@@ -41,8 +42,8 @@ func (s Shortlist) choose(passing passingBuilds) Failure {
 // chooseByTest makes a failure of each test's own lines.
 func (s Shortlist) chooseByTest(tests []string, passing passingBuilds) (failures []Failure) {
 	placed := s.place(passing)
-	for _, test := range atMost(maxExplained, tests) {
-		f := s.failureOf(filter(placed, func(c *ranked) bool { return c.Test == test }), passing)
+	for _, test := range list.First(tests, maxExplained) {
+		f := s.failureOf(list.Where(placed, func(c *ranked) bool { return c.Test == test }), passing)
 		f.Tests = []string{test}
 		failures = append(failures, f)
 	}
@@ -157,7 +158,7 @@ func withoutMinorTestOutput(candidates []*ranked, tests *testSet) []*ranked {
 			worst[c.Test] = max(worst[c.Test], c.Severity)
 		}
 	}
-	return filter(candidates, func(c *ranked) bool {
+	return list.Where(candidates, func(c *ranked) bool {
 		switch {
 		case c.Test == "", c.Severity >= message:
 			return true
@@ -174,14 +175,14 @@ func chooseKeyLines(candidates []*ranked) (chosen []*ranked) {
 	slices.SortFunc(candidates, func(a, b *ranked) int {
 		return cmp.Or(cmp.Compare(b.score, a.score), strings.Compare(a.shape, b.shape))
 	})
-	for _, c := range atMost(20*maxLines, candidates) {
+	for _, c := range list.First(candidates, 20*maxLines) {
 		lag := min(candidates[0].score, topScore) - c.score
 		keepsUp := lag <= maxLagOfGuess || !c.Guess && lag <= maxLag
 		if keepsUp && !repeats(c, chosen) {
 			chosen = append(chosen, c)
 		}
 	}
-	return atMost(maxLines, chosen)
+	return list.First(chosen, maxLines)
 }
 
 // repeats reports whether c adds nothing to the better lines.
@@ -191,7 +192,7 @@ func repeats(c *ranked, better []*ranked) bool {
 		if strings.Contains(other.shape, c.shape) {
 			return true
 		}
-		shared := filter(words, func(word string) bool { return strings.Contains(other.shape, word) })
+		shared := list.Where(words, func(word string) bool { return strings.Contains(other.shape, word) })
 		if float64(len(shared)) >= variantShare*float64(len(words)) {
 			variants++
 		}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/logs"
 )
 
@@ -82,7 +83,7 @@ func (l *Log) cut(next *section) {
 	line := l.open.current
 	if !l.open.isUnattributed() {
 		l.open.keepTail(linesAbove(line, tailLines))
-		l.file.sections = append(atMost(maxSections-1, l.file.sections), l.open)
+		l.file.sections = append(list.First(l.file.sections, maxSections-1), l.open)
 	}
 	l.open.current = logs.Line{}
 	next.current = line

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
@@ -95,7 +96,7 @@ func (r *Rules) readPodInfo(f *File, in io.Reader) error {
 	if err := json.NewDecoder(in).Decode(&info); err != nil {
 		return err
 	}
-	for _, problem := range atMost(maxLines, info.Pod.Status.problems()) {
+	for _, problem := range list.First(info.Pod.Status.problems(), maxLines) {
 		l := r.newLog(f.path, &section{source: fromOperator})
 		l.fileLine = func(int) int { return 0 }
 		f.merge(l.readText(strings.Join(strings.Fields(problem), " ")))

@@ -3,6 +3,8 @@ package failure
 import (
 	"slices"
 	"strings"
+
+	"github.com/ci-analyser/ci-analyser/internal/list"
 )
 
 const (
@@ -62,7 +64,7 @@ func (o *Output) place(passing passingBuilds) []*ranked {
 	}
 	markAfterFailure(placed)
 	markDistances(placed, o.LastLine-usualLines)
-	placed = filter(placed, func(c *ranked) bool { return c.Exit == noExit })
+	placed = list.Where(placed, func(c *ranked) bool { return c.Exit == noExit })
 	markBursts(placed)
 	for _, c := range placed {
 		c.score = scoreOf(c)
@@ -145,7 +147,7 @@ func (c *Candidate) givesReason() bool {
 
 // markBursts marks the errors that come just after another, which probably set them off.
 func markBursts(placed []*ranked) {
-	errors := filter(placed, func(c *ranked) bool {
+	errors := list.Where(placed, func(c *ranked) bool {
 		isStepsOwn := !c.InFailedTest && c.Severity < message
 		return isStepsOwn && !c.Guess && c.Explanation != summary
 	})

@@ -3,6 +3,8 @@ package failure
 import (
 	"cmp"
 	"slices"
+
+	"github.com/ci-analyser/ci-analyser/internal/list"
 )
 
 // How many candidates a record keeps of one section.
@@ -37,8 +39,8 @@ type Output struct {
 func (b *buildFiles) shortlist(step string, sections []*section, reason string) Shortlist {
 	tests := b.failedTests(sections)
 	inConsole := consoleLines(sections)
-	list := Shortlist{Step: step, Tests: tests.names}
-	for _, s := range filter(sections, func(s *section) bool { return len(s.candidates) > 0 }) {
+	shortlist := Shortlist{Step: step, Tests: tests.names}
+	for _, s := range list.Where(sections, func(s *section) bool { return len(s.candidates) > 0 }) {
 		output := Output{Source: s.source, LastLine: s.lastLine, HasOutput: s.hasOutput, Candidates: s.bestCandidates()}
 		for i, c := range output.Candidates {
 			c = b.withTestResolved(c, tests)
@@ -55,18 +57,18 @@ func (b *buildFiles) shortlist(step string, sections []*section, reason string) 
 				output.Locations = append(output.Locations, l)
 			}
 		}
-		list.Outputs = append(list.Outputs, output)
+		shortlist.Outputs = append(shortlist.Outputs, output)
 	}
-	alone := list.choose(nil)
-	list.Stated = b.rules.statedOutage(reason, alone.Lines)
-	list.Artifact = b.artifactToOpen(alone)
-	return list
+	alone := shortlist.choose(nil)
+	shortlist.Stated = b.rules.statedOutage(reason, alone.Lines)
+	shortlist.Artifact = b.artifactToOpen(alone)
+	return shortlist
 }
 
 // consoleLines returns where the console log first has the text of each of its candidates.
 func consoleLines(sections []*section) map[string]int {
 	lines := map[string]int{}
-	for _, s := range filter(sections, func(s *section) bool { return RoleOf(s.path) == ConsoleLog }) {
+	for _, s := range list.Where(sections, func(s *section) bool { return RoleOf(s.path) == ConsoleLog }) {
 		for _, c := range s.candidates {
 			lines[c.Text] = cmp.Or(lines[c.Text], c.Line.Line)
 		}
@@ -99,13 +101,13 @@ func (s *section) bestCandidates() []Candidate {
 			keptLines[c.From] = true
 		}
 	}
-	return filter(s.candidates, func(c Candidate) bool { return keptLines[c.From] || c.Exit != noExit })
+	return list.Where(s.candidates, func(c Candidate) bool { return keptLines[c.From] || c.Exit != noExit })
 }
 
 // failedTests lists each failed test once, by its name in JUnit if it has one.
 func (b *buildFiles) failedTests(sections []*section) *testSet {
 	var inJUnit, all testSet
-	for _, s := range filter(sections, func(s *section) bool { return s.source == fromTestCase }) {
+	for _, s := range list.Where(sections, func(s *section) bool { return s.source == fromTestCase }) {
 		for _, name := range s.failedTests {
 			inJUnit.add(name)
 			all.add(name)

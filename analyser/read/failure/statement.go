@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/logs"
 	"github.com/ci-analyser/ci-analyser/internal/logs/lex"
 )
@@ -28,6 +29,8 @@ type statement struct {
 	isNoise       bool
 	// isSuperseded means that the log went on to withdraw it; see markSuperseded.
 	isSuperseded bool
+	// namesWait means that completeTimeouts added to its text.
+	namesWait bool
 }
 
 func (s *statement) setText(text string) {
@@ -138,7 +141,7 @@ var ginkgo1Case = messageFormat{
 var nestedError = messageFormat{
 	continues: func(first, next logLine) bool { return next.indent > first.indent },
 	pick: func(lines []logLine) []logLine {
-		messages := filter(lines[1:], func(line logLine) bool { return messageField.MatchString(line.text) })
+		messages := list.Where(lines[1:], func(line logLine) bool { return messageField.MatchString(line.text) })
 		return append([]logLine{lines[0]}, messages[max(len(messages)-1, 0):]...)
 	},
 }
@@ -355,6 +358,7 @@ func (r *Rules) completeTimeouts(statements []*statement) {
 			if j == i-1 || isPolled {
 				// Its search stays as it is, so that it is judged by its own words.
 				s.text += " (after: " + wait.text[len(goPosition.FindString(wait.text)):] + ")"
+				s.namesWait = true
 			}
 			break
 		}

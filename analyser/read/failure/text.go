@@ -36,16 +36,3 @@ func appendNew[T comparable](list []T, items ...T) []T {
 	}
 	return list
 }
-
-// filter returns a new list of the wanted items.
-func filter[T any](list []T, wanted func(T) bool) (kept []T) {
-	for _, item := range list {
-		if wanted(item) {
-			kept = append(kept, item)
-		}
-	}
-	return kept
-}
-
-// atMost returns the first n items of list, or all if it has fewer.
-func atMost[T any](n int, list []T) []T { return list[:min(n, len(list))] }
