@@ -11,9 +11,14 @@ import (
 	"github.com/ci-analyser/ci-analyser/gitops/pins"
 )
 
-// patch returns the patch from a commit to a tree.
-func (r *Repo) patch(ctx context.Context, commit, result string) (string, error) {
-	return r.git.run(ctx, "diff-tree", "--patch", "--binary", commit, result)
+// patch returns the patch from a commit to a tree, exactly and with its secrets masked.
+func (r *Repo) patch(ctx context.Context, commit, result string) (exact, masked string, err error) {
+	exact, err = r.git.run(ctx, "diff-tree", "--patch", "--binary", commit, result)
+	if err != nil {
+		return "", "", err
+	}
+	masked, err = r.maskPatch(ctx, exact)
+	return exact, masked, err
 }
 
 // imageUpdaterAnnotation starts the annotations that list what Argo CD Image Updater watches.

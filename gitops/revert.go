@@ -27,6 +27,8 @@ type Revert struct {
 	Elsewhere  []Image     `json:"elsewhere,omitempty"`             // other places that hold a reverted value
 	Mutable    []string    `json:"mutable,omitempty"`               // old images whose tags can move
 	Updaters   []string    `json:"updaters,omitempty"`              // tools likely to make the change again
+	// MaskedPatch is Patch for people to read, without the secrets that its files hold.
+	MaskedPatch string `json:"-" privacy:"exact"`
 	// Unreadable lists changed files that may hold more pins.
 	Unreadable []Unreadable `json:"unreadable,omitempty"`
 }
@@ -249,7 +251,7 @@ func (b *revertBuilder) finish(ctx context.Context) (Revert, error) {
 	if err != nil {
 		return Revert{}, err
 	}
-	if v.Patch, err = b.repo.patch(ctx, v.Onto, result); err != nil {
+	if v.Patch, v.MaskedPatch, err = b.repo.patch(ctx, v.Onto, result); err != nil {
 		return Revert{}, err
 	}
 	err = b.repo.addCaveats(ctx, v, result, b.authors)

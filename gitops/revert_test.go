@@ -32,7 +32,7 @@ func TestRevertFollowsTheFileAndKeepsItsBytes(t *testing.T) {
 	origin.Apply(revert.Patch)
 	equal(t, windows("debug: true\n"+values(`"1.10"`)), origin.Read("é c/values.yaml"))
 	equal(t, "", origin.Git("diff", "--summary"))
-	equal(t, gitops.Revert{Onto: origin.Git("rev-parse", "HEAD"), Patch: revert.Patch, Restored: []gitops.PinChange{{
+	equal(t, gitops.Revert{Onto: origin.Git("rev-parse", "HEAD"), Patch: revert.Patch, MaskedPatch: revert.MaskedPatch, Restored: []gitops.PinChange{{
 		Kind: gitops.KindImage, File: "é c/values.yaml", Line: 7, Before: "r.example/shop/web:1.10", After: "r.example/shop/web:v2", Place: "image", Component: "web",
 	}}}, revert)
 }

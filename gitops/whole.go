@@ -39,7 +39,7 @@ func (r *Repo) RevertWhole(ctx context.Context, onto string, commits ...string) 
 
 // describeTree returns the revert that takes a commit to a tree.
 func (r *Repo) describeTree(ctx context.Context, onto, result string, authors []string) (Revert, error) {
-	patch, err := r.patch(ctx, onto, result)
+	patch, masked, err := r.patch(ctx, onto, result)
 	if err != nil {
 		return Revert{}, err
 	}
@@ -55,7 +55,7 @@ func (r *Repo) describeTree(ctx context.Context, onto, result string, authors []
 	if err != nil {
 		return Revert{}, err
 	}
-	revert := Revert{Onto: onto, Patch: patch, Restored: undone[0].Pins}
+	revert := Revert{Onto: onto, Patch: patch, MaskedPatch: masked, Restored: undone[0].Pins}
 	err = r.addCaveats(ctx, &revert, result, authors)
 	return revert, err
 }

@@ -175,7 +175,7 @@ func Titled(title string, body Document) Document {
 // Revert shows a patch with its caveats.
 func Revert(r gitops.Revert) Document {
 	d := Document{title: "Revert"}
-	d.add("", verbatim{"diff", r.Patch})
+	d.add("", verbatim{"diff", r.MaskedPatch})
 	return d.Then(Caveats(r))
 }
 

@@ -166,7 +166,7 @@ func revertPatch(a *analyser.Analysis) []block {
 	if a.Revert == nil {
 		return nil
 	}
-	return append([]block{verbatim{"diff", a.Patch}}, caveats(*a.Revert).orNothing()...)
+	return append([]block{verbatim{"diff", a.Revert.MaskedPatch}}, caveats(*a.Revert).orNothing()...)
 }
 
 // presubmitEvidence gives what the answer on a presubmit rests on: the pull request's edits, or other builds.

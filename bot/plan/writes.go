@@ -29,7 +29,7 @@ func (p *Pull) push(revert gitops.Revert, message string) PushBranch {
 	return PushBranch{Branch: p.Branch, Revert: revert, Message: message, Number: p.Number, OldHead: p.Head}
 }
 
-func (w PushBranch) text() report.Document { return report.Commit(w.Message, w.Revert.Patch) }
+func (w PushBranch) text() report.Document { return report.Commit(w.Message, w.Revert.MaskedPatch) }
 
 // CreatePull opens a pull request.
 type CreatePull struct {

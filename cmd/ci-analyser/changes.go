@@ -215,7 +215,7 @@ func (c *cli) printRevert(revert gitops.Revert) error {
 	c.warn(report.Caveats(revert))
 	// git needs every byte as it is. A terminal would obey some of them.
 	if isTerminal(c.stdout) {
-		revert.Patch = inert.Terminal(revert.Patch)
+		revert.Patch = inert.Terminal(revert.MaskedPatch)
 	}
 	_, err := io.WriteString(c.stdout, revert.Patch)
 	return err

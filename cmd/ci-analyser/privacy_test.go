@@ -15,6 +15,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/overview"
 	fx "github.com/ci-analyser/ci-analyser/fixtures"
 	"github.com/ci-analyser/ci-analyser/fixtures/fakegithub"
+	"github.com/ci-analyser/ci-analyser/fixtures/gittest"
 	"github.com/ci-analyser/ci-analyser/fixtures/rig"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/internal/privacy"
@@ -177,4 +178,22 @@ func TestPrivateTextForGitHubStaysOutOfTheLog(t *testing.T) {
 		t.Errorf("the log holds private text:\n%s", log)
 	}
 	holds(t, s.github.Pulls()[0].Body, private)
+}
+
+// The lines of a patch may not show that they are a Secret's data.
+func TestOnlyTheExactPatchHoldsASecretsData(t *testing.T) {
+	t.Parallel()
+	const manifest = "kind: Secret\nstringData:\n  host: db\n  port: '5432'\n  name: ledger\n  user: ledger\n  dsn: "
+	repo := gittest.New(t)
+	repo.Commit("Add the database", gittest.Files{"db.yaml": manifest + "old-phrase\n"})
+	moved := repo.Commit("Move it", gittest.Files{"db.yaml": manifest + "new-phrase\n"})
+	s := newShell(t)
+	revert := []string{"revert", moved, "--whole", "--repo", repo.Dir}
+
+	holds(t, s.ok(revert...), "+ dsn: old-phrase")
+	shown := s.ok(append(revert, "-o", "markdown")...)
+	holds(t, shown, "+ dsn: [redacted]")
+	if strings.Contains(shown, "-phrase") {
+		t.Errorf("it prints:\n%s", shown)
+	}
 }
