@@ -71,6 +71,15 @@ func Of(errs ...error) Problems {
 	return Join(problems)
 }
 
+// Passing returns a problem with that reason if err may pass, and none otherwise. It is for
+// evidence that may well be gone, where that is only a finding.
+func Passing(err error, reason string) Problems {
+	if state := Classify(err); state != Read && state != Gone {
+		return Problems{{state, reason}}
+	}
+	return nil
+}
+
 // Join returns the problems of all the lists.
 func Join(lists ...Problems) Problems {
 	joined := slices.Concat(lists...)

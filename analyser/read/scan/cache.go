@@ -104,6 +104,12 @@ func uploadIsOver(b prow.Build, looksComplete bool, now time.Time) bool {
 	return hasEnded(b) && now.Sub(cmp.Or(b.Finished, b.Started)) > wait
 }
 
+// isArriving reports whether a build lacks files that Prow is likely to be uploading still. A pod that could not run has none.
+func isArriving(b prow.Build, looksComplete bool, now time.Time) bool {
+	justEnded := b.Result.Conclusive() && now.Sub(b.Finished).Abs() <= uploadTime
+	return justEnded && !b.Errored && !looksComplete
+}
+
 // checksum covers a file's name as well as its payload, so that neither damage nor a misplaced file goes unnoticed.
 func checksum(path string, payload []byte) []byte {
 	return fmt.Appendf(nil, "%x", sha256.Sum256(append([]byte(filepath.Base(path)), payload...)))

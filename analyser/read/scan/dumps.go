@@ -19,6 +19,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/internal/privacy"
 	"github.com/ci-analyser/ci-analyser/internal/redact"
 	"github.com/ci-analyser/ci-analyser/internal/retry"
+	"github.com/ci-analyser/ci-analyser/internal/unread"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
@@ -77,9 +78,12 @@ func (s *Scanner) ReadDumps(ctx context.Context, job prow.Job, build prow.Build,
 		if own, err = s.readMustGather(limited, job, build); err != nil {
 			slog.DebugContext(ctx, "could not read the must-gather", "build", build.Location, "error", err)
 			own.Record.Gaps = []failure.Gap{{Path: "artifacts", Reason: "the build's must-gather could not be downloaded"}}
+			own.Unread = unread.Passing(err, "the must-gather of "+build.Location+" could not be downloaded")
 		}
 	}
-	remote := s.dumpContents(s.readAddresses(limited, contents.DumpAddresses), true)
+	found, problems := s.readAddresses(limited, build, contents.DumpAddresses)
+	remote := s.dumpContents(found, true)
+	remote.Unread = problems
 	all := own.WithDumps(remote)
 	// A cluster has thousands of pods, and each that has done its work is Ready=False. Pods holds those that fail.
 	isPod := func(t conditions.Timeline) bool { return t.Kind == "Pod" }
@@ -93,6 +97,7 @@ func (c Contents) WithDumps(other Contents) Contents {
 		Record:    failure.Record{Gaps: slices.Concat(c.Record.Gaps, other.Record.Gaps)},
 		Timelines: slices.Concat(c.Timelines, other.Timelines),
 		Pods:      slices.Concat(c.Pods, other.Pods),
+		Unread:    unread.Join(c.Unread, other.Unread),
 		Warnings:  pods.WorstWarnings(slices.Concat(c.Warnings, other.Warnings)),
 		DumpFiles: c.DumpFiles + other.DumpFiles,
 	}
@@ -107,9 +112,11 @@ func timeForDumps(ctx context.Context) time.Duration {
 	return longest
 }
 
-// readAddresses reads the dumps in listed buckets, one at a time. Whatever goes wrong is a gap.
-func (s *Scanner) readAddresses(ctx context.Context, addresses []DumpAddress) dump {
+// readAddresses reads the dumps in listed buckets, one at a time. Whatever goes wrong is
+// a gap, and a problem too if it may pass.
+func (s *Scanner) readAddresses(ctx context.Context, build prow.Build, addresses []DumpAddress) (dump, unread.Problems) {
 	var all dump
+	var problems unread.Problems
 	budget := newBudget()
 	for i, address := range addresses {
 		if !s.MayReadDump(address.URL) {
@@ -124,10 +131,11 @@ func (s *Scanner) readAddresses(ctx context.Context, addresses []DumpAddress) du
 		if err != nil {
 			slog.DebugContext(ctx, "could not read a dump", "address", address.URL, "error", err)
 			found.gaps = append(found.gaps, unreadDump(address.URL, err))
+			problems = append(problems, unread.Passing(err, "a dump of "+build.Location+" could not be downloaded from S3")...)
 		}
 		all.add(found)
 	}
-	return all
+	return all, problems
 }
 
 // readS3 returns what a dump on S3 says, or as much of it as was read before an error.
@@ -140,6 +148,9 @@ func (s *Scanner) readS3(ctx context.Context, address string, budget *byteBudget
 		reader := s.newDumpReader(budget)
 		err := reader.readStream(ctx, address, stored)
 		found = reader.close()
+		if err != nil && !isDownloadError(err) {
+			return unread.ForGood(err)
+		}
 		return err
 	})
 	// The names of a dump's files are private, and a gap is published.

@@ -135,7 +135,7 @@ error: not ready`,
 	}
 }
 
-// standInForS3 serves objects by their paths. It refuses a path that says "forbidden".
+// standInForS3 serves objects by their paths. It refuses a path that says "forbidden", and fails on one that says "failing".
 func standInForS3(t *testing.T, objects map[string]string) {
 	t.Helper()
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -145,6 +145,8 @@ func standInForS3(t *testing.T, objects map[string]string) {
 			t.Errorf("%s is in no listed bucket", r.URL.Path)
 		case strings.Contains(r.URL.Path, "forbidden"):
 			http.Error(w, "<Error><Code>AccessDenied</Code><Message>the user tenant may not</Message></Error>", http.StatusForbidden)
+		case strings.Contains(r.URL.Path, "failing"):
+			http.Error(w, "<Error><Code>SlowDown</Code></Error>", http.StatusServiceUnavailable)
 		case !exists:
 			http.Error(w, "<Error><Code>NoSuchKey</Code></Error>", http.StatusNotFound)
 		default:
@@ -154,7 +156,7 @@ func standInForS3(t *testing.T, objects map[string]string) {
 	t.Cleanup(server.Close)
 	for name, value := range map[string]string{
 		"AWS_ENDPOINT_URL_S3": server.URL, "AWS_ACCESS_KEY_ID": "any", "AWS_SECRET_ACCESS_KEY": "any", "AWS_SESSION_TOKEN": "",
-		"AWS_PROFILE": "", "AWS_CONFIG_FILE": os.DevNull, "AWS_SHARED_CREDENTIALS_FILE": os.DevNull,
+		"AWS_MAX_ATTEMPTS": "1", "AWS_PROFILE": "", "AWS_CONFIG_FILE": os.DevNull, "AWS_SHARED_CREDENTIALS_FILE": os.DevNull,
 	} {
 		t.Setenv(name, value)
 	}
@@ -205,8 +207,12 @@ func TestADumpOnS3IsPrivateAndNeverCached(t *testing.T) {
 func TestADumpThatCannotBeReadIsAGap(t *testing.T) {
 	tarred, _ := archives(t, cluster)
 	standInForS3(t, map[string]string{"/dumps/cut.tar.gz": tarred[:len(tarred)/2], "/dumps/text.tar.gz": strings.Repeat("tenant ", 100)})
-	for key, want := range map[string]string{"old.tar.gz": "expired", "forbidden.tar.gz": "denied", "cut.tar.gz": "cut off", "text.tar.gz": "damaged"} {
-		gaps := readRemoteDumps(t, nil, "s3://dumps/"+key).Record.Gaps
+	for key, want := range map[string]string{"old.tar.gz": "expired", "forbidden.tar.gz": "denied", "cut.tar.gz": "cut off", "text.tar.gz": "damaged", "failing.tar.gz": "with an error"} {
+		dumps := readRemoteDumps(t, nil, "s3://dumps/"+key)
+		if mayPass := key == "failing.tar.gz"; dumps.Unread.HalfSeen() != mayPass || (dumps.Unread.Err() != nil) != mayPass {
+			t.Errorf("%s leaves unread %+v", key, dumps.Unread)
+		}
+		gaps := dumps.Record.Gaps
 		if text := fmt.Sprint(gaps); !strings.Contains(text, want) || strings.Contains(text, "tenant") || gaps[0].Blinding {
 			t.Errorf("%s gives %+v", key, gaps)
 		}

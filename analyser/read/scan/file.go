@@ -10,12 +10,13 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/read/conditions"
 	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
 	"github.com/ci-analyser/ci-analyser/internal/logs"
+	"github.com/ci-analyser/ci-analyser/internal/unread"
 )
 
 // MaxBytes is how much is read of one build or one set of dumps, after decompression.
 const MaxBytes = 3 << 30
 
-var errBudget = errors.New("the limit of 3 GiB of text was reached here")
+var errBudget = unread.ForGood(errors.New("the limit of 3 GiB of text was reached here"))
 
 // prefilters find the lines that the readers want: those of a log, and those of
 // any other file, of which only the conditions are read line by line.

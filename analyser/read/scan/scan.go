@@ -22,6 +22,7 @@ import (
 	"io"
 	"io/fs"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -33,6 +34,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/read/versions"
 	"github.com/ci-analyser/ci-analyser/internal/logs"
 	"github.com/ci-analyser/ci-analyser/internal/redact"
+	"github.com/ci-analyser/ci-analyser/internal/unread"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
@@ -98,6 +100,8 @@ type Contents struct {
 	Versions  []versions.Version
 	// DumpAddresses are the dumps on S3 that the failed step's log points to.
 	DumpAddresses []DumpAddress
+	// Unread is what a later run may yet read. Contents with any are never cached.
+	Unread unread.Problems `json:"-"`
 	// HasMustGather says that the build's artifacts hold pods' manifests, or an archive of a cluster.
 	HasMustGather bool
 	// Pods are those that fail. Only dumps have any: see [Scanner.ReadDumps] and [Scanner.Dumps].
@@ -160,8 +164,17 @@ func (s *Scanner) readBuild(ctx context.Context, job prow.Job, build prow.Build,
 		contents.Checkouts = resolveCheckouts(append(contents.Checkouts, build.Checkouts...), build)
 
 		looksComplete := slices.Contains(names, consoleLog) && !slices.ContainsFunc(contents.Record.Gaps, isBlinding)
+		if isArriving(build, looksComplete && !lacksArtifacts(contents.Record, listed), time.Now()) {
+			contents.Unread = unread.Of(fmt.Errorf("%s has ended, but %w", build.Location, unread.ErrArriving))
+		}
 		return contents, uploadIsOver(build, looksComplete, time.Now()), nil
 	})
+}
+
+// lacksArtifacts reports whether a step failed, and nothing of any step is listed.
+func lacksArtifacts(record failure.Record, listed []prow.File) bool {
+	isArtifact := func(f prow.File) bool { return strings.HasPrefix(f.Name, "artifacts/") }
+	return record.Failure != nil && record.Failure.Step != "" && !slices.ContainsFunc(listed, isArtifact)
 }
 
 func recordsClones(f prow.File) bool {

@@ -155,18 +155,22 @@ func TestABuildIsCachedOnlyOnceItsFilesHaveHadTimeToArrive(t *testing.T) {
 		endedAgo   time.Duration
 		log        string
 		wantCached bool
+		isArriving bool
 	}{
-		"just ended":                      {time.Minute, "build-log.txt", false},
-		"ended hours ago":                 {2 * time.Hour, "build-log.txt", true},
-		"ended hours ago, without a log":  {2 * time.Hour, "other.txt", false},
-		"ended last week, without a log":  {7 * 24 * time.Hour, "other.txt", true},
-		"ended, by a clock that is ahead": {-time.Hour, "build-log.txt", false},
+		"just ended":                      {time.Minute, "build-log.txt", false, false},
+		"ended hours ago":                 {2 * time.Hour, "build-log.txt", true, false},
+		"ended hours ago, without a log":  {2 * time.Hour, "other.txt", false, false},
+		"ended last week, without a log":  {7 * 24 * time.Hour, "other.txt", true, false},
+		"just ended, without a log":       {time.Minute, "other.txt", false, true},
+		"ended, by a clock that is ahead": {-time.Hour, "build-log.txt", false, false},
 	} {
 		server := fakegcs.Start(t)
 		server.Put("ci", "logs/nightly/1/finished.json", fmt.Appendf(nil, `{"result": "FAILURE", "timestamp": %d}`, time.Now().Add(-tc.endedAgo).Unix()))
 		server.Put("ci", "logs/nightly/1/"+tc.log, []byte("error: it broke\n"))
 		options := scan.Options{Cache: &scan.Cache{Dir: t.TempDir()}}
-		mustRead(t, options, "gs://ci/logs/nightly/1")
+		if left := mustRead(t, options, "gs://ci/logs/nightly/1").Unread; left.HalfSeen() != tc.isArriving || left.Err() != nil {
+			t.Errorf("%s: it leaves unread %+v", name, left)
+		}
 		server.Requests()
 		mustRead(t, options, "gs://ci/logs/nightly/1")
 		if requests := server.Requests(); (len(requests) == 0) != tc.wantCached {

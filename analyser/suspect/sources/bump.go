@@ -115,11 +115,13 @@ func (f *Finder) imageEnds(ctx context.Context, oldImage, newImage string, offli
 	if notFound == nil {
 		return found, nil
 	}
-	return ends{}, cmp.Or(err, notFound)
+	return ends{}, preferPassing(err, notFound)
 }
 
 // A registryError is a failure to read an image's annotations and labels.
 type registryError struct{ error }
+
+func (e registryError) Unwrap() error { return e.error }
 
 // addOrigins adds to a side the revisions that an image's annotations and labels state,
 // and returns the repositories that they name, of those that may be read.
@@ -156,7 +158,7 @@ func (f *Finder) firstHolding(ctx context.Context, repositories []string, before
 		if err == nil {
 			return found, nil
 		}
-		firstErr = cmp.Or(firstErr, err)
+		firstErr = preferPassing(firstErr, err)
 	}
 	return ends{}, firstErr
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/fixtures/gittest"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/internal/privacy"
+	"github.com/ci-analyser/ci-analyser/internal/unread"
 )
 
 const ledgerImage = "registry.example.com/example/ledger"
@@ -181,6 +182,7 @@ func TestASourceThatFailsCostsOnlyItsOwnEvidence(t *testing.T) {
 	equal(t, nil, ctx.Err())
 	equal(t, []string{"Not seen: the commits of slow.", "Not seen: the commits of gone."}, summaries(answer.Findings))
 	contains(t, answer.Suspects[0].Notes[0], "did not answer in time")
+	equal(t, unread.Problems{{State: unread.Unavailable, Reason: "the commits of slow could not be fetched"}}, answer.Unread)
 	equal(t, []string{"Update the linter"}, titles(answer.Suspects[2].Inside))
 }
 

@@ -27,6 +27,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/privacy"
+	"github.com/ci-analyser/ci-analyser/internal/unread"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
@@ -74,6 +75,8 @@ type Used struct {
 type Answer struct {
 	Suspects []suspect.Suspect
 	Findings []conditions.Finding
+	// Unread is what a later run may yet read.
+	Unread unread.Problems
 	// SteadyTags are the images whose tags did not move between the two builds.
 	SteadyTags []string
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/analyser/suspect/registry"
 	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/internal/unread"
 )
 
 // maxTags bounds the tags whose history one analysis asks for.
@@ -82,7 +83,7 @@ func preferring[T any](items []T, isPreferred func(T) bool) []T {
 	return append(preferred, others...)
 }
 
-var errHistoryTooShort = errors.New("the registry's history does not reach back to the last pass")
+var errHistoryTooShort = unread.ForGood(errors.New("the registry's history does not reach back to the last pass"))
 
 // periods are what a tag was for the last pass and for the first failure.
 type periods struct{ before, after registry.Period }
@@ -112,6 +113,7 @@ func (s *search) explainUnknownTag(ctx context.Context, t *tag, err error) {
 	if errors.Is(err, context.DeadlineExceeded) {
 		err = errors.New("the registry did not answer in time")
 	}
+	s.noteIfPassing(err, "the history of tags could not be read, as "+err.Error())
 	isUsual := errors.Is(err, registry.ErrNoHistory) || errors.Is(err, errHistoryTooShort)
 	switch {
 	case t.implicated:

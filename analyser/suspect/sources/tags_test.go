@@ -72,7 +72,7 @@ func TestSilenceAboutTheLastPassRulesNothingOut(t *testing.T) {
 
 	answer := w.ask()
 
-	equal(t, 0, len(answer.Suspects)+len(answer.SteadyTags))
+	equal(t, 0, len(answer.Suspects)+len(answer.SteadyTags)+len(answer.Unread))
 	contains(t, strings.Join(summaries(answer.Findings), " "), "does not reach back to the last pass")
 }
 

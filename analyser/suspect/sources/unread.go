@@ -1,9 +1,11 @@
 package sources
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 
 	"github.com/ci-analyser/ci-analyser/analyser/read/conditions"
@@ -12,16 +14,20 @@ import (
 	"github.com/ci-analyser/ci-analyser/internal/privacy"
 	"github.com/ci-analyser/ci-analyser/internal/prose"
 	"github.com/ci-analyser/ci-analyser/internal/redact"
+	"github.com/ci-analyser/ci-analyser/internal/unread"
 )
 
 // errNotConfigured reports a repository that was not contacted.
-var errNotConfigured = errors.New("it is not listed under sources")
+var errNotConfigured = unread.ForGood(errors.New("it is not listed under sources"))
 
 // An obstacle is an error that says why a move's ends are not known. It is a clause
 // for the reader, and holds nothing private. Any other error is a failure to read.
 type obstacle string
 
 func (o obstacle) Error() string { return string(o) }
+
+// Unwrap says that an obstacle lasts.
+func (o obstacle) Unwrap() error { return fs.ErrNotExist }
 
 // whyUnread says why a move's commits were not listed, as a clause that can be published.
 func whyUnread(err error) string {
@@ -80,8 +86,24 @@ func (s *search) notSeenOf(v interval, part string, err error) {
 	if errors.Is(err, context.DeadlineExceeded) {
 		detail = "Its repository did not answer in time."
 	}
+	s.noteIfPassing(err, part+" of "+subject+" could not be fetched")
 	s.notSeen(part+" of "+subject, detail, origin || privacy.Origin(v.repo != nil && v.repo.Private()))
 }
+
+// noteIfPassing records a failure that a later run may not meet. The reason is published.
+func (s *search) noteIfPassing(err error, reason string) {
+	s.answer.Unread = unread.Join(s.answer.Unread, unread.Passing(err, reason))
+}
+
+// preferPassing returns the error that may pass, since a later run could then succeed, or else the first that is not nil.
+func preferPassing(first, second error) error {
+	if mayPass(second) && !mayPass(first) {
+		return second
+	}
+	return cmp.Or(first, second)
+}
+
+func mayPass(err error) bool { return unread.Classify(err) == unread.Unavailable }
 
 // notSeen reports missing evidence, once. The report publishes what, but not a private detail.
 func (s *search) notSeen(what, detail string, private privacy.Origin) {
