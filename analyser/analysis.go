@@ -44,6 +44,8 @@ type Analysis struct {
 	Revert *gitops.Revert `json:"revert,omitempty" privacy:"own"`
 
 	Explanation *Explanation `json:"explanation,omitempty"`
+	// Ticket is set by whoever has read the tracker.
+	Ticket *Ticket `json:"ticket,omitempty" privacy:"own"`
 	// Problems are what could not be read, which leaves the analysis incomplete.
 	Problems []string `json:"problems,omitempty" privacy:"own"`
 

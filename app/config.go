@@ -46,6 +46,7 @@ type Config struct {
 	botConfig     `yaml:",inline"`
 	sourcesConfig `yaml:",inline"`
 	dumpsConfig   `yaml:",inline"`
+	followConfig  `yaml:",inline"`
 	knownConfig   `yaml:",inline"`
 
 	GCS struct {
@@ -170,7 +171,7 @@ func (c *Config) tidy() error {
 			return fmt.Errorf("job %d: %w", i+1, err)
 		}
 	}
-	return errors.Join(c.tidyBot(), c.tidySources(), c.tidyDumps(), c.tidyKnown())
+	return errors.Join(c.tidyBot(), c.tidySources(), c.tidyDumps(), c.tidyKnown(), c.tidyFollow())
 }
 
 func (c *Config) tidyJob(job *history.Job, seen map[string]bool) error {

@@ -16,16 +16,29 @@ const publicServer = "https://github.com"
 
 // Secrets come from variables, or from the files that NAME_FILE variables point to.
 type Secrets struct {
-	GitHub, Model, Slack string
+	GitHub, Model, Slack           string
+	SlackBot, JiraEmail, JiraToken string
 	// aws are only for masking: the AWS SDK reads its own variables.
 	aws []string
 }
 
 func readSecrets() (Secrets, error) {
-	token, githubErr := readSecret("GITHUB_TOKEN")
-	model, modelErr := readSecret("OPENAI_API_KEY")
-	slack, slackErr := readSecret("SLACK_WEBHOOK_URL")
-	return Secrets{GitHub: token, Model: model, Slack: slack, aws: s3.Secrets()}, errors.Join(githubErr, modelErr, slackErr)
+	var problems []error
+	read := func(name string) string {
+		value, err := readSecret(name)
+		problems = append(problems, err)
+		return value
+	}
+	secrets := Secrets{
+		GitHub:    read("GITHUB_TOKEN"),
+		Model:     read("OPENAI_API_KEY"),
+		Slack:     read("SLACK_WEBHOOK_URL"),
+		SlackBot:  read("SLACK_BOT_TOKEN"),
+		JiraEmail: read("JIRA_EMAIL"),
+		JiraToken: read("JIRA_API_TOKEN"),
+		aws:       s3.Secrets(),
+	}
+	return secrets, errors.Join(problems...)
 }
 
 // readSecret returns the variable of that name or, if it is empty, the file that NAME_FILE points to.
@@ -45,7 +58,7 @@ func readSecret(name string) (string, error) {
 func (s Secrets) All() []string {
 	const shortest = 8
 	var all []string
-	for _, secret := range append([]string{s.GitHub, s.Model, s.Slack}, s.aws...) {
+	for _, secret := range append([]string{s.GitHub, s.Model, s.Slack, s.SlackBot, s.JiraToken}, s.aws...) {
 		if len(secret) >= shortest {
 			all = append(all, secret)
 		}

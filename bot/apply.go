@@ -1,6 +1,7 @@
 package bot
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,7 +18,7 @@ type executor struct {
 }
 
 // errChanged stops a step whose grounds have changed since they were observed.
-var errChanged = errors.New("it changed on GitHub meanwhile")
+var errChanged = errors.New("it changed meanwhile")
 
 // ensure calls write unless isDone reports true. After a failure it asks isDone
 // before it writes again, since GitHub may have acted and only the answer been lost.
@@ -38,16 +39,24 @@ func ensure(isDone func() (bool, error), write func() error) error {
 	}
 }
 
-// apply makes the step's writes, and describes the result.
+// apply makes the step's writes on GitHub, and describes the result.
 func (o *observer) apply(ctx context.Context, s plan.Step) (report.ActionResult, error) {
-	action := s.Planned()
-	e := &executor{observer: o, url: s.URL}
-	for _, w := range s.Writes {
+	e := &executor{observer: o}
+	return applyStep(s, func(w plan.Write) (string, error) {
 		err := e.write(ctx, w)
+		return e.url, err
+	})
+}
+
+// applyStep makes a step's writes, and describes the result. write returns the address of what it has created, if anything.
+func applyStep(s plan.Step, write func(plan.Write) (url string, err error)) (report.ActionResult, error) {
+	action := s.Planned()
+	for _, w := range s.Writes {
+		url, err := write(w)
+		action.URL = cmp.Or(url, action.URL)
 		if err == nil {
 			continue
 		}
-		action.URL = e.url
 		action.Error = err.Error()
 		if errors.Is(err, errChanged) {
 			action.Status = report.Skipped
@@ -56,7 +65,6 @@ func (o *observer) apply(ctx context.Context, s plan.Step) (report.ActionResult,
 		action.Status = report.Failed
 		return action, fmt.Errorf("could not %s: %w", s.Summary, err)
 	}
-	action.URL = e.url
 	action.Status = report.Done
 	return action, nil
 }

@@ -63,6 +63,8 @@ type Result struct {
 	// Analyses holds a newer analysis of each incident, by its build's location. It
 	// counts the bot's presubmit runs, and its advice points to the pull request.
 	Analyses map[string]*analyser.Analysis
+	// Reverts are the bot's open and recent ones, as the run left them.
+	Reverts []PullSummary
 }
 
 // Run does the task. One step's failure does not stop the others; the error joins them all.
@@ -79,6 +81,7 @@ func (b *Bot) Run(ctx context.Context, task Task) (Result, error) {
 			return result, errors.Join(o.err(), err)
 		}
 		result.Analyses = o.revisedAnalyses(s)
+		result.Reverts = o.revertSummaries()
 		if task.Write {
 			o.addExplanations(ctx, plan.Steps(s, progress))
 		}

@@ -8,20 +8,24 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/analyser/history"
+	"github.com/ci-analyser/ci-analyser/analyser/overview"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/bot/plan"
 )
 
 // A PullSummary is one of the bot's reverts.
 type PullSummary struct {
-	Number int
-	URL    string
-	State  string // open, merged, withdrawn or dismissed
+	overview.PullRequest
 	// Commit is the change that it reverts.
 	Commit string
 	// Job and Builds are the failure that it was opened for. They are empty if it has none.
 	Job    string
 	Builds []string
+}
+
+// Cites reports whether the revert was opened for any of some builds.
+func (s PullSummary) Cites(builds []history.BuildRef) bool {
+	return slices.ContainsFunc(builds, func(b history.BuildRef) bool { return slices.Contains(s.Builds, b.ID) })
 }
 
 // History returns the bot's reverts that are open, or were closed since a time, oldest first. It writes nothing.
@@ -55,8 +59,7 @@ func PointToRevert(a *analyser.Analysis, reverts []PullSummary) *analyser.Analys
 		return a
 	}
 	for _, revert := range reverts {
-		cites := slices.ContainsFunc(a.Presubmit.Builds, func(b history.BuildRef) bool { return slices.Contains(revert.Builds, b.ID) })
-		if cites && revert.State == "open" {
+		if revert.Cites(a.Presubmit.Builds) && revert.State == "open" {
 			pointed := *a
 			pointed.Next = fmt.Sprintf("%s A revert is open as #%d: %s", a.Next, revert.Number, revert.URL)
 			return &pointed
@@ -66,7 +69,7 @@ func PointToRevert(a *analyser.Analysis, reverts []PullSummary) *analyser.Analys
 }
 
 func summaryOf(p *plan.Pull) PullSummary {
-	s := PullSummary{Number: p.Number, URL: p.URL, State: "dismissed", Commit: p.Marker.Change(), Job: p.Marker.Job, Builds: p.Marker.Cited}
+	s := PullSummary{PullRequest: overview.PullRequest{Number: p.Number, URL: p.URL, State: "dismissed", Draft: p.Draft}, Commit: p.Marker.Change(), Job: p.Marker.Job, Builds: p.Marker.Cited}
 	if p.Marker.Build != "" && !slices.Contains(s.Builds, p.Marker.Build) {
 		s.Builds = append(s.Builds, p.Marker.Build)
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/analyser/history"
+	"github.com/ci-analyser/ci-analyser/analyser/overview"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/gitops/github"
@@ -15,9 +16,9 @@ func TestABrokenBranchPointsToItsOpenRevert(t *testing.T) {
 	a := &analyser.Analysis{}
 	a.Presubmit = &verdict.PresubmitCause{Cause: verdict.CauseBaseBranch, Builds: []history.BuildRef{{ID: "2"}}}
 	pointed := PointToRevert(a, []PullSummary{
-		{Number: 1, State: "withdrawn", Builds: []string{"2"}},
-		{Number: 2, State: "open", Builds: []string{"1"}},
-		{Number: 3, State: "open", Builds: []string{"1", "2"}},
+		{PullRequest: overview.PullRequest{Number: 1, State: "withdrawn"}, Builds: []string{"2"}},
+		{PullRequest: overview.PullRequest{Number: 2, State: "open"}, Builds: []string{"1"}},
+		{PullRequest: overview.PullRequest{Number: 3, State: "open"}, Builds: []string{"1", "2"}},
 	})
 	if !strings.Contains(pointed.Next, "#3") || a.Next != "" {
 		t.Errorf("the advice is %q, and the original's %q", pointed.Next, a.Next)

@@ -45,6 +45,18 @@ func ActionResults(results []ActionResult) Document {
 		d.add("", Say("%s nothing new, so nothing to write.", strong("On GitHub:")))
 		return d
 	}
+	d.add("On GitHub", actionList(results))
+	return d
+}
+
+// FollowingResults tells what the bot did to tickets and threads, if anything.
+func FollowingResults(results []ActionResult) Document {
+	var d Document
+	d.add("Tickets and threads", actionList(results).orNothing()...)
+	return d
+}
+
+func actionList(results []ActionResult) list {
 	var items list
 	for _, result := range results {
 		entry := item{Tone: statusStyles[result.Status].tone, Line: result.line()}
@@ -59,6 +71,5 @@ func ActionResults(results []ActionResult) Document {
 		}
 		items = append(items, entry)
 	}
-	d.add("On GitHub", items)
-	return d
+	return items
 }

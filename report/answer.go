@@ -41,6 +41,7 @@ func answer(a *analyser.Analysis) facts {
 	fs.add("Do", sentence(a, a.Next))
 	fs.add("Inside", likeliestInside(a, bestSuspect(a)))
 	fs.add("Open", openNext(a))
+	fs.add("Ticket", ticketLink(a.Ticket))
 	fs.add("Build", addressLink(shortJob(a)+" "+a.Build.ID, a.Build.Link()))
 	return fs
 }

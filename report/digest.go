@@ -86,7 +86,7 @@ func incidentTotals(digest overview.Digest) string {
 		switch {
 		case in.State == incident.Recovered:
 			recovered++
-		case isTolerated(in, digest.Time):
+		case in.IsTolerated(digest.Time):
 			known++
 		case in.New:
 			open++
@@ -136,10 +136,12 @@ type digestEntry struct {
 	lead    Line
 	// compare is the address of the commits that the lead mentions, if it does.
 	compare string
+	// links lead to the incident's ticket and thread.
+	links Line
 }
 
 func (e digestEntry) item() item {
-	entry := item{Tone: e.tone, Line: Say("%s: %s", e.opening, e.what)}
+	entry := item{Tone: e.tone, Line: Say("%s%s: %s", e.opening, e.links, e.what)}
 	if len(e.lead) > 0 {
 		entry.Below = []block{Say("→ %s", e.lead), bareAddress(e.compare), bareAddress(e.opening.URL)}
 	}
@@ -154,7 +156,7 @@ func digestEntries(digest overview.Digest, errorLimit int) []digestEntry {
 		switch {
 		case in.State == incident.Recovered:
 			recovered = append(recovered, recoveredEntry(in, errorLimit))
-		case isTolerated(in, digest.Time):
+		case in.IsTolerated(digest.Time):
 			known = append(known, knownEntry(in, digest.Time))
 		default:
 			failing = append(failing, failingEntry(in, digest.Time, errorLimit))
@@ -172,13 +174,24 @@ func digestEntries(digest overview.Digest, errorLimit int) []digestEntry {
 	return slices.Concat(failing, recovered, known)
 }
 
-func isTolerated(in overview.Incident, now time.Time) bool {
-	return in.Known != nil && !in.Known.Overdue(now)
-}
-
 // openingOf returns a label and the incident's jobs, as a link to its last failed build.
 func openingOf(label string, in overview.Incident) Span {
 	return strong(label + " in " + prose.List(in.Jobs)).linkedTo(in.Analysis.Build.Link())
+}
+
+// trackingLinks returns " (FLEET-12, thread)", or as much of that as an incident has.
+func trackingLinks(in overview.Incident) Line {
+	var links []Line
+	if ticket := in.Analysis.Ticket; ticket != nil {
+		links = append(links, Line{Link(ticket.Key, ticket.URL)})
+	}
+	if in.Thread != "" {
+		links = append(links, Line{Link("thread", in.Thread)})
+	}
+	if len(links) == 0 {
+		return nil
+	}
+	return Say(" (%s)", join(links, ", "))
 }
 
 // age returns "New", "Flaky" or "Day 3". It is "Day 51 or later" if the look-back ended before it found a pass.
@@ -197,7 +210,7 @@ func age(in overview.Incident, now time.Time) string {
 
 func failingEntry(in overview.Incident, now time.Time, errorLimit int) digestEntry {
 	a := in.Analysis
-	entry := digestEntry{tone: bad, opening: openingOf(age(in, now), in), what: testAndError(a, errorLimit), lead: sentence(a, a.Next)}
+	entry := digestEntry{tone: bad, opening: openingOf(age(in, now), in), links: trackingLinks(in), what: testAndError(a, errorLimit), lead: sentence(a, a.Next)}
 	if inside := likeliestInside(a, bestSuspect(a)); inside != nil {
 		entry.lead = Say("%s %s.", entry.lead, inside)
 		entry.compare = webAddress(bestSuspect(a).Ranges[0].URL)
@@ -245,22 +258,22 @@ func recoveredEntry(in overview.Incident, errorLimit int) digestEntry {
 	return digestEntry{
 		tone:    good,
 		opening: openingOf("Recovered", in).linkedTo(a.History.Recovery.URL),
-		what:    Say("%s (%s). %s", testAndError(a, errorLimit/2), prose.Count(in.Failed, "failed build"), whatFixedIt(in)),
+		links:   trackingLinks(in),
+		what:    Say("%s (%s). %s", testAndError(a, errorLimit/2), prose.Count(in.Failed, "failed build"), whatFixedIt(a, in.Fix)),
 	}
 }
 
 // whatFixedIt says what landed between the last failure and the recovery, if that is known.
-func whatFixedIt(in overview.Incident) Line {
-	a, fix := in.Analysis, in.Fix
+func whatFixedIt(a *analyser.Analysis, fix *overview.Fix) Line {
 	switch {
 	case fix == nil:
 		return nil
 	case fix.Likely != nil:
-		return Say("Probably fixed by %s, which edits what %s changed.", changeLink(a.Repository, *fix.Likely), changeLink(a.Repository, a.Suspects[0].Commit()))
+		return Say("Probably fixed by %s, which edits what %s changed.", searchableChangeLink(a.Repository, *fix.Likely), changeLink(a.Repository, a.Suspects[0].Commit()))
 	case len(fix.Changes) == 0:
 		return Say("Nothing that the job deploys changed in between.")
 	case len(fix.Changes) == 1:
-		return Say("The only change in between is %s %s.", changeLink(a.Repository, fix.Changes[0]), quoted(fix.Changes[0].Title, maxTitle/2))
+		return Say("The only change in between is %s %s.", searchableChangeLink(a.Repository, fix.Changes[0]), quoted(fix.Changes[0].Title, maxTitle/2))
 	}
 	return Say("%s landed in between.", compareLink(a.Repository, prose.Count(len(fix.Changes), "change"), a.Build.Commit, a.History.Recovery.Commit))
 }
@@ -273,10 +286,10 @@ func knownEntry(in overview.Incident, now time.Time) digestEntry {
 
 // hasNews reports whether an incident gets details: it is new, has changed, or became overdue today.
 func hasNews(in overview.Incident, now time.Time) bool {
-	if isTolerated(in, now) {
+	if in.IsTolerated(now) {
 		return false
 	}
-	justOverdue := in.Known != nil && isTolerated(in, now.AddDate(0, 0, -1))
+	justOverdue := in.Known != nil && in.IsTolerated(now.AddDate(0, 0, -1))
 	return in.New || in.Update != "" || justOverdue
 }
 

@@ -90,10 +90,10 @@ func tracking(in overview.IncidentHistory, now time.Time) facts {
 		}
 		fs.add(label, knownDetails(*known, now))
 	}
-	if pull := in.PullRequest; pull != nil {
-		fs.add("Revert", Say("%s: %s", pull.State, addressLink(fmt.Sprint("#", pull.Number), pull.URL)))
+	if in.Analysis != nil {
+		fs.add("Ticket", ticketLink(in.Analysis.Ticket))
 	}
-	return fs
+	return append(fs, revertFacts(in.PullRequest)...)
 }
 
 func incidentPlace(in overview.IncidentHistory) Line {

@@ -21,6 +21,14 @@ func changeLink(origin analyser.Origin, c gitops.Commit) Span {
 	return span
 }
 
+// searchableChangeLink is changeLink without the invisible character in "#501", which would keep a
+// search from finding it. GitHub adds no note to a pull request for the text of a link.
+func searchableChangeLink(origin analyser.Origin, c gitops.Commit) Span {
+	span := changeLink(origin, c)
+	span.live = span.URL != ""
+	return span
+}
+
 func commitLink(origin analyser.Origin, commit string) Span {
 	return Link(gitops.Short(commit), origin.CommitLink(commit))
 }

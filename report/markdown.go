@@ -86,8 +86,10 @@ func (l Line) Markdown() string {
 func (s Span) markdown() string {
 	text := escape(s.Text)
 	switch {
-	case s.live, s.Text == "":
-		return s.Text
+	case s.Text == "":
+		return ""
+	case s.live:
+		text = s.Text
 	case s.Code:
 		// The added backtick keeps a leading slash from being taken for the start of a line, and so for a command.
 		text = inert.GitHub("`" + strings.ReplaceAll(s.Text, "\n", " "))[1:]

@@ -51,7 +51,7 @@ type slackText struct {
 }
 
 // Slack returns the digest as one message: a summary, the table of jobs, what was done
-// and what went wrong. The room that is left goes to details of the incidents that are new or have changed.
+// and what went wrong. The room that is left goes to details of the incidents that are new or have changed, and have no thread.
 func Slack(digest overview.Digest, results []ActionResult, problems error) SlackMessage {
 	headline := digestHeadline(digest)
 	m := SlackMessage{Text: Say("%s %s", headline.Label, headline.Line).slack()}
@@ -60,7 +60,7 @@ func Slack(digest overview.Digest, results []ActionResult, problems error) Slack
 	m.add(slackOutcome(results, problems), slackSummaryLimit)
 
 	const roomToCountIncidents = 100
-	withNews := slices.DeleteFunc(slices.Clone(digest.Incidents), func(i overview.Incident) bool { return !hasNews(i, digest.Time) })
+	withNews := slices.DeleteFunc(slices.Clone(digest.Incidents), func(i overview.Incident) bool { return !hasNews(i, digest.Time) || i.Thread != "" })
 	for i, incident := range withNews {
 		details := append([]Line{{strong(detailsTitle(incident, digest.Time))}}, incidentDetails(incident).lines()...)
 		if i == slackDetails || slackSize(details) > m.room()-roomToCountIncidents {
@@ -69,6 +69,24 @@ func Slack(digest overview.Digest, results []ActionResult, problems error) Slack
 		}
 		m.add(details, slackBlockLimit)
 	}
+	return m
+}
+
+// Slack returns a short document of paragraphs and facts as a message. Its first two lines make the notification.
+func (d Document) Slack() SlackMessage {
+	var lines []Line
+	for _, s := range d.sections {
+		for _, b := range s.Blocks {
+			switch b := b.(type) {
+			case Line:
+				lines = append(lines, b)
+			case facts:
+				lines = append(lines, b.lines()...)
+			}
+		}
+	}
+	m := SlackMessage{Text: Line{{Text: join(firstN(lines, 2), " ").String()}}.slack()}
+	m.add(lines, slackBlockLimit)
 	return m
 }
 
@@ -105,7 +123,7 @@ func slackOutcome(results []ActionResult, problems error) []Line {
 func slackIncidents(digest overview.Digest, style slackStyle) []Line {
 	var lines []Line
 	for _, entry := range digestEntries(digest, style.errorLimit) {
-		line := Say("%s %s: %s", cmp.Or(entry.tone.Mark(), "•"), entry.opening, entry.what)
+		line := Say("%s %s%s: %s", cmp.Or(entry.tone.Mark(), "•"), entry.opening, entry.links, entry.what)
 		if len(entry.lead) > 0 && !style.bare {
 			line = Say("%s → %s", line, entry.lead)
 		}

@@ -74,7 +74,6 @@ type answer struct {
 	Error    errorCode
 	BotID    string `json:"bot_id"`
 	URL      string
-	TS       string
 	Messages []struct {
 		TS       string
 		ThreadTS string `json:"thread_ts"`
@@ -146,18 +145,15 @@ func (c *Client) message(id, marker string) Message {
 }
 
 // Post adds a message.
-func (c *Client) Post(ctx context.Context, post Post) (Message, error) {
+func (c *Client) Post(ctx context.Context, post Post) error {
 	arguments := post.arguments()
 	arguments.Set("unfurl_links", "false")
 	if post.Thread != "" {
 		arguments.Set("thread_ts", post.Thread)
 		arguments.Set("reply_broadcast", strconv.FormatBool(post.Broadcast))
 	}
-	posted, err := c.call(ctx, http.MethodPost, "chat.postMessage", arguments)
-	if err != nil {
-		return Message{}, err
-	}
-	return c.message(posted.TS, post.Marker), nil
+	_, err := c.call(ctx, http.MethodPost, "chat.postMessage", arguments)
+	return err
 }
 
 // Update replaces what a message says, and its marker.

@@ -19,38 +19,37 @@ func TestOnlyTheBotsOwnMarkedMessagesAreFoundAgain(t *testing.T) {
 		t.Fatal(err)
 	}
 	content := report.Slack(overview.Digest{}, nil, nil)
-	post := func(p slack.Post) slack.Message {
+	post := func(p slack.Post) (id string) {
 		t.Helper()
 		p.Content = content
-		m, err := client.Post(t.Context(), p)
-		if err != nil {
+		if err := client.Post(t.Context(), p); err != nil {
 			t.Fatal(err)
 		}
-		return m
+		messages := server.Messages()
+		return messages[len(messages)-1].TS
 	}
 	now := time.Now()
 	server.Now = func() time.Time { return now.AddDate(0, 0, -2) }
 	post(slack.Post{Marker: "too old"})
 	server.Now = time.Now
 	parent := post(slack.Post{Marker: "first"})
-	reply := post(slack.Post{Marker: "reply", Thread: parent.ID, Broadcast: true})
+	reply := post(slack.Post{Marker: "reply", Thread: parent, Broadcast: true})
 	post(slack.Post{})
 	for range 3 {
 		server.Add(fakeslack.Message{BotID: "B2", Metadata: server.Messages()[1].Metadata})
 	}
-	if err := client.Update(t.Context(), parent.ID, slack.Post{Content: content, Marker: "edited"}); err != nil {
+	if err := client.Update(t.Context(), parent, slack.Post{Content: content, Marker: "edited"}); err != nil {
 		t.Fatal(err)
 	}
 
-	parent.Marker = "edited"
-	if threads, err := client.Threads(t.Context(), now.AddDate(0, 0, -1)); err != nil || len(threads) != 1 || threads[0] != parent {
+	if threads, err := client.Threads(t.Context(), now.AddDate(0, 0, -1)); err != nil || len(threads) != 1 || threads[0].Marker != "edited" {
 		t.Errorf("the threads are %v, %v", threads, err)
 	}
-	if replies, err := client.Replies(t.Context(), parent.ID); err != nil || len(replies) != 1 || replies[0] != reply {
+	if replies, err := client.Replies(t.Context(), parent); err != nil || len(replies) != 1 || replies[0].ID != reply {
 		t.Errorf("the replies are %v, %v", replies, err)
 	}
 	server.EditsClosed = true
-	if err := client.Update(t.Context(), parent.ID, slack.Post{Content: content}); !errors.Is(err, slack.ErrTooOldToEdit) {
+	if err := client.Update(t.Context(), parent, slack.Post{Content: content}); !errors.Is(err, slack.ErrTooOldToEdit) {
 		t.Errorf("a refused edit gives %v", err)
 	}
 }

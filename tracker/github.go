@@ -24,9 +24,6 @@ type GitHub struct {
 
 // Tickets lists the issues by their creator.
 func (g GitHub) Tickets(ctx context.Context) ([]Ticket, error) {
-	if g.Login == "" { // there is no token, and the empty filter would list everybody's
-		return nil, nil
-	}
 	issues, err := g.Client.IssuesBy(ctx, g.Login)
 	return g.own(issues), err
 }

@@ -61,7 +61,7 @@ func Sweep(ctx context.Context, a *analyser.Analyser, now time.Time) Digest {
 
 // WithKnown returns a copy of the digest in which each known failure carries its entry.
 func (d Digest) WithKnown(known Known) Digest {
-	return d.withIncidents(func(in Incident) Incident {
+	return d.WithIncidents(func(in Incident) Incident {
 		in.Known = known.find(matchableTexts(in.Analysis.Subject().Run))
 		return in
 	})
@@ -80,7 +80,8 @@ func (d Digest) WithAnalyses(revised map[string]*analyser.Analysis) Digest {
 	return d
 }
 
-func (d Digest) withIncidents(change func(Incident) Incident) Digest {
+// WithIncidents returns a copy of the digest with what change makes of each incident.
+func (d Digest) WithIncidents(change func(Incident) Incident) Digest {
 	d.Incidents = list.Map(d.Incidents, change)
 	d.Recovered = list.Map(d.Recovered, change)
 	return d

@@ -20,18 +20,27 @@ type Incident struct {
 	Jobs      []string       `json:"jobs" privacy:"own"`
 	State     incident.State `json:"state"`
 	FirstSeen time.Time      `json:"first_seen"`
+	LastSeen  time.Time      `json:"last_seen"`
 	// Failed and Ran count the builds of Jobs since it first struck in each.
 	Failed int `json:"failed"`
 	Ran    int `json:"ran"`
+	// Passes is how many builds have got through it since it last struck, in the job with the fewest.
+	Passes int `json:"passes"`
 	// New says that it first struck in the last day. For an older one, Update says what
 	// has changed in that time, such as "Now also in europe."
 	New    bool          `json:"new"`
 	Update string        `json:"update,omitempty" privacy:"own"`
 	Known  *KnownFailure `json:"known,omitempty" privacy:"own"`
 	Fix    *Fix          `json:"fix,omitempty"`
+	// PullRequest is the bot's newest revert for it, and Thread the address of its thread in Slack.
+	PullRequest *PullRequest `json:"pull_request,omitempty" privacy:"own"`
+	Thread      string       `json:"thread,omitempty" privacy:"own"`
 	// Analysis is the one among those jobs' whose action goes furthest.
 	Analysis *analyser.Analysis `json:"analysis"`
 }
+
+// IsTolerated reports whether it is a known failure that is not overdue.
+func (in Incident) IsTolerated(now time.Time) bool { return in.Known != nil && !in.Known.Overdue(now) }
 
 // A jobFailure is a failure in one job, with the analysis of the last build that showed it.
 type jobFailure struct {
@@ -51,6 +60,12 @@ func (f jobFailure) builds() []history.BuildRef {
 		return b.FailedAlike() && (h.State == incident.Flaky || b.Location == h.First.Location)
 	})
 	return ended[first:]
+}
+
+// passes counts the builds that got through the failure after the analysed one.
+func (f jobFailure) passes() int {
+	isLaterPass := func(b history.BuildRef) bool { return b.Passed() && b.Started.After(f.analysis.Subject().Started) }
+	return len(list.Where(f.analysis.History.Builds, isLaterPass))
 }
 
 func (f jobFailure) state() incident.State { return f.analysis.History.State }
@@ -100,6 +115,8 @@ func incidentOf(failures []jobFailure, now time.Time) Incident {
 		return cmp.Compare(actionRank[a.analysis.Action], actionRank[b.analysis.Action])
 	})
 	in := Incident{State: lead.state(), FirstSeen: lead.builds()[0].Started, New: true, Fix: lead.fix, Analysis: lead.analysis}
+	in.Passes = slices.Min(list.Map(failures, jobFailure.passes))
+	in.LastSeen = slices.MaxFunc(list.Map(failures, func(f jobFailure) time.Time { return f.analysis.Subject().Started }), time.Time.Compare)
 	for _, f := range failures {
 		first := f.builds()[0]
 		if first.Started.Before(in.FirstSeen) {

@@ -63,7 +63,9 @@ type IncidentHistory struct {
 type PullRequest struct {
 	Number int    `json:"number"`
 	URL    string `json:"url"`
-	State  string `json:"state"`
+	// State is open, merged, withdrawn or dismissed.
+	State string `json:"state"`
+	Draft bool   `json:"draft,omitempty"`
 }
 
 // Failures returns the builds that showed the failure, oldest first.
@@ -79,6 +81,27 @@ func (h Handover) WithPullRequest(pull PullRequest, builds []string) Handover {
 		}
 		return in
 	})
+	return h
+}
+
+// WithAnalyses returns a copy of the hand-over with what revise makes of each incident's analysis.
+func (h Handover) WithAnalyses(revise func(*analyser.Analysis) *analyser.Analysis) Handover {
+	h.Incidents = list.Map(h.Incidents, func(in IncidentHistory) IncidentHistory {
+		if in.Analysis == nil {
+			return in
+		}
+		return in.withAnalysis(revise(in.Analysis))
+	})
+	return h
+}
+
+// withAnalysis returns the incident with what an analysis says of it.
+func (h IncidentHistory) withAnalysis(a *analyser.Analysis) IncidentHistory {
+	h.Analysis = a
+	h.State = a.History.State
+	if h.Known == nil && a.Ticket != nil {
+		h.Ticket = a.Ticket.URL
+	}
 	return h
 }
 

@@ -72,8 +72,7 @@ func (p period) incidents(ctx context.Context, a *analyser.Analyser, asked analy
 		row := rowOf(in, known)
 		analysis, err := analyseMostUrgent(ctx, a, asked, in)
 		if analysis != nil {
-			row.Analysis = analysis
-			row.State = analysis.History.State
+			row = row.withAnalysis(analysis)
 		}
 		return result{row, err}
 	})

@@ -11,6 +11,9 @@ type Limits struct {
 	// Anyone who opens a pull request can cause these, so they do not count as comments.
 	AuthorRepliesPerDay     int `yaml:"author_replies_per_day"`
 	PresubmitCommentsPerDay int `yaml:"presubmit_comments_per_day"`
+
+	TicketsPerDay int `yaml:"tickets_per_day"`
+	ThreadsPerDay int `yaml:"threads_per_day"`
 }
 
 // DefaultLimits are far above a bad night's needs.
@@ -18,6 +21,7 @@ var DefaultLimits = Limits{
 	PullsPerRun: 3, PullsPerDay: 5,
 	CommentsPerRun: 20, CommentsPerDay: 60,
 	AuthorRepliesPerDay: 15, PresubmitCommentsPerDay: 20,
+	TicketsPerDay: 5, ThreadsPerDay: 10,
 }
 
 // A budget is one kind of thing that the limits count.
@@ -29,6 +33,8 @@ const (
 	authorReplyBudget
 	presubmitCommentBudget
 	experimentRunBudget
+	ticketBudget
+	threadBudget
 	budgetCount
 )
 
@@ -43,6 +49,10 @@ func budgetOf(kind TextKind) budget {
 		return presubmitCommentBudget
 	case ExperimentRequest:
 		return experimentRunBudget
+	case TicketDescription:
+		return ticketBudget
+	case ThreadMessage:
+		return threadBudget
 	}
 	return commentBudget
 }
@@ -68,6 +78,10 @@ func (s Step) cost() Cost {
 			return Cost{} // a limit never keeps open what should not merge
 		case CreatePull:
 			total.Add(w.marker.Kind)
+		case CreateTicket:
+			total.Add(TicketDescription)
+		case StartThread:
+			total.Add(ThreadMessage)
 		case PostComment:
 			if !w.edits {
 				total.Add(w.Marker.Kind)
@@ -96,6 +110,8 @@ func (s State) limitPassedBy(st Step, thisRun, today Cost) string {
 		{"comments_per_day", commentBudget, today, s.Limits.CommentsPerDay},
 		{"author_replies_per_day", authorReplyBudget, today, s.Limits.AuthorRepliesPerDay},
 		{"presubmit_comments_per_day", presubmitCommentBudget, today, s.Limits.PresubmitCommentsPerDay},
+		{"tickets_per_day", ticketBudget, today, s.Limits.TicketsPerDay},
+		{"threads_per_day", threadBudget, today, s.Limits.ThreadsPerDay},
 	} {
 		if need := needs[limit.budget]; need > 0 && limit.spent[limit.budget]+need > limit.max {
 			return limit.name

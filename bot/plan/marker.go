@@ -30,6 +30,8 @@ type TextKind string
 const (
 	RevertDescription     TextKind = "revert"
 	ExperimentDescription TextKind = "experiment"
+	TicketDescription     TextKind = "ticket"
+	ThreadMessage         TextKind = "thread" // the first of a Slack thread
 	// PlainComment is any comment that is none of the kinds below.
 	PlainComment      TextKind = "comment"
 	CulpritComment    TextKind = "culprit"      // on the merged pull request of a culprit
@@ -62,6 +64,7 @@ type Marker struct {
 	commentFields
 	revertFields
 	experimentFields
+	followFields
 }
 
 type commentFields struct {

@@ -2,9 +2,12 @@ package main
 
 import (
 	"context"
+	"errors"
 
 	"github.com/ci-analyser/ci-analyser/analyser/overview"
+	"github.com/ci-analyser/ci-analyser/app"
 	"github.com/ci-analyser/ci-analyser/bot"
+	"github.com/ci-analyser/ci-analyser/bot/plan"
 	"github.com/ci-analyser/ci-analyser/report"
 )
 
@@ -32,11 +35,11 @@ func (c *cli) act(ctx context.Context, task bot.Task) (bot.Result, error) {
 	return b.Run(ctx, task)
 }
 
-// actOnDigest has the bot sweep GitHub for a digest's incidents. It returns the digest
-// with their verdicts and advice brought up to date with the bot's pull requests.
-func (c *cli) actOnDigest(ctx context.Context, digest overview.Digest) (overview.Digest, []report.ActionResult, error) {
+// actOnDigest has the bot sweep GitHub for a digest's incidents. It returns the digest with their verdicts
+// and advice brought up to date with the bot's pull requests, as the task of following them.
+func (c *cli) actOnDigest(ctx context.Context, digest overview.Digest) (bot.FollowTask, []report.ActionResult, error) {
 	if c.Config.Repository == "" {
-		return digest, nil, nil
+		return bot.FollowTask{Digest: digest, Write: c.write}, nil, nil
 	}
 	task := bot.Task{Sweep: true, Commands: true}
 	for _, job := range digest.Jobs {
@@ -45,5 +48,24 @@ func (c *cli) actOnDigest(ctx context.Context, digest overview.Digest) (overview
 		}
 	}
 	result, err := c.act(ctx, task)
-	return digest.WithAnalyses(result.Analyses), result.Actions, err
+	unread := result.Analyses == nil || len(result.Analyses) < len(task.Incidents)
+	return bot.FollowTask{Digest: digest.WithAnalyses(result.Analyses), Reverts: result.Reverts, RevertsUnread: unread, Write: c.write}, result.Actions, err
+}
+
+// follow brings the incidents' tickets and threads up to date or, without --write, plans that.
+func (c *cli) follow(ctx context.Context, task bot.FollowTask) (bot.FollowResult, error) {
+	follower, connectErr := c.Follower(ctx, c.write)
+	result, err := follower.Run(ctx, task)
+	return result, errors.Join(connectErr, err)
+}
+
+// readTickets returns the bot's tickets, for a report that only links them.
+func (c *cli) readTickets(ctx context.Context) (plan.Tickets, error) {
+	tickets, err := c.Tracker(ctx)
+	if errors.Is(err, app.ErrNoCredentials) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return bot.ListTickets(ctx, tickets)
 }

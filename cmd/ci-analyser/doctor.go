@@ -37,6 +37,7 @@ func (c *cli) doctorCommand() *cobra.Command {
 			diagnoses := []report.Diagnosis{fine("configuration", c.Config.Path+" is valid")}
 			checks := []func(context.Context) []report.Diagnosis{
 				checkGit, c.checkJobs, c.checkRepository, c.checkSources, c.checkExperiments, c.checkToken, c.checkKnown, c.checkDumps, c.checkModel,
+				c.checkTracker, c.checkSlack,
 			}
 			for _, check := range checks {
 				c.progress("checked " + diagnoses[len(diagnoses)-1].Subject)

@@ -34,7 +34,7 @@ recovered, how often it struck, and its ticket or pull request. Nothing is writt
 				return usagef("--days must be from 1 to %d", maxDays)
 			}
 			handover := overview.Incidents(ctx, c.Analyser, days, c.Config.Known, c.now)
-			handover = c.withPullRequests(ctx, handover)
+			handover = c.withTickets(ctx, c.withPullRequests(ctx, handover))
 			if errors.Is(ctx.Err(), context.Canceled) {
 				return ctx.Err()
 			}
@@ -57,7 +57,16 @@ func (c *cli) withPullRequests(ctx context.Context, handover overview.Handover) 
 		handover.Problems = append(handover.Problems, "reading the bot's pull requests: "+err.Error())
 	}
 	for _, pull := range pulls {
-		handover = handover.WithPullRequest(overview.PullRequest{Number: pull.Number, URL: pull.URL, State: pull.State}, pull.Builds)
+		handover = handover.WithPullRequest(pull.PullRequest, pull.Builds)
 	}
 	return handover
+}
+
+// withTickets adds the bot's tickets to a hand-over.
+func (c *cli) withTickets(ctx context.Context, handover overview.Handover) overview.Handover {
+	tickets, err := c.readTickets(ctx)
+	if err != nil {
+		handover.Problems = append(handover.Problems, err.Error())
+	}
+	return handover.WithAnalyses(tickets.Link)
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -27,7 +28,8 @@ func (c *cli) runCommand() *cobra.Command {
 		Use:   "run",
 		Short: "Sweep every configured job, open revert and unanswered command",
 		Long: `Sweep every configured job, open revert and unanswered command, and print the
-digest. Without --write it prints in full what it would do on GitHub.`,
+digest. Without --write it prints in full what it would do on GitHub, in the
+tracker and in Slack.`,
 		Example: `  ci-analyser run
   ci-analyser run --write
   ci-analyser run --write --digest    # once a day: also posts to Slack`,
@@ -35,7 +37,7 @@ digest. Without --write it prints in full what it would do on GitHub.`,
 		RunE: c.configured(func(ctx context.Context, _ []string) error { return c.run(ctx, daily) }),
 	}
 	c.addWriteFlag(cmd)
-	cmd.Flags().BoolVar(&daily, "digest", false, "mark the daily run, which posts the digest to SLACK_WEBHOOK_URL")
+	cmd.Flags().BoolVar(&daily, "digest", false, "mark the daily run, which posts the digest to Slack")
 	return cmd
 }
 
@@ -44,7 +46,8 @@ func (c *cli) run(ctx context.Context, daily bool) error {
 		return errNoJobs
 	}
 	hasRepository := c.Config.Repository != ""
-	if onlySlack := daily && !hasRepository; !onlySlack {
+	writesElsewhere := daily || c.Config.Slack.Channel != "" || c.Config.Tickets.Tracker != ""
+	if hasRepository || !writesElsewhere {
 		if err := c.checkWritable(); err != nil {
 			return err
 		}
@@ -54,13 +57,14 @@ func (c *cli) run(ctx context.Context, daily bool) error {
 	deadline.set(c.now, c.timeout, sweepShare)
 	digest := overview.Sweep(ctx, c.Analyser, c.now).WithKnown(c.Config.Known)
 	deadline.set(c.now, c.timeout, bucketsShare)
-	digest, results, actErr := c.actOnDigest(ctx, digest)
+	task, results, actErr := c.actOnDigest(ctx, digest)
+	followed, followErr := c.follow(ctx, task)
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return ctx.Err()
 	}
 
-	problems := errors.Join(digest.Err(), actErr)
-	output := digestOutput{Digest: digest, Actions: append([]report.ActionResult{}, results...), readGitHub: hasRepository && actErr == nil}
+	problems := errors.Join(digest.Err(), actErr, followErr)
+	output := digestOutput{Digest: followed.Digest, Actions: append([]report.ActionResult{}, results...), Following: followed.Actions, readGitHub: hasRepository && actErr == nil}
 	compose := digestOutput.view
 	if c.format == "html" {
 		compose = digestOutput.page
@@ -71,19 +75,27 @@ func (c *cli) run(ctx context.Context, daily bool) error {
 	if daily {
 		forSlack := privacy.For(c.policy, privacy.Slack, output)
 		// A run that has timed out still posts, so that a silent morning means that the bot did not run.
-		postErr = c.post(context.WithoutCancel(ctx), report.Slack(forSlack.Digest, forSlack.Actions, problems))
+		postErr = c.post(context.WithoutCancel(ctx), report.Slack(forSlack.Digest, forSlack.actionsForSlack(), problems))
 	}
 	return errors.Join(problems, printErr, artifactErr, postErr)
 }
 
+// post sends the digest to the configured channel or, if the bot cannot connect to that, to the webhook.
 func (c *cli) post(ctx context.Context, message report.SlackMessage) error {
 	switch {
-	case c.Secrets.Slack == "":
-		c.warn(report.Note(report.Say("SLACK_WEBHOOK_URL is not set, so the digest is only printed.")))
+	case c.Secrets.Slack == "" && c.Config.Slack.Channel == "":
+		c.warn(report.Note(report.Say("Neither slack.channel nor SLACK_WEBHOOK_URL is set, so the digest is only printed.")))
+		return nil
 	case !c.write:
 		c.warn(report.Note(report.Say("With --write, the digest would be posted to Slack.")))
-	default:
+		return nil
+	}
+	channel, err := c.Slack(ctx)
+	switch {
+	case channel != nil:
+		return channel.Post(ctx, slack.Post{Content: message})
+	case c.Secrets.Slack != "":
 		return slack.PostWebhook(ctx, c.Secrets.Slack, message)
 	}
-	return nil
+	return fmt.Errorf("posting the digest: %w", err)
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/analyser/overview"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/report"
 )
 
@@ -37,12 +38,19 @@ func (o analysisOutput) view() view {
 type digestOutput struct {
 	overview.Digest
 	Actions []report.ActionResult `json:"actions"`
+	// Following are the actions on tickets and threads.
+	Following []report.ActionResult `json:"following,omitempty"`
 
 	readGitHub bool
 }
 
 func (o digestOutput) view() view {
-	return view{o, withActions(report.Digest(o.Digest), o.Actions, o.readGitHub)}
+	return view{o, withActions(report.Digest(o.Digest), o.Actions, o.readGitHub).Then(report.FollowingResults(o.Following))}
+}
+
+// actionsForSlack leaves out the writes to tickets and threads, which the digest links.
+func (o digestOutput) actionsForSlack() []report.ActionResult {
+	return slices.Concat(o.Actions, list.Where(o.Following, func(a report.ActionResult) bool { return a.Status == report.Held }))
 }
 
 // page has each incident's whole report too.
