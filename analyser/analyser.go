@@ -43,10 +43,9 @@ type Analyser struct {
 	// Sources supplies the suspects that are no commits of that repository. It may be nil.
 	Sources *sources.Finder
 
-	dumps       memo.Map[string, scan.Contents]     // by a build's location
-	deployments memo.Map[string, link.Deployment]   // by commit
-	diffs       memo.Map[string, []gitops.FileDiff] // by commit
-	reverts     memo.Map[string, gitops.Revert]     // by the tip and the commits
+	dumps       memo.Map[string, scan.Contents]   // by a build's location
+	deployments memo.Map[string, link.Deployment] // by commit
+	reverts     memo.Map[string, gitops.Revert]   // by the tip and the commits
 }
 
 // A Request says what to analyse.

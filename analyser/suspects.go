@@ -85,10 +85,7 @@ func (a *Analyser) landed(b branch, paths []string) landed.Source {
 	if b.repository == nil {
 		return landed.Source{}
 	}
-	diff := func(ctx context.Context, commit string) ([]gitops.FileDiff, error) {
-		return a.diffs.Get(commit, func() ([]gitops.FileDiff, error) { return b.repository.Diff(ctx, commit) })
-	}
-	return landed.Source{Repo: b.repository.Repo, Branch: b.commits, Paths: paths, Diff: diff}
+	return landed.Source{Repo: b.repository.Repo, Branch: b.commits, Paths: paths}
 }
 
 // withReverts returns a copy of the suspects in which the chosen ones with pins have their reverts.

@@ -71,15 +71,17 @@ func TestChanges(t *testing.T) {
 
 func TestDiff(t *testing.T) {
 	origin := gittest.New(t)
-	origin.Commit("Start", files{"a b.sql": "one\n-- two\nthree\n", "gone": "bye\n"})
+	start := origin.Commit("Start", files{"a b.sql": "one\n-- two\nthree\n", "gone": "bye\n"})
 	tip := origin.Commit("Edit", files{
 		"a b.sql": "one\nthree\n++ four", "gone": gittest.Deleted, "logo": "\x00\x01",
 		"é": strings.Repeat("x\n", gitops.MaxDiffLinesPerFile+1),
 	})
-	diffs := must(open(t, origin.Dir).Diff(t.Context(), tip))
+	byCommit := must(open(t, origin.Dir).Diffs(t.Context(), start, tip))
+	started, diffs := byCommit[start], byCommit[tip]
+	edited := strings.TrimSpace(origin.Git("rev-parse", tip+":a b.sql"))
 	equal(t, []gitops.FileDiff{
-		{File: "a b.sql", Added: []gitops.DiffLine{{Line: 3, Text: "++ four"}}, Removed: []gitops.DiffLine{{Line: 2, Text: "-- two"}}},
-		{File: "gone", Removed: []gitops.DiffLine{{Line: 1, Text: "bye"}}},
+		{File: "a b.sql", OldBlob: started[0].NewBlob, NewBlob: edited, Added: []gitops.DiffLine{{Line: 3, Text: "++ four"}}, Removed: []gitops.DiffLine{{Line: 2, Text: "-- two"}}},
+		{File: "gone", OldBlob: started[1].NewBlob, NewBlob: strings.Repeat("0", len(tip)), Removed: []gitops.DiffLine{{Line: 1, Text: "bye"}}},
 	}, diffs[:2])
 	equal(t, []any{"é", gitops.MaxDiffLinesPerFile, true}, []any{diffs[2].File, len(diffs[2].Added), diffs[2].Truncated})
 }

@@ -3,11 +3,14 @@ package gitops
 import (
 	"context"
 	"fmt"
+	"maps"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/ci-analyser/ci-analyser/gitops/pins"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 )
 
 // Limits on what a commit's diff keeps. Files over 8 MiB count as binary.
@@ -23,6 +26,8 @@ type FileDiff struct {
 	Added     []DiffLine `json:"added,omitempty"`
 	Removed   []DiffLine `json:"removed,omitempty"`
 	Truncated bool       `json:"truncated,omitempty"`
+	// OldBlob and NewBlob are the ids of the file's two contents.
+	OldBlob, NewBlob string `json:"-"`
 }
 
 // A DiffLine is a line's text, and its number in the version of the file that has it.
@@ -31,25 +36,55 @@ type DiffLine struct {
 	Text string `json:"text"`
 }
 
-// Diff returns a commit's changes against its first parent.
-func (r *Repo) Diff(ctx context.Context, commit string) ([]FileDiff, error) {
-	if err := r.checkCommits(ctx, commit); err != nil {
+// diffsAtOnce is how many commits one git process compares. It bounds the patch that is held in memory.
+const diffsAtOnce = 50
+
+// Diffs returns the changes of commits against their first parents, by commit. It
+// reads each commit only once, so the caller must not change what it returns.
+func (r *Repo) Diffs(ctx context.Context, commits ...string) (map[string][]FileDiff, error) {
+	r.diffsMu.Lock()
+	defer r.diffsMu.Unlock()
+	if r.diffs == nil {
+		r.diffs = map[string][]FileDiff{}
+	}
+	unread := list.Where(commits, func(commit string) bool {
+		_, known := r.diffs[commit]
+		return !known
+	})
+	if err := r.checkCommits(ctx, unread...); err != nil {
 		return nil, err
 	}
-	return r.diff(ctx, commit, nil)
+	for batch := range slices.Chunk(unread, diffsAtOnce) {
+		diffs, err := r.readDiffs(ctx, batch, nil)
+		if err != nil {
+			return nil, err
+		}
+		maps.Copy(r.diffs, diffs)
+	}
+	diffs := map[string][]FileDiff{}
+	for _, commit := range commits {
+		diffs[commit] = r.diffs[commit]
+	}
+	return diffs, nil
 }
 
-// diff returns a commit's changes to the given paths or, with none, to all files.
-func (r *Repo) diff(ctx context.Context, commit string, paths []string) ([]FileDiff, error) {
-	if r.shallow[commit] {
-		return nil, fmt.Errorf("the parent of %.12s is missing: %w", commit, ErrShallow)
+// readDiffs returns the commits' changes to the given paths or, with none, to all files.
+func (r *Repo) readDiffs(ctx context.Context, commits, paths []string) (map[string][]FileDiff, error) {
+	if i := slices.IndexFunc(commits, func(commit string) bool { return r.shallow[commit] }); i >= 0 {
+		return nil, fmt.Errorf("the parent of %.12s is missing: %w", commits[i], ErrShallow)
 	}
 	args := []string{
 		"-c", "core.bigFileThreshold=" + strconv.Itoa(pins.MaxFileSize),
-		"show", "--format=", "--patch", "--unified=0", "--find-renames", "--diff-merges=first-parent", "--root", commit, "--",
+		"show", "--format=%ncommit %H", "--patch", "--full-index", "--unified=0", "--find-renames", "--diff-merges=first-parent", "--root",
 	}
-	out, err := r.git.run(ctx, append(args, paths...)...)
-	return parseDiff(out), err
+	out, err := r.git.run(ctx, slices.Concat(args, commits, []string{"--"}, paths)...)
+	diffs := map[string][]FileDiff{}
+	// No line of a patch without context starts with that word.
+	for _, shown := range strings.Split(out, "\ncommit ")[1:] {
+		commit, patch, _ := strings.Cut(shown, "\n")
+		diffs[strings.Clone(commit)] = parseDiff(patch)
+	}
+	return diffs, err
 }
 
 // hunkHeader reads the first old and new line numbers from "@@ -12,2 +12,3 @@".
@@ -58,8 +93,8 @@ var hunkHeader = regexp.MustCompile(`^@@ -(\d+)\S* \+(\d+)`)
 // A diffParser reads a patch that has no context lines.
 type diffParser struct {
 	files   []FileDiff
-	path    string // from the current file's header
-	inHunks bool   // past that header
+	header  FileDiff // what the current file's header says
+	inHunks bool     // past that header
 	oldLine int
 	newLine int
 	kept    int // lines of all files
@@ -81,7 +116,10 @@ func (p *diffParser) readLine(line string) {
 		p.startHunk(line)
 	case !p.inHunks:
 		if path, ok := pathInHeader(line); ok {
-			p.path = path
+			p.header.File = strings.Clone(path)
+		} else if blobs, ok := strings.CutPrefix(line, "index "); ok { // index OLD..NEW MODE
+			blobs, _, _ = strings.Cut(strings.Clone(blobs), " ")
+			p.header.OldBlob, p.header.NewBlob, _ = strings.Cut(blobs, "..")
 		}
 	case strings.HasPrefix(line, "+"):
 		p.keep(&p.file().Added, DiffLine{p.newLine, line[1:]})
@@ -98,7 +136,7 @@ func (p *diffParser) startHunk(header string) {
 		return
 	}
 	if !p.inHunks {
-		p.files = append(p.files, FileDiff{File: p.path})
+		p.files = append(p.files, p.header)
 		p.inHunks = true
 	}
 	p.oldLine, _ = strconv.Atoi(m[1])

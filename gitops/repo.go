@@ -51,6 +51,9 @@ type Repo struct {
 	mu       sync.Mutex
 	mainline Mainline
 	changes  map[string]Change // those already worked out, by commit
+
+	diffsMu sync.Mutex
+	diffs   map[string][]FileDiff // those already read, by commit
 }
 
 // Close stops the repository's processes and removes its temporary files.

@@ -180,7 +180,7 @@ func TestShallowClone(t *testing.T) {
 	errorOf := func(_ any, err error) error { return err }
 	for i, err := range []error{
 		errorOf(repo.Changes(t.Context(), "", tip)), errorOf(repo.Changes(t.Context(), first, tip)), errorOf(repo.Resolve(t.Context(), "main~2")),
-		errorOf(repo.Revert(t.Context(), tip, bump)), errorOf(repo.RevertWhole(t.Context(), tip, bump)), errorOf(repo.Diff(t.Context(), bump)),
+		errorOf(repo.Revert(t.Context(), tip, bump)), errorOf(repo.RevertWhole(t.Context(), tip, bump)), errorOf(repo.Diffs(t.Context(), bump)),
 	} {
 		if !errors.Is(err, gitops.ErrShallow) {
 			t.Errorf("call %d: %v", i, err)

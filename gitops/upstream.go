@@ -199,8 +199,8 @@ func (u *Upstream) diffWithin(ctx context.Context, e logEntry, sizes map[string]
 	if len(paths) == 0 {
 		return unread, nil
 	}
-	diffs, err := u.repo.diff(ctx, e.ID, paths)
-	return append(diffs, unread...), err
+	diffs, err := u.repo.readDiffs(ctx, []string{e.ID}, paths)
+	return append(diffs[e.ID], unread...), err
 }
 
 func totalSize(blobs []string, sizes map[string]int) (total int, present bool) {

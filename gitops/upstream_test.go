@@ -138,7 +138,7 @@ func TestPullChange(t *testing.T) {
 		change := must(repo.PullChange(t.Context(), 7, head))
 		equal(t, []any{base, 7, []string{"README.md", "shop/values.yaml"}}, []any{change.Parent, change.PullRequest, change.Files})
 		equal(t, "r.example/shop/web:v3", change.Pins[0].After)
-		equal(t, 2, len(must(repo.Diff(t.Context(), change.ID))))
+		equal(t, 2, len(must(repo.Diffs(t.Context(), change.ID))[change.ID]))
 	}
 	check()
 	_, err := open(t, origin.Clone().Dir).PullChange(t.Context(), 7, head)

@@ -113,12 +113,9 @@ func (m *Matcher) placeOf(file suspect.EditedFile) *place {
 	return &place{path: file.Path, file: file, chart: m.chartOf(file.Path), inTemplate: definesPart, isTest: suspect.IsTest(file.Path)}
 }
 
-// sampleFile matches examples and tests' data, which nothing runs.
-var sampleFile = regexp.MustCompile(`(?:^|/)(?:examples?|testdata|fixtures)/|\.example$`)
-
 // lineEdits returns the edited lines of one file, without comments and without those that spell a pin.
 func (m *Matcher) lineEdits(in *place, pinWords map[string]bool) []edit {
-	if suspect.IsCopiedOrGenerated(in.path) || sampleFile.MatchString(in.path) {
+	if suspect.IsCopiedOrGenerated(in.path) || suspect.IsSample(in.path) {
 		return nil
 	}
 	isManifest, stem := suspect.IsManifest(in.path), fileStem(in.path)

@@ -98,11 +98,13 @@ func (s *search) editsAnyFailingTest(e edit) (string, *clue) {
 
 // failedTestOf returns the first failed test whose body an edit is in, or "".
 func (s *search) failedTestOf(e edit) string {
-	if title := e.test(); title != "" {
-		for _, test := range s.failure.Tests {
-			if isTitleOf(title, test) {
-				return test
-			}
+	if len(s.failure.Tests) == 0 {
+		return ""
+	}
+	title := e.test()
+	for _, test := range s.failure.Tests {
+		if title != "" && isTitleOf(title, test) {
+			return test
 		}
 	}
 	return ""

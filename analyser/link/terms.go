@@ -32,7 +32,7 @@ var (
 // makes, if they are long enough to be particular to it.
 func raisedMessages(code string) []string {
 	const fewestWords = 4
-	if !strings.Contains(code, `"`) {
+	if strings.Count(code, " ") < fewestWords-1 || !strings.Contains(code, `"`) {
 		return nil
 	}
 	match := raising.FindStringSubmatch(code)

@@ -14,10 +14,10 @@ import (
 type EditedFile struct {
 	Path string
 
-	lines                 []Line
-	objects               []ObjectType
-	maskBefore, maskAfter func(number int, line string) string
-	secrets               []string
+	lines         []Line
+	objects       []ObjectType
+	before, after string
+	secrets       []string
 }
 
 // A Line is one that a commit added or removed. Its text is not masked.
@@ -28,28 +28,33 @@ type Line struct {
 	// Code is Text without its comment and the spaces around it.
 	Code    string
 	Removed bool
-	// Block is nil if the whole file was not read.
+	// Block is nil unless the file is a manifest, a test or Terraform, and was read whole.
 	Block *Block
 }
 
 // A version is a file's content in one commit, and what has been worked out from it.
 type version struct {
+	blob    string
 	content string
 	outline
-	mask func(number int, line string) string
 }
 
-func newVersion(content string) version {
-	return version{content, outlineOf(content), redact.ForFile(content)}
+func newVersion(file, content string) version {
+	hasBlocksThatLink := IsManifest(file) || IsTest(file) || IsTerraform(file)
+	if !hasBlocksThatLink {
+		return version{content: content}
+	}
+	return version{content: content, outline: outlineOf(content)}
 }
 
 // NewEditedFile places a diff's lines in the file's content before and after it. Either may be empty.
 func NewEditedFile(diff gitops.FileDiff, before, after string) EditedFile {
-	return editedFile(diff, newVersion(before), newVersion(after), nil)
+	return editedFile(diff, newVersion(diff.File, before), newVersion(diff.File, after), nil)
 }
 
 func editedFile(diff gitops.FileDiff, before, after version, secrets []string) EditedFile {
-	f := EditedFile{Path: diff.File, objects: after.objects, maskBefore: before.mask, maskAfter: after.mask, secrets: secrets}
+	f := EditedFile{Path: diff.File, objects: after.objects, before: before.content, after: after.content, secrets: secrets}
+	f.lines = make([]Line, 0, len(diff.Added)+len(diff.Removed))
 	for i, edited := range slices.Concat(diff.Added, diff.Removed) {
 		line := Line{Number: edited.Line, Text: edited.Text, Code: gitops.WithoutComment(diff.File, edited.Text), Removed: i >= len(diff.Added)}
 		if line.Removed {
@@ -70,11 +75,11 @@ func (f EditedFile) Objects() []ObjectType { return f.objects }
 
 // Quote returns a line's code with its secrets masked.
 func (f EditedFile) Quote(line Line) string {
-	mask := f.maskAfter
+	content := f.after
 	if line.Removed {
-		mask = f.maskBefore
+		content = f.before
 	}
-	text := mask(line.Number, line.Text)
+	text := redact.ForFile(content)(line.Number, line.Text)
 	redact.Value(&text, f.secrets...)
 	return gitops.WithoutComment(f.Path, text)
 }

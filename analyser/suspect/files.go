@@ -10,11 +10,10 @@ import (
 )
 
 var (
-	// documentation counts only the folders at the root, since a service can have any name.
-	documentation = regexp.MustCompile(`(?i)^docs?/|\.(?:md|markdown|rst|adoc)$|(?:^|/)(?:owners|owners_aliases|codeowners|readme|readme\.txt|license|notice|changelog)$`)
 	unitTest      = regexp.MustCompile(`_test\.(?:go|py)$|(?:^|/)test_\w+\.py$|\.(?:spec|test)\.[jt]sx?$`)
 	suiteSource   = regexp.MustCompile(`(?i)(?:^|/)(?:tests?|e2e)/.*\.(?:go|py|js|ts|bats)$`)
 
+	sample            = regexp.MustCompile(`(?:^|/)(?:examples?|testdata|fixtures)/|\.example$`)
 	copiedOrGenerated = regexp.MustCompile(`(?:^|/)(?:vendor|node_modules)/|\.(?:sum|lock)$|zz_generated`)
 )
 
@@ -27,8 +26,15 @@ func Deploys(paths []string, file string) bool {
 	return (isListed || len(paths) == 0) && !IsDocumentation(file)
 }
 
-// IsDocumentation reports whether a file is only for people to read.
-func IsDocumentation(file string) bool { return documentation.MatchString(file) }
+// IsDocumentation reports whether a file is only for people to read. Only the
+// folders at the root count, since a service can have any name.
+func IsDocumentation(file string) bool {
+	file = strings.ToLower(file)
+	inFolder := strings.HasPrefix(file, "docs/") || strings.HasPrefix(file, "doc/")
+	isProse := slices.Contains([]string{".md", ".markdown", ".rst", ".adoc"}, path.Ext(file))
+	names := []string{"owners", "owners_aliases", "codeowners", "readme", "readme.txt", "license", "notice", "changelog"}
+	return inFolder || isProse || slices.Contains(names, path.Base(file))
+}
 
 // IsUnitTest reports whether a file is a test that a build leaves out of an image.
 func IsUnitTest(file string) bool { return unitTest.MatchString(file) }
@@ -38,6 +44,9 @@ func IsTest(file string) bool { return IsUnitTest(file) || suiteSource.MatchStri
 
 // IsCopiedOrGenerated reports whether a file's words are not those of the change's author.
 func IsCopiedOrGenerated(file string) bool { return copiedOrGenerated.MatchString(file) }
+
+// IsSample reports whether a file is an example or a test's data, which nothing runs.
+func IsSample(file string) bool { return sample.MatchString(file) }
 
 // IsManifest reports whether a file is YAML or JSON, or a template of those.
 func IsManifest(file string) bool {

@@ -49,11 +49,14 @@ func NewReader(repository Repository, matcher Matcher, searched func(file string
 func (r *Reader) Edited(ctx context.Context, commit gitops.Commit, diffs []gitops.FileDiff) ([]EditedFile, error) {
 	var files []EditedFile
 	for _, diff := range diffs {
-		if len(diff.Added)+len(diff.Removed) == 0 {
-			continue
+		var before, after version
+		var errBefore, errAfter error
+		if len(diff.Removed) > 0 {
+			before, errBefore = r.version(ctx, commit.Parent, diff.File, diff.OldBlob)
 		}
-		before, errBefore := r.version(ctx, commit.Parent, diff.File)
-		after, errAfter := r.version(ctx, commit.ID, diff.File)
+		if len(diff.Added) > 0 {
+			after, errAfter = r.version(ctx, commit.ID, diff.File, diff.NewBlob)
+		}
 		if err := errors.Join(errBefore, errAfter); err != nil {
 			return files, err
 		}
@@ -62,21 +65,24 @@ func (r *Reader) Edited(ctx context.Context, commit gitops.Commit, diffs []gitop
 	return files, nil
 }
 
-// version returns an empty one for a file that is absent or too large.
-func (r *Reader) version(ctx context.Context, commit, file string) (version, error) {
-	if commit == "" {
-		return newVersion(""), nil // the first commit has no parent
+// version returns a file as a commit has it. That is empty if no link can quote the file, or if it is too large.
+func (r *Reader) version(ctx context.Context, commit, file, blob string) (version, error) {
+	if IsCopiedOrGenerated(file) || IsSample(file) {
+		return version{}, nil
+	}
+	if latest, known := r.latest[file]; known && latest.blob == blob {
+		return latest, nil
 	}
 	content, err := r.repository.ReadFile(ctx, commit, file)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, gitops.ErrTooLarge) || len(content) > maxContent {
-		return newVersion(""), nil
+		content = nil
 	} else if err != nil {
 		return version{}, err
 	}
-	if latest, known := r.latest[file]; !known || latest.content != string(content) {
-		r.latest[file] = newVersion(string(content))
-	}
-	return r.latest[file], nil
+	read := newVersion(file, string(content))
+	read.blob = blob
+	r.latest[file] = read
+	return read, nil
 }
 
 // WithRarity returns a change with its unique and its common terms. It lies between two commits.

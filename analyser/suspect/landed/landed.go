@@ -16,6 +16,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/incident"
 	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/redact"
 )
 
@@ -28,8 +29,6 @@ type Source struct {
 	Branch gitops.Mainline
 	// Paths are what the job deploys.
 	Paths []string
-	// Diff returns a commit's diff, which the source leaves as it is. It lets analyses share what they read.
-	Diff func(ctx context.Context, commit string) ([]gitops.FileDiff, error)
 }
 
 // A change is the part of a landed commit that the job deploys.
@@ -67,12 +66,15 @@ func (s Source) ignores(file string) bool { return !suspect.Deploys(s.Paths, fil
 
 // readDiffs fills in the diff of each change.
 func (s Source) readDiffs(ctx context.Context, changes []change) error {
+	if len(changes) == 0 {
+		return nil
+	}
+	diffs, err := s.Repo.Diffs(ctx, list.Map(changes, func(c change) string { return c.ID })...)
+	if err != nil {
+		return fmt.Errorf("reading what landed: %w", err)
+	}
 	for i, c := range changes {
-		diff, err := s.Diff(ctx, c.ID)
-		if err != nil {
-			return fmt.Errorf("reading %s: %w", gitops.Short(c.ID), err)
-		}
-		changes[i].diff = slices.DeleteFunc(slices.Clone(diff), func(d gitops.FileDiff) bool { return s.ignores(d.File) })
+		changes[i].diff = list.Where(diffs[c.ID], func(d gitops.FileDiff) bool { return !s.ignores(d.File) })
 	}
 	return nil
 }
