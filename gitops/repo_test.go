@@ -56,9 +56,9 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func equal[T any](t *testing.T, want, got T) {
+func equal[T any](t *testing.T, want, got T, options ...cmp.Option) {
 	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
+	if diff := cmp.Diff(want, got, options...); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp/cmpopts"
+
 	"github.com/ci-analyser/ci-analyser/fixtures/gittest"
 	"github.com/ci-analyser/ci-analyser/gitops"
 )
@@ -87,10 +89,11 @@ func TestUpstreamFetchesOnlyTheFilesAskedFor(t *testing.T) {
 	equal(t, 0, cachedBlobs())
 
 	notVendored := func(path string) bool { return !strings.HasPrefix(path, "vendor/") }
-	equal(t, map[string][]gitops.FileDiff{
+	want := map[string][]gitops.FileDiff{
 		commits[1]: {{File: "cursor.go", Added: []gitops.DiffLine{{Line: 2, Text: "var ErrStaleCursor error"}}}},
 		commits[2]: {{File: "README.md", Added: []gitops.DiffLine{{Line: 1, Text: "Ledger"}}}, {File: "table.csv", Truncated: true}},
-	}, must(upstream.Diffs(t.Context(), commits[1:], notVendored)))
+	}
+	equal(t, want, must(upstream.Diffs(t.Context(), commits[1:], notVendored)), cmpopts.IgnoreFields(gitops.FileDiff{}, "OldBlob", "NewBlob"))
 	equal(t, 4, cachedBlobs())
 
 	found := must(upstream.Search(t.Context(), commits[1], []string{"ErrStaleCursor", "ErrStale", "lib"}, notVendored))

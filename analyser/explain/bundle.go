@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/link"
 	"github.com/ci-analyser/ci-analyser/analyser/read/conditions"
 	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/gitops"
@@ -151,19 +152,22 @@ func (b *bundleBuilder) addSuspects() {
 			details = append(details, fmt.Sprintf("%s %s became %s", pin.Kind, pin.Before, pin.After))
 		}
 		title := fmt.Sprintf("Suspect %s, %q, has a link to the failure of strength %s", s.Name(), s.Title, s.Link)
-		b.add(url, title, append(details, diffLines(s.Edited)...)...)
+		b.add(url, title, append(details, diffLines(s.Edited, s.Link)...)...)
 
 		for _, c := range s.Inside[:min(len(s.Inside), maxInnerCommits)] {
 			if c.ID != "" {
 				title := fmt.Sprintf("Inside %s is %s, %q, with a link of strength %s", s.Name(), c.Name(), c.Title, c.Link)
-				b.add(c.URL, title, append([]string{"commit " + c.ID}, diffLines(c.Edited)...)...)
+				b.add(c.URL, title, append([]string{"commit " + c.ID}, diffLines(c.Edited, c.Link)...)...)
 			}
 		}
 	}
 }
 
 // diffLines returns the start of each file's diff, masked.
-func diffLines(files []suspect.EditedFile) []string {
+func diffLines(files []suspect.EditedFile, strength link.Strength) []string {
+	if strength == link.None {
+		return nil // the files that masking needs were not kept
+	}
 	var lines []string
 	for _, file := range files {
 		lines = append(lines, "file "+file.Path)

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/redact"
 )
 
@@ -82,4 +83,15 @@ func (f EditedFile) Quote(line Line) string {
 	text := redact.ForFile(content)(line.Number, line.Text)
 	redact.Value(&text, f.secrets...)
 	return gitops.WithoutComment(f.Path, text)
+}
+
+// withoutContents returns the file with only its edited lines, so that the rest can be freed.
+func (f EditedFile) withoutContents() EditedFile {
+	f.before, f.after = "", ""
+	f.objects = nil
+	f.lines = list.Map(f.lines, func(line Line) Line {
+		line.Block = nil
+		return line
+	})
+	return f
 }

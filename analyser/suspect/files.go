@@ -10,8 +10,8 @@ import (
 )
 
 var (
-	unitTest      = regexp.MustCompile(`_test\.(?:go|py)$|(?:^|/)test_\w+\.py$|\.(?:spec|test)\.[jt]sx?$`)
-	suiteSource   = regexp.MustCompile(`(?i)(?:^|/)(?:tests?|e2e)/.*\.(?:go|py|js|ts|bats)$`)
+	unitTest    = regexp.MustCompile(`_test\.(?:go|py)$|(?:^|/)test_\w+\.py$|\.(?:spec|test)\.[jt]sx?$`)
+	suiteSource = regexp.MustCompile(`(?i)(?:^|/)(?:tests?|e2e)/.*\.(?:go|py|js|ts|bats)$`)
 
 	sample            = regexp.MustCompile(`(?:^|/)(?:examples?|testdata|fixtures)/|\.example$`)
 	copiedOrGenerated = regexp.MustCompile(`(?:^|/)(?:vendor|node_modules)/|\.(?:sum|lock)$|zz_generated`)

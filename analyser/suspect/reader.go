@@ -85,8 +85,9 @@ func (r *Reader) version(ctx context.Context, commit, file, blob string) (versio
 	return read, nil
 }
 
-// WithRarity returns a change with its unique and its common terms. It lies between two commits.
-func (r *Reader) WithRarity(ctx context.Context, c Change, before, after string) (Change, error) {
+// Complete returns a change between two commits with its unique and its common terms. It keeps
+// whole files only if the change is linked, as a long window edits hundreds of megabytes of them.
+func (r *Reader) Complete(ctx context.Context, c Change, before, after string) (Change, error) {
 	terms := r.matcher.SharedTerms(c)
 	added, removed := list.First(terms.Added, maxTerms), list.First(terms.Removed, maxTerms)
 	absentBefore, err := r.absent(ctx, before, slices.Concat(added, list.First(terms.Names, maxTerms)))
@@ -97,6 +98,9 @@ func (r *Reader) WithRarity(ctx context.Context, c Change, before, after string)
 	introduced := list.Where(added, func(term string) bool { return slices.Contains(absentBefore, term) })
 	c.Unique = slices.Concat(introduced, dropped)
 	c.Common = list.Where(terms.Names, func(name string) bool { return r.common[name] })
+	if !r.matcher.IsLinked(c) {
+		c.Edited = list.Map(c.Edited, EditedFile.withoutContents)
+	}
 	return c, err
 }
 

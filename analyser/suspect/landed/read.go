@@ -17,7 +17,7 @@ func (g group) read(ctx context.Context, reader *suspect.Reader, text suspect.Ch
 		}
 		text.Edited = append(text.Edited, edited...)
 	}
-	return reader.WithRarity(ctx, text, g[0].Parent, g.newest().ID)
+	return reader.Complete(ctx, text, g[0].Parent, g.newest().ID)
 }
 
 func (s Source) reader(matcher suspect.Matcher) *suspect.Reader {

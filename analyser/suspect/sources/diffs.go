@@ -87,13 +87,14 @@ func (s *search) withDiffs(ctx context.Context, v interval, wanted map[string]bo
 	}
 	// This may fetch a whole tree, so it comes after all that is cheap.
 	for i, c := range commits {
-		change, err := reader.WithRarity(ctx, c.Change, c.parent, c.ID)
+		change, err := reader.Complete(ctx, c.Change, c.parent, c.ID)
 		if err != nil {
 			return commits, err
 		}
 		// What it removed may be deployed, as a flag is. What it added must be new to the whole system.
 		added := s.Matcher.SharedTerms(change).Added
-		commits[i].Unique = slices.DeleteFunc(change.Unique, func(term string) bool { return slices.Contains(added, term) && s.wasDeployed(ctx, term) })
+		change.Unique = slices.DeleteFunc(change.Unique, func(term string) bool { return slices.Contains(added, term) && s.wasDeployed(ctx, term) })
+		commits[i].Change = change
 	}
 	return commits, nil
 }
