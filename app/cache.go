@@ -33,9 +33,10 @@ func (a *App) buildCache() *scan.Cache {
 		return nil
 	}
 	cache := &scan.Cache{
-		Dir:        cacheDir("builds"),
-		PrivateDir: cacheDir("private-builds"),
-		Salt:       fmt.Sprintln(program, os.Getenv("STORAGE_EMULATOR_HOST"), string(knowledge)),
+		Dir:         cacheDir("builds"),
+		PrivateDir:  cacheDir("private-builds"),
+		DownloadDir: cacheDir("downloads"),
+		Salt:        fmt.Sprintln(program, os.Getenv("STORAGE_EMULATOR_HOST"), string(knowledge)),
 	}
 	a.onClose(func() { cache.Trim(scan.MaxCache) })
 	return cache

@@ -5,13 +5,12 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+
+	"github.com/ci-analyser/ci-analyser/internal/list"
 )
 
 // AsUpstream returns r with the methods that read any repository. Close r, not the result.
 func (r *Repo) AsUpstream() *Upstream { return &Upstream{repo: r} }
-
-// Tip returns the branch's newest commit.
-func (u *Upstream) Tip() string { return u.repo.tip }
 
 // Holds reports whether a commit is in the history of tip. Both are whole ids.
 func (u *Upstream) Holds(ctx context.Context, tip, commit string) bool {
@@ -46,17 +45,11 @@ func (u *Upstream) Blobs(ctx context.Context, commit string) ([]Blob, error) {
 	return blobs, err
 }
 
-func idsOf(blobs []Blob) []string {
-	ids := make([]string, len(blobs))
-	for i, blob := range blobs {
-		ids[i] = blob.id
-	}
-	return ids
-}
+func idsOf(blobs []Blob) []string { return list.Map(blobs, func(b Blob) string { return b.id }) }
 
 // Fetch makes blobs readable, in at most one request.
 func (u *Upstream) Fetch(ctx context.Context, blobs []Blob) error {
-	missing := slices.DeleteFunc(slices.Clone(blobs), func(b Blob) bool { return b.Size >= 0 })
+	missing := list.Where(blobs, func(b Blob) bool { return b.Size < 0 })
 	if len(missing) == 0 {
 		return nil
 	}
@@ -84,7 +77,7 @@ func (u *Upstream) Log(ctx context.Context, tip, path, text string, limit int) (
 	if path != "" {
 		pathspec = []string{":(top,glob)" + path, ":(top,glob)" + path + "/**"}
 	}
-	list := func(args ...string) (string, error) {
+	gitLog := func(args ...string) (string, error) {
 		args = slices.Concat([]string{"log", "-z", "--first-parent", "--no-renames", "--root"}, args, []string{"--"}, pathspec)
 		return r.git.withEnv("GIT_LITERAL_PATHSPECS=0").run(ctx, args...)
 	}
@@ -92,7 +85,7 @@ func (u *Upstream) Log(ctx context.Context, tip, path, text string, limit int) (
 	selection := []string{tip}
 	whole = true
 	if text != "" && r.remote != nil && r.remote.blobless {
-		out, err := list("--format=%H", "--raw", "--no-abbrev", "--max-count="+strconv.Itoa(MaxUpstreamLog), tip)
+		out, err := gitLog("--format=%H", "--raw", "--no-abbrev", "--max-count="+strconv.Itoa(MaxUpstreamLog), tip)
 		if err != nil {
 			return nil, false, err
 		}
@@ -106,7 +99,7 @@ func (u *Upstream) Log(ctx context.Context, tip, path, text string, limit int) (
 	if text != "" {
 		selection = append(selection, "-S"+text)
 	}
-	out, err := list(append(selection, "--format=%H", "--no-patch", "--max-count="+strconv.Itoa(limit))...)
+	out, err := gitLog(append(selection, "--format=%H", "--no-patch", "--max-count="+strconv.Itoa(limit))...)
 	if err != nil || out == "" {
 		return nil, whole, err
 	}

@@ -4,11 +4,11 @@ import (
 	"context"
 	"fmt"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/redact"
 )
 
@@ -32,8 +32,8 @@ func (u *Upstream) Show(ctx context.Context, commit string, isMinor func(path st
 	}
 	text.WriteString("\n")
 
-	major := slices.DeleteFunc(slices.Clone(e.files), func(c fileChange) bool { return isMinor(c.path()) })
-	minor := slices.DeleteFunc(e.files, func(c fileChange) bool { return !isMinor(c.path()) })
+	major := list.Where(e.files, func(c fileChange) bool { return !isMinor(c.path()) })
+	minor := list.Where(e.files, func(c fileChange) bool { return isMinor(c.path()) })
 	for _, files := range [][]fileChange{major, minor} {
 		patch, err := u.patch(ctx, commit, files)
 		if err != nil {
@@ -50,7 +50,7 @@ func (u *Upstream) patch(ctx context.Context, commit string, files []fileChange)
 		return "", nil
 	}
 	var blobs []string
-	for _, c := range files[:min(len(files), MaxUpstreamFiles)] {
+	for _, c := range list.First(files, MaxUpstreamFiles) {
 		blobs = append(blobs, c.blobs()...)
 	}
 	sizes, err := u.fetchBlobs(ctx, blobs)

@@ -92,6 +92,15 @@ func IsLasting(err error) bool {
 
 // Find reads the build at a target. For a job, that is its newest build that ran to its end.
 func (r *Reader) Find(ctx context.Context, target string, now time.Time) (Build, error) {
+	build, err := r.Locate(ctx, target, now)
+	if err != nil {
+		return Build{}, err
+	}
+	return r.read(ctx, build)
+}
+
+// Locate is [Reader.Find] for the build's metadata alone.
+func (r *Reader) Locate(ctx context.Context, target string, now time.Time) (Build, error) {
 	folder, name, err := r.Prow.Resolve(ctx, target)
 	if err != nil {
 		return Build{}, err
@@ -101,16 +110,10 @@ func (r *Reader) Find(ctx context.Context, target string, now time.Time) (Build,
 		// The configured address may know Prow's pages.
 		folder = *series.folderAt(folder.Location())
 	}
-	build := Build{Series: series, Folder: folder, Name: name}
 	if name == "" {
-		build, err = r.newest(ctx, series, now)
-	} else {
-		build, err = r.Describe(ctx, build)
+		return r.newest(ctx, series, now)
 	}
-	if err != nil {
-		return Build{}, err
-	}
-	return r.read(ctx, build)
+	return r.Describe(ctx, Build{Series: series, Folder: folder, Name: name})
 }
 
 // newest returns a job's last build that ran to its end or, failing that, its last aborted one.

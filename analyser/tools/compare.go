@@ -13,6 +13,8 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
 	"github.com/ci-analyser/ci-analyser/analyser/tree"
+	"github.com/ci-analyser/ci-analyser/internal/fit"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/logs/lex"
 	"github.com/ci-analyser/ci-analyser/internal/prose"
 )
@@ -44,7 +46,7 @@ func compareFiles(ctx context.Context, t *tree.Tree, where string) (compared, er
 	if err != nil || len(passes) == 0 {
 		return compared{}, cmp.Or(err, errNoPass)
 	}
-	c := compared{passes: passes[:min(len(passes), comparedPasses)]}
+	c := compared{passes: list.First(passes, comparedPasses)}
 	if c.subject, err = t.Subject(ctx); err != nil {
 		return compared{}, err
 	}
@@ -52,18 +54,18 @@ func compareFiles(ctx context.Context, t *tree.Tree, where string) (compared, er
 	if err != nil {
 		return compared{}, err
 	}
-	names := map[string]bool{}
-	for _, f := range own {
-		names[pairingName(f)] = true
+	isCompared := func(f tree.File) bool { return where == "" && isLogUpTo(f, c.subject) }
+	if where == "" {
+		own = list.Where(own, isCompared)
 	}
-	isWanted := func(f tree.File) bool {
-		if where == "" {
-			return isLogUpTo(f, c.subject)
-		}
-		return names[pairingName(f)]
+	names := map[string]bool{}
+	for _, name := range slices.Concat(list.Map(own, pairingNames)...) {
+		names[name] = true
+	}
+	hasCounterpart := func(f tree.File) bool {
+		return slices.ContainsFunc(pairingNames(f), func(name string) bool { return names[name] })
 	}
 
-	// An archive is named for its build, so its entries are looked for in each archive of a pass.
 	var outlines [][]*outline
 	for _, run := range append([]tree.Run{c.subject}, c.passes...) {
 		files := own
@@ -71,8 +73,8 @@ func compareFiles(ctx context.Context, t *tree.Tree, where string) (compared, er
 			if files, err = t.Find(ctx, run.Path); err != nil {
 				return compared{}, err
 			}
+			files = list.Where(files, func(f tree.File) bool { return isCompared(f) || hasCounterpart(f) })
 		}
-		files = slices.DeleteFunc(files, func(f tree.File) bool { return !isWanted(f) })
 		slices.SortStableFunc(files, func(a, b tree.File) int { return rank(a, c.subject.FailedStep) - rank(b, c.subject.FailedStep) })
 		if len(files) > maxCompared {
 			c.gaps = append(c.gaps, fmt.Sprintf("all but %d of the %d files in %s; give a narrower path", maxCompared, len(files), run.Path))
@@ -126,21 +128,21 @@ func compare(ctx context.Context, t *tree.Tree, args Arguments, budget int) (str
 	if err != nil {
 		return "", err
 	}
-	slow := group{heading: "Slow:", name: "what was slow", favoured: true, items: c.slowSteps()}
-	moved := group{heading: "Versions that moved:", name: "versions", favoured: true}
-	var added, missing []group
+	slow := fit.Group{Heading: "Slow:", Name: "what was slow", Favoured: true, Items: c.slowSteps()}
+	moved := fit.Group{Heading: "Versions that moved:", Name: "versions", Favoured: true}
+	var added, missing []fit.Group
 	for _, d := range c.files {
 		quoted, err := d.quote(ctx, t)
 		if err != nil {
 			return "", err
 		}
-		slow.items = append(slow.items, d.slowItems(quoted)...)
-		moved.items = append(moved.items, d.movedItems(quoted, len(moved.items))...)
+		slow.Items = append(slow.Items, d.slowItems(quoted)...)
+		moved.Items = append(moved.Items, d.movedItems(quoted, len(moved.Items))...)
 		inFailedStep := d.file.Step() == c.subject.FailedStep
 		added = append(added, d.addedGroup(quoted, inFailedStep))
 		missing = append(missing, d.missingGroups(quoted)...)
 	}
-	slices.SortStableFunc(slow.items, func(a, b item) int { return a.position - b.position })
+	slices.SortStableFunc(slow.Items, func(a, b fit.Item) int { return a.Position - b.Position })
 
 	heading := fmt.Sprintf("build/ against pass/ (%s)", c.passes[0].About)
 	if older := len(c.passes) - 1; older > 0 {
@@ -149,14 +151,14 @@ func compare(ctx context.Context, t *tree.Tree, args Arguments, budget int) (str
 	heading += ". Times, ids and counts are ignored.\n"
 	footer := notRead(c.gaps)
 	if len(c.absent) > 0 {
-		footer = "The build has no file like " + firstOf(c.absent) + ".\n" + footer
+		footer = "The build has no file like " + fit.FirstOf(c.absent) + ".\n" + footer
 	}
-	text := share(slices.Concat([]group{slow, moved}, added, missing), budget-len(heading)-len(footer), "Compare one file for more of it.")
+	text := fit.Share(slices.Concat([]fit.Group{slow, moved}, added, missing), budget-len(heading)-len(footer), "Compare one file for more of it.")
 	return heading + cmp.Or(text, fmt.Sprintf("Nothing differs, in %s.\n", prose.Count(len(c.files), "file"))) + footer, nil
 }
 
 // slowSteps returns a line for each step that took far longer than in any of the passes.
-func (c compared) slowSteps() []item {
+func (c compared) slowSteps() []fit.Item {
 	took := func(run tree.Run, name string) time.Duration {
 		for _, step := range run.Steps {
 			if step.Name == name && !step.Started.IsZero() && !step.Finished.IsZero() {
@@ -165,15 +167,18 @@ func (c compared) slowSteps() []item {
 		}
 		return 0
 	}
-	var items []item
+	var items []fit.Item
 	for _, step := range c.subject.Steps {
 		s := slowLine{timing: timing{took: took(c.subject, step.Name)}}
 		for _, pass := range c.passes {
 			s.usual = max(s.usual, took(pass, step.Name))
 		}
+		isWholeTest := slices.ContainsFunc(c.subject.Steps, func(part failure.Step) bool {
+			return part.Phase != "" && step.Phase == "" && strings.HasPrefix(part.Name, step.Name+"-")
+		})
 		// A step is the sum of many things, so it varies less than a line does.
-		if isFarLonger(s.took*3/2, s.usual) && s.excess() >= 2*time.Minute {
-			items = append(items, item{math.MinInt32, fmt.Sprintf("  step %s took %s, and at most %s in the passes", step.Name, s.took, s.usual)})
+		if !isWholeTest && isFarLonger(s.took*3/2, s.usual) && s.excess() >= 2*time.Minute {
+			items = append(items, fit.Item{Position: math.MinInt32, Text: fmt.Sprintf("  step %s took %s, and at most %s in the passes", step.Name, s.took, s.usual)})
 		}
 	}
 	return items

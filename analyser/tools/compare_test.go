@@ -9,7 +9,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/tree"
 )
 
-// slowNight returns the tree of a build in which a database was slow, after three passes.
+// slowNight returns the tree of a build in which a database was slow, after three passes. Those collected its log in another step.
 func slowNight(t *testing.T) *tree.Tree {
 	w := newWorld(t)
 	applyLog := func(night int) string {
@@ -19,7 +19,7 @@ func slowNight(t *testing.T) *tree.Tree {
 		w.build(true, map[string]string{
 			stepLog: fmt.Sprintf("2026-06-01T04:00:00Z Using runner v2.%d.0\n2026-06-01T04:00:01Z Warmed the cache\n2026-06-01T04:00:02Z Today has %s\n", night, weather) +
 				"2026-06-01T04:00:03Z Fetching the charts\n2026-06-01T04:00:09Z Waiting for the ledger\n2026-06-01T04:09:00Z The ledger is up\n",
-			applyLog(night): fmt.Sprintf("Installed example/cloud v5.1.0\nerror: retrying request %d\ndatabase: ready after 4m0%ds\n", night, night),
+			strings.Replace(applyLog(night), "install", "teardown", 1): fmt.Sprintf("Installed example/cloud v5.1.0\nerror: retrying request %d\ndatabase: ready after 4m0%ds\n", night, night),
 		})
 	}
 	w.build(false, map[string]string{

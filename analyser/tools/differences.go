@@ -1,11 +1,13 @@
 package tools
 
 import (
+	"path"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/ci-analyser/ci-analyser/analyser/tree"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/logs"
 )
 
@@ -16,20 +18,29 @@ type comparison struct {
 	passes [][]*outline
 }
 
-// pairingName is a file's name without the times, ids and marks of failure that differ between builds.
-func pairingName(f tree.File) string {
-	return logs.Shape(strings.NewReplacer(".FAILED", "", ".gz", "").Replace(f.Name()))
+// pairingNames are what a file's counterpart in another build may be known by, the surest first: its
+// name, that without times and ids, and its base name alone, since another step may have collected it there.
+func pairingNames(f tree.File) []string {
+	shaped := logs.Shape(unmarked.Replace(f.Name()))
+	names := []string{f.Name(), shaped}
+	// A name such as current.log, without any time or id, is too common to go by.
+	if base := path.Base(shaped); strings.Contains(base, "#") {
+		names = append(names, "*/"+base)
+	}
+	return names
 }
 
-// counterpart returns the file of a pass that stands for one of the build's, or nil.
-func counterpart(o *outline, pass []*outline) *outline {
-	var best *outline
-	for _, other := range pass {
-		if other.file.Name() == o.file.Name() || best == nil && other.pairingName == o.pairingName {
-			best = other
+// unmarked drops what a file's name says of its own build's result or storage.
+var unmarked = strings.NewReplacer(".FAILED", "", ".gz", "")
+
+// counterpart returns the file of another build that stands for o, or nil.
+func counterpart(o *outline, other []*outline) *outline {
+	for _, name := range o.names {
+		if found := list.Find(other, func(c *outline) bool { return slices.Contains(c.names, name) }); found != nil {
+			return *found
 		}
 	}
-	return best
+	return nil
 }
 
 // holds reports whether any of some files has a line of a shape.
@@ -69,10 +80,7 @@ func (c comparison) differences() []differences {
 	}
 	var all []differences
 	for _, o := range c.build {
-		counterparts := make([]*outline, len(c.passes))
-		for i, pass := range c.passes {
-			counterparts[i] = counterpart(o, pass)
-		}
+		counterparts := list.Map(c.passes, func(pass []*outline) *outline { return counterpart(o, pass) })
 		d := differences{outline: o, pass: counterparts[0]}
 		reached := 0 // the last line of the pass that the build printed too
 		for _, e := range o.events {
@@ -110,9 +118,8 @@ func (c comparison) lacking(pass *outline) []*event {
 	if pass == nil {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(pass.events), func(e *event) bool {
-		varies := slices.ContainsFunc(c.passes[1:], func(other []*outline) bool { return !holds(other, e.shape) })
-		return varies || holds(c.build, e.shape)
+	return list.Where(pass.events, func(e *event) bool {
+		return list.All(c.passes, func(files []*outline) bool { return holds(files, e.shape) }) && !holds(c.build, e.shape)
 	})
 }
 

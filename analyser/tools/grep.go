@@ -11,6 +11,8 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
 	"github.com/ci-analyser/ci-analyser/analyser/tree"
+	"github.com/ci-analyser/ci-analyser/internal/fit"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/logs"
 	"github.com/ci-analyser/ci-analyser/internal/prose"
 )
@@ -37,8 +39,8 @@ type hit struct {
 
 // hits are those of one file.
 type hits struct {
-	file tree.File
-	list []*hit
+	file  tree.File
+	lines []*hit
 	// stoppedAt is the line after which the file was not searched, or 0.
 	stoppedAt int
 }
@@ -70,16 +72,16 @@ func grep(ctx context.Context, t *tree.Tree, args Arguments, budget int) (string
 	}
 
 	foldCopies(found)
-	var groups []group
+	var groups []fit.Group
 	for _, h := range found {
 		g := h.group()
-		g.favoured = failedStep != "" && h.file.Step() == failedStep
+		g.Favoured = failedStep != "" && h.file.Step() == failedStep
 		groups = append(groups, g)
 		if h.stoppedAt > 0 {
 			gaps = append(gaps, fmt.Sprintf("%s after line %d, as the pattern matches too much", h.file.Path, h.stoppedAt))
 		}
 	}
-	text := share(groups, budget-len(notRead(gaps)), "Give a narrower pattern or path for the rest.")
+	text := fit.Share(groups, budget-len(notRead(gaps)), "Give a narrower pattern or path for the rest.")
 	return cmp.Or(text, fmt.Sprintf("No line matches, in %s of %s.\n", prose.Count(len(found), "file"), where)) + notRead(gaps), nil
 }
 
@@ -141,7 +143,7 @@ func search(f tree.File, pages tree.Pages, p pattern, context int, total *atomic
 				known.lastNumber = number
 				continue
 			}
-			if len(found.list) == maxHits || total.Add(1) > maxTotalHits && len(found.list) > 0 {
+			if len(found.lines) == maxHits || total.Add(1) > maxTotalHits && len(found.lines) > 0 {
 				found.stoppedAt = number - 1
 				return found
 			}
@@ -149,7 +151,7 @@ func search(f tree.File, pages tree.Pages, p pattern, context int, total *atomic
 			h.before = linesOf(page, number-context, number-1)
 			h.after = linesOf(page, number+1, number+context)
 			byMessage[strings.Clone(message)] = h
-			found.list = append(found.list, h)
+			found.lines = append(found.lines, h)
 		}
 	}
 	return found
@@ -164,7 +166,7 @@ func (p pattern) excerpt(line string) string {
 			at = match[0]
 		}
 	}
-	return strings.Clone(excerpt(line, at, maxLine))
+	return strings.Clone(fit.Excerpt(line, at, maxLine))
 }
 
 // linesOf returns the lines of a range as context.
@@ -172,7 +174,7 @@ func linesOf(page *tree.Page, from, to int) []string {
 	var lines []string
 	for number := from; number <= to; number++ {
 		if line, exists := page.Line(number); exists {
-			lines = append(lines, fmt.Sprintf("  %d- %s", number, excerpt(line, 0, maxLine/2)))
+			lines = append(lines, fmt.Sprintf("  %d- %s", number, fit.Excerpt(line, 0, maxLine/2)))
 		}
 	}
 	return lines
@@ -190,7 +192,7 @@ func foldCopies(found []hits) {
 		}
 		build := h.file.Folder()
 		isReport := failure.RoleOf(h.file.Name()) >= failure.TestJUnit
-		found[i].list = slices.DeleteFunc(h.list, func(copied *hit) bool {
+		found[i].lines = slices.DeleteFunc(h.lines, func(copied *hit) bool {
 			original := first[key{build, copied.message}]
 			if original == nil && isReport {
 				original = quotedIn(copied.message, inLogs[build])
@@ -200,10 +202,10 @@ func foldCopies(found []hits) {
 			}
 			return original != nil
 		})
-		for _, kept := range found[i].list {
+		for _, kept := range found[i].lines {
 			first[key{build, kept.message}] = kept
 		}
-		inLogs[build] = append(inLogs[build], found[i].list...)
+		inLogs[build] = append(inLogs[build], found[i].lines...)
 	}
 }
 
@@ -213,7 +215,7 @@ var unescapeJSON = strings.NewReplacer(`\"`, `"`, `\\`, `\`, `\t`, "\t", `\u003c
 func quotedIn(line string, candidates []*hit) *hit {
 	const enough, compared = 20, 500 // bytes of a message, and candidates
 	inXML, inJSON := html.UnescapeString(line), unescapeJSON.Replace(line)
-	for _, h := range candidates[:min(len(candidates), compared)] {
+	for _, h := range list.First(candidates, compared) {
 		if len(h.message) >= enough && (strings.Contains(inXML, h.message) || strings.Contains(inJSON, h.message)) {
 			return h
 		}
@@ -223,17 +225,17 @@ func quotedIn(line string, candidates []*hit) *hit {
 
 // group returns a file's hits. The first line of each shape comes before any other, and in a
 // log the hits are taken from both ends, since its last lines are as likely to matter as its first.
-func (h hits) group() group {
+func (h hits) group() fit.Group {
 	byShape := map[string][]*hit{}
 	var shapes []string
-	for _, found := range h.list {
+	for _, found := range h.lines {
 		shape := logs.Shape(found.message)
 		if byShape[shape] == nil {
 			shapes = append(shapes, shape)
 		}
 		byShape[shape] = append(byShape[shape], found)
 	}
-	var firsts, others []item
+	var firsts, others []fit.Item
 	for i := range shapes {
 		shape := shapes[i/2]
 		if i%2 == 1 {
@@ -251,10 +253,10 @@ func (h hits) group() group {
 			others = append(others, variant.item(h.file))
 		}
 	}
-	return group{name: h.file.Path, items: append(firsts, others...)}
+	return fit.Group{Name: h.file.Path, Items: append(firsts, others...)}
 }
 
-func (h *hit) item(f tree.File) item {
+func (h *hit) item(f tree.File) fit.Item {
 	var notes []string
 	if h.count > 1 {
 		notes = append(notes, fmt.Sprintf("%d times, last at line %d", h.count, h.lastNumber))
@@ -269,5 +271,5 @@ func (h *hit) item(f tree.File) item {
 	if len(notes) > 0 {
 		line += "  (" + strings.Join(notes, "; ") + ")"
 	}
-	return item{h.number, strings.Join(slices.Concat(h.before, []string{line}, h.after), "\n")}
+	return fit.Item{Position: h.number, Text: strings.Join(slices.Concat(h.before, []string{line}, h.after), "\n")}
 }

@@ -10,6 +10,8 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser/tree"
 	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/internal/fit"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/logs/lex"
 )
 
@@ -27,24 +29,24 @@ func log(ctx context.Context, t *tree.Tree, args Arguments, budget int) (string,
 	if err != nil {
 		return "", err
 	}
-	var groups []group
+	var groups []fit.Group
 	var notes string
 	for _, history := range histories {
 		g := changeGroup(history.Changes)
-		g.name = history.Folder
+		g.Name = history.Folder
 		if args.Text != "" {
-			if g.items, err = withEdits(ctx, t, g.items, history.Changes, args.Text); err != nil {
+			if g.Items, err = withEdits(ctx, t, g.Items, history.Changes, args.Text); err != nil {
 				return "", err
 			}
 		}
 		groups = append(groups, g)
 		if history.Partial {
 			notes += fmt.Sprintf("Only the newest %d commits there were searched in %s; a narrower path goes further back.\n", gitops.MaxUpstreamLog, history.Folder)
-		} else if len(g.items) == limit {
+		} else if len(g.Items) == limit {
 			notes += "There may be older commits; a narrower path or a text goes further back.\n"
 		}
 	}
-	text := share(groups, budget-len(notes), "Give a narrower path for the rest.")
+	text := fit.Share(groups, budget-len(notes), "Give a narrower path for the rest.")
 	if text == "" && args.Text != "" {
 		text = fmt.Sprintf("No landed commit added or removed that text in %s. Letter case counts.\n", where)
 	}
@@ -52,8 +54,8 @@ func log(ctx context.Context, t *tree.Tree, args Arguments, budget int) (string,
 }
 
 // changeGroup returns a line for each change.
-func changeGroup(changes []tree.Change) group {
-	var g group
+func changeGroup(changes []tree.Change) fit.Group {
+	var g fit.Group
 	for i, c := range changes {
 		words := []string{c.Diff.Path, c.Landed.Format("2006-01-02 15:04")}
 		switch {
@@ -68,29 +70,26 @@ func changeGroup(changes []tree.Change) group {
 		if c.PullRequest != 0 {
 			words = append(words, c.Name())
 		}
-		words = append(words, excerpt(c.Title, 0, maxLine/2), "("+excerpt(c.Author, 0, maxLine/10)+")")
-		g.items = append(g.items, item{i, strings.Join(words, " ")})
+		words = append(words, fit.Excerpt(c.Title, 0, maxLine/2), "("+fit.Excerpt(c.Author, 0, maxLine/10)+")")
+		g.Items = append(g.Items, fit.Item{Position: i, Text: strings.Join(words, " ")})
 	}
 	return g
 }
 
 // withEdits adds to each change's item the first line by which its masked diff adds or
 // removes text. It drops a change that has none, so that no search can guess at a secret.
-func withEdits(ctx context.Context, t *tree.Tree, items []item, changes []tree.Change, text string) ([]item, error) {
-	var diffs []tree.File
-	for _, c := range changes {
-		diffs = append(diffs, c.Diff)
-	}
+func withEdits(ctx context.Context, t *tree.Tree, items []fit.Item, changes []tree.Change, text string) ([]fit.Item, error) {
+	diffs := list.Map(changes, func(c tree.Change) tree.File { return c.Diff })
 	type edit struct{ diff, line string }
 	edits, gaps, err := tree.Read(ctx, t, diffs, func(f tree.File, pages tree.Pages) edit { return edit{f.Path, firstEdit(pages, text)} })
 	if len(gaps) > 0 {
 		return nil, cmp.Or(err, errors.New(gaps[0]))
 	}
-	var kept []item
+	var kept []fit.Item
 	for i, it := range items {
 		at := slices.IndexFunc(edits, func(e edit) bool { return e.diff == diffs[i].Path && e.line != "" })
 		if at >= 0 {
-			kept = append(kept, item{it.position, it.text + "\n  " + edits[at].line})
+			kept = append(kept, fit.Item{Position: it.Position, Text: it.Text + "\n  " + edits[at].line})
 		}
 	}
 	return kept, err
@@ -106,7 +105,7 @@ func firstEdit(pages tree.Pages, text string) string {
 			case lex.HasAnyPrefix(line, "--- a/", "+++ b/"):
 				file = line[len("+++ b/"):]
 			case at >= 0 && lex.HasAnyPrefix(line, "+", "-"):
-				return fmt.Sprintf("line %d, in %s: %s", number, file, excerpt(line, at, maxLine/2))
+				return fmt.Sprintf("line %d, in %s: %s", number, file, fit.Excerpt(line, at, maxLine/2))
 			}
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/ci-analyser/ci-analyser/analyser/tree"
+	"github.com/ci-analyser/ci-analyser/internal/fit"
 	"github.com/ci-analyser/ci-analyser/internal/prose"
 )
 
@@ -15,7 +16,7 @@ func ls(ctx context.Context, t *tree.Tree, args Arguments, budget int) (string, 
 	dir := tree.Clean(args.Path)
 	if dir == "changes" {
 		window, err := t.Window(ctx)
-		listing := share([]group{changeGroup(window)}, budget, "`log` takes a path or a text, and `grep` searches all of `changes`.")
+		listing := fit.Share([]fit.Group{changeGroup(window)}, budget, "`log` takes a path or a text, and `grep` searches all of `changes`.")
 		return cmp.Or(listing, "No commit is known to have landed between the last pass and the first failure. `log` lists earlier ones.\n"), err
 	}
 	folders, err := t.Folders(ctx, dir)
@@ -34,17 +35,17 @@ func ls(ctx context.Context, t *tree.Tree, args Arguments, budget int) (string, 
 
 // listFolders lists builds and repositories. At the top it only counts the other builds.
 func listFolders(folders []tree.Folder, isTop bool, budget int) string {
-	var listed group
+	var listed fit.Group
 	var builds int
 	for i, folder := range folders {
 		if isTop && strings.HasPrefix(folder.Path, "builds/") {
 			builds++
 		} else {
-			listed.items = append(listed.items, item{i, folder.Path + "/  " + folder.About})
+			listed.Items = append(listed.Items, fit.Item{Position: i, Text: folder.Path + "/  " + folder.About})
 		}
 	}
-	slices.Reverse(listed.items) // the newest builds matter most
-	text := share([]group{listed}, budget, "`ls` one job's folder for the rest.")
+	slices.Reverse(listed.Items) // the newest builds matter most
+	text := fit.Share([]fit.Group{listed}, budget, "`ls` one job's folder for the rest.")
 	if builds > 0 {
 		text += "builds/  " + prose.Count(builds, "other build") + "\n"
 	}
@@ -60,7 +61,7 @@ func listFiles(files []tree.File, budget int) string {
 	var lines []string
 	for depth := 1; ; depth++ {
 		deeper, isWhole := listToDepth(files, depth)
-		if len(lines) > 1 && len(joinLines(deeper)) > budget {
+		if len(lines) > 1 && len(fit.Lines(deeper)) > budget {
 			break
 		}
 		lines = deeper
@@ -68,14 +69,14 @@ func listFiles(files []tree.File, budget int) string {
 			break
 		}
 	}
-	var listed group
+	var listed fit.Group
 	for i, line := range lines {
-		listed.items = append(listed.items, item{i, line})
+		listed.Items = append(listed.Items, fit.Item{Position: i, Text: line})
 	}
-	if text := joinLines(lines); len(text) <= budget {
+	if text := fit.Lines(lines); len(text) <= budget {
 		return text
 	}
-	return share([]group{listed}, budget, "Give a glob, such as FOLDER/a*, for the rest.")
+	return fit.Share([]fit.Group{listed}, budget, "Give a glob, such as FOLDER/a*, for the rest.")
 }
 
 // listToDepth gives a line to each sorted file whose path has at most depth parts, and to each folder that has exactly as many.

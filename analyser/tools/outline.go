@@ -24,8 +24,8 @@ const (
 
 // An outline is what comparing needs of a file. It holds no text that is shown.
 type outline struct {
-	file        tree.File
-	pairingName string
+	file  tree.File
+	names []string // see pairingNames
 	// events are in the order of their first lines.
 	events  []*event
 	byShape map[uint64]*event
@@ -63,7 +63,7 @@ type version struct {
 var seed = maphash.MakeSeed()
 
 func outlineOf(f tree.File, pages tree.Pages) *outline {
-	o := &outline{file: f, pairingName: pairingName(f), byShape: map[uint64]*event{}}
+	o := &outline{file: f, names: pairingNames(f), byShape: map[uint64]*event{}}
 	byMessage := map[uint64]*event{} // spares a repeated message its shaping
 	var timed struct {               // the last line that had a time
 		*event

@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -8,6 +9,8 @@ import (
 	"time"
 
 	"github.com/ci-analyser/ci-analyser/analyser/tree"
+	"github.com/ci-analyser/ci-analyser/internal/fit"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 )
 
 // quotes are masked lines of a file and of its counterpart, by their numbers.
@@ -15,15 +18,16 @@ type quotes struct{ build, pass map[int]string }
 
 // mostTelling returns the first events to quote: errors, and then the latest.
 func mostTelling(events []*event) []*event {
-	sorted := slices.Clone(events)
-	slices.Reverse(sorted)
-	others := slices.DeleteFunc(slices.Clone(sorted), func(e *event) bool { return e.isError })
-	sorted = append(slices.DeleteFunc(sorted, func(e *event) bool { return !e.isError }), others...)
-	return sorted[:min(len(sorted), maxQuoted)]
+	sorted := slices.SortedFunc(slices.Values(events), func(a, b *event) int { return cmp.Or(list.TrueFirst(a.isError, b.isError), b.first-a.first) })
+	return list.First(sorted, maxQuoted)
 }
 
-// nextInPass is how many lines are shown of what a pass went on to print.
-const nextInPass = 3
+const (
+	// maxUnreached is how many lines are shown of what a pass went on to print.
+	maxUnreached = 3
+	// maxUnpaired is how many are shown of a file without a counterpart, all of which is new.
+	maxUnpaired = 5
+)
 
 // quote reads the lines that the differences point to.
 func (d differences) quote(ctx context.Context, t *tree.Tree) (q quotes, err error) {
@@ -38,7 +42,7 @@ func (d differences) quote(ctx context.Context, t *tree.Tree) (q quotes, err err
 		inBuild = append(inBuild, m.after.line)
 		inPass = append(inPass, m.before.line)
 	}
-	for _, e := range slices.Concat(d.missing[:min(len(d.missing), maxQuoted)], d.unreached[:min(len(d.unreached), nextInPass)]) {
+	for _, e := range slices.Concat(list.First(d.missing, maxQuoted), list.First(d.unreached, maxUnreached)) {
 		inPass = append(inPass, e.first)
 	}
 	if q.build, err = readLines(ctx, t, d.file, inBuild); err != nil || d.pass == nil {
@@ -81,55 +85,56 @@ func (s slowLine) String() string {
 }
 
 // slowItems are positioned so that the slowest comes first.
-func (d differences) slowItems(q quotes) []item {
-	var items []item
+func (d differences) slowItems(q quotes) []fit.Item {
+	var items []fit.Item
 	for _, s := range d.slow {
-		text := fmt.Sprintf("  %s:\n    %s:%d: %s", s, d.file.Path, s.line, excerpt(q.build[s.line], 0, maxLine))
-		items = append(items, item{-int(s.excess().Seconds()), text})
+		text := fmt.Sprintf("  %s:\n    %s:%d: %s", s, d.file.Path, s.line, fit.Excerpt(q.build[s.line], 0, maxLine))
+		items = append(items, fit.Item{Position: -int(s.excess().Seconds()), Text: text})
 	}
 	return items
 }
 
-func (d differences) movedItems(q quotes, position int) []item {
-	var items []item
+func (d differences) movedItems(q quotes, position int) []fit.Item {
+	var items []fit.Item
 	for _, m := range d.moved {
 		line := q.build[m.after.line]
 		at := strings.Index(line, m.after.text)
 		if isMasked := at < 0 || !strings.Contains(q.pass[m.before.line], m.before.text); !isMasked {
-			text := fmt.Sprintf("  %s → %s:\n    %s:%d: %s", m.before.text, m.after.text, d.file.Path, m.after.line, excerpt(line, at, maxLine/2))
-			items = append(items, item{position, text})
+			text := fmt.Sprintf("  %s → %s:\n    %s:%d: %s", m.before.text, m.after.text, d.file.Path, m.after.line, fit.Excerpt(line, at, maxLine/2))
+			items = append(items, fit.Item{Position: position, Text: text})
 		}
 	}
 	return items
 }
 
-func (d differences) addedGroup(q quotes, favoured bool) group {
+func (d differences) addedGroup(q quotes, favoured bool) fit.Group {
 	g := eventGroup("New in "+d.file.Path, mostTelling(d.added), q.build)
 	if d.pass == nil {
-		g.heading = "New in " + d.file.Path + ", a file that the pass lacks:"
+		g.Heading = "New in " + d.file.Path + ", a file that the pass lacks:"
+		g.Items = list.First(g.Items, maxUnpaired)
 	}
-	g.omitted = len(d.added) - len(g.items)
-	g.favoured = favoured
+	g.Omitted = len(d.added) - len(g.Items)
+	g.Favoured = favoured
 	return g
 }
 
-func (d differences) missingGroups(q quotes) []group {
+func (d differences) missingGroups(q quotes) []fit.Group {
 	if d.pass == nil {
 		return nil
 	}
-	missing := eventGroup("Missing from the part that ran, of "+d.pass.file.Path, d.missing[:min(len(d.missing), maxQuoted)], q.pass)
-	missing.omitted = len(d.missing) - len(missing.items)
-	return []group{missing, eventGroup("Never reached, of "+d.pass.file.Path, d.unreached[:min(len(d.unreached), nextInPass)], q.pass)}
+	missing := eventGroup("Missing from the part that ran, of "+d.pass.file.Path, list.First(d.missing, maxQuoted), q.pass)
+	missing.Omitted = len(d.missing) - len(missing.Items)
+	return []fit.Group{missing, eventGroup("Never reached, of "+d.pass.file.Path, list.First(d.unreached, maxUnreached), q.pass)}
 }
 
-func eventGroup(title string, events []*event, lines map[int]string) group {
-	g := group{heading: title + ":", name: `"` + title + `"`}
+func eventGroup(title string, events []*event, lines map[int]string) fit.Group {
+	g := fit.Group{Heading: title + ":", Name: `"` + title + `"`}
 	for _, e := range events {
-		text := fmt.Sprintf("  %d: %s", e.first, excerpt(lines[e.first], 0, maxLine))
+		text := fmt.Sprintf("  %d: %s", e.first, fit.Excerpt(lines[e.first], 0, maxLine))
 		if e.count > 1 {
 			text += fmt.Sprintf("  (%d like it, to line %d)", e.count, e.last)
 		}
-		g.items = append(g.items, item{e.first, text})
+		g.Items = append(g.Items, fit.Item{Position: e.first, Text: text})
 	}
 	return g
 }

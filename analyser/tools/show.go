@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/ci-analyser/ci-analyser/analyser/tree"
+	"github.com/ci-analyser/ci-analyser/internal/fit"
 	"github.com/ci-analyser/ci-analyser/internal/prose"
 )
 
@@ -61,7 +62,7 @@ func numberLines(pages tree.Pages, from, to, budget int) string {
 		total = page.Last
 		for ; !isFull && next <= min(to, page.Last); next++ {
 			line, _ := page.Line(next)
-			line = fmt.Sprintf("%d: %s\n", next, excerpt(line, 0, longest))
+			line = fmt.Sprintf("%d: %s\n", next, fit.Excerpt(line, 0, longest))
 			if isFull = text.Len() > 0 && text.Len()+len(line) > budget; isFull {
 				break
 			}

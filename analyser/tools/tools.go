@@ -11,6 +11,8 @@ import (
 	"fmt"
 
 	"github.com/ci-analyser/ci-analyser/analyser/tree"
+	"github.com/ci-analyser/ci-analyser/internal/fit"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/prose"
 )
 
@@ -88,14 +90,10 @@ var All = []Tool{
 
 // Named returns the tool with a name.
 func Named(name string) (Tool, error) {
-	var names []string
-	for _, tool := range All {
-		if tool.Name == name {
-			return tool, nil
-		}
-		names = append(names, tool.Name)
+	if tool := list.Find(All, func(tool Tool) bool { return tool.Name == name }); tool != nil {
+		return *tool, nil
 	}
-	return Tool{}, fmt.Errorf("there is no tool %q; there are %s", name, prose.List(names))
+	return Tool{}, fmt.Errorf("there is no tool %q; there are %s", name, prose.List(list.Map(All, func(tool Tool) string { return tool.Name })))
 }
 
 // Schema returns the JSON Schema of an object with some parameters.
@@ -138,4 +136,20 @@ func Call(ctx context.Context, t *tree.Tree, name string, arguments []byte, budg
 		}
 	}
 	return tool.Run(ctx, t, args, budget)
+}
+
+// maxLine is about how many bytes are shown of a line.
+const maxLine = 400
+
+// notRead returns a line for each of the first few gaps.
+func notRead(gaps []string) string {
+	const shown = 3
+	var lines []string
+	for _, gap := range list.First(gaps, shown) {
+		lines = append(lines, "Not read: "+fit.Excerpt(gap, 0, maxLine))
+	}
+	if len(gaps) > shown {
+		lines = append(lines, fmt.Sprintf("Not read: %d more files", len(gaps)-shown))
+	}
+	return fit.Lines(lines)
 }

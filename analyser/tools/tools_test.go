@@ -153,7 +153,7 @@ func TestOnlyAPublicBuildIsDownloadedOnce(t *testing.T) {
 	server := fakegcs.Start(t)
 	server.Put("results", "logs/nightly/101/finished.json", []byte(`{"timestamp": 1700000000, "passed": false}`))
 	server.Put("results", "logs/nightly/101/build-log.txt", []byte("no quorum\n"))
-	cache := &scan.Cache{Dir: t.TempDir(), PrivateDir: t.TempDir()}
+	cache := &scan.Cache{Dir: t.TempDir(), PrivateDir: t.TempDir(), DownloadDir: t.TempDir()}
 	for private, want := range map[privacy.Origin]int{false: 1, true: 2} {
 		client := &prow.Client{Dial: gcs.New("").Bucket, Private: private}
 		before := len(server.Requests())

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/ci-analyser/ci-analyser/analyser/tree"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/logs"
 )
 
@@ -37,7 +38,7 @@ func PassPrinted(ctx context.Context, t *tree.Tree, quote string) (bool, error) 
 // printsAll reports whether a file has a line like each of some messages.
 func printsAll(pages tree.Pages, messages []string) bool {
 	for page := range pages {
-		messages = slices.DeleteFunc(slices.Clone(messages), func(message string) bool { return prints(page, message) })
+		messages = list.Where(messages, func(message string) bool { return !prints(page, message) })
 		if len(messages) == 0 {
 			return true
 		}

@@ -68,7 +68,7 @@ func resolve(t testing.TB, client *prow.Client, target string) tree.Build {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return tree.Build{Build: build, Folder: job}
+	return tree.Build{Build: build, Folder: job, Path: tree.BuildPath(job.Name, id)}
 }
 
 func newScanner(t testing.TB, cache *scan.Cache) *scan.Scanner {

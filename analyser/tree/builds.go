@@ -12,6 +12,7 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
 	"github.com/ci-analyser/ci-analyser/analyser/read/scan/s3"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
@@ -19,12 +20,14 @@ import (
 type Build struct {
 	prow.Build
 	Folder prow.Job
+	// Path is its [BuildPath].
+	Path string
 }
 
-// BuildPath returns the folder in which the tree has a build of a job.
-func BuildPath(job, id string) string { return path.Join("builds", job, id) }
-
-func (b Build) path() string { return BuildPath(b.ShortName(b.Job), b.ID) }
+// BuildPath returns the folder in which the tree has a build, given the short name of its job.
+func BuildPath(job, id string) string {
+	return path.Join("builds", path.Base("/"+job), path.Base("/"+id))
+}
 
 func (t *Tree) mountBuild(dir string, b Build) *mount {
 	m := &mount{path: dir, private: bool(b.Folder.Private()), build: &b}
@@ -34,13 +37,11 @@ func (t *Tree) mountBuild(dir string, b Build) *mount {
 	}
 	m.files = once(func(ctx context.Context) ([]File, error) {
 		listed, err := t.scanner.Files(ctx, b.Folder, b.Build)
-		files := make([]File, len(listed))
-		for i, stored := range listed {
-			files[i] = t.newFile(m, stored, func(ctx context.Context, read func(io.Reader) error) error {
+		return list.Map(listed, func(stored prow.File) File {
+			return t.newFile(m, stored, func(ctx context.Context, read func(io.Reader) error) error {
 				return t.scanner.ReadStored(ctx, b.Folder, b.Build, stored, read)
 			})
-		}
-		return files, err
+		}), err
 	})
 	return m
 }
@@ -72,7 +73,7 @@ func (t *Tree) Passes(ctx context.Context) ([]Run, error) {
 }
 
 func (t *Tree) run(ctx context.Context, m *mount) (Run, error) {
-	files, err := t.list(ctx, m)
+	files, err := t.filesOf(ctx, m)
 	run := Run{Folder: Folder{m.path, m.about}}
 	// A build without folders for its steps is spared the reading of its logs.
 	if err != nil || !slices.ContainsFunc(files, func(f File) bool { return f.Step() != "" }) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/logs"
 	"github.com/ci-analyser/ci-analyser/internal/logs/lex"
 	"github.com/ci-analyser/ci-analyser/internal/redact"
@@ -23,7 +24,9 @@ type Change struct {
 	Repository string
 	// InWindow says that it landed between the last pass and the first failure, and Later that the build did not have it.
 	InWindow, Later bool
-	Private         bool
+	// Spans are those of the window that hold it.
+	Spans   []Span
+	Private bool
 	// Diff is its file under changes/.
 	Diff File
 }
@@ -34,7 +37,7 @@ func IsMinor(name string) bool {
 }
 
 func (t *Tree) change(m *mount, o *opened, commit gitops.Commit) Change {
-	c := Change{Commit: commit, InWindow: o.inWindow(commit.ID), Private: m.private}
+	c := Change{Commit: commit, InWindow: o.inWindow(commit.ID), Spans: o.spans[commit.ID], Private: m.private}
 	c.Title = redact.String(logs.Plain(c.Title), t.scanner.Secrets()...)
 	c.Author = redact.String(logs.Plain(c.Author), t.scanner.Secrets()...)
 	if m.path != gitOpsPath {
@@ -55,7 +58,7 @@ func ChangePath(commit string) string {
 // repositories returns the mounts of the repositories that this view may know of, the GitOps repository's first.
 func (t *Tree) repositories(ctx context.Context) ([]*mount, error) {
 	rest, err := t.rest(ctx)
-	return slices.DeleteFunc(slices.Clone(rest.mounts), func(m *mount) bool { return m.repository == nil || m.private && t.hidesPrivate }), err
+	return list.Where(rest.mounts, func(m *mount) bool { return m.repository != nil && (!m.private || !t.hidesPrivate) }), err
 }
 
 // Window returns what landed between the last pass and the first failure, by repository and then

@@ -15,6 +15,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
 	"github.com/ci-analyser/ci-analyser/analyser/read/scan"
 	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/logs"
 	"github.com/ci-analyser/ci-analyser/internal/redact"
 	"github.com/ci-analyser/ci-analyser/prow"
@@ -100,7 +101,7 @@ func mayHold(pattern, dir string) bool {
 	return true
 }
 
-func (t *Tree) list(ctx context.Context, m *mount) ([]File, error) {
+func (t *Tree) filesOf(ctx context.Context, m *mount) ([]File, error) {
 	if err := t.admit(m.private); err != nil {
 		return nil, err
 	}
@@ -125,7 +126,7 @@ func (t *Tree) Find(ctx context.Context, pattern string) ([]File, error) {
 	}
 	var found, others []File
 	for _, m := range mounts {
-		files, err := t.list(ctx, m)
+		files, err := t.filesOf(ctx, m)
 		if err != nil {
 			return nil, fmt.Errorf("listing %s: %w", m.path, err)
 		}
@@ -187,21 +188,11 @@ func (t *Tree) entryOf(archive File, entry prow.File) File {
 	return File{Path: t.join(archive.Path, entry.Name), Size: entry.Size, mount: archive.mount}
 }
 
-func pathsOf(files []File) []string {
-	paths := make([]string, len(files))
-	for i, f := range files {
-		paths[i] = f.Path
-	}
-	return paths
-}
+func pathsOf(files []File) []string { return list.Map(files, func(f File) string { return f.Path }) }
 
 func (t *Tree) noSuchFolder(ctx context.Context, pattern string) error {
 	folders, err := t.Folders(ctx, "")
-	var paths []string
-	for _, folder := range folders {
-		paths = append(paths, folder.Path)
-	}
-	return cmp.Or(err, notFound(pattern, paths))
+	return cmp.Or(err, notFound(pattern, list.Map(folders, func(f Folder) string { return f.Path })))
 }
 
 // notFound returns an [fs.ErrNotExist] that names the paths most like the wanted one.
@@ -224,7 +215,7 @@ func notFound(wanted string, paths []string) error {
 	if len(paths) == 0 {
 		return fmt.Errorf("%s: %w", wanted, fs.ErrNotExist)
 	}
-	return fmt.Errorf("%s: %w. The nearest paths are:\n%s", wanted, fs.ErrNotExist, strings.Join(paths[:min(len(paths), shown)], "\n"))
+	return fmt.Errorf("%s: %w. The nearest paths are:\n%s", wanted, fs.ErrNotExist, strings.Join(list.First(paths, shown), "\n"))
 }
 
 func words(name string) []string {

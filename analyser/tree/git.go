@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/prow"
@@ -24,6 +25,9 @@ type Repository struct {
 	Name, URL string
 	// Commit is the one that the build used. Tip is the newest at the time of the analysis; if it is empty, Commit is.
 	Commit, Tip string
+	// Branch and At stand in for an unknown Commit: it is then the tip of that branch, or the default one, at that time.
+	Branch string
+	At     time.Time
 	// Window is what it gained or lost between the last pass and the first failure.
 	Window []Span
 	// Private says that even its name is. One that needs credentials is private in any case.
@@ -43,7 +47,8 @@ type repository struct {
 type opened struct {
 	*gitops.Upstream
 	commit, tip string
-	window      []gitops.Commit // newest first
+	window      []gitops.Commit   // newest first
+	spans       map[string][]Span // that hold each of those
 }
 
 func (r Repository) open(ctx context.Context) (*opened, error) {
@@ -52,10 +57,13 @@ func (r Repository) open(ctx context.Context) (*opened, error) {
 		return nil, err
 	}
 	commit, err := git.Resolve(ctx, r.Commit)
+	if r.Commit == "" {
+		commit, err = git.CommitAt(ctx, r.Branch, r.At)
+	}
 	if err != nil {
 		return nil, err
 	}
-	o := &opened{Upstream: git, commit: commit, tip: cmp.Or(r.Tip, commit)}
+	o := &opened{Upstream: git, commit: commit, tip: cmp.Or(r.Tip, commit), spans: map[string][]Span{}}
 	for _, span := range r.Window {
 		found, err := git.Range(ctx, span.Before, span.After, maxWindow)
 		if err != nil {
@@ -65,14 +73,13 @@ func (r Repository) open(ctx context.Context) (*opened, error) {
 			if !o.inWindow(change.ID) {
 				o.window = append(o.window, change.Commit)
 			}
+			o.spans[change.ID] = append(o.spans[change.ID], span)
 		}
 	}
 	return o, nil
 }
 
-func (o *opened) inWindow(id string) bool {
-	return slices.ContainsFunc(o.window, func(c gitops.Commit) bool { return c.ID == id })
-}
+func (o *opened) inWindow(id string) bool { return o.spans[id] != nil }
 
 // open opens a mount's repository, if this view may see it.
 func (t *Tree) open(ctx context.Context, m *mount) (*opened, error) {
@@ -86,7 +93,7 @@ func (t *Tree) open(ctx context.Context, m *mount) (*opened, error) {
 
 func (t *Tree) mountRepository(dir string, r Repository) *mount {
 	m := &mount{path: dir, private: r.Private, repository: &repository{r, once(r.open)}}
-	m.about = strings.TrimSpace(r.Name + " at " + gitops.Short(r.Commit))
+	m.about = "at " + cmp.Or(gitops.Short(r.Commit), "the time of the build")
 	m.files = once(func(ctx context.Context) ([]File, error) {
 		o, err := m.repository.open(ctx)
 		if err != nil {

@@ -17,6 +17,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/read/scan"
 	"github.com/ci-analyser/ci-analyser/analyser/read/scan/s3"
 	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/logs"
 	"github.com/ci-analyser/ci-analyser/internal/redact"
 	"github.com/ci-analyser/ci-analyser/prow"
@@ -209,5 +210,5 @@ func ReadOne[T any](ctx context.Context, t *Tree, name string, read func(File, P
 		return result, nil, fmt.Errorf("%s is not text", name)
 	}
 	const shown = 5
-	return result, nil, fmt.Errorf("%s is not one file. It holds %d, such as:\n%s", name, len(listed), strings.Join(pathsOf(listed[:min(len(listed), shown)]), "\n"))
+	return result, nil, fmt.Errorf("%s is not one file. It holds %d, such as:\n%s", name, len(listed), strings.Join(pathsOf(list.First(listed, shown)), "\n"))
 }

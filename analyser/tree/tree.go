@@ -23,6 +23,8 @@ import (
 	"sync/atomic"
 
 	"github.com/ci-analyser/ci-analyser/analyser/read/scan"
+	"github.com/ci-analyser/ci-analyser/internal/list"
+	"github.com/ci-analyser/ci-analyser/prow"
 )
 
 // Evidence is what the tree holds besides the build itself.
@@ -81,13 +83,14 @@ func (t *Tree) layOut(e Evidence) layout {
 	for i, pass := range e.Passes {
 		if i == 0 {
 			l.passes = append(l.passes, t.mountBuild("pass", pass))
+			l.passes[0].about = strings.Replace(l.passes[0].about, string(prow.Failure), "got through what failed, but failed elsewhere", 1)
 			l.mounts = append(l.mounts, l.passes[0])
 		} else {
-			l.passes = append(l.passes, t.mountBuild(pass.path(), pass))
+			l.passes = append(l.passes, t.mountBuild(pass.Path, pass))
 		}
 	}
 	for _, build := range e.Builds {
-		l.mounts = append(l.mounts, t.mountBuild(build.path(), build))
+		l.mounts = append(l.mounts, t.mountBuild(build.Path, build))
 	}
 	if len(e.Dumps) > 0 {
 		l.mounts = append(l.mounts, t.mountDumps(e.Dumps))
@@ -102,7 +105,7 @@ func (t *Tree) layOut(e Evidence) layout {
 }
 
 // ErrPrivate is the answer of [Tree.WithoutPrivate] about what is private.
-var ErrPrivate = errors.New("it is private, and publish_private does not list model")
+var ErrPrivate = errors.New("it is private, and publish_private does not allow it here")
 
 // WithoutPrivate returns a view of the tree that leaves out whatever is read with credentials or supplied by the user.
 func (t *Tree) WithoutPrivate() *Tree {
@@ -140,7 +143,7 @@ func (t *Tree) mountsFor(ctx context.Context, pattern string) ([]*mount, error) 
 		mounts = append(mounts, rest.mounts...)
 	}
 	mounts = slices.DeleteFunc(mounts, func(m *mount) bool { return !mayHold(pattern, m.path) })
-	admitted := slices.DeleteFunc(slices.Clone(mounts), func(m *mount) bool { return t.admit(m.private) != nil })
+	admitted := list.Where(mounts, func(m *mount) bool { return t.admit(m.private) == nil })
 	if len(admitted) == 0 && len(mounts) > 0 {
 		return nil, fmt.Errorf("%s is left out: %w", pattern, ErrPrivate)
 	}

@@ -427,7 +427,8 @@ symptoms:
   - log bundle
   - must-gather
 
-timeouts: [timed out, deadline exceeded, did not finish before, did not complete within, timeout waiting, timeout while waiting, timeout occurred]
+timeouts: [timed out, deadline exceeded, did not finish before, did not complete within, did not finish within,
+  timeout waiting, timeout while waiting, timeout occurred]
 
 waits: [waiting for, waiting on, not ready, not yet, still pending]
 

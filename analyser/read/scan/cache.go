@@ -38,6 +38,8 @@ type Cache struct {
 	Dir string
 	// PrivateDir holds what was read with credentials. If it is empty, that is not kept.
 	PrivateDir string
+	// DownloadDir holds files of public builds as their bucket stores them, and so not masked. It may be empty.
+	DownloadDir string
 	// Salt stands for all else that a result depends on: the program, its rules, the server.
 	Salt string
 }
@@ -151,9 +153,7 @@ func writeWhole(path string, content io.Reader) error {
 func (c *Cache) Trim(limit int64) {
 	trim(c.Dir, limit)
 	trim(c.PrivateDir, limit)
-	if c.Dir != "" {
-		trim(filepath.Join(c.Dir, downloads), limit)
-	}
+	trim(c.DownloadDir, limit)
 }
 
 func trim(dir string, limit int64) {

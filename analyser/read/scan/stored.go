@@ -13,9 +13,6 @@ import (
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
-// downloads is the cache's folder for files that are kept as their bucket stores them.
-const downloads = "downloads"
-
 // Files lists all of a build's files, or the first [prow.MaxFiles] of them.
 func (s *Scanner) Files(ctx context.Context, job prow.Job, build prow.Build) ([]prow.File, error) {
 	return cached(ctx, s.cache, cacheKey{"files", job, build.ID}, func() ([]prow.File, bool, error) {
@@ -28,10 +25,10 @@ func (s *Scanner) Files(ctx context.Context, job prow.Job, build prow.Build) ([]
 // cache keeps only those that anybody can download.
 func (s *Scanner) ReadStored(ctx context.Context, job prow.Job, build prow.Build, file prow.File, read func(stored io.Reader) error) error {
 	path := s.cache.path(cacheKey{fmt.Sprintf("file %q %d", file.Name, file.Size), job, build.ID})
-	if path == "" || job.Private() == privacy.Private || file.Size > MaxCache {
+	if path == "" || s.cache.DownloadDir == "" || job.Private() == privacy.Private || file.Size > MaxCache {
 		return job.Read(ctx, build, file.Name, read)
 	}
-	path = filepath.Join(filepath.Dir(path), downloads, filepath.Base(path))
+	path = filepath.Join(s.cache.DownloadDir, filepath.Base(path))
 	if info, err := os.Stat(path); err != nil || info.Size() != file.Size {
 		err := job.Read(ctx, build, file.Name, func(stored io.Reader) error { return writeWhole(path, stored) })
 		if _, cannotWrite := errors.AsType[*os.PathError](err); err != nil && !cannotWrite {

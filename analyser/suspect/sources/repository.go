@@ -71,13 +71,36 @@ func (r *repository) page(path string) string {
 	return r.webURL + "/" + path
 }
 
+// MayOpen reports whether a repository has an entry or, unless offline, may be looked for on the configured GitHub.
+func (f *Finder) MayOpen(name string, offline bool) bool {
+	_, listed := f.entry(name)
+	return listed || !offline && ownerAndName.MatchString(name)
+}
+
+// Open returns a repository for which [Finder.MayOpen] is true. The finder closes it.
+func (f *Finder) Open(ctx context.Context, name string) (*gitops.Upstream, error) {
+	repo, err := f.open(ctx, name, false)
+	if err != nil {
+		return nil, err
+	}
+	return repo.Upstream, nil
+}
+
+// WebURL returns the address of a repository's pages, or "" if it is not fetched from the configured GitHub.
+func (f *Finder) WebURL(name string) string {
+	entry, _ := f.entry(name)
+	if host, _ := splitAddress(entry.CloneURL); host != "" && host != f.gitHubHost() {
+		return ""
+	}
+	return f.GitHub + "/" + name
+}
+
 // open returns a repository by its owner/name. If offline, that must have an entry.
 func (f *Finder) open(ctx context.Context, name string, offline bool) (*repository, error) {
-	entry, listed := f.entry(name)
-	mayGuessAddress := !offline && ownerAndName.MatchString(name)
-	if !listed && !mayGuessAddress {
+	if !f.MayOpen(name, offline) {
 		return nil, errNotConfigured
 	}
+	entry, listed := f.entry(name)
 	f.mu.Lock()
 	open, known := f.repositories[strings.ToLower(name)]
 	if !known {
@@ -99,18 +122,14 @@ func (f *Finder) Check(ctx context.Context, entry Entry) error {
 }
 
 func (f *Finder) fetch(ctx context.Context, entry Entry, listed bool) (*repository, error) {
-	webURL := f.GitHub + "/" + entry.Repository
-	options := f.GitOptions(cmp.Or(entry.CloneURL, webURL+".git"))
+	options := f.GitOptions(cmp.Or(entry.CloneURL, f.GitHub+"/"+entry.Repository+".git"))
 	// Whoever can write a log or a label must not be able to aim the token at a repository.
 	options.Anonymous = !listed
 	upstream, err := gitops.OpenUpstream(ctx, options)
 	if err != nil {
 		return nil, err
 	}
-	if host, _ := splitAddress(entry.CloneURL); host != "" && host != f.gitHubHost() {
-		webURL = ""
-	}
-	return &repository{Upstream: upstream, name: entry.Repository, webURL: webURL}, nil
+	return &repository{Upstream: upstream, name: entry.Repository, webURL: f.WebURL(entry.Repository)}, nil
 }
 
 // Close closes the repositories that were opened.
