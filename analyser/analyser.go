@@ -118,6 +118,7 @@ func (a *Analyser) Analyse(ctx context.Context, r Request) (*Analysis, error) {
 		Deployment:   deployment,
 		Matcher:      matcher,
 		Changes:      changes,
+		Presubmit:    subject.Series.Presubmit,
 	}
 	return a.newAnalysis(evidence, builds, branch, dumps), ctx.Err()
 }

@@ -36,7 +36,7 @@ func TestLaterBuildsAreEvidenceAboutAnOldOne(t *testing.T) {
 	fleet.Land("Bump", fx.BumpOperator)
 	first := fleet.Nights(fx.ReconcileError)
 	fleet.Nights(fx.ReconcileError)
-	if a := analyseBuild(t, fleet, first); a.Action != verdict.Revert || a.Build.Commit != first.Commit || a.Build.CommitSource.Line != 1 {
+	if a := analyseBuild(t, fleet, first); a.Action != verdict.Draft || a.Build.Commit != first.Commit || a.Build.CommitSource.Line != 1 {
 		t.Errorf("after a second failure the action is %s, on %+v", a.Action, a.Build)
 	}
 	fleet.Nights(fx.Pass)
@@ -57,9 +57,10 @@ func TestAPresubmitNeverLeadsToARevert(t *testing.T) {
 
 func TestABuildThatCannotBeReadStopsAReadyRevert(t *testing.T) {
 	fleet := rig.Fleet(t)
-	breaks(fx.ReconcileError, fx.BumpOperator)(fleet)
+	refused := provisionFails(`Failed to pull image "quay.io/example/ledger-api:1.15.0": manifest unknown`)
+	breaks(refused, fx.BumpLedger)(fleet)
 	unreadable := fleet.Nights(fx.Pass)
-	fleet.Nights(fx.ReconcileError)
+	fleet.Nights(refused)
 	bucket := rig.Bucket{Folder: prow.Folder(fleet.Results), Refuse: func(name string) error {
 		if strings.Contains(name, unreadable.ID) {
 			return errors.New("no answer")
@@ -67,7 +68,7 @@ func TestABuildThatCannotBeReadStopsAReadyRevert(t *testing.T) {
 		return nil
 	}}
 	a := rig.Analyse(t, rig.Analyser(t, bucket, gitops.Options{Location: fleet.Clone}), fleet)
-	if !a.Failed("whole-history") || a.Action == verdict.Revert || a.Err() == nil {
+	if !a.Failed(verdict.Proven) || a.Action == verdict.Revert || a.Err() == nil {
 		t.Errorf("the ruling is %+v, with the error %v", rulingOf(a), a.Err())
 	}
 }
@@ -122,7 +123,7 @@ func TestAFormerAddressWithNoBuildsIsNormal(t *testing.T) {
 }
 
 func TestATrialFromAForkIsJudgedLikeAnyRun(t *testing.T) {
-	for want, outcome := range map[verdict.Action]fx.Outcome{verdict.Revert: fx.Healthy, verdict.None: fx.Unhealthy} {
+	for want, outcome := range map[verdict.Action]fx.Outcome{verdict.Draft: fx.Healthy, verdict.None: fx.Unhealthy} {
 		fleet := rig.Fleet(t)
 		breaks(fx.Unhealthy, fx.BumpOperator)(fleet)
 		base, head := fleet.Git("rev-parse", "HEAD"), strings.Repeat("a", 40)
@@ -141,7 +142,7 @@ func TestATrialFromAForkIsJudgedLikeAnyRun(t *testing.T) {
 }
 
 func TestAClusterThatWasUnhealthyBeforeTheWindowIsNoClue(t *testing.T) {
-	for since, want := range map[string]verdict.Action{"2025-11-01T00:00:00Z": verdict.None, "2026-06-03T05:00:00Z": verdict.Revert} {
+	for since, want := range map[string]verdict.Action{"2025-11-01T00:00:00Z": verdict.None, "2026-06-03T05:00:00Z": verdict.Draft} {
 		dump := filepath.Join(t.TempDir(), "hostedcluster.yaml")
 		text := "kind: HostedCluster\nmetadata:\n  name: neighbour\nstatus:\n  conditions:\n" +
 			`  - {type: ReconciliationSucceeded, status: "False", reason: ReconciliationError, lastTransitionTime: "` + since + `"}`

@@ -1,6 +1,7 @@
 package analyser
 
 import (
+	"context"
 	"errors"
 	"slices"
 	"strings"
@@ -54,8 +55,10 @@ type Analysis struct {
 	// Job holds the settings of the build's job.
 	Job history.Job `json:"-" privacy:"own,exact"`
 
-	builds buildSet
-	branch branch
+	analyser *Analyser
+	evidence verdict.Evidence
+	builds   buildSet
+	branch   branch
 }
 
 // A Build is the subject of an analysis.
@@ -122,6 +125,7 @@ func (a *Analyser) newAnalysis(evidence verdict.Evidence, builds buildSet, b bra
 		Repository: b.origin(),
 		Problems:   distinctMessages(append(builds.unread, b.problem)),
 		Job:        s.Series.Job,
+		analyser:   a,
 		builds:     builds,
 		branch:     b,
 	}
@@ -131,6 +135,7 @@ func (a *Analyser) newAnalysis(evidence verdict.Evidence, builds buildSet, b bra
 
 // decided returns a copy of the analysis with the verdict on some evidence.
 func (a Analysis) decided(evidence verdict.Evidence) *Analysis {
+	a.evidence = evidence
 	a.Verdict = verdict.Decide(evidence)
 	a.Patch, a.Revert = "", nil
 	if a.Action != verdict.None {
@@ -141,6 +146,17 @@ func (a Analysis) decided(evidence verdict.Evidence) *Analysis {
 	}
 	a.Private = privacy.Within(a)
 	return &a
+}
+
+// WithDiagnosis returns a copy of the analysis that is decided again, with a model's diagnosis among the evidence.
+func (a *Analysis) WithDiagnosis(ctx context.Context, diagnosis *verdict.Diagnosis) (*Analysis, error) {
+	evidence := a.evidence
+	evidence.Diagnosis = diagnosis
+	var err error
+	if evidence.Suspects, err = a.analyser.withReverts(ctx, a.branch, evidence.Suspects, diagnosis.Blames); err != nil {
+		return nil, err
+	}
+	return a.decided(evidence), nil
 }
 
 // distinctMessages returns the text of each error that is not nil, sorted and once.

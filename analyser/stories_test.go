@@ -93,22 +93,25 @@ func TestStories(t *testing.T) {
 		jobs []history.Job
 		tell func(*fx.Fleet)
 		want ruling
+		// remark is a part of what speaks against the best suspect.
+		remark string
 	}{
 		"the image that sets the failing condition, and not the newer one": {
-			tell: fx.Guilty.Tell, want: ruling{Verdict: "culprit", Action: "revert", Suspects: []int{501, 503}},
+			tell: fx.Guilty.Tell, want: ruling{Verdict: "suspects", Action: "draft", Stopped: "proven", Suspects: []int{501, 503}},
 		},
 		"an image that has passed": {
 			tell: fx.Innocent.Tell, want: ruling{"suspects", "none", "image-change", []int{502}, []int{501}, nil},
 		},
 		"a symptom is worth an experiment": {
-			tell: breaks(fx.Unhealthy, fx.BumpOperator, fx.BumpLedger), want: ruling{"suspects", "draft", "singled-out", []int{501, 502}, nil, nil},
+			tell: breaks(fx.Unhealthy, fx.BumpOperator, fx.BumpLedger), want: ruling{"suspects", "draft", "proven", []int{501, 502}, nil, nil},
 		},
 		"a stale condition": {
 			tell: breaks(with(fx.Unhealthy, func(o *fx.Outcome) { o.Stale = true }), fx.BumpOperator),
 			want: ruling{"suspects", "none", "fresh-conditions", []int{501}, nil, []string{"stale-condition"}},
 		},
 		"a service that the failure names": {
-			tell: breaks(fx.LedgerCrash, fx.BumpLedger, fx.BumpOperator), want: ruling{Verdict: "culprit", Action: "revert", Suspects: []int{501, 502}},
+			remark: "can be the victim",
+			tell:   breaks(fx.LedgerCrash, fx.BumpLedger, fx.BumpOperator), want: ruling{Verdict: "suspects", Action: "draft", Stopped: "proven", Suspects: []int{501, 502}},
 		},
 		"a longer name is another service": {
 			tell: breaks(provisionFails(`error: deployment "ledger-api-gateway" exceeded its progress deadline`), fx.BumpLedger),
@@ -123,13 +126,13 @@ func TestStories(t *testing.T) {
 			want: ruling{"suspects", "none", "image-change", []int{501}, nil, nil},
 		},
 		"infrastructure": {
-			tell: breaks(fx.Quota, fx.BumpOperator), want: ruling{Verdict: "infrastructure", Action: "none", Stopped: "not-infrastructure"},
+			tell: breaks(fx.Quota, fx.BumpOperator), want: ruling{Verdict: "infrastructure", Action: "none", Stopped: "not-infrastructure", Suspects: []int{501}},
 		},
 		"an outage that shares a rare name with a change": {
 			tell: quotaIn(1), want: ruling{"suspects", "none", "image-change", []int{502}, nil, nil},
 		},
 		"an outage that shares a common name with a change": {
-			tell: quotaIn(9), want: ruling{Verdict: "infrastructure", Action: "none", Stopped: "not-infrastructure"},
+			tell: quotaIn(9), want: ruling{Verdict: "infrastructure", Action: "none", Stopped: "not-infrastructure", Suspects: []int{502}},
 		},
 		"documentation is no suspect": {
 			tell: breaks(fx.ReconcileError, fx.Document), want: ruling{Verdict: "unexplained", Action: "none", Stopped: "has-suspect"},
@@ -139,12 +142,14 @@ func TestStories(t *testing.T) {
 			tell: breaks(fx.ReconcileError, fx.BumpOperator), want: ruling{Verdict: "unexplained", Action: "none", Stopped: "has-suspect"},
 		},
 		"commits that are only inferred": {
-			tell: breaks(with(fx.ReconcileError, func(o *fx.Outcome) { o.Unrecorded = true }), fx.BumpOperator),
-			want: ruling{"culprit", "draft", "recorded-commits", []int{501}, nil, nil},
+			remark: "inferred from their times",
+			tell:   breaks(with(fx.ReconcileError, func(o *fx.Outcome) { o.Unrecorded = true }), fx.BumpOperator),
+			want:   ruling{"suspects", "draft", "proven", []int{501}, nil, nil},
 		},
 		"a standing environment": {
-			jobs: []history.Job{{URL: nightly.URL, Standing: true}},
-			tell: breaks(fx.ReconcileError, fx.BumpOperator), want: ruling{"culprit", "draft", "recorded-commits", []int{501}, nil, nil},
+			remark: "inferred from their times",
+			jobs:   []history.Job{{URL: nightly.URL, Standing: true}},
+			tell:   breaks(fx.ReconcileError, fx.BumpOperator), want: ruling{"suspects", "draft", "proven", []int{501}, nil, nil},
 		},
 		"a removed log": {
 			tell: breaks(with(fx.ReconcileError, func(o *fx.Outcome) { o.Removed = true }), fx.BumpOperator),
@@ -156,7 +161,30 @@ func TestStories(t *testing.T) {
 		},
 		"two changes to one image are one suspect": {
 			tell: breaks(fx.ReconcileError, fx.BumpOperator, fx.Edit{File: fx.BumpOperator.File, Old: "61", New: "62"}),
-			want: ruling{Verdict: "culprit", Action: "revert", Suspects: []int{502}},
+			want: ruling{Verdict: "suspects", Action: "draft", Stopped: "proven", Suspects: []int{502}},
+		},
+		"a later bump joins once a build has failed alike with it": {
+			tell: func(f *fx.Fleet) {
+				breaks(fx.ReconcileError, fx.BumpOperator)(f)
+				f.Land("Bump again", fx.Edit{File: fx.BumpOperator.File, Old: "61", New: "62"})
+				f.Nights(fx.ReconcileError)
+			},
+			want: ruling{Verdict: "suspects", Action: "draft", Stopped: "proven", Suspects: []int{502}},
+		},
+		"a later bump may be the fix": {
+			tell: func(f *fx.Fleet) {
+				breaks(fx.ReconcileError, fx.BumpOperator)(f)
+				f.Land("Bump again", fx.Edit{File: fx.BumpOperator.File, Old: "61", New: "62"})
+			},
+			want: ruling{Verdict: "suspects", Action: "none", Stopped: "on-branch", Suspects: []int{501}},
+		},
+		"what else a later bump moves is no lead": {
+			tell: func(f *fx.Fleet) {
+				breaks(fx.LedgerCrash, fx.BumpOperator)(f)
+				f.Land("Bump both", fx.Edit{File: fx.BumpOperator.File, Old: "61", New: "62"}, fx.BumpLedger)
+				f.Nights(fx.LedgerCrash)
+			},
+			want: ruling{Verdict: "suspects", Action: "none", Stopped: "linked", Suspects: []int{502}},
 		},
 		"an image that went back before the failure": {
 			tell: breaks(fx.ReconcileError, fx.BumpOperator, fx.BumpOperator.Undone()),
@@ -188,7 +216,7 @@ func TestStories(t *testing.T) {
 				f.Land("Bump", fx.BumpOperator)
 				f.Nights(fx.Quota, fx.Abort, fx.ReconcileError, fx.Quota, fx.ReconcileError, fx.Abort, fx.Running)
 			},
-			want: ruling{Verdict: "culprit", Action: "revert", Suspects: []int{501}},
+			want: ruling{Verdict: "suspects", Action: "draft", Stopped: "proven", Suspects: []int{501}},
 		},
 		"a new failure inside a red streak": {
 			tell: func(f *fx.Fleet) {
@@ -196,17 +224,18 @@ func TestStories(t *testing.T) {
 				f.Land("Bump", fx.BumpLedger)
 				f.Nights(fx.LedgerCrash, fx.LedgerCrash)
 			},
-			want: ruling{Verdict: "culprit", Action: "revert", Suspects: []int{502}, Cleared: []int{501}},
+			want: ruling{Verdict: "suspects", Action: "draft", Stopped: "proven", Suspects: []int{502}, Cleared: []int{501}},
 		},
 		"a flake": {
 			tell: func(f *fx.Fleet) {
 				breaks(fx.ReconcileError)(f)
 				breaks(fx.ReconcileError, fx.BumpOperator)(f)
 			},
-			want: ruling{Verdict: "flake", Action: "none", Stopped: "not-flake"},
+			want: ruling{Verdict: "flake", Action: "none", Stopped: "not-flake", Suspects: []int{501}},
 		},
 		"a streak that a revert ended was no flake": {
 			tell: func(f *fx.Fleet) {
+				f.Nights(fx.Pass, fx.Pass)
 				breaks(fx.ReconcileError, fx.BumpOperator)(f)
 				f.Land("Revert", fx.BumpOperator.Undone())
 				breaks(fx.ReconcileError, fx.BumpOperator)(f)
@@ -218,7 +247,7 @@ func TestStories(t *testing.T) {
 				breaks(fx.ReconcileError, fx.BumpOperator)(f)
 				f.Land("Revert", fx.BumpOperator.Undone())
 			},
-			want: ruling{"culprit", "none", "on-branch", []int{501}, nil, nil},
+			want: ruling{"suspects", "none", "on-branch", []int{501}, nil, nil},
 		},
 		"an image that changed with its settings": {
 			tell: func(f *fx.Fleet) {
@@ -226,7 +255,7 @@ func TestStories(t *testing.T) {
 				f.Land("Bump", fx.BumpLedger, fx.Edit{File: fx.BumpLedger.File, Old: "8443", New: "9443"})
 				f.Nights(fx.LedgerCrash, fx.LedgerCrash)
 			},
-			want: ruling{"culprit", "draft", "nothing-left-behind", []int{501}, nil, nil},
+			want: ruling{"suspects", "draft", "proven", []int{501}, nil, nil},
 		},
 		"a test that has never passed": {
 			tell: func(f *fx.Fleet) {
@@ -251,9 +280,10 @@ func TestStories(t *testing.T) {
 			want: ruling{Verdict: "infrastructure", Action: "none", Stopped: "not-infrastructure", Findings: []string{"weekday-pattern"}},
 		},
 		"another job passes with the change": {
-			jobs: both,
-			tell: func(f *fx.Fleet) { breaks(fx.ReconcileError, fx.BumpOperator)(f); f.Run(secondJob, fx.Pass) },
-			want: ruling{"culprit", "draft", "no-pass-elsewhere", []int{501}, nil, nil},
+			remark: "in europe passed with it",
+			jobs:   both,
+			tell:   func(f *fx.Fleet) { breaks(fx.ReconcileError, fx.BumpOperator)(f); f.Run(secondJob, fx.Pass) },
+			want:   ruling{"suspects", "draft", "proven", []int{501}, nil, nil},
 		},
 		"another job is green without running the test": {
 			jobs: both,
@@ -261,12 +291,12 @@ func TestStories(t *testing.T) {
 				breaks(fx.ReconcileError, fx.BumpOperator)(f)
 				f.Run(secondJob, with(fx.Pass, func(o *fx.Outcome) { o.SkipsTests = true }))
 			},
-			want: ruling{Verdict: "culprit", Action: "revert", Suspects: []int{501}},
+			want: ruling{Verdict: "suspects", Action: "draft", Stopped: "proven", Suspects: []int{501}},
 		},
 		"another job passes without deploying the change": {
 			jobs: []history.Job{nightly, {URL: rig.Address(secondJob), Paths: []string{"terraform/**"}}},
 			tell: func(f *fx.Fleet) { breaks(fx.ReconcileError, fx.BumpOperator)(f); f.Run(secondJob, fx.Pass) },
-			want: ruling{Verdict: "culprit", Action: "revert", Suspects: []int{501}},
+			want: ruling{Verdict: "suspects", Action: "draft", Stopped: "proven", Suspects: []int{501}},
 		},
 		"another job failed alike before the change": {
 			jobs: both,
@@ -286,7 +316,7 @@ func TestStories(t *testing.T) {
 				f.Nights(fx.ReconcileError)
 				f.Run(secondJob, fx.ReconcileError)
 			},
-			want: ruling{Verdict: "culprit", Action: "revert", Suspects: []int{501}},
+			want: ruling{Verdict: "suspects", Action: "draft", Stopped: "proven", Suspects: []int{501}},
 		},
 		"a renamed job keeps its history": {
 			jobs: []history.Job{{URL: nightly.URL, Formerly: []string{rig.Address(secondJob)}}},
@@ -295,7 +325,7 @@ func TestStories(t *testing.T) {
 				f.Land("Bump", fx.BumpOperator)
 				f.Nights(fx.ReconcileError, fx.ReconcileError)
 			},
-			want: ruling{Verdict: "culprit", Action: "revert", Suspects: []int{501}},
+			want: ruling{Verdict: "suspects", Action: "draft", Stopped: "proven", Suspects: []int{501}},
 		},
 		"a failure that outlives the revert": {
 			tell: func(f *fx.Fleet) {
@@ -310,7 +340,7 @@ func TestStories(t *testing.T) {
 				f.Nights(fx.LedgerCrash, fx.Pass, fx.LedgerCrash, fx.Pass, fx.LedgerCrash)
 				breaks(fx.LedgerCrash, fx.BumpLedger)(f)
 			},
-			want: ruling{Verdict: "flake", Action: "none", Stopped: "not-flake"},
+			want: ruling{Verdict: "flake", Action: "none", Stopped: "not-flake", Suspects: []int{501}},
 		},
 		"the old image is the one that fails": {
 			tell: breaks(provisionFails(`Failed to pull image "quay.io/example/ledger-api:1.14.0": manifest unknown`), fx.BumpLedger),
@@ -318,11 +348,12 @@ func TestStories(t *testing.T) {
 		},
 		"a tag under its service's key, in a shared file": {
 			tell: shared(fx.Edit{File: sharedFile, Old: "v1.0.0", New: "v1.0.1"}, fx.Edit{File: sharedFile, Old: "v2.0.0", New: "v2.0.1"}),
-			want: ruling{Verdict: "culprit", Action: "revert", Suspects: []int{502, 503}},
+			want: ruling{Verdict: "suspects", Action: "draft", Stopped: "proven", Suspects: []int{502, 503}},
 		},
 		"a setting under the same key is a rival": {
-			tell: shared(fx.Edit{File: sharedFile, Old: "v1.0.0", New: "v1.0.1"}, fx.Edit{File: sharedFile, Old: "5432", New: "1"}),
-			want: ruling{"suspects", "draft", "singled-out", []int{502, 503}, nil, nil},
+			remark: "also points to #503",
+			tell:   shared(fx.Edit{File: sharedFile, Old: "v1.0.0", New: "v1.0.1"}, fx.Edit{File: sharedFile, Old: "5432", New: "1"}),
+			want:   ruling{"suspects", "draft", "proven", []int{502, 503}, nil, nil},
 		},
 		"a word of Kubernetes' own names no image": {
 			tell: breaks(provisionFails(`Error: invalid container image: the pod template has no service port`), fx.BumpLedger),
@@ -333,15 +364,16 @@ func TestStories(t *testing.T) {
 				f.Land("Add", fx.Edit{File: fx.BumpOperator.File, New: "externalDns:\n  image:\n    tag: v3.0.0\n"})
 				breaks(fx.ReconcileError, fx.Edit{File: fx.BumpOperator.File, Old: "v3.0.0", New: "v3.0.1"})(f)
 			},
-			want: ruling{"suspects", "draft", "singled-out", []int{502}, nil, nil},
+			want: ruling{"suspects", "draft", "proven", []int{502}, nil, nil},
 		},
 		"production's copy of an image": {
+			remark: "production's copy",
 			tell: func(f *fx.Fleet) {
 				production := fx.Edit{File: "overlays/prod/kustomization.yaml", New: "images:\n- name: quay.io/example/ledger-api\n  newTag: 1.13.0\n"}
 				f.Land("Pin", production)
 				breaks(fx.LedgerCrash, fx.Edit{File: production.File, Old: "1.13.0", New: "1.14.0"})(f)
 			},
-			want: ruling{"culprit", "draft", "deployed-here", []int{502}, nil, nil},
+			want: ruling{"suspects", "draft", "proven", []int{502}, nil, nil},
 		},
 		"a test that begins to fail behind an old failure": {
 			tell: func(f *fx.Fleet) {
@@ -351,7 +383,7 @@ func TestStories(t *testing.T) {
 				both := fx.Outcome{State: "failure", Tests: old + "    ledger_test.go:1: ledger-api is not ready\n--- FAIL: TestLedger (1s)"}
 				f.Nights(both, both)
 			},
-			want: ruling{Verdict: "culprit", Action: "revert", Suspects: []int{501}},
+			want: ruling{Verdict: "suspects", Action: "draft", Stopped: "proven", Suspects: []int{501}},
 		},
 		"a link to a change's settings is no reason to revert its image": {
 			tell: func(f *fx.Fleet) {
@@ -359,7 +391,7 @@ func TestStories(t *testing.T) {
 				f.Land("Both", fx.BumpOperator, fx.Edit{File: fx.BumpLedger.File, Old: "8443", New: "9443"})
 				f.Nights(fx.LedgerCrash, fx.LedgerCrash)
 			},
-			want: ruling{"culprit", "none", "pin-linked", []int{501}, nil, nil},
+			want: ruling{"suspects", "none", "pin-linked", []int{501}, nil, nil},
 		},
 		"a quota on what a change added": {
 			tell: breaks(fx.Quota, fx.Edit{File: "terraform/spare/main.tf", New: "resource \"aws_vpc\" \"spare\" {}\n"}, fx.BumpLedger),
@@ -372,7 +404,7 @@ func TestStories(t *testing.T) {
 				f.Land("Revert", fx.HighAvailability.Undone())
 				breaks(unnamed, fx.HighAvailability, fx.BumpLedger)(f)
 			},
-			want: ruling{"culprit", "none", "image-change", []int{503, 504}, nil, nil},
+			want: ruling{"suspects", "none", "image-change", []int{503, 504}, nil, nil},
 		},
 		"a setting that went back before the failure": {
 			tell: breaks(fx.Unhealthy, fx.HighAvailability, fx.HighAvailability.Undone()),
@@ -380,6 +412,7 @@ func TestStories(t *testing.T) {
 		},
 		"a rerun of the old commit passes": {
 			tell: func(f *fx.Fleet) {
+				f.Nights(fx.Pass, fx.Pass)
 				breaks(fx.ReconcileError, fx.BumpOperator)(f)
 				f.Git("switch", "--quiet", "--detach", "HEAD~")
 				f.Nights(fx.Pass)
@@ -397,11 +430,12 @@ func TestStories(t *testing.T) {
 				f.Nights(broken, broken)
 				f.Run(secondJob, fx.Outcome{State: "success", Tests: "--- PASS: TestPool/amd64 (1s)"})
 			},
-			want: ruling{Verdict: "culprit", Action: "revert", Suspects: []int{501}},
+			want: ruling{Verdict: "suspects", Action: "draft", Stopped: "proven", Suspects: []int{501}},
 		},
 		"an unchanged service fails too": {
-			tell: breaks(provisionFails("error: ledger-api and hypershift-operator are not ready"), fx.BumpLedger),
-			want: ruling{"suspects", "draft", "singled-out", []int{501}, nil, nil},
+			remark: "also names hypershift-operator",
+			tell:   breaks(provisionFails("error: ledger-api and hypershift-operator are not ready"), fx.BumpLedger),
+			want:   ruling{"suspects", "draft", "proven", []int{501}, nil, nil},
 		},
 		"the error names a setting that another change made": {
 			tell: func(f *fx.Fleet) {
@@ -409,14 +443,14 @@ func TestStories(t *testing.T) {
 				exhausted := provisionFails(`error: deployment "ledger-api" failed: max_connections is reached`)
 				breaks(exhausted, fx.BumpLedger, fx.Edit{File: "terraform/db.tf", Old: "500", New: "5"})(f)
 			},
-			want: ruling{"suspects", "draft", "singled-out", []int{502, 503}, nil, nil},
+			want: ruling{"suspects", "draft", "proven", []int{502, 503}, nil, nil},
 		},
 		"a sidecar of the service that fails": {
 			tell: func(f *fx.Fleet) {
 				f.Land("Add", fx.Edit{File: fx.BumpLedger.File, New: "metrics:\n  image: quay.io/example/statsd-exporter:v7.0.0\n"})
 				breaks(fx.LedgerCrash, fx.Edit{File: fx.BumpLedger.File, Old: "v7.0.0", New: "v7.0.1"})(f)
 			},
-			want: ruling{"suspects", "draft", "singled-out", []int{502}, nil, nil},
+			want: ruling{"suspects", "draft", "proven", []int{502}, nil, nil},
 		},
 		"another environment fails with its own copy of the image": {
 			jobs: []history.Job{{URL: nightly.URL, Paths: []string{"argocd"}}, {URL: rig.Address(secondJob), Paths: []string{"stage"}}},
@@ -425,7 +459,7 @@ func TestStories(t *testing.T) {
 				breaks(fx.LedgerCrash, fx.BumpLedger)(f)
 				f.Run(secondJob, fx.LedgerCrash)
 			},
-			want: ruling{Verdict: "culprit", Action: "revert", Suspects: []int{502}},
+			want: ruling{Verdict: "suspects", Action: "draft", Stopped: "proven", Suspects: []int{502}},
 		},
 		"no pass within the look-back": {
 			tell: func(f *fx.Fleet) {
@@ -442,6 +476,9 @@ func TestStories(t *testing.T) {
 			a := rig.Analyse(t, rig.Local(t, fleet, tc.jobs...), fleet)
 			if diff := cmp.Diff(tc.want, rulingOf(a)); diff != "" {
 				t.Errorf("%s (-want +got):\n%s", a.Summary, diff)
+			}
+			if tc.remark != "" && !strings.Contains(strings.Join(a.Suspects[0].Against, " "), tc.remark) {
+				t.Errorf("the remarks are %q, with no %q", a.Suspects[0].Against, tc.remark)
 			}
 			if (a.Patch != "") != (a.Action != verdict.None) || a.Next == "" {
 				t.Errorf("action %s comes with the patch %q and the advice %q", a.Action, a.Patch, a.Next)

@@ -40,7 +40,7 @@ type Incident struct {
 	Good *history.Run
 	Bad  history.Run
 
-	// IsFlake says that the failure has come and gone, and is no more frequent now.
+	// IsFlake says that the failure has come and gone, and is no more frequent now. One with no message of its own never is.
 	IsFlake bool
 	// SeenEarlier says that some job showed it before the incident, and no revert ended that.
 	SeenEarlier bool
@@ -123,6 +123,17 @@ func (in Incident) IsEstablished() bool {
 // FailedBaselines returns the trials that failed alike with nothing reverted.
 func (in Incident) FailedBaselines() []history.Run {
 	return list.Where(in.Trials, func(r history.Run) bool { return r.FailedAlike() && len(r.Trial.Reverts) == 0 })
+}
+
+// LastFailedPosition returns the newest position on the branch at which the subject's job, or a baseline, has failed in this incident.
+func (in Incident) LastFailedPosition() int {
+	position := 0
+	for _, r := range slices.Concat(in.Failures, in.FailedBaselines()) {
+		if r.Job == in.Subject.Job || r.Trial != nil {
+			position = max(position, r.Position)
+		}
+	}
+	return position
 }
 
 // Holds reports whether r is one of the incident's failures.

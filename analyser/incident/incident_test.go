@@ -126,7 +126,7 @@ func TestChanceOfRiseIsFishersExactTest(t *testing.T) {
 		{Tally{1, 4}, Tally{3, 4}, 17.0 / 70},
 		{Tally{0, 0}, Tally{3, 3}, 1},
 	} {
-		if got := chanceOfRise(tc.before, tc.since); math.Abs(got-tc.want) > 1e-9 {
+		if got := ChanceOfRise(tc.before, tc.since); math.Abs(got-tc.want) > 1e-9 {
 			t.Errorf("%s before and %s since: got %g, want %g", tc.before, tc.since, got, tc.want)
 		}
 	}

@@ -29,6 +29,9 @@ func (t Tally) Builds() string { return fmt.Sprintf("%d of %s", t.Failed, prose.
 // Passed counts the builds that did not fail.
 func (t Tally) Passed() int { return t.Ran - t.Failed }
 
+// Plus counts the builds of two tallies together.
+func (t Tally) Plus(other Tally) Tally { return Tally{t.Failed + other.Failed, t.Ran + other.Ran} }
+
 func (t Tally) rate() float64 { return float64(t.Failed) / float64(max(t.Ran, 1)) }
 
 // Count tallies some builds.
@@ -60,13 +63,11 @@ func (c Counts) String() string {
 }
 
 // Total counts both sides together.
-func (c Counts) Total() Tally {
-	return Tally{c.Before.Failed + c.Since.Failed, c.Before.Ran + c.Since.Ran}
-}
+func (c Counts) Total() Tally { return c.Before.Plus(c.Since) }
 
-// chanceOfRise returns how often at least that many of the failures would fall
+// ChanceOfRise returns how often at least that many of the failures would fall
 // among the later builds if the rate had not changed. It is Fisher's one-sided exact test.
-func chanceOfRise(before, since Tally) float64 {
+func ChanceOfRise(before, since Tally) float64 {
 	failed := before.Failed + since.Failed
 	all := logChoose(before.Ran+since.Ran, failed)
 	chance := 0.0
@@ -78,7 +79,7 @@ func chanceOfRise(before, since Tally) float64 {
 
 // HasRisen reports whether a failure has become more frequent, beyond chance.
 func HasRisen(before, since Tally) bool {
-	return since.Failed >= 2 && chanceOfRise(before, since) < significance
+	return since.Failed >= 2 && ChanceOfRise(before, since) < significance
 }
 
 // isTooLongForChance reports whether builds that fail at a tally's rate would hardly ever have such a streak.

@@ -130,7 +130,7 @@ func clearestRise(runs []history.Run, starts []int) (clearest int, found bool) {
 	least := significance
 	for _, start := range starts {
 		since := Count(runs[start:])
-		chance := chanceOfRise(Count(runs[:start]), since)
+		chance := ChanceOfRise(Count(runs[:start]), since)
 		if chance < least && since.Failed >= 2 && isOneSpell(runs[start:]) {
 			least = chance
 			clearest, found = start, true

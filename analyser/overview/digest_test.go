@@ -68,7 +68,7 @@ func TestADigestKeepsJobsStatesApartAndPutsNewIncidentsFirst(t *testing.T) {
 	if diff := cmp.Diff([]string{"open in quota, 1 of 1, new", "open in nightly+europe, 3 of 3 Now also in europe."}, describeIncidents(d)); diff != "" {
 		t.Fatal(diff)
 	}
-	if action := d.Incidents[1].Analysis.Action; action != verdict.Revert {
+	if action := d.Incidents[1].Analysis.Action; action != verdict.Draft {
 		t.Errorf("the incident's action is %s", action)
 	}
 	if err := d.Err(); err == nil || strings.Count(err.Error(), "mistyped") != 1 {

@@ -3,7 +3,6 @@ package verdict
 import (
 	"slices"
 
-	"github.com/ci-analyser/ci-analyser/analyser/history"
 	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/internal/list"
 )
@@ -11,7 +10,7 @@ import (
 // An Action is what the bot proposes.
 type Action string
 
-// The actions. A draft still has to be tested; a revert is open for review.
+// The actions. A draft follows a lead; a revert is proven, and open for review.
 const (
 	None   Action = "none"
 	Draft  Action = "draft"
@@ -34,71 +33,68 @@ const (
 	HasWindow   = "has-window"
 	ChangesPin  = "image-change"
 	PinLinked   = "pin-linked"
+	Proven      = "proven"
 	NothingLeft = "nothing-left-behind"
 )
 
-// checks are the conditions of a ready revert, each with the most that the bot
-// does when it fails. A check may rely on those above it that allow nothing.
-var checks = []struct {
-	name      string
-	otherwise Action
-	apply     func(decision) Check
-}{
-	{"failed", None, decision.checkFailed},
-	{"not-infrastructure", None, decision.checkInfrastructure},
-	{"not-flake", None, decision.checkFlake},
-	{"fresh-conditions", None, decision.checkConditions},
-	{LogSeen, None, decision.checkLog},
-	{"merged-code", None, decision.checkPresubmit},
-	{HasWindow, None, decision.checkWindow},
-	{"passed-before", None, decision.checkPassedBefore},
-	{"has-suspect", None, decision.checkSuspect},
-	{"linked", None, decision.checkLinked},
-	{"established", None, decision.checkEstablished},
-	{ChangesPin, None, decision.checkChangesPin},
-	{PinLinked, None, decision.checkPinLinked},
-	{"not-refuted", None, decision.checkRefuted},
-	{OnBranch, None, decision.checkOnBranch},
-	{"still-failing", None, decision.checkStillFailing},
-	{NothingLeft, Draft, decision.checkLeftBehind},
-	{"singled-out", Draft, decision.checkSingledOut},
-	{"specific-error", Draft, decision.checkSpecific},
-	{"new-failure", Draft, decision.checkNew},
-	{"no-pass-inside", Draft, decision.checkPassInside},
-	{"no-pass-elsewhere", Draft, decision.checkPassElsewhere},
-	{"safe-to-downgrade", Draft, decision.checkDowngrade},
-	{"deployed-here", Draft, decision.checkEnvironment},
-	{"recorded-commits", Draft, decision.checkRecorded},
-	{"whole-history", Draft, decision.checkHistory},
+// draftChecks are the conditions of any revert. A check may rely on those above it.
+var draftChecks = []namedCheck{
+	{"failed", decision.checkFailed},
+	{"not-infrastructure", decision.checkInfrastructure},
+	{"not-flake", decision.checkFlake},
+	{"fresh-conditions", decision.checkConditions},
+	{LogSeen, decision.checkLog},
+	{"merged-code", decision.checkPresubmit},
+	{HasWindow, decision.checkWindow},
+	{"passed-before", decision.checkPassedBefore},
+	{"has-suspect", decision.checkSuspect},
+	{"linked", decision.checkLinked},
+	{"established", decision.checkEstablished},
+	{ChangesPin, decision.checkChangesPin},
+	{PinLinked, decision.checkPinLinked},
+	{"enough-of-a-lead", decision.checkLead},
+	{"not-refuted", decision.checkRefuted},
+	{OnBranch, decision.checkOnBranch},
+	{"still-failing", decision.checkStillFailing},
 }
 
-// act runs the checks, up to the first that allows nothing.
+// readyChecks are the further conditions of a revert that is ready for review.
+var readyChecks = []namedCheck{
+	{Proven, decision.checkProven},
+	{NothingLeft, decision.checkLeftBehind},
+	{"safe-to-downgrade", decision.checkDowngrade},
+}
+
+type namedCheck struct {
+	name  string
+	apply func(decision) Check
+}
+
+func (c namedCheck) on(d decision) Check {
+	check := c.apply(d)
+	check.Name = c.name
+	return check
+}
+
+// act runs the checks, up to the first that allows not even a draft.
 func (d decision) act() (Action, []Check) {
-	action := Revert
 	var made []Check
-	for _, c := range checks {
-		// The remaining checks only ask for the revert to be tested, so a proof skips them.
-		if c.otherwise == Draft && d.revertIsProven() {
-			return Revert, append(made, Check{Name: "proven", Passed: true, Sentence: d.best().Proof})
-		}
-		check := c.apply(d)
-		check.Name = c.name
+	for _, c := range draftChecks {
+		check := c.on(d)
 		made = append(made, check)
 		if !check.Passed {
-			action = c.otherwise
+			return None, made
 		}
-		if action == None {
-			break
+	}
+	action := Revert
+	for _, c := range readyChecks {
+		check := c.on(d)
+		made = append(made, check)
+		if !check.Passed {
+			action = Draft
 		}
 	}
 	return action, made
-}
-
-// revertIsProven reports whether trials prove the best suspect with the very revert that is proposed.
-func (d decision) revertIsProven() bool {
-	best := d.best()
-	revertedOnlyPins := slices.ContainsFunc(d.passingTrials(best), func(r history.Run) bool { return !r.Trial.Whole })
-	return best.Proof != "" && (revertedOnlyPins || len(best.leftBehind(d.Subject.Paths)) == 0)
 }
 
 // revertIsInQuestion reports whether a reader could expect a revert.

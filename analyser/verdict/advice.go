@@ -13,10 +13,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
-const (
-	revertWhole = "To undo all of it, comment `/ci-analyser revert --whole` on its pull request."
-	rerunForLog = "Rerun the job to get a log that can be read."
-)
+const revertWhole = "To undo all of it, comment `/ci-analyser revert --whole` on its pull request."
 
 // advice says what to do, starting with the best lead. v has its action and checks.
 func (d decision) advice(v Verdict) string {
@@ -27,15 +24,15 @@ func (d decision) advice(v Verdict) string {
 	case d.presubmit != nil:
 		return d.presubmit.next
 	case d.kind == Infrastructure:
-		return sentences(d.failure().Check, d.weekdayAdvice())
+		return sentences(d.failure().Check, d.adviceOnRerun(), d.weekdayAdvice())
 	case d.kind == Flake && v.History.IsFailingRepeatedly():
-		return fmt.Sprintf("Rerun the job: %d failures in a row may be more than the old flake, and further builds will tell.", d.Counts.Since.Failed)
+		return fmt.Sprintf("Look into it now: %d failures in a row may be more than the old flake.", d.Counts.Since.Failed)
 	case d.kind == Flake:
 		return sentences("Report the flake to whoever owns "+d.failingPart()+".", d.weekdayAdvice())
 	case stale != nil:
 		return stale.Next
 	case d.logIsMissing():
-		return rerunForLog
+		return d.adviceOnMissingLog()
 	case d.Recovery != nil:
 		return "Nothing needs doing unless it fails again. " + d.saySuccess(*d.Recovery) + "."
 	case v.Action == Revert:
@@ -66,6 +63,25 @@ func (d decision) adviceWithoutFailure() string {
 	return "Nothing needs doing."
 }
 
+// adviceOnRerun follows the advice on an outage.
+func (d decision) adviceOnRerun() string {
+	switch {
+	case d.Recovery != nil:
+		return ""
+	case len(d.Failures) > 1:
+		return fmt.Sprintf("It has struck %d builds, so a rerun alone is unlikely to help.", len(d.Failures))
+	}
+	return "Then run the job again."
+}
+
+// adviceOnMissingLog asks for another run only after the first failure. The next would lose its log too.
+func (d decision) adviceOnMissingLog() string {
+	if len(d.Failures) > 1 {
+		return "Find out why the failing step's log is missing. A scanner removes one in which it finds a secret."
+	}
+	return "Rerun the job to get a log that can be read."
+}
+
 // adviceOnLead sends the reader to the best suspect. objection is why it is not reverted.
 func (d decision) adviceOnLead(objection Check) string {
 	best := d.best()
@@ -77,9 +93,9 @@ func (d decision) adviceOnLead(objection Check) string {
 		read = "Look at what changed in " + best.Name()
 	}
 	// The summary of a culprit gives its reason already.
-	reason := best.For[0].Text
-	if d.kind == Culprit {
-		reason = ""
+	reason := ""
+	if d.kind != Culprit && len(best.For) > 0 {
+		reason = best.For[0].Text
 	}
 	if notApplied := d.notAppliedAdvice(); notApplied != "" {
 		return sentences(read+".", reason, notApplied)

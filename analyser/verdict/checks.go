@@ -3,7 +3,6 @@ package verdict
 import (
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,12 +11,8 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
 	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/prose"
-)
-
-const (
-	testTheDraft = "A pass of the presubmit with the revert would prove it."
-	testItTwice  = "Two passes of the presubmit with the revert, while the job still fails, would prove it."
 )
 
 func pass(format string, args ...any) Check {
@@ -56,7 +51,7 @@ func (d decision) checkConditions() Check {
 
 func (d decision) checkLog() Check {
 	if d.logIsMissing() {
-		return stop("The failing step's log is missing, so the cause is unknown.", rerunForLog)
+		return stop("The failing step's log is missing, so the cause is unknown.", d.adviceOnMissingLog())
 	}
 	return pass("The failing step's log was read.")
 }
@@ -95,7 +90,7 @@ func (d decision) checkSuspect() Check {
 
 func (d decision) checkLinked() Check {
 	if d.hasLead() {
-		return pass("%s has a %s link to the failure.", d.best().Name(), d.best().Link)
+		return pass("%s is a %s lead.", d.best().Name(), d.best().lead())
 	}
 	return stop("Nothing in the logs mentions a suspect.", "")
 }
@@ -124,10 +119,26 @@ func (d decision) checkChangesPin() Check {
 }
 
 func (d decision) checkPinLinked() Check {
-	if slices.ContainsFunc(d.best().Pins, d.best().pointsTo) {
+	if slices.ContainsFunc(d.best().Pins, d.best().PointsTo) {
 		return pass("The failure points to a version that it changes.")
 	}
 	return stop("The failure points to the other edits of "+d.best().Name()+", not to a version that it changes.", revertWhole)
+}
+
+// checkLead wants a lead that is strong, or is weak and either the only one or among few suspects.
+func (d decision) checkLead() Check {
+	const fewSuspects = 3
+	best := d.best()
+	hasRival := slices.ContainsFunc(d.ranked[1:], Suspect.allowsDraft)
+	switch {
+	case d.isOnlyLikeliest:
+		return stop("Only a model that is not sure puts it first.", "")
+	case !best.allowsDraft():
+		return stop("A test's title, or a likeness of words, is too little for a pull request.", "")
+	case best.lead() == link.Weak && hasRival && d.countInQuestion() > fewSuspects:
+		return stop(fmt.Sprintf("Its link is weak, and others among the %d suspects have one too.", d.countInQuestion()), "")
+	}
+	return pass("The lead is enough for a draft.")
 }
 
 func (d decision) checkRefuted() Check {
@@ -149,7 +160,7 @@ func (d decision) checkOnBranch() Check {
 	case !best.isIn(d.Failures[len(d.Failures)-1]):
 		return stop("The version that "+best.Name()+" set has been replaced, and the job fails with its successor too.", "Mend the fault, or go back to the version that last passed.")
 	}
-	return stop("The version that "+best.Name()+" set is no longer on the branch.", "Wait for the next build, which tests what replaced it.")
+	return stop("The version that "+best.Name()+" set is no longer on the branch.", "Wait for the next build, which tests what replaced it: that may be somebody's fix.")
 }
 
 func (d decision) checkStillFailing() Check {
@@ -159,97 +170,31 @@ func (d decision) checkStillFailing() Check {
 	return pass("The job has not recovered.")
 }
 
+func (d decision) checkProven() Check {
+	if best := d.best(); best.ProvenBy != "" {
+		return pass("%s", best.Proof)
+	}
+	return stop(fmt.Sprintf("The lead is %s, and nothing proves it.", d.best().lead()), d.toBeReady())
+}
+
 func (d decision) checkLeftBehind() Check {
-	var left []string
-	for _, file := range d.best().leftBehind(d.Subject.Paths) {
-		left = append(left, path.Join(path.Base(path.Dir(file)), path.Base(file)))
-	}
-	if len(left) == 0 {
+	left := list.Map(d.best().leftBehind(d.Subject.Paths), func(file string) string { return path.Join(path.Base(path.Dir(file)), path.Base(file)) })
+	switch {
+	case len(left) == 0:
 		return pass("Reverting its versions leaves nothing else of it deployed.")
+	case d.revertIsProvenByTest():
+		return pass("The presubmit has run the old versions with the change's other edits.")
 	}
-	return stop("The change's other edits to "+prose.List(left)+" would stay, and no build has run the old versions with them.",
+	return stop("The change's other edits to "+prose.List(left)+" would stay, and the old versions are not proven to work with them.",
 		"Test the draft, or undo the whole change with `/ci-analyser revert --whole`.")
 }
 
-func (d decision) checkSingledOut() Check {
-	if d.best().Link != link.Strong {
-		return stop("The link is weak: the failure names nothing that is particular to the change.", testTheDraft)
-	}
-	if others := rivals(d.best(), d.ranked); len(others) > 0 {
-		return stop("The failure points to "+names(others)+" too.", testTheDraft)
-	}
-	isOnlyNamed := !slices.ContainsFunc(d.best().For, func(r link.Reason) bool { return r.Rule != link.NamesComponent })
-	if unchanged := d.Matcher.UnchangedComponents(d.best().Change); isOnlyNamed && len(unchanged) > 0 {
-		return stop("The failure also names "+prose.List(unchanged)+", which the change does not touch.", testTheDraft)
-	}
-	return pass("The failure points to no other suspect.")
-}
-
-func (d decision) checkSpecific() Check {
-	switch {
-	case d.Subject.Signature.Generic:
-		return stop("The failure has no message of its own, so the builds may have failed for different reasons.", testTheDraft)
-	case d.failure().Infrastructure:
-		return stop("The error may also come from an outage.", testTheDraft)
-	}
-	return pass("The failure has a message of its own.")
-}
-
-func (d decision) checkNew() Check {
-	if d.SeenEarlier {
-		return stop("The same failure was seen before the change came.", testItTwice)
-	}
-	return pass("This failure has not been intermittent.")
-}
-
-func (d decision) checkPassInside() Check {
-	if r := d.passInside(d.best()); r != nil {
-		return stop(d.saySuccess(*r)+" with the change, so the failure is intermittent.", testItTwice)
-	}
-	return pass("No build has passed with the change since the failure began.")
-}
-
-func (d decision) checkPassElsewhere() Check {
-	if r := d.passElsewhere(d.best()); r != nil {
-		return stop(d.saySuccess(*r)+" with the change.", testTheDraft)
-	}
-	return pass("No other job has passed the same test with the change.")
-}
-
 func (d decision) checkDowngrade() Check {
-	if !d.best().Revert.MovesOnlyImages() {
-		return stop("It would take back more than an image, and a database or a CRD may not survive a downgrade.", testTheDraft)
+	switch {
+	case d.best().Revert.MovesOnlyImages():
+		return pass("It takes back only images.")
+	case d.revertIsProvenByTest():
+		return pass("A build has passed with the old versions since the failure began.")
 	}
-	return pass("It takes back only images.")
-}
-
-var productionFile = regexp.MustCompile(`(?i)(?:^|[/_.-])prod(?:uction)?(?:$|[/_.-])`)
-
-// checkEnvironment doubts that a job deploys production's own files merely because no paths say otherwise.
-func (d decision) checkEnvironment() Check {
-	best := d.best()
-	onlyProduction := !slices.ContainsFunc(best.Pins, func(pin gitops.PinChange) bool { return !productionFile.MatchString(pin.File) })
-	hasOtherCopy := slices.ContainsFunc(d.Deployment.Images, func(image gitops.Image) bool {
-		sameComponent := slices.ContainsFunc(best.Pins, func(pin gitops.PinChange) bool { return pin.Component == image.Component })
-		return sameComponent && image.Component != "" && !productionFile.MatchString(image.File)
-	})
-	knownToDeploy := len(d.Subject.Paths) > 0 || slices.ContainsFunc(best.For, link.Reason.QuotesPin)
-	if onlyProduction && hasOtherCopy && !knownToDeploy {
-		return stop("It changes only production's copy of the image, which this job may not deploy.", "Set the job's paths in the configuration.")
-	}
-	return pass("Nothing suggests that it is for another environment.")
-}
-
-func (d decision) checkRecorded() Check {
-	if d.window.Inferred {
-		return stop("Which commits the builds tested is inferred from their times.", "Test the draft, or have the job log the commit that it deploys.")
-	}
-	return pass("The builds recorded the commits that they tested.")
-}
-
-func (d decision) checkHistory() Check {
-	if d.Unread > 0 {
-		return stop("Some builds could not be read, and one of them may clear the change.", "Analyse it again once the bucket answers.")
-	}
-	return pass("No build that could clear it was unreadable.")
+	return stop("It would take back more than an image, and a database or a CRD may not survive a downgrade.", d.toBeReady())
 }

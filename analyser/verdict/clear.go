@@ -25,7 +25,7 @@ func clearedBy(s Suspect, r history.Run, reason string) *Cleared {
 	return &Cleared{Commit: s.Commit(), Pins: s.Pins, Reason: reason, By: r.BuildRef}
 }
 
-// clear returns how a suspect is cleared, or nil: by a pass with it, or by an alike failure without it.
+// clear returns how a suspect is cleared, or nil: by a pass with it, or by alike failures without it.
 func (d decision) clear(s Suspect) *Cleared {
 	if pass := d.passThatClears(s); pass != nil {
 		return clearedBy(s, *pass, d.saySuccess(*pass)+" with this change.")
@@ -34,16 +34,18 @@ func (d decision) clear(s Suspect) *Cleared {
 	if d.Subject.Signature.Generic {
 		return nil
 	}
-	lacksSuspect := func(r history.Run) bool {
-		return r.FailedAlike() && !r.Inferred && s.isAbsentFrom(r) && !d.hasOwnCopy(r, s)
+	failures := list.Where(d.sureFailures(), func(r history.Run) bool { return !r.Inferred && s.isAbsentFrom(r) && !d.hasOwnCopy(r, s) })
+	hasPassedTrial := slices.ContainsFunc(d.Trials, func(r history.Run) bool { return r.Passed() && s.isRevertedIn(r) })
+	if !hasPassedTrial {
+		failures = slices.Concat(d.failedTrialsWithout(s), failures)
 	}
-	if trial := list.Find(d.Trials, lacksSuspect); trial != nil && len(d.passingTrials(s)) == 0 {
-		return clearedBy(s, *trial, "The presubmit failed alike without this change.")
+	switch {
+	case len(failures) < d.failuresToRefute(s):
+		return nil
+	case failures[0].Trial != nil:
+		return clearedBy(s, failures[0], "The presubmit failed alike without this change.")
 	}
-	if failure := list.Find(d.sureFailures(), lacksSuspect); failure != nil {
-		return clearedBy(s, *failure, d.sayBuild(*failure)+" failed alike without this change.")
-	}
-	return nil
+	return clearedBy(s, failures[0], d.sayBuild(failures[0])+" failed alike without this change.")
 }
 
 // hasOwnCopy reports whether another job deploys one of the suspect's new images from
@@ -63,19 +65,20 @@ func (d decision) sureFailures() []history.Run {
 	return list.Where(d.Failures, func(r history.Run) bool { return !r.Before(d.Bad) })
 }
 
-// passThatClears returns a pass with the suspect, or nil. Only the passes of a job that has
-// shown this failure count and, if it takes part in the incident, only those from before that.
+// passThatClears returns a pass with the suspect from before the incident, or nil. It is
+// of the subject's job, or of another that broke in the same incident.
 func (d decision) passThatClears(s Suspect) *history.Run {
-	candidates := list.Where(d.Own, func(r history.Run) bool { return r.Before(d.Start) })
-	for _, job := range d.Others {
-		switch {
-		case slices.ContainsFunc(job, d.Holds):
-			candidates = append(candidates, list.Where(job, func(r history.Run) bool { return r.Before(d.Failures[0]) })...)
-		case slices.ContainsFunc(job, history.Run.FailedAlike):
-			candidates = append(candidates, job...)
+	lastPassMayBeLuck := d.Good != nil && !d.Good.Is(*d.LastPass)
+	clears := func(r history.Run) bool {
+		isEarlyEnough := r.Before(d.Failures[0]) && !(lastPassMayBeLuck && d.Good.Before(r))
+		return r.GotThrough() && !r.Inferred && s.isIn(r) && isEarlyEnough
+	}
+	for _, job := range d.Jobs() {
+		if pass := list.Find(job, clears); pass != nil && slices.ContainsFunc(job, d.Holds) {
+			return pass
 		}
 	}
-	return list.Find(candidates, func(r history.Run) bool { return r.GotThrough() && !r.Inferred && s.isIn(r) })
+	return nil
 }
 
 // passInside returns a pass of the subject's job since the incident began that

@@ -36,6 +36,11 @@ type Evidence struct {
 	// Matcher is that of [NewMatcher].
 	Matcher *link.Matcher
 	Changes
+
+	// Presubmit names the one that can test a revert for the subject's job, if one is configured.
+	Presubmit string
+	// Diagnosis is a model's, or nil.
+	Diagnosis *Diagnosis
 }
 
 // Changes are what the sources found.

@@ -45,11 +45,7 @@ func (d decision) finding(id string) *Finding {
 func Gaps(gaps []failure.Gap, private privacy.Origin) []Finding {
 	var findings []Finding
 	for _, gap := range gaps {
-		f := Finding{ID: MissingEvidence, Summary: "Not seen: " + gap.Reason + ".", Path: gap.Path, Private: private}
-		if gap.Blinding {
-			f.Next = rerunForLog
-		}
-		findings = append(findings, f)
+		findings = append(findings, Finding{ID: MissingEvidence, Summary: "Not seen: " + gap.Reason + ".", Path: gap.Path, Private: private})
 	}
 	return findings
 }

@@ -55,7 +55,7 @@ func (d decision) presubmitCause() *PresubmitCause {
 	}
 	// Other builds may fail in the same shape, but not with this change's own text.
 	excuse := d.excuse(reasons)
-	if excuse != nil && !slices.ContainsFunc(reasons, link.Reason.QuotesChange) {
+	if excuse != nil && d.excusesOtherFailures(reasons) && !slices.ContainsFunc(reasons, link.Reason.QuotesChange) {
 		return excuse
 	}
 	if link.Strongest(reasons) == link.Strong {
@@ -86,7 +86,16 @@ func (d decision) excuse(reasons []link.Reason) *PresubmitCause {
 	case d.Subject.Signature.Generic || d.logIsMissing():
 		return nil // failures with no message of their own may have different causes
 	}
-	return cmp.Or(d.brokenBranch(), flake)
+	return cmp.Or(d.brokenBranch(link.Strongest(reasons)), flake)
+}
+
+// excusesOtherFailures reports whether each of the build's other failures has an excuse of its own.
+func (d decision) excusesOtherFailures(reasons []link.Reason) bool {
+	return list.All(d.AlsoFailing, func(in incident.Incident) bool {
+		other := d
+		other.Incident = in
+		return other.excuse(reasons) != nil
+	})
 }
 
 // ownAndOtherPulls splits the presubmit's builds by whether they tested the subject's pull request.
@@ -103,11 +112,12 @@ func (d decision) ownAndOtherPulls() (mine, theirs []history.Run) {
 }
 
 // brokenBranch finds a periodic job, or two other pull requests, that were failing alike when the subject ran.
-func (d decision) brokenBranch() *PresubmitCause {
+// own is how closely the failure is tied to the subject's pull request.
+func (d decision) brokenBranch(own link.Strength) *PresubmitCause {
 	const next = "Wait for the branch to be mended, and then comment `/retest`."
 	for _, job := range d.Others {
 		for _, s := range incident.Streaks(job) {
-			if !spans(s, d.Subject) || s.IsFlakeIn(job) {
+			if !spans(s, d.Subject) || s.IsFlakeIn(job) || d.mayBeMended(s, own) {
 				continue
 			}
 			summary := fmt.Sprintf("The base branch is broken: %s has failed like this since %s.", s.First().ShortJob, s.First().Day())
@@ -116,12 +126,19 @@ func (d decision) brokenBranch() *PresubmitCause {
 	}
 	_, theirs := d.ownAndOtherPulls()
 	for _, s := range incident.Streaks(theirs) {
-		if pulls := countPulls(s.Failures); pulls >= 2 && spans(s, d.Subject) && !s.IsFlakeIn(theirs) {
+		if pulls := countPulls(s.Failures); pulls >= 2 && spans(s, d.Subject) && !s.IsFlakeIn(theirs) && !d.mayBeMended(s, own) {
 			summary := fmt.Sprintf("The base branch seems broken: %s have failed like this since %s, and none has passed.", prose.Count(pulls, "other pull request"), s.First().Day())
 			return &PresubmitCause{Cause: CauseBaseBranch, Summary: summary, Builds: list.Map(s.Failures, history.Run.Ref), next: next}
 		}
 	}
 	return nil
+}
+
+// mayBeMended reports whether the subject's base may lack what caused a streak: that has been reverted,
+// or no build has failed on so new a base and the failure points strongly to the pull request.
+func (d decision) mayBeMended(s incident.Streak, own link.Strength) bool {
+	hasNewerBase := d.Subject.Position > s.Last().Position
+	return len(s.EndedBy(d.Rollbacks, d.Subject)) > 0 || hasNewerBase && own == link.Strong
 }
 
 // spans reports whether r ran between the passes on both sides of the streak. A streak

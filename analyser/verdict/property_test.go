@@ -3,19 +3,21 @@ package verdict
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"pgregory.net/rapid"
 
-	"github.com/ci-analyser/ci-analyser/prow"
+	"github.com/ci-analyser/ci-analyser/analyser/history"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 )
 
-// drawWorld draws a history of two jobs that ends in a failure, and perhaps one more build.
+// drawWorld draws a history of two jobs that ends in a failure, and perhaps some more builds.
 func drawWorld(t *rapid.T) *world {
 	letters := rapid.RuneFrom([]rune("PPPFFpfLDO"))
 	script := rapid.StringOfN(letters, 4, 14, -1).Draw(t, "script")
-	return newWorld().play(script + "F" + rapid.SampledFrom([]string{"", "F", "P", "C"}).Draw(t, "end"))
+	return newWorld().play(script + "F" + rapid.SampledFrom([]string{"", "F", "P", "C", "+", "+F", "++F", "CF"}).Draw(t, "end"))
 }
 
 func TestAChangeThatPassedBeforeTheIncidentIsNeverASuspect(t *testing.T) {
@@ -23,24 +25,37 @@ func TestAChangeThatPassedBeforeTheIncidentIsNeverASuspect(t *testing.T) {
 		w := drawWorld(t)
 		v := w.decide()
 		for _, s := range v.Suspects {
-			for _, r := range w.runs {
-				passedEarlier := r.Job == "nightly" && r.Result == prow.Success && r.Started.Before(v.History.First.Started)
-				if passedEarlier && r.Position >= w.branch.Position(s.ID) {
-					t.Fatalf("%s is a suspect, though build %s passed with it", s.ID, r.ID)
-				}
+			passes := list.Where(w.runs, func(r history.Run) bool {
+				return r.Job == "nightly" && r.IsGreen() && r.Started.Before(v.History.First.Started) && r.Position >= w.branch.Position(s.Commits[0])
+			})
+			// One pass may be luck, if the failure comes and goes.
+			if len(passes) > min(1, v.History.Counts.Since.Passed()) {
+				t.Fatalf("%s is a suspect, though build %s passed with it", s.ID, passes[0].ID)
 			}
 		}
 	})
 }
 
-func TestAChangeThatAnyBuildPassedWithIsNeverReadyUntested(t *testing.T) {
+// The world's failure only names a service, so nothing but a test can prove its cause.
+func TestThereIsNoCulpritWithoutAPassBetweenTwoFailures(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		w := drawWorld(t)
 		v := w.decide()
+		if v.Kind != Culprit && v.Action != Revert {
+			return
+		}
+		landed := w.branch.Position(v.Suspects[0].Commits[0])
+		var letters strings.Builder
 		for _, r := range w.runs {
-			if v.Action == Revert && r.Result == prow.Success && r.Position >= w.branch.Position(v.Suspects[0].ID) {
-				t.Fatalf("the revert is ready, though build %s passed with the change", r.ID)
+			switch hasIt := r.Position >= landed && r.Trial == nil; {
+			case hasIt && r.IsRed():
+				letters.WriteString("F")
+			case !hasIt && r.IsGreen():
+				letters.WriteString("p")
 			}
+		}
+		if !strings.Contains(strings.Trim(letters.String(), "p"), "p") {
+			t.Fatalf("%s is accused after %s", v.Suspects[0].ID, letters.String())
 		}
 	})
 }

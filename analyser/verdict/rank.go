@@ -6,12 +6,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ci-analyser/ci-analyser/analyser/history"
-	"github.com/ci-analyser/ci-analyser/analyser/incident"
 	"github.com/ci-analyser/ci-analyser/analyser/link"
 	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/internal/list"
-	"github.com/ci-analyser/ci-analyser/internal/prose"
 )
 
 // The rules of the links that come from builds, not from text.
@@ -20,17 +17,18 @@ const (
 	provenByTrial = "proven-by-trial"
 )
 
-// rank gives the suspects their links and scores, and sorts them best first.
+// rank gives the suspects their links, scores and proofs, and sorts them best first.
 func (d decision) rank(suspects []Suspect) []Suspect {
 	score(d.Matcher, suspects)
-	for i := range suspects {
-		d.link(&suspects[i])
-	}
-	slices.SortFunc(suspects, func(a, b Suspect) int {
+	linked := list.Map(suspects, d.withLinks)
+	ranked := list.Map(linked, func(s Suspect) Suspect { return d.withProof(s, linked) })
+	slices.SortFunc(ranked, func(a, b Suspect) int {
 		return cmp.Or(
-			list.TrueFirst(a.Proof != "", b.Proof != ""),
+			list.TrueFirst(a.ProvenBy == ByTest, b.ProvenBy == ByTest),
+			list.TrueFirst(a.ProvenBy != "", b.ProvenBy != ""),
 			cmp.Compare(b.Link, a.Link),
-			list.TrueFirst(a.isRefusedByName(), b.isRefusedByName()),
+			list.TrueFirst(a.hasProofInText(), b.hasProofInText()),
+			list.TrueFirst(a.allowsDraft(), b.allowsDraft()),
 			list.TrueFirst(a.isInQuestion(), b.isInQuestion()),
 			cmp.Compare(b.Score, a.Score),
 			list.TrueFirst(len(a.Pins) > 0, len(b.Pins) > 0),
@@ -38,13 +36,14 @@ func (d decision) rank(suspects []Suspect) []Suspect {
 			cmp.Compare(a.Input, b.Input),
 		)
 	})
-	for i, s := range suspects {
-		suspects[i].Against = slices.Concat(s.Against, d.contraryEvidence(s, suspects))
+	leads := list.Where(ranked, func(s Suspect) bool { return s.Link != link.None })
+	return list.Map(ranked, func(s Suspect) Suspect {
+		s.Against = d.remarksOn(s, leads)
 		if control := d.control(s); control != nil {
-			suspects[i].Notes = slices.Concat(s.Notes, []string{d.saySuccess(*control) + " on an older commit, without this change."})
+			s.Notes = slices.Concat(s.Notes, []string{d.saySuccess(*control) + " on an older commit, without this change."})
 		}
-	}
-	return suspects
+		return s
+	})
 }
 
 // score grades the suspects and the commits inside them together. A suspect scores as its best part.
@@ -70,22 +69,29 @@ func score(matcher *link.Matcher, suspects []Suspect) {
 	}
 }
 
-// link fills in the reasons that tie s to the failure. Only those of the greatest strength are kept.
-func (d decision) link(s *Suspect) {
+// withLinks returns s with the reasons that tie it to the failure. Only those of the greatest strength are kept.
+func (d decision) withLinks(s Suspect) Suspect {
 	var reasons []link.Reason
-	s.Proof = d.proof(*s)
-	s.Refuted = d.refutation(*s)
-	if s.Proof != "" {
-		reasons = append(reasons, link.Reason{Rule: provenByTrial, Link: link.Strong, Text: s.Proof})
-	}
-	if slices.ContainsFunc(d.Rollbacks, func(r incident.Rollback) bool { return slices.Contains(s.Repeats, r.Commit) }) {
+	if slices.ContainsFunc(d.Rollbacks, s.landsAgain) {
 		const text = "The same change landed before. The job failed alike until it was reverted."
 		reasons = append(reasons, link.Reason{Rule: landedAgain, Link: link.Strong, Text: text})
 	}
-	reasons = slices.Concat(reasons, link.Publishable(d.Matcher.Reasons(s.Change), s.Private), d.linkInside(s))
-
+	reasons = slices.Concat(reasons, link.Publishable(d.Matcher.Reasons(s.Change), s.Private), d.linkInside(&s))
 	s.Link = link.Strongest(reasons)
 	s.For = list.Where(reasons, func(r link.Reason) bool { return r.Link == s.Link })
+	s.Refuted = d.refutation(s)
+	return s
+}
+
+// withProof returns s with its proof, if it has one. A test is a strong link too.
+func (d decision) withProof(s Suspect, all []Suspect) Suspect {
+	s.ProvenBy, s.Proof = d.prove(s, all)
+	if s.ProvenBy == ByTest {
+		strong := list.Where(s.For, func(r link.Reason) bool { return r.Link == link.Strong })
+		s.For = slices.Insert(strong, 0, link.Reason{Rule: provenByTrial, Link: link.Strong, Text: s.Proof})
+		s.Link = link.Strong
+	}
+	return s
 }
 
 // linkInside links and orders the commits inside s. It returns the best one's reasons, as those of s.
@@ -99,7 +105,7 @@ func (d decision) linkInside(s *Suspect) []link.Reason {
 		inner.Link = link.Strongest(inner.For)
 	}
 	slices.SortStableFunc(s.Inside, func(a, b InnerCommit) int {
-		return cmp.Or(cmp.Compare(b.Link, a.Link), cmp.Compare(b.Score, a.Score))
+		return cmp.Or(cmp.Compare(b.Link, a.Link), list.TrueFirst(a.hasProofInText(), b.hasProofInText()), cmp.Compare(b.Score, a.Score))
 	})
 	best := s.Inside[0]
 	reasons := slices.Clone(best.For)
@@ -112,54 +118,4 @@ func (d decision) linkInside(s *Suspect) []link.Reason {
 		reasons[i].Text = fmt.Sprintf("It %s %s. %s", verb, best.Name(), reasons[i].Text)
 	}
 	return reasons
-}
-
-// rivals returns the other suspects that the failure may point to just as well as to s.
-func rivals(s Suspect, all []Suspect) []Suspect {
-	if s.Link == link.None || s.Proof != "" {
-		return nil
-	}
-	return list.Where(all, func(other Suspect) bool {
-		isSame := other.ID == s.ID && other.Input == s.Input
-		rivalsName := slices.ContainsFunc(other.For, link.Reason.RivalsAName) && !slices.ContainsFunc(s.For, link.Reason.QuotesChange)
-		return !isSame && (other.Link >= s.Link || rivalsName)
-	})
-}
-
-// contraryEvidence returns what speaks against s being the cause.
-func (d decision) contraryEvidence(s Suspect, all []Suspect) []string {
-	var against []string
-	switch s.Link {
-	case link.None:
-		against = append(against, "Nothing in the failure points to it.")
-	case link.Weak:
-		against = append(against, "The failure names nothing that is particular to it.")
-	}
-	if s.Refuted != "" {
-		against = append(against, s.Refuted)
-	}
-	for _, pass := range []*history.Run{d.passInside(s), d.passElsewhere(s)} {
-		switch {
-		case pass == nil:
-		case pass.Inferred:
-			against = append(against, d.saySuccess(*pass)+" after it landed, but did not record its commit.")
-		default:
-			against = append(against, d.saySuccess(*pass)+" with it.")
-		}
-	}
-	if d.SeenEarlier {
-		against = append(against, "The same failure was seen before it came.")
-	}
-	if others := rivals(s, all); len(others) > 0 {
-		against = append(against, "The evidence fits "+names(others)+" too.")
-	}
-	return against
-}
-
-func names(suspects []Suspect) string {
-	var all []string
-	for _, s := range suspects {
-		all = append(all, s.Name())
-	}
-	return prose.List(all)
 }

@@ -1,6 +1,8 @@
 package verdict
 
 import (
+	"cmp"
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -8,116 +10,212 @@ import (
 
 const (
 	judgedNights = 50
-	// histories is how many of each kind are drawn for each flake rate.
+	warmUp       = 50
+	// histories is how many of each kind are drawn, for each flake rate if it has one.
 	histories = 100
+	// nightsToFind is how long a regression is left in place.
+	nightsToFind = 20
 )
 
-// A simulation counts what the bot did over many invented histories of one job. The job
-// fails by chance at a flake rate, naming a service that is bumped on half the days.
-type simulation struct {
-	// Of the histories that are merely flaky:
-	flaky, drafted, readied int
-	// Of those in which one bump breaks every later build. nights holds how long each took to establish.
-	planted int
-	nights  []int
+var flakeRates = []float64{0.05, 0.1, 0.2, 0.5}
+
+// A team has one nightly job, and a bot that acts on each verdict. Every failure names the service that is bumped.
+type team struct {
+	*world
+	random *rand.Rand
+	// flakeRate is how often any build fails by chance, and bumpRate on what share of the days the service is bumped.
+	flakeRate, bumpRate float64
+	hasExperiments      bool
+
+	// isDown says that an outage fails every build. culprit is the commit that does, or "".
+	isDown  bool
+	culprit string
+
+	// ready is the first ready revert, and withdrawn the first commits of the drafts that were.
+	ready     *Suspect
+	hadDraft  bool
+	withdrawn map[string]bool
+	trials    int
 }
 
-// night adds a day's bump, perhaps, and its build. It returns the verdict if that failed.
-func night(w *world, random *rand.Rand, failureRate float64, judged bool) (v Verdict) {
-	if random.IntN(2) == 0 {
-		w.bump("ledger-api")
-	}
-	if random.Float64() >= failureRate {
-		w.run("nightly", passes)
-		return v
-	}
-	w.run("nightly", fails)
-	if judged {
-		v = w.decide()
-	}
-	return v
+func newTeam(seed, n int, flakeRate, bumpRate float64) *team {
+	return &team{world: newWorld(), random: rand.New(rand.NewPCG(uint64(seed), uint64(n))), flakeRate: flakeRate, bumpRate: bumpRate, withdrawn: map[string]bool{}}
 }
 
-func (s *simulation) runFlaky(random *rand.Rand, flakeRate float64, warmUp int) {
-	w := newWorld()
-	actions := map[Action]int{}
-	for n := range warmUp + judgedNights {
-		actions[night(w, random, flakeRate, n >= warmUp).Action] = 1
+// ending draws how a build ends that has some commits reverted.
+func (m *team) ending(reverts []string) string {
+	isBroken := m.culprit != "" && !slices.Contains(reverts, m.culprit)
+	if m.isDown || isBroken || m.random.Float64() < m.flakeRate {
+		return fails
 	}
-	s.flaky++
-	s.drafted += actions[Draft]
-	s.readied += actions[Revert]
+	return passes
 }
 
-func (s *simulation) runPlanted(random *rand.Rand, flakeRate float64, warmUp int) {
-	w := newWorld()
-	// It lands early enough to leave the job twenty nights.
-	goodNights := 1 + random.IntN(judgedNights-20)
-	for range warmUp + goodNights {
-		night(w, random, flakeRate, false)
+// night adds a day's bump, perhaps, and its build. It reports whether that failed.
+func (m *team) night() bool {
+	if m.random.Float64() < m.bumpRate {
+		m.bump("ledger-api")
 	}
-	culprit := w.bump("ledger-api")
-	s.planted++
-	for n := range judgedNights - goodNights {
-		v := night(w, random, 1, true)
-		isSuspected := slices.ContainsFunc(v.Suspects, func(s Suspect) bool { return slices.Contains(s.Commits, culprit) })
-		isEstablished := slices.ContainsFunc(v.Checks, func(c Check) bool { return c.Name == "established" && c.Passed })
-		if isSuspected && isEstablished {
-			s.nights = append(s.nights, n+1)
+	return m.run("nightly", m.ending(nil)).IsRed()
+}
+
+// act does what the bot would after a red night: it asks for the runs that the verdict wants, until it wants none.
+func (m *team) act() {
+	for range 4 {
+		v := m.decide()
+		if len(v.Suspects) == 0 || m.withdrawn[v.Suspects[0].Commits[0]] {
 			return
 		}
-	}
-}
-
-func (s *simulation) add(other simulation) {
-	s.flaky += other.flaky
-	s.drafted += other.drafted
-	s.readied += other.readied
-	s.planted += other.planted
-	s.nights = append(s.nights, other.nights...)
-}
-
-func (s *simulation) log(t *testing.T, label any) {
-	t.Helper()
-	slices.Sort(s.nights)
-	t.Logf("%v: of %d flaky histories %d got a ready revert and %d a draft; %d of %d regressions were established, in a median of %d nights",
-		label, s.flaky, s.readied, s.drafted, len(s.nights), s.planted, s.nights[len(s.nights)/2])
-}
-
-// simulate returns the figures over all flake rates. With -v it prints them for each.
-func simulate(t *testing.T, warmUp int) simulation {
-	t.Helper()
-	var pooled simulation
-	for i, flakeRate := range []float64{0.05, 0.1, 0.2, 0.5} {
-		var s simulation
-		random := rand.New(rand.NewPCG(uint64(warmUp), uint64(i)))
-		for range histories {
-			s.runFlaky(random, flakeRate, warmUp)
-			s.runPlanted(random, flakeRate, warmUp)
+		best := v.Suspects[0]
+		m.hadDraft = m.hadDraft || v.Action == Draft
+		isExperiment := m.hasExperiments && v.TestFirst != ""
+		switch {
+		case v.Action == Revert:
+			m.ready = cmp.Or(m.ready, &best)
+			return
+		case best.Refuted != "":
+			m.withdrawn[best.Commits[0]] = true
+			return
+		case isExperiment && v.WantsBaseline:
+			m.trial(m.ending(nil), nil)
+		case isExperiment || v.WantsTrial:
+			m.trial(m.ending(best.Commits), best.Commits)
+		default:
+			return
 		}
-		s.log(t, flakeRate)
-		pooled.add(s)
-	}
-	pooled.log(t, "pooled")
-	return pooled
-}
-
-func TestSimulatedFlakesAreNotRevertedAndRegressionsAreFound(t *testing.T) {
-	t.Parallel()
-	s := simulate(t, 50)
-	if s.readied*100 >= s.flaky {
-		t.Errorf("%d of %d flaky histories got a ready revert; want under 1%%", s.readied, s.flaky)
-	}
-	if len(s.nights)*10 < s.planted*9 {
-		t.Errorf("%d of %d regressions were established; want 90%%", len(s.nights), s.planted)
+		m.trials++
 	}
 }
 
-// With no history, a flake whose first two failures come together looks like a regression.
-func TestSimulatedColdStart(t *testing.T) {
+// watch plays up to n nights with the bot, and returns how many passed until a revert was ready.
+func (m *team) watch(n int) int {
+	for i := range n {
+		if m.night() {
+			m.act()
+		}
+		if m.ready != nil {
+			return i + 1
+		}
+	}
+	return n
+}
+
+// quietNights plays n nights with no bot.
+func (m *team) quietNights(n int) {
+	for range n {
+		m.night()
+	}
+}
+
+// regress lands a bump that breaks every later build, and reports whether the right revert became ready.
+// That is one which undoes the bump, and goes back to a version that has passed.
+func (m *team) regress() (isRight bool, nights int) {
+	m.culprit = m.bump("ledger-api")
+	nights = m.watch(nightsToFind)
+	return m.ready != nil && slices.Contains(m.ready.Commits, m.culprit), nights
+}
+
+// A share counts the histories in which something happened.
+type share struct{ some, all int }
+
+func (s *share) add(happened bool) {
+	s.all++
+	if happened {
+		s.some++
+	}
+}
+
+func (s share) percent() float64 { return 100 * float64(s.some) / float64(s.all) }
+
+func (s share) String() string { return fmt.Sprintf("%d of %d (%.1f%%)", s.some, s.all, s.percent()) }
+
+func TestSimulatedOutagesAreNeverReverted(t *testing.T) {
 	t.Parallel()
-	s := simulate(t, 0)
-	if s.readied*10 >= s.flaky || len(s.nights)*10 < s.planted*8 {
-		t.Errorf("%d of %d flaky histories got a ready revert, and %d of %d regressions were established", s.readied, s.flaky, len(s.nights), s.planted)
+	for nights := 1; nights <= 3; nights++ {
+		var ready, drafts share
+		for n := range histories {
+			m := newTeam(nights, n, 0, 0.5)
+			m.hasExperiments = n%2 == 0
+			m.quietNights(20)
+			m.bump("ledger-api")
+			m.isDown = true
+			m.watch(nights - 1)
+			m.night()
+			// The outage ends before the last day's presubmits, or after them.
+			m.isDown = n%4 < 2
+			m.act()
+			m.isDown = false
+			m.watch(3)
+			ready.add(m.ready != nil)
+			drafts.add(m.hadDraft)
+		}
+		t.Logf("an outage of %d nights: ready reverts in %v, drafts in %v", nights, ready, drafts)
+		if ready.some > 0 {
+			t.Errorf("an outage of %d nights gave a ready revert in %v", nights, ready)
+		}
+	}
+}
+
+func TestSimulatedFlakesAreHardlyEverReverted(t *testing.T) {
+	for name, tc := range map[string]struct {
+		warmUp int
+		under  float64
+	}{"warm": {warmUp, 0.5}, "cold": {0, 1}} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			var ready, drafts share
+			for i, rate := range flakeRates {
+				for n := range histories {
+					m := newTeam(tc.warmUp+i, n, rate, 0.5)
+					m.quietNights(tc.warmUp)
+					m.watch(judgedNights)
+					ready.add(m.ready != nil)
+					drafts.add(m.hadDraft)
+				}
+			}
+			t.Logf("ready reverts in %v, drafts in %v", ready, drafts)
+			if ready.percent() >= tc.under {
+				t.Errorf("ready reverts in %v; want under %g%%", ready, tc.under)
+			}
+		})
+	}
+}
+
+func TestSimulatedRegressionsAreRevertedThoughThePinIsBumpedAgain(t *testing.T) {
+	for name, tc := range map[string]struct {
+		rates []float64
+		least float64
+	}{"steady": {[]float64{0}, 98}, "flaky": {flakeRates, 62}} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			var right, wrong share
+			var waits []int
+			for i, rate := range tc.rates {
+				for n := range histories {
+					m := newTeam(100+i, n, rate, 0.5)
+					m.quietNights(warmUp)
+					isRight, nights := m.regress()
+					right.add(isRight)
+					wrong.add(!isRight && m.ready != nil)
+					if isRight {
+						waits = append(waits, nights)
+					}
+				}
+			}
+			slices.Sort(waits)
+			t.Logf("the right revert in %v, after a median of %d nights; a wrong one in %v", right, waits[len(waits)/2], wrong)
+			if right.percent() < tc.least {
+				t.Errorf("the right revert in %v; want %g%%", right, tc.least)
+			}
+		})
+	}
+}
+
+func TestASimulatedExperimentSettlesARegressionInOneNightAndTwoRuns(t *testing.T) {
+	m := newTeam(0, 0, 0, 0.5)
+	m.hasExperiments = true
+	m.quietNights(20)
+	if isRight, nights := m.regress(); !isRight || nights != 1 || m.trials != 2 {
+		t.Errorf("the revert is right: %t, after %d nights and %d runs", isRight, nights, m.trials)
 	}
 }

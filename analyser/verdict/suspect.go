@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/ci-analyser/ci-analyser/analyser/history"
+	"github.com/ci-analyser/ci-analyser/analyser/incident"
 	"github.com/ci-analyser/ci-analyser/analyser/link"
 	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/gitops"
@@ -20,10 +21,15 @@ type Suspect struct {
 	Score   float64       `json:"score"`
 	For     []link.Reason `json:"for,omitempty"`
 	Against []string      `json:"against,omitempty" privacy:"own"`
-	// Proof is a sentence on the trials that prove it, if they do.
-	Proof string `json:"proof,omitempty" privacy:"own"`
+	// ProvenBy is empty unless it is proven. Proof then says how, in a sentence.
+	ProvenBy ProofKind `json:"proven_by,omitempty"`
+	Proof    string    `json:"proof,omitempty" privacy:"own"`
 	// Refuted is a sentence on a trial that failed alike with its pins reverted.
 	Refuted string `json:"refuted,omitempty" privacy:"own"`
+	// Diagnosed is the model's confidence, if its diagnosis blames this suspect.
+	Diagnosed Confidence `json:"diagnosed,omitempty"`
+	// PinsDiagnosed says that the model is confident, and blames what a revert of the pins would undo.
+	PinsDiagnosed bool `json:"-"`
 }
 
 // An InnerCommit is a commit inside a suspect, and how the verdict weighs it.
@@ -33,6 +39,10 @@ type InnerCommit struct {
 	Score float64       `json:"score"`
 	For   []link.Reason `json:"for,omitempty"`
 }
+
+func (c InnerCommit) hasProofInText() bool { return slices.ContainsFunc(c.For, isProof) }
+
+func isProof(r link.Reason) bool { return r.Proof() != link.NoProof }
 
 // unweighed returns copies of what a source supplied, with no links or scores yet.
 func unweighed(supplied []suspect.Suspect) []Suspect {
@@ -50,23 +60,47 @@ func unweighed(supplied []suspect.Suspect) []Suspect {
 // RestoredBy reports whether a revert puts back a pin that the failure points
 // to, and not just another of the same change.
 func (s Suspect) RestoredBy(revert gitops.Revert) bool {
-	return slices.ContainsFunc(revert.Restored, s.pointsTo)
+	return slices.ContainsFunc(revert.Restored, s.PointsTo)
 }
 
-// pointsTo reports whether one of the suspect's links is to a pin, or to the change as a whole.
-func (s Suspect) pointsTo(pin gitops.PinChange) bool {
-	return slices.ContainsFunc(s.For, func(r link.Reason) bool {
+// PointsTo reports whether one of the suspect's leads is to a pin, or to the change as a whole.
+func (s Suspect) PointsTo(pin gitops.PinChange) bool {
+	return s.PinsDiagnosed || slices.ContainsFunc(s.For, func(r link.Reason) bool {
 		return r.Rule == landedAgain || r.Rule == provenByTrial || r.Pin != "" && r.Pin == pin.After
 	})
 }
 
+// lead returns how strongly the failure, or a model that is confident, points to the suspect.
+func (s Suspect) lead() link.Strength {
+	if s.Diagnosed == High {
+		return link.Strong
+	}
+	return s.Link
+}
+
+// allowsDraft is false if only a test's title, or a likeness of phrases, points to the suspect.
+func (s Suspect) allowsDraft() bool {
+	return s.Diagnosed == High || slices.ContainsFunc(s.For, link.Reason.AllowsDraft)
+}
+
+func (s Suspect) is(other Suspect) bool { return s.ID == other.ID && s.Input == other.Input }
+
+// landsAgain reports whether the suspect repeats the change that a rollback took back.
+func (s Suspect) landsAgain(r incident.Rollback) bool { return slices.Contains(s.Repeats, r.Commit) }
+
 // isInQuestion is false for an input outside the GitOps repository that moved, but is not linked.
-func (s Suspect) isInQuestion() bool { return s.Kind == suspect.CommitInput || s.Link != link.None }
+func (s Suspect) isInQuestion() bool { return s.Kind == suspect.CommitInput || s.lead() != link.None }
+
+// reasonThatIs returns the suspect's first reason that is a proof of some kind, or nil.
+func (s Suspect) reasonThatIs(proof link.Proof) *link.Reason {
+	return list.Find(s.For, func(r link.Reason) bool { return r.Proof() == proof })
+}
 
 // isRefusedByName reports whether an error refuses one of the suspect's new pins, as a failed pull does.
-func (s Suspect) isRefusedByName() bool {
-	return slices.ContainsFunc(s.For, func(r link.Reason) bool { return r.Rule == link.RefusesPin })
-}
+func (s Suspect) isRefusedByName() bool { return s.reasonThatIs(link.Refusal) != nil }
+
+// hasProofInText reports whether the failure refuses or quotes the suspect. The builds may still speak against it.
+func (s Suspect) hasProofInText() bool { return slices.ContainsFunc(s.For, isProof) }
 
 // isIn reports whether a run had the suspect. It and isAbsentFrom are both false if that is not known.
 func (s Suspect) isIn(r history.Run) bool {
@@ -106,8 +140,9 @@ func isAmong(version string, versions map[string]bool, otherwise string) bool {
 }
 
 // isRevertedIn reports whether r is a trial that reverts the suspect, or at least its pins.
+// Later bumps may have joined the suspect since then.
 func (s Suspect) isRevertedIn(r history.Run) bool {
-	return r.Trial != nil && s.ID != "" && slices.Contains(r.Trial.Reverts, s.ID)
+	return r.Trial != nil && len(s.Commits) > 0 && slices.Contains(r.Trial.Reverts, s.Commits[0])
 }
 
 // isDeployedWith reports whether a job with those paths runs all of the suspect.

@@ -1,75 +1,79 @@
 package verdict
 
 import (
-	"fmt"
 	"math/bits"
 	"slices"
 
 	"github.com/ci-analyser/ci-analyser/analyser/history"
 	"github.com/ci-analyser/ci-analyser/analyser/link"
 	"github.com/ci-analyser/ci-analyser/analyser/suspect"
-	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/internal/list"
 )
 
-// passingTrials returns the trials that passed with s, and nothing else, reverted.
-func (d decision) passingTrials(s Suspect) []history.Run {
-	return list.Where(d.Trials, func(r history.Run) bool {
-		revertsOthers := slices.ContainsFunc(r.Trial.Reverts, func(commit string) bool { return !slices.Contains(s.Commits, commit) })
-		return r.Passed() && s.isRevertedIn(r) && !revertsOthers
+// A TestPlan says which runs of the presubmit would settle a verdict.
+type TestPlan struct {
+	// WantsTrial says that one more pass with the proposed revert would count towards making it ready.
+	WantsTrial bool `json:"-"`
+	// WantsBaseline says that the best suspect has its passes, and lacks only an alike failure after them.
+	WantsBaseline bool `json:"-"`
+	// TestFirst is the newest commit of a strong lead that an experiment should test before any other.
+	TestFirst string `json:"test_first,omitempty" privacy:"own"`
+	// Tied are the newest commits of the suspects that only an experiment can tell
+	// apart, oldest first. RunsToSettle is how many presubmit runs that would take.
+	Tied         []string `json:"tied,omitempty" privacy:"own"`
+	RunsToSettle int      `json:"runs_to_settle,omitempty"`
+}
+
+func (d decision) planTests(action Action) TestPlan {
+	if len(d.ranked) == 0 {
+		return TestPlan{}
+	}
+	best := d.best()
+	hasPasses := d.missingPasses() == 0
+	plan := TestPlan{
+		WantsTrial:    action != None && !d.revertIsProvenByTest() && (!hasPasses || !d.revertHasPassed()),
+		WantsBaseline: hasPasses && best.ProvenBy != ByTest && action != Revert && d.isWorthTesting(),
+		Tied:          list.Map(d.tied(), func(s Suspect) string { return s.ID }),
+	}
+	if d.hasStrongLead() && d.isWorthTesting() && (!d.SeenEarlier || slices.Contains(plan.Tied, best.ID)) {
+		plan.TestFirst = best.ID
+	}
+	if n := len(plan.Tied); n > 0 {
+		// A baseline, a probe for each halving, the culprit alone, and a baseline again.
+		plan.RunsToSettle = bits.Len(uint(n-1)) + 3
+	}
+	return plan
+}
+
+// isWorthTesting reports whether the job still fails, and a presubmit without the best suspect could tell why.
+func (d decision) isWorthTesting() bool {
+	isOpen := d.Recovery == nil && d.window != nil && d.RanBefore()
+	return isOpen && d.kind != Flake && d.kind != Infrastructure && d.best().Kind == suspect.CommitInput && d.best().Refuted == ""
+}
+
+// hasStrongLead reports whether the best suspect is unproven, and strongly pointed to by more than a test's title.
+func (d decision) hasStrongLead() bool {
+	return d.kind == Suspects && d.best().lead() == link.Strong && d.best().allowsDraft()
+}
+
+// missingPasses counts the passes without the best suspect that its proof by a test still lacks.
+func (d decision) missingPasses() int {
+	return max(0, d.passesToProve(d.best())-len(d.passesWithout(d.best(), d.ranked)))
+}
+
+// revertHasPassed reports whether a trial has passed with just what the revert of the best suspect's pins undoes.
+func (d decision) revertHasPassed() bool {
+	best := d.best()
+	isAllOfIt := len(best.leftBehind(d.Subject.Paths)) == 0
+	return slices.ContainsFunc(d.passesWithout(best, d.ranked), func(r history.Run) bool {
+		return r.Trial != nil && (isAllOfIt || !r.Trial.Whole)
 	})
 }
 
-// mayPassByChance reports whether the failure is known not to strike every build.
-func (d decision) mayPassByChance(s Suspect) bool {
-	return d.SeenEarlier || d.passInside(s) != nil
-}
-
-// proof returns a sentence on the trials that prove s, or "" if they do not.
-//
-// A pass proves something only beside a failure on a tree that differs by the revert
-// alone. If it may be luck, it takes two passes, and a failure of the job since the first.
-func (d decision) proof(s Suspect) string {
-	passes := d.passingTrials(s)
-	if len(passes) == 0 {
-		return ""
-	}
-	pass := passes[0]
-	failure := list.Find(slices.Concat(d.Failures, d.Trials), func(r history.Run) bool {
-		onSameBase := pass.Position > 0 && r.Position >= pass.Position
-		isBranch := r.Trial == nil || len(r.Trial.Reverts) == 0
-		return r.FailedAlike() && onSameBase && isBranch
-	})
-	if failure == nil {
-		return ""
-	}
-	without := fmt.Sprintf("Without the revert, build %s failed alike on %s.", failure.ID, gitops.Short(failure.Commit))
-	if !d.mayPassByChance(s) {
-		return fmt.Sprintf("With %s reverted, the presubmit's build %s got through what was failing. %s", s.Name(), pass.ID, without)
-	}
-	failedSince := slices.ContainsFunc(d.Failures, pass.Before)
-	if len(passes) < 2 || !failedSince {
-		return ""
-	}
-	return fmt.Sprintf("With %s reverted, the presubmit's builds %s and %s both got through what was failing. %s", s.Name(), pass.ID, passes[1].ID, without)
-}
-
-// refutation returns a sentence on a trial that failed alike with the pins of s reverted, or "".
-func (d decision) refutation(s Suspect) string {
-	trial := list.Find(d.Trials, func(r history.Run) bool { return r.FailedAlike() && s.isRevertedIn(r) })
-	if trial == nil || d.proof(s) != "" {
-		return ""
-	}
-	return fmt.Sprintf("The presubmit's build %s has the revert of %s, and failed alike.", trial.ID, s.Name())
-}
-
-// wantsTrial reports whether one more pass of the presubmit would count towards a proof of the best suspect.
-func (d decision) wantsTrial() bool {
-	needed := 1
-	if d.mayPassByChance(d.best()) {
-		needed = 2
-	}
-	return len(d.passingTrials(d.best())) < needed
+// revertIsProvenByTest reports whether a test proves the best suspect, with a pass that had no more undone than its revert undoes.
+func (d decision) revertIsProvenByTest() bool {
+	best := d.best()
+	return best.ProvenBy == ByTest && (len(best.leftBehind(d.Subject.Paths)) == 0 || d.revertHasPassed())
 }
 
 // tied returns the commits of the suspects that only an experiment can tell apart,
@@ -80,8 +84,8 @@ func (d decision) tied() []Suspect {
 		return nil
 	}
 	tied := list.Where(d.ranked, func(s Suspect) bool { return s.Kind == suspect.CommitInput })
-	// A weak link is too little to leave the others out.
-	if strong := list.Where(tied, func(s Suspect) bool { return s.Link == link.Strong }); len(strong) > 1 {
+	// One strong link may be wrong, and a weak one is too little to leave the others out.
+	if strong := list.Where(tied, func(s Suspect) bool { return s.lead() == link.Strong }); len(strong) > 1 {
 		tied = strong
 	}
 	if len(tied) < 2 {
@@ -91,10 +95,25 @@ func (d decision) tied() []Suspect {
 	return tied
 }
 
-// runsToSettle counts the presubmit runs that bisect n suspects: a baseline, a probe for each halving, and the proof.
-func runsToSettle(n int) int {
-	if n == 0 {
-		return 0
+// toBeReady says what would make the draft of the best suspect ready.
+func (d decision) toBeReady() string {
+	if d.Presubmit == "" {
+		return "No presubmit is configured to test it, so a person must decide."
 	}
-	return bits.Len(uint(n-1)) + 2
+	failure := "the job fails alike again without it"
+	if d.needsBaseline() {
+		failure = "the presubmit fails alike without it, which only `experiments` asks for"
+	}
+	if d.mayBeCoincidence(d.best()) {
+		failure += ", too often for chance"
+	}
+	switch missing := d.missingPasses(); {
+	case missing > 1:
+		return "It is ready once the presubmit has passed twice with this revert, and then " + failure + "."
+	case missing == 1:
+		return "It is ready once the presubmit passes with this revert, and then " + failure + "."
+	case d.best().ProvenBy == ByTest:
+		return "It is ready once the presubmit passes with just this revert."
+	}
+	return "It has passed without the change, as it would if an outage had ended. It is ready once " + failure + "."
 }

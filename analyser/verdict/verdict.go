@@ -1,20 +1,20 @@
 // Package verdict decides what is to blame for a failure, and what to do about it.
 //
-// It asks three questions in turn:
+// It is sure only with proof. Given an incident and what changed in its window, it asks:
 //
-//   - Is the failure more than chance? Package incident counts the builds that failed
-//     alike and those that passed, and finds the last pass and the first failure.
-//   - What is different between those two? Sources supply each difference as a
-//     [Suspect]. Other builds clear what they can, and the rest is ranked by its
-//     links to the failure.
-//   - What would undo it? A revert is proposed as far as the checks allow.
+//   - Which changes do other builds clear? The rest are ranked by their links to the failure.
+//   - Is the best one proven: by a refusal, a quotation or a test? Then it is the culprit.
+//     Anything less is a lead.
+//   - What would undo it? A lead allows a draft revert, and a proof a ready one.
 //
 // For a job that passed five times, took a new image and failed twice with an
-// error that names it, [Decide] gives:
+// error that names its service, [Decide] gives:
 //
-//	{"verdict": "culprit", "action": "revert",
+//	{"verdict": "suspects", "action": "draft",
 //	 "history": {"counts": {"before": {"failed": 0, "ran": 5}, "since": {"failed": 2, "ran": 2}}},
 //	 "suspects": [{"kind": "commit", "pull_request": 501, "link": "strong"}]}
+//
+// Once the draft's presubmit has passed and the job has failed again, it gives "culprit" and "revert".
 //
 // The package has no I/O and no clock, so a replay of history runs the very code
 // that a live analysis does. Its sentences are free of log text, which appears only
@@ -67,12 +67,12 @@ type Verdict struct {
 	Checks []Check `json:"checks"`
 	// NoRevert says why there is no ready revert, if a linked suspect has pins to put back.
 	NoRevert string `json:"no_revert,omitempty" privacy:"own"`
-	// WantsTrial says that the proposed revert needs one more run of the presubmit.
-	WantsTrial bool `json:"-"`
-	// Tied are the newest commits of the suspects that only an experiment can tell
-	// apart, oldest first. RunsToSettle is how many presubmit runs that would take.
-	Tied         []string `json:"tied,omitempty" privacy:"own"`
-	RunsToSettle int      `json:"runs_to_settle,omitempty"`
+	// ToBeReady says what would make a draft ready.
+	ToBeReady string `json:"to_be_ready,omitempty" privacy:"own"`
+	TestPlan
+
+	// Diagnosis is the evidence's, if a model has made one.
+	Diagnosis *Diagnosis `json:"diagnosis,omitempty"`
 }
 
 // A decision is the evidence, and what has been worked out from it.
@@ -87,6 +87,8 @@ type decision struct {
 	findings  []Finding
 	presubmit *PresubmitCause
 	kind      Kind
+	// isOnlyLikeliest says that the best suspect is first only because of a diagnosis of medium confidence.
+	isOnlyLikeliest bool
 }
 
 // Decide returns the verdict on the evidence's subject. It changes nothing that it is given.
@@ -101,9 +103,7 @@ func Decide(e Evidence) Verdict {
 	}
 	d.findings = d.find()
 	d.kind = d.classify()
-	if d.kind == Flake || d.kind == Infrastructure {
-		d.ranked, d.cleared = nil, nil
-	}
+	d = d.withDiagnosis()
 
 	v := Verdict{
 		Kind:      d.kind,
@@ -114,17 +114,17 @@ func Decide(e Evidence) Verdict {
 		Cleared:   append([]Cleared{}, d.cleared...),
 		Findings:  append([]Finding{}, d.findings...),
 		Presubmit: d.presubmit,
+		Diagnosis: e.Diagnosis,
 	}
 	v.Action, v.Checks = d.act()
 	v.Next = d.advice(v)
-	v.WantsTrial = v.Action != None && d.wantsTrial()
+	v.TestPlan = d.planTests(v.Action)
+	if v.Action == Draft {
+		v.ToBeReady = d.toBeReady()
+	}
 	if v.Action != Revert && d.revertIsInQuestion() {
 		v.NoRevert = v.Objections()[0].Sentence
 	}
-	for _, s := range d.tied() {
-		v.Tied = append(v.Tied, s.ID)
-	}
-	v.RunsToSettle = runsToSettle(len(v.Tied))
 	return v
 }
 
@@ -163,7 +163,7 @@ func (d decision) classify() Kind {
 		return Infrastructure
 	case d.isFlake():
 		return Flake
-	case d.isConvicted():
+	case len(d.ranked) > 0 && d.best().ProvenBy != "":
 		return Culprit
 	case d.countInQuestion() > 0:
 		return Suspects
@@ -179,7 +179,7 @@ func (d decision) failure() *failure.Failure { return d.Subject.Record.Failure }
 func (d decision) best() Suspect { return d.ranked[0] }
 
 // hasLead reports whether the failure points to any suspect.
-func (d decision) hasLead() bool { return len(d.ranked) > 0 && d.best().Link != link.None }
+func (d decision) hasLead() bool { return len(d.ranked) > 0 && d.best().lead() != link.None }
 
 // countInQuestion counts the suspects, without the other inputs that merely moved.
 func (d decision) countInQuestion() int { return len(list.Where(d.ranked, Suspect.isInQuestion)) }
@@ -195,28 +195,6 @@ func (d decision) isFlake() bool {
 
 func (d decision) isRefusedByName() bool {
 	return slices.ContainsFunc(d.ranked, Suspect.isRefusedByName)
-}
-
-func (d decision) isEstablished() bool { return d.IsEstablished() || d.isRefusedByName() }
-
-// isConvicted reports whether the best suspect is the culprit.
-func (d decision) isConvicted() bool {
-	if !d.hasLead() || !d.isEstablished() {
-		return false
-	}
-	best := d.best()
-	if best.Proof != "" {
-		return true
-	}
-	for _, check := range []Check{d.checkSingledOut(), d.checkSpecific(), d.checkRefuted(), d.checkPassInside()} {
-		if !check.Passed {
-			return false
-		}
-	}
-	// Earlier failures were of other versions, if this one is refused by name.
-	isNew := !d.SeenEarlier || best.isRefusedByName()
-	editsTest := slices.ContainsFunc(best.For, func(r link.Reason) bool { return r.Rule == link.EditsTest })
-	return isNew && (d.RanBefore() || editsTest)
 }
 
 var notFailed = map[prow.Result]string{
@@ -237,7 +215,7 @@ func (d decision) summary() string {
 	case d.kind == Flake:
 		return "A flake: " + d.recurrence() + "."
 	case d.kind == Culprit:
-		return fmt.Sprintf("The evidence points to %s alone. %s", d.best().Name(), d.best().For[0].Text)
+		return fmt.Sprintf("%s is the cause. %s", d.best().Name(), d.best().Proof)
 	case d.hasLead() && d.countInQuestion() == 1:
 		return fmt.Sprintf("%s is the only suspect, but is not proven.", d.best().Name())
 	case d.hasLead():

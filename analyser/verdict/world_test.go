@@ -33,10 +33,12 @@ type world struct {
 	bumped []string
 	runs   []history.Run
 	hours  int
+	// message is the error of a build that fails.
+	message string
 }
 
 func newWorld() *world {
-	w := &world{}
+	w := &world{message: `deployment "ledger-api" is not ready`}
 	w.bump("first")
 	return w
 }
@@ -67,7 +69,7 @@ func (w *world) run(job, ending string) *history.Run {
 	case isAborted:
 		r.Result = prow.Aborted
 	case fails:
-		r.Record.Failure = &failure.Failure{Step: "e2e", Lines: []failure.Line{{Text: `deployment "ledger-api" is not ready`}}}
+		r.Record.Failure = &failure.Failure{Step: "e2e", Lines: []failure.Line{{Text: w.message}}}
 	case failsDifferently:
 		r.Record.Failure = &failure.Failure{Step: "e2e", Lines: []failure.Line{{Text: "something else"}}}
 	case diesEarlier:
@@ -84,7 +86,8 @@ func (w *world) run(job, ending string) *history.Run {
 //
 //	P F  the nightly passes, or fails     L D  ledger-api, or a dashboard, is bumped
 //	p f  the same of another job          O    ledger-api's operator is bumped
-//	C    the nightly passes on commit 1   + -  a trial with the first L reverted passes, or fails
+//	C    the nightly passes on commit 1   + -  a trial with every L reverted passes, or fails
+//	X    an exporter is bumped            B b  the same of a baseline
 func (w *world) play(script string) *world {
 	for _, letter := range script {
 		switch letter {
@@ -106,26 +109,42 @@ func (w *world) play(script string) *world {
 			r := w.run("nightly", passes)
 			r.Commit = "commit1"
 			r.Position = 1
+		case 'X':
+			w.bump("exporter")
 		case '+':
-			w.trial(passes)
+			w.trial(passes, w.bumpsOf("ledger-api"))
 		case '-':
-			w.trial(fails)
+			w.trial(fails, w.bumpsOf("ledger-api"))
+		case 'B':
+			w.trial(passes, nil)
+		case 'b':
+			w.trial(fails, nil)
 		}
 	}
 	return w
 }
 
-func (w *world) trial(ending string) {
+func (w *world) trial(ending string, reverts []string) {
 	r := w.run("presubmit", ending)
 	r.Presubmit = true
-	r.Trial = &history.Trial{Base: r.Commit, Reverts: []string{w.branch[slices.Index(w.bumped, "ledger-api")].ID}}
+	r.Trial = &history.Trial{Base: r.Commit, Reverts: reverts}
+}
+
+func (w *world) bumpsOf(component string) []string {
+	var commits []string
+	for i, bumped := range w.bumped {
+		if bumped == component {
+			commits = append(commits, w.branch[i].ID)
+		}
+	}
+	return commits
 }
 
 // evidence is about the nightly's last failure that names ledger-api, with a look-back of 50 builds.
 func (w *world) evidence() Evidence {
 	at := 0
 	for i, r := range w.runs {
-		if r.Job == "nightly" && r.Result == prow.Failure && r.Record.Failure.Lines[0].Text[0] == 'd' {
+		if r.Job == "nightly" && r.Result == prow.Failure && r.Record.Failure.Lines[0].Text == w.message {
 			at = i
 		}
 	}
@@ -136,13 +155,14 @@ func (w *world) evidenceOn(subject history.Run, runs []history.Run) Evidence {
 	in := incident.Find(subject, runs, nil)
 	e := Evidence{Incident: in, Branch: w.branch, Matcher: NewMatcher(in, scan.Contents{}, link.Deployment{})}
 	if window, placed := in.Window(); placed {
-		e.Suspects = w.suspects(window)
+		e.Suspects = w.suspects(window, in.LastFailedPosition())
 	}
 	return e
 }
 
 // suspects stands in for the source: one suspect for each component that was bumped in the window.
-func (w *world) suspects(window incident.Span) []suspect.Suspect {
+// Its later bumps join it, up to the position of the last failure.
+func (w *world) suspects(window incident.Span, lastFailed int) []suspect.Suspect {
 	var suspects []suspect.Suspect
 	for _, component := range slices.Compact(slices.Sorted(slices.Values(w.bumped))) {
 		s := suspect.Suspect{Kind: suspect.CommitInput, With: map[string]bool{}, Without: map[string]bool{}}
@@ -153,6 +173,9 @@ func (w *world) suspects(window incident.Span) []suspect.Suspect {
 				s.ID = commit.ID
 				s.Commits = append(s.Commits, commit.ID)
 				clear(s.With)
+			case isBump && s.ID != "" && i+1 <= lastFailed:
+				s.ID = commit.ID
+				s.Commits = append(s.Commits, commit.ID)
 			case isBump && i+1 > window.To:
 				movedOn = true
 			}

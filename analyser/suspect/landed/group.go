@@ -8,6 +8,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/incident"
 	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 )
 
 // A group is the changes that make one suspect, oldest first: those that moved
@@ -35,6 +36,10 @@ func groups(changes []change) []group {
 func (g group) takesIn(later change) bool {
 	sharesPin := slices.ContainsFunc(g, func(earlier change) bool { return movesAgain(earlier.Pins, later) })
 	return sharesPin || slices.Equal(g.newest().Files, later.Files) && cancelOut(g.diffs(), later.diff)
+}
+
+func (g group) holds(c change) bool {
+	return slices.ContainsFunc(g, func(own change) bool { return own.ID == c.ID })
 }
 
 func (g group) newest() change { return g[len(g)-1] }
@@ -97,17 +102,19 @@ func (g group) suspect() suspect.Suspect {
 
 // presence returns the commits that hold the group, and those that lack it, among those at
 // the given positions. A position counts first-parent commits from the branch's start.
-// A commit that holds a part of the group, or something that replaced it, is in neither.
-func (g group) presence(branch gitops.Mainline, positions []int, later []change) (with, without map[string]bool) {
+// The group is whole at position end; its later changes only move its pins on. A commit that
+// holds a part of the group, or something that replaced it, is in neither.
+func (g group) presence(branch gitops.Mainline, positions []int, end int, later []change) (with, without map[string]bool) {
 	with, without = map[string]bool{}, map[string]bool{}
-	altering := slices.DeleteFunc(slices.Clone(later), func(c change) bool { return !g.isAlteredBy(c) })
+	altering := list.Where(later, func(c change) bool { return !g.holds(c) && g.isAlteredBy(c) })
+	whole := group(within(g, incident.Span{To: end})).newest().position
 	for _, position := range positions {
 		commit := branch.Commit(position).ID
 		altered := within(altering, incident.Span{To: position})
 		switch {
 		case position < g[0].position:
 			without[commit] = true
-		case position < g.newest().position:
+		case position < whole:
 			// It holds only the group's earlier changes.
 		case len(altered) == 0:
 			with[commit] = true
