@@ -27,14 +27,6 @@ func SplitImage(reference string) (name, tag, digest string) {
 	return ref.Name, ref.Tag, ref.Digest
 }
 
-// Outline returns, for each line of a YAML or JSON file, the name of its
-// document and the keys and list items that it is in, outermost first:
-//
-//	["web", "spec", "containers", "nginx", "image"]
-//
-// The file may be a template. The result is nil if it cannot be parsed.
-func Outline(source string) [][]string { return pins.Outline(source) }
-
 // WithoutComment returns a line of the named file without its comment and the
 // spaces around it. It returns "" for a line that is only a comment.
 func WithoutComment(file, line string) string {

@@ -72,11 +72,6 @@ func (c Change) BeforeIn(line string) bool { return spells(line, c.Kind, c.Befor
 // AfterIn reports whether a line of text spells the pin's new value.
 func (c Change) AfterIn(line string) bool { return spells(line, c.Kind, c.After, c.Before) }
 
-// SpelledBy reports whether a line of a file spells the pin's old or new value.
-func (c Change) SpelledBy(file, line string) bool {
-	return file == c.File && (c.BeforeIn(line) || c.AfterIn(line))
-}
-
 // Undoes reports whether c takes the same place from an earlier change's new value back to its old one.
 func (c Change) Undoes(earlier Change) bool {
 	samePlace := c.File == earlier.File && c.Place == earlier.Place

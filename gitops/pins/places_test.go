@@ -247,30 +247,6 @@ func TestUnreadableFileIsNeverUnchanged(t *testing.T) {
 	}
 }
 
-func TestOutline(t *testing.T) {
-	const src = `kind: Deployment
-spec:
-  {{- if .on }}
-  containers:
-    - image: {{ .image }}
-      name: nginx
-      args:
-        - --port=80
-metadata: {name: web}
-`
-	var got []string
-	for _, names := range pins.Outline(src) {
-		got = append(got, strings.Join(names, " "))
-	}
-	want := []string{
-		"web kind", "web spec", "web spec", "web spec containers", "web spec containers nginx image",
-		"web spec containers nginx name", "web spec containers nginx args", "web spec containers nginx args", "web metadata",
-	}
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Error(diff)
-	}
-}
-
 func TestWithoutComment(t *testing.T) {
 	for _, c := range []struct{ file, line, want string }{
 		{"a.yaml", "a: b # it's", "a: b "},

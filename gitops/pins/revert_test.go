@@ -182,7 +182,6 @@ func FuzzRevert(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, path, before, after, now string) {
-		pins.Outline(after)
 		if after == "" { // random edits rarely make a plain bump
 			after = strings.ReplaceAll(before, "1", "20")
 		}

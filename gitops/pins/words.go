@@ -2,6 +2,8 @@ package pins
 
 import (
 	"iter"
+	"path"
+	"slices"
 	"strings"
 )
 
@@ -89,4 +91,36 @@ func foldKey(key string) string {
 		}
 		return r
 	}, key)
+}
+
+// commentMarks says what starts a comment, by a file's extension. It is "#" in all other files.
+var commentMarks = map[string][]string{
+	".tf": {"#", "//"}, ".tfvars": {"#", "//"}, ".hcl": {"#", "//"}, ".jsonnet": {"#", "//"}, ".libsonnet": {"#", "//"},
+	".cue": {"//"}, ".bicep": {"//"}, ".bicepparam": {"//"}, ".json5": {"//"}, ".jsonc": {"//"},
+	".go": {"//"}, ".js": {"//"}, ".ts": {"//"}, ".java": {"//"}, ".groovy": {"//"}, ".rs": {"//"},
+	".json": {}, ".md": {},
+}
+
+// WithoutComment returns a line of the named file up to its comment. A comment
+// starts the line or follows a space, outside quotes. "#!" starts none.
+func WithoutComment(file, line string) string {
+	if !containsAny(line, "#", "//") || strings.HasPrefix(line, "#!") {
+		return line
+	}
+	marks, listed := commentMarks[strings.ToLower(path.Ext(file))]
+	if !listed {
+		marks = []string{"#"}
+	}
+	for i := 0; i < len(line); i++ {
+		afterSpace := i == 0 || line[i-1] == ' ' || line[i-1] == '\t'
+		startsComment := func(mark string) bool { return strings.HasPrefix(line[i:], mark) }
+		if afterSpace && slices.ContainsFunc(marks, startsComment) {
+			return line[:i]
+		}
+		isQuote := line[i] == '"' || line[i] == '\''
+		if isQuote && (i == 0 || !isAlphanumeric(line[i-1])) {
+			i += quotedLength(line[i:]) - 1
+		}
+	}
+	return line
 }
