@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/ci-analyser/ci-analyser/gitops/pins"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 )
 
 // A Revert is a patch and what its reviewer should know, or the reason why there is none.
@@ -66,11 +67,16 @@ func (r refusal) Error() string { return string(r) }
 // Each place goes back to its value before the first of them. With nothing to
 // revert, or no way to do it exactly, the result has a Refusal and no Patch.
 func (r *Repo) Revert(ctx context.Context, onto string, commits ...string) (Revert, error) {
+	return r.RevertOnly(ctx, onto, "", commits...)
+}
+
+// RevertOnly is [Repo.Revert] for the pins of one name, as [pins.Revert] reads it. An empty name stands for all.
+func (r *Repo) RevertOnly(ctx context.Context, onto, name string, commits ...string) (Revert, error) {
 	files, err := r.tree(ctx, onto)
 	if err != nil {
 		return Revert{}, err
 	}
-	b := revertBuilder{repo: r, revert: Revert{Onto: onto}, files: files, edited: map[string]*editedFile{}}
+	b := revertBuilder{repo: r, only: name, revert: Revert{Onto: onto}, files: files, edited: map[string]*editedFile{}}
 	for _, commit := range slices.Backward(commits) {
 		err := b.undo(ctx, commit)
 		if reason, ok := errors.AsType[refusal](err); ok {
@@ -85,6 +91,8 @@ func (r *Repo) Revert(ctx context.Context, onto string, commits ...string) (Reve
 // A revertBuilder is a revert in progress, which works back from the newest commit.
 type revertBuilder struct {
 	repo    *Repo
+	only    string
+	kept    []PinChange // those that only does not stand for
 	revert  Revert
 	files   tree // at Onto
 	edited  map[string]*editedFile
@@ -113,11 +121,12 @@ func (b *revertBuilder) undo(ctx context.Context, commit string) error {
 	if err != nil {
 		return err
 	}
-	reverted, err := pins.Revert(files)
+	reverted, err := pins.Revert(files, b.only)
 	if err != nil {
 		return refusal(err.Error())
 	}
 	b.revert.LeftBehind = append(b.revert.LeftBehind, reverted.LeftBehind...)
+	b.kept = append(b.kept, reverted.Kept...)
 	for i, file := range files {
 		change := entry.files[i]
 		if result, ok := reverted.Edited[file.Path]; ok {
@@ -321,8 +330,21 @@ func (b *revertBuilder) whyNothing() string {
 	switch {
 	case len(v.Skipped) > 0 || len(b.edited) > 0:
 		return "the versions are already back at their old values"
+	case len(b.kept) > 0:
+		return fmt.Sprintf("it changed no version of that name, only %s", namesOf(b.kept))
 	case len(v.Unreadable) > 0:
 		return fmt.Sprintf("no changed version was found, but %s could not be analysed: %s", v.Unreadable[0].File, v.Unreadable[0].Reason)
 	}
 	return "no image or other version changed"
+}
+
+// namesOf lists the names that the changes go by.
+func namesOf(changes []PinChange) string {
+	const most = 30
+	names := list.Map(changes, func(c PinChange) string { return cmp.Or(c.Component, c.Place) })
+	names = slices.Compact(slices.Sorted(slices.Values(names)))
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
 }

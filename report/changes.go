@@ -96,8 +96,13 @@ func moveDiff(move []gitops.PinChange) block {
 		text.WriteString(position(pin.File, pin.Line) + "\n")
 	}
 	pin := move[0]
-	named := func(value string) string { return strings.TrimSpace(pinName(pin) + " " + orDefault(value)) }
-	fmt.Fprintf(&text, "- %s\n+ %s", named(pin.Before), named(pin.After))
+	named := func(value, revision string) string {
+		if revision != "" {
+			value += " # " + revision
+		}
+		return strings.TrimSpace(pinName(pin) + " " + orDefault(value))
+	}
+	fmt.Fprintf(&text, "- %s\n+ %s", named(pin.Before, pin.BeforeRevision), named(pin.After, pin.AfterRevision))
 	return verbatim{"diff", text.String()}
 }
 

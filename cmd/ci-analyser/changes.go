@@ -152,6 +152,7 @@ func (o changesOutput) view() view {
 
 func (c *cli) revertCommand() *cobra.Command {
 	var whole bool
+	var only string
 	cmd := &cobra.Command{
 		Use:   "revert COMMIT",
 		Short: "Print the patch that puts a commit's images and other versions back",
@@ -161,8 +162,16 @@ against the branch's tip.
 The repository is only read. What a reviewer should know goes to standard error.
 With nothing to revert, the exit code is 1.`,
 		Example: `  ci-analyser revert 9db069e8 --repo . | git apply
-  ci-analyser revert 9db069e8 --repo OWNER/NAME --whole`,
+  ci-analyser revert 9db069e8 --repo OWNER/NAME --whole
+  ci-analyser revert 9db069e8 --repo . --only ledger`,
 		Args: needs("the commit that landed the change"),
+		PreRunE: func(cmd *cobra.Command, _ []string) error {
+			only = strings.TrimSpace(only)
+			if cmd.Flags().Changed("only") && (only == "" || whole) {
+				return usagef("--only takes a component's name, and cannot go with --whole")
+			}
+			return nil
+		},
 		RunE: c.configured(func(ctx context.Context, args []string) error {
 			repo, err := c.Repository(ctx)
 			if err != nil {
@@ -176,27 +185,28 @@ With nothing to revert, the exit code is 1.`,
 			if whole {
 				revert, err = repo.RevertWhole(ctx, repo.Tip(), commit)
 			} else {
-				revert, err = repo.Revert(ctx, repo.Tip(), commit)
+				revert, err = repo.RevertOnly(ctx, repo.Tip(), only, commit)
 			}
 			if err != nil {
 				return err
 			}
 			if revert.Patch == "" {
-				return c.explainNoRevert(commit, revert, whole)
+				return c.explainNoRevert(commit, revert, !whole && only == "")
 			}
 			return c.printRevert(revert)
 		}),
 	}
 	c.addRepoFlag(cmd)
 	cmd.Flags().BoolVar(&whole, "whole", false, "revert the entire change, not only its pins")
+	cmd.Flags().StringVar(&only, "only", "", "put back just the component of this `name`")
 	return cmd
 }
 
 // explainNoRevert prints the skipped places, and returns the reason as an error.
-func (c *cli) explainNoRevert(commit string, revert gitops.Revert, whole bool) error {
+func (c *cli) explainNoRevert(commit string, revert gitops.Revert, suggestWhole bool) error {
 	c.warn(report.Caveats(gitops.Revert{Skipped: revert.Skipped}))
 	err := fmt.Errorf("nothing is reverted of %s: %s", gitops.Short(commit), revert.Refusal)
-	if !whole {
+	if suggestWhole {
 		return fmt.Errorf("%w; --whole reverts the entire change", err)
 	}
 	return err

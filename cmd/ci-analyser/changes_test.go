@@ -39,3 +39,23 @@ func TestChangesShowsChartsAndTheCommitsInsideABump(t *testing.T) {
 	_, stderr := s.exits(exitFailed, "revert", docs, "--repo", fleet.Dir)
 	holds(t, stderr, "no image or other version changed", "--whole")
 }
+
+func TestRevertOfOneComponent(t *testing.T) {
+	t.Parallel()
+	images := func(web, worker string) string {
+		return "web:\n  image: shop/web:" + web + "\nworker:\n  image: shop/worker:" + worker + "\n"
+	}
+	s, fleet := newShell(t), gittest.New(t)
+	fleet.Commit("Start", gittest.Files{"values.yaml": images("v1.1", "v1.1")})
+	fleet.Commit("Bump both", gittest.Files{"values.yaml": images("v1.2", "v1.2")})
+	revert := []string{"revert", "main", "--repo", fleet.Dir, "--only"}
+
+	fleet.Apply(s.ok(append(revert, "worker")...))
+	if got, want := fleet.Read("values.yaml"), images("v1.2", "v1.1"); got != want {
+		t.Errorf("the revert gives\n%swant\n%s", got, want)
+	}
+	_, stderr := s.exits(exitFailed, append(revert, "work")...)
+	holds(t, stderr, "no version of that name, only web, worker")
+	s.exits(exitUsage, append(revert, "")...)
+	s.exits(exitUsage, append(revert, "web", "--whole")...)
+}

@@ -40,6 +40,10 @@ type Change struct {
 	Component string `json:"component,omitempty"`
 	// Source is the address of a chart's, ref's or module's repository, as written.
 	Source string `json:"source,omitempty"`
+	// BeforeRevision and AfterRevision are the commits or releases that comments give for an
+	// image's two versions, as in "digest: sha256:… # 1a2b3c4 (2026-03-02)".
+	BeforeRevision string `json:"before_revision,omitempty"`
+	AfterRevision  string `json:"after_revision,omitempty"`
 	// FollowsImage is set on a pin that is no image, if an image of the same
 	// commit moved from and to the same versions.
 	FollowsImage bool `json:"follows_image,omitempty"`
@@ -96,11 +100,21 @@ func spells(line string, kind Kind, value, other string) bool {
 }
 
 // Relate takes the changes of one commit's files, and returns them with
-// FollowsImage set and without those that only repeat another.
+// FollowsImage set and without those that only repeat another. A rendered
+// copy of an image, which has no comments, is given its original's revisions.
 func Relate(changes []Change) []Change {
 	r := newRelations(changes)
+	commented := map[swap]Change{}
+	for _, c := range changes {
+		if c.AfterRevision != "" {
+			commented[swap{c.Before, c.After}] = c
+		}
+	}
 	var related []Change
 	for _, c := range changes {
+		if original, ok := commented[swap{c.Before, c.After}]; ok {
+			c.BeforeRevision, c.AfterRevision = original.BeforeRevision, original.AfterRevision
+		}
 		if !r.repeatsAnother(c) {
 			c.FollowsImage = r.followsImage(c)
 			related = append(related, c)

@@ -42,6 +42,18 @@ func (f *File) commentBeside(n *node) byteRange {
 	return byteRange{from + len(strings.TrimRight(code, " ")), end}
 }
 
+// revisionBeside returns the commit or release that starts the comment beside one of an image's keys, or "".
+func (f *File) revisionBeside(p *place) string {
+	for _, field := range slices.Backward(p.fields) {
+		comment := strings.TrimLeft(f.slice(f.commentBeside(field.value.written())), " \t#")
+		first, _, _ := strings.Cut(comment, " ")
+		if p.kind == Image && isVersion(first) && strings.ContainsAny(first, "0123456789") {
+			return first
+		}
+	}
+	return ""
+}
+
 // countOtherComments counts, by their text, the comment lines that stand above
 // none of the places' keys. A comment that is among these on only one side of
 // the change was not added or removed: another key came between it and the pin.

@@ -32,7 +32,7 @@ type companions struct {
 	folders  map[string]bool // true where all changed pins go back, false where some do not
 }
 
-func newCompanions(files []ChangedFile, restored []Change, skipped []Skip) companions {
+func newCompanions(files []ChangedFile, restored, staying []Change) companions {
 	c := companions{files: map[string]ChangedFile{}, restored: restored, folders: map[string]bool{}}
 	for _, file := range files {
 		c.files[file.Path] = file
@@ -40,8 +40,8 @@ func newCompanions(files []ChangedFile, restored []Change, skipped []Skip) compa
 	for _, change := range restored {
 		c.folders[path.Dir(change.File)] = true
 	}
-	for _, skip := range skipped {
-		c.folders[path.Dir(skip.File)] = false
+	for _, change := range staying {
+		c.folders[path.Dir(change.File)] = false
 	}
 	return c
 }

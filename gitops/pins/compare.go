@@ -16,11 +16,7 @@ func Compare(before, after *File) ([]Change, error) {
 	if m == nil {
 		return nil, err
 	}
-	var changes []Change
-	for _, move := range m.moves() {
-		changes = append(changes, move.change(after))
-	}
-	return changes, err
+	return list.Map(m.moves(), m.describe), err
 }
 
 // matchChange matches the two sides of a change to a file. The matching is nil
@@ -217,17 +213,22 @@ func (m *matching) moves() []move {
 // Where the template around them changed, nothing is known.
 func differ(a, b string) bool { return a != b && slices.Equal(variablesIn(a), variablesIn(b)) }
 
-// change describes a move for people.
-func (v move) change(after *File) Change {
+// describe describes a move for people.
+func (m *matching) describe(v move) Change {
 	written := v.to
 	if written.value == "" {
 		written = v.from
 	}
-	return Change{
-		Kind: written.kind, File: after.path, Line: v.line(after), Place: written.id(),
+	c := Change{
+		Kind: written.kind, File: m.b.path, Line: v.line(m.b), Place: written.id(),
 		Before: v.from.valueBeside(v.to), After: v.to.valueBeside(v.from),
 		Component: cmp.Or(v.to.component, v.from.component), Source: v.to.address,
 	}
+	// A comment that did not move with its image says nothing about one of the two.
+	if before, after := m.a.revisionBeside(v.from), m.b.revisionBeside(v.to); before != "" && after != "" && before != after {
+		c.BeforeRevision, c.AfterRevision = before, after
+	}
+	return c
 }
 
 // valueBeside returns the place's value, with its source if the other place has a different one.

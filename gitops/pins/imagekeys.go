@@ -19,6 +19,7 @@ const (
 	versionRole
 	tagRole
 	digestRole
+	unusedRole // a blank tag beside a defaultTag, or a defaultTag that a tag overrides
 	roleCount
 )
 
@@ -126,6 +127,11 @@ func keyGroups(holder *node) []*keyGroup {
 	if image, bare := byStem["image"], byStem[""]; image != nil && bare != nil {
 		image.absorb(bare)
 	}
+	if fallback := byStem["default"]; fallback != nil && fallback.has(tagRole) {
+		if i := slices.IndexFunc(groups, (*keyGroup).namesItsHolder); i >= 0 {
+			groups[i].takeDefaultTag(fallback)
+		}
+	}
 	return groups
 }
 
@@ -140,6 +146,21 @@ func (g *keyGroup) absorb(bare *keyGroup) {
 		}
 	}
 	bare.fields = [roleCount]field{}
+}
+
+// namesItsHolder reports whether the group has the name of an image that its holder stands for.
+func (g *keyGroup) namesItsHolder() bool {
+	hasName := cmp.Or(g.value(imageRole), g.value(repositoryRole), g.value(nameRole)) != ""
+	return hasName && g.isWholeHolder() && g.context().amongImages
+}
+
+// takeDefaultTag completes the group with the "defaultTag" beside it, which counts unless its own tag is set.
+func (g *keyGroup) takeDefaultTag(fallback *keyGroup) {
+	g.fields[unusedRole] = fallback.fields[tagRole]
+	fallback.fields[tagRole] = field{}
+	if g.value(tagRole) == "" {
+		g.fields[tagRole], g.fields[unusedRole] = g.fields[unusedRole], g.fields[tagRole]
+	}
 }
 
 // isOnlyAName reports whether the group is just a "name" outside any image.
@@ -199,7 +220,7 @@ func isImagesKey(key string) bool { return key == "image" || strings.HasSuffix(k
 // come in the order that they are joined.
 func (g *keyGroup) image() (string, []field) {
 	context := g.context()
-	ref, fields := g.join(append(g.nameRoles(context), g.versionRoles(context)...))
+	ref, fields := g.join(slices.Concat(g.nameRoles(context), []role{unusedRole}, g.versionRoles(context)))
 	if ref == "" || !couldBeImage(ref) || !g.isImage(SplitReference(ref), context) {
 		return "", nil
 	}
@@ -214,7 +235,7 @@ func (g *keyGroup) join(roles []role) (ref string, fields []field) {
 		}
 		fields = append(fields, g.fields[r])
 		switch value := g.value(r); {
-		case value == "":
+		case value == "", r == unusedRole:
 		case r == digestRole, strings.HasPrefix(value, "@"):
 			ref += "@" + strings.TrimPrefix(value, "@")
 		case r == tagRole, r == versionRole:

@@ -227,7 +227,7 @@ func (r *reverter) restoreLines(swaps swapTable) []replacement {
 	var edits []replacement
 	for _, f := range following {
 		line, ok := currentLine(f.line)
-		if !ok {
+		if !ok || r.keptLines[f.line] {
 			continue
 		}
 		start := r.now.lines[line].start + strings.Index(r.now.slice(r.now.lines[line]), r.now.trimmedLine(line))

@@ -90,7 +90,7 @@ func TestRevertGivesBackTheOriginalBytes(t *testing.T) {
 			want += before[i]
 		}
 		file := pins.ChangedFile{Path: "values.yaml", Before: old, After: bad, Now: parse(t, encode(now))}
-		outcome, err := pins.Revert([]pins.ChangedFile{file})
+		outcome, err := pins.Revert([]pins.ChangedFile{file}, "")
 		if err != nil {
 			t.Fatalf("%v\n%s\nto\n%s", err, now, want)
 		}

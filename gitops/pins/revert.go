@@ -3,6 +3,8 @@ package pins
 import (
 	"fmt"
 	"slices"
+
+	"github.com/ci-analyser/ci-analyser/internal/list"
 )
 
 // A ChangedFile is one file before a commit, after it, and now. A version is
@@ -16,6 +18,7 @@ type ChangedFile struct {
 type Reverted struct {
 	Edited     map[string]*File // by path; nil for a file to delete
 	Skipped    []Skip
+	Kept       []Change         // those that the name does not stand for
 	LeftBehind []string         // the files where something else that the commit wrote stays
 	Unreadable map[string]error // the files that may hold more changes
 }
@@ -40,7 +43,10 @@ const (
 // comments directly above or beside it, the lines of any file that made the same
 // move, and its lock file. It returns an error rather than a result that it has
 // not verified.
-func Revert(files []ChangedFile) (Reverted, error) {
+//
+// If only is not empty, just the pins of that name go back: an image's, a chart's or
+// a key's or, if no pin has it, that of a key or folder which they are under.
+func Revert(files []ChangedFile, only string) (Reverted, error) {
 	out := Reverted{Edited: map[string]*File{}, Unreadable: map[string]error{}}
 	var reverters []*reverter
 	var changes []Change
@@ -54,12 +60,17 @@ func Revert(files []ChangedFile) (Reverted, error) {
 			changes = append(changes, m.change)
 		}
 	}
-	if len(changes) == 0 {
+	selected := selectByName(changes, only)
+	out.Kept = selected.kept
+	if len(selected.chosen) == 0 {
 		return out, nil
 	}
-	relations := newRelations(changes)
+
+	relations := selected.relations()
+	kept := setOf(selected.kept)
 	lostRepositories := lostHelmRepositories(files)
 	for _, r := range reverters {
+		r.keep(kept)
 		out.Skipped = append(out.Skipped, r.skipChartsFrom(lostRepositories)...)
 		skipped, err := r.locateMoves(relations)
 		if err != nil {
@@ -68,15 +79,17 @@ func Revert(files []ChangedFile) (Reverted, error) {
 		out.Skipped = append(out.Skipped, skipped...)
 	}
 	restored := chooseMoves(reverters, relations)
-	restoredSwaps := newSwapTable(lineSwaps(restored)...)
+	restoredSwaps := newSwapTable(selected.lineSwaps(restored)...)
 	allSwaps := newSwapTable(lineSwaps(changes)...)
-	companions := newCompanions(files, restored, out.Skipped)
+	allRelations := newRelations(changes)
+	skipped := list.Map(out.Skipped, func(s Skip) Change { return s.Change })
+	companions := newCompanions(files, restored, append(skipped, selected.kept...))
 	for i, r := range reverters {
 		result, isCompanion := companions.revert(files[i])
 		if !isCompanion {
 			swaps := restoredSwaps
 			if own := companions.ownVersion(files[i]); len(own) > 0 {
-				swaps = newSwapTable(append(own, lineSwaps(restored)...)...)
+				swaps = newSwapTable(append(own, selected.lineSwaps(restored)...)...)
 			}
 			var err error
 			result, err = r.revert(swaps)
@@ -87,7 +100,7 @@ func Revert(files []ChangedFile) (Reverted, error) {
 		if !sameContent(result, files[i].Now) {
 			out.Edited[r.path] = result
 		}
-		if leavesBehind(files[i], result, relations, allSwaps) {
+		if leavesBehind(files[i], result, allRelations, allSwaps) {
 			out.LeftBehind = append(out.LeftBehind, r.path)
 		}
 	}

@@ -18,10 +18,11 @@ import (
 // them. The columns are b(efore), a(fter), n(ow) and r(everted); a blank margin
 // means all four, and a version with no lines is absent. "= PATH" starts a file;
 // without it the file is values.yaml. Lines that start with ">" are what Compare
-// and Revert should report.
+// and Revert should report. "--only NAME" limits the revert.
 type story struct {
 	name   string
 	files  []*storyFile
+	only   string
 	report []string
 }
 
@@ -48,6 +49,10 @@ func parseStory(section txtar.File) story {
 	for line := range strings.Lines(string(section.Data)) {
 		if report, ok := strings.CutPrefix(line, "> "); ok {
 			s.report = append(s.report, strings.TrimSpace(report))
+			continue
+		}
+		if name, ok := strings.CutPrefix(line, "--only "); ok {
+			s.only = strings.TrimSpace(name)
 			continue
 		}
 		if path, ok := strings.CutPrefix(line, "= "); ok {
@@ -93,6 +98,9 @@ func describe(c pins.Change) string {
 	if c.Kind != pins.Image {
 		text = string(c.Kind) + " " + c.Component + " " + text
 	}
+	if c.AfterRevision != "" {
+		text += ", built from " + c.BeforeRevision + " => " + c.AfterRevision
+	}
 	if c.FollowsImage {
 		text += ", follows an image"
 	}
@@ -131,7 +139,7 @@ func (s story) run(t *testing.T, encode func(string) string) {
 	for _, c := range pins.Relate(changes) {
 		report = append(report, describe(c))
 	}
-	outcome, err := pins.Revert(files)
+	outcome, err := pins.Revert(files, s.only)
 	for _, skip := range outcome.Skipped {
 		report = append(report, fmt.Sprintf("skipped %s, now %q", skip.Place, skip.Now))
 	}
@@ -166,7 +174,7 @@ func TestOnlyAChangeOfMeaningIsLeftBehind(t *testing.T) {
 		{"a: \"é\\n\"", "a: \"ü\\n\"", true},
 	} {
 		after := parse(t, "image: web:2\n"+c.after)
-		outcome, err := pins.Revert([]pins.ChangedFile{{Path: "values.yaml", Before: parse(t, "image: web:1\n"+c.before), After: after, Now: after}})
+		outcome, err := pins.Revert([]pins.ChangedFile{{Path: "values.yaml", Before: parse(t, "image: web:1\n"+c.before), After: after, Now: after}}, "")
 		if err != nil || (len(outcome.LeftBehind) > 0) != c.left {
 			t.Errorf("%q to %q leaves %v, %v; want left = %v", c.before, c.after, outcome.LeftBehind, err, c.left)
 		}
@@ -193,7 +201,7 @@ func FuzzRevert(f *testing.F) {
 		if diff := cmp.Diff(parsed, compared); diff != "" {
 			t.Errorf("pins (-parsed +compared):\n%s", diff)
 		}
-		outcome, err := pins.Revert([]pins.ChangedFile{file})
+		outcome, err := pins.Revert([]pins.ChangedFile{file}, "")
 		changedImage := slices.ContainsFunc(changes, func(c pins.Change) bool { return c.Kind == pins.Image })
 		isLock := strings.Contains(strings.ToLower(path), "lock")
 		if err != nil || !changedImage || isLock {

@@ -22,8 +22,9 @@ type reverter struct {
 	before, after, now *File
 	isNew              bool // the commit added the file, and before is empty
 	moves              []plannedMove
-	since              *matching // from after to now
-	overall            *matching // from before to now
+	keptLines          map[int]bool // those of after that hold a pin which is to stay
+	since              *matching    // from after to now
+	overall            *matching    // from before to now
 
 	edits         []replacement
 	commented     []threeWay[*node] // the keys whose comments go back too
@@ -49,7 +50,7 @@ func newReverter(file ChangedFile) (*reverter, error) {
 		r.overall = m
 	}
 	for _, move := range m.moves() {
-		change := move.change(r.after)
+		change := m.describe(move)
 		change.File = r.path
 		r.moves = append(r.moves, plannedMove{threeWay[*place]{before: move.from, after: move.to}, change})
 	}

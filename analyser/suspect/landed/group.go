@@ -65,6 +65,7 @@ func (g group) pins() []gitops.PinChange {
 			if j := slices.IndexFunc(next, func(later gitops.PinChange) bool { return follows(earlier, later) }); j >= 0 {
 				net[i] = next[j]
 				net[i].Before = earlier.Before
+				net[i].BeforeRevision = earlier.BeforeRevision
 				next = slices.Delete(next, j, j+1)
 			}
 		}

@@ -52,7 +52,7 @@ func (f *Finder) moveOf(pin gitops.PinChange, offline bool) (m move, hasCommits 
 	}
 	m = move{subject: cmp.Or(pin.Component, "an image"), pin: pin.After, components: []string{pin.Component}}
 	if pin.Kind == gitops.KindImage {
-		m.findEnds = func(ctx context.Context) (ends, error) { return f.imageEnds(ctx, pin.Before, pin.After, offline) }
+		m.findEnds = func(ctx context.Context) (ends, error) { return f.imageEnds(ctx, pin, offline) }
 		return m, true
 	}
 	name, readable := f.repositoryAt(pin.Source)
@@ -74,8 +74,8 @@ type side struct {
 
 func refSide(ref string) side { return side{"the ref " + ref, []string{ref}} }
 
-// imageSide returns the side of an image, given the image on the other side.
-func imageSide(image, other string) side {
+// imageSide returns the side of an image, given the revision in its comment and the image on the other side.
+func imageSide(image, commented, other string) side {
 	_, tag, digest := gitops.SplitImage(image)
 	s := side{version: "the tag " + tag}
 	if digest != "" {
@@ -85,13 +85,15 @@ func imageSide(image, other string) side {
 	if _, otherTag, _ := gitops.SplitImage(other); tag != otherTag {
 		s.revisions = revisionsIn(tag)
 	}
+	s.revisions = append(s.revisions, revisionsIn(commented)...)
 	return s
 }
 
 // imageEnds finds the commits that two images were built from. It asks the
-// registry only if the configuration and the tags do not tell.
-func (f *Finder) imageEnds(ctx context.Context, oldImage, newImage string, offline bool) (ends, error) {
-	before, after := imageSide(oldImage, newImage), imageSide(newImage, oldImage)
+// registry only if the configuration, the tags and the comments do not tell.
+func (f *Finder) imageEnds(ctx context.Context, pin gitops.PinChange, offline bool) (ends, error) {
+	oldImage, newImage := pin.Before, pin.After
+	before, after := imageSide(oldImage, pin.BeforeRevision, newImage), imageSide(newImage, pin.AfterRevision, oldImage)
 	var repositories []string
 	for _, entry := range f.Entries {
 		if entry.builds(newImage) || entry.builds(oldImage) {

@@ -13,6 +13,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/fixtures/fakequay"
 	"github.com/ci-analyser/ci-analyser/fixtures/gittest"
 	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/privacy"
 	"github.com/ci-analyser/ci-analyser/internal/unread"
 )
@@ -56,6 +57,20 @@ func TestABumpIsLinkedByWhatACommitInsideIntroduced(t *testing.T) {
 	equal(t, []string{"Page through results"}, w.linked(got))
 	equal(t, nil, append(got.Notes, summaries(answer.Findings)...))
 	equal(t, w.github.requests.Load()-2, w.github.withToken.Load()) // all but the anonymous listing of refs
+}
+
+func TestCommentsNameTheCommitsOfTwoDigests(t *testing.T) {
+	w := newWorld(t)
+	_, commits := w.ledger("example/ledger")
+	w.Entries = []Entry{{Repository: "example/ledger", Images: []string{ledgerImage}}}
+	digests := gitops.PinChange{
+		Kind: gitops.KindImage, Before: ledgerImage + "@sha256:1111", After: ledgerImage + "@sha256:2222",
+		BeforeRevision: commits[1], AfterRevision: commits[3][:7],
+	}
+
+	inside := w.only(w.ask(bump(digests))).Inside
+
+	equal(t, []string{commits[3], commits[2]}, list.Map(inside, func(c suspect.InnerCommit) string { return c.ID }))
 }
 
 func TestABumpIsNotLinkedByWhatIsNotInTheImage(t *testing.T) {
