@@ -36,8 +36,6 @@ branch's tip. A single commit stands for itself.`,
 			if strings.Contains(args[0], "...") {
 				return usagef("a range has two dots, as in A..B")
 			}
-			// Parsing a history makes much garbage and keeps little, so collect it less often.
-			debug.SetGCPercent(300)
 			repo, err := c.Repository(ctx)
 			if err != nil {
 				return err
@@ -57,6 +55,9 @@ branch's tip. A single commit stands for itself.`,
 
 // changesIn returns the changes in "A..B", where either end may be missing, or in one commit.
 func changesIn(ctx context.Context, repo *gitops.Repo, revisions string) ([]gitops.Change, error) {
+	// Parsing a history makes much garbage and keeps little, so collect it less often meanwhile.
+	usual := debug.SetGCPercent(300)
+	defer debug.SetGCPercent(usual)
 	from, to, isRange := strings.Cut(revisions, "..")
 	if !isRange {
 		from = revisions + "^"

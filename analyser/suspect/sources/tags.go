@@ -156,7 +156,9 @@ func (s *search) addMovedTag(t *tag, before, after registry.Period) move {
 		suspect:    index,
 		subject:    component,
 		components: []string{component},
-		findEnds:   func(ctx context.Context) (ends, error) { return s.imageEnds(ctx, gitops.PinChange{Before: oldImage, After: newImage}, s.offline) },
+		findEnds: func(ctx context.Context) (ends, error) {
+			return s.imageEnds(ctx, gitops.PinChange{Before: oldImage, After: newImage}, s.offline)
+		},
 	}
 }
 
