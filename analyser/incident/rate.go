@@ -32,6 +32,9 @@ func (t Tally) Passed() int { return t.Ran - t.Failed }
 // Plus counts the builds of two tallies together.
 func (t Tally) Plus(other Tally) Tally { return Tally{t.Failed + other.Failed, t.Ran + other.Ran} }
 
+// IsMostlyFailed reports whether over two thirds of the builds failed.
+func (t Tally) IsMostlyFailed() bool { return t.Failed > 2*t.Passed() }
+
 func (t Tally) rate() float64 { return float64(t.Failed) / float64(max(t.Ran, 1)) }
 
 // Count tallies some builds.

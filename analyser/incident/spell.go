@@ -147,6 +147,5 @@ func hasResumed(runs []history.Run, start int) bool {
 	}
 	followedChange := runs[start-1].Position < runs[start].Position
 	failedTwice := runs[start+1].FailedAlike()
-	since := Count(runs[start:])
-	return followedChange && failedTwice && since.Failed > 2*since.Passed()
+	return followedChange && failedTwice && Count(runs[start:]).IsMostlyFailed()
 }

@@ -137,9 +137,9 @@ func (d decision) mayBeCoincidence(s Suspect) bool {
 	if d.passesToProve(s) == 1 {
 		return false
 	}
-	limit := 0.001
-	if d.SeenEarlier {
-		limit = 0.00001
+	limit := 0.00001
+	if isNew := !d.SeenEarlier; isNew && d.Counts.Since.IsMostlyFailed() {
+		limit = 0.001
 	}
 	without := d.Counts.Before.Plus(incident.Count(list.Where(d.Trials, s.isRevertedIn)))
 	with := d.Counts.Since.Plus(incident.Count(list.Where(d.Trials, s.isIn)))

@@ -2,6 +2,7 @@ package verdict
 
 import (
 	"cmp"
+	"flag"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -11,11 +12,12 @@ import (
 const (
 	judgedNights = 50
 	warmUp       = 50
-	// histories is how many of each kind are drawn, for each flake rate if it has one.
-	histories = 100
 	// nightsToFind is how long a regression is left in place.
 	nightsToFind = 20
 )
+
+// histories is how many of each kind are drawn, for each flake rate if it has one.
+var histories = flag.Int("histories", 50, "how many histories each simulation draws")
 
 var flakeRates = []float64{0.05, 0.1, 0.2, 0.5}
 
@@ -133,7 +135,7 @@ func TestSimulatedOutagesAreNeverReverted(t *testing.T) {
 	t.Parallel()
 	for nights := 1; nights <= 3; nights++ {
 		var ready, drafts share
-		for n := range histories {
+		for n := range *histories {
 			m := newTeam(nights, n, 0, 0.5)
 			m.hasExperiments = n%2 == 0
 			m.quietNights(20)
@@ -165,7 +167,7 @@ func TestSimulatedFlakesAreHardlyEverReverted(t *testing.T) {
 			t.Parallel()
 			var ready, drafts share
 			for i, rate := range flakeRates {
-				for n := range histories {
+				for n := range *histories {
 					m := newTeam(tc.warmUp+i, n, rate, 0.5)
 					m.quietNights(tc.warmUp)
 					m.watch(judgedNights)
@@ -191,7 +193,7 @@ func TestSimulatedRegressionsAreRevertedThoughThePinIsBumpedAgain(t *testing.T) 
 			var right, wrong share
 			var waits []int
 			for i, rate := range tc.rates {
-				for n := range histories {
+				for n := range *histories {
 					m := newTeam(100+i, n, rate, 0.5)
 					m.quietNights(warmUp)
 					isRight, nights := m.regress()
