@@ -14,7 +14,7 @@ infrastructure:
        acquiring_cluster_claim, releasing_cluster_claim, executing_lease_proxy]
 
   - kind: registry
-    check: &registry-failed Check the registry's status page and its rate limits for this account, then run the job again.
+    check: &registry-failed Check the registry's status page and its rate limits for this account.
     match: &unavailable
       [toomanyrequests, too many requests, 500 internal server error, bad gateway, service unavailable,
        gateway timeout, gateway time-out, "status: 50*", "status code 50*", "status code: 50*", "returned error: 50*",
@@ -55,13 +55,13 @@ infrastructure:
 
   # Another service's 5xx or 429. An answer that a test asserts on is the product's own.
   - kind: service
-    check: The cloud's own API failed. Check its status page, then run the job again.
+    check: The cloud's own API failed. Check its status page.
     server_error: true
     match: &cloud-sdk
       ["operation error *https response error", "an error occurred (*) when calling the * operation", "googleapi: error",
        "status code: *, request id:", "response *error code:", "statuscode=*code=\"*", "error: (gcloud.*)*httperror"]
   - kind: service
-    check: &service-failed A service that the job depends on failed. Check its status page, then run the job again.
+    check: &service-failed A service that the job depends on failed. Check its status page.
     server_error: true
     match: &well-known-services
       ["https://github.com", "https://api.github.com", githubusercontent.com, "/@v/", "verifying module", "verifying go.mod", golang.org/lookup/, "https://go.dev",
@@ -90,7 +90,7 @@ infrastructure:
     unless: [to equal, not equal, to contain, want, "expected *, got", response 200, .svc, localhost, 127.0.0.1]
 
   - kind: network
-    check: Check DNS, the proxy and the remote service's status from the build cluster, then run the job again.
+    check: Check DNS, the proxy and the remote service's status from the build cluster.
     match:
       [could not resolve host, unable to resolve host, no such host, name or service not known, server misbehaving, enotfound, eai_again,
        temporary failure in name resolution, temporary failure resolving, i/o timeout, tls handshake timeout, connection timed out,
@@ -99,7 +99,7 @@ infrastructure:
     not_in_assertion: true
     unless: *own-hosts
   - kind: network
-    check: &download-failed A download failed. Check that its address still works from the build cluster, then run the job again.
+    check: &download-failed A download failed. Check that its address still works from the build cluster.
     match: *unavailable
     with: *well-known-services
     unless: *own-hosts
