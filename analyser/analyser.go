@@ -24,9 +24,9 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/suspect/sources"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/gitops"
-	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/memo"
 	"github.com/ci-analyser/ci-analyser/internal/privacy"
+	"github.com/ci-analyser/ci-analyser/internal/unread"
 )
 
 // An Analyser analyses builds. It remembers what it has read, so make one for
@@ -111,7 +111,7 @@ func (a *Analyser) Analyse(ctx context.Context, r Request) (*Analysis, error) {
 		Incident:     incidents[0],
 		AlsoFailing:  incidents[1:],
 		Bounded:      builds.bounded,
-		Unread:       len(list.Where(builds.unread, func(err error) bool { return !history.IsLasting(err) })),
+		Problems:     unread.Join(builds.problems, dumps.Unread, unread.Of(branch.problem), changes.Unread),
 		Findings:     slices.Concat(a.Knowledge.Findings(builds.subject.Timelines), dumps.findings),
 		NoRepository: branch.whyUnread,
 		Branch:       branch.commits,

@@ -2,9 +2,7 @@ package analyser
 
 import (
 	"context"
-	"errors"
 	"slices"
-	"strings"
 
 	"github.com/ci-analyser/ci-analyser/analyser/history"
 	"github.com/ci-analyser/ci-analyser/analyser/history/signature"
@@ -14,8 +12,8 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/read/pods"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/gitops"
-	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/privacy"
+	"github.com/ci-analyser/ci-analyser/internal/unread"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
@@ -47,8 +45,8 @@ type Analysis struct {
 	Explanation *Explanation `json:"explanation,omitempty"`
 	// Ticket is set by whoever has read the tracker.
 	Ticket *Ticket `json:"ticket,omitempty" privacy:"own"`
-	// Problems are what could not be read, which leaves the analysis incomplete.
-	Problems []string `json:"problems,omitempty" privacy:"own"`
+	// Problems are what could not be read, of any source. If they leave it half seen, nothing should be done about it yet.
+	Problems unread.Problems `json:"problems,omitempty"`
 
 	// Private says that some of its evidence is. It covers the fields that have no origin of their own.
 	Private privacy.Origin `json:"-"`
@@ -123,7 +121,7 @@ func (a *Analyser) newAnalysis(evidence verdict.Evidence, builds buildSet, b bra
 		DumpFiles:  dumps.DumpFiles,
 		Dumps:      a.dumpsOf(s),
 		Repository: b.origin(),
-		Problems:   distinctMessages(append(builds.unread, b.problem)),
+		Problems:   evidence.Problems,
 		Job:        s.Series.Job,
 		analyser:   a,
 		builds:     builds,
@@ -159,13 +157,6 @@ func (a *Analysis) WithDiagnosis(ctx context.Context, diagnosis *verdict.Diagnos
 	return a.decided(evidence), nil
 }
 
-// distinctMessages returns the text of each error that is not nil, sorted and once.
-func distinctMessages(errs []error) []string {
-	messages := list.Map(list.Where(errs, func(err error) bool { return err != nil }), error.Error)
-	slices.Sort(messages)
-	return slices.Compact(messages)
-}
-
 // Subject returns the analysed build.
 func (a *Analysis) Subject() history.Build { return a.builds.subject }
 
@@ -195,13 +186,8 @@ func (a *Analysis) ErrorInPassingBuild() (verdict.Finding, bool) {
 	return a.Findings[i], true
 }
 
-// Err returns the problems as one error, or nil.
-func (a *Analysis) Err() error {
-	if len(a.Problems) == 0 {
-		return nil
-	}
-	return errors.New(strings.Join(a.Problems, "\n"))
-}
+// Err returns the problems that fail a run as one error, or nil.
+func (a *Analysis) Err() error { return a.Problems.Err() }
 
 // Link returns the web address of a line in one of the build's files, or "".
 func (a *Analysis) Link(path string, line int) string {

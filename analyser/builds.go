@@ -9,6 +9,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/incident"
 	"github.com/ci-analyser/ci-analyser/analyser/read/conditions"
 	"github.com/ci-analyser/ci-analyser/internal/list"
+	"github.com/ci-analyser/ci-analyser/internal/unread"
 )
 
 // A buildSet is the build to explain, and those that it is compared with.
@@ -19,8 +20,8 @@ type buildSet struct {
 	// others are of the subject's job, of the other jobs, and the bot's trials.
 	others []history.Build
 	// bounded says that the subject's job has older builds, which might change the answer.
-	bounded bool
-	unread  []error
+	bounded  bool
+	problems unread.Problems
 }
 
 // readBuilds reads the builds around a subject, and signs it against them.
@@ -53,12 +54,12 @@ func (a *Analyser) readBuilds(ctx context.Context, r Request, subject history.Bu
 
 	trials := a.Trials(ctx, r.Trials, subject.Series.Job, history.Runs(own.Builds))
 	others := slices.Concat(list.Where(own.Builds, func(b history.Build) bool { return b.Location != subject.Location }), trials.Builds)
-	unread := slices.Concat(own.Unread, trials.Unread)
+	problems := unread.Join(subject.Contents.Unread, own.Unread, trials.Unread)
 	for _, job := range otherJobs {
 		others = append(others, bearingOn(failures, job.Builds)...)
-		unread = append(unread, job.Unread...)
+		problems = unread.Join(problems, job.Unread)
 	}
-	return buildSet{subject: subject, failures: failures, others: others, bounded: own.Bounded, unread: unread}
+	return buildSet{subject: subject, failures: failures, others: others, bounded: own.Bounded, problems: problems}
 }
 
 // bearingOn returns another job's builds: all if it has shown one of the failures, and otherwise those that were read.

@@ -16,6 +16,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/internal/list"
+	"github.com/ci-analyser/ci-analyser/internal/unread"
 )
 
 // A question asks what changed around an incident.
@@ -52,6 +53,7 @@ func (a *Analyser) readChanges(ctx context.Context, r Request, q question) (verd
 		answer := a.Sources.Suspects(ctx, q.forSources(), changes.Suspects)
 		changes.Suspects = answer.Suspects
 		changes.Gaps = answer.Findings
+		changes.Unread = answer.Unread
 		changes.SteadyTags = answer.SteadyTags
 	}
 	var err error
@@ -128,7 +130,10 @@ func (a *Analyser) readPull(ctx context.Context, q question) (verdict.Changes, e
 		if errors.Is(err, fs.ErrNotExist) {
 			summary = "Not seen: the pull request's diff, as the repository lacks the commit that was tested."
 		}
-		return verdict.Changes{Gaps: []verdict.Finding{{ID: verdict.MissingEvidence, Summary: summary}}}, nil
+		return verdict.Changes{
+			Gaps:   []verdict.Finding{{ID: verdict.MissingEvidence, Summary: summary}},
+			Unread: unread.IfPassing(err, fmt.Sprintf("fetching pull request %d: %v", subject.PullRequest, err)),
+		}, nil
 	}
 	text, err := a.landed(q.branch, subject.Paths).Pull(ctx, pull, q.matcher)
 	return verdict.Changes{Pull: &text}, err

@@ -108,16 +108,18 @@ func Inflate(r io.Reader) (io.Reader, error) {
 // maxMetadata bounds the JSON files and links that are read whole.
 const maxMetadata = 16 << 20
 
-// readSmall returns a file's text, up to [maxMetadata] bytes of it.
+// readSmall returns a file's text, up to [maxMetadata] bytes of it. Of a damaged file it returns what can be read.
 func readSmall(ctx context.Context, bucket Bucket, name string) ([]byte, error) {
 	var text []byte
 	err := download(ctx, bucket, name, func(stored io.Reader) error {
 		content, err := Inflate(stored)
-		if err != nil {
+		if err == nil {
+			text, err = io.ReadAll(io.LimitReader(logs.Text(content), maxMetadata))
+		}
+		if retry.IsDownloadError(err) {
 			return err
 		}
-		text, err = io.ReadAll(io.LimitReader(logs.Text(content), maxMetadata))
-		return err
+		return nil
 	})
 	return text, err
 }

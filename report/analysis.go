@@ -186,7 +186,7 @@ func gaps(a *analyser.Analysis) []block {
 		}
 	}
 	for _, problem := range a.Problems {
-		items = append(items, item{Line: Line{Code(problem)}})
+		items = append(items, item{Line: Line{Code(problem.Reason)}})
 	}
 	return items.orNothing()
 }

@@ -20,7 +20,7 @@ func Backtest(b overview.Backtest) Document {
 	failed := count(b.Builds, func(r overview.Replay) bool { return r.Verdict != verdict.Passed })
 	d := Document{title: "Backtest"}
 	d.answer.add("Builds", Say("%s replayed, of which %s failed, in %s", len(b.Builds), failed, strings.Join(b.Jobs, ", ")))
-	d.answer.add("Found", incidentCounts(b.Incidents, len(b.Jobs)).Line)
+	d.answer.add("Found", incidentCounts(b.Incidents, len(b.Jobs), b.Problems).Line)
 	d.answer.add("Reverts", Say("%s proposed: %s supported, %s wrong, %s unknown",
 		len(b.Proposals), withOutcome(overview.Supported), withOutcome(overview.Wrong), withOutcome(overview.Undecided)))
 

@@ -13,6 +13,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/internal/prose"
+	"github.com/ci-analyser/ci-analyser/internal/unread"
 )
 
 const (
@@ -37,7 +38,7 @@ func Digest(digest overview.Digest) Document {
 			d.add(detailsTitle(in, digest.Time), incidentDetails(in))
 		}
 	}
-	d.add("Could not be read", problemList(digest.Err())...)
+	d.add("Could not be read", problemList(digest.Problems())...)
 	return d
 }
 
@@ -48,12 +49,9 @@ func IncidentReport(in overview.Incident) Document {
 	return d.Then(Analysis(in.Analysis))
 }
 
-func problemList(err error) []block {
-	if err == nil {
-		return nil
-	}
+func problemList(problems unread.Problems) []block {
 	var items list
-	for problem := range strings.Lines(err.Error()) {
+	for problem := range strings.Lines(problems.String()) {
 		items = append(items, item{Line: Line{Code(strings.TrimSpace(problem))}})
 	}
 	return items.orNothing()
@@ -112,6 +110,9 @@ func incidentTotals(digest overview.Digest) string {
 	add(len(digest.PassedWithErrors), "passed with an error")
 	add(recovered, "recovered")
 	add(known, "known")
+	if len(totals) == 0 && len(digest.Problems()) > 0 {
+		return "incidents unknown, as not everything could be read"
+	}
 	return cmp.Or(strings.Join(totals, ", "), "no incident")
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/overview"
 	"github.com/ci-analyser/ci-analyser/internal/inert"
 	"github.com/ci-analyser/ci-analyser/internal/prose"
+	"github.com/ci-analyser/ci-analyser/internal/unread"
 )
 
 // suggestedGrace is how long a suggested known entry lasts.
@@ -24,7 +25,7 @@ var (
 // then one by one, and then as entries to paste under known.
 func Handover(h overview.Handover) Document {
 	days := overview.DaysBetween(h.From, h.To) + 1
-	summary := incidentCounts(h.Incidents, len(h.Jobs))
+	summary := incidentCounts(h.Incidents, len(h.Jobs), h.Problems)
 	summary.Label = "Last " + prose.Count(days, "day")
 	d := Document{title: fmt.Sprintf("Incidents from %s to %s", h.From.Format("2 Jan"), h.To.Format("2 Jan 2006")), answer: facts{summary}}
 	if len(h.Incidents) > 0 {
@@ -34,12 +35,15 @@ func Handover(h overview.Handover) Document {
 		d.add(incidentHeading(i, in), incidentFacts(in, tracking(in, h.To)))
 	}
 	d.add("", knownEntries(h)...)
-	d.add("Could not be read", problemList(h.Err())...)
+	d.add("Could not be read", problemList(h.Problems)...)
 	return d
 }
 
 // incidentCounts returns a line such as "4 incidents in 6 jobs: 2 open, 1 flaky, 1 recovered".
-func incidentCounts(incidents []overview.IncidentHistory, jobs int) fact {
+func incidentCounts(incidents []overview.IncidentHistory, jobs int, problems unread.Problems) fact {
+	if len(incidents) == 0 && len(problems) > 0 {
+		return fact{Tone: caution, Line: Say("unknown, as not everything could be read")}
+	}
 	if len(incidents) == 0 {
 		return fact{Tone: good, Line: Say("no failure in %s", prose.Count(jobs, "job"))}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
 	"github.com/ci-analyser/ci-analyser/internal/list"
+	"github.com/ci-analyser/ci-analyser/internal/unread"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
@@ -63,8 +64,7 @@ func (r *Reader) acrossPullRequests(ctx context.Context, subject Build, asOf tim
 		return !slices.ContainsFunc(all.Builds, func(other Build) bool { return other.Location == b.Location })
 	})
 	// Not every bucket has the index across pull requests.
-	unread := list.Where(all.Unread, func(err error) bool { return !IsLasting(err) })
-	return Stretch{Builds: slices.Concat(all.Builds, onlyOwn), Unread: slices.Concat(own.Unread, unread)}
+	return Stretch{Builds: slices.Concat(all.Builds, onlyOwn), Unread: unread.Join(own.Unread, all.Unread.Passing())}
 }
 
 // OtherJobs returns the builds of each other configured job around the subject's time.
@@ -73,7 +73,7 @@ func (r *Reader) OtherJobs(ctx context.Context, subject Build, asOf time.Time) [
 		anchor, err := r.anchorIn(ctx, job, subject, asOf)
 		switch {
 		case err != nil:
-			return Stretch{Unread: []error{err}}
+			return Stretch{Unread: unread.Of(err)}
 		case anchor == nil:
 			return Stretch{}
 		}
@@ -93,11 +93,11 @@ func (r *Reader) anchorIn(ctx context.Context, job Job, subject Build, asOf time
 		return nil, err
 	}
 	latest := cmp.Or(asOf, subject.Started.Add(24*time.Hour))
-	for i, unread := range slices.Backward(listed.Builds) {
-		if unread.Issued().After(latest) && i > 0 {
+	for i, entry := range slices.Backward(listed.Builds) {
+		if entry.Issued().After(latest) && i > 0 {
 			continue
 		}
-		anchor, err := r.Describe(ctx, unread)
+		anchor, err := r.Describe(ctx, entry)
 		if err != nil || !anchor.isHiddenAt(asOf) {
 			return &anchor, err
 		}
@@ -111,7 +111,7 @@ func (r *Reader) Trials(ctx context.Context, trials []Trial, job Job, builds []R
 	for _, trial := range trials {
 		b, err := r.readTrial(ctx, trial, job)
 		if err != nil {
-			s.Unread = append(s.Unread, fmt.Errorf("reading the presubmit: %w", err))
+			s.Unread = append(s.Unread, unread.Of(fmt.Errorf("reading the presubmit: %w", err))...)
 			continue
 		}
 		testedOtherHead := b.PullHead != "" && trial.Head != "" && b.PullHead != trial.Head

@@ -3,9 +3,7 @@ package history
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
 	"time"
 
@@ -13,6 +11,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/read/scan"
 	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/memo"
+	"github.com/ci-analyser/ci-analyser/internal/unread"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
@@ -85,18 +84,17 @@ func (r *Reader) Tell(format string, args ...any) {
 
 func (r *Reader) lookback() int { return cmp.Or(r.Lookback, DefaultLookback) }
 
-// IsLasting reports whether trying again would not help: the job has no builds, or its bucket is closed.
-func IsLasting(err error) bool {
-	return errors.Is(err, prow.ErrNoBuilds) || errors.Is(err, prow.ErrAddress) || errors.Is(err, fs.ErrPermission)
-}
-
 // Find reads the build at a target. For a job, that is its newest build that ran to its end.
 func (r *Reader) Find(ctx context.Context, target string, now time.Time) (Build, error) {
 	build, err := r.Locate(ctx, target, now)
 	if err != nil {
 		return Build{}, err
 	}
-	return r.read(ctx, build)
+	build, err = r.read(ctx, build)
+	if unread.Classify(err) == unread.Arriving {
+		return build, nil // what has arrived is worth telling, and its contents say that more is to come
+	}
+	return build, err
 }
 
 // Locate is [Reader.Find] for the build's metadata alone.
@@ -123,8 +121,8 @@ func (r *Reader) newest(ctx context.Context, series Series, now time.Time) (Buil
 		return Build{}, err
 	}
 	var aborted []Build
-	for _, unread := range slices.Backward(list.Last(listed.Builds, r.lookback())) {
-		build, err := r.Describe(ctx, unread)
+	for _, entry := range slices.Backward(list.Last(listed.Builds, r.lookback())) {
+		build, err := r.Describe(ctx, entry)
 		if err != nil {
 			return Build{}, err
 		}
@@ -169,7 +167,7 @@ func (r *Reader) DescribeAll(ctx context.Context, builds []Build) Stretch {
 	return each(ctx, builds, r.Describe)
 }
 
-// read returns a described build with what its files hold.
+// read returns a described build with what its files hold. If some are still arriving, it returns an error too.
 func (r *Reader) read(ctx context.Context, b Build) (Build, error) {
 	contents, err := r.contents.Get(b.Location, func() (scan.Contents, error) {
 		r.Tell("reading build %s of %s", b.Name, b.Folder.Name)
@@ -183,6 +181,9 @@ func (r *Reader) read(ctx context.Context, b Build) (Build, error) {
 	b.Record = contents.Record
 	b.Timelines = contents.Timelines
 	b.Result = contents.Record.Result
+	if contents.Unread.HalfSeen() {
+		return b, unread.StillArriving(b.Location)
+	}
 	return b, nil
 }
 
@@ -201,7 +202,7 @@ func each(ctx context.Context, builds []Build, read func(context.Context, Build)
 		if result.err == nil {
 			s.Builds = append(s.Builds, result.build)
 		} else {
-			s.Unread = append(s.Unread, result.err)
+			s.Unread = append(s.Unread, unread.Of(result.err)...)
 		}
 	}
 	return s

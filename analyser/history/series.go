@@ -2,14 +2,13 @@ package history
 
 import (
 	"context"
-	"errors"
-	"io/fs"
 	"log/slog"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/ci-analyser/ci-analyser/internal/list"
+	"github.com/ci-analyser/ci-analyser/internal/unread"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
@@ -55,7 +54,7 @@ func (r *Reader) Series(ctx context.Context, job Job) (Series, error) {
 			switch isFormer := i > 0; {
 			case err == nil:
 				s.folders = append(s.folders, folder)
-			case isFormer && (IsLasting(err) || errors.Is(err, fs.ErrNotExist)):
+			case isFormer && unread.Classify(err) == unread.Gone:
 				slog.DebugContext(ctx, "skipping a former address", "address", address, "reason", err)
 			default:
 				return Series{}, err
@@ -93,8 +92,8 @@ func (r *Reader) List(ctx context.Context, s Series, at time.Time, want int) (St
 		switch {
 		case err != nil && i == 0:
 			return Stretch{}, err
-		case err != nil && !IsLasting(err):
-			listed.Unread = append(listed.Unread, err)
+		case err != nil:
+			listed.Unread = unread.Join(listed.Unread, unread.Of(err).Passing())
 		}
 		builds := list.Map(names, func(name string) Build { return Build{Series: s, Folder: folder, Name: name} })
 		listed.Builds = append(builds, listed.Builds...)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/ci-analyser/ci-analyser/internal/list"
+	"github.com/ci-analyser/ci-analyser/internal/unread"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
@@ -24,8 +25,8 @@ type Stretch struct {
 	Builds []Build
 	// Bounded says that older builds exist.
 	Bounded bool
-	// Unread are the errors of the builds and listings that it lacks.
-	Unread []error
+	// Unread are the builds and listings that it lacks.
+	Unread unread.Problems
 }
 
 type stretchKey struct {
@@ -47,7 +48,7 @@ func (r *Reader) describeAround(ctx context.Context, anchor Build, earlier int, 
 	// Beside the anchor, one more build tells whether older ones exist.
 	listed, err := r.List(ctx, anchor.Series, anchor.Started, earlier+2)
 	if err != nil {
-		return Stretch{Unread: []error{err}}
+		return Stretch{Unread: unread.Of(err)}
 	}
 	at := slices.IndexFunc(listed.Builds, anchor.hasAddressOf)
 	if at < 0 {
@@ -60,7 +61,7 @@ func (r *Reader) describeAround(ctx context.Context, anchor Build, earlier int, 
 	return Stretch{
 		Builds:  slices.Concat(builds[:later], thinOut(builds[later:])),
 		Bounded: at > earlier,
-		Unread:  slices.Concat(listed.Unread, described.Unread),
+		Unread:  unread.Join(listed.Unread, described.Unread),
 	}
 }
 
@@ -94,7 +95,7 @@ func (r *Reader) Recent(ctx context.Context, s Series, from, to time.Time) (Stre
 	described := r.DescribeAll(ctx, list.Last(issued, maxRecent))
 	recent := Stretch{
 		Builds: list.Where(described.Builds, func(b Build) bool { return mayBeInside(b.Started) }),
-		Unread: slices.Concat(listed.Unread, described.Unread),
+		Unread: unread.Join(listed.Unread, described.Unread),
 	}
 	if !slices.ContainsFunc(recent.Builds, Build.IsRed) {
 		return recent, nil
@@ -137,7 +138,7 @@ func (r *Reader) readSome(ctx context.Context, s Stretch, chosen []Build) Stretc
 		}
 		return b
 	})
-	return Stretch{Builds: builds, Bounded: s.Bounded, Unread: slices.Concat(s.Unread, read.Unread)}
+	return Stretch{Builds: builds, Bounded: s.Bounded, Unread: unread.Join(s.Unread, read.Unread)}
 }
 
 // reasonsToRead says for each build why its files can matter, or "" if they cannot.

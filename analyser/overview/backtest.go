@@ -12,6 +12,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/internal/list"
+	"github.com/ci-analyser/ci-analyser/internal/unread"
 )
 
 // A Backtest is what the bot would have said after each build, and how that turned out.
@@ -23,6 +24,8 @@ type Backtest struct {
 	Proposals []Proposal `json:"proposals"`
 	// Incidents groups the failed builds, as a [Handover] does.
 	Incidents []IncidentHistory `json:"incidents"`
+	// Problems are what could not be read.
+	Problems unread.Problems `json:"problems,omitempty"`
 	// Repository is the one whose changes were weighed.
 	Repository analyser.Origin `json:"repository,omitzero" privacy:"own"`
 }
@@ -81,6 +84,7 @@ func RunBacktest(ctx context.Context, a *analyser.Analyser, targets []string, bu
 	}
 	// The replays have reported whatever these builds lack.
 	b.Incidents, _ = joinPeriods(periods).incidents(ctx, a, analyser.Request{Now: end, Replay: true}, nil)
+	b.Problems = unread.Of(problems...)
 	return b, errors.Join(problems...)
 }
 
@@ -99,7 +103,7 @@ func lastBuilds(ctx context.Context, a *analyser.Analyser, target string, n int,
 		builds = builds[:i+1]
 	}
 	described := a.DescribeAll(ctx, list.Last(builds, n))
-	return list.Where(described.Builds, hasEnded), errors.Join(slices.Concat(listed.Unread, described.Unread)...)
+	return list.Where(described.Builds, hasEnded), unread.Join(listed.Unread, described.Unread).Err()
 }
 
 // withReplay returns the backtest with one more build, analysed as of its end.

@@ -7,14 +7,12 @@ package overview
 
 import (
 	"context"
-	"errors"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/analyser/history"
 	"github.com/ci-analyser/ci-analyser/internal/list"
+	"github.com/ci-analyser/ci-analyser/internal/unread"
 )
 
 const (
@@ -87,22 +85,10 @@ func (d Digest) WithIncidents(change func(Incident) Incident) Digest {
 	return d
 }
 
-// Err returns what could not be read as one error, or nil.
-func (d Digest) Err() error {
-	var problems []string
-	for _, job := range d.Jobs {
-		problems = append(problems, job.Problem)
-	}
-	return joinDistinct(problems)
+// Problems returns what could not be read, of any job.
+func (d Digest) Problems() unread.Problems {
+	return unread.Join(list.Map(d.Jobs, func(job JobStatus) unread.Problems { return job.Problems })...)
 }
 
-// joinDistinct returns an error that has each line of the problems once, or nil if there is no line.
-func joinDistinct(problems []string) error {
-	lines := strings.Split(strings.Join(problems, "\n"), "\n")
-	slices.Sort(lines)
-	joined := strings.TrimSpace(strings.Join(slices.Compact(lines), "\n"))
-	if joined == "" {
-		return nil
-	}
-	return errors.New(joined)
-}
+// Err returns the problems that fail a run as one error, or nil.
+func (d Digest) Err() error { return d.Problems().Err() }

@@ -2,13 +2,13 @@ package overview
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"time"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/analyser/history"
 	"github.com/ci-analyser/ci-analyser/internal/list"
+	"github.com/ci-analyser/ci-analyser/internal/unread"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
@@ -44,8 +44,9 @@ type JobStatus struct {
 	// Days ends with today.
 	Days   [DigestDays]Day  `json:"days"`
 	Newest history.BuildRef `json:"newest,omitzero"`
-	// Problem is what could not be read.
-	Problem string `json:"problem,omitempty" privacy:"own"`
+	// Problems are what could not be read. JSON has them as the lines of Problem.
+	Problems unread.Problems `json:"-"`
+	Problem  string          `json:"problem,omitempty" privacy:"own"`
 	// Analysis is of the newest build that ran to its end, if that failed.
 	Analysis *analyser.Analysis `json:"-"`
 }
@@ -85,23 +86,22 @@ func sweepJob(ctx context.Context, a *analyser.Analyser, job history.Job, now ti
 		return unreadableJob(series.Name(), err)
 	}
 	newest := builds[len(builds)-1]
-	lastDay, err := analyseLastDay(ctx, a, list.Where(builds, hasEnded), now)
+	lastDay, problems := analyseLastDay(ctx, a, list.Where(builds, hasEnded), now)
 	status := JobStatus{
 		Name:     series.Name(),
 		Short:    newest.ShortJob,
 		State:    stateOf(newest.BuildRef, starts, now),
 		Days:     countDays(builds, now),
 		Newest:   newest.BuildRef,
+		Problems: problems,
+		Problem:  problems.String(),
 		Analysis: lastDay.newest,
-	}
-	if err != nil {
-		status.Problem = err.Error()
 	}
 	return jobSweep{status, lastDay}
 }
 
 func unreadableJob(name string, err error) jobSweep {
-	status := JobStatus{Name: name, Short: name, State: Unreadable, Problem: err.Error()}
+	status := JobStatus{Name: name, Short: name, State: Unreadable, Problems: unread.Of(err), Problem: err.Error()}
 	for i := range status.Days {
 		status.Days[i].Unread = true
 	}
@@ -120,14 +120,14 @@ func lastDays(ctx context.Context, a *analyser.Analyser, series history.Series, 
 	a.DescribeAll(ctx, list.Last(inDays, maxDigestBuilds))
 
 	enough, anyEnded := false, false
-	for _, unread := range slices.Backward(listed.Builds) {
-		issued := unread.Issued()
+	for _, entry := range slices.Backward(listed.Builds) {
+		issued := entry.Issued()
 		tooOld := !issued.IsZero() && dayIndex(issued, now) < 0 && anyEnded
 		if enough || tooOld {
 			starts = append(starts, issued)
 			continue
 		}
-		b, err := a.Describe(ctx, unread)
+		b, err := a.Describe(ctx, entry)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -197,9 +197,9 @@ func stateOf(newest history.BuildRef, starts []time.Time, now time.Time) State {
 
 // analyseLastDay analyses the newest of the builds that ran to their end, and each
 // different failure that struck or was followed by a pass in the last day.
-func analyseLastDay(ctx context.Context, a *analyser.Analyser, ended []history.Build, now time.Time) (analysedDay, error) {
+func analyseLastDay(ctx context.Context, a *analyser.Analyser, ended []history.Build, now time.Time) (analysedDay, unread.Problems) {
 	var day analysedDay
-	var problems []error
+	var problems unread.Problems
 	for i, b := range slices.Backward(ended) {
 		isNewest := i == len(ended)-1
 		if !isNewest && !failedLately(b, ended[i+1], now) {
@@ -209,9 +209,9 @@ func analyseLastDay(ctx context.Context, a *analyser.Analyser, ended []history.B
 			continue
 		}
 		analyses, err := analyseFailures(ctx, a, b, now)
-		problems = append(problems, err)
+		problems = unread.Join(problems, unread.Of(err))
 		for _, analysis := range analyses {
-			problems = append(problems, analysis.Err())
+			problems = unread.Join(problems, analysis.Problems)
 			if _, found := analysis.ErrorInPassingBuild(); found {
 				day.passedWithErrors = analysis
 			}
@@ -222,11 +222,11 @@ func analyseLastDay(ctx context.Context, a *analyser.Analyser, ended []history.B
 				day.newest = analyses[0]
 			}
 			fix, err := findFix(ctx, analysis)
-			problems = append(problems, err)
+			problems = unread.Join(problems, unread.Of(err))
 			day.failures = append(day.failures, jobFailure{job: b.ShortJob, analysis: analysis, fix: fix})
 		}
 	}
-	return day, errors.Join(problems...)
+	return day, problems
 }
 
 // analyseFailures analyses a build, and then each other way in which it failed, up to maxJobFailures in all.

@@ -10,6 +10,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/incident"
 	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/privacy"
+	"github.com/ci-analyser/ci-analyser/internal/unread"
 )
 
 // A Handover lists each distinct failure of the configured jobs over some days.
@@ -23,7 +24,7 @@ type Handover struct {
 	// Incidents has the open ones first, then the flaky and the recovered, each by when it was last seen.
 	Incidents []IncidentHistory `json:"incidents"`
 	// Problems are what could not be read.
-	Problems []string `json:"problems,omitempty" privacy:"own"`
+	Problems unread.Problems `json:"problems,omitempty"`
 }
 
 // An IncidentHistory is how one failure has gone, in however many jobs.
@@ -110,7 +111,7 @@ func Incidents(ctx context.Context, a *analyser.Analyser, days int, known Known,
 	from := firstMidnight(days, now)
 	p := readPeriod(ctx, a, a.Jobs, from, now)
 	incidents, problems := p.incidents(ctx, a, analyser.Request{Now: now}, known)
-	return Handover{Schema: analyser.Schema, From: from, To: now.UTC(), Jobs: append([]string{}, p.jobs...), Incidents: incidents, Problems: slices.Concat(p.problems, problems)}
+	return Handover{Schema: analyser.Schema, From: from, To: now.UTC(), Jobs: append([]string{}, p.jobs...), Incidents: incidents, Problems: unread.Join(p.problems, problems)}
 }
 
 // firstMidnight returns the start, in UTC, of a period of whole days that ends with today.
@@ -119,4 +120,4 @@ func firstMidnight(days int, now time.Time) time.Time {
 }
 
 // Err returns what could not be read as one error, or nil.
-func (h Handover) Err() error { return joinDistinct(h.Problems) }
+func (h Handover) Err() error { return h.Problems.Err() }

@@ -46,7 +46,7 @@ func (known Known) Count(ctx context.Context, a *analyser.Analyser, days int, no
 			}
 		}
 	}
-	return counts, joinDistinct(period.problems)
+	return counts, period.problems.Err()
 }
 
 // find returns the entry that matches one of the texts, or nil. Of several, it returns the one that lasts longest.

@@ -2,7 +2,6 @@ package overview
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"time"
 
@@ -11,6 +10,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/incident"
 	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/privacy"
+	"github.com/ci-analyser/ci-analyser/internal/unread"
 )
 
 // A period is the builds of some jobs between two times, with each failed one read and signed.
@@ -18,14 +18,14 @@ type period struct {
 	// jobs are those of which anything could be read.
 	jobs     []string
 	runs     []history.Run
-	problems []string
+	problems unread.Problems
 }
 
 func readPeriod(ctx context.Context, a *analyser.Analyser, jobs []history.Job, from, to time.Time) period {
 	read := list.MapConcurrently(jobs, jobsAtOnce, func(job history.Job) period {
 		series, err := a.Series(ctx, job)
 		if err != nil {
-			return period{problems: []string{err.Error()}}
+			return period{problems: unread.Of(err)}
 		}
 		return readJobsPeriod(ctx, a, series, from, to)
 	})
@@ -35,9 +35,9 @@ func readPeriod(ctx context.Context, a *analyser.Analyser, jobs []history.Job, f
 func readJobsPeriod(ctx context.Context, a *analyser.Analyser, series history.Series, from, to time.Time) period {
 	recent, err := a.Recent(ctx, series, from, to)
 	if err != nil {
-		return period{problems: []string{err.Error()}}
+		return period{problems: unread.Of(err)}
 	}
-	p := period{runs: history.Runs(recent.Builds), problems: list.Map(recent.Unread, error.Error)}
+	p := period{runs: history.Runs(recent.Builds), problems: recent.Unread}
 	if len(p.runs) > 0 || len(p.problems) == 0 {
 		p.jobs = []string{series.Name()}
 	}
@@ -49,7 +49,7 @@ func joinPeriods(periods []period) period {
 	for _, p := range periods {
 		all.jobs = append(all.jobs, p.jobs...)
 		all.runs = append(all.runs, p.runs...)
-		all.problems = append(all.problems, p.problems...)
+		all.problems = unread.Join(all.problems, p.problems)
 	}
 	return all
 }
@@ -63,26 +63,24 @@ func (p period) failedRuns() []history.Run {
 
 // incidents tells how each distinct failure of the period has gone, and what could not be read of that.
 // asked gives the time as of which to analyse them.
-func (p period) incidents(ctx context.Context, a *analyser.Analyser, asked analyser.Request, known Known) ([]IncidentHistory, []string) {
+func (p period) incidents(ctx context.Context, a *analyser.Analyser, asked analyser.Request, known Known) ([]IncidentHistory, unread.Problems) {
 	type result struct {
-		row IncidentHistory
-		err error
+		row      IncidentHistory
+		problems unread.Problems
 	}
 	results := list.MapConcurrently(incident.Distinct(p.failedRuns(), p.runs), analysesAtOnce, func(in incident.Incident) result {
 		row := rowOf(in, known)
-		analysis, err := analyseMostUrgent(ctx, a, asked, in)
+		analysis, problems := analyseMostUrgent(ctx, a, asked, in)
 		if analysis != nil {
 			row = row.withAnalysis(analysis)
 		}
-		return result{row, err}
+		return result{row, problems}
 	})
 	rows := []IncidentHistory{}
-	var problems []string
+	var problems unread.Problems
 	for _, r := range results {
 		rows = append(rows, r.row)
-		if r.err != nil {
-			problems = append(problems, r.err.Error())
-		}
+		problems = unread.Join(problems, r.problems)
 	}
 	slices.SortStableFunc(rows, func(a, b IncidentHistory) int { return a.State.Compare(b.State) })
 	return rows, problems
@@ -90,7 +88,7 @@ func (p period) incidents(ctx context.Context, a *analyser.Analyser, asked analy
 
 // analyseMostUrgent analyses a failure's newest build in each job, and returns the analysis whose state
 // needs the most attention. An analysis looks further back than a short period, and knows of reverts.
-func analyseMostUrgent(ctx context.Context, a *analyser.Analyser, asked analyser.Request, in incident.Incident) (*analyser.Analysis, error) {
+func analyseMostUrgent(ctx context.Context, a *analyser.Analyser, asked analyser.Request, in incident.Incident) (*analyser.Analysis, unread.Problems) {
 	newest := []history.Run{in.Subject}
 	for _, job := range in.Others {
 		newest = append(newest, list.Last(list.Where(job, history.Run.FailedAlike), 1)...)
@@ -99,20 +97,20 @@ func analyseMostUrgent(ctx context.Context, a *analyser.Analyser, asked analyser
 		asked.Test = tests[0]
 	}
 	var urgent *analyser.Analysis
-	var problems []error
+	var problems unread.Problems
 	for _, r := range newest {
 		asked.Target = r.Location
 		analysis, err := a.Analyse(ctx, asked)
 		if err != nil {
-			problems = append(problems, err)
+			problems = unread.Join(problems, unread.Of(err))
 			continue
 		}
-		problems = append(problems, analysis.Err())
+		problems = unread.Join(problems, analysis.Problems)
 		if urgent == nil || analysis.History.State.Compare(urgent.History.State) < 0 {
 			urgent = analysis
 		}
 	}
-	return urgent, errors.Join(problems...)
+	return urgent, problems
 }
 
 // rowOf describes a failure by the builds of one period.

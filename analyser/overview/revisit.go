@@ -13,8 +13,8 @@ import (
 // last seen. It returns nil if no build since a day before that shows it.
 func Revisit(ctx context.Context, a *analyser.Analyser, failure signature.Stored, lastSeen, now time.Time) (*Incident, error) {
 	p := readPeriod(ctx, a, a.Jobs, lastSeen.Add(-oneDay), now)
-	if err := joinDistinct(p.problems); err != nil {
-		return nil, err
+	if p.problems.HalfSeen() {
+		return nil, p.problems.Err()
 	}
 	var failures []jobFailure
 	for _, r := range p.failedRuns() {

@@ -12,6 +12,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/read/scan"
 	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/internal/unread"
 )
 
 // Evidence is all that a verdict rests on. The order of its lists means nothing.
@@ -22,8 +23,8 @@ type Evidence struct {
 	AlsoFailing []incident.Incident
 	// Bounded says that the subject's job has older builds than those that were read.
 	Bounded bool
-	// Unread counts the builds and listings, of any job, that could not be read just now.
-	Unread int
+	// Problems are what could not be read, of any source.
+	Problems unread.Problems
 	// Findings are those of the subject's conditions and dumps.
 	Findings []Finding
 
@@ -55,8 +56,9 @@ type Changes struct {
 	SteadyTags []string
 	// Pull is the change that the subject tested, if it is a presubmit and that could be read.
 	Pull *suspect.Change
-	// Gaps say what the sources could not read.
-	Gaps []Finding
+	// Gaps say what the sources could not read, and Unread what of that a later run may.
+	Gaps   []Finding
+	Unread unread.Problems
 }
 
 // NewMatcher returns the matcher of an incident's subject, or nil if that did not fail. dumps are the subject's.

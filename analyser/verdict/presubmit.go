@@ -54,8 +54,12 @@ func (d decision) presubmitCause() *PresubmitCause {
 		reasons = d.Matcher.Reasons(*d.Pull)
 	}
 	// Other builds may fail in the same shape, but not with this change's own text.
+	quotesChange := slices.ContainsFunc(reasons, link.Reason.QuotesChange)
+	if d.Problems.HalfSeen() && !quotesChange {
+		return &PresubmitCause{Cause: CauseUnknown, Summary: "It is not known yet whether this pull request is the cause.", For: reasons, next: "Analyse it again later."}
+	}
 	excuse := d.excuse(reasons)
-	if excuse != nil && d.excusesOtherFailures(reasons) && !slices.ContainsFunc(reasons, link.Reason.QuotesChange) {
+	if excuse != nil && d.excusesOtherFailures(reasons) && !quotesChange {
 		return excuse
 	}
 	if link.Strongest(reasons) == link.Strong {

@@ -27,8 +27,8 @@ const (
 // prove returns how s is proven, and a sentence that says so. Both are empty if it is
 // not. all are the suspects that no build clears, with their links.
 func (d decision) prove(s Suspect, all []Suspect) (ProofKind, string) {
-	// A build that could not be read may be the one that clears it.
-	if d.Unread > 0 {
+	// What could not be read may clear it, or show a rival.
+	if d.Problems.HalfSeen() {
 		return "", ""
 	}
 	if sentence := d.proofByTest(s, all); sentence != "" {

@@ -107,7 +107,7 @@ func Decide(e Evidence) Verdict {
 
 	v := Verdict{
 		Kind:      d.kind,
-		Summary:   d.summary(),
+		Summary:   sentences(d.summary(), d.caveat()),
 		History:   d.History(e.Bounded),
 		Window:    d.window,
 		Suspects:  append([]Suspect{}, d.ranked...),
@@ -202,6 +202,14 @@ var notFailed = map[prow.Result]string{
 	prow.Aborted: "The build was aborted, which says nothing about the code.",
 	prow.Pending: "The build has not finished.",
 	prow.Unknown: "The build's files do not say how it ended.",
+}
+
+// caveat warns of a verdict that a later run may overturn.
+func (d decision) caveat() string {
+	if d.failed() && d.Problems.HalfSeen() {
+		return "Some evidence could not be read just now, so this may change."
+	}
+	return ""
 }
 
 func (d decision) summary() string {

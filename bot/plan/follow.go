@@ -66,7 +66,7 @@ func followable(incidents []overview.Incident, markers []Marker) []overview.Inci
 		isSecond := slices.ContainsFunc(markers, func(m Marker) bool {
 			return m.Follows(in.Analysis) && slices.ContainsFunc(incidents[:i], func(other overview.Incident) bool { return m.Follows(other.Analysis) })
 		})
-		if !isSecond && len(in.Analysis.Problems) == 0 {
+		if !isSecond && !in.Analysis.Problems.HalfSeen() {
 			kept = append(kept, in)
 		}
 	}

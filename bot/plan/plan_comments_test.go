@@ -1,12 +1,14 @@
 package plan
 
 import (
+	"errors"
 	"testing"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/gitops/github"
+	"github.com/ci-analyser/ci-analyser/internal/unread"
 )
 
 // command adds a maintainer's command on #900.
@@ -81,7 +83,7 @@ func TestPlanCommentsOnACulprit(t *testing.T) {
 			want: edits, says: says("That was wrong")},
 		"it is doubted":         {given: blamed(saysCulprit, doubted), want: edits, says: says("no longer singles it out")},
 		"but not without dumps": {given: blamed(saysCulprit, func(s *situation, c *Culprit) { doubted(s, c); c.FromDumps = true })},
-		"or without all builds": {given: blamed(saysCulprit, func(s *situation, c *Culprit) { doubted(s, c); s.a.Problems = []string{"no answer"} })},
+		"or without all builds": {given: blamed(saysCulprit, func(s *situation, c *Culprit) { doubted(s, c); s.a.Problems = unread.Of(errors.New("no answer")) })},
 	})
 }
 

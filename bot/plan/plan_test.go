@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"sync"
@@ -19,6 +20,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/gitops/github"
 	"github.com/ci-analyser/ci-analyser/internal/privacy"
+	"github.com/ci-analyser/ci-analyser/internal/unread"
 	"github.com/ci-analyser/ci-analyser/report"
 )
 
@@ -297,7 +299,7 @@ func TestPlanWithdraws(t *testing.T) {
 		"not what dumps had shown":   {given: betterRival},
 		"not a discussed draft":      {given: func(s *situation) { oldDraft(s); s.pull.Discussed = true }},
 		"not without its builds":     {given: func(s *situation) { oldDraft(s); s.pull.Analysis = nil }},
-		"not on partial evidence":    {given: func(s *situation) { s.recovers(); s.a.Problems = []string{"no answer"} }},
+		"not on partial evidence":    {given: func(s *situation) { s.recovers(); s.a.Problems = unread.Of(errors.New("no answer")) }},
 		"not with a person's commit": {given: func(s *situation) { s.recovers(); s.pull.Adopted = true }, want: steps("raise a doubt"), says: says("leaves it open")},
 		"not once reopened":          {given: func(s *situation) { s.recovers(); s.pull.Reopened = true }, want: steps("raise a doubt")},
 		"not a requested one":        {given: func(s *situation) { s.recovers(); s.pull.Marker.RequestedBy = "ada" }, want: steps("raise a doubt")},

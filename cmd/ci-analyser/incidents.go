@@ -3,10 +3,12 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ci-analyser/ci-analyser/analyser/overview"
+	"github.com/ci-analyser/ci-analyser/internal/unread"
 	"github.com/ci-analyser/ci-analyser/report"
 )
 
@@ -54,7 +56,7 @@ func (c *cli) withPullRequests(ctx context.Context, handover overview.Handover) 
 	}
 	pulls, err := c.PullHistory(ctx, handover.From)
 	if err != nil {
-		handover.Problems = append(handover.Problems, "reading the bot's pull requests: "+err.Error())
+		handover.Problems = unread.Join(handover.Problems, unread.Of(fmt.Errorf("reading the bot's pull requests: %w", err)))
 	}
 	for _, pull := range pulls {
 		handover = handover.WithPullRequest(pull.PullRequest, pull.Builds)
@@ -65,8 +67,6 @@ func (c *cli) withPullRequests(ctx context.Context, handover overview.Handover) 
 // withTickets adds the bot's tickets to a hand-over.
 func (c *cli) withTickets(ctx context.Context, handover overview.Handover) overview.Handover {
 	tickets, err := c.readTickets(ctx)
-	if err != nil {
-		handover.Problems = append(handover.Problems, err.Error())
-	}
+	handover.Problems = unread.Join(handover.Problems, unread.Of(err))
 	return handover.WithAnalyses(tickets.Link)
 }

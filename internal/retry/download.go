@@ -15,6 +15,11 @@ const StallTimeout = 15 * time.Second
 // ErrInterrupted marks a download that began, and then stalled or broke off.
 var ErrInterrupted = errors.New("the download was interrupted")
 
+// IsDownloadError tells a download that broke off or was given up from content that is damaged.
+func IsDownloadError(err error) bool {
+	return errors.Is(err, ErrInterrupted) || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded)
+}
+
 // Download opens a stream and passes it to read. If the stream breaks off, it starts
 // again from the first byte, so read must discard whatever an earlier call gave it.
 // read must return the stream's errors, wrapped or not.

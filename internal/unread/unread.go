@@ -7,9 +7,12 @@ package unread
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"slices"
 	"strings"
+
+	"github.com/ci-analyser/ci-analyser/internal/list"
 )
 
 // A State is how an attempt to read some evidence ended.
@@ -23,8 +26,10 @@ const (
 	Arriving    State = "arriving"    // a build has ended, and Prow is still uploading its files
 )
 
-// ErrArriving reports a build whose files are still being uploaded.
-var ErrArriving = errors.New("its files are still arriving")
+var errArriving = errors.New("its files are still arriving")
+
+// StillArriving returns the error for a build whose files are still being uploaded.
+func StillArriving(build string) error { return fmt.Errorf("%s has ended, but %w", build, errArriving) }
 
 // Classify returns the state that an error means. An error that is not known to last is taken for one that will pass.
 func Classify(err error) State {
@@ -32,7 +37,7 @@ func Classify(err error) State {
 	switch {
 	case err == nil:
 		return Read
-	case errors.Is(err, ErrArriving):
+	case errors.Is(err, errArriving):
 		return Arriving
 	case isForGood, errors.Is(err, fs.ErrNotExist), errors.Is(err, fs.ErrPermission):
 		return Gone
@@ -71,13 +76,10 @@ func Of(errs ...error) Problems {
 	return Join(problems)
 }
 
-// Passing returns a problem with that reason if err may pass, and none otherwise. It is for
-// evidence that may well be gone, where that is only a finding.
-func Passing(err error, reason string) Problems {
-	if state := Classify(err); state != Read && state != Gone {
-		return Problems{{state, reason}}
-	}
-	return nil
+// IfPassing returns a problem with that reason if err may pass. It is for evidence
+// that may well be gone, where that is only a finding.
+func IfPassing(err error, reason string) Problems {
+	return Problems{{Classify(err), reason}}.Passing()
 }
 
 // Join returns the problems of all the lists.
@@ -87,10 +89,18 @@ func Join(lists ...Problems) Problems {
 	return slices.Compact(joined)
 }
 
-// HalfSeen reports whether a later run may read what this one could not.
-func (ps Problems) HalfSeen() bool {
-	return slices.ContainsFunc(ps, func(p Problem) bool { return p.State != Gone })
+// String returns the reasons, a line each.
+func (ps Problems) String() string {
+	return strings.Join(list.Map(ps, func(p Problem) string { return p.Reason }), "\n")
 }
+
+// Passing returns those that a later run may not meet.
+func (ps Problems) Passing() Problems {
+	return list.Where(ps, func(p Problem) bool { return p.State == Unavailable || p.State == Arriving })
+}
+
+// HalfSeen reports whether a later run may read what this one could not.
+func (ps Problems) HalfSeen() bool { return len(ps.Passing()) > 0 }
 
 // Err returns the problems that fail a run as one error, or nil. Files that are still arriving fail none.
 func (ps Problems) Err() error {

@@ -17,7 +17,7 @@ func TestOnlyWhatMayBeReadLaterLeavesAnAnalysisHalfSeen(t *testing.T) {
 		fs.ErrNotExist:                          {false, true},
 		fs.ErrPermission:                        {false, true},
 		unread.ForGood(errors.New("too large")): {false, true},
-		unread.ErrArriving:                      {true, false},
+		unread.StillArriving("a build"):         {true, false},
 		errors.New("503"):                       {true, true},
 		context.DeadlineExceeded:                {true, true},
 	} {

@@ -192,6 +192,8 @@ func translate(err error) error {
 		return unread.ForGood(errors.New("there is no such bucket"))
 	case answered && (refusal.Code == http.StatusUnauthorized || refusal.Code == http.StatusForbidden):
 		return fs.ErrPermission
+	case answered && !retry.IsTemporary(refusal.Code):
+		return unread.ForGood(err)
 	}
 	return err
 }

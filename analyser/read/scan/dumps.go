@@ -78,7 +78,7 @@ func (s *Scanner) ReadDumps(ctx context.Context, job prow.Job, build prow.Build,
 		if own, err = s.readMustGather(limited, job, build); err != nil {
 			slog.DebugContext(ctx, "could not read the must-gather", "build", build.Location, "error", err)
 			own.Record.Gaps = []failure.Gap{{Path: "artifacts", Reason: "the build's must-gather could not be downloaded"}}
-			own.Unread = unread.Passing(err, "the must-gather of "+build.Location+" could not be downloaded")
+			own.Unread = unread.IfPassing(err, "the must-gather of "+build.Location+" could not be downloaded")
 		}
 	}
 	found, problems := s.readAddresses(limited, build, contents.DumpAddresses)
@@ -131,7 +131,7 @@ func (s *Scanner) readAddresses(ctx context.Context, build prow.Build, addresses
 		if err != nil {
 			slog.DebugContext(ctx, "could not read a dump", "address", address.URL, "error", err)
 			found.gaps = append(found.gaps, unreadDump(address.URL, err))
-			problems = append(problems, unread.Passing(err, "a dump of "+build.Location+" could not be downloaded from S3")...)
+			problems = append(problems, unread.IfPassing(err, "a dump of "+build.Location+" could not be downloaded from S3")...)
 		}
 		all.add(found)
 	}
@@ -148,7 +148,7 @@ func (s *Scanner) readS3(ctx context.Context, address string, budget *byteBudget
 		reader := s.newDumpReader(budget)
 		err := reader.readStream(ctx, address, stored)
 		found = reader.close()
-		if err != nil && !isDownloadError(err) {
+		if err != nil && !retry.IsDownloadError(err) {
 			return unread.ForGood(err)
 		}
 		return err

@@ -2,7 +2,6 @@ package scan
 
 import (
 	"context"
-	"errors"
 	"io"
 	"path"
 	"regexp"
@@ -129,7 +128,7 @@ func readTail(stored io.Reader, limit int) (tail []byte, whole bool, err error) 
 		_, err = io.Copy(&buffer, io.LimitReader(content, maxTailedFile))
 	}
 	tail, whole = buffer.tail()
-	if isDownloadError(err) {
+	if retry.IsDownloadError(err) {
 		return tail, whole, err
 	}
 	return tail, whole, nil
@@ -137,10 +136,6 @@ func readTail(stored io.Reader, limit int) (tail []byte, whole bool, err error) 
 
 // maxTailedFile bounds what is decompressed of one pod's manifest or log. A kubelet rotates logs long before that.
 const maxTailedFile = 256 << 20
-
-func isDownloadError(err error) bool {
-	return errors.Is(err, retry.ErrInterrupted) || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded)
-}
 
 // readArchives reads the packed dumps among a build's files, one at a time.
 func (s *Scanner) readArchives(ctx context.Context, job prow.Job, build prow.Build, listed []prow.File) (dump, error) {
@@ -164,7 +159,7 @@ func (s *Scanner) readArchives(ctx context.Context, job prow.Job, build prow.Bui
 			reader := s.newDumpReader(budget)
 			err := reader.readStream(ctx, name, stored)
 			found = reader.close()
-			if err != nil && !isDownloadError(err) {
+			if err != nil && !retry.IsDownloadError(err) {
 				found.gaps = append(found.gaps, unreadDump(name, err))
 				return nil
 			}

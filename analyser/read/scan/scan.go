@@ -165,7 +165,7 @@ func (s *Scanner) readBuild(ctx context.Context, job prow.Job, build prow.Build,
 
 		looksComplete := slices.Contains(names, consoleLog) && !slices.ContainsFunc(contents.Record.Gaps, isBlinding)
 		if isArriving(build, looksComplete && !lacksArtifacts(contents.Record, listed), time.Now()) {
-			contents.Unread = unread.Of(fmt.Errorf("%s has ended, but %w", build.Location, unread.ErrArriving))
+			contents.Unread = unread.Of(unread.StillArriving(build.Location))
 		}
 		return contents, uploadIsOver(build, looksComplete, time.Now()), nil
 	})

@@ -92,7 +92,7 @@ func (s *search) notSeenOf(v interval, part string, err error) {
 
 // noteIfPassing records a failure that a later run may not meet. The reason is published.
 func (s *search) noteIfPassing(err error, reason string) {
-	s.answer.Unread = unread.Join(s.answer.Unread, unread.Passing(err, reason))
+	s.answer.Unread = unread.Join(s.answer.Unread, unread.IfPassing(err, reason))
 }
 
 // preferPassing returns the error that may pass, since a later run could then succeed, or else the first that is not nil.
