@@ -64,6 +64,9 @@ func (o *observer) withTrials(ctx context.Context, a *analysis, own *plan.Pull) 
 			trials = append(trials, p.Trials()...)
 		}
 	}
+	// An experiment may start from the run of a draft.
+	slices.SortFunc(trials, func(a, b history.Trial) int { return strings.Compare(a.Address, b.Address) })
+	trials = slices.CompactFunc(trials, func(a, b history.Trial) bool { return a.Address == b.Address })
 	if len(trials) == 0 {
 		return a, nil
 	}

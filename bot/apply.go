@@ -79,6 +79,8 @@ func (e *executor) write(ctx context.Context, w plan.Write) error {
 		return e.editPull(ctx, w)
 	case plan.MarkReady:
 		return e.markReady(ctx, w)
+	case plan.MarkDraft:
+		return e.markDraft(ctx, w)
 	case plan.AwaitHead:
 		return e.awaitHead(ctx, w)
 	case plan.ClosePull:

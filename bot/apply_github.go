@@ -88,6 +88,17 @@ func (e *executor) markReady(ctx context.Context, w plan.MarkReady) error {
 	}, func() error { return e.GitHub.MarkReady(ctx, p) })
 }
 
+func (e *executor) markDraft(ctx context.Context, w plan.MarkDraft) error {
+	p, err := e.GitHub.Pull(ctx, w.Number)
+	if err != nil || p.Draft {
+		return err
+	}
+	if err := e.GitHub.MarkDraft(ctx, p); !github.Refused(err) {
+		return err
+	}
+	return nil
+}
+
 func (e *executor) awaitHead(ctx context.Context, w plan.AwaitHead) error {
 	shown, err := e.GitHub.AwaitHead(ctx, w.Number, w.Head)
 	if err == nil && !shown {

@@ -18,7 +18,7 @@ import (
 // A story tells a world's events, calls run whenever the bot is due, and checks the end.
 type story func(t *testing.T, run func(*world)) *world
 
-// lifeOfADraft goes from a draft through a rebuild and a passing presubmit to ready, and to withdrawal.
+// lifeOfADraft goes from a draft through a rebuild, a passing presubmit and another failure to ready, and to withdrawal.
 func lifeOfADraft(t *testing.T, run func(*world)) *world {
 	w := accused(t, fakegithub.App, fx.Unhealthy)
 	w.jobs[0].Presubmit = presubmit
@@ -33,6 +33,9 @@ func lifeOfADraft(t *testing.T, run func(*world)) *world {
 	holds(t, w.file(fx.BumpLedger.File), "1.15.0")
 
 	pass := w.test(first, fx.Healthy)
+	run(w)
+	w.said(first, "stays a draft")
+	w.Nights(fx.Unhealthy)
 	run(w)
 	w.said(first, "no longer a draft", pass.ID)
 	holds(t, w.pull(first).Body, "ready to merge", "A summary by another bot.", "@the-author")
@@ -57,14 +60,14 @@ func bisection(t *testing.T, run func(*world)) *world {
 	w.jobs[0].Presubmit = presubmit
 	w.settings.Experiments = 5
 	w.settings.CommentOnPresubmits = true
-	w.Nights(fx.Pass)
+	w.Nights(fx.Pass, fx.Pass, fx.Pass)
 	for _, name := range []string{"a", "b", "c"} {
 		w.land(fx.Edit{File: "settings/" + name + ".conf", New: "on\n"})
 	}
 	w.Nights(unexplained, unexplained)
 	var builds []fx.Build
 	for run(w); w.pull(first).Open; run(w) {
-		if len(builds) == 4 {
+		if len(builds) == 5 {
 			t.Fatalf("the experiment goes on:\n%s", w.visible())
 		}
 		outcome := fx.Pass
@@ -74,7 +77,7 @@ func bisection(t *testing.T, run func(*world)) *world {
 		builds = append(builds, w.test(first, outcome))
 	}
 	w.said(first, "comes from #501")
-	w.said(501, "very likely broke", builds[0].ID, builds[len(builds)-1].ID)
+	w.said(501, "This pull request broke", builds[0].ID, builds[len(builds)-1].ID)
 
 	w.propose(801, "Mend a typo", fx.Document)
 	w.test(801, unexplained)

@@ -39,10 +39,11 @@ func TestEachIdentityOpensTheRevert(t *testing.T) {
 		w.settings.TitlePrefix = "NO-JIRA: "
 		w.run()
 		p := w.pull(first)
-		if p.Draft || p.Title != "NO-JIRA: Revert the hypershift-operator image of #501" || p.Author != identity.Login {
+		if !p.Draft || p.Title != "NO-JIRA: Revert the hypershift-operator image of #501 (nightly fails)" || p.Author != identity.Login {
 			t.Errorf("%s opened %+v", identity.Login, p)
 		}
 		holds(t, w.file(fx.BumpOperator.File), "v0.1.60")
+		holds(t, p.Body, "a strong lead, but no proof", "a person must decide")
 		if !identity.App {
 			w.said(first, "\n/hold\n") // it may not label
 		} else if want := []string{"example-reviewer", "Example-Approver", "the-author"}; !cmp.Equal(p.Reviewers, want) {
@@ -135,7 +136,7 @@ func TestOnlyAFinishedBuildOfTheHeadCounts(t *testing.T) {
 	w.land(fx.HighAvailability)
 	w.test(first, fx.Outcome{State: "success", Symptom: true, Unrecorded: true})
 	w.run()
-	w.said(first, "no proof yet") // the later change may be the cure
+	w.said(first, "stays a draft")
 	w.github.Writes()
 
 	w.test(first, fx.Unhealthy)
@@ -292,12 +293,13 @@ func TestAChartIsRevertedAsADraft(t *testing.T) {
 	w.land(fx.Edit{File: chart, Old: "4.1.0", New: "4.2.0"})
 	w.Nights(fx.LedgerCrash, fx.LedgerCrash)
 	w.expect(opening...)
-	if p := w.pull(first); !p.Draft || p.Title != "Revert the ledger-api chart version of #502" {
+	if p := w.pull(first); !p.Draft || p.Title != "Revert the ledger-api chart version of #502 (nightly fails)" {
 		t.Errorf("it opened %+v", p)
 	}
-	w.land(fx.Edit{File: chart, Old: "4.2.0", New: "4.2.1"})
+	holds(t, w.pull(first).Body, "may not survive a downgrade")
+	w.land(fx.Edit{File: chart, Old: "4.2.0", New: "4.1.0"})
 	w.expect(withdrawal...)
-	w.said(first, "It now has `4.2.1`")
+	w.said(first, "It now has `4.1.0`")
 }
 
 func TestSuspectsThatConflictAreBisectedTogetherWithinTheDaysCap(t *testing.T) {
@@ -358,7 +360,8 @@ func TestADraftOfTheFirstReleaseIsCarriedOn(t *testing.T) {
 	w.expect("PATCH /pulls")
 	w.test(first, fx.Healthy)
 	w.run()
-	if p := w.pull(first); p.Draft || p.Title != "NO-JIRA: "+recorded("title") || len(w.github.Pulls()) != 1 {
+	w.said(first, "asks for another run") // the job had passed only once
+	if p := w.pull(first); p.Title != "NO-JIRA: "+recorded("title") || len(w.github.Pulls()) != 1 {
 		t.Errorf("after its presubmit's pass it is %+v", p)
 	}
 	w.github.Writes()

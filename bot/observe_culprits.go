@@ -91,7 +91,7 @@ func (o *observer) observeEarlierCulprit(ctx context.Context, number int, m plan
 	if err != nil {
 		return err
 	}
-	if _, err := o.findExperiment(ctx, a.full); err != nil { // its runs may be the evidence
+	if _, err := o.findExperiments(ctx, a.full); err != nil { // its runs may be the evidence
 		return err
 	}
 	if a, err = o.withTrials(ctx, a, nil); err != nil {

@@ -8,8 +8,10 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/analyser/history"
+	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/bot/plan"
 	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 )
 
 // maxTied is the most suspects that one experiment takes on.
@@ -78,25 +80,56 @@ func (o *observer) revertWhole(ctx context.Context, commits []string) (gitops.Re
 	return o.revertOf(ctx, commits, true)
 }
 
-// findExperiment returns the experiment, open or closed, for an incident with tied suspects. It may be nil.
-func (o *observer) findExperiment(ctx context.Context, a *analyser.Analysis) (*plan.Pull, error) {
-	if len(a.Tied) == 0 || a.Job.Presubmit == "" {
+// findExperiments returns the experiments, open or closed, for an incident with suspects to test.
+func (o *observer) findExperiments(ctx context.Context, a *analyser.Analysis) ([]*plan.Pull, error) {
+	hasSuspectsToTest := len(a.Tied) > 0 || a.TestFirst != "" || a.Action == verdict.Draft
+	if !hasSuspectsToTest || a.Job.Presubmit == "" {
 		return nil, nil
 	}
-	for _, p := range o.pulls {
-		if p.IsExperiment() && p.Marker.IsAbout(a) {
-			return p, nil
+	found := list.Where(o.pulls, func(p *plan.Pull) bool { return p.IsExperiment() && p.Marker.IsAbout(a) })
+	for {
+		p, err := o.pullFromBranch(ctx, plan.ExperimentBranch(a, len(found)))
+		if p == nil {
+			return found, err
 		}
+		found = append(found, p)
 	}
-	return o.pullFromBranch(ctx, plan.ExperimentBranch(a))
 }
 
-// groupSuspects returns the commits of a's tied suspects, oldest first, in groups
+// prepareExperiment sets an incident's groups and the revert of its lead, if an experiment is due.
+func (o *observer) prepareExperiment(ctx context.Context, in *plan.Incident) error {
+	suspects, lead := o.state.SuspectsToTest(in), in.TestFirst
+	if len(suspects) == 1 {
+		lead = suspects[0]
+	}
+	groups, err := o.groupSuspects(ctx, in.Analysis, suspects)
+	if err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(groups, func(commits []string) bool { return slices.Contains(commits, lead) }); i >= 0 {
+		groups = slices.Concat(groups[:i], groups[i+1:], groups[i:i+1])
+		in.LeadRevert, err = o.revertWhole(ctx, groups[len(groups)-1])
+	} else if len(groups) < 2 {
+		return nil
+	}
+	for _, commits := range groups {
+		in.Groups = append(in.Groups, list.Map(commits, func(id string) gitops.Commit {
+			change, _ := o.changeOnBranch(id)
+			return change
+		}))
+	}
+	return err
+}
+
+// groupSuspects returns the commits of some of a's suspects, oldest first, in groups
 // that can each be reverted alone. A suspect that cannot joins the later ones that
 // edit its files. If that does not help either, it is left out.
-func (o *observer) groupSuspects(ctx context.Context, a *analyser.Analysis) ([][]gitops.Commit, error) {
-	if len(a.Tied) > maxTied {
-		o.ignore(fmt.Sprintf("an experiment for %s, whose %d suspects are more than the limit of %d", a.Build.Job, len(a.Tied), maxTied))
+func (o *observer) groupSuspects(ctx context.Context, a *analyser.Analysis, suspects []string) ([][]string, error) {
+	if len(suspects) == 0 {
+		return nil, nil
+	}
+	if len(suspects) > maxTied {
+		o.ignore(fmt.Sprintf("an experiment for %s, whose %d suspects are more than the limit of %d", a.Build.Job, len(suspects), maxTied))
 		return nil, nil
 	}
 	if err := o.openRepository(ctx); err != nil {
@@ -104,7 +137,7 @@ func (o *observer) groupSuspects(ctx context.Context, a *analyser.Analysis) ([][
 	}
 	type group struct{ commits, files []string }
 	var groups []group
-	for _, id := range slices.Backward(a.Tied) {
+	for _, id := range slices.Backward(suspects) {
 		suspect := plan.SuspectWith(a, id)
 		own := group{suspect.Commits, suspect.Files}
 		revert, err := o.revertWhole(ctx, own.commits)
@@ -129,13 +162,5 @@ func (o *observer) groupSuspects(ctx context.Context, a *analyser.Analysis) ([][
 		}
 		groups = slices.Insert(apart, 0, own)
 	}
-
-	changes := make([][]gitops.Commit, len(groups))
-	for i, g := range groups {
-		for _, id := range g.commits {
-			change, _ := o.changeOnBranch(id)
-			changes[i] = append(changes[i], change)
-		}
-	}
-	return changes, nil
+	return list.Map(groups, func(g group) []string { return g.commits }), nil
 }

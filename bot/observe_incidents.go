@@ -26,7 +26,7 @@ func (o *observer) observeIncidents(ctx context.Context) {
 
 func (o *observer) observeIncident(ctx context.Context, given *analyser.Analysis) (*plan.Incident, error) {
 	// This comes first, because an old experiment's runs count too.
-	experiment, err := o.findExperiment(ctx, given)
+	experiments, err := o.findExperiments(ctx, given)
 	if err != nil {
 		return nil, err
 	}
@@ -35,23 +35,13 @@ func (o *observer) observeIncident(ctx context.Context, given *analyser.Analysis
 		return nil, err
 	}
 	o.revised[given.Build.Location] = a
-	in := &plan.Incident{Analysis: a.public, Known: a.known, Experiment: experiment}
+	in := &plan.Incident{Analysis: a.public, Known: a.known, Experiments: experiments}
 	if plan.ProposesRevert(in.Analysis) && o.OpenReverts {
 		if in.Target, err = o.targetOfIncident(ctx, in); err != nil {
 			return nil, err
 		}
 	}
-	if o.mayBisect(in) {
-		in.Groups, err = o.groupSuspects(ctx, in.Analysis)
-	}
-	return in, err
-}
-
-// mayBisect reports whether the settings and the evidence allow a new experiment for an incident.
-func (o *observer) mayBisect(in *plan.Incident) bool {
-	allowed := o.Experiments > 0 && in.Job.Presubmit != "" && !in.Known
-	needed := len(in.Tied) > 1 && in.Experiment == nil && o.state.OpenPullFor(in.Analysis) == nil
-	return allowed && needed && plan.IsComplete(in.Analysis)
+	return in, o.prepareExperiment(ctx, in)
 }
 
 // targetOfIncident returns the change to revert. That is the best suspect, unless
@@ -91,15 +81,24 @@ func (o *observer) targetOfIncident(ctx context.Context, in *plan.Incident) (*pl
 	return target, nil
 }
 
-// findAttempts looks up the bot's pull requests for a target by the names of their branches.
+// findAttempts looks up the bot's pull requests for a target by the names of their
+// branches. One that began with an earlier bump counts too, unless it has merged.
 func (o *observer) findAttempts(ctx context.Context, t *plan.RevertTarget) error {
-	for {
-		p, err := o.pullFromBranch(ctx, plan.RevertBranch(t.Change.ID, len(t.Attempts)))
-		if p == nil {
-			return err
+	for _, commit := range t.Commits {
+		for attempt := 0; ; attempt++ {
+			p, err := o.pullFromBranch(ctx, plan.RevertBranch(commit, attempt))
+			if err != nil {
+				return err
+			}
+			if p == nil {
+				break
+			}
+			if !p.Merged || commit == t.Change.ID || p.Marker.Change() == t.Change.ID {
+				t.Attempts = append(t.Attempts, p)
+			}
 		}
-		t.Attempts = append(t.Attempts, p)
 	}
+	return nil
 }
 
 // prepareAttempt reads what is needed only to open another revert of a target.

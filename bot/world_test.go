@@ -67,13 +67,14 @@ func newWorld(t *testing.T, identity fakegithub.Identity) *world {
 func accused(t *testing.T, identity fakegithub.Identity, failure fx.Outcome) *world {
 	t.Helper()
 	w := newWorld(t, identity)
-	w.Nights(fx.Outcome{State: "success", Symptom: failure.Symptom})
+	pass := fx.Outcome{State: "success", Symptom: failure.Symptom}
+	w.Nights(pass, pass, pass)
 	w.land(fx.BumpOperator)
 	w.Nights(failure, failure)
 	return w
 }
 
-// withRevert returns a world with a ready revert open.
+// withRevert returns a world with a draft revert open.
 func withRevert(t *testing.T) *world {
 	t.Helper()
 	w := accused(t, fakegithub.App, fx.ReconcileError)

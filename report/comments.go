@@ -10,13 +10,11 @@ import (
 func CulpritComment(a *analyser.Analysis, trials Document) Document {
 	var d Document
 	facts := symptoms(a)
+	facts.add("Private", privateEvidence(a, a.Suspects[0]))
 	facts.add("Do", Say("Fix it, or have an approver comment `/ci-analyser revert --whole` here, and the bot opens the revert."))
-	d.add("", Say("%s %s", strong("This pull request very likely broke "+shortJob(a)+"."), sentence(a, a.Summary)), facts)
-	if culprit := a.Suspects[0]; culprit.Proof != "" {
-		d = d.Then(trials)
-	} else {
-		d.add("Evidence for and against", evidence(a, culprit, map[link.Quote]bool{})...)
-	}
+	d.add("", Say("%s %s", strong("This pull request broke "+shortJob(a)+"."), sentence(a, a.Summary)), facts)
+	d.add("Evidence for and against", evidence(a, a.Suspects[0], map[link.Quote]bool{})...)
+	d = d.Then(trials)
 	d.add("", failedBuilds(a, a.History.Failures))
 	d.addFolded(explanationTitle, explanation(a.Explanation)...)
 	d.add("", Say("The bot edits this comment if its verdict changes."))

@@ -6,7 +6,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/gitops"
 )
 
-// An Experiment is a bisection of tied suspects.
+// An Experiment is a test of a lead, or a bisection of tied suspects.
 type Experiment struct {
 	Origin analyser.Origin
 	// Analysis is nil if the failure's builds cannot be read.
@@ -28,8 +28,11 @@ type ExperimentRun struct {
 // suspects by commit, which leaves no note on their pull requests: most are innocent.
 func ExperimentBody(e Experiment) Document {
 	d := Document{title: "Experiment"}
-	d.add("", Say("%s The failure does not say which of %s changes causes it, so the bot reverts some of them here at a time, and runs %s. Close this pull request to stop it.",
-		strong("An experiment; do not merge."), len(e.Groups), Code(e.Presubmit)))
+	method := Say("The failure does not say which of %s changes causes it, so the bot reverts some of them here at a time, and runs %s.", len(e.Groups), Code(e.Presubmit))
+	if len(e.Groups) == 1 {
+		method = Say("The failure points to one change, but does not prove it. The bot runs %s with that reverted, and then with nothing reverted.", Code(e.Presubmit))
+	}
+	d.add("", Say("%s %s Close this pull request to stop it.", strong("An experiment; do not merge."), method))
 	if e.Analysis != nil {
 		d.add("", symptoms(e.Analysis))
 	}

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -10,7 +9,6 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/link"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/gitops"
-	"github.com/ci-analyser/ci-analyser/prow"
 )
 
 // maxKeyLinesInPull is how many key lines a pull request or a comment quotes.
@@ -42,7 +40,8 @@ func PullBody(p Proposal) Document {
 	d.add("The change", slices.Concat([]block{changeLine(p.Origin, p.Change)}, imageChanges(p.Revert.Restored), broughtIn(a, suspect), caveats(p.Revert).orNothing())...)
 	if a != nil {
 		if suspect.ID != "" {
-			d.add("Evidence for and against", slices.Concat(evidence(a, suspect, map[link.Quote]bool{}), findings(a))...)
+			suspect.Against = nil // the first screen has that
+			d.add("Evidence", slices.Concat(evidence(a, suspect, map[link.Quote]bool{}), findings(a))...)
 		}
 		d.add("Builds", slices.Concat(stripOf(a), failedBuilds(a, a.History.Failures).orNothing())...)
 		d.add("Not seen", gaps(a)...)
@@ -90,97 +89,19 @@ func (p Proposal) changeName() Span {
 	return commitLink(p.Origin, p.Change.ID)
 }
 
-// reverted returns "the images of #501", "the versions of #501" or "all of #501".
+// reverted returns "the images of #501", "the versions of #501 and #503" or "all of #501".
 func (p Proposal) reverted() Line {
-	if p.Whole {
-		return Say("all of %s", p.changeName())
+	changes := Line{p.changeName()}
+	if s := p.suspect(); len(s.Earlier) > 0 && p.RequestedBy == "" {
+		changes = sentence(p.Analysis, s.Name())
 	}
-	if !p.Revert.MovesOnlyImages() {
-		return Say("the versions of %s", p.changeName())
-	}
-	return Say("the images of %s", p.changeName())
-}
-
-func (p Proposal) firstScreen() []block {
-	const dismiss = "If it is wrong, comment `/ci-analyser dismiss REASON`."
-	a := p.Analysis
-	suspect := p.suspect()
-	var opening, next Line
-	var doubts list
 	switch {
-	case p.RequestedBy != "":
-		opening = Say("This reverts %s, as %s asked. The bot does not claim that it is at fault.", p.reverted(), Code(p.RequestedBy))
-	case a == nil:
-		opening = Say("This reverts %s.", p.reverted())
-	case suspect.Proof != "" && a.Action == verdict.Revert:
-		opening = Say("%s This reverts %s. %s", strong("Tested, and ready to merge."), p.reverted(), sentence(a, a.Summary))
-		next = Say("Review and merge it. %s", dismiss)
-	case a.Action == verdict.Revert:
-		opening = Say("%s This reverts %s. %s", strong("Very likely the cause, but not proven by a test."), p.reverted(), sentence(a, a.Summary))
-		next = Say("Check the evidence below, and merge. %s", dismiss)
-	default:
-		opening = Say("%s This draft reverts %s to see whether the failure goes away. %s", strong("An experiment: the cause is not proven."), p.reverted(), sentence(a, a.Summary))
-		next = Say("Test it before merging. %s", dismiss)
-		doubts = p.doubts()
+	case p.Whole:
+		return Say("all of %s", changes)
+	case p.Revert.MovesOnlyImages():
+		return Say("the images of %s", changes)
 	}
-	if a == nil {
-		return []block{opening}
-	}
-	fs := symptoms(a)
-	fs.add("Inside", likeliestInside(a, suspect))
-	fs.add("Tested", p.tested())
-	fs.add("Do", next)
-	return append([]block{opening, fs}, doubts.orNothing()...)
-}
-
-// tested says what the presubmit's runs with this revert have shown.
-func (p Proposal) tested() Line {
-	a := p.Analysis
-	suspect := p.suspect()
-	if result := cmp.Or(suspect.Proof, suspect.Refuted); result != "" {
-		return sentence(a, result)
-	}
-	for _, trial := range slices.Backward(a.History.Trials) {
-		if !slices.Contains(trial.Reverts, cmp.Or(suspect.ID, p.Change.ID)) {
-			continue
-		}
-		build := Link(trial.ID, trial.URL)
-		switch {
-		case trial.Outcome == history.PassedTest:
-			return Say("The presubmit's build %s got through what was failing, which is not proof yet.", build)
-		case trial.Outcome == history.SameFailure:
-			return Say("The presubmit's build %s failed in the same way.", build)
-		case trial.Result == prow.Pending:
-			return Say("Not yet: the presubmit's build %s is running.", build)
-		}
-		return Say("Not yet: the presubmit's build %s did not reach what was failing.", build)
-	}
-	return Say("Not yet: no build has run with this revert.")
-}
-
-// doubts lists what keeps a draft from being ready, and the other suspects.
-func (p Proposal) doubts() list {
-	a := p.Analysis
-	var doubts list
-	for _, check := range a.Objections() {
-		line := sentence(a, check.Sentence)
-		if check.Name == verdict.NothingLeft {
-			if p.Whole {
-				continue
-			}
-			line = Say("%s The rest of %s stays deployed, and no build has run the old versions with it. Comment `/ci-analyser revert --whole` to undo all of it instead.",
-				strong("This undoes only part of the change."), p.changeName())
-		}
-		doubts = append(doubts, item{Line: line})
-	}
-	var rivals []Line
-	for _, s := range firstN(p.otherSuspects(), maxListed) {
-		rivals = append(rivals, Say("%s (%s)", suspectName(a, s), linkNames[s.Link]))
-	}
-	if len(rivals) > 0 {
-		doubts = append(doubts, item{Line: Say("Other suspects: %s.", join(rivals, ", "))})
-	}
-	return doubts
+	return Say("the versions of %s", changes)
 }
 
 // failedBuilds lists the newest of some builds that failed alike, by job.
@@ -223,4 +144,12 @@ func Evidence(a *analyser.Analysis, opening Line) Document {
 	d.addFolded("Suspects, best first", suspects(a, a.Suspects)...)
 	d.addFolded(explanationTitle, explanation(a.Explanation)...)
 	return d
+}
+
+// Stage tells of an event in a revert's life, and of how the revert stands after it.
+func Stage(event string, a *analyser.Analysis) Document {
+	if a.Action == verdict.Revert {
+		return Note(Say("%s The bot marks the revert ready. %s", strong(event), Verdict(a)))
+	}
+	return Note(Say("%s The revert stays a draft. %s", strong(event), sentence(a, a.ToBeReady)))
 }

@@ -45,7 +45,7 @@ func TestEveryFormTellsTheSameInTheSameOrder(t *testing.T) {
 	d := report.Analysis(rig.Tell(t, fx.Guilty.Tell))
 	for form, text := range map[string]string{"text": d.Text(false), "markdown": d.Markdown(unlimited), "html": page(t, d)} {
 		rest := strings.ReplaceAll(text, "\u2060", "")
-		for _, want := range []string{"TestCreateCluster", "admission webhook", "Sun 7 Jun", "Revert the images of", "#501", "culprit", "build-log.txt:13", "Conditions", "ledger-api", "v0.1.60"} {
+		for _, want := range []string{"TestCreateCluster", "admission webhook", "Sun 7 Jun", "Test a draft revert of", "#501", "suspects", "build-log.txt:13", "Conditions", "ledger-api", "v0.1.60"} {
 			var found bool
 			if _, rest, found = strings.Cut(rest, want); !found {
 				t.Fatalf("%s: %q is missing, or out of order, in:\n%s", form, want, text)
@@ -159,17 +159,20 @@ func TestAPullRequestIsReadyToMergeOnlyOnceItIsTested(t *testing.T) {
 	t.Parallel()
 	a := rig.Tell(t, fx.Guilty.Tell)
 	firstScreen := func() string { return firstLines(report.PullBody(proposalOf(a)).Text(false), 14) }
-	holds(t, firstScreen(), "Very likely the cause", "webhook denied the request", "Since Sun 7 Jun", "Tested Not yet: no build has run with this revert", "Do Check")
+	holds(t, firstScreen(), "a strong lead, but no proof", "webhook denied the request", "Since Sun 7 Jun", "Tested Not yet: no build has run with this revert", "a person must decide")
 	lacks(t, strings.ToLower(firstScreen()), "ready to merge")
 
 	trial := incident.TrialRun{BuildRef: history.BuildRef{ID: "77", Result: prow.Pending}, Trial: history.Trial{Reverts: a.Suspects[0].Commits}}
 	a.History.Trials = []incident.TrialRun{trial}
-	a.Action = verdict.Draft
-	holds(t, firstScreen(), "An experiment: the cause is not proven", "build 77 is running")
+	a.Suspects[0].Link = link.Weak
+	a.Suspects[0].Against = []string{"It may be an outage."}
+	holds(t, firstScreen(), "only a weak lead", "build 77 is running", "Against: It may be an outage.")
 
 	a.Action = verdict.Revert
-	a.Suspects[0].Proof = "With #501 reverted, the presubmit got through."
-	holds(t, firstScreen(), "Tested, and ready to merge", "Tested With #501 reverted")
+	a.Suspects[0].ProvenBy = verdict.ByRefusal
+	holds(t, firstScreen(), "Proven by the error")
+	a.Suspects[0].ProvenBy = verdict.ByTest
+	holds(t, firstScreen(), "Tested, and ready to merge")
 }
 
 func TestAKeyLineLinksToItsCopyInTheConsoleLog(t *testing.T) {
@@ -227,7 +230,7 @@ func TestUntrustedTextIsNeverMarkup(t *testing.T) {
 
 func TestMarkdownKeepsToItsLimitAndToItsAnswer(t *testing.T) {
 	a := rig.Tell(t, fx.Guilty.Tell)
-	a.Patch = strings.Repeat("+a long line\n", 10_000)
+	a.Revert.MaskedPatch = strings.Repeat("+a long line\n", 10_000)
 	text := report.Analysis(a).Markdown(20_000)
 	if len(text) > 20_000 || strings.Count(text, "```")%2 != 0 {
 		t.Errorf("the text is too long, or leaves a fence open:\n%s", text)

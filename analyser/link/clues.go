@@ -92,14 +92,14 @@ func cluesOf(symptoms Symptoms, system conditions.System) []clue {
 		}
 		for _, fault := range timeline.Faults() {
 			text := strings.TrimSuffix(fault.String()+": "+fault.Message, ": ")
-			c := newClue(Quote{text, fault.Path, fault.Line, timeline.Private}, text, ownError)
+			c := newClue(Quote{Text: text, Path: fault.Path, Line: fault.Line, Private: timeline.Private}, text, ownError)
 			c.condition = fault
 			c.hosted = timeline.Hosted()
 			clues = append(clues, c)
 		}
 	}
 	for _, line := range keyLines(symptoms.Failure) {
-		clues = append(clues, cluesOfLine(Quote{line.Text, line.Path, line.Line, symptoms.Private}, line.Test)...)
+		clues = append(clues, cluesOfLine(Quote{Text: line.Text, Path: line.Path, Line: line.Line, Private: symptoms.Private}, line.Test)...)
 	}
 	for _, pod := range symptoms.Pods {
 		c := newClue(pod.Quote, pod.Text, stuckPod)

@@ -57,6 +57,8 @@ type Quote struct {
 	Path    string         `json:"path" privacy:"path"`
 	Line    int            `json:"line,omitempty"`
 	Private privacy.Origin `json:"private,omitempty"`
+	// PodReason is Kubernetes' word for how a pod fails, if the line is about one.
+	PodReason string `json:"pod_reason,omitempty" privacy:"own"`
 }
 
 // Strongest returns the strength of the best of the reasons.

@@ -119,7 +119,7 @@ func titlesOfTests(edits []edit) []string {
 func (s *search) clueOfTest(test string) *clue {
 	for _, line := range s.failure.Lines {
 		if line.Test == test {
-			return &clue{Quote: Quote{line.Text, line.Path, line.Line, s.private}}
+			return &clue{Quote: Quote{Text: line.Text, Path: line.Path, Line: line.Line, Private: s.private}}
 		}
 	}
 	return &clue{Quote: Quote{Text: test}}

@@ -82,7 +82,7 @@ func NewMatcher(in incident.Incident, dumps scan.Contents, deployment link.Deplo
 	for _, pod := range dumps.Pods {
 		if !isOld(pod.Since) {
 			text := strings.TrimSuffix(fmt.Sprintf("pod %s: %s: %s", pod.Name, pod.Reason, pod.LastError), ": ")
-			quote := link.Quote{Text: text, Path: pod.Path, Line: pod.Line, Private: pod.Private}
+			quote := link.Quote{Text: text, Path: pod.Path, Line: pod.Line, Private: pod.Private, PodReason: pod.Reason}
 			symptoms.Pods = append(symptoms.Pods, link.Pod{Quote: quote, Image: pod.Image, Crashed: pod.Crashes()})
 		}
 	}

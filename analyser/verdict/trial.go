@@ -16,6 +16,8 @@ type TestPlan struct {
 	WantsTrial bool `json:"-"`
 	// WantsBaseline says that the best suspect has its passes, and lacks only an alike failure after them.
 	WantsBaseline bool `json:"-"`
+	// PassesToProve is how many passes without the best suspect its proof takes in all.
+	PassesToProve int `json:"-"`
 	// TestFirst is the newest commit of a strong lead that an experiment should test before any other.
 	TestFirst string `json:"test_first,omitempty" privacy:"own"`
 	// Tied are the newest commits of the suspects that only an experiment can tell
@@ -33,6 +35,7 @@ func (d decision) planTests(action Action) TestPlan {
 	plan := TestPlan{
 		WantsTrial:    action != None && !d.revertIsProvenByTest() && (!hasPasses || !d.revertHasPassed()),
 		WantsBaseline: hasPasses && best.ProvenBy != ByTest && action != Revert && d.isWorthTesting(),
+		PassesToProve: d.passesToProve(best),
 		Tied:          list.Map(d.tied(), func(s Suspect) string { return s.ID }),
 	}
 	if d.hasStrongLead() && d.isWorthTesting() && (!d.SeenEarlier || slices.Contains(plan.Tied, best.ID)) {

@@ -1,23 +1,27 @@
-// Package bisect chooses the runs that find which one of several suspects causes a failure.
+// Package bisect chooses the runs that find which of some suspects causes a failure.
 //
-// The suspects are numbered from 0, oldest first. A run tests the branch with
-// some of them reverted, and either passes or fails alike. [Next] is pure: given
-// the runs so far, it returns the next one or the conclusion. With eight suspects,
-// of which 4 is the culprit:
+// The suspects are numbered from 0. A run tests the branch with some of them reverted,
+// and either passes or fails alike. [Search.Next] is pure: given the runs so far, it
+// returns the next one or the conclusion. With eight suspects, of which 4 is the culprit:
 //
 //	reverts     result
-//	nothing     failed    the baseline
+//	nothing     failed    the first baseline
 //	4, 5, 6, 7  passed
 //	6, 7        failed
 //	5           failed
-//	4           passed    the proof
+//	4           passed
+//	nothing     failed    so the failure had not simply ended
 //
-// A pass is taken as true: the culprit was reverted. A failure may be a flake, so
-// it only moves the reverted suspects to the back of the queue. If no run is a
-// flake, n suspects take at most ⌈log₂ n⌉ + 2 runs, and one more if the branch moves.
+// A failure may be a flake, so it only moves the reverted suspects to the back of the
+// queue. If no run is a flake, n suspects take at most ⌈log₂ n⌉ + 3 runs. A lead takes
+// the place of the first baseline, so one that is right is proven in two.
 package bisect
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/ci-analyser/ci-analyser/internal/list"
+)
 
 // A Probe is the suspects that one run reverts: From up to, but not including, To.
 // The zero Probe reverts nothing, and is the baseline.
@@ -45,8 +49,6 @@ const (
 type Run struct {
 	Probe
 	Result Result
-	// Base is the branch's commit on which the suspects were reverted.
-	Base string
 }
 
 // A Status says whether the search goes on and, if not, why.
@@ -80,8 +82,17 @@ const (
 	maxFailuresAfterPass = 3
 )
 
-// Next returns the step that follows runs, given oldest first, among that many suspects.
-func Next(suspects int, runs []Run) Step {
+// A Search is for the culprit among some suspects.
+type Search struct {
+	Suspects int
+	// Lead says that the last suspect is the likeliest, and is tried first.
+	Lead bool
+	// Passes is how many passes with one suspect reverted a proof takes, if more than one.
+	Passes int
+}
+
+// Next returns the step that follows runs, given oldest first.
+func (s Search) Next(runs []Run) Step {
 	if n := len(runs); n > 0 && runs[n-1].Result == Inconclusive {
 		if n > 1 && runs[n-2].Result == Inconclusive {
 			return Step{Status: NoAnswer}
@@ -89,15 +100,17 @@ func Next(suspects int, runs []Run) Step {
 		return Step{Searching, runs[n-1].Probe}
 	}
 	runs = slices.DeleteFunc(slices.Clone(runs), func(r Run) bool { return r.Result == Inconclusive })
-	if len(runs) == 0 {
+	switch {
+	case len(runs) == 0 && s.Lead:
+		return Step{Searching, Probe{s.Suspects - 1, s.Suspects}}
+	case len(runs) == 0:
 		return Step{Searching, Probe{}}
-	}
-	if slices.ContainsFunc(runs, func(r Run) bool { return r.Size() == 0 && r.Result == Passed }) {
+	case slices.Contains(runs, Run{Probe{}, Passed}):
 		return Step{Status: BaselinePassed}
 	}
 
 	// The culprit is among those that the last pass reverted.
-	candidates := Probe{0, suspects}
+	candidates := Probe{0, s.Suspects}
 	lastPass := -1
 	for i, r := range runs {
 		if r.Result == Passed {
@@ -105,8 +118,10 @@ func Next(suspects int, runs []Run) Step {
 			lastPass = i
 		}
 	}
-	if lastPass >= 0 && candidates.Size() == 1 {
-		if needsSecondBaseline(runs, lastPass) {
+	passes := list.Where(runs, func(r Run) bool { return r == Run{candidates, Passed} })
+	if candidates.Size() == 1 && len(passes) >= max(s.Passes, 1) {
+		// A pass proves nothing until a failure follows it: the cause may have gone by itself.
+		if lastPass == len(runs)-1 {
 			return Step{Searching, Probe{}}
 		}
 		return Step{Proven, candidates}
@@ -117,23 +132,12 @@ func Next(suspects int, runs []Run) Step {
 		limit = maxFailuresAfterPass
 	}
 	likeliest, failures := leastFailed(candidates, runs[lastPass+1:])
-	if failures >= limit {
+	isRefutedLead := s.Lead && s.Suspects == 1 && failures > 0
+	if failures >= limit || isRefutedLead {
 		return Step{Status: NoCulprit}
 	}
 	newerHalf := Probe{likeliest.To - max(likeliest.Size()/2, 1), likeliest.To}
 	return Step{Searching, newerHalf}
-}
-
-// needsSecondBaseline reports whether something other than the revert could explain
-// the proof, runs[proof]: a fix, if the branch has moved since the baseline, or a
-// baseline that was a flake, if the probe before the proof did not fail. In the
-// second case the search has a run to spare.
-func needsSecondBaseline(runs []Run, proof int) bool {
-	if proof < len(runs)-1 {
-		return false // it has been run
-	}
-	afterFailedProbe := proof > 1 && runs[proof-1].Result == Failed
-	return !afterFailedProbe || runs[proof].Base != runs[0].Base
 }
 
 // leastFailed returns the candidates that the fewest of the failed runs reverted,

@@ -8,11 +8,11 @@ import (
 )
 
 // search runs a whole search against a presubmit, and returns its end and its runs.
-func search(t *testing.T, suspects int, presubmit func(Probe) Result) (Step, []Run) {
+func search(t *testing.T, s Search, presubmit func(Probe) Result) (Step, []Run) {
 	t.Helper()
 	var runs []Run
 	for range 100 {
-		step := Next(suspects, runs)
+		step := s.Next(runs)
 		if step.Status != Searching {
 			return step, runs
 		}
@@ -37,14 +37,50 @@ func run(from, to int, result Result) Run { return Run{Probe: Probe{from, to}, R
 func never() bool { return false }
 
 func TestWithoutFlakesEveryCulpritIsProvenWithinTheBound(t *testing.T) {
-	for suspects := 2; suspects <= 64; suspects++ {
-		bound := bits.Len(uint(suspects-1)) + 2 // ⌈log₂ n⌉ + 2
+	for suspects := 1; suspects <= 64; suspects++ {
 		for culprit := range suspects {
-			end, runs := search(t, suspects, brokenBy(culprit, never))
-			if end != (Step{Proven, Probe{culprit, culprit + 1}}) || len(runs) > bound {
-				t.Errorf("suspect %d of %d: %+v after %v", culprit, suspects, end, runs)
+			for _, lead := range []bool{false, true} {
+				bound := bits.Len(uint(suspects-1)) + 3 // ⌈log₂ n⌉ + 3
+				if lead && culprit == suspects-1 {
+					bound = 2
+				}
+				end, runs := search(t, Search{Suspects: suspects, Lead: lead}, brokenBy(culprit, never))
+				endsWithBaseline := runs[len(runs)-1] == run(0, 0, Failed)
+				if end != (Step{Proven, Probe{culprit, culprit + 1}}) || len(runs) > bound || !endsWithBaseline {
+					t.Errorf("suspect %d of %d, with a lead %t: %+v after %v", culprit, suspects, lead, end, runs)
+				}
 			}
 		}
+	}
+}
+
+func TestAnOutageThatEndsDuringTheSearchConvictsNobody(t *testing.T) {
+	for _, s := range []Search{{Suspects: 1, Lead: true}, {Suspects: 8, Lead: true}, {Suspects: 8}} {
+		for lasts := range 12 {
+			left := lasts
+			end, runs := search(t, s, func(Probe) Result {
+				if left--; left >= 0 {
+					return Failed
+				}
+				return Passed
+			})
+			if end.Status == Proven {
+				t.Errorf("%+v convicts after %v", s, runs)
+			}
+		}
+	}
+}
+
+func TestAProofMayTakeTwoPasses(t *testing.T) {
+	_, runs := search(t, Search{Suspects: 3, Lead: true, Passes: 2}, brokenBy(2, never))
+	if want := []Run{run(2, 3, Passed), run(2, 3, Passed), run(0, 0, Failed)}; !slices.Equal(runs, want) {
+		t.Errorf("the runs are %v", runs)
+	}
+}
+
+func TestALoneLeadThatFailsIsNotTriedAgain(t *testing.T) {
+	if end, runs := search(t, Search{Suspects: 1, Lead: true}, func(Probe) Result { return Failed }); end.Status != NoCulprit || len(runs) != 1 {
+		t.Errorf("%+v after %v", end, runs)
 	}
 }
 
@@ -65,21 +101,21 @@ func TestNext(t *testing.T) {
 		"checks the baseline when every probe passed": {
 			[]Run{baseline, run(2, 4, Passed), run(3, 4, Passed)}, Step{Searching, Probe{}},
 		},
-		"checks the baseline when the branch has moved": {
-			[]Run{baseline, run(2, 4, Failed), {Probe{1, 2}, Passed, "a later commit"}}, Step{Searching, Probe{}},
+		"checks the baseline after a failed probe too": {
+			[]Run{baseline, run(2, 4, Failed), run(1, 2, Passed)}, Step{Searching, Probe{}},
 		},
 		"convicts nobody if that passes too": {
 			[]Run{baseline, run(2, 4, Passed), run(3, 4, Passed), run(0, 0, Passed)}, Step{Status: BaselinePassed},
 		},
 	} {
-		if got := Next(4, test.runs); got != test.want {
+		if got := (Search{Suspects: 4}).Next(test.runs); got != test.want {
 			t.Errorf("%s: got %+v, want %+v", name, got, test.want)
 		}
 	}
 }
 
 func TestACauseOutsideTheSuspectsConvictsNobody(t *testing.T) {
-	end, runs := search(t, 16, func(Probe) Result { return Failed })
+	end, runs := search(t, Search{Suspects: 16}, func(Probe) Result { return Failed })
 	if end.Status != NoCulprit || len(runs) > 11 {
 		t.Errorf("%+v after %d runs", end, len(runs))
 	}
@@ -97,7 +133,7 @@ func TestSimulation(t *testing.T) {
 		for i := range searches {
 			suspects := 2 + i%15
 			culprit := random.IntN(suspects)
-			end, runs := search(t, suspects, brokenBy(culprit, flakes))
+			end, runs := search(t, Search{Suspects: suspects}, brokenBy(culprit, flakes))
 			lengths = append(lengths, len(runs))
 			switch {
 			case end.Status != Proven:
@@ -105,7 +141,7 @@ func TestSimulation(t *testing.T) {
 			case end.Probe.From != culprit:
 				wrong++
 			}
-			end, _ = search(t, suspects, func(Probe) Result {
+			end, _ = search(t, Search{Suspects: suspects}, func(Probe) Result {
 				if flakes() {
 					return Failed
 				}

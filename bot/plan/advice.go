@@ -12,7 +12,7 @@ import (
 func (s State) AdviceFor(in *Incident) string {
 	if open := s.OpenPullFor(in.Analysis); open != nil {
 		if open.IsExperiment() {
-			return "Wait for the experiment that is bisecting the suspects: " + open.URL
+			return "Wait for the experiment that is testing the suspects: " + open.URL
 		}
 		return fmt.Sprintf("Review the open revert of %s: %s", open.Change.Name(), open.URL)
 	}

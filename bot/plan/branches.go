@@ -20,14 +20,17 @@ func IsOwnBranch(branch string) bool {
 // RevertBranch names the branch for an attempt, counted from 0, at reverting a
 // commit. A closed pull request's branch is never pushed to again.
 func RevertBranch(commit string, attempt int) string {
-	name := fmt.Sprintf("%s%.12s", revertBranchPrefix, commit)
-	if attempt > 0 {
-		name += fmt.Sprint("-", attempt+1)
-	}
-	return name
+	return numbered(fmt.Sprintf("%s%.12s", revertBranchPrefix, commit), attempt)
 }
 
-// ExperimentBranch names the branch that bisects an incident, after its first failed build.
-func ExperimentBranch(a *analyser.Analysis) string {
-	return experimentBranchPrefix + a.History.Failures[0].ID
+// ExperimentBranch names the branch for an incident's experiment, counted from 0, after its first failed build.
+func ExperimentBranch(a *analyser.Analysis, attempt int) string {
+	return numbered(experimentBranchPrefix+a.History.Failures[0].ID, attempt)
+}
+
+func numbered(branch string, attempt int) string {
+	if attempt == 0 {
+		return branch
+	}
+	return fmt.Sprint(branch, "-", attempt+1)
 }

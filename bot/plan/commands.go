@@ -272,6 +272,6 @@ func (s State) widenToWhole(c *Command) Step {
 	m.RequestedBy = c.Author
 	edit := p.editText(s.revertText(m, target.Change, target.Revert, p.Analysis))
 	edit.to = m
-	edit.title = revertTitle(target.Change, target.Revert, true)
+	edit.title = revertTitle(target.Change, target.Revert, true, p.Analysis)
 	return c.answer(report.Note(report.Say("The branch now reverts the whole change.")), p.rebuild(target.Revert, true), edit)
 }

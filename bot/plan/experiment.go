@@ -7,9 +7,9 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/analyser/history"
+	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/bot/bisect"
 	"github.com/ci-analyser/ci-analyser/gitops"
-	"github.com/ci-analyser/ci-analyser/internal/inert"
 	"github.com/ci-analyser/ci-analyser/report"
 )
 
@@ -21,31 +21,6 @@ const (
 	// endedKey is the key of the comment that says how an experiment ended.
 	endedKey = "ended"
 )
-
-// startExperiment opens the draft that bisects an incident's tied suspects, with the baseline on its branch.
-func (s State) startExperiment(in *Incident) []Step {
-	if len(in.Groups) < 2 || in.Experiment != nil || s.OpenPullFor(in.Analysis) != nil {
-		return nil
-	}
-	m := Marker{Kind: ExperimentDescription, Cited: incidentBuilds(in.Analysis)}
-	m.setFailure(in.Analysis)
-	m.Presubmit = in.Job.Presubmit
-	m.Probes = []Probe{{}}
-	for _, group := range in.Groups {
-		m.Groups = append(m.Groups, commitIDs(group))
-	}
-	branch := ExperimentBranch(in.Analysis)
-	job := in.Build.ShortName(in.Build.Job)
-	title := "Do not merge: experiment to find what broke " + inert.GitHub(inert.Line(job, 100))
-	return []Step{{
-		Summary:     fmt.Sprintf("open a draft pull request that bisects %d suspects of %s, from branch %s", len(in.Groups), job, branch),
-		preparesRun: true,
-		Writes: []Write{
-			PushBranch{Branch: branch, Revert: gitops.Revert{Onto: s.Origin.Tip}, Message: probeMessage(m)},
-			CreatePull{Pull: s.newPull(title, branch, true), marker: m, body: s.experimentText(m, in.Groups, in.Analysis)},
-		},
-	}}
-}
 
 // reconcileExperiment returns the next step of an experiment. Each probe goes
 // through four: it is added to the marker, pushed, requested, and given its result.
@@ -69,7 +44,7 @@ func (s State) reconcileExperiment(p *Pull) []Step {
 		return []Step{p.step("end the experiment", writes...)}
 	}
 	switch {
-	case p.Analysis == nil || p.Known || p.Run.State == Unreadable:
+	case p.Analysis == nil || p.Known:
 		return nil
 	case !p.HoldsCurrentProbe():
 		push := p.step(fmt.Sprintf("push run %d of the experiment", len(p.Marker.Probes)), p.push(p.Revert, probeMessage(p.Marker)))
@@ -93,10 +68,10 @@ func (m Marker) search() bisect.Step {
 	var runs []bisect.Run
 	for _, p := range m.Probes {
 		if p.Result != "" {
-			runs = append(runs, bisect.Run{Probe: p.Probe, Result: p.Result, Base: p.Base})
+			runs = append(runs, bisect.Run{Probe: p.Probe, Result: p.Result})
 		}
 	}
-	return bisect.Next(len(m.Groups), runs)
+	return bisect.Search{Suspects: len(m.Groups), Lead: m.Lead, Passes: m.Passes}.Next(runs)
 }
 
 // probeMessage returns the commit message of the current probe. The number in it
@@ -154,6 +129,7 @@ func (s State) conclusionOf(p *Pull) report.Line {
 	}
 	needsPatch := current.Size() > 0 && !p.HoldsCurrentProbe()
 	a := p.Analysis
+	isLeadUnproven := a != nil && a.Kind == verdict.Suspects && slices.ContainsFunc(slices.Concat(p.Marker.Groups...), func(commit string) bool { return Accuses(a, commit) })
 	switch {
 	case p.Adopted:
 		return report.Say("A person has committed to this branch, so the bot runs no more probes here and leaves it open.")
@@ -161,7 +137,7 @@ func (s State) conclusionOf(p *Pull) report.Line {
 		return report.Say("Stopped: the history of %s has been rewritten, and a suspect is no longer on it.", report.Code(s.Origin.Branch))
 	case IsComplete(a) && a.History.Recovery != nil:
 		return report.Say("Stopped: the job has recovered, with build %s.", report.Link(a.History.Recovery.ID, a.History.Recovery.URL))
-	case IsComplete(a) && len(a.Tied) == 0:
+	case IsComplete(a) && len(a.Tied) == 0 && !isLeadUnproven:
 		return report.Say("Stopped: later builds have changed the verdict. %s", a.Summary)
 	case needsPatch && p.Revert.Patch == "":
 		return report.Say("Stopped: the next run's suspects can no longer be reverted: %s", report.Code(p.Revert.Refusal))
@@ -177,19 +153,19 @@ func searchResult(p *Pull) report.Line {
 	switch end := p.Marker.search(); end.Status {
 	case bisect.Proven:
 		baseline, pass := p.Marker.proof()
-		return report.Say("Found: the failure comes from %s. With nothing reverted, %s %s. With only that reverted, it %s.",
-			report.GroupName(p.Groups[end.Probe.From]), presubmit, report.Link("failed alike", baseline.Address), report.Link("got through what was failing", pass.Address))
+		return report.Say("Found: the failure comes from %s. With only that reverted, %s %s. Afterwards, with nothing reverted, it %s.",
+			report.GroupName(p.Groups[end.Probe.From]), presubmit, report.Link("got through what was failing", pass.Address), report.Link("failed alike", baseline.Address))
 	case bisect.BaselinePassed:
-		return report.Say("Stopped: %s passed with nothing reverted, so it cannot be relied on to show this failure. No suspect is blamed or cleared.", presubmit)
+		return report.Say("Stopped: %s passed with nothing reverted, so the failure has ended or that job does not show it. No suspect is blamed or cleared.", presubmit)
 	case bisect.NoAnswer:
 		return report.Say("Stopped: two runs in a row were aborted, or failed in another way.")
 	case bisect.NoCulprit:
 		return report.Say("Stopped: no suspect's revert alone made the failure go away. It may need two of them, or have another cause.")
 	}
-	return report.Say("Stopped: %s runs have brought no answer.", maxProbes)
+	return report.Say("Stopped: %s runs have brought no answer.", len(p.Marker.Probes))
 }
 
-// proof returns the last baseline and the last pass of a search that has proven a culprit.
+// proof returns the last baseline and the last pass of a search.
 func (m Marker) proof() (baseline, pass Probe) {
 	for _, p := range m.Probes {
 		switch {
@@ -202,17 +178,20 @@ func (m Marker) proof() (baseline, pass Probe) {
 	return baseline, pass
 }
 
-// experimentTrials returns the runs of an experiment that a verdict may count: those
-// that prove a culprit. Any other failure may be a flake, which must not clear a suspect.
+// experimentTrials returns the runs of an experiment that a verdict may count: its baselines, and
+// the passes of one suspect's revert or else the failure of the lead's. Any other failure may be a
+// flake, which must not clear a suspect. A baseline that passed voids the other runs.
 func (p *Pull) experimentTrials() []history.Trial {
-	if p.Marker.search().Status != bisect.Proven {
-		return nil
-	}
+	m := p.Marker
+	_, pass := m.proof()
+	isVoid := m.search().Status == bisect.BaselinePassed
 	var trials []history.Trial
-	_, pass := p.Marker.proof()
-	for _, run := range p.Marker.Probes {
-		if run == pass || (run.Size() == 0 && run.Result == bisect.Failed) {
-			trials = append(trials, run.Reverting(p.Marker.CommitsOf(run.Probe)))
+	for _, run := range m.Probes {
+		isBaseline := run.Size() == 0 && (run.Result == bisect.Failed || run.Result == bisect.Passed)
+		convicts := run.Size() == 1 && run.Probe == pass.Probe && run.Result == bisect.Passed
+		refutesLead := m.Lead && run.Probe == m.Probes[0].Probe && run.Result == bisect.Failed && pass.Probe != run.Probe
+		if isBaseline || (!isVoid && (convicts || refutesLead)) {
+			trials = append(trials, run.Reverting(m.CommitsOf(run.Probe)))
 		}
 	}
 	return trials

@@ -104,6 +104,10 @@ type experimentFields struct {
 	Presubmit string `json:"presubmit,omitempty"`
 	// Groups hold the suspects' commits, oldest first. A group is always reverted together.
 	Groups [][]string `json:"groups,omitempty"`
+	// Lead says that the last group is out of that order, and is tested first.
+	Lead bool `json:"lead,omitempty"`
+	// Passes is how many passes its proof takes. Without it, one will do.
+	Passes int `json:"passes,omitempty"`
 	// Probes are the runs so far. Only the last can lack a result.
 	Probes []Probe `json:"probes,omitempty"`
 }
@@ -193,10 +197,10 @@ func ReadMarker(text string) (Marker, bool) {
 func (m Marker) Describes(branch string) bool {
 	switch m.Kind {
 	case RevertDescription:
-		return len(m.Commits) > 0 && strings.HasPrefix(branch, RevertBranch(newest(m.Commits), 0))
+		return slices.ContainsFunc(m.Commits, func(commit string) bool { return strings.HasPrefix(branch, RevertBranch(commit, 0)) })
 	case ExperimentDescription:
 		outOfRange := func(p Probe) bool { return p.From < 0 || p.To < p.From || p.To > len(m.Groups) }
-		wellFormed := len(m.Groups) > 1 && len(m.Probes) > 0 && !slices.ContainsFunc(m.Probes, outOfRange)
+		wellFormed := len(m.Groups) > 0 && len(m.Probes) > 0 && !slices.ContainsFunc(m.Probes, outOfRange)
 		return wellFormed && strings.HasPrefix(branch, experimentBranchPrefix)
 	}
 	return false

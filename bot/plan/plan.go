@@ -73,7 +73,7 @@ func (r *roundPlan) add(subjects []string, steps ...Step) {
 // subjects returns what a step on one of the bot's pull requests acts on.
 func (p *Pull) subjects() []string {
 	if p.IsRevert() {
-		return []string{p.Marker.Change()}
+		return p.Marker.Commits
 	}
 	return []string{p.Branch}
 }
@@ -81,5 +81,5 @@ func (p *Pull) subjects() []string {
 // revertSubjects returns what a new revert acts on. That includes the incident's
 // builds, so that no second draft or experiment is opened in the same round.
 func (in *Incident) revertSubjects() []string {
-	return append(incidentBuilds(in.Analysis), in.Target.Change.ID)
+	return append(incidentBuilds(in.Analysis), in.Target.Commits...)
 }

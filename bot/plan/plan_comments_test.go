@@ -73,12 +73,12 @@ func TestPlanCommentsOnACulprit(t *testing.T) {
 	doubted := func(s *situation, _ *Culprit) { s.a.Kind = verdict.Suspects }
 	edits := steps("update the bot's verdict")
 	runPlanTests(t, map[string]planTest{
-		"first":           {given: blamed("", unchanged), want: steps("tell the author"), says: says("very likely broke", "`/ci-analyser revert --whole`")},
+		"first":           {given: blamed("", unchanged), want: steps("tell the author"), says: says("pull request broke", "`/ci-analyser revert --whole`")},
 		"nothing is new":  {given: blamed(saysCulprit, unchanged)},
 		"another failure": {given: blamed(saysCulprit, func(s *situation, _ *Culprit) { s.failsAgain() }), want: edits},
 		"a known failure": {given: blamed(saysCulprit, func(s *situation, c *Culprit) { s.failsAgain(); c.Known = true })},
 		"a recovery":      {given: blamed(saysCulprit, func(s *situation, _ *Culprit) { s.recovers() }), want: edits, says: says("since recovered")},
-		"it resumes":      {given: blamed(saysRecovered, unchanged), want: edits, says: says("very likely broke")},
+		"it resumes":      {given: blamed(saysRecovered, unchanged), want: edits, says: says("pull request broke")},
 		"it is cleared": {given: blamed(saysCulprit, func(s *situation, c *Culprit) { s.a.Cleared = []verdict.Cleared{{Commit: c.Change}} }),
 			want: edits, says: says("That was wrong")},
 		"it is doubted":         {given: blamed(saysCulprit, doubted), want: edits, says: says("no longer singles it out")},

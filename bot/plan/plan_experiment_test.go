@@ -33,7 +33,7 @@ func (s *situation) bisecting(probes ...Probe) {
 	s.pull.Groups = twoGroups
 	s.pull.Pushed.Commits = []gitops.BranchCommit{{Message: probeMessage(s.pull.Marker)}}
 	s.Pulls = []*Pull{s.pull}
-	s.incident.Experiment = s.pull
+	s.incident.Experiments = []*Pull{s.pull}
 }
 
 func probeOf(from, to int, result bisect.Result) Probe {
@@ -62,10 +62,10 @@ func TestPlanRunsAnExperiment(t *testing.T) {
 	failed := probeOf(0, 0, bisect.Failed)
 
 	runPlanTests(t, map[string]planTest{
-		"opens":                         {given: (*situation).tied, want: steps("bisects 2 suspects"), says: says("Do not merge", "nothing (the baseline)", "\n/hold")},
-		"opens one for two jobs":        {given: func(s *situation) { s.tied(); s.Incidents = append(s.Incidents, s.incident) }, want: steps("bisects")},
+		"opens":                         {given: (*situation).tied, want: steps("tests 2 suspects"), says: says("Do not merge", "nothing (the baseline)", "\n/hold")},
+		"opens one for two jobs":        {given: func(s *situation) { s.tied(); s.Incidents = append(s.Incidents, s.incident) }, want: steps("tests 2")},
 		"opens none at the cap":         {given: func(s *situation) { s.tied(); atTheCap(s) }, want: held},
-		"opens none after a closed one": {given: func(s *situation) { s.tied(); s.incident.Experiment = s.pull }},
+		"opens none after a closed one": {given: func(s *situation) { s.tied(); s.incident.Experiments = []*Pull{s.pull} }},
 		"opens none beside a draft":     {given: func(s *situation) { s.tied(); s.Pulls = []*Pull{s.pull} }, want: steps("ask for e2e")},
 
 		"asks":                            {given: baseline(func(*situation) {}), want: steps("ask for e2e"), says: says("/test e2e")},
@@ -89,19 +89,29 @@ func TestPlanRunsAnExperiment(t *testing.T) {
 
 		"ends if the baseline passes": {given: finished(probeOf(0, 0, bisect.Passed)), want: ends, says: says("passed with nothing reverted")},
 		"ends after two silent runs":  {given: finished(probeOf(0, 0, bisect.Inconclusive), probeOf(0, 0, bisect.Inconclusive)), want: ends, says: says("two runs in a row")},
-		"ends with the culprit":       {given: finished(failed, probeOf(1, 2, bisect.Failed), probeOf(0, 1, bisect.Passed)), want: ends, says: says("comes from #501")},
+		"ends with the culprit":       {given: finished(failed, probeOf(1, 2, bisect.Failed), probeOf(0, 1, bisect.Passed), failed), want: ends, says: says("comes from #501")},
 	})
 }
 
-func TestTheVerdictGetsOnlyAnExperimentsProof(t *testing.T) {
-	s := newSituation(t)
-	flaked := probeOf(1, 2, bisect.Failed)
-	s.bisecting(probeOf(0, 0, bisect.Failed), flaked, probeOf(0, 1, bisect.Failed))
-	if trials := s.pull.experimentTrials(); trials != nil {
-		t.Errorf("before the proof the trials are %+v", trials)
-	}
-	s.pull.Marker.Probes = append(s.pull.Marker.Probes, probeOf(1, 2, bisect.Passed))
-	if diff := cmp.Diff([]history.Trial{{}, {Reverts: []string{"b"}}}, s.pull.experimentTrials()); diff != "" {
-		t.Error(diff)
+func TestWhichRunsOfAnExperimentTheVerdictGets(t *testing.T) {
+	baseline, flaked, passed := probeOf(0, 0, bisect.Failed), probeOf(1, 2, bisect.Failed), probeOf(1, 2, bisect.Passed)
+	withoutB := history.Trial{Reverts: []string{"b"}}
+	for name, test := range map[string]struct {
+		lead   bool
+		probes []Probe
+		want   []history.Trial
+	}{
+		"no probe that failed":       {probes: []Probe{baseline, flaked, probeOf(0, 1, bisect.Failed)}, want: []history.Trial{{}}},
+		"the proof":                  {probes: []Probe{baseline, flaked, passed, baseline}, want: []history.Trial{{}, withoutB, {}}},
+		"no pass if a baseline does": {probes: []Probe{baseline, passed, probeOf(0, 0, bisect.Passed)}, want: []history.Trial{{}, {}}},
+		"the lead's failure":         {lead: true, probes: []Probe{flaked}, want: []history.Trial{withoutB}},
+		"unless it passed later":     {lead: true, probes: []Probe{flaked, passed}, want: []history.Trial{withoutB}},
+	} {
+		s := newSituation(t)
+		s.bisecting(test.probes...)
+		s.pull.Marker.Lead = test.lead
+		if diff := cmp.Diff(test.want, s.pull.Trials()); diff != "" {
+			t.Errorf("%s:\n%s", name, diff)
+		}
 	}
 }

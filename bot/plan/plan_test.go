@@ -42,12 +42,16 @@ func newSituation(t *testing.T) *situation {
 	t.Helper()
 	analyseOnce.Do(func() {
 		operatorBump = rig.Tell(t, func(f *fx.Fleet) {
-			f.Nights(fx.Pass)
+			f.Nights(fx.Pass, fx.Pass, fx.Pass)
 			f.Land("Change", fx.BumpOperator)
 			f.Nights(fx.ReconcileError, fx.ReconcileError)
 		})
 	})
 	a := privacy.For(privacy.Policy{}, privacy.GitHub, operatorBump)
+
+	a.Kind = verdict.Culprit
+	a.Action = verdict.Revert
+	a.TestPlan = verdict.TestPlan{}
 
 	s := &situation{a: a}
 	s.State = State{Settings: Settings{OpenReverts: true, Experiments: 4, Limits: DefaultLimits}, Origin: a.Repository, Now: a.Build.Finished}
@@ -60,6 +64,7 @@ func newSituation(t *testing.T) *situation {
 		Pushed: gitops.Head{ID: "head", Base: s.Origin.Tip},
 	}
 	s.pull.Marker.setFailure(a)
+	s.pull.Branch = RevertBranch(target.Change.ID, 0)
 	target.Attempts = []*Pull{s.pull}
 	s.incident = &Incident{Analysis: a, Target: target}
 	s.Pulls = []*Pull{s.pull}
@@ -193,13 +198,14 @@ func TestPlanProposes(t *testing.T) {
 			s.incident.Target.Theirs = s.pull
 		}},
 
-		"nothing after a person's closing": {given: func(s *situation) { s.closed("") }},
-		"nothing after a refutation":       {given: func(s *situation) { s.closed(refuted) }},
-		"again when the failure resumes":   {given: func(s *situation) { s.asDraft(); s.closed(recovered) }, want: steps("-2, to be tested by e2e")},
-		"again only once":                  {given: func(s *situation) { s.closed(recovered); s.pull.Marker.Comeback = true }},
-		"not again once dismissed":         {given: func(s *situation) { s.closed(recovered); s.pull.Marker.Dismissed = &Dismissal{} }},
-		"an aged draft again as a revert":  {given: func(s *situation) { s.closed(aged) }, want: opens},
-		"no aged draft again as a draft":   {given: func(s *situation) { s.asDraft(); s.closed(aged) }},
+		"nothing after a person's closing":       {given: func(s *situation) { s.closed("") }},
+		"nothing after a refutation":             {given: func(s *situation) { s.closed(refuted) }},
+		"again when the failure resumes":         {given: func(s *situation) { s.asDraft(); s.closed(recovered) }, want: steps("-2, to be tested by e2e")},
+		"again only once":                        {given: func(s *situation) { s.closed(recovered); s.pull.Marker.Comeback = true }},
+		"not again once dismissed":               {given: func(s *situation) { s.closed(recovered); s.pull.Marker.Dismissed = &Dismissal{} }},
+		"a later bump after the version changed": {given: func(s *situation) { s.closed(movedOn); s.pull.Marker.Commits = []string{"earlier"} }, want: opens},
+		"an aged draft again as a revert":        {given: func(s *situation) { s.closed(aged) }, want: opens},
+		"no aged draft again as a draft":         {given: func(s *situation) { s.asDraft(); s.closed(aged) }},
 	})
 }
 
@@ -252,7 +258,7 @@ func TestPlanUsesThePresubmit(t *testing.T) {
 			s.presubmitEnded(history.PassedTest)
 			s.pull.Marker.Trials = nil
 			s.a.WantsTrial = true
-		}), want: steps("record the presubmit's run", "report the presubmit's pass"), says: says("no proof yet")},
+		}), want: steps("record the presubmit's run", "report the presubmit's pass"), says: says("stays a draft")},
 		"asks for a second pass": {given: draft(func(s *situation) {
 			s.presubmitEnded(history.PassedTest)
 			s.said("passed head")
@@ -276,7 +282,16 @@ func TestPlanWithdraws(t *testing.T) {
 	}
 	runPlanTests(t, map[string]planTest{
 		"after a force push": {given: func(s *situation) { s.pull.OffBranch = true }, want: withdraws, says: says("no longer on `main`")},
-		"when refuted":       {given: func(s *situation) { s.presubmitEnded(history.SameFailure) }, want: withdraws, says: says("has this revert, and failed alike")},
+		"when refuted": {given: func(s *situation) {
+			s.presubmitEnded(history.SameFailure)
+			s.a.Suspects[0].Refuted = "It failed."
+		}, want: withdraws, says: says("has this revert, and failed alike")},
+		"not for one failure that comes and goes": {given: func(s *situation) { s.presubmitEnded(history.SameFailure) }},
+		"if it cannot wait as a draft for a newer bump": {given: func(s *situation) {
+			s.pull.Revert = gitops.Revert{Skipped: []gitops.Skipped{{Now: "v3", Reason: gitops.MovedOn}}}
+			s.a.Checks = []verdict.Check{{Name: verdict.OnBranch}}
+			s.pull.Comments[readyKey] = OwnComment{Marker: Marker{commentFields: commentFields{Says: saysWaiting + s.pull.Change.ID}}}
+		}, want: withdraws},
 		"when cleared": {given: func(s *situation) {
 			s.a.Cleared = []verdict.Cleared{{Commit: s.pull.Change, By: history.BuildRef{ID: "81"}}}
 		}, want: withdraws, says: says("cleared by build 81")},

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/analyser/history"
+	"github.com/ci-analyser/ci-analyser/analyser/incident"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/report"
 )
@@ -112,9 +113,12 @@ func trialList(a *analyser.Analysis) report.Document {
 }
 
 // requestTrial asks for the presubmit on a revert: once on each head, once more if
-// that run says nothing, and again after a pass if the verdict wants another.
+// that run says nothing, and again if the verdict wants another. One that has passed enough is left alone.
 func (s State) requestTrial(p *Pull) []Step {
 	if p.Analysis == nil || p.Analysis.Job.Presubmit == "" || p.Known {
+		return nil
+	}
+	if hasPassedWithout(p.Analysis, p.SuspectID()) && !p.Analysis.WantsTrial {
 		return nil
 	}
 	request := testRequest{kind: PlainComment, presubmit: p.Analysis.Job.Presubmit}
@@ -127,13 +131,20 @@ func (s State) requestTrial(p *Pull) []Step {
 	case !p.Run.isConclusive():
 		request.key = retestKey(p)
 		request.why = report.Say("%s says nothing about the failure, so the bot asks once more.", report.Link("The last run", p.Run.Trial.Address))
-	case p.Run.Outcome == history.PassedTest && wantsAnother:
+	case wantsAnother:
 		request.key = "test after " + p.Run.BuildID
-		request.why = report.Say("This failure does not strike every build, so one pass may be luck. The bot asks for another run.")
+		request.why = report.Say("This failure does not strike every build, so one run may be luck. The bot asks for another run.")
 	default:
 		return nil
 	}
 	return s.requestRun(p, request)
+}
+
+// hasPassedWithout reports whether a counts a pass of the presubmit with a commit reverted.
+func hasPassedWithout(a *analyser.Analysis, commit string) bool {
+	return slices.ContainsFunc(a.History.Trials, func(t incident.TrialRun) bool {
+		return t.Outcome == history.PassedTest && slices.Contains(t.Reverts, commit)
+	})
 }
 
 // A testRequest is a comment that asks Prow for a presubmit.

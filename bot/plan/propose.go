@@ -29,7 +29,7 @@ func (s State) proposeRevert(in *Incident) []Step {
 	suspect := in.Suspects[0]
 	m := Marker{Strong: suspect.Link == link.Strong}
 	m.Draft = in.Action == verdict.Draft
-	m.Comeback = len(target.Attempts) > 0
+	m.Comeback = len(target.Attempts) > 0 && target.LastAttempt().Marker.Withdrawn != movedOn
 	if target.Change.ID != suspect.ID {
 		m.Original = suspect.ID
 	}
@@ -39,6 +39,7 @@ func (s State) proposeRevert(in *Incident) []Step {
 // MayOpenUnasked reports whether the bot may open a revert of t for a verdict with
 // that action. A withdrawn revert comes back once: when the failure resumes after
 // a recovery, or when a draft that nobody looked at has become a ready revert.
+// One whose version had changed again gives way to a revert of the later bump.
 func (t *RevertTarget) MayOpenUnasked(action verdict.Action) bool {
 	last := t.LastAttempt()
 	if last == nil {
@@ -46,6 +47,9 @@ func (t *RevertTarget) MayOpenUnasked(action verdict.Action) bool {
 	}
 	if last.Open || last.Merged || last.Marker.Dismissed != nil {
 		return false
+	}
+	if last.Marker.Withdrawn == movedOn {
+		return last.Marker.Change() != t.Change.ID
 	}
 	if slices.ContainsFunc(t.Attempts, func(p *Pull) bool { return p.Marker.Comeback }) {
 		return false
@@ -84,18 +88,19 @@ func (s State) openRevert(m Marker, target *RevertTarget, a *analyser.Analysis) 
 		m.Cited = incidentBuilds(a)
 	}
 
-	branch := RevertBranch(target.Change.ID, len(target.Attempts))
+	branch := target.nextBranch()
 	kind := "pull request"
 	if m.Draft {
 		kind = "draft pull request"
 	}
 	summary := fmt.Sprintf("open a %s that reverts %s, from branch %s", kind, target.Change.Name(), branch)
-	if a != nil && a.Job.Presubmit != "" {
+	if a != nil && a.Job.Presubmit != "" && !hasPassedWithout(a, target.Change.ID) {
 		summary += ", to be tested by " + a.Job.Presubmit
 	}
-	title := revertTitle(target.Change, target.Revert, m.Whole)
+	title := revertTitle(target.Change, target.Revert, m.Whole, a)
+	message := revertMessage(revertTitle(target.Change, target.Revert, m.Whole, nil), m.Commits, m.Whole)
 	return Step{Summary: summary, Publishes: a, Writes: []Write{
-		PushBranch{Branch: branch, Revert: target.Revert, Message: revertMessage(title, m.Commits, m.Whole)},
+		PushBranch{Branch: branch, Revert: target.Revert, Message: message},
 		CreatePull{Pull: s.newPull(title, branch, m.Draft), marker: m, body: s.revertText(m, target.Change, target.Revert, a)},
 		AddTriage{Branch: branch, Revert: target.Revert},
 	}}

@@ -35,6 +35,9 @@ func (s State) reconcileRevert(p *Pull) []Step {
 	case p.Marker.Build == "" && p.Analysis != nil:
 		return []Step{p.step("record the failure behind", p.editMarker(func(m *Marker) { m.setFailure(p.Analysis) }))}
 	}
+	if steps := s.extendToLaterBumps(p); len(steps) > 0 {
+		return steps
+	}
 	// One that stays open despite a reason to withdraw is kept up like any other.
 	if reason, found := s.findWithdrawReason(p); found {
 		if steps := withdraw(p, reason); len(steps) > 0 || p.OffBranch {
@@ -48,6 +51,9 @@ func (s State) reconcileRevert(p *Pull) []Step {
 		return slices.Concat(steps, []Step{record}, s.reportProgress(p))
 	}
 	evidence := citeNewFailures(p)
+	if p.awaitsBuildOfNewerBump() {
+		return slices.Concat(steps, evidence, holdForNewerBump(p))
+	}
 	if s.needsRebuild(p, len(evidence) > 0) {
 		return slices.Concat(steps, []Step{p.step("rebuild the branch of", p.rebuild(p.Revert, p.Marker.Whole))}, evidence)
 	}
@@ -120,7 +126,7 @@ func (s State) isBehind(p *Pull) bool { return p.Pushed.Base != s.Origin.Tip || 
 
 // rebuild replaces p's branch with a revert on the tip.
 func (p *Pull) rebuild(revert gitops.Revert, whole bool) PushBranch {
-	return p.push(revert, revertMessage(revertTitle(p.Change, revert, whole), p.Marker.Commits, whole))
+	return p.push(revert, revertMessage(revertTitle(p.Change, revert, whole, nil), p.Marker.Commits, whole))
 }
 
 // noteSkippedPins tells when a rebuilt branch reverts less than the description says.
@@ -140,13 +146,8 @@ func (s State) reportProgress(p *Pull) []Step {
 		return nil
 	}
 	describe := p.editText(s.revertText(p.Marker, p.Change, p.Revert, a))
-	isReady := a.Action == verdict.Revert && Accuses(a, p.SuspectID())
-	proof := ""
-	if suspect := SuspectWith(a, p.SuspectID()); suspect != nil {
-		proof = suspect.Proof
-	}
-
-	if isReady && p.Marker.Draft && !p.HasComment(readyKey) {
+	isReady := a.Action == verdict.Revert && Accuses(a, p.SuspectID()) && !p.Pushed.Conflicts
+	if isReady && p.isKeptAsDraft() {
 		m := commentMarker(readyKey)
 		m.Cited = []string{p.Run.BuildID}
 		text := report.Note(report.Say("This is no longer a draft."), report.Verdict(a))
@@ -158,9 +159,17 @@ func (s State) reportProgress(p *Pull) []Step {
 	if p.Run.Outcome != history.PassedTest || reported {
 		return nil
 	}
-	if proof == "" {
-		proof = "That is no proof yet. " + a.Next
+	text := report.Note(report.Say("With this revert, %s got through what was failing.", report.Link(a.Job.Presubmit, p.Run.Trial.Address)))
+	if a.Action == verdict.Draft && Accuses(a, p.SuspectID()) {
+		text = text.Then(report.Note(report.Say("It stays a draft for now. %s", a.ToBeReady)))
 	}
-	text := report.Note(report.Say("With this revert, %s got through what was failing. %s", report.Link(a.Job.Presubmit, p.Run.Trial.Address), proof))
 	return []Step{p.step("report the presubmit's pass in", describe, p.comment(commentMarker(key), text))}
+}
+
+// isKeptAsDraft reports whether the bot made p a draft, and has not marked it ready since.
+func (p *Pull) isKeptAsDraft() bool {
+	if comment, found := p.Comments[readyKey]; found {
+		return comment.Says != ""
+	}
+	return p.Marker.Draft
 }

@@ -3,12 +3,14 @@ package plan
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/gitops/github"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 )
 
 const day = 24 * time.Hour
@@ -37,10 +39,12 @@ type Incident struct {
 	Known bool // the configuration ties it to a ticket that is not overdue
 	// Target is what to revert. It is nil unless the verdict proposes that.
 	Target *RevertTarget
-	// Experiment is the pull request, open or closed, that bisects it. It may be nil.
-	Experiment *Pull
-	// Groups are the tied suspects' commits, if a new experiment could tell them apart.
+	// Experiments are the pull requests, open or closed, that have tested its suspects.
+	Experiments []*Pull
+	// Groups are the commits of the suspects that a new experiment would test. A lead comes last.
 	Groups [][]gitops.Commit
+	// LeadRevert is the revert of that lead. It has no patch if there is none.
+	LeadRevert gitops.Revert
 }
 
 // A RevertTarget is a change that may be reverted, and what has been done about that so far.
@@ -73,6 +77,12 @@ func (t *RevertTarget) LastAttempt() *Pull {
 		return nil
 	}
 	return t.Attempts[len(t.Attempts)-1]
+}
+
+// nextBranch names the branch for another attempt.
+func (t *RevertTarget) nextBranch() string {
+	first := RevertBranch(t.Change.ID, 0)
+	return RevertBranch(t.Change.ID, len(list.Where(t.Attempts, func(p *Pull) bool { return strings.HasPrefix(p.Branch, first) })))
 }
 
 // A Pull is a pull request with what has been observed of it.
@@ -175,9 +185,9 @@ func SuspectWith(a *analyser.Analysis, commit string) *verdict.Suspect {
 	return nil
 }
 
-// Accuses reports whether commit is a's best suspect.
+// Accuses reports whether a's best suspect holds a commit.
 func Accuses(a *analyser.Analysis, commit string) bool {
-	return len(a.Suspects) > 0 && a.Suspects[0].ID == commit
+	return len(a.Suspects) > 0 && slices.Contains(a.Suspects[0].Commits, commit)
 }
 
 // ProposesRevert reports whether a's action is a revert, ready or as a draft.

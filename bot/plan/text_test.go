@@ -66,13 +66,13 @@ func TestRevertTitle(t *testing.T) {
 	image := gitops.PinChange{Kind: gitops.KindImage, Component: "ledger"}
 	chart := gitops.PinChange{Kind: gitops.KindChart, Component: "grafana"}
 	for want, pins := range map[string][]gitops.PinChange{
-		"Revert the ledger image of #5":          {image, image},
-		"Revert the images of #5":                {image, {Kind: gitops.KindImage, Component: "maestro"}},
-		"Revert the grafana chart version of #5": {chart},
-		"Revert the vpc version of #5":           {{Kind: gitops.KindModule, Component: "vpc"}},
-		"Revert the versions of #5":              {image, chart},
+		"Revert the ledger image of #5":              {image, image},
+		"Revert the ledger and other images of #5":   {image, {Kind: gitops.KindImage, Component: "maestro"}},
+		"Revert the grafana chart version of #5":     {chart},
+		"Revert the vpc version of #5":               {{Kind: gitops.KindModule, Component: "vpc"}},
+		"Revert the ledger and other versions of #5": {image, chart},
 	} {
-		if got := revertTitle(gitops.Commit{PullRequest: 5}, gitops.Revert{Restored: pins}, false); got != want {
+		if got := revertTitle(gitops.Commit{PullRequest: 5}, gitops.Revert{Restored: pins}, false, nil); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

@@ -6,22 +6,36 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/internal/inert"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 )
 
 const revertTitleStart = "Revert "
 
-// revertTitle returns a title such as "Revert the ledger-api image of #501". It
-// quotes nothing of the change's own title, which could hold a Jira key or a closing keyword.
-func revertTitle(change gitops.Commit, revert gitops.Revert, whole bool) string {
-	if whole {
-		return revertTitleStart + change.Name()
+// revertTitle returns a title such as "Revert the ledger-api image of #501 (nightly fails)". a may be nil.
+// It quotes nothing of the change's own title, which could hold a Jira key or a closing keyword.
+func revertTitle(change gitops.Commit, revert gitops.Revert, whole bool, a *analyser.Analysis) string {
+	pins, job := revert.Restored, ""
+	if a != nil {
+		job = fmt.Sprintf(" (%s fails)", jobName(a))
+		if suspect := SuspectWith(a, change.ID); suspect != nil {
+			pins = slices.Concat(list.Where(pins, suspect.PointsTo), pins)
+		}
 	}
-	return fmt.Sprintf("%sthe %s of %s", revertTitleStart, describePins(revert.Restored), change.Name())
+	if whole {
+		return revertTitleStart + change.Name() + job
+	}
+	return fmt.Sprintf("%sthe %s of %s%s", revertTitleStart, describePins(pins), change.Name(), job)
 }
 
-// describePins names pins for a title: "ledger-api image", "grafana chart version", "images" or "versions".
+// jobName returns the short name of a's job, fit for a title.
+func jobName(a *analyser.Analysis) string {
+	return inert.GitHub(inert.Line(a.Build.ShortName(a.Build.Job), 80))
+}
+
+// describePins names pins for a title: "ledger-api image", "grafana chart version" or "ledger-api and other images".
 func describePins(pins []gitops.PinChange) string {
 	var components []string
 	allImages, allCharts := true, true
@@ -39,10 +53,14 @@ func describePins(pins []gitops.PinChange) string {
 	case allCharts:
 		noun = "chart version"
 	}
-	if len(components) != 1 {
+	if len(components) == 0 {
 		return noun + "s"
 	}
-	return inert.GitHub(inert.Line(components[0], 80)) + " " + noun
+	first := inert.GitHub(inert.Line(components[0], 80))
+	if len(components) > 1 {
+		return first + " and other " + noun + "s"
+	}
+	return first + " " + noun
 }
 
 // revertMessage returns the message of a revert's commit.

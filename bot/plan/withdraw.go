@@ -7,6 +7,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/history"
 	"github.com/ci-analyser/ci-analyser/analyser/read/conditions"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
+	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/report"
 )
 
@@ -75,6 +76,10 @@ func (State) presubmitFailedAlike(p *Pull) report.Line {
 	if p.Run.Outcome != history.SameFailure {
 		return nil
 	}
+	// A failure that comes and goes may strike a right revert. The verdict knows whether this one does.
+	if own := SuspectWith(p.Analysis, p.SuspectID()); own != nil && own.Refuted == "" {
+		return nil
+	}
 	return report.Say("The presubmit's build %s has this revert, and failed alike.", report.Link(p.Run.BuildID, p.Run.Trial.Address))
 }
 
@@ -100,17 +105,22 @@ func (State) pinMovedOn(p *Pull) report.Line {
 	// Of several pins, the one that the failure points to may be the one that moved.
 	linkedPinMoved := p.Analysis != nil && Accuses(p.Analysis, p.SuspectID()) && p.Analysis.Failed(verdict.OnBranch)
 	switch {
+	case p.awaitsBuildOfNewerBump() && (p.Draft || !p.saidItWaits()):
+		return nil // it waits as a draft, unless it cannot be made one
 	case len(p.Revert.Skipped) > 0 && (nothingToRevert || linkedPinMoved):
-		skipped := p.Revert.Skipped[0]
-		text := report.Say("The version has changed again: %s no longer has %s.", report.Code(skipped.File), report.Code(skipped.After))
-		if skipped.Now != "" {
-			text = report.Say("%s It now has %s.", text, report.Code(skipped.Now))
-		}
-		return text
+		return versionChanged(p.Revert.Skipped[0])
 	case nothingToRevert && p.Pushed.Conflicts:
 		return report.Say("The branch conflicts, and cannot be rebuilt: %s", report.Code(p.Revert.Refusal))
 	}
 	return nil
+}
+
+func versionChanged(pin gitops.Skipped) report.Line {
+	text := report.Say("The version has changed again: %s no longer has %s.", report.Code(pin.File), report.Code(pin.After))
+	if pin.Now == "" {
+		return text
+	}
+	return report.Say("%s It now has %s.", text, report.Code(pin.Now))
 }
 
 // IsComplete reports whether a is an analysis for which everything could be read.

@@ -107,6 +107,11 @@ type MarkReady struct {
 
 func (MarkReady) text() report.Document { return report.Document{} }
 
+// MarkDraft makes a pull request a draft again, unless GitHub refuses that.
+type MarkDraft struct{ Number int }
+
+func (MarkDraft) text() report.Document { return report.Document{} }
+
 // AwaitHead changes nothing. It holds up a step until GitHub and Prow know of a pull request's head.
 type AwaitHead struct {
 	Number int

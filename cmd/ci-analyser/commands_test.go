@@ -18,8 +18,8 @@ func TestDemo(t *testing.T) {
 	s := newShell(t)
 	s.write(defaultConfig, "not: [valid")
 	essentials := s.ok("demo")
-	holds(t, essentials, "Revert the images of #501", "With --write: open a pull request", "incident 2 of 3", "v0.1.61 is cleared", "names flow_log_role_arn")
-	if n := strings.Count(essentials, "\n"); n > 65 {
+	holds(t, essentials, "With --write: open a draft pull request", "The revert stays a draft", "marks the revert ready", "incident 2 of 3", "v0.1.61 is cleared", "names flow_log_role_arn")
+	if n := strings.Count(essentials, "\n"); n > 75 {
 		t.Errorf("the demo takes %d lines", n)
 	}
 	holds(t, s.ok("demo", "guilty"), "+ image:", "Pull request: Revert")
@@ -134,7 +134,7 @@ func TestAConfigurationReadsTheSameHoweverItWasSaved(t *testing.T) {
 		}
 		outputs = append(outputs, s.ok("analyse", fleet.JobDir(fx.Nightly), "--config", config))
 	}
-	holds(t, outputs[0], "culprit")
+	holds(t, outputs[0], "draft revert of #501")
 	if outputs[0] != outputs[1] || strings.Contains(outputs[0], "ledger") {
 		t.Errorf("the reports are:\n%s\n%s", outputs[0], outputs[1])
 	}

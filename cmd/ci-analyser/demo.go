@@ -4,12 +4,15 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/history"
+	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/app"
 	"github.com/ci-analyser/ci-analyser/bot"
 	"github.com/ci-analyser/ci-analyser/fixtures"
@@ -42,11 +45,13 @@ It needs git, and no network or credentials.`,
 			if len(args) == 0 {
 				return c.demoAll(ctx)
 			}
-			analysis, planned, err := c.analyseInvented(ctx, demoIncidents[slices.Index(names, args[0])])
+			output, sequel, err := c.analyseInvented(ctx, demoIncidents[slices.Index(names, args[0])])
 			if err != nil {
 				return err
 			}
-			return c.printOnly(analysisOutput{Analysis: analysis, Actions: planned}.view())
+			whole := output.view()
+			whole.document = whole.document.Then(sequel)
+			return c.printOnly(whole)
 		}),
 	}
 }
@@ -56,40 +61,69 @@ func (c *cli) demoAll(ctx context.Context) error {
 	var data []any
 	var document report.Document
 	for i, incident := range demoIncidents {
-		analysis, planned, err := c.analyseInvented(ctx, incident)
+		output, sequel, err := c.analyseInvented(ctx, incident)
 		if err != nil {
 			return err
 		}
-		data = append(data, analysisOutput{Analysis: analysis, Actions: planned})
+		data = append(data, output)
 		title := fmt.Sprintf("Invented incident %d of %d: %s", i+1, len(demoIncidents), incident.Name)
-		document = document.Then(report.Chapter(title, report.Say("%s", incident.Synopsis))).Then(report.Essentials(analysis, planned))
+		document = document.Then(report.Chapter(title, report.Say("%s", incident.Synopsis))).Then(report.Essentials(output.Analysis, output.Actions)).Then(sequel)
 	}
 	document = document.Then(report.Note(report.Say("For an incident's evidence and its pull request, run 'ci-analyser demo %s'.", fixtures.Guilty.Name)))
 	return c.printOnly(view{map[string]any{"schema": analyser.Schema, "incidents": data}, document})
 }
 
 // analyseInvented builds an incident's repository and builds in a temporary folder,
-// and returns their analysis and what the bot would do about it.
-func (c *cli) analyseInvented(ctx context.Context, incident fixtures.Incident) (*analyser.Analysis, []report.ActionResult, error) {
+// and returns their analysis, what the bot would do about it, and what follows a draft.
+func (c *cli) analyseInvented(ctx context.Context, incident fixtures.Incident) (output analysisOutput, sequel report.Document, err error) {
 	dir, err := os.MkdirTemp("", "ci-analyser-demo-")
 	if err != nil {
-		return nil, nil, err
+		return output, sequel, err
 	}
 	c.onClose(func() { _ = os.RemoveAll(dir) })
 	fleet := fixtures.NewFleet(ctx, dir)
 	incident.Tell(fleet)
 	if fleet.Err != nil {
-		return nil, nil, fmt.Errorf("the demo needs git 2.39 or later: %w", fleet.Err)
+		return output, sequel, fmt.Errorf("the demo needs git 2.39 or later: %w", fleet.Err)
 	}
 	setup := app.Setup{Config: app.Defaults(), Forge: app.Forge{Server: "https://github.example.com"}}
 	setup.Config.Repository = fixtures.Repository
 	setup.Config.CloneURL = fleet.Clone
+	job := fleet.JobDir(fixtures.Nightly)
+	setup.Config.Jobs = []history.Job{{URL: job, Presubmit: "on-demand"}}
 	if err := c.open(setup); err != nil {
-		return nil, nil, err
+		return output, sequel, err
 	}
-	analysis, err := c.Analyser.Analyse(ctx, analyser.Request{Target: fleet.JobDir(fixtures.Nightly), Now: fleet.Now})
+	analysis, err := c.Analyser.Analyse(ctx, analyser.Request{Target: job, Now: fleet.Now})
 	if err != nil {
-		return nil, nil, err
+		return output, sequel, err
 	}
-	return analysis, bot.Preview(c.BotSettings(), c.policy, analysis), nil
+	output = analysisOutput{Analysis: analysis, Actions: bot.Preview(c.BotSettings(), c.policy, analysis)}
+	if analysis.Action == verdict.Draft {
+		sequel, err = c.testInventedDraft(ctx, setup, fleet, analysis, incident.Fails)
+	}
+	return output, sequel, err
+}
+
+// testInventedDraft lets the presubmit pass with a draft's revert and the job fail again, and gives the verdict after each.
+func (c *cli) testInventedDraft(ctx context.Context, setup app.Setup, fleet *fixtures.Fleet, draft *analyser.Analysis, fails fixtures.Outcome) (report.Document, error) {
+	head := fleet.Git("commit-tree", "-m", "Stand in for the draft", "HEAD^{tree}")
+	pass := fleet.Test(900, head, fixtures.Pass)
+	trial := history.Trial{Address: filepath.Join(fleet.Results, pass.Dir), Head: head, Base: pass.Base, Reverts: draft.Suspects[0].Commits}
+	analyseNow := func() (*analyser.Analysis, error) {
+		if err := c.open(setup); err != nil { // an analyser lists a job's builds only once
+			return nil, err
+		}
+		return c.Analyser.Analyse(ctx, analyser.Request{Target: draft.Job.URL, Trials: []history.Trial{trial}, Now: fleet.Now})
+	}
+	passed, err := analyseNow()
+	if err != nil {
+		return report.Document{}, err
+	}
+	fleet.Nights(fails)
+	failedAgain, err := analyseNow()
+	if err != nil {
+		return report.Document{}, err
+	}
+	return report.Stage("The draft's presubmit passes.", passed).Then(report.Stage("The next night fails alike.", failedAgain)), fleet.Err
 }

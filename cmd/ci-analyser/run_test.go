@@ -39,15 +39,15 @@ func recorder(t *testing.T, answer string) (url string, received func() []string
 func TestFromTheEmulatorToAnOpenedThenUpdatedPullRequest(t *testing.T) {
 	s := newSite(t, fx.Guilty.Tell)
 	s.configure("")
-	holds(t, s.ok("run"), "1 incident", "With --write: open a pull request", "+ image: quay.io/example/hypershift-operator:v0.1.60")
+	holds(t, s.ok("run"), "1 incident", "With --write: open a draft pull request", "+ image: quay.io/example/hypershift-operator:v0.1.60")
 	if writes := s.github.Writes(); len(writes) > 0 {
 		t.Fatalf("a dry run writes %v", writes)
 	}
 
 	s.set("GITHUB_TOKEN=" + fakegithub.Token)
-	holds(t, s.ok("run", "--write"), "Done: open a pull request", "/pull/900")
+	holds(t, s.ok("run", "--write"), "Done: open a draft pull request", "/pull/900")
 	p := s.github.Pulls()[0]
-	holds(t, p.Body, "not proven by a test", "admission webhook denied the request", "ReconciliationSucceeded")
+	holds(t, p.Body, "a strong lead, but no proof", "admission webhook denied the request", "ReconciliationSucceeded")
 	git := func(args ...string) string { return s.github.Git(p.Repository, args...) }
 	if got, want := git("show", p.Branch+":"+fx.BumpOperator.File), git("show", "main~3:"+fx.BumpOperator.File); got != want {
 		t.Errorf("the pushed file is %q, want %q", got, want)
@@ -81,7 +81,7 @@ func TestAPastedAddressIsEnough(t *testing.T) {
 	if got.Schema != 1 || got.Build.Result != "failure" || got.Build.Commit != s.fleet.Git("rev-parse", "main") {
 		t.Errorf("the build is %+v, in schema %d", got.Build, got.Schema)
 	}
-	if got.Verdict != "culprit" || got.Action != "revert" || got.Suspects[0].Commit != s.fleet.Git("rev-parse", "main~2") {
+	if got.Verdict != "suspects" || got.Action != "draft" || got.Suspects[0].Commit != s.fleet.Git("rev-parse", "main~2") {
 		t.Errorf("the analysis is %+v", got)
 	}
 	s.fleet.Git("apply", s.write("revert.patch", got.Patch))
@@ -162,7 +162,7 @@ func TestRespondAnswersItsEvent(t *testing.T) {
 	if comments := s.github.Comments(number); len(comments) != 1 || len(s.github.Pulls()) != 1 {
 		t.Fatalf("the replies are %q", comments)
 	}
-	holds(t, s.github.Comments(number)[0], "Revert the images of [#501]")
+	holds(t, s.github.Comments(number)[0], "Test a draft revert of [#501]")
 }
 
 func TestOneJobsFailureDoesNotStopTheOthers(t *testing.T) {
@@ -171,7 +171,7 @@ func TestOneJobsFailureDoesNotStopTheOthers(t *testing.T) {
 	s.write(defaultConfig, s.read(defaultConfig)+"  - url: gs://"+fx.Bucket+"/logs/mistyped\n")
 	s.set("GITHUB_TOKEN=" + fakegithub.Token)
 	stdout, stderr := s.exits(exitFailed, "run", "--write")
-	holds(t, stdout, "1 unreadable", "Done: open a pull request")
+	holds(t, stdout, "1 unreadable", "Done: open a draft pull request")
 	holds(t, stderr, "logs/mistyped", "check the job's name")
 }
 
@@ -232,7 +232,7 @@ func TestTheModelIsOptionalAndDecidesNothing(t *testing.T) {
 	}
 	holds(t, s.ok("analyse", nightlyURL), "Try: Revert nothing.", "opinion the verdict is flake")
 	s.set("OPENAI_BASE_URL=" + nowhere)
-	holds(t, s.ok("analyse", nightlyURL), "Revert the images of #501", "No explanation: the model's endpoint could not be reached")
+	holds(t, s.ok("analyse", nightlyURL), "Test a draft revert of #501", "No explanation: the model's endpoint could not be reached")
 }
 
 func TestAGreenSweepCostsAListingOnceTheCacheIsWarm(t *testing.T) {

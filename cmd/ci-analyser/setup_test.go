@@ -26,7 +26,7 @@ func TestANewTeamsFirstSteps(t *testing.T) {
 		t.Error("init overwrote the configuration")
 	}
 	holds(t, s.ok("doctor"), "✓ job 1", "GITHUB_TOKEN is not set")
-	holds(t, s.ok("backtest"), "1 proposed: 0 supported, 0 wrong, 1 unknown", "1. Open in nightly", "3 of the 8 builds of nightly", "(2 builds): culprit, with a revert", "infrastructure")
+	holds(t, s.ok("backtest"), "1 proposed: 0 supported, 0 wrong, 1 unknown", "1. Open in nightly", "3 of the 8 builds of nightly", "(2 builds): suspects, with a draft", "infrastructure")
 
 	s.set("GITHUB_TOKEN=" + fakegithub.Token)
 	s.write(defaultConfig, strings.Replace(written, `# paths: ["argocd/**", "terraform/**"]`, `paths: [argocd, "Terraform/**"]`, 1)+"model: {name: any}\n")

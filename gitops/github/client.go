@@ -107,6 +107,11 @@ func (t transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	return resp, nil
 }
 
+// A graphQLError comes with the status 200.
+type graphQLError struct{ Type, Message string }
+
+func (e graphQLError) Error() string { return "GraphQL: " + e.Message }
+
 func (c *Client) graphQL(ctx context.Context, query string, variables map[string]any, data any) error {
 	endpoint := "graphql"
 	if strings.HasSuffix(c.api.BaseURL.Path, "/api/v3/") {
@@ -118,13 +123,13 @@ func (c *Client) graphQL(ctx context.Context, query string, variables map[string
 	}
 	answer := struct {
 		Data   any
-		Errors []struct{ Message string }
+		Errors []graphQLError
 	}{Data: data}
 	if _, err := c.api.Do(ctx, req, &answer); err != nil {
 		return err
 	}
 	if len(answer.Errors) > 0 {
-		return errors.New("GraphQL: " + answer.Errors[0].Message)
+		return answer.Errors[0]
 	}
 	return nil
 }
@@ -132,6 +137,9 @@ func (c *Client) graphQL(ctx context.Context, query string, variables map[string
 // Refused reports whether err is GitHub's "no", which asking again would not change. A rate
 // limit or an expired token is not. After a timeout or a 5xx, a write may have happened.
 func Refused(err error) bool {
+	if answer, ok := errors.AsType[graphQLError](err); ok {
+		return answer.Type == "FORBIDDEN" || answer.Type == "UNPROCESSABLE"
+	}
 	code := status(err)
 	if code == http.StatusUnauthorized || code == http.StatusRequestTimeout {
 		return false

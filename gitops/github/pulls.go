@@ -152,6 +152,12 @@ func (c *Client) MarkReady(ctx context.Context, p Pull) error {
 	return c.graphQL(ctx, mutation, map[string]any{"id": p.nodeID}, nil)
 }
 
+// MarkDraft makes a pull request a draft again.
+func (c *Client) MarkDraft(ctx context.Context, p Pull) error {
+	const mutation = `mutation($id: ID!) { convertPullRequestToDraft(input: {pullRequestId: $id}) { pullRequest { isDraft } } }`
+	return c.graphQL(ctx, mutation, map[string]any{"id": p.nodeID}, nil)
+}
+
 // Patches returns a pull request's diff, by file. It reads one page of 100 files.
 // A diff that is too large for GitHub to generate is empty.
 func (c *Client) Patches(ctx context.Context, number int) (map[string]string, error) {
