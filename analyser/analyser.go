@@ -120,5 +120,5 @@ func (a *Analyser) Analyse(ctx context.Context, r Request) (*Analysis, error) {
 		Changes:      changes,
 		Presubmit:    subject.Series.Presubmit,
 	}
-	return a.newAnalysis(evidence, builds, branch, dumps), ctx.Err()
+	return a.newAnalysis(r, evidence, builds, branch, dumps), ctx.Err()
 }

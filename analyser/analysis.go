@@ -10,6 +10,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/read/conditions"
 	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
 	"github.com/ci-analyser/ci-analyser/analyser/read/pods"
+	"github.com/ci-analyser/ci-analyser/analyser/tools"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/internal/privacy"
@@ -29,6 +30,8 @@ type Analysis struct {
 	Others    []failure.Failure     `json:"other_failures,omitempty" privacy:"like=Build"`
 	Signature signature.Signature   `json:"signature,omitzero" privacy:"own"`
 	Timelines []conditions.Timeline `json:"timelines"`
+	// Delay is set for a time-out, by [Analysis.WithDelay].
+	Delay *tools.Delay `json:"delay,omitempty"`
 	// Pods are the broken ones in the dumps that were read. Dumps are those that the log points to.
 	Pods  []pods.Pod `json:"pods,omitempty"`
 	Dumps []Dump     `json:"dumps,omitempty" privacy:"like=Build"`
@@ -54,6 +57,7 @@ type Analysis struct {
 	Job history.Job `json:"-" privacy:"own,exact"`
 
 	analyser *Analyser
+	request  Request
 	evidence verdict.Evidence
 	builds   buildSet
 	branch   branch
@@ -107,7 +111,7 @@ type Citation struct {
 	URL    string `json:"url,omitempty"`
 }
 
-func (a *Analyser) newAnalysis(evidence verdict.Evidence, builds buildSet, b branch, dumps dumpSet) *Analysis {
+func (a *Analyser) newAnalysis(r Request, evidence verdict.Evidence, builds buildSet, b branch, dumps dumpSet) *Analysis {
 	s := builds.subject
 	analysis := Analysis{
 		Schema:     Schema,
@@ -124,6 +128,7 @@ func (a *Analyser) newAnalysis(evidence verdict.Evidence, builds buildSet, b bra
 		Problems:   evidence.Problems,
 		Job:        s.Series.Job,
 		analyser:   a,
+		request:    r,
 		builds:     builds,
 		branch:     b,
 	}

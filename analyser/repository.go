@@ -42,6 +42,10 @@ func (a *Analyser) readBranch(ctx context.Context, r Request, subject history.Bu
 	if r.alone || !subject.IsRed() {
 		return branch{}, nil
 	}
+	return a.openBranch(ctx, r, subject)
+}
+
+func (a *Analyser) openBranch(ctx context.Context, r Request, subject history.Build) (branch, error) {
 	b := a.openRepository(ctx, subject)
 	if b.repository == nil {
 		return b, nil

@@ -57,6 +57,8 @@ func symptoms(a *analyser.Analysis) facts {
 	fs.add("Error", errorLine(a, maxErrorInAnswer))
 	fs.add("Pod", implicatedPod(a))
 	fs.add("Reached", lastProgress(a))
+	fs.add("Slow", slowLine(a))
+	fs.add("Missing", missingLine(a))
 	if a.Presubmit == nil {
 		fs.add("Since", since(a))
 		fs.add("Count", failureCount(a))

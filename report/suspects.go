@@ -18,7 +18,7 @@ const (
 	maxReasons = 3
 )
 
-var linkNames = map[link.Strength]string{link.Strong: "strong link", link.Weak: "weak link", link.None: "no link"}
+var linkNames = map[link.Strength]string{link.Strong: "strong link", link.Weak: "weak link", link.None: "nothing points to it"}
 
 // isBystander reports whether a suspect is an input outside the repository that moved, with nothing pointing to it.
 func isBystander(s verdict.Suspect) bool { return s.Kind != suspect.CommitInput && s.Link == link.None }

@@ -32,6 +32,7 @@ func (c *cli) addWriteFlag(cmd *cobra.Command) {
 // analyseOptions are the flags of analyse.
 type analyseOptions struct {
 	showPrompt bool
+	brief      bool
 }
 
 func (c *cli) analyseCommand() *cobra.Command {
@@ -61,7 +62,8 @@ request, its failed Prow jobs are.`,
 	c.addWriteFlag(cmd)
 	cmd.Flags().StringArrayVar(&c.evidence, "evidence", nil, evidenceUsage)
 	cmd.Flags().BoolVar(&options.showPrompt, "show-prompt", false, "print exactly what would be sent to the model, and send nothing")
-	cmd.MarkFlagsMutuallyExclusive("write", "show-prompt")
+	cmd.Flags().BoolVar(&options.brief, "brief", false, "print only the facts that a model or an agent starts from, and ask no model")
+	cmd.MarkFlagsMutuallyExclusive("write", "show-prompt", "brief")
 	return cmd
 }
 
@@ -73,8 +75,12 @@ func (c *cli) analyseBuild(ctx context.Context, target string, options analyseOp
 	if err != nil {
 		return err
 	}
+	analysis = analysis.WithDelay(ctx)
 	if options.showPrompt {
 		return c.showPrompt(analysis)
+	}
+	if options.brief {
+		return c.printBrief(analysis)
 	}
 	analysis = c.explained(ctx, analysis)
 
@@ -128,8 +134,12 @@ func (c *cli) analysePull(ctx context.Context, address github.PullAddress, optio
 			problems = append(problems, err)
 			continue
 		}
+		analysis = analysis.WithDelay(ctx)
 		if options.showPrompt {
 			return c.showPrompt(analysis)
+		}
+		if options.brief {
+			return c.printBrief(analysis)
 		}
 		result.Analyses = append(result.Analyses, bot.PointToRevert(c.explained(ctx, analysis), reverts))
 		problems = append(problems, analysis.Err())

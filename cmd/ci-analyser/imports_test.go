@@ -21,7 +21,10 @@ var layers = [][]string{
 	{"analyser/suspect/landed", "analyser/suspect/sources"},
 	{"analyser/link"},
 	{"analyser/verdict"},
+	{"analyser/tree"},
+	{"analyser/tools"},
 	{"analyser"},
+	{"analyser/brief"},
 	{"analyser/overview"},
 	{"analyser/explain", "report"},
 	{"slack", "tracker"},
@@ -38,6 +41,7 @@ var libraryHomes = map[string]string{
 	"github.com/google/go-containerregistry/": "analyser/suspect/registry",
 	"github.com/google/go-github/":            "gitops/github",
 	"github.com/sashabaranov/":                "analyser/explain",
+	"github.com/modelcontextprotocol/":        "cmd/ci-analyser",
 	"github.com/spf13/cobra":                  "cmd/ci-analyser",
 }
 
@@ -45,7 +49,7 @@ var libraryHomes = map[string]string{
 var (
 	pure = []string{
 		"analyser/read/conditions", "analyser/read/conditions/dialect", "analyser/read/failure", "analyser/link", "analyser/read/pods", "analyser/history/signature",
-		"analyser/read/versions", "analyser/incident", "analyser/verdict", "bot/bisect", "bot/plan", "gitops/pins", "report",
+		"analyser/read/versions", "analyser/incident", "analyser/verdict", "analyser/brief", "bot/bisect", "bot/plan", "gitops/pins", "report",
 	}
 	impure = []string{"os", "os/exec", "net", "net/http", "context", "math/rand", "math/rand/v2"}
 )

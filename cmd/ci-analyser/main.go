@@ -20,8 +20,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ci-analyser/ci-analyser/analyser/tools"
 	"github.com/ci-analyser/ci-analyser/app"
 	"github.com/ci-analyser/ci-analyser/internal/inert"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/redact"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
@@ -107,6 +109,8 @@ without --write.`,
 	cobra.EnableCommandSorting = false
 	root.AddCommand(c.demoCommand(), c.analyseCommand(), c.timelineCommand(), c.changesCommand(), c.revertCommand(),
 		c.initCommand(), c.doctorCommand(), c.backtestCommand(), c.runCommand(), c.incidentsCommand(), c.respondCommand())
+	root.AddCommand(list.Map(tools.All, c.toolCommand)...)
+	root.AddCommand(c.mcpCommand())
 	return root
 }
 

@@ -58,14 +58,19 @@ func outputPlace() privacy.Place {
 	return privacy.Terminal
 }
 
-// printOnly writes a result to standard output. A reader that has gone, as head does, is no error.
+// printOnly writes a result to standard output.
 func (c *cli) printOnly(v view) error {
-	c.progress("")
 	text, err := c.render(v)
 	if err != nil {
 		return err
 	}
-	_, err = io.WriteString(c.stdout, redact.Known(text, c.policy.Secrets...))
+	return c.writeOutput(text)
+}
+
+// writeOutput writes to standard output. A reader that has gone, as head does, is no error.
+func (c *cli) writeOutput(text string) error {
+	c.progress("")
+	_, err := io.WriteString(c.stdout, redact.Known(text, c.policy.Secrets...))
 	if errors.Is(err, syscall.EPIPE) {
 		return nil
 	}
