@@ -18,20 +18,22 @@ import (
 )
 
 // Tree returns the evidence about a request's build, and where that build is. The build is analysed
-// only once something beside its own files is read, so a search of those costs no more than reading them.
+// only if that is needed to find a file, so a search of its own files costs no more than reading them.
 func (a *Analyser) Tree(ctx context.Context, r Request) (*tree.Tree, prow.Build, error) {
 	subject, err := a.Locate(ctx, r.Target, r.Now)
 	if err != nil {
 		return nil, prow.Build{}, err
 	}
 	r.Target = subject.Address()
-	return tree.New(a.Scanner, inTree(subject), func(ctx context.Context) (tree.Evidence, error) {
+	evidence := tree.New(a.Scanner, inTree(subject), func(ctx context.Context) (tree.Evidence, error) {
 		analysis, err := a.Analyse(ctx, r)
 		if err != nil {
 			return tree.Evidence{}, err
 		}
 		return analysis.gather(ctx)
-	}), subject.Metadata, nil
+	})
+	unbroken := func(ctx context.Context) []tree.Build { return list.Map(a.UnbrokenPasses(ctx, subject), inTree) }
+	return evidence.WithPasses(unbroken), subject.Metadata, nil
 }
 
 // Tree returns the evidence about the analysed build. It can be read for as long as the analyser's repositories are open.

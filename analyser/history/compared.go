@@ -136,3 +136,15 @@ func (r *Reader) readTrial(ctx context.Context, trial Trial, job Job) (Build, er
 	}
 	return r.read(ctx, b)
 }
+
+// UnbrokenPasses returns the builds before a subject, newest first, if none of those within the look-back
+// has failed. No build need then be read to know that they are its passes. Otherwise it returns nil.
+func (r *Reader) UnbrokenPasses(ctx context.Context, subject Build) []Build {
+	s := r.describeAround(ctx, subject, r.lookback(), time.Time{})
+	earlier := s.Builds[:max(0, slices.IndexFunc(s.Builds, subject.hasAddressOf))]
+	if subject.Presubmit || len(s.Unread) > 0 || !list.All(earlier, Build.IsGreen) {
+		return nil
+	}
+	slices.Reverse(earlier)
+	return earlier
+}

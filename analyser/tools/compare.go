@@ -42,11 +42,11 @@ var errNoPass = errors.New("no earlier build is known to have passed, so there i
 
 // compareFiles compares the files at a path in build/ or, if that is "", the logs up to the failing step.
 func compareFiles(ctx context.Context, t *tree.Tree, where string) (compared, error) {
-	passes, err := t.Passes(ctx)
+	passes, err := t.Passes(ctx, comparedPasses)
 	if err != nil || len(passes) == 0 {
 		return compared{}, cmp.Or(err, errNoPass)
 	}
-	c := compared{passes: list.First(passes, comparedPasses)}
+	c := compared{passes: passes}
 	if c.subject, err = t.Subject(ctx); err != nil {
 		return compared{}, err
 	}
@@ -70,10 +70,7 @@ func compareFiles(ctx context.Context, t *tree.Tree, where string) (compared, er
 	for _, run := range append([]tree.Run{c.subject}, c.passes...) {
 		files := own
 		if run.Path != c.subject.Path {
-			if files, err = t.Find(ctx, run.Path); err != nil {
-				return compared{}, err
-			}
-			files = list.Where(files, func(f tree.File) bool { return isCompared(f) || hasCounterpart(f) })
+			files = list.Where(run.Files, func(f tree.File) bool { return isCompared(f) || hasCounterpart(f) })
 		}
 		slices.SortStableFunc(files, func(a, b tree.File) int { return rank(a, c.subject.FailedStep) - rank(b, c.subject.FailedStep) })
 		if len(files) > maxCompared {

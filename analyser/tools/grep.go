@@ -126,7 +126,7 @@ func rank(f tree.File, failedStep string) int {
 func search(f tree.File, pages tree.Pages, p pattern, context int, total *atomic.Int64) hits {
 	found := hits{file: f}
 	byMessage := map[string]*hit{}
-	sieve := sieve{literals: p.literals}
+	sieve := newSieve(p.literals)
 	for page := range pages {
 		if !sieve.lets(page.Unmasked) {
 			continue

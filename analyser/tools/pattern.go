@@ -2,6 +2,7 @@ package tools
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"regexp"
@@ -11,6 +12,7 @@ import (
 	"unicode"
 
 	"github.com/ci-analyser/ci-analyser/analyser/tree"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 )
 
 // A pattern is a regular expression that minds no letter case.
@@ -75,8 +77,12 @@ func shortest(texts []string) int {
 
 // A sieve finds the literals of a pattern. It reuses its memory, so each goroutine needs its own.
 type sieve struct {
-	literals []string
-	lower    []byte
+	literals [][]byte
+	folded   []byte
+}
+
+func newSieve(literals []string) *sieve {
+	return &sieve{literals: list.Map(literals, func(literal string) []byte { return foldCase(nil, literal) })}
 }
 
 // lets reports whether text may hold a match.
@@ -84,21 +90,21 @@ func (s *sieve) lets(text string) bool {
 	if s.literals == nil {
 		return true
 	}
-	s.lower = append(s.lower[:0], text...)
-	lower := s.lower
-	for i, c := range lower {
-		lower[i] = lowerCase[c]
-	}
-	return slices.ContainsFunc(s.literals, func(literal string) bool { return bytes.Contains(lower, []byte(literal)) })
+	s.folded = foldCase(s.folded[:0], text)
+	return slices.ContainsFunc(s.literals, func(literal []byte) bool { return bytes.Contains(s.folded, literal) })
 }
 
-// lowerCase maps ASCII letters alone. bytes.ToLower takes ten times as long over text that is not all ASCII.
-var lowerCase = func() (table [256]byte) {
-	for c := range table {
-		table[c] = byte(c)
-		if 'A' <= c && c <= 'Z' {
-			table[c] += 'a' - 'A'
-		}
+// foldCase copies text into an empty buffer, with the bit set that tells a small ASCII letter from its capital. That makes a few other
+// bytes alike too, which does no harm to a sieve, and is many times faster than bytes.ToLower.
+func foldCase(to []byte, text string) []byte {
+	const caseBits = 0x2020202020202020
+	to = append(to, text...)
+	rest := to
+	for ; len(rest) >= 8; rest = rest[8:] {
+		binary.LittleEndian.PutUint64(rest, binary.LittleEndian.Uint64(rest)|caseBits)
 	}
-	return table
-}()
+	for i := range rest {
+		rest[i] |= caseBits & 0xff
+	}
+	return to
+}

@@ -13,15 +13,11 @@ import (
 // PassPrinted reports whether the last pass printed what a quotation says, times, ids and counts aside.
 // A quotation with another version, or a far longer duration, says something else. Without a pass it is false.
 func PassPrinted(ctx context.Context, t *tree.Tree, quote string) (bool, error) {
-	passes, err := t.Passes(ctx)
+	passes, err := t.Passes(ctx, 1)
 	if err != nil || len(passes) == 0 {
 		return false, err
 	}
-	files, err := t.Find(ctx, passes[0].Path)
-	if err != nil {
-		return false, err
-	}
-	files = slices.DeleteFunc(files, tree.File.IsArchive)
+	files := slices.DeleteFunc(passes[0].Files, tree.File.IsArchive)
 	if _, err := sortFiles(ctx, t, files); err != nil {
 		return false, err
 	}

@@ -26,7 +26,7 @@ type Build struct {
 
 // BuildPath returns the folder in which the tree has a build, given the short name of its job.
 func BuildPath(job, id string) string {
-	return path.Join("builds", path.Base("/"+job), path.Base("/"+id))
+	return path.Join(buildsPath, path.Base("/"+job), path.Base("/"+id))
 }
 
 func (t *Tree) mountBuild(dir string, b Build) *mount {
@@ -49,6 +49,7 @@ func (t *Tree) mountBuild(dir string, b Build) *mount {
 // A Run is one of the tree's builds, with what its logs say of its steps.
 type Run struct {
 	Folder
+	Files []File
 	Steps []failure.Step
 	// FailedStep is the name of the step that failed the build, if any.
 	FailedStep string
@@ -57,14 +58,15 @@ type Run struct {
 // Subject returns the build that the tree is about.
 func (t *Tree) Subject(ctx context.Context) (Run, error) { return t.run(ctx, t.build) }
 
-// Passes returns the recent builds that passed the same test or step, newest first.
-func (t *Tree) Passes(ctx context.Context) ([]Run, error) {
-	rest, err := t.rest(ctx)
+// Passes returns up to limit recent builds that passed the same test or step, newest first.
+func (t *Tree) Passes(ctx context.Context, limit int) ([]Run, error) {
+	passes, err := t.passes(ctx)
 	if err != nil {
 		return nil, err
 	}
-	runs := make([]Run, len(rest.passes))
-	for i, m := range rest.passes {
+	passes = list.First(passes, limit)
+	runs := make([]Run, len(passes))
+	for i, m := range passes {
 		if runs[i], err = t.run(ctx, m); err != nil {
 			return nil, err
 		}
@@ -74,7 +76,7 @@ func (t *Tree) Passes(ctx context.Context) ([]Run, error) {
 
 func (t *Tree) run(ctx context.Context, m *mount) (Run, error) {
 	files, err := t.filesOf(ctx, m)
-	run := Run{Folder: Folder{m.path, m.about}}
+	run := Run{Folder: Folder{m.path, m.about}, Files: slices.Clone(files)}
 	// A build without folders for its steps is spared the reading of its logs.
 	if err != nil || !slices.ContainsFunc(files, func(f File) bool { return f.Step() != "" }) {
 		return run, err
@@ -89,7 +91,7 @@ func (t *Tree) run(ctx context.Context, m *mount) (Run, error) {
 
 // mountDumps puts the files of all the dumps in one folder. A name that is taken gets the dump's number before it.
 func (t *Tree) mountDumps(locations []string) *mount {
-	m := &mount{path: "dumps", about: "dumps of the build's clusters", private: true}
+	m := &mount{path: dumpsPath, about: "dumps of the build's clusters", private: true}
 	m.files = once(func(ctx context.Context) ([]File, error) {
 		var files []File
 		taken := map[string]bool{}

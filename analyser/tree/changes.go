@@ -58,7 +58,7 @@ func ChangePath(commit string) string {
 // repositories returns the mounts of the repositories that this view may know of, the GitOps repository's first.
 func (t *Tree) repositories(ctx context.Context) ([]*mount, error) {
 	rest, err := t.rest(ctx)
-	return list.Where(rest.mounts, func(m *mount) bool { return m.repository != nil && (!m.private || !t.hidesPrivate) }), err
+	return list.Where(rest, func(m *mount) bool { return m.repository != nil && (!m.private || !t.hidesPrivate) }), err
 }
 
 // Window returns what landed between the last pass and the first failure, by repository and then

@@ -39,7 +39,11 @@ type File struct {
 type opener func(ctx context.Context, read func(stored io.Reader) error) error
 
 func (t *Tree) newFile(m *mount, stored prow.File, open opener) File {
-	return File{Path: t.join(m.path, stored.Name), Size: stored.Size, mount: m, open: open}
+	f := File{Path: t.join(m.path, stored.Name), Size: stored.Size, mount: m, open: open}
+	if m.repository == nil && scan.IsArchive(f.Path) {
+		f.entries = f.Path
+	}
+	return f
 }
 
 // join returns the path of an untrusted name in dir.
@@ -63,7 +67,7 @@ func (f File) InBuild() bool { return f.mount.build != nil }
 // Step returns the name of the step that left a build's file, or "".
 func (f File) Step() string { return failure.StepOf(f.Name()) }
 
-var roots = []string{"build", "pass", "builds", "dumps", gitOpsPath, "sources", changesPath}
+var roots = []string{buildPath, passPath, buildsPath, dumpsPath, gitOpsPath, sourcesPath, changesPath}
 
 // Clean returns a path in the tree's own form. One that starts with none of the
 // tree's folders is taken to be in build/, as the paths in a report are.
@@ -131,8 +135,8 @@ func (t *Tree) Find(ctx context.Context, pattern string) ([]File, error) {
 			return nil, fmt.Errorf("listing %s: %w", m.path, err)
 		}
 		for _, f := range files {
-			switch isArchive := m.repository == nil && scan.IsArchive(f.Path); {
-			case isArchive && mayHold(pattern, f.Path):
+			switch {
+			case f.IsArchive() && mayHold(pattern, f.Path):
 				f.entries = cmp.Or(pattern, f.Path)
 				found = append(found, f)
 			case matches(pattern, f.Path):

@@ -12,12 +12,8 @@ import (
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
-const (
-	gitOpsPath  = "repo"
-	changesPath = "changes"
-	// maxWindow bounds the commits that are listed of one span.
-	maxWindow = 1000
-)
+// maxWindow bounds the commits that are listed of one span.
+const maxWindow = 1000
 
 // A Repository is one that bears on the build.
 type Repository struct {

@@ -27,6 +27,17 @@ import (
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
+// The folders at the top of the tree.
+const (
+	buildPath   = "build"
+	passPath    = "pass"
+	buildsPath  = "builds"
+	dumpsPath   = "dumps"
+	gitOpsPath  = "repo"
+	sourcesPath = "sources"
+	changesPath = "changes"
+)
+
 // Evidence is what the tree holds besides the build itself.
 type Evidence struct {
 	// Passes are recent builds that passed the same test or step, newest first. Builds includes them.
@@ -43,7 +54,8 @@ type Evidence struct {
 type Tree struct {
 	scanner *scan.Scanner
 	build   *mount
-	rest    func(context.Context) (layout, error)
+	// passes are newest first, and the first is pass/. rest are the mounts beside those and build/.
+	passes, rest func(context.Context) ([]*mount, error)
 
 	hidesPrivate bool
 	sawPrivate   *atomic.Bool
@@ -60,48 +72,55 @@ type mount struct {
 	repository *repository
 }
 
-// A layout is the tree beside build/.
-type layout struct {
-	mounts []*mount
-	// passes are those of the mounts that hold [Evidence.Passes].
-	passes []*mount
-}
-
 // New returns the tree of a build. It calls gather when something outside build/ is first asked for.
 func New(scanner *scan.Scanner, build Build, gather func(context.Context) (Evidence, error)) *Tree {
+	gather = once(gather)
 	t := &Tree{scanner: scanner, sawPrivate: new(atomic.Bool)}
-	t.build = t.mountBuild("build", build)
-	t.rest = once(func(ctx context.Context) (layout, error) {
+	t.build = t.mountBuild(buildPath, build)
+	t.passes = once(func(ctx context.Context) ([]*mount, error) {
 		e, err := gather(ctx)
-		return t.layOut(e), err
+		return t.mountPasses(e.Passes), err
+	})
+	t.rest = once(func(ctx context.Context) ([]*mount, error) {
+		e, err := gather(ctx)
+		return t.mountRest(e), err
 	})
 	return t
 }
 
-func (t *Tree) layOut(e Evidence) layout {
-	var l layout
-	for i, pass := range e.Passes {
-		if i == 0 {
-			l.passes = append(l.passes, t.mountBuild("pass", pass))
-			l.passes[0].about = strings.Replace(l.passes[0].about, string(prow.Failure), "got through what failed, but failed elsewhere", 1)
-			l.mounts = append(l.mounts, l.passes[0])
-		} else {
-			l.passes = append(l.passes, t.mountBuild(pass.Path, pass))
+// WithPasses returns a view of the tree that first asks find for [Evidence.Passes], and gathers the evidence for them only if that returns none.
+func (t *Tree) WithPasses(find func(context.Context) []Build) *Tree {
+	view := *t
+	view.passes = once(func(ctx context.Context) ([]*mount, error) {
+		if passes := find(ctx); len(passes) > 0 {
+			return t.mountPasses(passes), nil
 		}
+		return t.passes(ctx)
+	})
+	return &view
+}
+
+func (t *Tree) mountPasses(passes []Build) []*mount {
+	mounts := list.Map(passes, func(pass Build) *mount { return t.mountBuild(pass.Path, pass) })
+	if len(mounts) > 0 {
+		mounts[0].path = passPath
+		mounts[0].about = strings.Replace(mounts[0].about, string(prow.Failure), "got through what failed, but failed elsewhere", 1)
 	}
-	for _, build := range e.Builds {
-		l.mounts = append(l.mounts, t.mountBuild(build.Path, build))
-	}
+	return mounts
+}
+
+func (t *Tree) mountRest(e Evidence) []*mount {
+	mounts := list.Map(e.Builds, func(b Build) *mount { return t.mountBuild(b.Path, b) })
 	if len(e.Dumps) > 0 {
-		l.mounts = append(l.mounts, t.mountDumps(e.Dumps))
+		mounts = append(mounts, t.mountDumps(e.Dumps))
 	}
 	if e.GitOps != nil {
-		l.mounts = append(l.mounts, t.mountRepository(gitOpsPath, *e.GitOps))
+		mounts = append(mounts, t.mountRepository(gitOpsPath, *e.GitOps))
 	}
 	for _, source := range e.Sources {
-		l.mounts = append(l.mounts, t.mountRepository(path.Join("sources", source.Name), source))
+		mounts = append(mounts, t.mountRepository(path.Join(sourcesPath, source.Name), source))
 	}
-	return l
+	return mounts
 }
 
 // ErrPrivate is the answer of [Tree.WithoutPrivate] about what is private.
@@ -135,12 +154,19 @@ func (t *Tree) admit(private bool) error {
 // mountsFor returns the mounts that may hold a match of a clean pattern.
 func (t *Tree) mountsFor(ctx context.Context, pattern string) ([]*mount, error) {
 	mounts := []*mount{t.build}
-	if !isBelow(pattern, t.build.path) {
+	if mayHold(pattern, passPath) {
+		passes, err := t.passes(ctx)
+		if err != nil {
+			return nil, err
+		}
+		mounts = append(mounts, list.First(passes, 1)...)
+	}
+	if !isBelow(pattern, buildPath) && !isBelow(pattern, passPath) {
 		rest, err := t.rest(ctx)
 		if err != nil {
 			return nil, err
 		}
-		mounts = append(mounts, rest.mounts...)
+		mounts = append(mounts, rest...)
 	}
 	mounts = slices.DeleteFunc(mounts, func(m *mount) bool { return !mayHold(pattern, m.path) })
 	admitted := list.Where(mounts, func(m *mount) bool { return t.admit(m.private) == nil })

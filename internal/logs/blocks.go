@@ -1,6 +1,8 @@
 package logs
 
 import (
+	"bytes"
+	"encoding/binary"
 	"errors"
 	"io"
 	"strings"
@@ -9,7 +11,7 @@ import (
 // Blocks passes all of r to read, some whole lines at a time, until that returns false.
 // The lines are those that a [Scanner] counts, as a terminal would show them, and each ends in a line feed.
 func Blocks(r io.Reader, read func(text string) (more bool)) error {
-	s := searcher{prefilter: findsNothing}
+	var s searcher
 	block := blocks.Get().(*[blockSize]byte)
 	defer blocks.Put(block)
 	for {
@@ -31,16 +33,41 @@ func Blocks(r io.Reader, read func(text string) (more bool)) error {
 	}
 }
 
-var findsNothing = NewPrefilter()
-
+// visibleLines copies each run of lines that are already plain in one piece.
 func visibleLines(chunks []chunk) string {
 	var text strings.Builder
 	for _, c := range chunks {
 		text.Grow(len(c.text))
-		for line := range strings.Lines(string(c.text)) {
-			text.WriteString(visible(line[:len(line)-1]))
-			text.WriteByte('\n')
+		for rest := c.text; len(rest) > 0; {
+			plain := plainLines(rest)
+			text.Write(rest[:plain])
+			line, after, exists := bytes.Cut(rest[plain:], []byte("\n"))
+			if exists {
+				text.WriteString(visible(string(line)))
+				text.WriteByte('\n')
+			}
+			rest = after
 		}
 	}
 	return text.String()
+}
+
+// plainLines returns the length of some whole lines at the start of text that [visible] would leave as they are.
+func plainLines(text []byte) int {
+	const most = 4 << 10 // so that little is searched again after a line with a mangled colour
+	text = text[:min(len(text), most)]
+	end := 0
+	for end < len(text) {
+		if end+8 <= len(text) && arePrintable(binary.LittleEndian.Uint64(text[end:])) {
+			end += 8
+		} else if c := text[end]; ' ' <= c && c <= '~' || c == '\n' || c == '\t' {
+			end++
+		} else {
+			break
+		}
+	}
+	if colour := bytes.Index(text[:end], []byte("[0m")); colour >= 0 {
+		end = colour
+	}
+	return lastLineStart(text[:end])
 }

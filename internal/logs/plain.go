@@ -49,15 +49,10 @@ func plainRune(r rune) rune {
 
 // isPrintable reports whether text is all printable ASCII and tabs, as most lines are.
 func isPrintable(text string) bool {
-	// Eight bytes at a time: a top bit comes out set if any is under ' ' or over '~'.
-	const ones, topBits = 0x0101010101010101, 0x8080808080808080
 	for text != "" {
-		if len(text) >= 8 {
-			word := binary.LittleEndian.Uint64([]byte(text[:8]))
-			if ((word-' '*ones)|(word+ones)|word)&topBits == 0 {
-				text = text[8:]
-				continue
-			}
+		if len(text) >= 8 && arePrintable(binary.LittleEndian.Uint64([]byte(text[:8]))) {
+			text = text[8:]
+			continue
 		}
 		if c := text[0]; c > '~' || c < ' ' && c != '\t' {
 			return false
@@ -65,6 +60,12 @@ func isPrintable(text string) bool {
 		text = text[1:]
 	}
 	return true
+}
+
+// arePrintable tests eight bytes at once: a top bit comes out set if any is under ' ' or over '~'.
+func arePrintable(word uint64) bool {
+	const ones, topBits = 0x0101010101010101, 0x8080808080808080
+	return ((word-' '*ones)|(word+ones)|word)&topBits == 0
 }
 
 // mangledColour matches a colour whose escape byte XML or a paste has lost. It

@@ -89,6 +89,9 @@ func (s *searcher) endPartial() chunk {
 
 // search finds which of some whole lines hold literals.
 func (s *searcher) search(text []byte) chunk {
+	if s.prefilter == nil {
+		return chunk{text: text}
+	}
 	// A non-breaking space would hide a literal of several words from the prefilter.
 	if bytes.Contains(text, []byte("\u00a0")) {
 		text = bytes.ReplaceAll(text, []byte("\u00a0"), []byte(" "))
