@@ -141,17 +141,27 @@ func compare(ctx context.Context, t *tree.Tree, args Arguments, budget int) (str
 	}
 	slices.SortStableFunc(slow.Items, func(a, b fit.Item) int { return a.Position - b.Position })
 
-	heading := fmt.Sprintf("build/ against pass/ (%s)", c.passes[0].About)
-	if older := len(c.passes) - 1; older > 0 {
-		heading += fmt.Sprintf(" and %d before it", older)
-	}
-	heading += ". Times, ids and counts are ignored.\n"
+	heading := c.heading()
 	footer := notRead(c.gaps)
 	if len(c.absent) > 0 {
 		footer = "The build has no file like " + fit.FirstOf(c.absent) + ".\n" + footer
 	}
 	text := fit.Share(slices.Concat([]fit.Group{slow, moved}, added, missing), budget-len(heading)-len(footer), "Compare one file for more of it.")
 	return heading + cmp.Or(text, fmt.Sprintf("Nothing differs, in %s.\n", prose.Count(len(c.files), "file"))) + footer, nil
+}
+
+// heading names the passes, and the steps that failed in the last one, since those may have left something behind.
+func (c compared) heading() string {
+	heading := fmt.Sprintf("build/ against pass/ (%s)", c.passes[0].About)
+	if older := len(c.passes) - 1; older > 0 {
+		heading += fmt.Sprintf(" and %d before it", older)
+	}
+	heading += ". Times, ids and counts are ignored.\n"
+	failed := list.Where(c.passes[0].Steps, func(s failure.Step) bool { return s.Result == failure.StepFailed && s.Phase != "" })
+	if len(failed) > 0 {
+		heading += "Steps that failed in pass/ are " + prose.List(list.Map(failed, func(s failure.Step) string { return s.Name })) + ".\n"
+	}
+	return heading
 }
 
 // slowSteps returns a line for each step that took far longer than in any of the passes.

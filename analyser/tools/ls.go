@@ -44,7 +44,6 @@ func listFolders(folders []tree.Folder, isTop bool, budget int) string {
 			listed.Items = append(listed.Items, fit.Item{Position: i, Text: folder.Path + "/  " + folder.About})
 		}
 	}
-	slices.Reverse(listed.Items) // the newest builds matter most
 	text := fit.Share([]fit.Group{listed}, budget, "`ls` one job's folder for the rest.")
 	if builds > 0 {
 		text += "builds/  " + prose.Count(builds, "other build") + "\n"

@@ -110,7 +110,8 @@ func (t *Tree) mountPasses(passes []Build) []*mount {
 }
 
 func (t *Tree) mountRest(e Evidence) []*mount {
-	mounts := list.Map(e.Builds, func(b Build) *mount { return t.mountBuild(b.Path, b) })
+	newestFirst := slices.SortedStableFunc(slices.Values(e.Builds), func(a, b Build) int { return b.Started.Compare(a.Started) })
+	mounts := list.Map(newestFirst, func(b Build) *mount { return t.mountBuild(b.Path, b) })
 	if len(e.Dumps) > 0 {
 		mounts = append(mounts, t.mountDumps(e.Dumps))
 	}
