@@ -197,3 +197,27 @@ func TestOnlyTheExactPatchHoldsASecretsData(t *testing.T) {
 		t.Errorf("it prints:\n%s", shown)
 	}
 }
+
+func TestADraftFromAPrivateDumpNamesTheComponentAndThePodsReason(t *testing.T) {
+	const pod = `metadata: {name: tenant-pod, namespace: tenant}
+status:
+  containerStatuses:
+  - {name: app, image: 'quay.io/example/ledger-api:1.15.0', state: {waiting: {reason: CrashLoopBackOff, message: tenant is locked}}}
+`
+	neverReady := fx.Outcome{State: "failure", Provision: "Error: the cluster never became ready"}
+	s := newSite(t, func(f *fx.Fleet) {
+		f.Nights(fx.Pass, fx.Pass, fx.Pass)
+		f.Land("Bump", fx.BumpLedger)
+		f.Nights(neverReady, neverReady)
+	})
+	s.configure("")
+	s.set("GITHUB_TOKEN=" + fakegithub.Token)
+
+	s.ok("analyse", nightlyURL, "--evidence", s.write("tenant-pods.yaml", pod), "--write")
+
+	body := s.github.Pulls()[0].Body
+	holds(t, body, "ledger-api", "CrashLoopBackOff")
+	if strings.Contains(body, "tenant") {
+		t.Errorf("the pull request holds private text:\n%s", body)
+	}
+}
