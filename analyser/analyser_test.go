@@ -176,7 +176,7 @@ func TestAdviceLeadsWithTheBestLead(t *testing.T) {
 		"a moving tag that the error does not implicate": {nightly, func(f *fx.Fleet) {
 			f.Land("Float", fx.Edit{File: fx.BumpLedger.File, Old: "1.14.0", New: "latest"})
 			breaks(provisionFails("Error: the engine cannot go from 18.3 to 18.1"))(f)
-		}, "Take the error to whoever owns the step"},
+		}, "`ci-analyser compare gs://"},
 		"a standing environment that a fresh one contradicts": {standing, func(f *fx.Fleet) {
 			breaks(unset, newVariable)(f)
 			f.Run(secondJob, fx.Pass)

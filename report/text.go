@@ -14,6 +14,8 @@ const (
 	width = 80
 	// maxExcerpt keeps one long log line from filling a screen.
 	maxExcerpt = 500
+	// unbreakable stands for a space at which no line may break. No text holds it, as paint removes control characters.
+	unbreakable = "\x00"
 )
 
 // Text returns the document for a terminal of 80 columns. With colour it has hyperlinks too.
@@ -36,11 +38,11 @@ type terminal struct {
 // put writes one line as it is.
 func (t *terminal) put(line string) {
 	t.needsGap = true
-	t.out.WriteString(strings.TrimRight(t.indent+line, " ") + "\n")
+	t.out.WriteString(strings.TrimRight(t.indent+strings.ReplaceAll(line, unbreakable, " "), " ") + "\n")
 }
 
 // wrap writes text with one prefix on its first line and another on the rest.
-// It breaks between words only, so that names and addresses can be copied.
+// It breaks between words only, so that names, addresses and commands can be copied.
 func (t *terminal) wrap(first, rest, text string) {
 	line := first
 	for i, word := range strings.Fields(text) {
@@ -92,6 +94,9 @@ func (t *terminal) paint(s Span) string {
 		s.Text = s.URL
 	}
 	text := strings.ReplaceAll(inert.Terminal(s.Text), "\n", " ")
+	if isCommand := s.Code && strings.HasPrefix(text, "ci-analyser "); isCommand {
+		text = strings.ReplaceAll(text, " ", unbreakable)
+	}
 	if !t.colour {
 		return text
 	}

@@ -87,14 +87,15 @@ func (m *Matcher) findClue(matches func(*clue) bool) *clue {
 	return nil
 }
 
-// Implicates reports whether the failure surely speaks of what runs an image, or
-// of a condition that the image sets.
-func (m *Matcher) Implicates(image gitops.Image) bool {
+// Names reports whether the failure surely speaks of what runs an image.
+func (m *Matcher) Names(image gitops.Image) bool {
 	names := append(pinNames(image.File, image.Place, image.Component), m.chartOf(image.File))
-	if slices.ContainsFunc(names, func(n name) bool { return m.clueNaming(n, Strong) != nil }) {
-		return true
-	}
-	return m.findClue(func(c *clue) bool { return playsRole(image.Component, c.condition.SetBy) }) != nil
+	return slices.ContainsFunc(names, func(n name) bool { return m.clueNaming(n, Strong) != nil })
+}
+
+// Implicates reports whether the failure names what runs an image, or a condition that the image sets.
+func (m *Matcher) Implicates(image gitops.Image) bool {
+	return m.Names(image) || m.findClue(func(c *clue) bool { return playsRole(image.Component, c.condition.SetBy) }) != nil
 }
 
 // UnchangedComponents returns the deployed components that the failure names and c does not touch.

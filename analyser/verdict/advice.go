@@ -1,7 +1,6 @@
 package verdict
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,6 +8,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/history"
 	"github.com/ci-analyser/ci-analyser/analyser/read/conditions"
 	"github.com/ci-analyser/ci-analyser/analyser/suspect"
+	"github.com/ci-analyser/ci-analyser/internal/inert"
 	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
@@ -26,9 +26,9 @@ func (d decision) advice(v Verdict) string {
 	case d.kind == Infrastructure:
 		return sentences(d.failure().Check, d.adviceOnRerun(), d.weekdayAdvice())
 	case d.kind == Flake && v.History.IsFailingRepeatedly():
-		return fmt.Sprintf("Look into it now: %d failures in a row may be more than the old flake.", d.Counts.Since.Failed)
+		return sentences(fmt.Sprintf("%d failures in a row may be more than the old flake.", d.Counts.Since.Failed), d.digging())
 	case d.kind == Flake:
-		return sentences("Report the flake to whoever owns "+d.failingPart()+".", d.weekdayAdvice())
+		return sentences("Track the flake, or mend it.", d.weekdayAdvice(), d.digging())
 	case stale != nil:
 		return stale.Next
 	case d.logIsMissing():
@@ -113,21 +113,27 @@ func (d decision) adviceOnLead(objection Check) string {
 	return sentences(read+".", reason, remedy)
 }
 
-// adviceWithoutLead starts from the error, as no change is linked to it.
+// adviceWithoutLead ends with a command that digs further, as no change is linked to the error.
 func (d decision) adviceWithoutLead() string {
 	if tag := d.finding(MutableTag); tag != nil {
 		return tag.Next
 	}
-	start := "Take the error to whoever owns " + d.failingPart() + "."
 	switch {
 	case d.window == nil:
-		return sentences(start, d.noWindow.settle)
+		return sentences(d.noWindow.settle, d.digging())
 	case !d.RanBefore():
 		return "Look at the change that added " + d.failingPart() + ": it has never been seen to pass."
-	case d.kind == Unexplained:
-		return sentences(start, cmp.Or(d.weekdayAdvice(), "Look outside git too: at the cloud account, other services and tags that can move."))
 	}
-	return sentences(start, d.notAppliedAdvice(), d.weekdayAdvice())
+	return sentences(d.notAppliedAdvice(), d.weekdayAdvice(), d.digging())
+}
+
+// digging gives the command that is likeliest to show more. No full stop follows it, so that it can be copied.
+func (d decision) digging() string {
+	build := inert.ShellWord(d.Subject.Location)
+	if d.LastPass == nil {
+		return "See the other errors: `ci-analyser grep " + build + " 'error|fail'`"
+	}
+	return "See what differs from the last pass: `ci-analyser compare " + build + "`"
 }
 
 // failingPart names what raised the error. The names of steps and tests are never private.

@@ -50,12 +50,12 @@ func Gaps(gaps []failure.Gap, private privacy.Origin) []Finding {
 	return findings
 }
 
-// mutableTags finds the images that the failure implicates, and whose tags can move.
+// mutableTags finds the images of what the failure names, whose tags can move.
 func (d decision) mutableTags() []Finding {
 	var findings []Finding
 	for _, image := range d.Deployment.Images {
 		canMove := image.Mutable && !slices.Contains(d.SteadyTags, image.Reference)
-		if canMove && suspect.Deploys(d.Subject.Paths, image.File) && d.Matcher.Implicates(image) {
+		if canMove && suspect.Deploys(d.Subject.Paths, image.File) && d.Matcher.Names(image) {
 			findings = append(findings, Finding{
 				ID:      MutableTag,
 				Summary: fmt.Sprintf("What fails runs %s (%s:%d), a tag that can move with no commit.", image.Reference, image.File, image.Line),

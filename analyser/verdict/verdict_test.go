@@ -189,7 +189,7 @@ func TestAnOldFlakeMayAccountForTheFirstFailure(t *testing.T) {
 
 func TestAFlakeThatKeepsFailingIsNotWavedAway(t *testing.T) {
 	flaky := strings.Repeat("PPPPF", 4) + "P"
-	for nights, want := range map[string]string{"F": "Report the flake", "FF": "2 failures in a row"} {
+	for nights, want := range map[string]string{"F": "Track the flake", "FF": "2 failures in a row"} {
 		if v := newWorld().play(flaky + nights).decide(); v.Kind != Flake || !strings.Contains(v.Next, want) {
 			t.Errorf("after %s: %s, %q", nights, v.Kind, v.Next)
 		}
