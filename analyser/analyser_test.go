@@ -184,7 +184,8 @@ func TestAdviceLeadsWithTheBestLead(t *testing.T) {
 	} {
 		fleet := rig.Fleet(t)
 		tc.tell(fleet)
-		if a := rig.Analyse(t, rig.Local(t, fleet, tc.job, history.Job{URL: rig.Address(secondJob)}), fleet); !strings.Contains(a.Next, tc.want) {
+		a := rig.Analyse(t, rig.Local(t, fleet, tc.job, history.Job{URL: rig.Address(secondJob)}), fleet)
+		if a = privacy.For(privacy.Policy{}, privacy.Slack, a); !strings.Contains(a.Next, tc.want) {
 			t.Errorf("%s: the advice is %q, want %q in it", name, a.Next, tc.want)
 		}
 	}

@@ -62,14 +62,14 @@ func (a *Analyser) readBuilds(ctx context.Context, r Request, subject history.Bu
 	return buildSet{subject: subject, failures: failures, others: others, bounded: own.Bounded, problems: problems}
 }
 
-// bearingOn returns another job's builds: all if it has shown one of the failures, and otherwise those that were read.
+// bearingOn returns another job's builds: all if it has shown one of the failures, and otherwise those that were read or ran the same night.
 func bearingOn(failures []incident.Failure, job []history.Build) []history.Build {
 	for _, f := range failures {
 		if slices.ContainsFunc(job, func(b history.Build) bool { return b.OutcomeFor(f.Run) == history.SameFailure }) {
 			return job
 		}
 	}
-	return list.Where(job, func(b history.Build) bool { return b.Read })
+	return list.Where(job, func(b history.Build) bool { return b.Read || b.IsOfSameNightAs(failures[0].Run) })
 }
 
 // otherJobsMatter is false of a periodic job with no pass: there are no suspects to clear, and its failure is no flake.

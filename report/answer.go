@@ -62,6 +62,7 @@ func symptoms(a *analyser.Analysis) facts {
 	if a.Presubmit == nil {
 		fs.add("Since", since(a))
 		fs.add("Count", failureCount(a))
+		fs.add("Others", otherJobs(a))
 	}
 	return fs
 }
@@ -201,14 +202,16 @@ func failureCount(a *analyser.Analysis) Line {
 	if total := h.Counts.Total(); a.Kind == verdict.Flake {
 		line = Say("%s of %s of %s", total.Failed, prose.Count(total.Ran, "build"), shortJob(a))
 	}
-	var otherJobs []string
+	// Those that failed alike that night have a line of their own.
+	var others []string
 	for _, job := range jobsOf(h.Failures) {
-		if job != h.First.Job {
-			otherJobs = append(otherJobs, a.Build.ShortName(job))
+		failedThatNight := slices.ContainsFunc(h.OtherJobs, func(b history.BuildRef) bool { return b.Job == job && b.FailedAlike() })
+		if job != h.First.Job && !failedThatNight {
+			others = append(others, a.Build.ShortName(job))
 		}
 	}
-	if len(otherJobs) > 0 {
-		return Say("%s; it also fails %s", line, prose.List(otherJobs))
+	if len(others) > 0 {
+		return Say("%s; it also fails %s", line, prose.List(others))
 	}
 	return line
 }

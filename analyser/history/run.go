@@ -121,6 +121,14 @@ func (r Run) Is(other Run) bool { return r.ID == other.ID && r.Job == other.Job 
 // Before reports whether r comes first in the order of [Compare].
 func (r Run) Before(other Run) bool { return Compare(r, other) < 0 }
 
+// IsOfSameNightAs reports whether two runs started within twelve hours of each other.
+func (r Run) IsOfSameNightAs(other Run) bool { return r.timeFrom(other) <= 12*time.Hour }
+
+// CompareNearness orders runs by how near to r they started.
+func (r Run) CompareNearness(a, b Run) int { return cmp.Compare(r.timeFrom(a), r.timeFrom(b)) }
+
+func (r Run) timeFrom(other Run) time.Duration { return r.Started.Sub(other.Started).Abs() }
+
 // Compare orders runs by their start, oldest first.
 func Compare(a, b Run) int {
 	if order := a.Started.Compare(b.Started); order != 0 {

@@ -1,7 +1,6 @@
 package history
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/ci-analyser/ci-analyser/analyser/history/signature"
@@ -59,9 +58,7 @@ func baseline(r Run, job []Run) (records []failure.Record, healthy []conditions.
 		})
 		return other.Read && !other.Is(r) && other.mayInform(r) && (other.IsGreen() || passedStep)
 	})
-	slices.SortStableFunc(passing, func(a, b Run) int {
-		return cmp.Compare(a.Started.Sub(r.Started).Abs(), b.Started.Sub(r.Started).Abs())
-	})
+	slices.SortStableFunc(passing, r.CompareNearness)
 	for _, other := range passing {
 		records = append(records, other.Record)
 		// The clusters of a build that failed later on are no model of health.

@@ -1,6 +1,8 @@
 package incident
 
 import (
+	"slices"
+
 	"github.com/ci-analyser/ci-analyser/analyser/history"
 	"github.com/ci-analyser/ci-analyser/internal/list"
 )
@@ -21,6 +23,8 @@ type History struct {
 	Counts   Counts            `json:"counts,omitzero"`
 	// Established says that the failure is more than chance.
 	Established bool `json:"established,omitempty"`
+	// OtherJobs holds, for each other job that was read, the build nearest to the subject in the same night.
+	OtherJobs []history.BuildRef `json:"other_jobs,omitempty"`
 	// Trials are the runs of the bot's own presubmit.
 	Trials []TrialRun `json:"trials,omitempty"`
 	// Bounded says that older builds exist and were not read.
@@ -47,12 +51,24 @@ func (in Incident) History(bounded bool) History {
 		Counts:      in.Counts,
 		Established: in.IsEstablished(),
 		Trials:      list.Map(in.Trials, func(r history.Run) TrialRun { return TrialRun{r.BuildRef, *r.Trial} }),
+		OtherJobs:   in.sameNight(),
 		Bounded:     bounded,
 	}
 	if len(in.Failures) > 0 {
 		h.First = refOrNil(&in.Start)
 	}
 	return h
+}
+
+func (b Builds) sameNight() []history.BuildRef {
+	var builds []history.BuildRef
+	for _, job := range b.Others {
+		night := list.Where(job, func(r history.Run) bool { return r.Result.Conclusive() && r.IsOfSameNightAs(b.Subject) })
+		if len(night) > 0 {
+			builds = append(builds, slices.MinFunc(night, b.Subject.CompareNearness).BuildRef)
+		}
+	}
+	return builds
 }
 
 func refOrNil(r *history.Run) *history.BuildRef {

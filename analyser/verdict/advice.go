@@ -131,9 +131,9 @@ func (d decision) adviceWithoutLead() string {
 func (d decision) digging() string {
 	build := inert.ShellWord(d.Subject.Location)
 	if d.LastPass == nil {
-		return "See the other errors: `ci-analyser grep " + build + " 'error|fail'`"
+		return "For the other errors, run `ci-analyser grep " + build + " 'error|fail'`"
 	}
-	return "See what differs from the last pass: `ci-analyser compare " + build + "`"
+	return "For what differs from the last pass, run `ci-analyser compare " + build + "`"
 }
 
 // failingPart names what raised the error. The names of steps and tests are never private.
