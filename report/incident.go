@@ -77,10 +77,11 @@ func stateInJobs(in overview.Incident) string {
 // Standing says whether an incident goes on and, if not, what ended it.
 func Standing(in overview.Incident) Line {
 	a := in.Analysis
+	wasFlake := a.History.Counts.Before.Failed > 0 && !a.History.Established
 	switch {
 	case in.State != incident.Recovered:
 		return Line{strong(stateInJobs(in) + ".")}
-	case a.Kind == verdict.Flake:
+	case wasFlake:
 		return Say("%s It has not struck since %s.", strong(stateInJobs(in)+"."), dayLink(a.Subject().BuildRef))
 	}
 	return Say("%s on %s. %s", strong(stateInJobs(in)), dayLink(*a.History.Recovery), whatFixedIt(a, in.Fix))
