@@ -120,5 +120,10 @@ func (a *Analyser) Analyse(ctx context.Context, r Request) (*Analysis, error) {
 		Changes:      changes,
 		Presubmit:    subject.Series.Presubmit,
 	}
-	return a.newAnalysis(r, evidence, builds, branch, dumps), ctx.Err()
+	analysis := a.newAnalysis(r, evidence, builds, branch, dumps)
+	analysis.FailedTeardown = a.findFailedTeardown(ctx, builds)
+	if analysis.Earlier, err = analysis.findEarlierSpell(ctx); err != nil {
+		return nil, err
+	}
+	return analysis, ctx.Err()
 }

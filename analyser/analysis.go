@@ -46,8 +46,12 @@ type Analysis struct {
 	Revert *gitops.Revert `json:"revert,omitempty" privacy:"own"`
 
 	Explanation *Explanation `json:"explanation,omitempty"`
-	// Ticket is set by whoever has read the tracker.
-	Ticket *Ticket `json:"ticket,omitempty" privacy:"own"`
+	// Earlier says what ended the failure the last time. FailedTeardown is set for a quota error that one came before.
+	Earlier        *EarlierSpell    `json:"earlier,omitempty" privacy:"own"`
+	FailedTeardown *OverlookedError `json:"failed_teardown,omitempty"`
+	// FixUnderWay and Ticket are set by whoever has read the open pull requests, and the tracker.
+	FixUnderWay *OpenFix `json:"fix_under_way,omitempty" privacy:"own"`
+	Ticket      *Ticket  `json:"ticket,omitempty" privacy:"own"`
 	// Problems are what could not be read, of any source. If they leave it half seen, nothing should be done about it yet.
 	Problems unread.Problems `json:"problems,omitempty"`
 

@@ -101,6 +101,10 @@ func (b *Bot) Run(ctx context.Context, task Task) (Result, error) {
 			break
 		}
 	}
+	for location, a := range result.Analyses {
+		result.Analyses[location], err = o.withFixUnderWay(ctx, a)
+		o.noteProblem(err)
+	}
 	return result, o.err()
 }
 

@@ -52,7 +52,14 @@ func titleSuggests(title string, revert gitops.Revert) bool {
 
 // patchesOf returns a pull request's diff, by file, if there are pins to look for in it.
 func (o *observer) patchesOf(ctx context.Context, p *plan.Pull, revert gitops.Revert) (map[string]string, error) {
-	if len(revert.Restored) == 0 || o.skipsWithoutToken("the diffs of other people's pull requests") {
+	if len(revert.Restored) == 0 {
+		return nil, nil
+	}
+	return o.readPatches(ctx, p)
+}
+
+func (o *observer) readPatches(ctx context.Context, p *plan.Pull) (map[string]string, error) {
+	if o.skipsWithoutToken("the diffs of other people's pull requests") {
 		return nil, nil
 	}
 	return cached(o.patches, p.Number, func() (map[string]string, error) { return o.GitHub.Patches(ctx, p.Number) })

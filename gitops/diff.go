@@ -90,7 +90,7 @@ func (r *Repo) readDiffs(ctx context.Context, commits, paths []string) (map[stri
 // hunkHeader reads the first old and new line numbers from "@@ -12,2 +12,3 @@".
 var hunkHeader = regexp.MustCompile(`^@@ -(\d+)\S* \+(\d+)`)
 
-// A diffParser reads a patch that has no context lines.
+// A diffParser reads the edited lines of a patch.
 type diffParser struct {
 	files   []FileDiff
 	header  FileDiff // what the current file's header says
@@ -106,6 +106,13 @@ func parseDiff(patch string) []FileDiff {
 		p.readLine(strings.TrimRight(line, "\r\n"))
 	}
 	return p.files
+}
+
+// ParseHunks reads the hunks of one file's patch, as GitHub gives them.
+func ParseHunks(file, hunks string) FileDiff {
+	diff := append(parseDiff(hunks), FileDiff{})[0]
+	diff.File = file
+	return diff
 }
 
 func (p *diffParser) readLine(line string) {
@@ -127,6 +134,9 @@ func (p *diffParser) readLine(line string) {
 	case strings.HasPrefix(line, "-"):
 		p.keep(&p.file().Removed, DiffLine{p.oldLine, line[1:]})
 		p.oldLine++
+	case strings.HasPrefix(line, " "):
+		p.oldLine++
+		p.newLine++
 	}
 }
 

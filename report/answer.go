@@ -38,6 +38,8 @@ func answer(a *analyser.Analysis) facts {
 	if a.Presubmit != nil {
 		fs.add("Cause", sentence(a, a.Presubmit.Summary))
 	}
+	fs = append(fs, earlierFacts(a)...)
+	fs.add("Fixing", fixUnderWay(a))
 	fs.add("Do", sentence(a, a.Next))
 	fs.add("Inside", likeliestInside(a, bestSuspect(a)))
 	fs.add("Open", openNext(a))

@@ -220,6 +220,9 @@ func failingEntry(in overview.Incident, now time.Time, errorLimit int) digestEnt
 		entry.tone = caution
 		entry.lead = flakyLead(in)
 	}
+	if fix := fixUnderWay(a); fix != nil {
+		entry.lead = Say("%s %s", fix, entry.lead)
+	}
 	if in.Known != nil {
 		entry.lead = Say("%s %s. %s", toned(bad, "Overdue:"), knownDetails(*in.Known, now), entry.lead)
 	}
@@ -264,21 +267,6 @@ func recoveredEntry(in overview.Incident, errorLimit int) digestEntry {
 	}
 }
 
-// whatFixedIt says what landed between the last failure and the recovery, if that is known.
-func whatFixedIt(a *analyser.Analysis, fix *overview.Fix) Line {
-	switch {
-	case fix == nil:
-		return nil
-	case fix.Likely != nil:
-		return Say("Probably fixed by %s, which edits what %s changed.", searchableChangeLink(a.Repository, *fix.Likely), changeLink(a.Repository, a.Suspects[0].Commit()))
-	case len(fix.Changes) == 0:
-		return Say("Nothing that the job deploys changed in between.")
-	case len(fix.Changes) == 1:
-		return Say("The only change in between is %s %s.", searchableChangeLink(a.Repository, fix.Changes[0]), quoted(fix.Changes[0].Title, maxTitle/2))
-	}
-	return Say("%s landed in between.", compareLink(a.Repository, prose.Count(len(fix.Changes), "change"), a.Build.Commit, a.History.Recovery.Commit))
-}
-
 func knownEntry(in overview.Incident, now time.Time) digestEntry {
 	const maxMatch = 40
 	known := *in.Known
@@ -310,6 +298,7 @@ func incidentDetails(in overview.Incident) facts {
 	fs.add("Reached", lastProgress(a))
 	fs.add("Since", since(a))
 	fs.add("Count", failureCount(a))
+	fs = append(fs, earlierFacts(a)...)
 	fs.add("Verdict", sentence(a, a.Summary))
 	if w := a.Window; w != nil && len(w.Changes) > 0 {
 		commits := compareLink(a.Repository, gitops.Short(w.From)+".."+gitops.Short(w.To), w.From, w.To)

@@ -32,8 +32,9 @@ func Handover(h overview.Handover) Document {
 		d.add("", gridOf(h.Incidents, h.From, days))
 	}
 	for i, in := range h.Incidents {
-		d.add(incidentHeading(i, in), incidentFacts(in, tracking(in, h.To)))
+		d.add(incidentHeading(i, in), incidentFacts(in, append(causeAndFix(in), tracking(in, h.To)...)))
 	}
+	d.add("Errors in green builds", passingErrors(h.PassingErrors).orNothing()...)
 	d.add("", knownEntries(h)...)
 	d.add("Could not be read", problemList(h.Problems)...)
 	return d
@@ -84,6 +85,33 @@ func incidentFacts(in overview.IncidentHistory, further facts) facts {
 	return fs
 }
 
+// causeAndFix returns what an incident is put down to, and what ended it or may do so.
+func causeAndFix(in overview.IncidentHistory) facts {
+	a := in.Analysis
+	if a == nil {
+		return nil
+	}
+	var fs facts
+	fs.add("Verdict", sentence(a, a.Summary))
+	if in.Lead != nil {
+		fs.add("Lead", leadLine(a, *in.Lead))
+	}
+	fs.add("Fixing", fixUnderWay(a))
+	if !wasFlake(a) {
+		fs.add("Ended", whatFixedIt(a, in.Fix))
+	}
+	return fs
+}
+
+func passingErrors(errors []overview.PassingError) list {
+	var items list
+	for _, e := range errors {
+		where := Say("%s of %s, last on %s", prose.Count(e.Builds, "build"), e.Build.ShortJob, dayLink(e.Build))
+		items = append(items, item{Tone: caution, Line: Say("%s: %s", where, overlookedError(e.OverlookedError)), Below: []block{bareAddress(webAddress(e.Build.URL))}})
+	}
+	return items
+}
+
 // tracking returns an incident's ticket and pull request.
 func tracking(in overview.IncidentHistory, now time.Time) facts {
 	var fs facts
@@ -110,13 +138,13 @@ func incidentPlace(in overview.IncidentHistory) Line {
 	return Say("the whole job")
 }
 
-// knownEntries returns the YAML for each incident that goes on and has no entry yet.
+// knownEntries returns the YAML for each incident that goes on and has no entry or ticket yet.
 // It belongs in a section without a title, which a terminal does not indent.
 func knownEntries(h overview.Handover) []block {
 	var entries strings.Builder
 	until := h.To.Add(suggestedGrace).Format(time.DateOnly)
 	for i, in := range h.Incidents {
-		if in.Match == "" || in.State == incident.Recovered {
+		if in.Match == "" || in.Ticket != "" || in.State == incident.Recovered {
 			continue
 		}
 		// Go's quoting is valid in YAML.

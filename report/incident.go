@@ -29,8 +29,8 @@ func Ticket(in overview.Incident) Document {
 	var d Document
 	d.add("", Standing(in), append(answer(&a), revertFacts(in.PullRequest)...))
 	d.sections = append(d.sections, Brief(&a).sections...)
-	if lead := bestSuspect(&a); isLinked(lead) {
-		d.add("The lead", slices.Concat([]block{leadLine(&a, lead)}, evidence(&a, lead, map[link.Quote]bool{}))...)
+	if lead := a.Lead(); lead != nil {
+		d.add("The lead", slices.Concat([]block{leadLine(&a, *lead)}, evidence(&a, *lead, map[link.Quote]bool{}))...)
 	}
 	d.add("Builds", slices.Concat(stripOf(&a), failedBuilds(&a, allFailures(a.History)).orNothing())...)
 	d.addFolded("What failed", failureDetails(&a, a.Failure, maxKeyLinesInPull)...)
@@ -43,7 +43,7 @@ func leadLine(a *analyser.Analysis, lead verdict.Suspect) Line {
 	if lead.Kind != suspect.CommitInput {
 		return suspectLine(a, lead)
 	}
-	return Say("%s %s", searchableChangeLink(a.Repository, lead.Commit()), quoted(lead.Title, maxTitle))
+	return titledChange(a.Repository, lead.Commit())
 }
 
 // allFailures returns the incident's failed builds, after those of the job's earlier spells.
@@ -77,14 +77,18 @@ func stateInJobs(in overview.Incident) string {
 // Standing says whether an incident goes on and, if not, what ended it.
 func Standing(in overview.Incident) Line {
 	a := in.Analysis
-	wasFlake := a.History.Counts.Before.Failed > 0 && !a.History.Established
 	switch {
 	case in.State != incident.Recovered:
 		return Line{strong(stateInJobs(in) + ".")}
-	case wasFlake:
+	case wasFlake(a):
 		return Say("%s It has not struck since %s.", strong(stateInJobs(in)+"."), dayLink(a.Subject().BuildRef))
 	}
 	return Say("%s on %s. %s", strong(stateInJobs(in)), dayLink(*a.History.Recovery), whatFixedIt(a, in.Fix))
+}
+
+// wasFlake reports whether a failure that has recovered had only come and gone, so that no change need have ended it.
+func wasFlake(a *analyser.Analysis) bool {
+	return a.History.Counts.Before.Failed > 0 && !a.History.Established
 }
 
 // Recurrence says that a failure is back, or has begun to come and go, or has stopped doing so.

@@ -167,6 +167,11 @@ func (r *Reader) DescribeAll(ctx context.Context, builds []Build) Stretch {
 	return each(ctx, builds, r.Describe)
 }
 
+// ReadAll reads several described builds at once. It leaves out those that cannot be read.
+func (r *Reader) ReadAll(ctx context.Context, builds []Build) Stretch {
+	return each(ctx, builds, r.read)
+}
+
 // read returns a described build with what its files hold. If some are still arriving, it returns an error too.
 func (r *Reader) read(ctx context.Context, b Build) (Build, error) {
 	contents, err := r.contents.Get(b.Location, func() (scan.Contents, error) {

@@ -31,7 +31,7 @@ type Incident struct {
 	New    bool          `json:"new"`
 	Update string        `json:"update,omitempty" privacy:"own"`
 	Known  *KnownFailure `json:"known,omitempty" privacy:"own"`
-	Fix    *Fix          `json:"fix,omitempty"`
+	Fix    *analyser.Fix `json:"fix,omitempty" privacy:"own"`
 	// PullRequest is the bot's newest revert for it, and Thread the address of its thread in Slack.
 	PullRequest *PullRequest `json:"pull_request,omitempty" privacy:"own"`
 	Thread      string       `json:"thread,omitempty" privacy:"own"`
@@ -46,7 +46,7 @@ func (in Incident) IsTolerated(now time.Time) bool { return in.Known != nil && !
 type jobFailure struct {
 	job      string
 	analysis *analyser.Analysis
-	fix      *Fix
+	fix      *analyser.Fix
 }
 
 func (f jobFailure) recovered() bool { return f.analysis.History.Recovery != nil }

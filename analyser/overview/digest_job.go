@@ -221,7 +221,7 @@ func analyseLastDay(ctx context.Context, a *analyser.Analyser, ended []history.B
 			if isNewest {
 				day.newest = analyses[0]
 			}
-			fix, err := findFix(ctx, analysis)
+			fix, err := analysis.FindFix(ctx)
 			problems = unread.Join(problems, unread.Of(err))
 			day.failures = append(day.failures, jobFailure{job: b.ShortJob, analysis: analysis, fix: fix})
 		}

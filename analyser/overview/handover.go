@@ -8,6 +8,8 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/analyser/history"
 	"github.com/ci-analyser/ci-analyser/analyser/incident"
+	"github.com/ci-analyser/ci-analyser/analyser/verdict"
+	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/privacy"
 	"github.com/ci-analyser/ci-analyser/internal/unread"
@@ -23,6 +25,8 @@ type Handover struct {
 	Jobs []string `json:"jobs" privacy:"own"`
 	// Incidents has the open ones first, then the flaky and the recovered, each by when it was last seen.
 	Incidents []IncidentHistory `json:"incidents"`
+	// PassingErrors are the new errors of green builds.
+	PassingErrors []PassingError `json:"passed_with_errors,omitempty"`
 	// Problems are what could not be read.
 	Problems unread.Problems `json:"problems,omitempty"`
 }
@@ -42,7 +46,15 @@ type IncidentHistory struct {
 	LastSeen  time.Time                `json:"last_seen"`
 	Weekday   *incident.WeekdayPattern `json:"weekday,omitempty"`
 
-	// Known is its entry in the configuration, and Ticket that entry's. Without one, Match is a pattern for a new entry.
+	// Verdict, Lead and Diagnosis are those of Analysis. FixUnderWay is the address of an open pull request that may fix it.
+	Verdict     verdict.Kind       `json:"verdict,omitempty"`
+	Lead        *verdict.Suspect   `json:"lead,omitempty"`
+	Diagnosis   *verdict.Diagnosis `json:"diagnosis,omitempty"`
+	FixUnderWay string             `json:"fix_under_way,omitempty" privacy:"own"`
+	// Fix is what landed as it recovered, and FixedBy the change that probably ended it.
+	Fix     *analyser.Fix  `json:"-" privacy:"own"`
+	FixedBy *gitops.Commit `json:"fixed_by,omitempty" privacy:"own"`
+	// Known is its entry in the configuration, and Ticket that entry's or else the bot's own. Without an entry, Match is a pattern for one.
 	Known  *KnownFailure `json:"known,omitempty" privacy:"own"`
 	Ticket string        `json:"ticket,omitempty" privacy:"own"`
 	Match  string        `json:"match,omitempty"`
@@ -86,12 +98,14 @@ func (h Handover) WithPullRequest(pull PullRequest, builds []string) Handover {
 }
 
 // WithAnalyses returns a copy of the hand-over with what revise makes of each incident's analysis.
-func (h Handover) WithAnalyses(revise func(*analyser.Analysis) *analyser.Analysis) Handover {
+func (h Handover) WithAnalyses(revise func(*analyser.Analysis) (*analyser.Analysis, error)) Handover {
 	h.Incidents = list.Map(h.Incidents, func(in IncidentHistory) IncidentHistory {
 		if in.Analysis == nil {
 			return in
 		}
-		return in.withAnalysis(revise(in.Analysis))
+		revised, err := revise(in.Analysis)
+		h.Problems = unread.Join(h.Problems, unread.Of(err))
+		return in.withAnalysis(revised)
 	})
 	return h
 }
@@ -100,6 +114,12 @@ func (h Handover) WithAnalyses(revise func(*analyser.Analysis) *analyser.Analysi
 func (h IncidentHistory) withAnalysis(a *analyser.Analysis) IncidentHistory {
 	h.Analysis = a
 	h.State = a.History.State
+	h.Verdict = a.Kind
+	h.Lead = a.Lead()
+	h.Diagnosis = a.Diagnosis
+	if a.FixUnderWay != nil {
+		h.FixUnderWay = a.FixUnderWay.URL
+	}
 	if h.Known == nil && a.Ticket != nil {
 		h.Ticket = a.Ticket.URL
 	}
@@ -111,7 +131,36 @@ func Incidents(ctx context.Context, a *analyser.Analyser, days int, known Known,
 	from := firstMidnight(days, now)
 	p := readPeriod(ctx, a, a.Jobs, from, now)
 	incidents, problems := p.incidents(ctx, a, analyser.Request{Now: now}, known)
-	return Handover{Schema: analyser.Schema, From: from, To: now.UTC(), Jobs: append([]string{}, p.jobs...), Incidents: incidents, Problems: unread.Join(p.problems, problems)}
+	h := Handover{Schema: analyser.Schema, From: from, To: now.UTC(), Jobs: append([]string{}, p.jobs...), Incidents: incidents, Problems: unread.Join(p.problems, problems)}
+	for i, in := range incidents {
+		var err error
+		h.Incidents[i], err = in.withFix(ctx)
+		h.Problems = unread.Join(h.Problems, unread.Of(err))
+	}
+	for _, job := range p.builds {
+		found, problems := passingErrors(ctx, a, job)
+		h.PassingErrors = append(h.PassingErrors, found...)
+		h.Problems = unread.Join(h.Problems, problems)
+	}
+	return h
+}
+
+// withFix returns an incident that has recovered with what ended it. A change that merely
+// landed in between counts only if it was alone, and the failure was neither chance nor an outage.
+func (h IncidentHistory) withFix(ctx context.Context) (IncidentHistory, error) {
+	if h.Analysis == nil || h.State != incident.Recovered {
+		return h, nil
+	}
+	fix, err := h.Analysis.FindFix(ctx)
+	if fix == nil {
+		return h, err
+	}
+	h.Fix = fix
+	h.FixedBy = fix.Likely
+	if len(fix.Changes) == 1 && h.Analysis.History.Established && h.Verdict != verdict.Infrastructure {
+		h.FixedBy = &fix.Changes[0]
+	}
+	return h, nil
 }
 
 // firstMidnight returns the start, in UTC, of a period of whole days that ends with today.

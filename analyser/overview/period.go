@@ -16,8 +16,10 @@ import (
 // A period is the builds of some jobs between two times, with each failed one read and signed.
 type period struct {
 	// jobs are those of which anything could be read.
-	jobs     []string
-	runs     []history.Run
+	jobs []string
+	runs []history.Run
+	// builds holds the same as runs, job by job, with where their files are.
+	builds   [][]history.Build
 	problems unread.Problems
 }
 
@@ -37,7 +39,7 @@ func readJobsPeriod(ctx context.Context, a *analyser.Analyser, series history.Se
 	if err != nil {
 		return period{problems: unread.Of(err)}
 	}
-	p := period{runs: history.Runs(recent.Builds), problems: recent.Unread}
+	p := period{runs: history.Runs(recent.Builds), builds: [][]history.Build{recent.Builds}, problems: recent.Unread}
 	if len(p.runs) > 0 || len(p.problems) == 0 {
 		p.jobs = []string{series.Name()}
 	}
@@ -49,6 +51,7 @@ func joinPeriods(periods []period) period {
 	for _, p := range periods {
 		all.jobs = append(all.jobs, p.jobs...)
 		all.runs = append(all.runs, p.runs...)
+		all.builds = append(all.builds, p.builds...)
 		all.problems = unread.Join(all.problems, p.problems)
 	}
 	return all

@@ -26,7 +26,7 @@ func Revisit(ctx context.Context, a *analyser.Analyser, failure signature.Stored
 		if err != nil {
 			return nil, err
 		}
-		fix, err := findFix(ctx, analysis)
+		fix, err := analysis.FindFix(ctx)
 		if err != nil {
 			return nil, err
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/analyser/explain"
+	"github.com/ci-analyser/ci-analyser/app"
 	"github.com/ci-analyser/ci-analyser/bot"
 	"github.com/ci-analyser/ci-analyser/gitops/github"
 	"github.com/ci-analyser/ci-analyser/report"
@@ -93,8 +94,21 @@ func (c *cli) analyseBuild(ctx context.Context, target string, options analyseOp
 	if revised := result.Analyses[analysis.Build.Location]; revised != nil {
 		analysis = revised
 	}
+	analysis = c.revised(analysis, c.TicketLinker(ctx))
+	if !c.write { // the bot has looked already
+		analysis = c.revised(analysis, c.FixFinder(ctx))
+	}
 	readGitHub := c.write && err == nil
 	return errors.Join(present(c, analysisOutput{analysis, result.Actions, readGitHub}, analysisOutput.view), analysis.Err(), err)
+}
+
+// revised adds to an analysis something that the report can do without, so a failure is only a warning.
+func (c *cli) revised(analysis *analyser.Analysis, revise app.Reviser) *analyser.Analysis {
+	revised, err := revise(analysis)
+	if err != nil {
+		c.warn(report.Note(report.Say("The report may lack a ticket or an open fix: %s", report.Code(err.Error()))))
+	}
+	return revised
 }
 
 // explained returns a copy of an analysis with the model's explanation, if a model is configured.

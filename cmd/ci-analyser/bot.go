@@ -5,9 +5,7 @@ import (
 	"errors"
 
 	"github.com/ci-analyser/ci-analyser/analyser/overview"
-	"github.com/ci-analyser/ci-analyser/app"
 	"github.com/ci-analyser/ci-analyser/bot"
-	"github.com/ci-analyser/ci-analyser/bot/plan"
 	"github.com/ci-analyser/ci-analyser/report"
 )
 
@@ -57,15 +55,4 @@ func (c *cli) follow(ctx context.Context, task bot.FollowTask) (bot.FollowResult
 	follower, connectErr := c.Follower(ctx, c.write)
 	result, err := follower.Run(ctx, task)
 	return result, errors.Join(connectErr, err)
-}
-
-// readTickets returns the bot's tickets, for a report that only links them.
-func (c *cli) readTickets(ctx context.Context) (plan.Tickets, error) {
-	tickets, err := c.Tracker(ctx)
-	if errors.Is(err, app.ErrNoCredentials) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	return bot.ListTickets(ctx, tickets)
 }

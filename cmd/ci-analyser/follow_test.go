@@ -12,7 +12,7 @@ import (
 )
 
 // withJiraAndSlack points a site at both, and returns the keys that configure them.
-func withJiraAndSlack(t *testing.T, s *site) (*fakejira.Server, *fakeslack.Server, string) {
+func withJiraAndSlack(t *testing.T, s site) (*fakejira.Server, *fakeslack.Server, string) {
 	jira, slack := fakejira.Start(t), fakeslack.Start(t)
 	s.set("GITHUB_TOKEN="+fakegithub.Token, "JIRA_EMAIL="+fakejira.Email, "JIRA_API_TOKEN="+fakejira.Token, "SLACK_BOT_TOKEN="+fakeslack.Token, "SLACK_API_URL="+slack.API)
 	return jira, slack, fmt.Sprintf("slack: {channel: %s}\ntickets: {tracker: Jira, url: 'https://jira.example.com/', api_url: '%s', project: fleet, fields: {%s: {id: a-team}}}\n",
@@ -21,7 +21,7 @@ func withJiraAndSlack(t *testing.T, s *site) (*fakejira.Server, *fakeslack.Serve
 
 func TestAnIncidentsTicketThreadAndRevertAreLinkedEverywhere(t *testing.T) {
 	const private, ticketURL = "admission webhook", "https://jira.example.com/browse/FLEET-1"
-	s := newSite(t, fx.Guilty.Tell)
+	s := newSite(t, guiltyLately)
 	jira, slack, keys := withJiraAndSlack(t, s)
 	s.configure(keys + "gcs: {credentials: default}\npublish_private: [slack]\n")
 	s.set("CI=true")

@@ -36,7 +36,7 @@ recovered, how often it struck, and its ticket or pull request. Nothing is writt
 				return usagef("--days must be from 1 to %d", maxDays)
 			}
 			handover := overview.Incidents(ctx, c.Analyser, days, c.Config.Known, c.now)
-			handover = c.withTickets(ctx, c.withPullRequests(ctx, handover))
+			handover = c.withPullRequests(ctx, handover).WithAnalyses(c.TicketLinker(ctx)).WithAnalyses(c.FixFinder(ctx))
 			if errors.Is(ctx.Err(), context.Canceled) {
 				return ctx.Err()
 			}
@@ -50,8 +50,7 @@ recovered, how often it struck, and its ticket or pull request. Nothing is writt
 
 // withPullRequests adds the bot's reverts to a hand-over. With local builds and a local clone it leaves GitHub alone.
 func (c *cli) withPullRequests(ctx context.Context, handover overview.Handover) overview.Handover {
-	allLocal := len(c.Config.Buckets()) == 0 && c.Config.HasLocalClone()
-	if c.Config.Repository == "" || allLocal || len(handover.Incidents) == 0 {
+	if !c.Config.UsesGitHub() || len(handover.Incidents) == 0 {
 		return handover
 	}
 	pulls, err := c.PullHistory(ctx, handover.From)
@@ -62,11 +61,4 @@ func (c *cli) withPullRequests(ctx context.Context, handover overview.Handover) 
 		handover = handover.WithPullRequest(pull.PullRequest, pull.Builds)
 	}
 	return handover
-}
-
-// withTickets adds the bot's tickets to a hand-over.
-func (c *cli) withTickets(ctx context.Context, handover overview.Handover) overview.Handover {
-	tickets, err := c.readTickets(ctx)
-	handover.Problems = unread.Join(handover.Problems, unread.Of(err))
-	return handover.WithAnalyses(tickets.Link)
 }

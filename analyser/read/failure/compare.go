@@ -108,6 +108,11 @@ func (r Record) errorsNotIn(others []Record) []Line {
 	})
 }
 
+// ErrorOfShape returns the error of a shape that did not fail the build, or nil.
+func (r Record) ErrorOfShape(shape uint64) *Line {
+	return list.Find(r.allErrors(), func(line Line) bool { return line.Shape == shape })
+}
+
 // allErrors returns the best line of each step that failed without failing the
 // build, and then the errors of the steps that passed.
 func (r Record) allErrors() []Line {

@@ -123,7 +123,7 @@ func (s Source) Window(ctx context.Context, in incident.Incident, matcher suspec
 	bumps := laterBumps(group(inside).pins(), within(later, incident.Span{To: in.LastFailedPosition()}))
 
 	var found Changes
-	reader := s.reader(matcher)
+	reader := s.Reader(matcher)
 	for _, g := range groups(slices.Concat(inside, bumps)) {
 		if g.cancelsOut() {
 			for _, c := range g {
@@ -155,7 +155,7 @@ func (s Source) Pull(ctx context.Context, pull gitops.Change, matcher suspect.Ma
 	if err := s.readDiffs(ctx, g); err != nil {
 		return suspect.Change{}, err
 	}
-	return g.read(ctx, s.reader(matcher), g.suspect().Change)
+	return g.read(ctx, s.Reader(matcher), g.suspect().Change)
 }
 
 func within(changes []change, span incident.Span) []change {

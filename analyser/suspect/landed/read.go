@@ -20,7 +20,8 @@ func (g group) read(ctx context.Context, reader *suspect.Reader, text suspect.Ch
 	return reader.Complete(ctx, text, g[0].Parent, g.newest().ID)
 }
 
-func (s Source) reader(matcher suspect.Matcher) *suspect.Reader {
+// Reader returns a reader of the changes that the job deploys.
+func (s Source) Reader(matcher suspect.Matcher) *suspect.Reader {
 	return suspect.NewReader(repository{s.Repo}, matcher, func(file string) bool { return !s.ignores(file) })
 }
 

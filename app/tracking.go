@@ -1,0 +1,59 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/bot"
+	"github.com/ci-analyser/ci-analyser/bot/plan"
+)
+
+// A Reviser returns an analysis with something added to it or, beside an error, as it was.
+type Reviser = func(*analyser.Analysis) (*analyser.Analysis, error)
+
+// TicketLinker adds the bot's ticket to an analysis, if the tracker's credentials are set.
+func (a *App) TicketLinker(ctx context.Context) Reviser {
+	read := sync.OnceValues(func() (plan.Tickets, error) {
+		tracker, err := a.Tracker(ctx)
+		if errors.Is(err, ErrNoCredentials) {
+			return nil, nil
+		} else if err != nil {
+			return nil, err
+		}
+		return bot.ListTickets(ctx, tracker)
+	})
+	return func(analysis *analyser.Analysis) (*analyser.Analysis, error) {
+		tickets, err := read()
+		return tickets.Link(analysis), err
+	}
+}
+
+// FixFinder adds the open pull request that may fix an analysed failure. Without a token, or
+// with local builds and a local clone, it leaves GitHub alone.
+func (a *App) FixFinder(ctx context.Context) Reviser {
+	connect := sync.OnceValues(func() (Reviser, error) {
+		b, err := a.Bot(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return b.FixFinder(ctx)
+	})
+	return func(analysis *analyser.Analysis) (*analyser.Analysis, error) {
+		if a.Secrets.GitHub == "" || !a.Config.UsesGitHub() || !analysis.AwaitsFix() {
+			return analysis, nil
+		}
+		find, err := connect()
+		if err != nil {
+			return analysis, err
+		}
+		return find(analysis)
+	}
+}
+
+// UsesGitHub is false without a repository, and with local builds and a local clone.
+func (c *Config) UsesGitHub() bool {
+	allLocal := len(c.Buckets()) == 0 && c.HasLocalClone()
+	return c.Repository != "" && !allLocal
+}
