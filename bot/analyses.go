@@ -12,6 +12,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/history"
 	"github.com/ci-analyser/ci-analyser/bot/plan"
 	"github.com/ci-analyser/ci-analyser/internal/privacy"
+	"github.com/ci-analyser/ci-analyser/internal/unread"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
@@ -51,6 +52,9 @@ func (o *observer) analyse(ctx context.Context, target string, trials ...history
 		if err != nil {
 			return nil, err
 		}
+		if full.Problems.HalfSeen() {
+			o.problems = unread.Join(o.problems, full.Problems)
+		}
 		return o.newAnalysis(full), nil
 	})
 }
@@ -77,16 +81,16 @@ func (o *observer) withTrials(ctx context.Context, a *analysis, own *plan.Pull) 
 // build of that incident, which may show more than the marker's own.
 func (o *observer) latestAnalysis(ctx context.Context, m plan.Marker, citedLater []string) (*analysis, error) {
 	first, err := o.firstReadable(ctx, m, citedLater)
-	if err != nil {
-		return nil, err
+	if err != nil || first.full.Problems.HalfSeen() {
+		return first, err
 	}
 	for _, b := range slices.Backward(first.full.History.Failures) {
 		if b.Job != first.full.History.First.Job || !b.Started.After(first.full.Build.Started) {
 			continue
 		}
 		latest, err := o.analyse(ctx, b.Location)
-		if err != nil {
-			return nil, err
+		if err != nil || latest.full.Problems.HalfSeen() {
+			return latest, err
 		}
 		// The newest may lead with another failure, or have the last pass beyond its look-back.
 		if first.full.Signature.Recurs(latest.full.Signature) && latest.full.Window != nil {
@@ -108,8 +112,8 @@ func (o *observer) firstReadable(ctx context.Context, m plan.Marker, citedLater 
 			return nil, err
 		}
 		a, err := o.analyse(ctx, target)
-		if err == nil {
-			return a, nil
+		if unread.Classify(err) != unread.Gone {
+			return a, err
 		}
 		firstErr = cmp.Or(firstErr, err)
 	}
@@ -135,7 +139,7 @@ func (o *observer) locate(m plan.Marker, id string) (string, error) {
 			}
 		}
 	}
-	return "", errors.New("its job is not in the configuration")
+	return "", unread.ForGood(errors.New("its job is not in the configuration"))
 }
 
 // addExplanations asks the model about the builds that the steps would publish,

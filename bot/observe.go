@@ -14,6 +14,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/gitops/github"
 	"github.com/ci-analyser/ci-analyser/internal/privacy"
+	"github.com/ci-analyser/ci-analyser/internal/unread"
 )
 
 const (
@@ -32,7 +33,7 @@ type observer struct {
 	login string
 	// branchRepository is where the bot's branches are: the fork, or else the repository.
 	branchRepository string
-	problems         []error
+	problems         unread.Problems
 
 	// These last for the run.
 
@@ -93,13 +94,15 @@ func (b *Bot) newObserver(ctx context.Context, task Task) (*observer, error) {
 }
 
 // noteProblem records a failure that spoils only part of the run. err may be nil.
-func (o *observer) noteProblem(err error) {
-	if err != nil && !slices.ContainsFunc(o.problems, func(noted error) bool { return noted.Error() == err.Error() }) {
-		o.problems = append(o.problems, err)
-	}
+func (o *observer) noteProblem(err error) { o.problems = unread.Join(o.problems, unread.Of(err)) }
+
+// noteUnread records a failure to read some evidence about p, and marks p as half seen unless that is gone for good.
+func (o *observer) noteUnread(p *plan.Pull, what string, err error) {
+	p.HalfSeen = p.HalfSeen || unread.Classify(err) != unread.Gone
+	o.noteProblem(fmt.Errorf("reading %s pull request %d: %w", what, p.Number, err))
 }
 
-func (o *observer) err() error { return errors.Join(o.problems...) }
+func (o *observer) err() error { return o.problems.Err() }
 
 // ignore tells the operator, once, of something that the run leaves alone.
 func (o *observer) ignore(what string) {
@@ -120,7 +123,7 @@ func (o *observer) isBot(login string) bool {
 	return o.login == "" || strings.EqualFold(login, o.login)
 }
 
-// observe returns the state for a round. What cannot be read in full is left out of it.
+// observe returns the state for a round. What cannot be read in full is marked as half seen, or left out.
 func (o *observer) observe(ctx context.Context) (plan.State, error) {
 	o.rounds++
 	o.state = plan.State{Settings: o.Settings, Now: o.task.Now}

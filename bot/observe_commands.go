@@ -11,6 +11,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/gitops/github"
 	"github.com/ci-analyser/ci-analyser/internal/inert"
 	"github.com/ci-analyser/ci-analyser/internal/privacy"
+	"github.com/ci-analyser/ci-analyser/internal/unread"
 	"github.com/ci-analyser/ci-analyser/report"
 )
 
@@ -73,8 +74,13 @@ func (o *observer) observeCommands(ctx context.Context) {
 	}
 	for _, comment := range candidates {
 		for _, c := range plan.CommandsIn(comment) {
-			if !c.IsAnswered(func(key string) bool { return answered[key] }) {
-				o.noteProblem(o.observeCommand(ctx, comment.Number, c))
+			if c.IsAnswered(func(key string) bool { return answered[key] }) {
+				continue
+			}
+			err := o.observeCommand(ctx, comment.Number, c)
+			o.noteProblem(err)
+			if p := o.tracked(comment.Number); p != nil && err != nil {
+				p.HalfSeen = true // the command may be to close it
 			}
 		}
 	}
@@ -135,6 +141,9 @@ func (o *observer) mayCommand(ctx context.Context, login string) (bool, error) {
 		return false, err
 	}
 	root, err := readOwners(ctx, o.repo.Repo, ".")
+	if unread.Classify(err) == unread.Unavailable {
+		return false, err
+	}
 	o.noteProblem(err)
 	if containsFold(root.approvers, login) {
 		return true, nil
@@ -186,6 +195,8 @@ func (o *observer) observeAnalyse(ctx context.Context, c *plan.Command) error {
 		}
 		a, err := o.analyse(ctx, target)
 		switch {
+		case err != nil && unread.Classify(err) != unread.Gone:
+			return err
 		case err != nil && c.ByAuthor: // the error may name what is private
 			c.Remarks = append(c.Remarks, report.Say("%s could not be read.", report.Link("A build", target)))
 		case err != nil:

@@ -38,7 +38,7 @@ func (o *observer) inspectExperiment(ctx context.Context, p *plan.Pull) error {
 
 	a, err := o.latestAnalysis(ctx, p.Marker, nil)
 	if err != nil {
-		o.noteProblem(fmt.Errorf("reading the builds behind pull request %d: %w", p.Number, err))
+		o.noteUnread(p, "the builds behind", err)
 	} else {
 		p.Analysis = a.public
 		p.Known = a.known
@@ -49,24 +49,20 @@ func (o *observer) inspectExperiment(ctx context.Context, p *plan.Pull) error {
 	case !p.HoldsCurrentProbe():
 		p.Revert, err = o.revertWhole(ctx, p.Marker.CommitsOf(current.Probe))
 		return err
-	case p.Run.BuildID != "":
+	case p.Run.BuildID != "" && a != nil:
 		o.judgeProbe(ctx, p, a, p.Run.Trial.Reverting(p.Marker.CommitsOf(current.Probe)))
 	}
 	return nil
 }
 
-// judgeProbe has the verdict give the outcome of the run on p's head. a may be nil.
+// judgeProbe has the verdict give the outcome of the run on p's head.
 func (o *observer) judgeProbe(ctx context.Context, p *plan.Pull, a *analysis, t history.Trial) {
-	if a == nil {
-		p.Run.State = plan.Unreadable
-		return
-	}
 	judged, err := o.analyse(ctx, a.full.Build.Location, t)
 	if err != nil {
-		p.Run.State = plan.Unreadable
-		o.noteProblem(fmt.Errorf("reading the presubmit of pull request %d: %w", p.Number, err))
+		o.noteUnread(p, "the presubmit of", err)
 		return
 	}
+	p.HalfSeen = p.HalfSeen || judged.full.Problems.HalfSeen()
 	setOutcome(&p.Run, judged.public)
 }
 

@@ -18,7 +18,9 @@ func (o *observer) observeIncidents(ctx context.Context) {
 		in, err := o.observeIncident(ctx, given)
 		if err != nil {
 			o.noteProblem(fmt.Errorf("looking for pull requests about %s: %w", given.Build.Job, err))
-			continue
+			a := o.analyses[analysisKey(given.Build.Location)]
+			o.revised[given.Build.Location] = a
+			in = &plan.Incident{Analysis: a.public, HalfSeen: true}
 		}
 		o.state.Incidents = append(o.state.Incidents, in)
 	}

@@ -2,7 +2,8 @@ package bot
 
 import (
 	"context"
-	"fmt"
+	"errors"
+	"io/fs"
 	"path"
 	"slices"
 
@@ -11,18 +12,18 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/incident"
 	"github.com/ci-analyser/ci-analyser/bot/plan"
 	"github.com/ci-analyser/ci-analyser/gitops/github"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
 // longestRun is how long a status may stay pending before its run is taken to be lost.
 const longestRun = day
 
-// observeRun sets p.Run. If the run cannot be read, the rest of p is still acted on.
+// observeRun sets p.Run.
 func (o *observer) observeRun(ctx context.Context, p *plan.Pull, presubmit string) {
 	run, err := o.readRun(ctx, p, presubmit)
 	if err != nil {
-		run.State = plan.Unreadable
-		o.noteProblem(fmt.Errorf("reading the presubmit of pull request %d: %w", p.Number, err))
+		o.noteUnread(p, "the presubmit of", err)
 	}
 	p.Run = run
 }
@@ -57,8 +58,10 @@ func (o *observer) readRun(ctx context.Context, p *plan.Pull, presubmit string) 
 
 	build, err := o.readBuild(ctx, status.URL)
 	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return run, nil // it never started, or has expired
 	case err != nil:
-		return plan.Run{}, err
+		return run, err
 	case build.PullHead != "" && build.PullHead != p.Head:
 		return plan.Run{State: plan.NotStarted}, nil
 	case build.Result == prow.Pending && !isLost:
@@ -79,13 +82,7 @@ func (o *observer) readBuild(ctx context.Context, address string) (prow.Build, e
 
 // setOutcome takes the run's outcome from an analysis that was given its trial.
 func setOutcome(r *plan.Run, a *analyser.Analysis) {
-	if r.BuildID == "" {
-		return
+	if t := list.Find(a.History.Trials, func(t incident.TrialRun) bool { return t.ID == r.BuildID }); t != nil {
+		r.Outcome = t.Outcome
 	}
-	i := slices.IndexFunc(a.History.Trials, func(t incident.TrialRun) bool { return t.ID == r.BuildID })
-	if i < 0 {
-		r.State = plan.Unreadable
-		return
-	}
-	r.Outcome = a.History.Trials[i].Outcome
 }

@@ -19,8 +19,10 @@ func (o *observer) observeOwnPulls(ctx context.Context) {
 			continue
 		}
 		if err := o.inspect(ctx, p); err != nil {
+			p.HalfSeen = true
 			o.noteProblem(err)
-		} else if p.IsOwn() {
+		}
+		if p.IsOwn() {
 			o.state.Pulls = append(o.state.Pulls, p)
 		}
 	}
@@ -106,8 +108,7 @@ func (o *observer) inspectRevert(ctx context.Context, p *plan.Pull) error {
 	needsAnalysis := !p.OffBranch && !p.HasComment(plan.OutcomeKey)
 	if err == nil && needsAnalysis {
 		if err := o.analyseRevert(ctx, p); err != nil {
-			p.Run.State = plan.Unreadable
-			o.noteProblem(fmt.Errorf("reading the builds behind pull request %d: %w", p.Number, err))
+			o.noteUnread(p, "the builds behind", err)
 		}
 	}
 	return err
@@ -165,7 +166,6 @@ func (o *observer) analyseRevert(ctx context.Context, p *plan.Pull) error {
 	if err != nil {
 		return err
 	}
-	o.noteProblem(a.full.Err())
 	p.Analysis = a.public
 	p.Known = a.known
 	setOutcome(&p.Run, a.public)

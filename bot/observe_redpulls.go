@@ -88,6 +88,7 @@ func (o *observer) observeRedPull(ctx context.Context, p *plan.Pull) error {
 		if err != nil {
 			return err
 		}
+		red.HalfSeen = red.HalfSeen || a.full.Problems.HalfSeen()
 		if cause := a.full.Presubmit; cause != nil && cause.Cause != verdict.CauseUnknown && !a.known {
 			red.Explained = append(red.Explained, PointToRevert(privacy.For(o.Analyser.Privacy.Strict(), privacy.GitHub, a.full), o.revertSummaries()))
 		}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/internal/logs"
+	"github.com/ci-analyser/ci-analyser/internal/unread"
 )
 
 // owners are the people in one OWNERS file, with aliases expanded.
@@ -54,15 +55,15 @@ func readYAML(ctx context.Context, repo *gitops.Repo, name string) (*yaml.Node, 
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
-	var document yaml.Node
-	if err == nil {
-		err = yaml.NewDecoder(logs.Text(bytes.NewReader(content))).Decode(&document)
+	if err != nil {
+		return nil, fmt.Errorf("reading %s: %w", name, err)
 	}
-	switch {
+	var document yaml.Node
+	switch err := yaml.NewDecoder(logs.Text(bytes.NewReader(content))).Decode(&document); {
 	case errors.Is(err, io.EOF):
 		return nil, nil
 	case err != nil:
-		return nil, fmt.Errorf("reading %s: %w", name, err)
+		return nil, unread.ForGood(fmt.Errorf("reading %s: %w", name, err))
 	}
 	return document.Content[0], nil
 }
@@ -96,11 +97,14 @@ func names(list *yaml.Node) []string {
 }
 
 // reviewersOf returns the reviewers, then the approvers, of the OWNERS nearest to a file.
-func reviewersOf(ctx context.Context, repo *gitops.Repo, file string) []string {
+func reviewersOf(ctx context.Context, repo *gitops.Repo, file string) ([]string, error) {
 	for dir := path.Dir(file); ; dir = path.Dir(dir) {
-		found, _ := readOwners(ctx, repo, dir) // a broken file must not stop a revert
+		found, err := readOwners(ctx, repo, dir)
+		if unread.Classify(err) == unread.Unavailable { // a broken file has no owners
+			return nil, err
+		}
 		if people := slices.Concat(found.reviewers, found.approvers); len(people) > 0 || dir == "." {
-			return people
+			return people, nil
 		}
 	}
 }

@@ -25,7 +25,10 @@ func (e *executor) addTriage(ctx context.Context, w plan.AddTriage) error {
 		return nil
 	}
 	labels := slices.Clone(e.Labels)
-	reviewers := e.reviewers(ctx, w.Revert, p.Marker.Author)
+	reviewers, err := e.reviewers(ctx, w.Revert, p.Marker.Author)
+	if err != nil {
+		return err
+	}
 	err = ensure(func() (bool, error) {
 		history, err := e.GitHub.History(ctx, p.Number)
 		labels = slices.DeleteFunc(labels, func(label string) bool { return containsFold(history.Labels, label) })
@@ -48,13 +51,14 @@ func (e *executor) addTriage(ctx context.Context, w plan.AddTriage) error {
 }
 
 // reviewers returns the owners of the first reverted file, and the change's author.
-func (e *executor) reviewers(ctx context.Context, revert gitops.Revert, author string) []string {
+func (e *executor) reviewers(ctx context.Context, revert gitops.Revert, author string) ([]string, error) {
 	file := "."
 	if len(revert.Restored) > 0 {
 		file = revert.Restored[0].File
 	}
+	owners, err := reviewersOf(ctx, e.repo.Repo, file)
 	var reviewers []string
-	for _, login := range reviewersOf(ctx, e.repo.Repo, file) {
+	for _, login := range owners {
 		if len(reviewers) < reviewersFromOwners && !containsFold(reviewers, login) {
 			reviewers = append(reviewers, login)
 		}
@@ -62,7 +66,7 @@ func (e *executor) reviewers(ctx context.Context, revert gitops.Revert, author s
 	if author != "" && !containsFold(reviewers, author) {
 		reviewers = append(reviewers, author)
 	}
-	return reviewers
+	return reviewers, err
 }
 
 // addLabels labels p. A bot that can only read may not, but Prow lets anyone

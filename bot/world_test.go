@@ -46,6 +46,7 @@ type world struct {
 	mu         sync.Mutex
 	analyser   *analyser.Analyser
 	incidents  []*analyser.Analysis
+	unread     error
 	madeAt     time.Time
 	repository func(context.Context) (*analyser.Repository, error)
 }
@@ -152,7 +153,9 @@ func (w *world) sweep() (*analyser.Analyser, []*analyser.Analysis) {
 		}
 		w.analyser.Repository = w.repository
 		w.incidents = nil
-		for _, job := range overview.Sweep(w.t.Context(), w.analyser, w.Now).Jobs {
+		digest := overview.Sweep(w.t.Context(), w.analyser, w.Now)
+		w.unread = digest.Problems().Err()
+		for _, job := range digest.Jobs {
 			if job.Analysis != nil {
 				w.incidents = append(w.incidents, job.Analysis)
 			}

@@ -18,7 +18,9 @@ type verb struct {
 	does      string
 	// openToAuthor lets a pull request's author give it there, with no arguments.
 	openToAuthor bool
-	plan         func(State, *Command) Step
+	// weighsEvidence makes it wait while some of that cannot be read.
+	weighsEvidence bool
+	plan           func(State, *Command) Step
 }
 
 // verbs is the one table from which commands are dispatched and listed.
@@ -26,15 +28,15 @@ func verbs() []verb {
 	return []verb{{
 		names: []string{"analyse", "analyze"}, arguments: " [URL]",
 		does:         "Reports on that build or, with no URL, on this pull request's failed Prow jobs",
-		openToAuthor: true, plan: State.answerAnalyse,
+		openToAuthor: true, weighsEvidence: true, plan: State.answerAnalyse,
 	}, {
 		names: []string{"revert"}, arguments: " [--whole]",
 		does: "Opens the revert of this merged pull request, or proposes a closed one of the bot's again. `--whole` undoes more than its pinned versions",
 		plan: State.answerRevert,
 	}, {
-		names: []string{"recheck"},
-		does:  "Weighs the evidence for this revert again",
-		plan:  onlyOnOpenRevert(State.answerRecheck),
+		names:          []string{"recheck"},
+		does:           "Weighs the evidence for this revert again",
+		weighsEvidence: true, plan: onlyOnOpenRevert(State.answerRecheck),
 	}, {
 		names: []string{"rebase"},
 		does:  "Rebuilds this revert on the branch's tip",
@@ -184,7 +186,7 @@ func (s State) answerRecheck(c *Command) Step {
 	case p.Analysis != nil:
 		return c.answer(report.Evidence(p.Analysis, report.Say("Checked again, and nothing refutes this revert.")))
 	case p.Marker.Build != "":
-		return c.reply("The builds behind this revert cannot be read just now, so nothing has changed.")
+		return c.reply("The builds behind this revert can no longer be read, so nothing has changed.")
 	}
 	return c.reply("This revert was requested, and no failure is tied to it. It still applies.")
 }

@@ -72,7 +72,7 @@ func (c *Culprit) verdictNow() (says string, text report.Document) {
 	if a.Kind == verdict.Culprit && Accuses(a, c.Change.ID) {
 		return saysCulprit, report.CulpritComment(a, trialList(a))
 	}
-	if !IsComplete(a) || c.FromDumps {
+	if !isComplete(a) || c.FromDumps {
 		return "", report.Document{}
 	}
 	return saysUnsure, report.Note(report.Say("%s The evidence no longer singles it out. %s", earlier, a.Summary))

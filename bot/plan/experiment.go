@@ -135,9 +135,9 @@ func (s State) conclusionOf(p *Pull) report.Line {
 		return report.Say("A person has committed to this branch, so the bot runs no more probes here and leaves it open.")
 	case p.OffBranch:
 		return report.Say("Stopped: the history of %s has been rewritten, and a suspect is no longer on it.", report.Code(s.Origin.Branch))
-	case IsComplete(a) && a.History.Recovery != nil:
+	case a != nil && a.History.Recovery != nil:
 		return report.Say("Stopped: the job has recovered, with build %s.", report.Link(a.History.Recovery.ID, a.History.Recovery.URL))
-	case IsComplete(a) && len(a.Tied) == 0 && !isLeadUnproven:
+	case isComplete(a) && len(a.Tied) == 0 && !isLeadUnproven:
 		return report.Say("Stopped: later builds have changed the verdict. %s", a.Summary)
 	case needsPatch && p.Revert.Patch == "":
 		return report.Say("Stopped: the next run's suspects can no longer be reverted: %s", report.Code(p.Revert.Refusal))

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/ci-analyser/ci-analyser/analyser/history"
+	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/bot/bisect"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/internal/list"
@@ -13,8 +14,7 @@ import (
 
 // SuspectsToTest returns the suspects, oldest first, for which an incident is due a new experiment.
 func (s State) SuspectsToTest(in *Incident) []string {
-	isAllowed := s.Experiments > 0 && in.Job.Presubmit != "" && !in.Known
-	if !isAllowed || !IsComplete(in.Analysis) {
+	if s.Experiments == 0 || in.Job.Presubmit == "" || in.Known || in.Failed(verdict.LogSeen) {
 		return nil
 	}
 	// A lead that was tested alone and refuted leaves room for a bisection of the others.

@@ -9,6 +9,7 @@
 package plan
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
@@ -18,15 +19,20 @@ import (
 func Steps(s State, progress Progress) []Step {
 	round := roundPlan{tried: progress.tried, busy: map[string]bool{}}
 	for _, c := range s.Commands {
-		round.add(c.subjects(), c.verb.plan(s, c))
+		if !c.waitsForEvidence() {
+			round.add(c.subjects(), c.verb.plan(s, c))
+		}
 	}
+	s.holdHalfSeen(&round)
 	for _, summary := range s.Ignored {
 		round.add(nil, Step{Summary: summary})
 	}
 	for _, p := range s.Pulls {
-		if p.IsExperiment() {
+		switch {
+		case p.isHalfSeen(): // some of its fields may be unset
+		case p.IsExperiment():
 			round.add(p.subjects(), s.reconcileExperiment(p)...)
-		} else {
+		default:
 			round.add(p.subjects(), s.reconcileRevert(p)...)
 		}
 	}
@@ -34,24 +40,24 @@ func Steps(s State, progress Progress) []Step {
 	for _, action := range []verdict.Action{verdict.Revert, verdict.Draft} {
 		for _, in := range s.Incidents {
 			if in.Target != nil && in.Action == action {
-				round.add(in.revertSubjects(), s.proposeRevert(in)...)
+				round.add(in.subjects(), s.proposeRevert(in)...)
 			}
 		}
 	}
 	for _, in := range s.Incidents {
-		round.add(incidentBuilds(in.Analysis), s.startExperiment(in)...)
+		round.add(in.subjects(), s.startExperiment(in)...)
 	}
 	for _, c := range s.Culprits {
-		round.add([]string{c.Change.ID}, s.commentOnCulprit(c)...)
+		round.add(c.subjects(), s.commentOnCulprit(c)...)
 	}
 	for _, p := range s.RedPulls {
-		round.add(nil, commentOnPresubmits(p)...)
+		round.add(p.subjects(), commentOnPresubmits(p)...)
 	}
 	return s.withinLimits(round.steps, progress.spent)
 }
 
 // A roundPlan collects the steps of one round. Each subject, which is a commit,
-// a failed build or a branch, is acted on from one side only. Whatever else is
+// a failed build or a pull request, is acted on from one side only. Whatever else is
 // due for it waits for the next round, which sees the result.
 type roundPlan struct {
 	steps []Step
@@ -65,21 +71,27 @@ func (r *roundPlan) add(subjects []string, steps ...Step) {
 		return
 	}
 	r.steps = append(r.steps, steps...)
+	r.occupy(subjects)
+}
+
+func (r *roundPlan) occupy(subjects []string) {
 	for _, subject := range subjects {
 		r.busy[subject] = true
 	}
 }
 
-// subjects returns what a step on one of the bot's pull requests acts on.
+// subjects returns what a step on a pull request acts on.
 func (p *Pull) subjects() []string {
-	if p.IsRevert() {
-		return p.Marker.Commits
-	}
-	return []string{p.Branch}
+	return append([]string{fmt.Sprint("#", p.Number)}, p.Marker.Commits...)
 }
 
-// revertSubjects returns what a new revert acts on. That includes the incident's
-// builds, so that no second draft or experiment is opened in the same round.
-func (in *Incident) revertSubjects() []string {
+// subjects returns what a new revert or experiment acts on. That includes the
+// incident's builds, so that no second one is opened in the same round.
+func (in *Incident) subjects() []string {
+	if in.Target == nil {
+		return incidentBuilds(in.Analysis)
+	}
 	return append(incidentBuilds(in.Analysis), in.Target.Commits...)
 }
+
+func (c *Culprit) subjects() []string { return append(incidentBuilds(c.Analysis), c.Change.ID) }

@@ -1,7 +1,7 @@
 package plan
 
 import (
-	"errors"
+	"io/fs"
 	"testing"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
@@ -32,7 +32,7 @@ func TestPlanAnswersCommands(t *testing.T) {
 		"recheck": {given: func(s *situation) { s.command("recheck") }, want: answers, says: says("nothing refutes")},
 		"recheck after a recovery": {given: func(s *situation) { s.recovers(); s.command("recheck") },
 			want: steps("answer", "withdraw"), says: says("no longer stands")},
-		"recheck without builds":  {given: func(s *situation) { s.pull.Analysis = nil; s.command("recheck") }, want: answers, says: says("cannot be read just now")},
+		"recheck without builds":  {given: func(s *situation) { s.pull.Analysis = nil; s.command("recheck") }, want: answers, says: says("can no longer be read")},
 		"recheck of a closed one": {given: func(s *situation) { s.closed(""); s.command("recheck") }, want: answers, says: says("works only on an open revert")},
 		"rebase":                  {given: func(s *situation) { s.fallsBehind(); s.command("rebase") }, want: answers, says: says("now on the tip", "v0.1.60")},
 		"rebase over a person's commit": {given: func(s *situation) { s.fallsBehind(); s.pull.Adopted = true; s.command("rebase") },
@@ -83,7 +83,7 @@ func TestPlanCommentsOnACulprit(t *testing.T) {
 			want: edits, says: says("That was wrong")},
 		"it is doubted":         {given: blamed(saysCulprit, doubted), want: edits, says: says("no longer singles it out")},
 		"but not without dumps": {given: blamed(saysCulprit, func(s *situation, c *Culprit) { doubted(s, c); c.FromDumps = true })},
-		"or without all builds": {given: blamed(saysCulprit, func(s *situation, c *Culprit) { doubted(s, c); s.a.Problems = unread.Of(errors.New("no answer")) })},
+		"or without all builds": {given: blamed(saysCulprit, func(s *situation, c *Culprit) { doubted(s, c); s.a.Problems = unread.Of(fs.ErrNotExist) })},
 	})
 }
 

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"errors"
+	"io/fs"
 	"slices"
 	"strings"
 	"sync"
@@ -307,18 +308,45 @@ func TestPlanWithdraws(t *testing.T) {
 		"for a stale condition": {given: func(s *situation) {
 			s.a.Findings = []verdict.Finding{{ID: conditions.StaleCondition}}
 		}, want: withdraws, says: says("points elsewhere")},
-		"for a better suspect":       {given: func(s *situation) { betterRival(s); s.pull.Marker.Strong = false }, want: withdraws},
-		"an abandoned draft":         {given: oldDraft, want: withdraws, says: says("untested and unanswered for 7 days")},
-		"what a run left undone":     {given: func(s *situation) { s.pull.Marker.Withdrawn = aged }, want: withdraws},
-		"even past the limit":        {given: func(s *situation) { s.recovers(); s.Limits.CommentsPerDay = 0 }, want: withdraws},
-		"not what dumps had shown":   {given: betterRival},
-		"not a discussed draft":      {given: func(s *situation) { oldDraft(s); s.pull.Discussed = true }},
-		"not without its builds":     {given: func(s *situation) { oldDraft(s); s.pull.Analysis = nil }},
-		"not on partial evidence":    {given: func(s *situation) { s.recovers(); s.a.Problems = unread.Of(errors.New("no answer")) }},
+		"for a better suspect":     {given: func(s *situation) { betterRival(s); s.pull.Marker.Strong = false }, want: withdraws},
+		"an abandoned draft":       {given: oldDraft, want: withdraws, says: says("untested and unanswered for 7 days")},
+		"what a run left undone":   {given: func(s *situation) { s.pull.Marker.Withdrawn = aged }, want: withdraws},
+		"even past the limit":      {given: func(s *situation) { s.recovers(); s.Limits.CommentsPerDay = 0 }, want: withdraws},
+		"not what dumps had shown": {given: betterRival},
+		"not a discussed draft":    {given: func(s *situation) { oldDraft(s); s.pull.Discussed = true }},
+		"not without its builds":   {given: func(s *situation) { oldDraft(s); s.pull.Analysis = nil }},
+		"not on partial evidence":  {given: func(s *situation) { s.recovers(); s.a.Problems = unread.Of(errors.New("no answer")) }, want: steps("#900, since some", "the incident of nightly, since some")},
+		"not for a dump that has expired": {given: func(s *situation) {
+			s.a.Kind = verdict.Infrastructure
+			s.a.Findings = []verdict.Finding{{ID: verdict.MissingEvidence, Private: true}}
+		}},
 		"not with a person's commit": {given: func(s *situation) { s.recovers(); s.pull.Adopted = true }, want: steps("raise a doubt"), says: says("leaves it open")},
 		"not once reopened":          {given: func(s *situation) { s.recovers(); s.pull.Reopened = true }, want: steps("raise a doubt")},
 		"not a requested one":        {given: func(s *situation) { s.recovers(); s.pull.Marker.RequestedBy = "ada" }, want: steps("raise a doubt")},
 		"and doubts only once":       {given: func(s *situation) { s.recovers(); s.pull.Reopened = true; s.said("doubt recovered") }},
+	})
+}
+
+func TestPlanLeavesAloneWhatIsHalfSeen(t *testing.T) {
+	const held = "cannot be read just now"
+	halfSeen := func(s *situation) *analyser.Analysis {
+		a := *s.a
+		a.Problems = unread.Of(unread.StillArriving("build 77"))
+		return &a
+	}
+	runPlanTests(t, map[string]planTest{
+		"an incident that another job shows whole": {given: func(s *situation) {
+			s.withoutPull()
+			s.Incidents = append(s.Incidents, &Incident{Analysis: halfSeen(s)})
+		}, want: steps(held)},
+		"an incident whose pull request is": {given: func(s *situation) {
+			s.pull.HalfSeen = true
+			s.incident.Target = &RevertTarget{Commits: []string{"another"}}
+		}, want: steps(held)},
+		"a recheck":        {given: func(s *situation) { s.pull.HalfSeen = true; s.command("recheck") }, want: steps(held, held)},
+		"an analysis":      {given: func(s *situation) { s.command("analyse").Reports = []*analyser.Analysis{halfSeen(s)} }, want: steps(held)},
+		"but no dismissal": {given: func(s *situation) { s.pull.HalfSeen = true; s.command("dismiss") }, want: steps("answer", held)},
+		"nor what is gone": {given: func(s *situation) { s.withoutPull(); s.a.Problems = unread.Of(fs.ErrPermission) }, want: steps("open a")},
 	})
 }
 

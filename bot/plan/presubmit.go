@@ -27,7 +27,6 @@ const (
 	NotStarted RunState = iota
 	Running
 	Ended
-	Unreadable
 )
 
 // A Run is the presubmit's latest run on a pull request's head.
@@ -213,7 +212,7 @@ func (s State) requestRun(p *Pull, request testRequest) []Step {
 // push or a closing would abort it, and an aborted run can leak cloud resources.
 func (s State) mayBeRunning(p *Pull) bool {
 	if p.Run.State != NotStarted {
-		return p.Run.State != Ended
+		return p.Run.State == Running
 	}
 	return slices.ContainsFunc([]string{firstRequestKey(p), repeatedKey(firstRequestKey(p))}, func(key string) bool {
 		request, asked := p.Comments[key]

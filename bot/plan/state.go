@@ -37,6 +37,8 @@ type State struct {
 type Incident struct {
 	*analyser.Analysis
 	Known bool // the configuration ties it to a ticket that is not overdue
+	// HalfSeen says that what has been done about it could not all be read.
+	HalfSeen bool
 	// Target is what to revert. It is nil unless the verdict proposes that.
 	Target *RevertTarget
 	// Experiments are the pull requests, open or closed, that have tested its suspects.
@@ -94,10 +96,12 @@ type Pull struct {
 	Comments map[string]OwnComment
 	// Discussed says that a person other than its author has commented or reviewed.
 	Discussed bool
+	// HalfSeen says that something which bears on it could not be read just now.
+	HalfSeen bool
 
 	// The rest is observed only for the bot's own.
 
-	// Analysis is the newest of its failure; nil if it has none, or that cannot be read.
+	// Analysis is the newest of its failure; nil if it has none, or that is gone.
 	Analysis *analyser.Analysis
 	Known    bool
 	Reopened bool

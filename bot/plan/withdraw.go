@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
@@ -123,13 +124,15 @@ func versionChanged(pin gitops.Skipped) report.Line {
 	return report.Say("%s It now has %s.", text, report.Code(pin.Now))
 }
 
-// IsComplete reports whether a is an analysis for which everything could be read.
-func IsComplete(a *analyser.Analysis) bool {
-	return a != nil && len(a.Problems) == 0 && !a.Failed(verdict.LogSeen)
+// isComplete reports whether a lacks no log, dump or build that is gone for good. The
+// loss of the evidence against a change is no reason to take back what was said of it.
+func isComplete(a *analyser.Analysis) bool {
+	isLostDump := func(f verdict.Finding) bool { return f.ID == verdict.MissingEvidence && bool(f.Private) }
+	return a != nil && len(a.Problems) == 0 && !a.Failed(verdict.LogSeen) && !slices.ContainsFunc(a.Findings, isLostDump)
 }
 
 func (State) jobRecovered(p *Pull) report.Line {
-	if !IsComplete(p.Analysis) || p.Analysis.History.Recovery == nil {
+	if p.Analysis == nil || p.Analysis.History.Recovery == nil {
 		return nil
 	}
 	b := p.Analysis.History.Recovery
@@ -138,7 +141,7 @@ func (State) jobRecovered(p *Pull) report.Line {
 
 func (State) evidencePointsElsewhere(p *Pull) report.Line {
 	a := p.Analysis
-	if !IsComplete(a) {
+	if !isComplete(a) {
 		return nil
 	}
 	build := report.Link(a.Build.ID, a.Build.Link())
@@ -172,7 +175,7 @@ func (s State) draftIsAbandoned(p *Pull) report.Line {
 		tested = tested || strings.HasPrefix(key, passedKeyPrefix)
 	}
 	// Without all of its builds, there is no knowing that it would not be ready by now.
-	if tested || !IsComplete(p.Analysis) || p.Analysis.Action == verdict.Revert {
+	if tested || !isComplete(p.Analysis) || p.Analysis.Action == verdict.Revert {
 		return nil
 	}
 	return report.Say("This draft has gone untested and unanswered for 7 days. It comes back by itself only if the evidence singles the change out.")

@@ -48,7 +48,7 @@ func TestAnIncidentFromItsPastedEntryToItsPullRequest(t *testing.T) {
 	}
 }
 
-func TestABucketThatHangsStopsNoPullRequest(t *testing.T) {
+func TestABucketThatHangsLeavesTimeForGitHub(t *testing.T) {
 	s := newSite(t, guiltyLately)
 	s.set("GITHUB_TOKEN=" + fakegithub.Token)
 	s.configure("")
@@ -60,8 +60,8 @@ func TestABucketThatHangsStopsNoPullRequest(t *testing.T) {
 		return 0
 	})
 	stdout, stderr := s.exits(exitFailed, "run", "--write", "--timeout", "12s")
-	holds(t, stdout+stderr, "1 unreadable", "kept for GitHub")
-	if pulls := s.github.Pulls(); len(pulls) != 1 {
+	holds(t, stdout+stderr, "1 unreadable", "kept for GitHub", "Left alone: the incident of nightly")
+	if pulls := s.github.Pulls(); len(pulls) > 0 { // the other job's builds may clear the change
 		t.Errorf("there are %d pull requests:\n%s%s", len(pulls), stdout, stderr)
 	}
 }
