@@ -62,7 +62,7 @@ func (a *Analysis) findEarlierSpell(ctx context.Context) (*EarlierSpell, error) 
 			continue
 		}
 		fix, err := a.fixBetween(ctx, streak.Last().BuildRef, streak.After.BuildRef)
-		if fix == nil || fix.Likely == nil && in.IsFlake && len(streak.Failures) == 1 {
+		if fix == nil || fix.Likely == nil && in.IsFlake {
 			return nil, err
 		}
 		return &EarlierSpell{streak.Last().BuildRef, fix}, nil

@@ -13,10 +13,12 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/ci-analyser/ci-analyser/analyser/history"
 	"github.com/ci-analyser/ci-analyser/analyser/overview"
 	fx "github.com/ci-analyser/ci-analyser/fixtures"
 	"github.com/ci-analyser/ci-analyser/fixtures/fakegithub"
 	"github.com/ci-analyser/ci-analyser/fixtures/fakejira"
+	"github.com/ci-analyser/ci-analyser/fixtures/rig"
 	"github.com/ci-analyser/ci-analyser/report"
 )
 
@@ -282,4 +284,28 @@ func TestNothingIsStartedForAKnownOrHalfSeenFailureOrPastALimit(t *testing.T) {
 	m.run()
 	m.has(1)
 	m.replied()
+}
+
+func TestTheClosingCommentNamesTheFixWhicheverJobFailedLast(t *testing.T) {
+	t.Parallel()
+	const europe = fx.Nightly + "-europe"
+	m := newTeam(t)
+	m.jobs = append(m.jobs, history.Job{URL: rig.Address(europe)})
+	night := func(first, second fx.Outcome) {
+		m.Nights(first)
+		m.Run(europe, second)
+	}
+	night(fx.Pass, fx.Pass)
+	m.Land("Bump the operator", fx.BumpOperator)
+	night(fx.ReconcileError, fx.Pass)
+	night(fx.ReconcileError, fx.ReconcileError)
+	m.run()
+	m.Land("Put it back", fx.BumpOperator.Undone())
+	m.Land("Release ledger-api", fx.BumpLedger)
+	for range 3 {
+		night(fx.Pass, fx.Pass)
+	}
+	m.run()
+	m.ticketIs(false, "Probably fixed by")
+	m.replied("Recovered in nightly and nightly-europe")
 }

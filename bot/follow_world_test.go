@@ -42,6 +42,7 @@ type team struct {
 	github  *fakegithub.Server
 	jira    *fakejira.Server
 	slack   *fakeslack.Server
+	jobs    []history.Job
 	limits  plan.Limits
 	known   overview.Known
 	reverts []bot.PullSummary
@@ -60,6 +61,7 @@ var (
 
 func newTeam(t *testing.T) *team {
 	m := &team{Fleet: rig.Fleet(t), t: t, jira: fakejira.Start(t), slack: fakeslack.Start(t), limits: plan.DefaultLimits}
+	m.jobs = []history.Job{{URL: rig.Address(fx.Nightly)}}
 	m.bucket = rig.Bucket{Folder: prow.Folder(m.Results)}
 	m.github = fakegithub.Start(t, fx.Repository, m.Clone, fakegithub.App)
 	now := func() time.Time { return m.Now }
@@ -86,7 +88,7 @@ func (m *team) sweep() (*analyser.Analyser, overview.Digest) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if !m.digest.Time.Equal(m.Now) {
-		m.analyser = rig.Analyser(m.t, m.bucket, gitops.Options{Location: m.Clone}, history.Job{URL: rig.Address(fx.Nightly)})
+		m.analyser = rig.Analyser(m.t, m.bucket, gitops.Options{Location: m.Clone}, m.jobs...)
 		m.digest = overview.Sweep(m.t.Context(), m.analyser, m.Now)
 	}
 	return m.analyser, m.digest.WithKnown(m.known)

@@ -238,6 +238,8 @@ func flakyLead(in overview.Incident) Line {
 		return Say("%s, but not the newest. %s", rate, sentence(a, a.Summary))
 	case a.History.Recovery != nil:
 		return Say("%s, but not the newest.", rate)
+	case a.Ticket != nil && !a.History.IsFailingRepeatedly(): // the ticket has the advice
+		return Say("%s.", rate)
 	}
 	return Say("%s. %s", rate, sentence(a, a.Next))
 }

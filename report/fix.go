@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/internal/prose"
 )
@@ -17,6 +18,8 @@ func whatFixedIt(a *analyser.Analysis, fix *analyser.Fix) Line {
 		return Say("Probably fixed by %s, which %s.", titledChange(a.Repository, *fix.Likely), sentence(a, fix.Reason))
 	case len(fix.Changes) == 0:
 		return Say("Nothing that the job deploys changed in between.")
+	case a.Kind == verdict.Infrastructure: // whatever landed, the outage may simply have ended
+		return nil
 	case len(fix.Changes) == 1:
 		return Say("The only change in between is %s.", titledChange(a.Repository, fix.Changes[0]))
 	}

@@ -55,13 +55,13 @@ func allFailures(h incident.History) []history.BuildRef {
 // Thread is the first message of an incident's thread. Once the incident is over, it is short.
 func Thread(in overview.Incident) Document {
 	a := in.Analysis
-	fs := answer(a)
+	fs := append(answer(a), revertFacts(in.PullRequest)...)
 	if in.State == incident.Recovered {
 		fs = facts{{Label: "Failed", Line: testAndError(a, maxErrorInDigest)}}
 		fs.add("Ticket", ticketLink(a.Ticket))
 	}
 	var d Document
-	d.add("", Say("%s %s", stateEmoji[in.State], Standing(in)), append(fs, revertFacts(in.PullRequest)...))
+	d.add("", Say("%s %s", stateEmoji[in.State], Standing(in)), fs)
 	return d
 }
 

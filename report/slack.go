@@ -25,12 +25,17 @@ const (
 // A slackStyle says how much the summary shows of each incident.
 type slackStyle struct {
 	errorLimit int
-	// bare leaves out the links and the leads.
-	bare bool
+	// fewLinks keeps only the links to tickets and threads, and noLeads leaves out what to do.
+	fewLinks, noLeads bool
 }
 
 // slackStyles are tried in turn, until the incidents fit in the summary.
-var slackStyles = []slackStyle{{errorLimit: maxErrorInDigest}, {errorLimit: 100}, {errorLimit: 60}, {errorLimit: 60, bare: true}}
+var slackStyles = []slackStyle{
+	{errorLimit: maxErrorInDigest},
+	{errorLimit: 100},
+	{errorLimit: 100, fewLinks: true},
+	{errorLimit: 60, fewLinks: true, noLeads: true},
+}
 
 // A SlackMessage is what a webhook or the Web API is asked to post.
 type SlackMessage struct {
@@ -123,18 +128,24 @@ func slackOutcome(results []ActionResult, problems error) []Line {
 func slackIncidents(digest overview.Digest, style slackStyle) []Line {
 	var lines []Line
 	for _, entry := range digestEntries(digest, style.errorLimit) {
-		line := Say("%s %s%s: %s", cmp.Or(entry.tone.Mark(), "•"), entry.opening, entry.links, entry.what)
-		if len(entry.lead) > 0 && !style.bare {
-			line = Say("%s → %s", line, entry.lead)
+		opening, rest := Line{entry.opening}, entry.what
+		if len(entry.lead) > 0 && !style.noLeads {
+			rest = Say("%s → %s", rest, entry.lead)
 		}
-		for i := range line {
-			if line[i].Code || style.bare {
-				line[i].URL = ""
-			}
-		}
-		lines = append(lines, line)
+		lines = append(lines, Say("%s %s%s: %s", cmp.Or(entry.tone.Mark(), "•"), style.unlink(opening), entry.links, style.unlink(rest)))
 	}
 	return lines
+}
+
+// unlink returns a line without the links that the style has no room for.
+func (style slackStyle) unlink(line Line) Line {
+	line = slices.Clone(line)
+	for i := range line {
+		if line[i].Code || style.fewLinks {
+			line[i].URL = ""
+		}
+	}
+	return line
 }
 
 // slackJobs returns the table of jobs. Slack's text has no tables, so each row is

@@ -111,9 +111,7 @@ func incidentOf(failures []jobFailure, now time.Time) Incident {
 	if len(current) == 0 {
 		current = failures
 	}
-	lead := slices.MaxFunc(current, func(a, b jobFailure) int {
-		return cmp.Compare(actionRank[a.analysis.Action], actionRank[b.analysis.Action])
-	})
+	lead := slices.MinFunc(current, compareAsLead)
 	in := Incident{State: lead.state(), FirstSeen: lead.builds()[0].Started, New: true, Fix: lead.fix, Analysis: lead.analysis}
 	in.Passes = slices.Min(list.Map(failures, jobFailure.passes))
 	in.LastSeen = slices.MaxFunc(list.Map(failures, func(f jobFailure) time.Time { return f.analysis.Subject().Started }), time.Time.Compare)
@@ -136,6 +134,15 @@ func incidentOf(failures []jobFailure, now time.Time) Incident {
 		in.Update = updateOf(failures, lead, now)
 	}
 	return in
+}
+
+// compareAsLead puts first the job whose analysis goes furthest. Of equals it takes the one that broke first.
+func compareAsLead(a, b jobFailure) int {
+	return cmp.Or(
+		cmp.Compare(actionRank[b.analysis.Action], actionRank[a.analysis.Action]),
+		list.TrueFirst(a.analysis.Lead() != nil, b.analysis.Lead() != nil),
+		a.builds()[0].Started.Compare(b.builds()[0].Started),
+	)
 }
 
 // actionRank orders actions by how far they go.

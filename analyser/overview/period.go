@@ -72,10 +72,17 @@ func (p period) incidents(ctx context.Context, a *analyser.Analyser, asked analy
 		problems unread.Problems
 	}
 	results := list.MapConcurrently(incident.Distinct(p.failedRuns(), p.runs), analysesAtOnce, func(in incident.Incident) result {
-		row := rowOf(in, known)
+		row := rowOf(in)
+		matched := in.Subject
 		analysis, problems := analyseMostUrgent(ctx, a, asked, in)
 		if analysis != nil {
 			row = row.withAnalysis(analysis)
+			matched = analysis.Subject().Run // which has the conditions of its dumps
+		}
+		if row.Known = known.find(matchableTexts(matched)); row.Known != nil {
+			row.Ticket = row.Known.Ticket
+		} else {
+			row.Match = suggestMatch(row.Summary, row.Test)
 		}
 		return result{row, problems}
 	})
@@ -117,7 +124,7 @@ func analyseMostUrgent(ctx context.Context, a *analyser.Analyser, asked analyser
 }
 
 // rowOf describes a failure by the builds of one period.
-func rowOf(in incident.Incident, known Known) IncidentHistory {
+func rowOf(in incident.Incident) IncidentHistory {
 	newest := in.Subject
 	builds := in.OfJobsThatFailed()
 	failures := sameFailures(builds)
@@ -130,7 +137,6 @@ func rowOf(in incident.Incident, known Known) IncidentHistory {
 		FirstSeen: failures[0].Started,
 		LastSeen:  failures[len(failures)-1].Started,
 		Weekday:   in.Weekday,
-		Known:     known.find(matchableTexts(newest)),
 		Builds:    builds,
 		Private:   privacy.Within(newest),
 	}
@@ -142,11 +148,6 @@ func rowOf(in incident.Incident, known Known) IncidentHistory {
 			h.Jobs = append(h.Jobs, b.Job)
 			h.ShortJobs = append(h.ShortJobs, b.ShortJob)
 		}
-	}
-	if h.Known != nil {
-		h.Ticket = h.Known.Ticket
-	} else {
-		h.Match = suggestMatch(h.Summary, h.Test)
 	}
 	return h
 }

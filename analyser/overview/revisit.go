@@ -35,5 +35,9 @@ func Revisit(ctx context.Context, a *analyser.Analyser, failure signature.Stored
 	if len(failures) == 0 {
 		return nil, nil
 	}
+	// A digest names jobs in the order of the configuration.
+	slices.SortFunc(failures, func(a, b jobFailure) int {
+		return slices.Index(p.jobs, a.analysis.Subject().Job) - slices.Index(p.jobs, b.analysis.Subject().Job)
+	})
 	return new(incidentOf(failures, now)), nil
 }
