@@ -12,6 +12,7 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/analyser/history"
+	"github.com/ci-analyser/ci-analyser/analyser/investigate"
 	"github.com/ci-analyser/ci-analyser/analyser/read/conditions"
 	"github.com/ci-analyser/ci-analyser/analyser/read/scan"
 	"github.com/ci-analyser/ci-analyser/analyser/suspect/registry"
@@ -27,8 +28,11 @@ type App struct {
 	Setup
 	Analyser *analyser.Analyser
 	Finder   *sources.Finder
+	// Investigator is nil if no model is configured.
+	Investigator *investigate.Investigator
 
 	progress     func(doing string)
+	cache        *scan.Cache
 	repositories sync.Map
 
 	mu       sync.Mutex
@@ -41,6 +45,7 @@ func New(setup Setup, progress func(doing string)) (*App, error) {
 		progress = func(string) {}
 	}
 	a := &App{Setup: setup, progress: progress}
+	a.cache = a.buildCache()
 	c := a.Config
 	knowledge, err := conditions.NewKnowledge(c.Knowledge.Conditions)
 	if err != nil {
@@ -53,7 +58,7 @@ func New(setup Setup, progress func(doing string)) (*App, error) {
 		Conditions: knowledge,
 		Dumps:      c.Dumps,
 		Secrets:    a.Secrets.All(),
-		Cache:      a.buildCache(),
+		Cache:      a.cache,
 	})
 	if err != nil {
 		return nil, fmt.Errorf("%s: knowledge: %w", c.Path, err)
@@ -85,6 +90,9 @@ func New(setup Setup, progress func(doing string)) (*App, error) {
 			return a.openRepository(ctx, c.Repository, cmp.Or(c.CloneURL, a.Forge.gitURL(c.Repository)), c.Branch)
 		}
 	}
+	if c.Model != nil {
+		a.Investigator = a.NewInvestigator(*c.Model)
+	}
 	return a, nil
 }
 
@@ -100,13 +108,4 @@ func (a *App) Close() {
 	for _, cleanup := range slices.Backward(a.cleanups) {
 		cleanup()
 	}
-}
-
-// Explain asks the model about a failure. A pass needs no explaining.
-func (a *App) Explain(ctx context.Context, analysis *analyser.Analysis) *analyser.Explanation {
-	if a.Config.Model == nil || analysis.Build.Result != prow.Failure {
-		return nil
-	}
-	a.progress("asking " + a.Config.Model.Name)
-	return a.Config.Model.Explain(ctx, analysis)
 }

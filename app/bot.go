@@ -45,9 +45,6 @@ func (a *App) Bot(ctx context.Context) (*bot.Bot, error) {
 		return nil, err
 	}
 	b := &bot.Bot{Settings: a.BotSettings(), GitHub: client, Analyser: a.Analyser}
-	if a.Config.Model != nil {
-		b.Explain = a.Explain
-	}
 	return b, nil
 }
 

@@ -17,7 +17,6 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"gopkg.in/yaml.v3"
 
-	"github.com/ci-analyser/ci-analyser/analyser/explain"
 	"github.com/ci-analyser/ci-analyser/analyser/history"
 	"github.com/ci-analyser/ci-analyser/analyser/read/conditions"
 	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
@@ -53,7 +52,7 @@ type Config struct {
 		Credentials string `yaml:"credentials"`
 	} `yaml:"gcs"`
 	PublishPrivate privacy.Places `yaml:"publish_private"`
-	Model          *explain.Model `yaml:"model"`
+	Model          *ModelConfig   `yaml:"model"`
 
 	Knowledge struct {
 		Failures         failure.Extension    `yaml:"failures"`
@@ -148,11 +147,7 @@ func (c *Config) tidy() error {
 	if c.CloneURL != "" && !isGitURL(c.CloneURL) {
 		c.CloneURL = c.beside(c.CloneURL)
 	}
-	if strings.EqualFold(c.GCS.Credentials, gcs.DefaultCredentials) {
-		c.GCS.Credentials = gcs.DefaultCredentials
-	} else if c.GCS.Credentials != "" {
-		c.GCS.Credentials = c.beside(c.GCS.Credentials)
-	}
+	c.GCS.Credentials = c.googleCredentials(c.GCS.Credentials)
 	switch {
 	case c.Repository != "" && !ownerAndName.MatchString(c.Repository):
 		return fmt.Errorf("repository is %q, but must be owner/name; a git address goes in clone_url", c.Repository)
@@ -160,8 +155,6 @@ func (c *Config) tidy() error {
 		return fmt.Errorf("fork is %q, but must be owner/name", c.Fork)
 	case holdsCredentials(c.CloneURL):
 		return errors.New("clone_url holds credentials; put the token in GITHUB_TOKEN instead")
-	case c.Model != nil && strings.TrimSpace(c.Model.Name) == "":
-		return errors.New("model has no name; give one, or remove model to send nothing")
 	case c.Lookback < 0:
 		return errors.New("lookback cannot be negative")
 	}
@@ -171,7 +164,7 @@ func (c *Config) tidy() error {
 			return fmt.Errorf("job %d: %w", i+1, err)
 		}
 	}
-	return errors.Join(c.tidyBot(), c.tidySources(), c.tidyDumps(), c.tidyKnown(), c.tidyFollow())
+	return errors.Join(c.tidyModel(), c.tidyBot(), c.tidySources(), c.tidyDumps(), c.tidyKnown(), c.tidyFollow())
 }
 
 func (c *Config) tidyJob(job *history.Job, seen map[string]bool) error {
@@ -210,6 +203,17 @@ func (c *Config) tidyJob(job *history.Job, seen map[string]bool) error {
 		return fmt.Errorf("presubmit is %q, but must be just the name that follows /test", job.Presubmit)
 	}
 	return nil
+}
+
+// googleCredentials returns a key's absolute path, or the word that asks for the default credentials.
+func (c *Config) googleCredentials(value string) string {
+	switch {
+	case value == "":
+		return ""
+	case strings.EqualFold(value, gcs.DefaultCredentials):
+		return gcs.DefaultCredentials
+	}
+	return c.beside(value)
 }
 
 // beside returns the absolute form of a path that is relative to the configuration file.

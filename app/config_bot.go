@@ -46,7 +46,7 @@ func (c *Config) tidyBot() error {
 		return errors.New("experiments cannot be negative; it is the number of presubmit runs a day")
 	}
 	l := c.Limits
-	if min(l.PullsPerRun, l.PullsPerDay, l.CommentsPerRun, l.CommentsPerDay, l.AuthorRepliesPerDay, l.PresubmitCommentsPerDay, l.TicketsPerDay, l.ThreadsPerDay) < 0 {
+	if min(l.PullsPerRun, l.PullsPerDay, l.CommentsPerRun, l.CommentsPerDay, l.AuthorRepliesPerDay, l.PresubmitCommentsPerDay, l.TicketsPerDay, l.ThreadsPerDay, l.InvestigationsPerRun) < 0 {
 		return errors.New("limits cannot be negative")
 	}
 	return nil

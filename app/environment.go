@@ -16,8 +16,8 @@ const publicServer = "https://github.com"
 
 // Secrets come from variables, or from the files that NAME_FILE variables point to.
 type Secrets struct {
-	GitHub, Model, Slack           string
-	SlackBot, JiraEmail, JiraToken string
+	GitHub, OpenAI, Anthropic, Slack string
+	SlackBot, JiraEmail, JiraToken   string
 	// aws are only for masking: the AWS SDK reads its own variables.
 	aws []string
 }
@@ -31,7 +31,8 @@ func readSecrets() (Secrets, error) {
 	}
 	secrets := Secrets{
 		GitHub:    read("GITHUB_TOKEN"),
-		Model:     read("OPENAI_API_KEY"),
+		OpenAI:    read("OPENAI_API_KEY"),
+		Anthropic: read("ANTHROPIC_API_KEY"),
 		Slack:     read("SLACK_WEBHOOK_URL"),
 		SlackBot:  read("SLACK_BOT_TOKEN"),
 		JiraEmail: read("JIRA_EMAIL"),
@@ -58,7 +59,7 @@ func readSecret(name string) (string, error) {
 func (s Secrets) All() []string {
 	const shortest = 8
 	var all []string
-	for _, secret := range append([]string{s.GitHub, s.Model, s.Slack, s.SlackBot, s.JiraToken}, s.aws...) {
+	for _, secret := range append([]string{s.GitHub, s.OpenAI, s.Anthropic, s.Slack, s.SlackBot, s.JiraToken}, s.aws...) {
 		if len(secret) >= shortest {
 			all = append(all, secret)
 		}

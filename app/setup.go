@@ -48,11 +48,6 @@ func Load(options Options) (Setup, error) {
 	if err != nil {
 		return s, err
 	}
-	if model := s.Config.Model; model != nil {
-		model.BaseURL = strings.TrimSpace(os.Getenv("OPENAI_BASE_URL"))
-		model.Key = s.Secrets.Model
-		model.Privacy = s.Privacy()
-	}
 	err = s.applyRepo(options)
 	return s, err
 }

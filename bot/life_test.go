@@ -1,7 +1,6 @@
 package bot_test
 
 import (
-	"context"
 	"errors"
 	"net/http"
 	"os"
@@ -55,24 +54,15 @@ func TestEachIdentityOpensTheRevert(t *testing.T) {
 func TestADryRunWritesNothingAndChangesNoAnalysis(t *testing.T) {
 	t.Parallel()
 	w := accused(t, fakegithub.App, fx.ReconcileError)
-	explained := 0
-	w.explain = func(context.Context, *analyser.Analysis) *analyser.Explanation {
-		explained++
-		return &analyser.Explanation{Claims: []analyser.Claim{{Kind: "happened", Text: "The model's reading."}}}
-	}
 	result, err := w.try(t.Context(), bot.Task{Sweep: true})
 	if err != nil || len(result.Actions) != 1 || result.Actions[0].Status != report.Planned {
 		t.Errorf("a dry run gives %+v, %v", result.Actions, err)
 	}
 
 	w.expect(opening...)
-	holds(t, w.pull(first).Body, "The model's reading.")
-	if explained != 1 {
-		t.Errorf("the model was asked %d times", explained)
-	}
 	given := w.incidents[0]
 	holds(t, w.run().Analyses[given.Build.Location].Next, "Review the open revert of #501", "/pull/900")
-	if strings.Contains(given.Next, "/pull/900") || given.Explanation != nil {
+	if strings.Contains(given.Next, "/pull/900") {
 		t.Errorf("the bot wrote into the analysis: %+v", given)
 	}
 }

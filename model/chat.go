@@ -34,7 +34,7 @@ type chatRequest struct {
 func (c chat) request(conversation Conversation) any {
 	request := chatRequest{Model: c.config.Name, Messages: []any{
 		openai.ChatCompletionMessage{Role: openai.ChatMessageRoleSystem, Content: conversation.Instructions},
-		openai.ChatCompletionMessage{Role: openai.ChatMessageRoleUser, Content: conversation.Question},
+		openai.ChatCompletionMessage{Role: openai.ChatMessageRoleUser, Content: conversation.Opening},
 	}}
 	for _, turn := range conversation.Turns {
 		request.Messages = append(request.Messages, turn.Reply.messages...)

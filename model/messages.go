@@ -79,7 +79,7 @@ func mayHaveGoogleToken(address string) bool {
 func (m messages) request(conversation Conversation) any { return m.parameters(conversation) }
 
 func (m messages) parameters(conversation Conversation) anthropic.MessageNewParams {
-	said := []anthropic.MessageParam{anthropic.NewUserMessage(anthropic.NewTextBlock(conversation.Question))}
+	said := []anthropic.MessageParam{anthropic.NewUserMessage(anthropic.NewTextBlock(conversation.Opening))}
 	for _, turn := range conversation.Turns {
 		for _, message := range turn.Reply.messages {
 			said = append(said, param.Override[anthropic.MessageParam](message))

@@ -27,7 +27,7 @@ import (
 type Conversation struct {
 	Instructions string
 	Tools        []Tool
-	Question     string
+	Opening      string
 	Turns        []Turn
 }
 
@@ -99,6 +99,9 @@ func New(config Config, endpoints Endpoints) *Client {
 	}
 }
 
+// Name returns the model's name.
+func (c *Client) Name() string { return c.config.Name }
+
 // Request returns the body of the request that [Client.Reply] would send, as a value for JSON.
 func (c *Client) Request(conversation Conversation) any { return c.api.request(conversation) }
 
@@ -166,7 +169,7 @@ func statusOf(err error) int {
 func (c *Client) Check(ctx context.Context) error {
 	reply, err := c.Reply(ctx, Conversation{
 		Instructions: "This is a test of tool calls.",
-		Question:     "Call the tool ping with the word pong.",
+		Opening:      "Call the tool ping with the word pong.",
 		Tools: []Tool{{
 			Name:        "ping",
 			Description: "Shows that tools can be called.",

@@ -94,7 +94,7 @@ func TestEachServiceAcceptsAWholeConversation(t *testing.T) {
 			})
 			conversation := model.Conversation{
 				Instructions: "Be brief.",
-				Question:     "Why?",
+				Opening:      "Why?",
 				Tools:        []model.Tool{{Name: "show", Description: "Shows a file.", Schema: json.RawMessage(`{"type": "object", "properties": {"path": {"type": "string"}}}`)}},
 			}
 			for step, wantCalls := range []int{2, 0, 0, 2, 0} {

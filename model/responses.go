@@ -26,7 +26,7 @@ func newResponses(config Config, endpoint Endpoint, client *http.Client) respons
 func (r responses) request(conversation Conversation) any { return r.parameters(conversation) }
 
 func (r responses) parameters(conversation Conversation) openai.CreateResponseRequest {
-	input := []any{openai.ResponseInputMessage{Role: openai.ChatMessageRoleUser, Content: conversation.Question}}
+	input := []any{openai.ResponseInputMessage{Role: openai.ChatMessageRoleUser, Content: conversation.Opening}}
 	for _, turn := range conversation.Turns {
 		input = append(input, turn.Reply.messages...)
 		for i, call := range turn.Reply.Calls {

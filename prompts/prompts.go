@@ -4,13 +4,12 @@ package prompts
 
 import _ "embed"
 
-// Instructions is the system message.
+// Instructions is the system message of an investigation.
 //
 //go:embed instructions.md
 var Instructions string
 
-// AnswerSchema is the JSON schema of the reply. Strict mode wants every property
-// required and no others allowed, and some servers cannot follow a reference.
+// ConcludeSchema is the JSON schema of the arguments of the tool that ends it.
 //
-//go:embed answer.schema.json
-var AnswerSchema []byte
+//go:embed conclude.schema.json
+var ConcludeSchema []byte

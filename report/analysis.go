@@ -24,6 +24,7 @@ const (
 // Analysis tells what failed, since when and what to do, and then gives the evidence.
 func Analysis(a *analyser.Analysis) Document {
 	d := Brief(a)
+	d.addFindingsOfModel(a)
 	if a.ShowsFailure() {
 		d.add("What failed", failureDetails(a, a.Failure, maxKeyLines)...)
 	}
@@ -41,7 +42,7 @@ func Analysis(a *analyser.Analysis) Document {
 	d.add("Cleared", clearedChanges(a)...)
 	d.add("The revert", revertPatch(a)...)
 	d.add("Not seen", gaps(a)...)
-	d.add(explanationTitle, explanation(a.Explanation)...)
+	d.addGuessOfModel(a)
 	return d
 }
 
@@ -226,31 +227,4 @@ func testedCommit(a *analyser.Analysis) []block {
 		return []block{Say("%s, when the branch was at %s. That it tested this commit is inferred.", line, commit)}
 	}
 	return []block{Say("%s; its commit is not recorded.", line)}
-}
-
-const explanationTitle = "A language model's explanation (it decides nothing)"
-
-var claimLabels = map[string]string{"happened": "Probably:", "against": "Against that:", "next": "Try:"}
-
-func explanation(e *analyser.Explanation) []block {
-	if e == nil {
-		return nil
-	}
-	if e.Unavailable != "" {
-		return []block{Say("No explanation: %s.", e.Unavailable)}
-	}
-	var claims list
-	for _, claim := range e.Claims {
-		entry := item{Line: Line{strong(claimLabels[claim.Kind]), {Text: " " + claim.Text}}}
-		for _, cite := range claim.Cites {
-			entry.Below = append(entry.Below, excerpt{Source: Line{Link(fmt.Sprint("evidence ", cite.Number), cite.URL)}, Text: cite.Quote})
-		}
-		claims = append(claims, entry)
-	}
-	blocks := claims.orNothing()
-	if e.Opinion != "" {
-		blocks = append(blocks, Say("In the model's opinion the verdict is %s, which the checks do not support.", Code(string(e.Opinion))))
-	}
-	usage := fmt.Sprintf("%s, %s; %s dropped for lack of evidence.", e.Model, prose.Count(e.Tokens, "token"), prose.Count(e.Dropped, "claim"))
-	return append(blocks, Line{toned(faint, usage)})
 }

@@ -51,11 +51,13 @@ func answer(a *analyser.Analysis) facts {
 // symptoms are the facts that a report and a pull request share.
 func symptoms(a *analyser.Analysis) facts {
 	result := a.Build.Result
-	fs := facts{{
+	var fs facts
+	fs.add("Model", modelsCause(a, wholeSummary))
+	fs = append(fs, fact{
 		Label: cmp.Or(resultLabels[result], "Unknown"),
 		Tone:  signOf(history.BuildRef{ID: a.Build.ID, Result: result}).Tone,
 		Line:  whereItFailed(a),
-	}}
+	})
 	fs.add("Error", errorLine(a, maxErrorInAnswer))
 	fs.add("Pod", implicatedPod(a))
 	fs.add("Reached", lastProgress(a))

@@ -23,6 +23,10 @@ func Backtest(b overview.Backtest) Document {
 	d.answer.add("Found", incidentCounts(b.Incidents, len(b.Jobs), b.Problems).Line)
 	d.answer.add("Reverts", Say("%s proposed: %s supported, %s wrong, %s unknown",
 		len(b.Proposals), withOutcome(overview.Supported), withOutcome(overview.Wrong), withOutcome(overview.Undecided)))
+	if len(b.Diagnoses) > 0 {
+		made := count(b.Diagnoses, func(past overview.PastDiagnosis) bool { return past.Diagnosis != nil })
+		d.answer.add("Model", Say("diagnosed %s of %s, with %s in all", made, prose.Count(len(b.Diagnoses), "incident"), prose.Count(b.Tokens, "token")))
+	}
 
 	var proposals list
 	for _, p := range b.Proposals {
@@ -39,9 +43,26 @@ func Backtest(b overview.Backtest) Document {
 		replays[r.Location] = r
 	}
 	for i, incident := range b.Incidents {
-		d.add(incidentHeading(i, incident), incidentFacts(incident, nil), verdictsOf(incident, replays))
+		var diagnosed facts
+		if i < len(b.Diagnoses) {
+			diagnosed = pastDiagnosis(b.Diagnoses[i], incident)
+		}
+		d.add(incidentHeading(i, incident), incidentFacts(incident, diagnosed), verdictsOf(incident, replays))
 	}
 	return d
+}
+
+// pastDiagnosis sets what a model would have said of an incident beside what ended it.
+func pastDiagnosis(past overview.PastDiagnosis, in overview.IncidentHistory) facts {
+	var fs facts
+	if past.Diagnosis == nil {
+		fs.add("Model", Say("No diagnosis: %s.", past.NoDiagnosis))
+	} else {
+		fs.add("Model", Say("%s (%s, %s)", diagnosisLine(past.Analysis, wholeSummary), dayLink(past.Build), prose.Count(past.Diagnosis.Tokens, "token")))
+		fs.add("Advice", modelsWords(past.Diagnosis.Next))
+	}
+	fs.add("Ended", whatFixedIt(in.Analysis, past.Ended))
+	return fs
 }
 
 // verdictsOf lists what the bot would have said of an incident's builds. Builds in a row

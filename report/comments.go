@@ -16,7 +16,7 @@ func CulpritComment(a *analyser.Analysis, trials Document) Document {
 	d.add("Evidence for and against", evidence(a, a.Suspects[0], map[link.Quote]bool{})...)
 	d = d.Then(trials)
 	d.add("", failedBuilds(a, a.History.Failures))
-	d.addFolded(explanationTitle, explanation(a.Explanation)...)
+	d.addFindingsOfModel(a)
 	d.add("", Say("The bot edits this comment if its verdict changes."))
 	return d
 }

@@ -220,6 +220,9 @@ func failingEntry(in overview.Incident, now time.Time, errorLimit int) digestEnt
 		entry.tone = caution
 		entry.lead = flakyLead(in)
 	}
+	if cause := modelsCause(a, errorLimit*3/2); cause != nil {
+		entry.lead = Say("%s %s %s", strong("The model"), cause, entry.lead)
+	}
 	if fix := fixUnderWay(a); fix != nil {
 		entry.lead = Say("%s %s", fix, entry.lead)
 	}

@@ -37,6 +37,9 @@ func PullBody(p Proposal) Document {
 	d.add("", p.firstScreen()...)
 	a := p.Analysis
 	suspect := p.suspect()
+	if a != nil {
+		d.addFindingsOfModel(a)
+	}
 	d.add("The change", slices.Concat([]block{changeLine(p.Origin, p.Change)}, imageChanges(p.Revert.Restored), broughtIn(a, suspect), caveats(p.Revert).orNothing())...)
 	if a != nil {
 		if suspect.ID != "" {
@@ -52,7 +55,7 @@ func PullBody(p Proposal) Document {
 		d.addFolded("Other suspects", suspects(a, p.otherSuspects())...)
 		d.addFolded("Also different since the last pass", bystanders(a)...)
 		d.addFolded("Cleared changes", clearedChanges(a)...)
-		d.add(explanationTitle, explanation(a.Explanation)...)
+		d.addGuessOfModel(a)
 	}
 	d.addFolded("How to answer the bot", commandTable(p.Commands))
 	return d
@@ -142,7 +145,8 @@ func Evidence(a *analyser.Analysis, opening Line) Document {
 	d.add("", stripOf(a)...)
 	d.addFolded(fmt.Sprintf("What failed in build %s", a.Build.ID), failureDetails(a, a.Failure, maxKeyLinesInPull)...)
 	d.addFolded("Suspects, best first", suspects(a, a.Suspects)...)
-	d.addFolded(explanationTitle, explanation(a.Explanation)...)
+	d.addFindingsOfModel(a)
+	d.addGuessOfModel(a)
 	return d
 }
 

@@ -29,6 +29,9 @@ func (p Proposal) firstScreen() []block {
 	fs.add("Tested", p.tested())
 	if p.RequestedBy == "" {
 		opening = Say("%s %s %s", strong(p.certainty()), opening, sentence(a, a.Summary))
+		if leadsWithDiagnosis(a) && !a.Diagnosis.Blames(p.suspect().Suspect) {
+			opening = Say("%s %s", strong("A model that looked into the failure points elsewhere."), opening)
+		}
 		fs.add("Do", Say("%s %s", sentence(a, cmp.Or(a.ToBeReady, p.plainAdvice())), dismiss))
 	}
 	return append([]block{opening, fs}, p.doubts().orNothing()...)

@@ -205,7 +205,8 @@ func TestUntrustedTextIsNeverMarkup(t *testing.T) {
 			*field = text
 		}
 		a.Patch = " " + text
-		a.Explanation = &analyser.Explanation{Claims: []analyser.Claim{{Kind: "next", Text: text}}}
+		words := strings.ReplaceAll(text, "`", "``") // a single one marks code
+		a.Diagnosis = &verdict.Diagnosis{Cause: verdict.DiagnosedOutside, Confidence: verdict.High, Suspect: text, Title: text, Summary: words, Next: words, Evidence: []verdict.Quotation{{Path: text, Text: text}}}
 		d := report.Analysis(a)
 		var fromMarkdown, direct bytes.Buffer
 		if renderer.Convert([]byte(d.Markdown(unlimited)), &fromMarkdown) != nil || d.HTML(&direct) != nil {

@@ -24,6 +24,9 @@ type Backtest struct {
 	Proposals []Proposal `json:"proposals"`
 	// Incidents groups the failed builds, as a [Handover] does.
 	Incidents []IncidentHistory `json:"incidents"`
+	// Diagnoses has one for each incident, if a model was asked. Tokens is what they cost, with those that came to nothing.
+	Diagnoses []PastDiagnosis `json:"diagnoses,omitempty"`
+	Tokens    int             `json:"tokens,omitempty"`
 	// Problems are what could not be read.
 	Problems unread.Problems `json:"problems,omitempty"`
 	// Repository is the one whose changes were weighed.

@@ -27,8 +27,9 @@ type Change struct {
 	// Spans are those of the window that hold it.
 	Spans   []Span
 	Private bool
-	// Diff is its file under changes/.
+	// Diff is its file under changes/. URL is its web address, if it has one.
 	Diff File
+	URL  string
 }
 
 // IsMinor reports whether a repository's file is copied, generated, a unit test or documentation, and so is shown last.
@@ -43,6 +44,9 @@ func (t *Tree) change(m *mount, o *opened, commit gitops.Commit) Change {
 	if m.path != gitOpsPath {
 		c.Repository = m.repository.Name
 		c.Private = c.Private || o.Private()
+	}
+	if m.repository.URL != "" {
+		c.URL = m.repository.URL + "/commit/" + commit.ID
 	}
 	show := once(func(ctx context.Context) (string, error) { return o.Show(ctx, commit.ID, IsMinor) })
 	c.Diff = File{Path: ChangePath(commit.ID), Size: -1, mount: &mount{path: changesPath, repository: m.repository}, open: openText(show)}

@@ -12,9 +12,11 @@ import (
 // of evidence: it can put a suspect first and allow a draft, and never proves, clears or overrules anything.
 type Diagnosis struct {
 	Model string `json:"model" privacy:"own"`
-	// Build is the id of the build that it looked into. Later alike failures share its diagnosis.
-	Build string         `json:"build,omitempty" privacy:"own"`
-	Cause DiagnosedCause `json:"cause"`
+	// Build is the id of the build that it looked into. Question is a digest of that
+	// failure and its suspects; later builds with the same one share the diagnosis.
+	Question string         `json:"question,omitempty" privacy:"own"`
+	Build    string         `json:"build,omitempty" privacy:"own"`
+	Cause    DiagnosedCause `json:"cause"`
 	// Suspect is a commit of the GitOps repository, or another suspect's name. Kind is that suspect's, and Inside a commit within it.
 	Suspect    string            `json:"suspect,omitempty" privacy:"own"`
 	Kind       suspect.InputKind `json:"kind,omitempty"`

@@ -73,6 +73,8 @@ type Verdict struct {
 
 	// Diagnosis is the evidence's, if a model has made one.
 	Diagnosis *Diagnosis `json:"diagnosis,omitempty"`
+	// NoDiagnosis is set by whoever has asked a model in vain, and says why.
+	NoDiagnosis string `json:"no_diagnosis,omitempty" privacy:"own"`
 }
 
 // A decision is the evidence, and what has been worked out from it.

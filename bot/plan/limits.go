@@ -14,6 +14,8 @@ type Limits struct {
 
 	TicketsPerDay int `yaml:"tickets_per_day"`
 	ThreadsPerDay int `yaml:"threads_per_day"`
+
+	InvestigationsPerRun int `yaml:"investigations_per_run"`
 }
 
 // DefaultLimits are far above a bad night's needs.
@@ -22,6 +24,7 @@ var DefaultLimits = Limits{
 	CommentsPerRun: 20, CommentsPerDay: 60,
 	AuthorRepliesPerDay: 15, PresubmitCommentsPerDay: 20,
 	TicketsPerDay: 5, ThreadsPerDay: 10,
+	InvestigationsPerRun: 3,
 }
 
 // A budget is one kind of thing that the limits count.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,10 +11,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
-	"github.com/ci-analyser/ci-analyser/analyser/explain"
+	"github.com/ci-analyser/ci-analyser/analyser/investigate"
 	"github.com/ci-analyser/ci-analyser/app"
 	"github.com/ci-analyser/ci-analyser/bot"
 	"github.com/ci-analyser/ci-analyser/gitops/github"
+	"github.com/ci-analyser/ci-analyser/internal/privacy"
 	"github.com/ci-analyser/ci-analyser/report"
 )
 
@@ -34,6 +36,7 @@ func (c *cli) addWriteFlag(cmd *cobra.Command) {
 type analyseOptions struct {
 	showPrompt bool
 	brief      bool
+	hint       string
 }
 
 func (c *cli) analyseCommand() *cobra.Command {
@@ -53,6 +56,12 @@ request, its failed Prow jobs are.`,
   ci-analyser analyse ./build --evidence dump.tar.gz -o html > report.html`,
 		Args: needs("the address or folder of a build or a job, or the address of a pull request"),
 		RunE: c.configured(func(ctx context.Context, args []string) error {
+			switch {
+			case c.Investigator != nil:
+				c.Investigator.Limit = max(c.Investigator.Limit, 1) // a limit of 0 is meant for the bot
+			case options.hint != "" && !options.showPrompt:
+				return usagef("--hint is for a model, and none is configured")
+			}
 			if address, isPull := github.ParsePullAddress(args[0]); isPull {
 				return c.analysePull(ctx, address, options)
 			}
@@ -62,7 +71,8 @@ request, its failed Prow jobs are.`,
 	c.addRepoFlag(cmd)
 	c.addWriteFlag(cmd)
 	cmd.Flags().StringArrayVar(&c.evidence, "evidence", nil, evidenceUsage)
-	cmd.Flags().BoolVar(&options.showPrompt, "show-prompt", false, "print exactly what would be sent to the model, and send nothing")
+	cmd.Flags().BoolVar(&options.showPrompt, "show-prompt", false, "print the first request that would be sent to the model, and send nothing")
+	cmd.Flags().StringVar(&options.hint, "hint", "", "tell the model what you know, and have it investigate afresh")
 	cmd.Flags().BoolVar(&options.brief, "brief", false, "print only the facts that a model or an agent starts from, and ask no model")
 	cmd.MarkFlagsMutuallyExclusive("write", "show-prompt", "brief")
 	return cmd
@@ -78,12 +88,12 @@ func (c *cli) analyseBuild(ctx context.Context, target string, options analyseOp
 	}
 	analysis = analysis.WithDelay(ctx)
 	if options.showPrompt {
-		return c.showPrompt(analysis)
+		return c.showPrompt(analysis, options.hint)
 	}
 	if options.brief {
 		return c.printBrief(analysis)
 	}
-	analysis = c.explained(ctx, analysis)
+	analysis = c.diagnose(ctx, analysis, options.hint)
 
 	var result bot.Result
 	if c.write {
@@ -111,20 +121,22 @@ func (c *cli) revised(analysis *analyser.Analysis, revise app.Reviser) *analyser
 	return revised
 }
 
-// explained returns a copy of an analysis with the model's explanation, if a model is configured.
-func (c *cli) explained(ctx context.Context, analysis *analyser.Analysis) *analyser.Analysis {
-	explained := *analysis
-	explained.Explanation = c.Explain(ctx, analysis)
-	return &explained
+// diagnose returns the analysis with a diagnosis, if a model is configured. The cached
+// one will not do if the user brings more to go on, or if its words were too private to keep.
+func (c *cli) diagnose(ctx context.Context, analysis *analyser.Analysis, hint string) *analyser.Analysis {
+	cached := c.Investigator.Recall(ctx, analysis).Diagnosis
+	lacksWords := cached != nil && cached.Private == privacy.Private
+	return c.Investigator.Diagnose(ctx, analysis, investigate.Request{Hint: hint, Afresh: hint != "" || len(c.evidence) > 0 || lacksWords})
 }
 
-func (c *cli) showPrompt(analysis *analyser.Analysis) error {
-	model := c.Config.Model
-	if model == nil {
-		model = &explain.Model{Privacy: c.policy}
+func (c *cli) showPrompt(analysis *analyser.Analysis, hint string) error {
+	investigator := cmp.Or(c.Investigator, c.NewInvestigator(app.ModelConfig{}))
+	request, err := investigator.FirstRequest(analysis, investigate.Request{Hint: hint})
+	if err != nil {
+		return fmt.Errorf("nothing would be sent: %w", err)
 	}
 	c.format = "json"
-	return c.printOnly(view{data: model.Request(analysis)})
+	return c.printOnly(view{data: request})
 }
 
 // analysePull reports on the Prow jobs that have failed on a pull request's head.
@@ -150,12 +162,12 @@ func (c *cli) analysePull(ctx context.Context, address github.PullAddress, optio
 		}
 		analysis = analysis.WithDelay(ctx)
 		if options.showPrompt {
-			return c.showPrompt(analysis)
+			return c.showPrompt(analysis, options.hint)
 		}
 		if options.brief {
 			return c.printBrief(analysis)
 		}
-		result.Analyses = append(result.Analyses, bot.PointToRevert(c.explained(ctx, analysis), reverts))
+		result.Analyses = append(result.Analyses, bot.PointToRevert(c.diagnose(ctx, analysis, options.hint), reverts))
 		problems = append(problems, analysis.Err())
 	}
 	if len(builds) > 0 && len(result.Analyses) == 0 {

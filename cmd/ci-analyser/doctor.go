@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
-	"github.com/ci-analyser/ci-analyser/analyser/explain"
 	"github.com/ci-analyser/ci-analyser/analyser/history"
 	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/app"
@@ -255,12 +254,8 @@ func (c *cli) checkModel(ctx context.Context) []report.Diagnosis {
 	if c.Config.Model == nil {
 		return []report.Diagnosis{remark("model", "none is configured, so nothing is sent to one")}
 	}
-	err := c.Config.Model.Check(ctx)
-	switch {
-	case errors.Is(err, explain.ErrUnchecked):
-		return []report.Diagnosis{remark("model", "its endpoint answers but does not list its models, so whether the key works is unknown")}
-	case err != nil:
-		return []report.Diagnosis{broken("model", err.Error(), "Set OPENAI_BASE_URL, ending in /v1, and OPENAI_API_KEY; or remove model.")}
+	if err := c.Investigator.Model.Check(ctx); err != nil {
+		return []report.Diagnosis{broken("model", err.Error(), "See docs/configuration.md#the-model, or remove model.")}
 	}
-	return []report.Diagnosis{fine("model", "its endpoint answers")}
+	return []report.Diagnosis{fine("model", c.Config.Model.Name+" was sent one small request, with no evidence in it, and made the tool call that it asked for")}
 }

@@ -12,7 +12,7 @@ import (
 // subpackages and whatever stands in an earlier row. A folder covers its subfolders that are not listed.
 var layers = [][]string{
 	{"internal", "prompts"},
-	{"prow", "gitops", "gitops/github", "analyser/read/conditions", "analyser/read/pods", "analyser/read/versions", "analyser/suspect/registry", "bot/bisect", "fixtures"},
+	{"model", "prow", "gitops", "gitops/github", "analyser/read/conditions", "analyser/read/pods", "analyser/read/versions", "analyser/suspect/registry", "bot/bisect", "fixtures"},
 	{"prow/gcs", "analyser/read/failure"},
 	{"analyser/read/scan", "analyser/history/signature"},
 	{"analyser/history"},
@@ -26,7 +26,7 @@ var layers = [][]string{
 	{"analyser"},
 	{"analyser/brief"},
 	{"analyser/overview"},
-	{"analyser/explain", "report"},
+	{"analyser/investigate", "report"},
 	{"slack", "tracker"},
 	{"bot/plan"},
 	{"bot"},
@@ -40,7 +40,8 @@ var libraryHomes = map[string]string{
 	"github.com/aws/":                         "analyser/read/scan/s3",
 	"github.com/google/go-containerregistry/": "analyser/suspect/registry",
 	"github.com/google/go-github/":            "gitops/github",
-	"github.com/sashabaranov/":                "analyser/explain",
+	"github.com/sashabaranov/":                "model",
+	"github.com/anthropics/":                  "model",
 	"github.com/modelcontextprotocol/":        "cmd/ci-analyser",
 	"github.com/spf13/cobra":                  "cmd/ci-analyser",
 }

@@ -186,13 +186,16 @@ func TestPrivateTextReachesOnlyAPersonsTerminal(t *testing.T) {
 	holds(t, s.ok("run", "--write", "--digest"), private)
 	s.set("CI=true")
 	for where, text := range map[string]string{
-		"Slack": posted()[0], "the model": asked()[0], "GitHub": s.github.Pulls()[0].Body,
+		"Slack": posted()[0], "GitHub": s.github.Pulls()[0].Body,
 		"the artifact": s.read("artifacts/" + artifactName), "the summary": s.read("summary.md"),
 		"a job's log": s.ok("run", "-o", "json") + s.ok("analyse", nightlyURL) + s.ok("timeline", nightlyURL),
 	} {
 		if strings.Contains(text, private) || !strings.Contains(text, "TestCreateCluster") {
 			t.Errorf("%s gets:\n%s", where, text)
 		}
+	}
+	if len(asked()) > 0 {
+		t.Errorf("the model gets %s", asked())
 	}
 }
 
@@ -212,27 +215,6 @@ func TestTheDigestIsPostedOnlyByTheDailyRunThatMayWrite(t *testing.T) {
 	if _, stderr := s.exits(exitFailed, "run", "--write", "--digest"); strings.Contains(stderr, "secret-path") {
 		t.Errorf("the error is %s", stderr)
 	}
-}
-
-func TestTheModelIsOptionalAndDecidesNothing(t *testing.T) {
-	s := newSite(t, fx.Guilty.Tell)
-	model, asked := recorder(t, `{"choices": [{"message": {"content": "{\"verdict\": \"flake\", \"claims\": [{\"kind\": \"next\", \"text\": \"Revert nothing.\", \"evidence\": [1]}]}"}}]}`)
-	s.set("OPENAI_BASE_URL="+model, "OPENAI_API_KEY=a-key-in-the-environment")
-	type decision struct{ Verdict, Action, Patch string }
-	var off, on decision
-	s.json(&off, "analyse", nightlyURL)
-	s.configure("model: {name: any}\n")
-	holds(t, s.ok("analyse", nightlyURL, "--show-prompt"), "json_schema", "admission webhook")
-	if len(asked()) > 0 {
-		t.Fatal("--show-prompt asked the model")
-	}
-	s.json(&on, "analyse", nightlyURL)
-	if on != off {
-		t.Errorf("with the model it decides %+v, without it %+v", on, off)
-	}
-	holds(t, s.ok("analyse", nightlyURL), "Try: Revert nothing.", "opinion the verdict is flake")
-	s.set("OPENAI_BASE_URL=" + nowhere)
-	holds(t, s.ok("analyse", nightlyURL), "Test a draft revert of #501", "No explanation: the model's endpoint could not be reached")
 }
 
 func TestAGreenSweepCostsAListingOnceTheCacheIsWarm(t *testing.T) {

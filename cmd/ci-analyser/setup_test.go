@@ -2,8 +2,6 @@ package main
 
 import (
 	"fmt"
-	"net/http"
-	"net/http/httptest"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,6 +10,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/app"
 	fx "github.com/ci-analyser/ci-analyser/fixtures"
 	"github.com/ci-analyser/ci-analyser/fixtures/fakegithub"
+	"github.com/ci-analyser/ci-analyser/fixtures/fakemodel"
 	"github.com/ci-analyser/ci-analyser/gitops/github"
 	"github.com/ci-analyser/ci-analyser/report"
 )
@@ -114,11 +113,10 @@ func TestDoctorFailsSettingsThatCannotWork(t *testing.T) {
 
 func TestOnlyDoctorMentionsAnEmptyFormerAddressAndItFailsNothing(t *testing.T) {
 	s := newSite(t, func(f *fx.Fleet) { f.Nights(fx.Pass, fx.Quota) })
-	model := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusForbidden) }))
-	defer model.Close()
+	model := fakemodel.Start(t, fakemodel.Reply{{Tool: "ping"}})
 	s.set("OPENAI_BASE_URL=" + model.URL)
 	s.write(defaultConfig, "model: {name: any}\njobs:\n  - url: "+nightlyURL+"\n    formerly: [gs://"+fx.Bucket+"/logs/expired-name, ./expired-folder]\n")
-	holds(t, s.ok("doctor"), "expired-name has no builds left", "expired-folder has no builds left", "whether the key works is unknown")
+	holds(t, s.ok("doctor"), "expired-name has no builds left", "expired-folder has no builds left", "made the tool call")
 	for _, command := range []string{"run", "incidents", "backtest"} {
 		if stdout, stderr := s.exits(exitDone, command); strings.Contains(stdout+stderr, "expired-") {
 			t.Errorf("%s mentions it:\n%s%s", command, stdout, stderr)

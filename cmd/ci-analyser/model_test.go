@@ -1,0 +1,68 @@
+package main
+
+import (
+	"strings"
+	"testing"
+
+	fx "github.com/ci-analyser/ci-analyser/fixtures"
+	"github.com/ci-analyser/ci-analyser/fixtures/fakemodel"
+)
+
+// blamesTheNetwork is a conclusion about the incident fx.Guilty, which disagrees with the rules.
+func blamesTheNetwork(confidence string) fakemodel.Reply {
+	return fakemodel.Reply{{Tool: "conclude", Arguments: map[string]any{
+		"cause": "outside", "confidence": confidence, "summary": "The webhook's network is down.", "next": "Call the network team.",
+		"evidence": []any{map[string]string{"path": "build/artifacts/nightly/e2e/build-log.txt", "quote": "admission webhook denied the request"}},
+	}}}
+}
+
+func TestAnalyseAsksAModelOnceAndOverrulesNothing(t *testing.T) {
+	s := newSite(t, fx.Guilty.Tell)
+	model := fakemodel.Start(t, blamesTheNetwork("high"))
+	s.set("OPENAI_BASE_URL="+model.URL, "OPENAI_API_KEY=a-key-in-the-environment")
+	type decision struct{ Verdict, Action, Patch string }
+	var off, on decision
+	s.json(&off, "analyse", nightlyURL)
+	s.exits(exitUsage, "analyse", nightlyURL, "--hint", "it began at noon")
+	s.configure("model: {name: any, timeout: 60s, max_tokens: 4000, legacy_limit: true}\n")
+	holds(t, s.ok("analyse", nightlyURL, "--show-prompt"), "conclude", "admission webhook", `"max_tokens": 4000`)
+	if len(model.Requests()) > 0 {
+		t.Fatal("the model was asked")
+	}
+
+	s.json(&on, "analyse", nightlyURL)
+	if on != off {
+		t.Errorf("with the model it decides %+v, without it %+v", on, off)
+	}
+	text := s.ok("analyse", nightlyURL)
+	holds(t, text, "What the model found", "It advises: Call the network team.", "points elsewhere")
+	if !strings.HasPrefix(text, "Model") || len(model.Requests()) != 1 {
+		t.Errorf("after %d requests the report is:\n%s", len(model.Requests()), text)
+	}
+
+	model.Play(blamesTheNetwork("low"))
+	text = s.ok("analyse", nightlyURL, "--hint", "it began at noon")
+	holds(t, text, "The model's guess")
+	holds(t, model.Requests()[0], "it began at noon")
+	if !strings.HasPrefix(text, "Failed") {
+		t.Errorf("a guess opens the report:\n%s", text)
+	}
+	model.Play()
+	holds(t, s.ok("analyse", nightlyURL, "--hint", "look again"), "Test a draft revert of #501", "No new diagnosis: the model's endpoint answered 503")
+}
+
+func TestABacktestShowsTheModelOnlyWhatExistedThen(t *testing.T) {
+	s := newSite(t, func(f *fx.Fleet) {
+		fx.Guilty.Tell(f)
+		f.Land("Undo the bump at last", fx.BumpOperator.Undone())
+		f.Nights(fx.Pass, fx.Pass)
+	})
+	model := fakemodel.Start(t, fakemodel.Reply{{Tool: "log"}}, blamesTheNetwork("medium"))
+	s.set("OPENAI_BASE_URL=" + model.URL)
+	s.configure("model: {name: any}\nlimits: {investigations_per_run: 0}\n")
+	text := strings.Join(strings.Fields(s.ok("backtest", "--investigate")), " ")
+	holds(t, text, "diagnosed 1 of 2 incidents, with 6000 tokens", "The webhook's network is down", "Undo the bump at last", "No diagnosis: the evidence did not bear out")
+	if sent := strings.Join(model.Requests(), ""); !strings.Contains(sent, "Release ledger-api") || strings.Contains(sent, "Undo the bump") {
+		t.Errorf("the model got %s", sent)
+	}
+}
