@@ -71,9 +71,7 @@ func outlineOf(f tree.File, pages tree.Pages) *outline {
 		line int
 	}
 	for page := range pages {
-		number := page.First - 1
-		for line := range strings.SplitSeq(strings.TrimSuffix(page.Unmasked, "\n"), "\n") {
-			number++
+		for number, line := range page.UnmaskedLines() {
 			entry := logs.Normalise(line)
 			key := maphash.String(seed, entry.Message)
 			e, isRepeat := byMessage[key]

@@ -51,6 +51,18 @@ func TestGrepSharesItsBudgetAmongFiles(t *testing.T) {
 	expect(t, ask(t, w.tree(), "grep", args{Pattern: "quota"}), "build/artifacts/z.txt:1: quota exceeded", " more\n", "narrower", "after line 2000")
 }
 
+func TestGrepFoldsALineThatManyFilesOfADumpHave(t *testing.T) {
+	w := newWorld(t)
+	w.build(false, nil)
+	files := map[string]string{"dump/zone.log": "error: no quorum\n"}
+	for i := range 300 {
+		files[fmt.Sprintf("dump/web-%d.log", i)] = "error: the cache is cold\n"
+	}
+	write(t, w.dir, files)
+	w.evidence.Dumps = []string{filepath.Join(w.dir, "dump")}
+	expect(t, ask(t, w.tree(), "grep", args{Pattern: "error", Path: "dumps"}), "also in 295 other files", "dumps/zone.log:1: error: no quorum")
+}
+
 func TestNoPatternGuessesAtASecret(t *testing.T) {
 	// The Secret's data and its kind lie on either side of the end of the first page.
 	const filler = "# nothing to see in this line..\n"
@@ -164,5 +176,20 @@ func TestOnlyAPublicBuildIsDownloadedOnce(t *testing.T) {
 		if got := strings.Count(strings.Join(server.Requests()[before:], " "), "build-log.txt"); got != want {
 			t.Errorf("private %t: %d downloads, want %d", private, got, want)
 		}
+	}
+}
+
+func BenchmarkTools(b *testing.B) {
+	log := numbered("2026-06-01T04:00:00Z I0601 04:00:00.000001 1 sync.go:12] synced shard %d of the ledger in 12ms", 500_000)
+	w := newWorld(b)
+	w.build(true, map[string]string{"build-log.txt": log})
+	w.build(false, map[string]string{"build-log.txt": log + "error: no quorum\n"})
+	for _, name := range []string{"grep", "show", "compare"} {
+		b.Run(name, func(b *testing.B) {
+			b.SetBytes(int64(len(log)))
+			for b.Loop() {
+				expect(b, ask(b, w.tree(), name, args{Path: "build-log.txt", Pattern: "quorum", From: -1}), "error: no quorum")
+			}
+		})
 	}
 }

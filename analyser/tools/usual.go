@@ -48,9 +48,12 @@ func prints(page *tree.Page, message string) bool {
 	if !strings.Contains(page.Unmasked, word) {
 		return false
 	}
-	for number := page.First; number <= page.Last; number++ {
+	for number, unmasked := range page.UnmaskedLines() {
+		if !strings.Contains(unmasked, word) {
+			continue
+		}
 		line, _ := page.Line(number)
-		if !strings.Contains(line, word) || !strings.Contains(line, message) && !strings.Contains(logs.Shape(line), shape) {
+		if !strings.Contains(line, message) && !strings.Contains(logs.Shape(line), shape) {
 			continue
 		}
 		hasOtherVersion := slices.ContainsFunc(versionsIn(message), func(v string) bool { return !strings.Contains(line, v) })

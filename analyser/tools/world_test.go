@@ -29,14 +29,14 @@ const (
 
 // A world is some builds in a folder, and the evidence about the last of them.
 type world struct {
-	t        *testing.T
+	t        testing.TB
 	dir      string
 	builds   []tree.Build
 	evidence tree.Evidence
 	gathered int
 }
 
-func newWorld(t *testing.T) *world { return &world{t: t, dir: t.TempDir()} }
+func newWorld(t testing.TB) *world { return &world{t: t, dir: t.TempDir()} }
 
 func write(t testing.TB, dir string, files map[string]string) {
 	t.Helper()

@@ -43,24 +43,38 @@ type Page struct {
 
 	previous, next string // the text of the pages beside it
 	secrets        []string
-	masked         []string // from line maskedFrom on
-	maskedFrom     int
+	// masked gives the lines from maskedFrom up to maskedTo, which is past the last.
+	masked               func(i int) string
+	maskedFrom, maskedTo int
 }
 
 // Line returns the masked line with a number. It may lie a little outside the page.
 func (p *Page) Line(number int) (text string, exists bool) {
 	if p.masked == nil {
-		before := slices.Collect(strings.Lines(p.previous))
-		before = before[max(0, len(before)-margin):]
+		before := list.Last(slices.Collect(strings.Lines(p.previous)), margin)
 		after := strings.SplitAfterN(p.next, "\n", margin+1)
-		around := strings.Join(before, "") + p.Unmasked + strings.Join(after[:len(after)-1], "")
-		p.masked = strings.Split(strings.TrimSuffix(redact.String(around, p.secrets...), "\n"), "\n")
+		var count int
+		p.masked, count = redact.ByLine(strings.Join(before, "")+p.Unmasked+strings.Join(after[:len(after)-1], ""), p.secrets...)
 		p.maskedFrom = p.First - len(before)
+		p.maskedTo = p.maskedFrom + count
 	}
-	if i := number - p.maskedFrom; i >= 0 && i < len(p.masked) {
-		return p.masked[i], true
+	if number < p.maskedFrom || number >= p.maskedTo {
+		return "", false
 	}
-	return "", false
+	return p.masked(number - p.maskedFrom), true
+}
+
+// UnmaskedLines yields the number and the unmasked text of each line.
+func (p *Page) UnmaskedLines() iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		number := p.First
+		for line := range strings.Lines(p.Unmasked) {
+			if !yield(number, line[:len(line)-1]) {
+				return
+			}
+			number++
+		}
+	}
 }
 
 // Pages are the text of one file. They can be ranged over once.

@@ -27,11 +27,13 @@ func TestADumpOnARealS3Server(t *testing.T) {
 	if out := analyse(); !strings.Contains(out, address) || strings.Contains(out, "tenant-pod") {
 		t.Errorf("a dump in a bucket that is not listed must be named, and not read:\n%s", out)
 	}
+	s.exits(exitFailed, "show", nightlyURL, address)
 	holds(t, analyse("--evidence", address), "tenant-pod")
 	holds(t, analyse("--evidence", "s3://dumps-1/old.tar.gz"), "missing-evidence", "expired")
 
 	s.configure("dumps:\r\n  - buckets: [' S3://Dumps-*/ ']\r\n")
 	holds(t, analyse(), "tenant-pod")
+	holds(t, s.ok("grep", nightlyURL, "tenant", "dumps"), "dumps/dumps-1/pods.yaml:1: metadata: {name: tenant-pod}")
 	holds(t, s.ok("doctor"), address+" can be read")
 	s.set("AWS_ACCESS_KEY_ID=dumps-2")
 	holds(t, analyse(), "missing-evidence", "denied")

@@ -28,6 +28,10 @@ func TestAnalyseNamesTheCommitInsideABump(t *testing.T) {
 	report := s.ok("analyse", fleet.JobDir(fx.Nightly), "--repo", fleet.Clone)
 
 	holds(t, report, "#501", "ledger#212", "ErrStaleCursor")
+	dig := func(args ...string) string { return s.ok(append(args, "--repo", fleet.Clone)...) }
+	holds(t, dig("analyse", fleet.JobDir(fx.Nightly), "--brief"), "#212 Page through results (sources/example/ledger, by #501)")
+	holds(t, dig("grep", fleet.JobDir(fx.Nightly), "ErrStale", "sources"), "sources/example/ledger/page.go:3:")
+	holds(t, dig("grep", fleet.JobDir(fx.Nightly), "ErrStale", "changes"), "+var ErrStaleCursor error")
 }
 
 func TestAnalyseSeesAVersionThatTheConfigurationTeaches(t *testing.T) {

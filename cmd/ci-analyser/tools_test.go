@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -10,6 +11,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	fx "github.com/ci-analyser/ci-analyser/fixtures"
+	"github.com/ci-analyser/ci-analyser/fixtures/rig"
 )
 
 // bumpAndBreak is a story in which the job fails twice after a bump, among updates of libraries.
@@ -111,4 +113,17 @@ func TestTheMCPServerAnswersTheSDKsClient(t *testing.T) {
 	if err := session.Close(); err != nil {
 		t.Errorf("the server did not end cleanly: %v", err)
 	}
+}
+
+func TestAPresubmitsTreeHoldsItsPullRequest(t *testing.T) {
+	fleet := rig.Fleet(t)
+	base := fleet.Git("rev-parse", "HEAD")
+	fleet.Git("switch", "--quiet", "--create", "proposal")
+	head := fleet.Land("Update the ledger", fx.BumpLedger)
+	fleet.Git("switch", "--quiet", "main")
+	fleet.Test(7, base, fx.Pass)
+	build := filepath.Join(fleet.Results, fleet.Test(7, head, fx.LedgerCrash).Dir)
+	s := newShell(t)
+	holds(t, s.ok("ls", build, "changes", "--repo", fleet.Clone), "[in the window] #501 Update the ledger")
+	holds(t, s.ok("grep", build, `1\.15`, "repo", "--repo", fleet.Clone), "repo/argocd/ledger-api/values.yaml:")
 }
