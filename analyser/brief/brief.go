@@ -38,6 +38,7 @@ func Of(a *analyser.Analysis) string {
 		section("Failing conditions", conditionsOf(a)),
 		section("In the dumps", inDumps(a)),
 		section("Other steps that failed", list.Map(a.Others, otherFailure)),
+		section("In earlier builds", earlier(a)),
 		favoured(window(a)),
 		section("Also moved since the last pass", otherInputs(a)),
 		favoured(section("Likeliest commits inside those", inside(a))),
@@ -100,21 +101,10 @@ func builds(a *analyser.Analysis) []string {
 	const shown = 30
 	h := a.History
 	letters := list.Map(list.Last(h.Builds, shown), func(b history.BuildRef) string {
-		letter := "-"
-		switch {
-		case b.FailedAlike():
-			letter = "F"
-		case b.IsGreen():
-			letter = "P"
-		case b.GotThrough():
-			letter = "p"
-		case b.IsRed():
-			letter = "x"
-		}
 		if b.Location == a.Build.Location {
-			return "[" + letter + "]"
+			return "[" + letter(b) + "]"
 		}
-		return letter
+		return letter(b)
 	})
 	var lines []string
 	if len(letters) > 1 {
@@ -126,6 +116,35 @@ func builds(a *analyser.Analysis) []string {
 	}
 	if first := h.First; first != nil && first.Location != a.Build.Location {
 		lines = append(lines, fmt.Sprintf("The first failure is %s/, of %s", tree.BuildPath(first.ShortJob, first.ID), first.Day()))
+	}
+	if len(h.OtherJobs) > 0 {
+		lines = append(lines, "Other jobs that night: "+prose.List(list.Map(h.OtherJobs, func(b history.BuildRef) string { return short(b.ShortJob) + " " + letter(b) })))
+	}
+	return lines
+}
+
+func letter(b history.BuildRef) string {
+	switch {
+	case b.FailedAlike():
+		return "F"
+	case b.IsGreen():
+		return "P"
+	case b.GotThrough():
+		return "p"
+	case b.IsRed():
+		return "x"
+	}
+	return "-"
+}
+
+// earlier says what earlier builds show that may bear on this one.
+func earlier(a *analyser.Analysis) []string {
+	var lines []string
+	if t := a.FailedTeardown; t != nil {
+		lines = append(lines, fmt.Sprintf("A teardown failed in %s/, on %s: %s", tree.BuildPath(t.Build.ShortJob, t.Build.ID), t.Build.Day(), short(t.Text)))
+	}
+	if e := a.Earlier; e != nil && e.Fix != nil && e.Fix.Likely != nil {
+		lines = append(lines, fmt.Sprintf("It failed alike on %s too, which ended after %s", e.LastFailure.Day(), titled(e.Fix.Likely.ID, e.Fix.Likely.PullRequest, e.Fix.Likely.Title)))
 	}
 	return lines
 }

@@ -2,6 +2,7 @@ package tools
 
 import (
 	"fmt"
+	"html"
 	"slices"
 	"strings"
 
