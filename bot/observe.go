@@ -77,7 +77,7 @@ func (b *Bot) newObserver(ctx context.Context, task Task) (*observer, error) {
 		o.analyses[analysisKey(a.Build.Location)] = o.newAnalysis(a)
 		if plan.ProposesRevert(a) {
 			target := plan.TargetOf(a)
-			o.reverts[revertKey(target.Revert.Onto, target.Commits, false)] = target.Revert
+			o.reverts[revertKey(target.Revert.Onto, target.Commits, plan.Scope{})] = target.Revert
 		}
 	}
 	// Pull requests show a fork under its present name. If there is none, the push will say so.
@@ -250,18 +250,18 @@ func (o *observer) changeOnBranch(id string) (gitops.Commit, bool) {
 	return o.mainline.Commit(position), true
 }
 
-// revertOf reverts commits on the tip: all of them, or only their pins.
-func (o *observer) revertOf(ctx context.Context, commits []string, whole bool) (gitops.Revert, error) {
-	return cached(o.reverts, revertKey(o.repo.Tip(), commits, whole), func() (gitops.Revert, error) {
-		if whole {
+// revertOf reverts commits on the tip.
+func (o *observer) revertOf(ctx context.Context, commits []string, scope plan.Scope) (gitops.Revert, error) {
+	return cached(o.reverts, revertKey(o.repo.Tip(), commits, scope), func() (gitops.Revert, error) {
+		if scope.Whole {
 			return o.repo.RevertWhole(ctx, o.repo.Tip(), commits...)
 		}
-		return o.repo.Revert(ctx, o.repo.Tip(), commits...)
+		return o.repo.RevertOnly(ctx, o.repo.Tip(), scope.Only, commits...)
 	})
 }
 
-func revertKey(onto string, commits []string, whole bool) string {
-	return fmt.Sprint(onto, commits, whole)
+func revertKey(onto string, commits []string, scope plan.Scope) string {
+	return fmt.Sprint(onto, commits, scope)
 }
 
 // mergedPullOf returns the pull request that landed a commit. Its Number is 0 if there is none.

@@ -230,15 +230,15 @@ func (o *observer) observeRevert(ctx context.Context, c *plan.Command) error {
 	if err := o.openRepository(ctx); err != nil {
 		return err
 	}
-	// Phones and mail programs turn two hyphens into a dash.
-	c.Whole = strings.EqualFold(strings.TrimLeft(c.Rest, "-–—"), "whole")
+	scope, understood := plan.ParseScope(c.Rest)
+	c.Scope = scope
 	p := c.Pull
 	var commits []string
 	var refusal report.Line
 	var err error
 	switch {
-	case c.Rest != "" && !c.Whole:
-		refusal = report.Say("`revert` takes only `--whole`.")
+	case !understood:
+		refusal = report.Say("`revert` takes only `--whole`, or `--only` and one name.")
 	case p.Merged && p.Base != o.repo.Branch():
 		refusal = report.Say("The bot reverts only what was merged into %s.", report.Code(o.repo.Branch()))
 	case p.Merged:
@@ -249,7 +249,9 @@ func (o *observer) observeRevert(ctx context.Context, c *plan.Command) error {
 		refusal = report.Say("What this reverts is no longer on %s.", report.Code(o.repo.Branch()))
 	default:
 		commits = p.Marker.Commits
-		c.Whole = c.Whole || (p.Marker.Whole && !p.Open) // a closed one comes back as it was
+		if c.Rest == "" && !p.Open { // a closed one comes back as it was
+			c.Scope = p.Marker.Scope
+		}
 	}
 	if refusal != nil {
 		c.Remarks = append(c.Remarks, refusal)
@@ -263,7 +265,7 @@ func (o *observer) observeRevert(ctx context.Context, c *plan.Command) error {
 	if p.Merged {
 		target.Change.PullRequest = p.Number
 	}
-	if target.Revert, err = o.revertOf(ctx, commits, c.Whole); err != nil {
+	if target.Revert, err = o.revertOf(ctx, commits, c.Scope); err != nil {
 		return err
 	}
 	if err := o.findAttempts(ctx, target); err != nil {

@@ -60,7 +60,7 @@ func (o *observer) observeNewCulprit(ctx context.Context, in *plan.Incident) err
 	if err := o.openRepository(ctx); err != nil {
 		return err
 	}
-	revert, err := o.revertOf(ctx, suspect.Commits, true)
+	revert, err := o.revertOf(ctx, suspect.Commits, plan.Scope{Whole: true})
 	if alreadyUndone := revert.Patch == "" && len(revert.Conflicts) == 0; err != nil || alreadyUndone {
 		return err
 	}

@@ -73,7 +73,7 @@ func (o *observer) revertWhole(ctx context.Context, commits []string) (gitops.Re
 	}
 	commits = slices.Clone(commits)
 	slices.SortFunc(commits, func(a, b string) int { return o.mainline.Position(a) - o.mainline.Position(b) })
-	return o.revertOf(ctx, commits, true)
+	return o.revertOf(ctx, commits, plan.Scope{Whole: true})
 }
 
 // findExperiments returns the experiments, open or closed, for an incident with suspects to test.

@@ -69,7 +69,7 @@ func (o *observer) targetOfIncident(ctx context.Context, in *plan.Incident) (*pl
 			break
 		}
 		next := &plan.RevertTarget{Change: back.Change, Commits: []string{back.Change.ID}}
-		if next.Revert, err = o.revertOf(ctx, next.Commits, false); err != nil {
+		if next.Revert, err = o.revertOf(ctx, next.Commits, plan.Scope{}); err != nil {
 			return nil, err
 		}
 		if next.Revert.Patch == "" {

@@ -30,8 +30,8 @@ func verbs() []verb {
 		does:         "Reports on that build or, with no URL, on this pull request's failed Prow jobs",
 		openToAuthor: true, weighsEvidence: true, plan: State.answerAnalyse,
 	}, {
-		names: []string{"revert"}, arguments: " [--whole]",
-		does: "Opens the revert of this merged pull request, or proposes a closed one of the bot's again. `--whole` undoes more than its pinned versions",
+		names: []string{"revert"}, arguments: " [--whole or --only NAME]",
+		does: "Opens the revert of this merged pull request, or proposes a closed one of the bot's again. `--whole` undoes more than its pinned versions, and `--only` just one of them",
 		plan: State.answerRevert,
 	}, {
 		names:          []string{"recheck"},
@@ -77,7 +77,7 @@ type Command struct {
 	Reports []*analyser.Analysis
 	// For revert; target is nil if it is refused:
 	Target *RevertTarget
-	Whole  bool
+	Scope
 }
 
 // mistypedSuffix ends the key of the reply to an unknown command, so that the
@@ -240,11 +240,13 @@ func (s State) answerRevert(c *Command) Step {
 		existing = last
 	}
 	switch {
-	case p.Open && !c.Whole:
+	case p.Open && c.Scope == Scope{} && !p.Marker.isOneComponent():
 		return c.reply("This revert is open already. `/ci-analyser revert --whole` would undo the whole change.")
+	case !p.Open && existing != nil && existing.IsRevert() && (c.isOneComponent() || existing.Marker.isOneComponent()):
+		return c.reply("%s reverts %s already. To change that, give the command there.", report.PullRequest(existing.Number), existing.Marker.describe())
 	case !p.Open && existing != nil:
 		return c.reply("%s reverts this already.", report.PullRequest(existing.Number))
-	case target.Revert.Patch == "" && c.Whole:
+	case target.Revert.Patch == "" && c.Scope != Scope{}:
 		return c.reply("It cannot be reverted: %s", report.Code(target.Revert.Refusal))
 	case target.Revert.Patch == "":
 		return c.reply("There is no pinned version to put back: %s `/ci-analyser revert --whole` would undo the whole change.",
@@ -252,11 +254,11 @@ func (s State) answerRevert(c *Command) Step {
 	case p.Open && p.Adopted:
 		return c.reply(adoptedRefusal)
 	case p.Open:
-		return s.widenToWhole(c)
+		return s.changeScope(c)
 	}
 
 	m := Marker{RequestedBy: c.Author}
-	m.Whole = c.Whole
+	m.Scope = c.Scope
 	m.Command = c.key
 	var failure *analyser.Analysis
 	if !p.Merged { // it repeats a closed one of the bot's
@@ -266,14 +268,15 @@ func (s State) answerRevert(c *Command) Step {
 	return s.openRevert(m, target, failure) // the reply waits for the next round, which knows the new number
 }
 
-// widenToWhole rebuilds an open revert of a change's pins as the revert of all of it.
-func (s State) widenToWhole(c *Command) Step {
+// changeScope rebuilds an open revert so that it undoes as much as the command says.
+func (s State) changeScope(c *Command) Step {
 	p, target := c.Pull, c.Target
 	m := p.Marker
-	m.Whole = true
+	m.Scope = c.Scope
+	m.Skipped = len(target.Revert.Skipped)
 	m.RequestedBy = c.Author
 	edit := p.editText(s.revertText(m, target.Change, target.Revert, p.Analysis))
 	edit.to = m
-	edit.title = revertTitle(target.Change, target.Revert, true, p.Analysis)
-	return c.answer(report.Note(report.Say("The branch now reverts the whole change.")), p.rebuild(target.Revert, true), edit)
+	edit.title = revertTitle(target.Change, target.Revert, m.Whole, p.Analysis)
+	return c.answer(report.Note(report.Say("The branch now reverts %s.", m.describe())), p.rebuild(target.Revert, m.Whole), edit)
 }

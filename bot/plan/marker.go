@@ -75,7 +75,7 @@ type commentFields struct {
 }
 
 type revertFields struct {
-	Whole bool `json:"whole,omitempty"`
+	Scope
 	// Draft says that it was opened as one.
 	Draft bool `json:"draft,omitempty"`
 	// Skipped counts the pins that had moved on when it was opened.

@@ -49,7 +49,11 @@ func outcomeOfMerge(p *Pull) report.Line {
 		case history.PassedTest:
 			return report.Say("The job has recovered: build %s, of %s, holds this revert and got through what was failing.", report.Link(b.ID, b.URL), b.Day())
 		case history.SameFailure:
-			return report.Say("This revert did not help: build %s, of %s, holds it and failed alike. The change may have been innocent.", report.Link(b.ID, b.URL), b.Day())
+			doubt := "The change may have been innocent."
+			if p.Marker.isOneComponent() {
+				doubt = "The rest of the change is still in place."
+			}
+			return report.Say("This revert did not help: build %s, of %s, holds it and failed alike. %s", report.Link(b.ID, b.URL), b.Day(), doubt)
 		}
 	}
 	return nil

@@ -27,7 +27,7 @@ func (s *situation) command(line string) *Command {
 func TestPlanAnswersCommands(t *testing.T) {
 	answers := steps("answer ada's")
 	runPlanTests(t, map[string]planTest{
-		"help":    {given: func(s *situation) { s.command("help") }, want: answers, says: says("/ci-analyser revert [--whole]")},
+		"help":    {given: func(s *situation) { s.command("help") }, want: answers, says: says("/ci-analyser revert [--whole or --only NAME]")},
 		"unknown": {given: func(s *situation) { s.command("frobnicate") }, want: answers, says: says("`frobnicate` is not a command")},
 		"recheck": {given: func(s *situation) { s.command("recheck") }, want: answers, says: says("nothing refutes")},
 		"recheck after a recovery": {given: func(s *situation) { s.recovers(); s.command("recheck") },

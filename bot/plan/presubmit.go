@@ -59,9 +59,10 @@ func (p *Pull) Trials() []history.Trial {
 }
 
 // revertTrials returns the presubmit's runs on a revert: the recorded ones, and the one on its head.
+// A run without just one component is left out: its failure would clear the whole change.
 func (p *Pull) revertTrials() []history.Trial {
 	runs := p.Marker.Trials
-	if p.Run.BuildID != "" && !p.Marker.hasTrial(p.Run.Trial) {
+	if p.Run.BuildID != "" && !p.Marker.hasTrial(p.Run.Trial) && !p.Marker.isOneComponent() {
 		runs = append(slices.Clone(runs), p.Run.Trial)
 	}
 	reverts := p.Marker.Commits
@@ -114,7 +115,7 @@ func trialList(a *analyser.Analysis) report.Document {
 // requestTrial asks for the presubmit on a revert: once on each head, once more if
 // that run says nothing, and again if the verdict wants another. One that has passed enough is left alone.
 func (s State) requestTrial(p *Pull) []Step {
-	if p.Analysis == nil || p.Analysis.Job.Presubmit == "" || p.Known {
+	if p.Analysis == nil || p.Analysis.Job.Presubmit == "" || p.Known || p.Marker.isOneComponent() {
 		return nil
 	}
 	if hasPassedWithout(p.Analysis, p.SuspectID()) && !p.Analysis.WantsTrial {

@@ -94,7 +94,7 @@ func (s State) openRevert(m Marker, target *RevertTarget, a *analyser.Analysis) 
 		kind = "draft pull request"
 	}
 	summary := fmt.Sprintf("open a %s that reverts %s, from branch %s", kind, target.Change.Name(), branch)
-	if a != nil && a.Job.Presubmit != "" && !hasPassedWithout(a, target.Change.ID) {
+	if a != nil && a.Job.Presubmit != "" && !m.isOneComponent() && !hasPassedWithout(a, target.Change.ID) {
 		summary += ", to be tested by " + a.Job.Presubmit
 	}
 	title := revertTitle(target.Change, target.Revert, m.Whole, a)
@@ -120,6 +120,9 @@ func (s State) revertText(m Marker, change gitops.Commit, revert gitops.Revert, 
 		Origin: s.Origin, Change: change, Revert: revert, Whole: m.Whole,
 		Analysis: a, RequestedBy: m.RequestedBy, Commands: commandList(),
 	})
+	if m.isOneComponent() {
+		text = report.Note(report.Say("This reverts %s, as requested. Any evidence below is about the whole change.", m.describe())).Then(text)
+	}
 	if m.Original != "" && a != nil {
 		if original := SuspectWith(a, m.Original); original != nil {
 			text = report.Note(report.Say("%s put back the version from %s, after that had been reverted.", change.Name(), original.Name())).Then(text)

@@ -142,7 +142,7 @@ func (s State) noteSkippedPins(p *Pull) []Step {
 // reportProgress marks a draft ready once the verdict allows, and reports a pass of the presubmit.
 func (s State) reportProgress(p *Pull) []Step {
 	a := p.Analysis
-	if a == nil {
+	if a == nil || p.Marker.isOneComponent() { // the verdict is about the whole change
 		return nil
 	}
 	describe := p.editText(s.revertText(p.Marker, p.Change, p.Revert, a))

@@ -19,7 +19,7 @@ func TestAVersion1MarkerOpensWhole(t *testing.T) {
 	want := Marker{
 		Kind: RevertDescription, Job: "j", Build: "1", Address: "gs://b/logs/j/1", Cited: []string{"1"}, Commits: []string{"abc"}, Strong: true, RequestedBy: "r",
 		commentFields: commentFields{Key: "k"},
-		revertFields:  revertFields{Whole: true, Draft: true, Skipped: 1, Command: "reply 1.1", Comeback: true, Withdrawn: aged, Dismissed: &Dismissal{"d", "why"}},
+		revertFields:  revertFields{Scope: Scope{Whole: true}, Draft: true, Skipped: 1, Command: "reply 1.1", Comeback: true, Withdrawn: aged, Dismissed: &Dismissal{"d", "why"}},
 	}
 	d, ok := parseDescription(stored)
 	if diff := cmp.Diff(want, d.marker, wholeMarker); !ok || diff != "" {
