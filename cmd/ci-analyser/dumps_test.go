@@ -1,8 +1,12 @@
 package main
 
 import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
+	"time"
 
 	fx "github.com/ci-analyser/ci-analyser/fixtures"
 	"github.com/ci-analyser/ci-analyser/fixtures/seaweed"
@@ -57,4 +61,18 @@ func TestDumpsThatCannotBeMeantAreRefused(t *testing.T) {
 		out, _ := s.command("doctor").CombinedOutput()
 		holds(t, string(out), "dumps entry 1", want)
 	}
+}
+
+func TestTheHandOverKnowsAFailureByItsDump(t *testing.T) {
+	const cluster = "kind: HostedCluster\nmetadata: {name: a}\nstatus:\n  conditions:\n  - {type: Degraded, status: 'True', reason: Locked, message: the tenant is locked}\n"
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, cluster) }))
+	t.Cleanup(server.Close)
+	s := newSite(t, func(f *fx.Fleet) {
+		f.Now = time.Now().UTC().AddDate(0, 0, -3)
+		f.Nights(fx.Pass, fx.Outcome{State: "failure", Provision: "aws s3 cp s3://dumps/hostedclusters.yaml .\nerror: the cluster never became ready"})
+	})
+	s.set("AWS_ENDPOINT_URL_S3="+server.URL, "AWS_ACCESS_KEY_ID=any", "AWS_SECRET_ACCESS_KEY=any")
+	s.configure("dumps: [{buckets: [dumps]}]\nknown: [{match: tenant is locked, ticket: FLEET-7, until: 2099-01-01}]\n")
+
+	holds(t, s.ok("incidents", "-o", "json"), `"ticket": "FLEET-7"`)
 }
