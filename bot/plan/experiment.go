@@ -10,6 +10,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/bot/bisect"
 	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/report"
 )
 
@@ -206,9 +207,5 @@ func (s State) experimentText(m Marker, groups [][]gitops.Commit, a *analyser.An
 }
 
 func commitIDs(commits []gitops.Commit) []string {
-	var ids []string
-	for _, c := range commits {
-		ids = append(ids, c.ID)
-	}
-	return ids
+	return list.Map(commits, func(c gitops.Commit) string { return c.ID })
 }

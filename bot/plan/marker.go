@@ -54,9 +54,9 @@ type Marker struct {
 	Cited []string `json:"cited,omitempty"`
 	// Commits are what a pull request reverts, or a comment blames, oldest first.
 	Commits []string `json:"commits,omitempty"`
-	// Strong says that they were strongly linked to the failure, perhaps by dumps that later runs lack.
+	// Strong says that they were strongly linked to the failure.
 	Strong bool `json:"strong,omitempty"`
-	// FromDumps says that the user's dumps were part of the evidence for a comment on a culprit.
+	// FromDumps says that dumps, which later runs may lack, were part of the evidence against them.
 	FromDumps bool `json:"from_dumps,omitempty"`
 	// RequestedBy is the person whose command caused the text.
 	RequestedBy string `json:"requested_by,omitempty"`

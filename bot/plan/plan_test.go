@@ -265,8 +265,11 @@ func TestPlanUsesThePresubmit(t *testing.T) {
 			s.said("passed head")
 			s.a.WantsTrial = true
 		}), want: steps("ask for e2e"), says: says("may be luck")},
-		"marks it ready when the verdict does": {given: draft(func(s *situation) { s.a.Action = verdict.Revert }), want: steps("mark as ready #900"), says: says("no longer a draft")},
-		"and only once":                        {given: draft(func(s *situation) { s.a.Action = verdict.Revert; s.said(readyKey) })},
+		"makes a ready one a draft without proof": {given: func(s *situation) { s.a.Action = verdict.Draft }, want: steps("make a draft of #900"), says: says("a draft again")},
+		"unless dumps were the proof":             {given: func(s *situation) { s.a.Action = verdict.Draft; s.pull.Marker.FromDumps = true }},
+		"or a person made it ready":               {given: draft(func(s *situation) { s.pull.Draft = false })},
+		"marks it ready when the verdict does":    {given: draft(func(s *situation) { s.a.Action = verdict.Revert }), want: steps("mark as ready #900"), says: says("no longer a draft")},
+		"and only once":                           {given: draft(func(s *situation) { s.a.Action = verdict.Revert; s.said(readyKey) })},
 	})
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/history"
 	"github.com/ci-analyser/ci-analyser/analyser/incident"
 	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/report"
 )
 
@@ -87,7 +88,7 @@ func (p *Pull) hasUnrecordedTrial() bool {
 // recordTrial adds the run on p's head to a marker, if it is conclusive.
 func (p *Pull) recordTrial(m *Marker) {
 	if p.Run.isConclusive() && !m.hasTrial(p.Run.Trial) {
-		m.Trials = lastN(append(slices.Clone(m.Trials), p.Run.Trial), maxTrials)
+		m.Trials = list.Last(append(slices.Clone(m.Trials), p.Run.Trial), maxTrials)
 	}
 }
 

@@ -28,6 +28,7 @@ func (s State) proposeRevert(in *Incident) []Step {
 	}
 	suspect := in.Suspects[0]
 	m := Marker{Strong: suspect.Link == link.Strong}
+	m.FromDumps = slices.ContainsFunc(suspect.For, func(r link.Reason) bool { return bool(r.Log.Private && !in.Build.Private) })
 	m.Draft = in.Action == verdict.Draft
 	m.Comeback = len(target.Attempts) > 0 && target.LastAttempt().Marker.Withdrawn != movedOn
 	if target.Change.ID != suspect.ID {

@@ -8,12 +8,6 @@ import (
 	"github.com/ci-analyser/ci-analyser/report"
 )
 
-// What the comment on a revert's readiness says, followed by the reverted commit. It is empty for "ready".
-const (
-	saysWaiting  = "waiting after "
-	saysExtended = "extended to "
-)
-
 // awaitsBuildOfNewerBump reports whether p's pin has been bumped again, and no build has
 // tested that yet. The bump may be somebody's fix, or may be as bad as the last.
 func (p *Pull) awaitsBuildOfNewerBump() bool {
@@ -61,5 +55,6 @@ func (s State) extendToLaterBumps(p *Pull) []Step {
 	m := commentMarker(readyKey)
 	m.Says = saysExtended + target.Change.ID
 	text := report.Note(report.Say("The job fails alike with %s, so this now reverts that too, back to the last version that passed.", target.Change.Name()))
-	return []Step{p.step("add the revert of "+target.Change.Name()+" to", p.comment(m, text), edit)}
+	// It is a draft until its branch has been rebuilt, and the verdict allows more.
+	return []Step{p.step("add the revert of "+target.Change.Name()+" to", MarkDraft{p.Number}, p.comment(m, text), edit)}
 }

@@ -5,9 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ci-analyser/ci-analyser/analyser/history"
-	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/prose"
 	"github.com/ci-analyser/ci-analyser/report"
 )
@@ -102,7 +101,7 @@ func citeNewFailures(p *Pull) []Step {
 		return nil
 	}
 	m := commentMarker(evidenceKey)
-	m.Cited = lastN(slices.Concat(inComment, uncited), maxCited)
+	m.Cited = list.Last(slices.Concat(inComment, uncited), maxCited)
 	opening := report.Say("So far %s failed alike. The bot edits this comment as more do.", prose.Count(len(p.Analysis.History.Failures), "build"))
 	st := p.step("cite "+prose.Count(len(uncited), "more failed build")+" in", p.comment(m, report.Evidence(p.Analysis, opening)))
 	st.Publishes = p.Analysis
@@ -137,39 +136,4 @@ func (s State) noteSkippedPins(p *Pull) []Step {
 	}
 	text := report.Note(report.Say("Some versions have changed again since this was opened, so the branch now reverts less.")).Then(report.Caveats(p.Revert))
 	return []Step{p.step("name the pins that moved on in", p.comment(commentMarker(key), text))}
-}
-
-// reportProgress marks a draft ready once the verdict allows, and reports a pass of the presubmit.
-func (s State) reportProgress(p *Pull) []Step {
-	a := p.Analysis
-	if a == nil || p.Marker.isOneComponent() { // the verdict is about the whole change
-		return nil
-	}
-	describe := p.editText(s.revertText(p.Marker, p.Change, p.Revert, a))
-	isReady := a.Action == verdict.Revert && Accuses(a, p.SuspectID()) && !p.Pushed.Conflicts
-	if isReady && p.isKeptAsDraft() {
-		m := commentMarker(readyKey)
-		m.Cited = []string{p.Run.BuildID}
-		text := report.Note(report.Say("This is no longer a draft."), report.Verdict(a))
-		return []Step{p.step("mark as ready", MarkReady{p.Number, p.Head}, describe, p.comment(m, text))}
-	}
-
-	key := passedKeyPrefix + p.Head
-	reported := p.HasComment(key) || slices.Contains(p.Comments[readyKey].Cited, p.Run.BuildID)
-	if p.Run.Outcome != history.PassedTest || reported {
-		return nil
-	}
-	text := report.Note(report.Say("With this revert, %s got through what was failing.", report.Link(a.Job.Presubmit, p.Run.Trial.Address)))
-	if a.Action == verdict.Draft && Accuses(a, p.SuspectID()) {
-		text = text.Then(report.Note(report.Say("It stays a draft for now. %s", a.ToBeReady)))
-	}
-	return []Step{p.step("report the presubmit's pass in", describe, p.comment(commentMarker(key), text))}
-}
-
-// isKeptAsDraft reports whether the bot made p a draft, and has not marked it ready since.
-func (p *Pull) isKeptAsDraft() bool {
-	if comment, found := p.Comments[readyKey]; found {
-		return comment.Says != ""
-	}
-	return p.Marker.Draft
 }

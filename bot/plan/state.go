@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/history"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/gitops/github"
@@ -167,16 +168,9 @@ func (s State) OpenPullFor(a *analyser.Analysis) *Pull {
 
 func newest(commits []string) string { return commits[len(commits)-1] }
 
-// lastN returns the last n items of a list, or all if it has fewer.
-func lastN[T any](list []T, n int) []T { return list[max(0, len(list)-n):] }
-
 // incidentBuilds returns the ids of the builds that belong to a's incident.
 func incidentBuilds(a *analyser.Analysis) []string {
-	var ids []string
-	for _, failure := range lastN(a.History.Failures, maxCited) {
-		ids = append(ids, failure.ID)
-	}
-	return ids
+	return list.Map(list.Last(a.History.Failures, maxCited), func(b history.BuildRef) string { return b.ID })
 }
 
 // SuspectWith returns a's suspect that holds a commit, or nil.
