@@ -117,9 +117,12 @@ func (a *Analyser) sourcesInTree(subject history.Build, b branch, suspects []sus
 		switch {
 		case i >= 0:
 			all[i].Commit = cmp.Or(all[i].Commit, r.Commit)
+			all[i].Private = all[i].Private || r.Private
 			all[i].Window = append(all[i].Window, r.Window...)
 		case a.Sources.MayOpen(r.Name, offline):
-			r.URL, r.At = a.Sources.WebURL(r.Name), subject.Started
+			r.URL = a.Sources.WebURL(r.Name)
+			r.At = subject.Started
+			r.Listed = a.Sources.MayOpen(r.Name, true)
 			r.Open = func(ctx context.Context) (*gitops.Upstream, error) { return a.Sources.Open(ctx, r.Name) }
 			all = append(all, r)
 		}

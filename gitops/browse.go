@@ -93,7 +93,7 @@ func (u *Upstream) Log(ctx context.Context, tip, path, text string, limit int) (
 		if err != nil || len(ids) == 0 {
 			return nil, true, err
 		}
-		selection = append(ids, "--no-walk=unsorted")
+		selection = slices.Concat(ids, []string{"--no-walk=unsorted"})
 		whole = len(ids) < MaxUpstreamLog
 	}
 	if text != "" {

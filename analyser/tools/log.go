@@ -25,12 +25,12 @@ func log(ctx context.Context, t *tree.Tree, args Arguments, budget int) (string,
 		return "", errors.New("the text must be from one line")
 	}
 	where := cmp.Or(tree.Clean(args.Path), "repo")
-	histories, err := t.Log(ctx, where, args.Text, max(limit, 1))
+	histories, gaps, err := t.Log(ctx, where, args.Text, max(limit, 1))
 	if err != nil {
 		return "", err
 	}
 	var groups []fit.Group
-	var notes string
+	var notes []string
 	for _, history := range histories {
 		g := changeGroup(history.Changes)
 		g.Name = history.Folder
@@ -41,16 +41,17 @@ func log(ctx context.Context, t *tree.Tree, args Arguments, budget int) (string,
 		}
 		groups = append(groups, g)
 		if history.Partial {
-			notes += fmt.Sprintf("Only the newest %d commits there were searched in %s; a narrower path goes further back.\n", gitops.MaxUpstreamLog, history.Folder)
+			notes = append(notes, fmt.Sprintf("Only the newest %d commits there were searched in %s; a narrower path goes further back.", gitops.MaxUpstreamLog, history.Folder))
 		} else if len(g.Items) == limit {
-			notes += "There may be older commits; a narrower path or a text goes further back.\n"
+			notes = append(notes, "There may be older commits in "+history.Folder+"; a narrower path or a text goes further back.")
 		}
 	}
-	text := fit.Share(groups, budget-len(notes), "Give a narrower path for the rest.")
+	footer := fit.Lines(notes) + notRead(gaps)
+	text := fit.Share(groups, budget-len(footer), "Give a narrower path for the rest.")
 	if text == "" && args.Text != "" {
 		text = fmt.Sprintf("No landed commit added or removed that text in %s. Letter case counts.\n", where)
 	}
-	return cmp.Or(text, fmt.Sprintf("No landed commit touched %s.\n", where)) + notes, nil
+	return cmp.Or(text, fmt.Sprintf("No landed commit touched %s.\n", where)) + footer, nil
 }
 
 // changeGroup returns a line for each change.

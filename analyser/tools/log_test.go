@@ -59,3 +59,19 @@ func TestRepositoriesAreReadAsOfTheAnalysis(t *testing.T) {
 		})
 	}
 }
+
+func TestASourceThatCannotBeReadHidesNoOther(t *testing.T) {
+	repo := gittest.New(t)
+	commit := repo.Commit("Count the votes", gittest.Files{"vote.go": "no quorum\n"})
+	w := newWorld(t)
+	w.build(false, nil)
+	w.evidence.Sources = []tree.Repository{
+		{Name: "example/opal-heron", Listed: true, Open: repository(t, filepath.Join(w.dir, "gone"))},
+		{Name: "example/ledger", Commit: commit, Open: repository(t, repo.Dir)},
+	}
+	for name, want := range map[string]string{"grep": "ledger/vote.go:1: no quorum", "log": "Count the votes", "ls": "sources/example/ledger/"} {
+		expect(t, ask(t, w.tree(), name, args{Path: "sources", Pattern: "quorum"}), want, "sources/example/opal-heron")
+		// It may be private, and then so is its name.
+		expect(t, ask(t, w.tree().WithoutPrivate(), name, args{Path: "sources", Pattern: "quorum"}), want, "!opal-heron")
+	}
+}

@@ -3,6 +3,7 @@ package tree
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"path"
@@ -38,12 +39,11 @@ func IsMinor(name string) bool {
 }
 
 func (t *Tree) change(m *mount, o *opened, commit gitops.Commit) Change {
-	c := Change{Commit: commit, InWindow: o.inWindow(commit.ID), Spans: o.spans[commit.ID], Private: m.private}
+	c := Change{Commit: commit, InWindow: o.inWindow(commit.ID), Spans: o.spans[commit.ID], Private: m.private || m.repository.Listed && o.Private()}
 	c.Title = redact.String(logs.Plain(c.Title), t.scanner.Secrets()...)
 	c.Author = redact.String(logs.Plain(c.Author), t.scanner.Secrets()...)
 	if m.path != gitOpsPath {
 		c.Repository = m.repository.Name
-		c.Private = c.Private || o.Private()
 	}
 	if m.repository.URL != "" {
 		c.URL = m.repository.URL + "/commit/" + commit.ID
@@ -97,7 +97,7 @@ func (t *Tree) Commit(ctx context.Context, id string) (Change, error) {
 		if !isKnown {
 			continue
 		}
-		if _, err := t.open(ctx, m); err != nil {
+		if err := t.admit(m.isPrivate(ctx)); err != nil {
 			return Change{}, err
 		}
 		commits, _, err := o.Log(ctx, whole, "", "", 1)
@@ -144,17 +144,18 @@ type History struct {
 
 // Log returns up to limit landed commits of each repository at a path: those that touched
 // the path and, unless text is empty, added or removed that. They are not yet checked against masking.
-func (t *Tree) Log(ctx context.Context, pattern, text string, limit int) ([]History, error) {
+// There is a gap for each repository that cannot be opened, unless none can.
+func (t *Tree) Log(ctx context.Context, pattern, text string, limit int) (histories []History, gaps []string, err error) {
 	pattern = Clean(pattern)
 	mounts, err := t.mountsFor(ctx, pattern)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	var histories []History
 	for _, m := range slices.DeleteFunc(mounts, func(m *mount) bool { return m.repository == nil }) {
 		o, err := t.open(ctx, m)
 		if err != nil {
-			return nil, fmt.Errorf("opening %s: %w", m.path, err)
+			gaps = append(gaps, m.path+": "+reason(err))
+			continue
 		}
 		var inside string
 		if isBelow(pattern, m.path) {
@@ -162,7 +163,7 @@ func (t *Tree) Log(ctx context.Context, pattern, text string, limit int) ([]Hist
 		}
 		commits, whole, err := o.Log(ctx, o.tip, inside, text, limit)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		history := History{Folder: m.path, Partial: !whole}
 		later := o.tip != o.commit
@@ -174,8 +175,11 @@ func (t *Tree) Log(ctx context.Context, pattern, text string, limit int) ([]Hist
 		}
 		histories = append(histories, history)
 	}
-	if len(histories) == 0 {
-		return nil, fmt.Errorf("%s is in no repository; `ls` shows which there are, under repo and sources", pattern)
+	if len(histories) == 0 && len(gaps) > 0 {
+		return nil, nil, errors.New(gaps[0])
 	}
-	return histories, nil
+	if len(histories) == 0 {
+		return nil, nil, fmt.Errorf("%s is in no repository; `ls` shows which there are, under repo and sources", pattern)
+	}
+	return histories, gaps, nil
 }

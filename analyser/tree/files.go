@@ -106,13 +106,8 @@ func mayHold(pattern, dir string) bool {
 }
 
 func (t *Tree) filesOf(ctx context.Context, m *mount) ([]File, error) {
-	if err := t.admit(m.private); err != nil {
+	if err := t.admit(m.isPrivate(ctx)); err != nil {
 		return nil, err
-	}
-	if m.repository != nil {
-		if _, err := t.open(ctx, m); err != nil {
-			return nil, err
-		}
 	}
 	return m.files(ctx)
 }
@@ -131,8 +126,12 @@ func (t *Tree) Find(ctx context.Context, pattern string) ([]File, error) {
 	var found, others []File
 	for _, m := range mounts {
 		files, err := t.filesOf(ctx, m)
-		if err != nil {
+		if err != nil && len(mounts) == 1 {
 			return nil, fmt.Errorf("listing %s: %w", m.path, err)
+		}
+		if err != nil {
+			// The other folders are still searched, and reading this one tells what is wrong.
+			found = append(found, t.newFile(m, prow.File{Name: "(not listed)", Size: -1}, func(context.Context, func(io.Reader) error) error { return err }))
 		}
 		for _, f := range files {
 			switch {

@@ -26,9 +26,9 @@ type Repository struct {
 	At     time.Time
 	// Window is what it gained or lost between the last pass and the first failure.
 	Window []Span
-	// Private says that even its name is. One that needs credentials is private in any case.
-	Private bool
-	Open    func(context.Context) (*gitops.Upstream, error)
+	// Private says that it is known to be. Listed says that it is a source which gets credentials, and is private if it needs them.
+	Private, Listed bool
+	Open            func(context.Context) (*gitops.Upstream, error)
 }
 
 // A Span is the first-parent commits between two whole ids.
@@ -77,14 +77,21 @@ func (r Repository) open(ctx context.Context) (*opened, error) {
 
 func (o *opened) inWindow(id string) bool { return o.spans[id] != nil }
 
+// isPrivate reports whether even the mount's name is. A listed source is opened to learn that, and is private if it cannot be.
+func (m *mount) isPrivate(ctx context.Context) bool {
+	if m.private || m.repository == nil || !m.repository.Listed {
+		return m.private
+	}
+	o, err := m.repository.open(ctx)
+	return err != nil || o.Private()
+}
+
 // open opens a mount's repository, if this view may see it.
 func (t *Tree) open(ctx context.Context, m *mount) (*opened, error) {
-	o, err := m.repository.open(ctx)
-	if err != nil {
+	if err := t.admit(m.isPrivate(ctx)); err != nil {
 		return nil, err
 	}
-	// The bot publishes to the GitOps repository, whose text therefore counts as public.
-	return o, t.admit(m.private || m.path != gitOpsPath && o.Private())
+	return m.repository.open(ctx)
 }
 
 func (t *Tree) mountRepository(dir string, r Repository) *mount {

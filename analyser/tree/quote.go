@@ -79,7 +79,8 @@ func (p *Page) find(wanted string) int {
 func LongestUnmasked(texts []string) (longest string) {
 	for _, text := range texts {
 		for part := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '[' || r == ']' }) {
-			if len(part) > len(longest) && !strings.Contains(redact.Mask, part) {
+			isInMask := strings.Contains(redact.Mask, part) //nolint:gocritic // the constant is what is searched
+			if len(part) > len(longest) && !isInMask {
 				longest = part
 			}
 		}

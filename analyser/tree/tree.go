@@ -170,7 +170,7 @@ func (t *Tree) mountsFor(ctx context.Context, pattern string) ([]*mount, error) 
 		mounts = append(mounts, rest...)
 	}
 	mounts = slices.DeleteFunc(mounts, func(m *mount) bool { return !mayHold(pattern, m.path) })
-	admitted := list.Where(mounts, func(m *mount) bool { return t.admit(m.private) == nil })
+	admitted := list.Where(mounts, func(m *mount) bool { return t.admit(m.isPrivate(ctx)) == nil })
 	if len(admitted) == 0 && len(mounts) > 0 {
 		return nil, fmt.Errorf("%s is left out: %w", pattern, ErrPrivate)
 	}

@@ -7,6 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
@@ -146,16 +149,25 @@ func (s *server) forget() {
 	}
 }
 
-// request refuses a folder that holds no build, so that the tools cannot read the rest of the machine.
-func (c call) request() (analyser.Request, error) {
-	if !prow.IsRemote(c.Target) && (c.Target == "" || !prow.HoldsBuilds(c.Target)) {
-		return analyser.Request{}, errors.New("target must be the address of a Prow build or job, or a local folder that holds one")
+// request refuses a local folder in which Prow has left no file, so that the tools cannot read the rest of the machine.
+func (c call) request(ctx context.Context, a *app.App) (analyser.Request, error) {
+	r := analyser.Request{Target: c.Target, Now: time.Now()}
+	if prow.IsRemote(c.Target) {
+		return r, nil
 	}
-	return analyser.Request{Target: c.Target, Now: time.Now()}, nil
+	build, err := a.Analyser.Locate(ctx, c.Target, r.Now)
+	exists := func(name string) bool {
+		_, err := os.Stat(filepath.Join(build.Location, name))
+		return err == nil
+	}
+	if c.Target == "" || err != nil || !slices.ContainsFunc([]string{"build-log.txt", "prowjob.json", "started.json", "finished.json"}, exists) {
+		return r, errors.New("target must be the address of a Prow build or job, or a local folder that holds one")
+	}
+	return r, nil
 }
 
 func (s *server) analyse(ctx context.Context, a *app.App, c call) (string, error) {
-	r, err := c.request()
+	r, err := c.request(ctx, a)
 	if err != nil {
 		return "", err
 	}
@@ -167,7 +179,7 @@ func (s *server) analyse(ctx context.Context, a *app.App, c call) (string, error
 }
 
 func (s *server) dig(ctx context.Context, a *app.App, tool tools.Tool, c call) (string, error) {
-	r, err := c.request()
+	r, err := c.request(ctx, a)
 	if err != nil {
 		return "", err
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -105,7 +106,10 @@ func TestTheMCPServerAnswersTheSDKsClient(t *testing.T) {
 	holds(t, call("log", false, map[string]any{"target": nightlyURL}), "[in the window] #506")
 	holds(t, call("show", false, map[string]any{"target": nightlyURL, "path": "repo/argocd/ledger-api/values.yaml"}), "1.15.0")
 	holds(t, call("show", true, map[string]any{"target": nightlyURL, "path": 7}), "do not fit")
-	s.write("notes.txt", "opal-heron\n")
+	if err := os.Mkdir(filepath.Join(s.dir, "2026"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	s.write("2026/notes.txt", "opal-heron\n")
 	holds(t, call("grep", true, map[string]any{"target": s.dir, "pattern": "opal"}), "target must be")
 
 	s.night(fx.Quota)
