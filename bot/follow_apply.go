@@ -84,6 +84,9 @@ func (r *followRun) createTicket(ctx context.Context, w plan.CreateTicket) (url 
 	if ticket.Key != "" {
 		r.tickets = append(r.tickets, ticket)
 	}
+	if wasThereBefore := err == nil && failure == nil && created == nil; wasThereBefore {
+		return ticket.URL, errChanged
+	}
 	return ticket.URL, err
 }
 

@@ -15,6 +15,7 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser/history"
 	"github.com/ci-analyser/ci-analyser/analyser/overview"
+	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	fx "github.com/ci-analyser/ci-analyser/fixtures"
 	"github.com/ci-analyser/ci-analyser/fixtures/fakegithub"
 	"github.com/ci-analyser/ci-analyser/fixtures/fakejira"
@@ -308,4 +309,23 @@ func TestTheClosingCommentNamesTheFixWhicheverJobFailedLast(t *testing.T) {
 	m.run()
 	m.ticketIs(false, "Probably fixed by")
 	m.replied("Recovered in nightly and nightly-europe")
+}
+
+func TestAThreadGetsAReplyOnlyWhenTheDiagnosisChanges(t *testing.T) {
+	t.Parallel()
+	m := brokenTeam(t)
+	m.run()
+	diagnose := func(cause verdict.DiagnosedCause, confidence verdict.Confidence, summary string) {
+		m.digest.Incidents[0].Analysis.Diagnosis = &verdict.Diagnosis{Cause: cause, Confidence: confidence, Summary: summary, Suspect: m.Git("rev-parse", "HEAD")}
+		m.run()
+	}
+	diagnose(verdict.DiagnosedFlake, verdict.Low, "A guess.")
+	m.replied()
+	diagnose(verdict.DiagnosedChange, verdict.Medium, "Nothing sets the variable, <!channel>.")
+	diagnose(verdict.DiagnosedChange, verdict.High, "The variable has no value.")
+	m.replied("Nothing sets the variable, &lt;!channel&gt;.")
+	m.ticketIs(true)
+	for _, tickets := range m.tickets() {
+		holds(t, tickets[0].Description, "The variable has no value.")
+	}
 }

@@ -167,9 +167,9 @@ func since(a *analyser.Analysis) Line {
 		return sameResultSince(a)
 	case len(h.Builds) == 1:
 		return Say("not known, as no other build of the job was found")
-	case a.Kind == verdict.Flake && h.IsFailingRepeatedly():
+	case comesAndGoes(a) && h.IsFailingRepeatedly():
 		return Say("%s, on and off; no pass since it struck again on %s", dayLink(firstSeen(h)), dayLink(*h.First))
-	case a.Kind == verdict.Flake:
+	case comesAndGoes(a):
 		return Say("%s, on and off", dayLink(firstSeen(h)))
 	}
 	began := dayLink(*h.First)
@@ -184,6 +184,11 @@ func since(a *analyser.Analysis) Line {
 		return Say("%s; the build of %s got through %s", began, dayLink(*h.LastPass), failingPart(a))
 	}
 	return Say("%s; last passed on %s", began, dayLink(*h.LastPass))
+}
+
+// comesAndGoes is true of a flake, and of an outage that keeps returning.
+func comesAndGoes(a *analyser.Analysis) bool {
+	return a.Kind == verdict.Flake || a.Kind == verdict.Infrastructure && a.History.State == incident.Flaky
 }
 
 // firstSeen returns the job's oldest build that showed the failure, in this incident or before it.
@@ -203,7 +208,7 @@ func failureCount(a *analyser.Analysis) Line {
 		return nil
 	}
 	line := Say("%s, in %s", h.Counts, shortJob(a))
-	if total := h.Counts.Total(); a.Kind == verdict.Flake {
+	if total := h.Counts.Total(); comesAndGoes(a) {
 		line = Say("%s of %s of %s", total.Failed, prose.Count(total.Ran, "build"), shortJob(a))
 	}
 	// Those that failed alike that night have a line of their own.

@@ -96,6 +96,7 @@ func causeAndFix(in overview.IncidentHistory) facts {
 	if in.Lead != nil {
 		fs.add("Lead", leadLine(a, *in.Lead))
 	}
+	fs.add("Model", modelsCause(a, maxErrorInAnswer))
 	fs.add("Fixing", fixUnderWay(a))
 	if !wasFlake(a) {
 		fs.add("Ended", whatFixedIt(a, in.Fix))

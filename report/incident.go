@@ -29,6 +29,7 @@ func Ticket(in overview.Incident) Document {
 	var d Document
 	d.add("", Standing(in), append(answer(&a), revertFacts(in.PullRequest)...))
 	d.sections = append(d.sections, Brief(&a).sections...)
+	d.addFindingsOfModel(&a)
 	if lead := a.Lead(); lead != nil {
 		d.add("The lead", slices.Concat([]block{leadLine(&a, *lead)}, evidence(&a, *lead, map[link.Quote]bool{}))...)
 	}
@@ -98,6 +99,14 @@ func Recurrence(in overview.Incident) Line {
 		return Say("%s It struck again on %s, which makes %s of %s.", strong(stateInJobs(in)+"."), dayLink(a.Subject().BuildRef), in.Failed, prose.Count(in.Ran, "build"))
 	}
 	return Say("%s on %s: %s. %s", strong("Failing again in "+prose.List(in.Jobs)), dayLink(a.Subject().BuildRef), testAndError(a, maxErrorInDigest), sentence(a, a.Next))
+}
+
+// DiagnosisNews gives an incident's diagnosis, or nil if it has none that could open a report.
+func DiagnosisNews(in overview.Incident) Line {
+	if cause := modelsCause(in.Analysis, wholeSummary); cause != nil {
+		return Say("The model %s", cause)
+	}
+	return nil
 }
 
 // RevertNews says that an incident's revert has opened, is proven or was withdrawn. For any other state it returns nil.

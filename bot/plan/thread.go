@@ -66,6 +66,9 @@ func newsOf(in overview.Incident) []MarkedText {
 			news = append(news, MarkedText{commentMarker(key), report.Note(line)})
 		}
 	}
+	if d := in.Analysis.Diagnosis; d != nil && in.State != incident.Recovered {
+		add(fmt.Sprintf("diagnosis %s %.12s %.12s", d.Cause, d.Suspect, d.Inside), report.DiagnosisNews(in))
+	}
 	if p := in.PullRequest; p != nil {
 		add(fmt.Sprintf("revert %d %s, draft %t", p.Number, p.State, p.Draft), report.RevertNews(in))
 	}
