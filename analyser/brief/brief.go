@@ -160,7 +160,8 @@ func keyLines(a *analyser.Analysis) []string {
 		}
 		return text
 	})
-	if last := a.Failure.LastProgress; last != nil {
+	last := a.Failure.LastProgress
+	if last != nil && !slices.ContainsFunc(a.Failure.Lines, func(l failure.Line) bool { return l.Text == last.Text }) {
 		lines = append(lines, at(last.Path, last.Line)+": "+short(last.Text)+"  (the last progress before the time-out)")
 	}
 	return lines

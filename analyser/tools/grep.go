@@ -9,6 +9,7 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser/tree"
 	"github.com/ci-analyser/ci-analyser/internal/fit"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/logs"
 	"github.com/ci-analyser/ci-analyser/internal/prose"
 )
@@ -112,7 +113,14 @@ func search(f tree.File, pages tree.Pages, p pattern, context int, total *atomic
 				return found
 			}
 			h := &hit{number: number, count: 1, lastNumber: number, text: p.excerpt(line), message: p.excerpt(message)}
-			h.before = linesOf(page, number-context, number-1)
+			from := number - context
+			if len(found.lines) > 0 {
+				// The lines between two hits are shown once.
+				previous := found.lines[len(found.lines)-1]
+				previous.after = list.First(previous.after, number-previous.number-1)
+				from = max(from, previous.number+len(previous.after)+1)
+			}
+			h.before = linesOf(page, from, number-1)
 			h.after = linesOf(page, number+1, number+context)
 			byMessage[strings.Clone(message)] = h
 			found.lines = append(found.lines, h)

@@ -35,6 +35,9 @@ func TestGrepFoldsRepeatsAndCopies(t *testing.T) {
 	}
 	expect(t, ask(t, evidence, "grep", args{Pattern: "waiting"}), "30 times, last at line 30", "after 1 tries  (48 more like it", "after 50 tries", "!after 25 tries")
 	expect(t, ask(t, evidence, "grep", args{Pattern: "refused", Path: "artifacts/*/install/*.txt", Context: 1}), "  80- still waiting after 50 tries\n")
+	if got := ask(t, evidence, "grep", args{Pattern: "after 50|refused", Path: stepLog, Context: 2}); strings.Count(got, "\n") != 4 {
+		t.Errorf("lines 78 to 81 are not shown once each:\n%s", got)
+	}
 	expect(t, ask(t, evidence, "grep", args{Pattern: "refused ("}), "error:", `put \ before`)
 	if w.gathered > 0 {
 		t.Error("searching the build gathered the rest of the evidence")
@@ -109,7 +112,7 @@ func TestAWrongPathLeadsToTheRightOneAndNeverOutside(t *testing.T) {
 	}
 	evidence := w.tree()
 	expect(t, ask(t, evidence, "show", args{Path: "build/install/build-log.txt"}), "nearest paths are:\nbuild/"+stepLog)
-	expect(t, ask(t, evidence, "ls", args{Path: "repo"}), "nearest paths are:\nbuild")
+	expect(t, ask(t, evidence, "ls", args{Path: "repo"}), "no repository is named")
 	for _, path := range []string{outside, "../../notes.txt", "build/../../notes.txt", "link.txt", "**/../../notes.txt"} {
 		expect(t, ask(t, evidence, "show", args{Path: path}), "error:", "!opal-heron")
 	}

@@ -193,8 +193,21 @@ func (t *Tree) entryOf(archive File, entry prow.File) File {
 
 func pathsOf(files []File) []string { return list.Map(files, func(f File) string { return f.Path }) }
 
+// whyEmpty says why the tree may lack one of its top folders.
+var whyEmpty = map[string]string{
+	passPath:    "no earlier build is known to have passed",
+	buildsPath:  "no other build is known",
+	dumpsPath:   "the build names no dump in a listed bucket, and --evidence gives none; a must-gather is under build/",
+	gitOpsPath:  "no repository is named by --repo or the configuration, or it could not be fetched",
+	sourcesPath: "the build checks out no other repository that may be read, and the configuration lists none",
+}
+
 func (t *Tree) noSuchFolder(ctx context.Context, pattern string) error {
-	folders, err := t.Folders(ctx, "")
+	top, _, _ := strings.Cut(pattern, "/")
+	folders, err := t.Folders(ctx, top)
+	if err == nil && len(folders) == 0 && whyEmpty[top] != "" {
+		return fmt.Errorf("%s: %w, since %s", top, fs.ErrNotExist, whyEmpty[top])
+	}
 	return cmp.Or(err, notFound(pattern, list.Map(folders, func(f Folder) string { return f.Path })))
 }
 
