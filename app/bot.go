@@ -44,7 +44,7 @@ func (a *App) Bot(ctx context.Context) (*bot.Bot, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &bot.Bot{Settings: a.BotSettings(), GitHub: client, Analyser: a.Analyser}
+	b := &bot.Bot{Settings: a.BotSettings(), GitHub: client, Analyser: a.Analyser, Investigator: a.Investigator}
 	return b, nil
 }
 

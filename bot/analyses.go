@@ -30,7 +30,6 @@ type analysis struct {
 
 func (o *observer) newAnalysis(full *analyser.Analysis) *analysis {
 	public := privacy.For(o.Analyser.Privacy, privacy.GitHub, full)
-	public.Explanation = o.explanations[full.Build.Location]
 	return &analysis{full: full, public: public, known: o.Known.Tolerates(full, o.task.Now)}
 }
 
@@ -60,7 +59,7 @@ func (o *observer) analyse(ctx context.Context, target string, trials ...history
 }
 
 // withTrials analyses a's build again, with the presubmit runs of the bot's pull
-// requests about its incident, and those of own, which may be nil.
+// requests about its incident, and those of own, which may be nil. It adds the model's diagnosis, if there is one.
 func (o *observer) withTrials(ctx context.Context, a *analysis, own *plan.Pull) (*analysis, error) {
 	var trials []history.Trial
 	for _, p := range o.pulls {
@@ -72,9 +71,13 @@ func (o *observer) withTrials(ctx context.Context, a *analysis, own *plan.Pull) 
 	slices.SortFunc(trials, func(a, b history.Trial) int { return strings.Compare(a.Address, b.Address) })
 	trials = slices.CompactFunc(trials, func(a, b history.Trial) bool { return a.Address == b.Address })
 	if len(trials) == 0 {
-		return a, nil
+		return o.recall(ctx, a), nil
 	}
-	return o.analyse(ctx, a.full.Build.Location, trials...)
+	a, err := o.analyse(ctx, a.full.Build.Location, trials...)
+	if err != nil {
+		return nil, err
+	}
+	return o.recall(ctx, a), nil
 }
 
 // latestAnalysis analyses the failure that a marker is about, from the job's newest
@@ -140,20 +143,4 @@ func (o *observer) locate(m plan.Marker, id string) (string, error) {
 		}
 	}
 	return "", unread.ForGood(errors.New("its job is not in the configuration"))
-}
-
-// addExplanations asks the model about the builds that the steps would publish,
-// once for each, and adds the answers to the bot's copies of their analyses.
-func (o *observer) addExplanations(ctx context.Context, steps []plan.Step) {
-	if o.Explain == nil {
-		return
-	}
-	for _, st := range steps {
-		if a := st.Publishes; a != nil && st.HeldBy == "" {
-			if _, asked := o.explanations[a.Build.Location]; !asked {
-				o.explanations[a.Build.Location] = o.Explain(ctx, a)
-			}
-			a.Explanation = o.explanations[a.Build.Location]
-		}
-	}
 }

@@ -22,6 +22,7 @@ import (
 	"time"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/investigate"
 	"github.com/ci-analyser/ci-analyser/bot/plan"
 	"github.com/ci-analyser/ci-analyser/gitops/github"
 	"github.com/ci-analyser/ci-analyser/internal/privacy"
@@ -36,8 +37,8 @@ type Bot struct {
 	plan.Settings
 	GitHub   *github.Client
 	Analyser *analyser.Analyser // whose Repository must be set
-	// Explain asks a language model about an analysis. It may be nil.
-	Explain func(context.Context, *analyser.Analysis) *analyser.Explanation
+	// Investigator is nil if no model is configured.
+	Investigator *investigate.Investigator
 }
 
 // A Task is what one run attends to.
@@ -76,15 +77,12 @@ func (b *Bot) Run(ctx context.Context, task Task) (Result, error) {
 	var result Result
 	var progress plan.Progress
 	for range maxRounds {
-		s, err := o.observe(ctx)
-		if err != nil {
+		if _, err = o.observe(ctx); err != nil {
 			return result, errors.Join(o.err(), err)
 		}
+		s := o.diagnoseBeforeOpening(ctx, progress)
 		result.Analyses = o.revisedAnalyses(s)
 		result.Reverts = o.revertSummaries()
-		if task.Write {
-			o.addExplanations(ctx, plan.Steps(s, progress))
-		}
 		wrote := false
 		for _, step := range plan.Steps(s, progress) {
 			progress.Record(step)

@@ -13,14 +13,13 @@ import (
 	"github.com/ci-analyser/ci-analyser/bot/plan"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/gitops/github"
-	"github.com/ci-analyser/ci-analyser/internal/privacy"
 	"github.com/ci-analyser/ci-analyser/internal/unread"
 )
 
 const (
 	day = 24 * time.Hour
-	// followUp is how long after a merge the bot waits for a build that shows how it went.
-	followUp = 14 * day
+	// FollowUp is how long after a merge the bot waits for a build that shows how it went.
+	FollowUp = 14 * day
 )
 
 // An observer reads the world for one run. The bot's own pull requests and comments
@@ -37,17 +36,16 @@ type observer struct {
 
 	// These last for the run.
 
-	repo         *analyser.Repository // nil until it is needed
-	mainline     gitops.Mainline
-	analyses     map[string]*analysis             // by analysisKey
-	explanations map[string]*analyser.Explanation // by build location
-	reverts      map[string]gitops.Revert         // by revertKey
-	heads        map[string]gitops.Head           // by branch
-	patches      map[int]map[string]string        // by pull request, then file
-	mergedPulls  map[string]github.Pull           // by commit
-	canWrite     map[string]bool                  // by login
-	comments     []github.Comment                 // the repository's recent ones, oldest first
-	rounds       int
+	repo        *analyser.Repository // nil until it is needed
+	mainline    gitops.Mainline
+	analyses    map[string]*analysis      // by analysisKey
+	reverts     map[string]gitops.Revert  // by revertKey
+	heads       map[string]gitops.Head    // by branch
+	patches     map[int]map[string]string // by pull request, then file
+	mergedPulls map[string]github.Pull    // by commit
+	canWrite    map[string]bool           // by login
+	comments    []github.Comment          // the repository's recent ones, oldest first
+	rounds      int
 
 	// These last for a round.
 
@@ -62,18 +60,14 @@ type observer struct {
 func (b *Bot) newObserver(ctx context.Context, task Task) (*observer, error) {
 	o := &observer{
 		Bot: b, task: task, branchRepository: b.GitHub.Name(),
-		analyses:     map[string]*analysis{},
-		explanations: map[string]*analyser.Explanation{},
-		reverts:      map[string]gitops.Revert{},
-		heads:        map[string]gitops.Head{},
-		patches:      map[int]map[string]string{},
-		mergedPulls:  map[string]github.Pull{},
-		canWrite:     map[string]bool{},
+		analyses:    map[string]*analysis{},
+		reverts:     map[string]gitops.Revert{},
+		heads:       map[string]gitops.Head{},
+		patches:     map[int]map[string]string{},
+		mergedPulls: map[string]github.Pull{},
+		canWrite:    map[string]bool{},
 	}
 	for _, a := range task.Incidents {
-		if a.Explanation != nil {
-			o.explanations[a.Build.Location] = privacy.For(b.Analyser.Privacy, privacy.GitHub, a.Explanation)
-		}
 		o.analyses[analysisKey(a.Build.Location)] = o.newAnalysis(a)
 		if plan.ProposesRevert(a) {
 			target := plan.TargetOf(a)
@@ -130,7 +124,7 @@ func (o *observer) observe(ctx context.Context) (plan.State, error) {
 	if o.Fork != "" {
 		o.state.Fork = o.branchRepository
 	}
-	if err := o.listPulls(ctx, o.task.Now.Add(-followUp)); err != nil {
+	if err := o.listPulls(ctx, o.task.Now.Add(-FollowUp)); err != nil {
 		return plan.State{}, fmt.Errorf("listing pull requests: %w", err)
 	}
 	if err := o.listComments(ctx); err != nil {
@@ -203,6 +197,7 @@ func (o *observer) recognise(listed github.Pull) *plan.Pull {
 	}
 	if m, ok := plan.ReadMarker(p.Body); ok && m.Describes(p.Branch) {
 		p.Marker = m
+		o.Investigator.Learn(m.Diagnosis)
 	}
 	return p
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ci-analyser/ci-analyser/analyser/investigate"
 	"github.com/ci-analyser/ci-analyser/bot/plan"
 	"github.com/ci-analyser/ci-analyser/gitops/github"
 	"github.com/ci-analyser/ci-analyser/internal/inert"
@@ -32,6 +33,9 @@ func (o *observer) listComments(ctx context.Context) error {
 	}
 	changed, err := o.GitHub.RecentComments(ctx, since)
 	for _, c := range changed {
+		if m, own := o.markerOf(c); own {
+			o.Investigator.Learn(m.Diagnosis)
+		}
 		if i := slices.IndexFunc(o.comments, func(old github.Comment) bool { return old.ID == c.ID }); i >= 0 {
 			o.comments[i] = c
 		} else {
@@ -106,6 +110,8 @@ func (o *observer) observeCommand(ctx context.Context, number int, c *plan.Comma
 	switch c.Name {
 	case "analyse":
 		err = o.observeAnalyse(ctx, c)
+	case "recheck":
+		err = o.observeRecheck(ctx, c)
 	case "revert":
 		err = o.observeRevert(ctx, c)
 	}
@@ -204,6 +210,7 @@ func (o *observer) observeAnalyse(ctx context.Context, c *plan.Command) error {
 		case c.ByAuthor:
 			c.Reports = append(c.Reports, PointToRevert(privacy.For(o.Analyser.Privacy.Strict(), privacy.GitHub, a.full), o.revertSummaries()))
 		default:
+			a = o.diagnose(ctx, a, investigate.Request{})
 			c.Reports = append(c.Reports, PointToRevert(a.public, o.revertSummaries()))
 		}
 	}

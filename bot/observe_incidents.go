@@ -125,7 +125,6 @@ func (o *observer) revisedAnalyses(s plan.State) map[string]*analyser.Analysis {
 		if advice := s.AdviceFor(in); advice != "" {
 			revised.Next = advice
 		}
-		revised.Explanation = in.Explanation
 		analyses[in.Build.Location] = &revised
 	}
 	return analyses

@@ -12,14 +12,17 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/analyser/history"
+	"github.com/ci-analyser/ci-analyser/analyser/investigate"
 	"github.com/ci-analyser/ci-analyser/analyser/overview"
 	"github.com/ci-analyser/ci-analyser/bot"
 	"github.com/ci-analyser/ci-analyser/bot/plan"
 	fx "github.com/ci-analyser/ci-analyser/fixtures"
 	"github.com/ci-analyser/ci-analyser/fixtures/fakegithub"
+	"github.com/ci-analyser/ci-analyser/fixtures/fakemodel"
 	"github.com/ci-analyser/ci-analyser/fixtures/rig"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/gitops/github"
+	"github.com/ci-analyser/ci-analyser/model"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
@@ -39,7 +42,7 @@ type world struct {
 	settings plan.Settings
 	jobs     []history.Job
 	bucket   rig.Bucket
-	explain  func(context.Context, *analyser.Analysis) *analyser.Explanation
+	model    *fakemodel.Server // may be nil
 
 	// Runs share the sweep until a commit or a build is added, and the repository until
 	// a commit is, since those take most of a run's time.
@@ -175,7 +178,11 @@ func (w *world) try(ctx context.Context, task bot.Task) (bot.Result, error) {
 		task.Incidents = incidents
 	}
 	task.Now = w.Now
-	b := bot.Bot{Settings: w.settings, GitHub: client, Analyser: analyser, Explain: w.explain}
+	b := bot.Bot{Settings: w.settings, GitHub: client, Analyser: analyser}
+	if w.model != nil {
+		client := model.New(model.Config{Name: "any"}, model.Endpoints{OpenAI: model.Endpoint{URL: w.model.URL}})
+		b.Investigator = &investigate.Investigator{Model: client, MaxSteps: 3, Limit: 3, Privacy: analyser.Privacy, Progress: func(string) {}}
+	}
 	return b.Run(ctx, task)
 }
 

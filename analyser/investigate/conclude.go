@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/ci-analyser/ci-analyser/analyser/tools"
 	"github.com/ci-analyser/ci-analyser/analyser/tree"
@@ -93,6 +94,7 @@ func (s *session) locate(ctx context.Context, view *tree.Tree, path, quote strin
 func (s *session) diagnosis(c conclusion, f facts) *verdict.Diagnosis {
 	d := &verdict.Diagnosis{
 		Model:      s.Model.Name(),
+		Time:       time.Now().UTC(),
 		Question:   s.question,
 		Build:      s.analysis.Build.ID,
 		Cause:      c.Cause,

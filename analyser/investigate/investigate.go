@@ -9,7 +9,6 @@ package investigate
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
@@ -20,31 +19,30 @@ import (
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
-// timeShare is how much of the time that a command has left may go to one investigation.
-const timeShare = 0.5
-
 // An Investigator makes and remembers the diagnoses of one command. It is not safe for
 // concurrent use. A nil one stands for no model, and leaves every analysis as it is.
 type Investigator struct {
 	Model *model.Client
 	// MaxSteps bounds the requests of one investigation, and Limit is how many more may be made.
 	MaxSteps, Limit int
-	Privacy         privacy.Policy
+	// Deadline, if set, ends all investigations, so that a slow model leaves the command time for the rest.
+	Deadline time.Time
+	Privacy  privacy.Policy
 	// Cache may be nil.
 	Cache *scan.Cache
 	// Progress is told what the model is looking at.
 	Progress func(doing string)
 
 	attempts []attempt
-	known    []verdict.Diagnosis // newest first
+	known    []verdict.Diagnosis
 }
 
 // A Request says how to investigate.
 type Request struct {
 	// Hint is what a person knows.
 	Hint string
-	// Afresh asks even if an earlier command has left a diagnosis.
-	Afresh bool
+	// Afresh asks even if an earlier command has left a diagnosis. Whole asks if that was kept without its words or quotations.
+	Afresh, Whole bool
 	// Public keeps private text from the model, whatever publish_private allows.
 	Public bool
 }
@@ -63,21 +61,27 @@ func (in *Investigator) Diagnose(ctx context.Context, a *analyser.Analysis, requ
 	if in == nil || a.Build.Result != prow.Failure {
 		return a
 	}
-	last := in.lastAttempt(a)
-	isAnswered := last != nil && (last.request == request || !request.Afresh)
-	if isAnswered || !request.Afresh && in.kept(a) != nil {
+	if !in.mustAsk(a, request) {
 		return in.Recall(ctx, a)
 	}
-
 	diagnosis, tokens, err := in.investigate(ctx, a, request)
 	in.attempts = append(in.attempts, attempt{a.Question(), request, tokens, err})
 	if err == nil {
-		in.known = slices.Insert(in.known, 0, *diagnosis)
+		in.Learn(diagnosis)
 	}
 	if err == nil && !a.Problems.HalfSeen() {
-		in.Cache.Store(a.Subject().Folder, in.cacheKey(a), ToKeep(diagnosis))
+		in.Cache.Store(a.Subject().Folder, in.cacheKey(a), diagnosis.ToKeep())
 	}
 	return in.Recall(ctx, a)
+}
+
+// mustAsk is false if a kept diagnosis will do, or if this command has asked already.
+func (in *Investigator) mustAsk(a *analyser.Analysis, request Request) bool {
+	if last := in.lastAttempt(a); last != nil {
+		return request.Afresh && request != last.request
+	}
+	kept := in.newest(a)
+	return request.Afresh || kept == nil || request.Whole && !isWhole(*kept)
 }
 
 // investigate returns a new diagnosis, and the tokens spent even if it fails. The error may be published.
@@ -85,9 +89,9 @@ func (in *Investigator) investigate(ctx context.Context, a *analyser.Analysis, r
 	if in.Limit <= 0 {
 		return nil, 0, errors.New("the limit investigations_per_run is reached")
 	}
-	if deadline, ok := ctx.Deadline(); ok {
+	if !in.Deadline.IsZero() {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, time.Duration(timeShare*float64(time.Until(deadline))))
+		ctx, cancel = context.WithDeadline(ctx, in.Deadline)
 		defer cancel()
 	}
 	if a.Delay == nil {

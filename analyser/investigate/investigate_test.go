@@ -1,7 +1,6 @@
 package investigate_test
 
 import (
-	"context"
 	"encoding/json"
 	"maps"
 	"os"
@@ -194,18 +193,10 @@ func TestAnInvestigationIsBounded(t *testing.T) {
 	if !strings.Contains(again.NoDiagnosis, "investigations_per_run") || again.Diagnosis == nil {
 		t.Errorf("past the limit it gives %q and %+v", again.NoDiagnosis, again.Diagnosis)
 	}
-}
-
-func TestASlowModelLeavesTheCommandSomeTime(t *testing.T) {
-	t.Parallel()
-	s := tell(t)
-	a := s.analyse(t)
-	ctx, cancel := context.WithTimeout(t.Context(), time.Second)
-	defer cancel()
-	in := investigator(fakemodel.Start(t, s.concludes(nil)))
-	in.Progress = func(string) { time.Sleep(550 * time.Millisecond) }
-	if got := in.Diagnose(ctx, a, investigate.Request{}); !strings.Contains(got.NoDiagnosis, "time ran out") {
-		t.Errorf("it gives %q and %+v", got.NoDiagnosis, got.Diagnosis)
+	late := investigator(fakemodel.Start(t, s.concludes(nil)))
+	late.Deadline = time.Now()
+	if got := late.Diagnose(t.Context(), a, investigate.Request{}); !strings.Contains(got.NoDiagnosis, "time ran out") {
+		t.Errorf("past the deadline it gives %q and %+v", got.NoDiagnosis, got.Diagnosis)
 	}
 }
 
@@ -263,7 +254,7 @@ func TestPrivateTextGoesOnlyWhereItMay(t *testing.T) {
 		if strings.Contains(lastRequest(server), tenant) != tc.reads || bool(d.Private) != tc.reads {
 			t.Errorf("%+v gives %+v after %s", tc, d, lastRequest(server))
 		}
-		kept := investigate.ToKeep(d)
+		kept := d.ToKeep()
 		if text, _ := json.Marshal(kept); strings.Contains(string(text), "hangs up") == tc.reads || kept.Suspect != s.operator || kept.Confidence != verdict.High {
 			t.Errorf("%+v keeps %s", tc, text)
 		}

@@ -1,6 +1,7 @@
 package investigate
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -8,17 +9,11 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
-	"github.com/ci-analyser/ci-analyser/internal/privacy"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
-// ToKeep returns what the cache or a marker may hold of a diagnosis, which may be nil.
-// If the model has read private text, that is none of its words.
-func ToKeep(d *verdict.Diagnosis) *verdict.Diagnosis {
-	return privacy.For(privacy.Policy{}, privacy.Log, d)
-}
-
-// Learn adds a diagnosis that an earlier command has left in a marker. It may be nil.
+// Learn adds a diagnosis, such as one that an earlier command has left in a marker. It may be nil.
 func (in *Investigator) Learn(d *verdict.Diagnosis) {
 	if in != nil && d != nil {
 		in.known = append(in.known, *d)
@@ -31,7 +26,7 @@ func (in *Investigator) Recall(ctx context.Context, a *analyser.Analysis) *analy
 	if in == nil || a.Build.Result != prow.Failure {
 		return a
 	}
-	if diagnosis := in.kept(a); diagnosis != nil {
+	if diagnosis := in.newest(a); diagnosis != nil {
 		diagnosed, err := a.WithDiagnosis(ctx, diagnosis)
 		if err != nil {
 			slog.DebugContext(ctx, "could not weigh the diagnosis", "error", err)
@@ -68,22 +63,29 @@ func (in *Investigator) lastAttempt(a *analyser.Analysis) *attempt {
 	return nil
 }
 
-// kept returns the newest diagnosis that still holds, or nil. A marker's counts as
-// newer than the cache's, since a recheck on another machine may have replaced it.
-func (in *Investigator) kept(a *analyser.Analysis) *verdict.Diagnosis {
-	holds := func(d verdict.Diagnosis) bool {
-		isCleared := slices.ContainsFunc(a.Cleared, func(c verdict.Cleared) bool { return c.ID == d.Suspect })
-		return d.Question == a.Question() && (d.Cause != verdict.DiagnosedChange || !isCleared)
-	}
-	if i := slices.IndexFunc(in.known, holds); i >= 0 {
-		return &in.known[i]
-	}
+// newest returns the latest diagnosis that still holds, of this command's, the markers' and the cache's. It may be nil.
+func (in *Investigator) newest(a *analyser.Analysis) *verdict.Diagnosis {
+	all := slices.Clone(in.known)
 	var cached verdict.Diagnosis
-	if in.Cache.Load(a.Subject().Folder, in.cacheKey(a), &cached) && holds(cached) {
-		return &cached
+	if in.Cache.Load(a.Subject().Folder, in.cacheKey(a), &cached) {
+		all = append(all, cached)
 	}
-	return nil
+	question := a.Question()
+	holding := list.Where(all, func(d verdict.Diagnosis) bool {
+		isCleared := slices.ContainsFunc(a.Cleared, func(c verdict.Cleared) bool { return c.ID == d.Suspect })
+		return d.Question == question && (d.Cause != verdict.DiagnosedChange || !isCleared)
+	})
+	if len(holding) == 0 {
+		return nil
+	}
+	// Of several copies of one, a whole one is best.
+	return new(slices.MaxFunc(holding, func(x, y verdict.Diagnosis) int {
+		return cmp.Or(x.Time.Compare(y.Time), list.TrueFirst(isWhole(y), isWhole(x)))
+	}))
 }
+
+// isWhole is false for a diagnosis that was kept without its quotations.
+func isWhole(d verdict.Diagnosis) bool { return len(d.Evidence) > 0 && d.Evidence[0].Path != "" }
 
 func (in *Investigator) cacheKey(a *analyser.Analysis) string {
 	return fmt.Sprintf("diagnosis %s %s", in.Model.Name(), a.Question())

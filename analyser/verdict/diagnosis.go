@@ -2,6 +2,7 @@ package verdict
 
 import (
 	"slices"
+	"time"
 
 	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/gitops"
@@ -11,7 +12,8 @@ import (
 // A Diagnosis is what a language model concluded, after code has checked its quotations. It is one more piece
 // of evidence: it can put a suspect first and allow a draft, and never proves, clears or overrules anything.
 type Diagnosis struct {
-	Model string `json:"model" privacy:"own"`
+	Model string    `json:"model" privacy:"own"`
+	Time  time.Time `json:"time,omitzero"`
 	// Build is the id of the build that it looked into. Question is a digest of that
 	// failure and its suspects; later builds with the same one share the diagnosis.
 	Question string         `json:"question,omitempty" privacy:"own"`
@@ -66,6 +68,10 @@ const (
 	Medium Confidence = "medium"
 	Low    Confidence = "low"
 )
+
+// ToKeep returns what the cache or a marker may hold of a diagnosis, which may be nil.
+// If the model has read private text, that is none of its words.
+func (d *Diagnosis) ToKeep() *Diagnosis { return privacy.For(privacy.Policy{}, privacy.Log, d) }
 
 // IsGuess reports whether the diagnosis is too unsure to open a report. A nil diagnosis is.
 func (d *Diagnosis) IsGuess() bool {

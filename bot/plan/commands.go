@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -34,8 +35,8 @@ func verbs() []verb {
 		does: "Opens the revert of this merged pull request, or proposes a closed one of the bot's again. `--whole` undoes more than its pinned versions, and `--only` just one of them",
 		plan: State.answerRevert,
 	}, {
-		names:          []string{"recheck"},
-		does:           "Weighs the evidence for this revert again",
+		names: []string{"recheck"}, arguments: " [what you know]",
+		does:           "Weighs the evidence for this revert again. A model, if there is one, investigates afresh and is told the text",
 		weighsEvidence: true, plan: onlyOnOpenRevert(State.answerRecheck),
 	}, {
 		names: []string{"rebase"},
@@ -133,6 +134,7 @@ func (c *Command) answer(text report.Document, writes ...Write) Step {
 	m := commentMarker(c.key)
 	for _, a := range c.Reports {
 		m.Cited = append(m.Cited, a.Build.ID)
+		m.Diagnosis = cmp.Or(m.Diagnosis, a.Diagnosis.ToKeep())
 	}
 	if c.ByAuthor {
 		m.Kind = AuthorReply
@@ -169,11 +171,7 @@ func (State) answerAnalyse(c *Command) Step {
 	for _, a := range c.Reports {
 		text = text.Then(report.Chapter(a.Build.ShortName(a.Build.Job), nil)).Then(report.Analysis(a))
 	}
-	st := c.answer(text)
-	if len(c.Reports) > 0 && !c.ByAuthor { // anyone can be an author, and a model's answers cost money
-		st.Publishes = c.Reports[0]
-	}
-	return st
+	return c.answer(text)
 }
 
 // answerRecheck only reports. What follows from the evidence is done by reconcileRevert, in the same round.
@@ -184,7 +182,7 @@ func (s State) answerRecheck(c *Command) Step {
 	}
 	switch {
 	case p.Analysis != nil:
-		return c.answer(report.Evidence(p.Analysis, report.Say("Checked again, and nothing refutes this revert.")))
+		return c.answer(report.Evidence(p.Analysis, report.Say("Checked again, and nothing refutes this revert.")).Then(report.Note(c.Remarks...)))
 	case p.Marker.Build != "":
 		return c.reply("The builds behind this revert can no longer be read, so nothing has changed.")
 	}

@@ -51,11 +51,7 @@ func (s State) commentOnCulprit(c *Culprit) []Step {
 	if commented {
 		action = "update the bot's verdict on"
 	}
-	st := c.Pull.step(action, c.Pull.comment(m, text))
-	if says == saysCulprit {
-		st.Publishes = c.Analysis
-	}
-	return []Step{st}
+	return []Step{c.Pull.step(action, c.Pull.comment(m, text))}
 }
 
 // verdictNow returns what the comment should say, or "" if the evidence is too incomplete to change it.

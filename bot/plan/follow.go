@@ -31,6 +31,10 @@ func followMarker(kind TextKind, in overview.Incident, state incident.State, tex
 	m.Failure = new(in.Analysis.StoredFailure())
 	m.State = state
 	m.LastSeen = in.LastSeen
+	m.Diagnosis = in.Analysis.Diagnosis.ToKeep()
+	if m.Diagnosis != nil && kind == ThreadMessage {
+		m.Diagnosis.Evidence = nil // a thread shows none, and Slack limits metadata to a size that it does not state
+	}
 	m.Says = fmt.Sprintf("%.8x", sha256.Sum256([]byte(text.Markdown(math.MaxInt))))
 	return m
 }

@@ -58,6 +58,8 @@ type Marker struct {
 	Strong bool `json:"strong,omitempty"`
 	// FromDumps says that dumps, which later runs may lack, were part of the evidence against them.
 	FromDumps bool `json:"from_dumps,omitempty"`
+	// Diagnosis is the model's that the text shows, without any private words.
+	Diagnosis *verdict.Diagnosis `json:"diagnosis,omitempty"`
 	// RequestedBy is the person whose command caused the text.
 	RequestedBy string `json:"requested_by,omitempty"`
 
@@ -78,6 +80,8 @@ type revertFields struct {
 	Scope
 	// Draft says that it was opened as one.
 	Draft bool `json:"draft,omitempty"`
+	// Diagnosed says that a model was confident of its change when it was opened.
+	Diagnosed bool `json:"diagnosed,omitempty"`
 	// Skipped counts the pins that had moved on when it was opened.
 	Skipped int `json:"skipped,omitempty"`
 	// Original is the verdict's suspect, where Commits only put its pins back after a revert.
@@ -143,6 +147,7 @@ type Probe struct {
 func (m *Marker) setFailure(a *analyser.Analysis) {
 	m.Job = a.Build.Job
 	m.Build = a.Build.ID
+	m.Diagnosis = a.Diagnosis.ToKeep()
 	if prow.IsRemote(a.Build.Location) {
 		m.Address = a.Build.Location
 	}

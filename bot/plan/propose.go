@@ -30,11 +30,14 @@ func (s State) proposeRevert(in *Incident) []Step {
 	m := Marker{Strong: suspect.Link == link.Strong}
 	m.FromDumps = slices.ContainsFunc(suspect.For, func(r link.Reason) bool { return bool(r.Log.Private && !in.Build.Private) })
 	m.Draft = in.Action == verdict.Draft
+	m.Diagnosed = suspect.Diagnosed == verdict.High
 	m.Comeback = len(target.Attempts) > 0 && target.LastAttempt().Marker.Withdrawn != movedOn
 	if target.Change.ID != suspect.ID {
 		m.Original = suspect.ID
 	}
-	return []Step{s.openRevert(m, target, in.Analysis)}
+	st := s.openRevert(m, target, in.Analysis)
+	st.opensFor = in.Analysis
+	return []Step{st}
 }
 
 // MayOpenUnasked reports whether the bot may open a revert of t for a verdict with
@@ -67,9 +70,7 @@ func addEvidenceToTheirs(in *Incident) []Step {
 		return nil
 	}
 	opening := report.Say("This looks like a revert of %s, so the bot opens none of its own. Here is its evidence.", change.Name())
-	st := theirs.step("add the evidence against "+change.Name()+" to", theirs.comment(commentMarker(key), report.Evidence(in.Analysis, opening)))
-	st.Publishes = in.Analysis
-	return []Step{st}
+	return []Step{theirs.step("add the evidence against "+change.Name()+" to", theirs.comment(commentMarker(key), report.Evidence(in.Analysis, opening)))}
 }
 
 // openRevert pushes a revert's branch and opens its pull request. It completes m,
@@ -100,7 +101,7 @@ func (s State) openRevert(m Marker, target *RevertTarget, a *analyser.Analysis) 
 	}
 	title := revertTitle(target.Change, target.Revert, m.Whole, a)
 	message := revertMessage(revertTitle(target.Change, target.Revert, m.Whole, nil), m.Commits, m.Whole)
-	return Step{Summary: summary, Publishes: a, Writes: []Write{
+	return Step{Summary: summary, Writes: []Write{
 		PushBranch{Branch: branch, Revert: target.Revert, Message: message},
 		CreatePull{Pull: s.newPull(title, branch, m.Draft), marker: m, body: s.revertText(m, target.Change, target.Revert, a)},
 		AddTriage{Branch: branch, Revert: target.Revert},

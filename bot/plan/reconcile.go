@@ -43,7 +43,7 @@ func (s State) reconcileRevert(p *Pull) []Step {
 			return steps
 		}
 	}
-	steps := slices.Concat(finishTriage(p), s.addTitlePrefix(p), noteFixes(p))
+	steps := slices.Concat(finishTriage(p), s.addTitlePrefix(p), noteFixes(p), s.updateDiagnosis(p))
 	if p.hasUnrecordedTrial() {
 		// A push or a new run would replace the status, which is the only other record of it.
 		record := p.step("record the presubmit's run on", p.editMarker(p.recordTrial))
@@ -103,9 +103,7 @@ func citeNewFailures(p *Pull) []Step {
 	m := commentMarker(evidenceKey)
 	m.Cited = list.Last(slices.Concat(inComment, uncited), maxCited)
 	opening := report.Say("So far %s failed alike. The bot edits this comment as more do.", prose.Count(len(p.Analysis.History.Failures), "build"))
-	st := p.step("cite "+prose.Count(len(uncited), "more failed build")+" in", p.comment(m, report.Evidence(p.Analysis, opening)))
-	st.Publishes = p.Analysis
-	return []Step{st}
+	return []Step{p.step("cite "+prose.Count(len(uncited), "more failed build")+" in", p.comment(m, report.Evidence(p.Analysis, opening)))}
 }
 
 // needsRebuild says yes only if the branch cannot merge as it is, or is behind at a

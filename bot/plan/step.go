@@ -14,8 +14,8 @@ type Step struct {
 	Summary string
 	URL     string
 	Writes  []Write
-	// Publishes is the analysis that the writes set out in full, if they do.
-	Publishes *analyser.Analysis
+	// opensFor is the analysis for which it opens a revert or a ticket unasked, if it does.
+	opensFor *analyser.Analysis
 	// preparesRun says that the step is useless unless an experiment's run can follow it today.
 	preparesRun bool
 	// HeldBy names the limit that holds it back.

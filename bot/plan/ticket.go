@@ -68,7 +68,7 @@ func (tickets Tickets) Steps(incidents []overview.Incident, limits Limits, now t
 			steps = append(steps, t.reconcile(in, now)...)
 		} else if deservesTicket(in) {
 			create := CreateTicket{Title: report.TicketTitle(in), Description: ticketText(in)}
-			steps = append(steps, Step{Summary: "file a ticket for the failure in " + prose.List(in.Jobs), Writes: []Write{create}, Publishes: in.Analysis})
+			steps = append(steps, Step{Summary: "file a ticket for the failure in " + prose.List(in.Jobs), Writes: []Write{create}, opensFor: in.Analysis})
 		}
 	}
 	return withinDailyLimits(steps, limits, TicketDescription, list.Map(tickets, func(t Ticket) time.Time { return t.Created }), now)

@@ -150,7 +150,8 @@ func (State) evidencePointsElsewhere(p *Pull) report.Line {
 			return report.Say("Build %s points elsewhere. %s", build, finding.Summary)
 		}
 	}
-	noChangeToBlame := a.Kind == verdict.Flake || a.Kind == verdict.Infrastructure
+	// A model's lead may be all that set the rules' outage aside, and losing a diagnosis withdraws nothing.
+	noChangeToBlame := a.Kind == verdict.Flake || a.Kind == verdict.Infrastructure && !p.Marker.Diagnosed
 	if noChangeToBlame || hasBetterSuspect(p) {
 		return report.Say("Build %s points elsewhere. %s", build, a.Summary)
 	}
@@ -163,7 +164,7 @@ func hasBetterSuspect(p *Pull) bool {
 		return false
 	}
 	own := SuspectWith(p.Analysis, p.SuspectID())
-	return own == nil || (!p.Marker.Strong && p.Analysis.Suspects[0].Link > own.Link)
+	return own == nil || (!p.Marker.Strong && !p.Marker.Diagnosed && p.Analysis.Suspects[0].Link > own.Link)
 }
 
 func (s State) draftIsAbandoned(p *Pull) report.Line {

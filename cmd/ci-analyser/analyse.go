@@ -15,7 +15,6 @@ import (
 	"github.com/ci-analyser/ci-analyser/app"
 	"github.com/ci-analyser/ci-analyser/bot"
 	"github.com/ci-analyser/ci-analyser/gitops/github"
-	"github.com/ci-analyser/ci-analyser/internal/privacy"
 	"github.com/ci-analyser/ci-analyser/report"
 )
 
@@ -121,12 +120,12 @@ func (c *cli) revised(analysis *analyser.Analysis, revise app.Reviser) *analyser
 	return revised
 }
 
-// diagnose returns the analysis with a diagnosis, if a model is configured. The cached
-// one will not do if the user brings more to go on, or if its words were too private to keep.
+// diagnose returns the analysis with a diagnosis, if a model is configured. A kept one will not do if the user brings more to go on.
 func (c *cli) diagnose(ctx context.Context, analysis *analyser.Analysis, hint string) *analyser.Analysis {
-	cached := c.Investigator.Recall(ctx, analysis).Diagnosis
-	lacksWords := cached != nil && cached.Private == privacy.Private
-	return c.Investigator.Diagnose(ctx, analysis, investigate.Request{Hint: hint, Afresh: hint != "" || len(c.evidence) > 0 || lacksWords})
+	if c.write {
+		_, _ = c.LearnDiagnoses(ctx) // what cannot be read is paid for again, and the bot reports it
+	}
+	return c.Investigator.Diagnose(ctx, analysis, investigate.Request{Hint: hint, Afresh: hint != "" || len(c.evidence) > 0, Whole: true})
 }
 
 func (c *cli) showPrompt(analysis *analyser.Analysis, hint string) error {

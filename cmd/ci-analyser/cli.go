@@ -49,8 +49,18 @@ func (c *cli) open(setup app.Setup) error {
 		return err
 	}
 	c.App = opened
+	c.limitModel(modelShare)
 	c.onClose(opened.Close)
 	return nil
+}
+
+// modelShare is the share of --timeout after which a model is asked no more.
+const modelShare = 0.8
+
+func (c *cli) limitModel(share float64) {
+	if c.Investigator != nil {
+		c.Investigator.Deadline = c.now.Add(time.Duration(share * float64(c.timeout)))
+	}
 }
 
 // onClose registers a function to run when the program ends, before those registered earlier.

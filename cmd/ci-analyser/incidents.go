@@ -36,7 +36,7 @@ recovered, how often it struck, and its ticket or pull request. Nothing is writt
 				return usagef("--days must be from 1 to %d", maxDays)
 			}
 			handover := overview.Incidents(ctx, c.Analyser, days, c.Config.Known, c.now)
-			handover = c.withPullRequests(ctx, handover).WithAnalyses(c.TicketLinker(ctx)).WithAnalyses(c.FixFinder(ctx))
+			handover = c.withPullRequests(ctx, handover.WithAnalyses(c.DiagnosisFinder(ctx))).WithAnalyses(c.TicketLinker(ctx)).WithAnalyses(c.FixFinder(ctx))
 			if errors.Is(ctx.Err(), context.Canceled) {
 				return ctx.Err()
 			}

@@ -66,3 +66,33 @@ func TestABacktestShowsTheModelOnlyWhatExistedThen(t *testing.T) {
 		t.Errorf("the model got %s", sent)
 	}
 }
+
+func TestARunWithNoCachePaysForAnIncidentOnce(t *testing.T) {
+	s := newSite(t, guiltyLately)
+	model := fakemodel.Start(t, blamesTheNetwork("medium"))
+	jira, slack, keys := withJiraAndSlack(t, s)
+	s.set("OPENAI_BASE_URL=" + model.URL)
+	withNoCache := func(requests int, args ...string) string {
+		t.Helper()
+		s.set("XDG_CACHE_HOME=" + t.TempDir())
+		text := s.ok(args...)
+		if len(model.Requests()) != requests {
+			t.Fatalf("after %q the model has had %d requests, want %d", args, len(model.Requests()), requests)
+		}
+		return strings.Join(strings.Fields(text), " ")
+	}
+	const said = "network is down"
+
+	s.configure("model: {name: any}\nopen_reverts: false\n")
+	withNoCache(0, "run", "--digest")
+	holds(t, withNoCache(1, "run", "--write", "--digest"), said)
+
+	s.configure(keys + "model: {name: any}\nopen_reverts: false\n")
+	withNoCache(2, "run", "--write")
+	holds(t, string(jira.Issues()[0].Description), said)
+	holds(t, slack.Messages()[0].Text(), said)
+	if again := withNoCache(2, "run", "--write", "--digest"); !strings.Contains(again, said) || strings.Contains(again, "Tickets and threads") {
+		t.Errorf("with nothing new it says: %s", again)
+	}
+	holds(t, withNoCache(2, "incidents", "-o", "json"), said)
+}

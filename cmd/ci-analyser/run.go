@@ -16,10 +16,12 @@ import (
 var errNoJobs = usagef("no job is configured; start with 'ci-analyser init URL'")
 
 // The shares of --timeout after which run stops reading buckets: first for the sweep,
-// and then for the builds that its pull requests depend on. The rest is GitHub's alone.
+// and then for the builds that its pull requests depend on. A model is stopped between
+// the two, so that it cannot use up their time. The rest is GitHub's alone.
 const (
-	sweepShare   = 0.5
-	bucketsShare = 0.7
+	sweepShare    = 0.5
+	runModelShare = 0.6
+	bucketsShare  = 0.7
 )
 
 func (c *cli) runCommand() *cobra.Command {
@@ -57,6 +59,8 @@ func (c *cli) run(ctx context.Context, daily bool) error {
 	deadline.set(c.now, c.timeout, sweepShare)
 	digest := overview.Sweep(ctx, c.Analyser, c.now).WithKnown(c.Config.Known)
 	deadline.set(c.now, c.timeout, bucketsShare)
+	c.limitModel(runModelShare)
+	digest = c.DiagnoseIncidents(ctx, digest, c.write, daily)
 	task, results, actErr := c.actOnDigest(ctx, digest)
 	followed, followErr := c.follow(ctx, task)
 	if errors.Is(ctx.Err(), context.Canceled) {
