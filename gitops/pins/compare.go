@@ -12,6 +12,13 @@ import (
 // Before is nil for a new file. An error means that the file may hold more
 // changes, but could not be analysed. [Relate] completes a commit's changes.
 func Compare(before, after *File) ([]Change, error) {
+	if before != nil && after.format.isYAML() {
+		oldRest, oldDefinitions := before.splitDefinitions()
+		newRest, newDefinitions := after.splitDefinitions()
+		if slices.Equal(oldDefinitions, newDefinitions) {
+			before, after = oldRest, newRest
+		}
+	}
 	m, err := matchChange(before, after)
 	if m == nil {
 		return nil, err

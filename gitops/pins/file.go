@@ -28,6 +28,10 @@ type File struct {
 
 	readErr error // why it cannot be read as text
 
+	// These are set by splitDefinitions, if there are any.
+	rest        *File
+	definitions []string
+
 	loaded       bool
 	parseErr     error
 	root         *node
@@ -148,25 +152,29 @@ func (f *File) Images() []Pin {
 	if !f.format.isYAML() {
 		return nil
 	}
-	src := withoutDefinitions(f.src)
-	if !mentionsImage(src) {
+	rest, _ := f.splitDefinitions()
+	if !mentionsImage(rest.src) {
 		return nil
 	}
-	pins, _ := NewFile(f.path, src).Pins() // a file that does not parse has no known images
+	pins, _ := rest.Pins() // a file that does not parse has no known images
 	return slices.DeleteFunc(pins, func(p Pin) bool { return p.Kind != Image })
 }
 
-// withoutDefinitions blanks the lines of each CustomResourceDefinition. They
-// run no image, and can be megabytes of a rendered file.
-func withoutDefinitions(src string) string {
-	const separator = "\n---"
-	documents := strings.Split(src, separator)
-	for i, document := range documents {
-		if strings.Contains(document, "\nkind: CustomResourceDefinition") {
-			documents[i] = strings.Repeat("\n", strings.Count(document, "\n"))
+// splitDefinitions returns the file with the lines of its CustomResourceDefinitions
+// blanked, and their text. They run no image, and can be megabytes of a rendered file.
+func (f *File) splitDefinitions() (rest *File, definitions []string) {
+	const separator, kind = "\n---", "\nkind: CustomResourceDefinition"
+	if f.rest == nil && f.isText() && strings.Contains(f.src, kind) {
+		documents := strings.Split(f.src, separator)
+		for i, document := range documents {
+			if strings.Contains(document, kind) {
+				f.definitions = append(f.definitions, document)
+				documents[i] = strings.Repeat("\n", strings.Count(document, "\n"))
+			}
 		}
+		f.rest = NewFile(f.path, strings.Join(documents, separator))
 	}
-	return strings.Join(documents, separator)
+	return cmp.Or(f.rest, f), f.definitions
 }
 
 // A format says how a file is read.
