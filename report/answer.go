@@ -41,6 +41,7 @@ func answer(a *analyser.Analysis) facts {
 	fs = append(fs, earlierFacts(a)...)
 	fs.add("Fixing", fixUnderWay(a))
 	fs.add("Do", sentence(a, a.Next))
+	fs.add("Advice", modelsAdvice(a))
 	fs.add("Inside", likeliestInside(a, bestSuspect(a)))
 	fs.add("Open", openNext(a))
 	fs.add("Ticket", ticketLink(a.Ticket))

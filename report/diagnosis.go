@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
 	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/gitops"
@@ -37,6 +38,14 @@ func modelsCause(a *analyser.Analysis, limit int) Line {
 		return nil
 	}
 	return diagnosisLine(a, limit)
+}
+
+// modelsAdvice returns what the model would do, if its diagnosis is on the first screen.
+func modelsAdvice(a *analyser.Analysis) Line {
+	if !leadsWithDiagnosis(a) || a.Diagnosis.Next == "" {
+		return nil
+	}
+	return Say("from the model: %s", modelsWords(a.Diagnosis.Next))
 }
 
 // modelsWords returns a model's text, in which backticks mark code and nothing is a link. An empty
@@ -98,7 +107,8 @@ func (d *Document) addGuessOfModel(a *analyser.Analysis) {
 		if !a.Diagnosis.IsGuess() {
 			title = "The model disagrees, but the proof stands"
 		}
-		d.add(title, append([]block{Say("It %s", diagnosisLine(a, wholeSummary))}, diagnosisDetails(a)...)...)
+		guess := Say("It %s %s", diagnosisLine(a, wholeSummary), modelsWords(a.Diagnosis.Next))
+		d.add(title, append([]block{guess}, diagnosisDetails(a)...)...)
 	}
 	switch {
 	case a.NoDiagnosis != "" && a.Diagnosis != nil:
@@ -108,19 +118,26 @@ func (d *Document) addGuessOfModel(a *analyser.Analysis) {
 	}
 }
 
-// diagnosisDetails gives a diagnosis's quotations, its advice, and where it came from.
+// diagnosisDetails gives a diagnosis's quotations, and where it came from.
 func diagnosisDetails(a *analyser.Analysis) []block {
 	d := a.Diagnosis
 	var blocks []block
 	for _, q := range d.Evidence {
 		if q.Path != "" { // a private one has none
-			blocks = append(blocks, excerpt{Source: Line{Link(position(q.Path, q.Line), q.URL)}, Text: q.Text})
+			blocks = append(blocks, excerpt{Source: Line{Link(position(q.Path, q.Line), quotationAddress(a, q))}, Text: q.Text})
 		}
-	}
-	if d.Next != "" {
-		blocks = append(blocks, Say("%s %s", strong("It advises:"), modelsWords(d.Next)))
 	}
 	origin := fmt.Sprintf("%s looked into build %s, in %s and %s. Its quotations are checked; its reasoning is not.",
 		d.Model, d.Build, prose.Count(d.Steps, "step"), prose.Count(d.Tokens, "token"))
 	return append(blocks, Line{toned(faint, origin)})
+}
+
+// quotationAddress prefers the analysis's own link to a line of its build, which may reach the line where the file's cannot.
+func quotationAddress(a *analyser.Analysis, q verdict.Quotation) string {
+	path, inBuild := strings.CutPrefix(q.Path, "build/")
+	isKeyLine := a.Failure != nil && slices.ContainsFunc(a.Failure.Lines, func(l failure.Line) bool { return l.Path == path && l.Line == q.Line })
+	if inBuild && isKeyLine && a.Diagnosis.Build == a.Build.ID {
+		return lineAddress(a, path, q.Line)
+	}
+	return q.URL
 }

@@ -141,7 +141,9 @@ func Help(opening Line, commands []Command) Document {
 // Evidence is a comment that gives the verdict on a failure, and cites the builds that showed it.
 func Evidence(a *analyser.Analysis, opening Line) Document {
 	var d Document
-	d.add("", opening, sentence(a, a.Summary), symptoms(a), failedBuilds(a, a.History.Failures))
+	fs := symptoms(a)
+	fs.add("Advice", modelsAdvice(a))
+	d.add("", opening, sentence(a, a.Summary), fs, failedBuilds(a, a.History.Failures))
 	d.add("", stripOf(a)...)
 	d.addFolded(fmt.Sprintf("What failed in build %s", a.Build.ID), failureDetails(a, a.Failure, maxKeyLinesInPull)...)
 	d.addFolded("Suspects, best first", suspects(a, a.Suspects)...)

@@ -24,6 +24,7 @@ func (p Proposal) firstScreen() []block {
 		return []block{opening}
 	}
 	fs := symptoms(a)
+	fs.add("Advice", modelsAdvice(a))
 	fs.add("Inside", likeliestInside(a, p.suspect()))
 	fs.add("Private", privateEvidence(a, p.suspect()))
 	fs.add("Tested", p.tested())
@@ -115,7 +116,7 @@ func (p Proposal) doubts() list {
 	}
 	var rivals []Line
 	for _, s := range firstN(p.otherSuspects(), maxListed) {
-		rivals = append(rivals, Say("%s (%s)", suspectName(a, s), linkNames[s.Link]))
+		rivals = append(rivals, Say("%s (%s)", suspectName(a, s), standing(s)))
 	}
 	if len(rivals) > 0 {
 		doubts = append(doubts, item{Line: Say("Other suspects: %s.", join(rivals, ", "))})

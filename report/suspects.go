@@ -21,7 +21,20 @@ const (
 var linkNames = map[link.Strength]string{link.Strong: "strong link", link.Weak: "weak link", link.None: "nothing points to it"}
 
 // isBystander reports whether a suspect is an input outside the repository that moved, with nothing pointing to it.
-func isBystander(s verdict.Suspect) bool { return s.Kind != suspect.CommitInput && s.Link == link.None }
+func isBystander(s verdict.Suspect) bool {
+	return s.Kind != suspect.CommitInput && s.Link == link.None && s.Diagnosed == ""
+}
+
+// standing says in a few words what points to a suspect.
+func standing(s verdict.Suspect) string {
+	switch {
+	case s.Diagnosed == "":
+		return linkNames[s.Link]
+	case s.Link == link.None:
+		return "the model blames it"
+	}
+	return linkNames[s.Link] + ", and the model blames it"
+}
 
 // suspects lists all but the bystanders. The first comes with its evidence, and so do a few that are as strongly linked.
 func suspects(a *analyser.Analysis, all []verdict.Suspect) []block {
@@ -29,7 +42,7 @@ func suspects(a *analyser.Analysis, all []verdict.Suspect) []block {
 	var items list
 	shown := map[link.Quote]bool{}
 	for i, s := range firstN(listed, maxListed) {
-		entry := item{Line: Say("%s (%s)", suspectLine(a, s), linkNames[s.Link])}
+		entry := item{Line: Say("%s (%s)", suspectLine(a, s), standing(s))}
 		isRival := i < detailedSuspects && isLinked(s) && s.Link == listed[0].Link
 		if i == 0 || isRival {
 			entry.Below = slices.Concat(contents(a, s), evidence(a, s, shown))

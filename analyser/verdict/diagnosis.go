@@ -4,8 +4,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ci-analyser/ci-analyser/analyser/link"
 	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/privacy"
 )
 
@@ -97,9 +99,6 @@ func (d decision) withDiagnosis() decision {
 	place := 0
 	if action != None || d.kind == Culprit {
 		place = 1
-		if !d.Diagnosis.Blames(d.best().Suspect) && d.kind != Culprit {
-			d.ranked[0].Against = slices.Insert(slices.Clone(d.best().Against), 0, "A model that looked into the failure points elsewhere.")
-		}
 	}
 	i := slices.IndexFunc(d.ranked, func(s Suspect) bool { return d.Diagnosis.Blames(s.Suspect) })
 	if i < 0 {
@@ -107,6 +106,10 @@ func (d decision) withDiagnosis() decision {
 	}
 	blamed := d.ranked[i]
 	blamed.Diagnosed = d.Diagnosis.Confidence
+	if blamed.Link == link.None {
+		others := list.Where(blamed.Against, func(remark string) bool { return remark != blamed.remarkOnLink() })
+		blamed.Against = append([]string{"Only the model's reasoning ties it to the failure."}, others...)
+	}
 	blamed.PinsDiagnosed = blamed.Diagnosed == High && d.Diagnosis.isAboutPins(blamed, d.Subject.Paths)
 	d.ranked = slices.Insert(slices.Delete(d.ranked, i, i+1), min(i, place), blamed)
 	d.isOnlyLikeliest = blamed.Diagnosed == Medium && i > 0 && place == 0

@@ -230,6 +230,8 @@ func (d decision) summary() string {
 		return fmt.Sprintf("%s is the only suspect, but is not proven.", d.best().Name())
 	case d.hasLead():
 		return fmt.Sprintf("%s is the best of %d suspects, but is not proven.", d.best().Name(), d.countInQuestion())
+	case len(d.ranked) > 0 && d.best().Diagnosed != "":
+		return fmt.Sprintf("%s is the model's suspect, on part of the evidence.", d.best().Name())
 	case d.countInQuestion() == 1:
 		return fmt.Sprintf("%s is the only suspect, but nothing in the failure points to it.", d.best().Name())
 	case d.kind == Suspects:

@@ -25,8 +25,8 @@ type followFields struct {
 	Told []string `json:"told,omitempty"`
 }
 
-// followMarker returns the marker of a text about an incident.
-func followMarker(kind TextKind, in overview.Incident, state incident.State, text report.Document) Marker {
+// followText returns the text that compose makes of an incident, with its marker.
+func followText(kind TextKind, in overview.Incident, state incident.State, compose func(overview.Incident) report.Document) MarkedText {
 	m := Marker{Kind: kind}
 	m.Failure = new(in.Analysis.StoredFailure())
 	m.State = state
@@ -35,8 +35,12 @@ func followMarker(kind TextKind, in overview.Incident, state incident.State, tex
 	if m.Diagnosis != nil && kind == ThreadMessage {
 		m.Diagnosis.Evidence = nil // a thread shows none, and Slack limits metadata to a size that it does not state
 	}
-	m.Says = fmt.Sprintf("%.8x", sha256.Sum256([]byte(text.Markdown(math.MaxInt))))
-	return m
+	// The next run has only the diagnosis that is kept. That alone must not make it replace a text with the model's private words.
+	asKept := in
+	asKept.Analysis = new(*in.Analysis)
+	asKept.Analysis.Diagnosis = m.Diagnosis
+	m.Says = fmt.Sprintf("%.8x", sha256.Sum256([]byte(compose(asKept).Markdown(math.MaxInt))))
+	return MarkedText{m, compose(in)}
 }
 
 // Follows reports whether m is that of a ticket or a thread about a's failure.

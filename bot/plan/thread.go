@@ -77,8 +77,8 @@ func newsOf(in overview.Incident) []MarkedText {
 
 // threadText returns the first message of an incident's thread, which counts all its news as told.
 func threadText(in overview.Incident, told []string) MarkedText {
-	body := report.Thread(in)
-	m := followMarker(ThreadMessage, in, in.State, body)
+	text := followText(ThreadMessage, in, in.State, report.Thread)
+	m := &text.Marker
 	m.Told = slices.Clone(told)
 	for _, news := range newsOf(in) {
 		if !slices.Contains(told, news.Marker.Key) {
@@ -86,7 +86,7 @@ func threadText(in overview.Incident, told []string) MarkedText {
 		}
 	}
 	m.Told = list.Last(m.Told, maxTold)
-	return MarkedText{m, body}
+	return text
 }
 
 func (t Thread) reconcile(in overview.Incident) []Step {

@@ -86,8 +86,7 @@ func ticketText(in overview.Incident) MarkedText {
 	if in.State == incident.Recovered && in.Passes >= passesToClose {
 		state = incident.Recovered
 	}
-	body := report.Ticket(in)
-	return MarkedText{followMarker(TicketDescription, in, state, body), body}
+	return followText(TicketDescription, in, state, report.Ticket)
 }
 
 func (t Ticket) reconcile(in overview.Incident, now time.Time) []Step {

@@ -35,7 +35,7 @@ func TestAnalyseAsksAModelOnceAndOverrulesNothing(t *testing.T) {
 		t.Errorf("with the model it decides %+v, without it %+v", on, off)
 	}
 	text := s.ok("analyse", nightlyURL)
-	holds(t, text, "What the model found", "It advises: Call the network team.", "points elsewhere")
+	holds(t, text, "What the model found", "from the model: Call the network team.", "points elsewhere")
 	if !strings.HasPrefix(text, "Model") || len(model.Requests()) != 1 {
 		t.Errorf("after %d requests the report is:\n%s", len(model.Requests()), text)
 	}
@@ -95,4 +95,20 @@ func TestARunWithNoCachePaysForAnIncidentOnce(t *testing.T) {
 		t.Errorf("with nothing new it says: %s", again)
 	}
 	holds(t, withNoCache(2, "incidents", "-o", "json"), said)
+}
+
+func TestATicketKeepsPrivateWordsThatItsMarkerMayNot(t *testing.T) {
+	s := newSite(t, guiltyLately)
+	model := fakemodel.Start(t, blamesTheNetwork("medium"))
+	jira, _, keys := withJiraAndSlack(t, s)
+	s.set("OPENAI_BASE_URL=" + model.URL)
+	s.configure(keys + "model: {name: any}\ngcs: {credentials: default}\npublish_private: [model, jira]\n")
+	s.ok("run", "--write")
+	if again := s.ok("run", "--write"); strings.Contains(again, "network is down") || len(model.Requests()) != 1 {
+		t.Errorf("after %d requests, a later run says:\n%s", len(model.Requests()), again)
+	}
+	holds(t, string(jira.Issues()[0].Description), "network is down")
+	if body := s.github.Pulls()[0].Body; strings.Contains(body, "network is down") || !strings.Contains(body, "blames something outside") {
+		t.Errorf("the pull request says:\n%s", body)
+	}
 }
