@@ -54,7 +54,7 @@ func (in *Investigator) begin(a *analyser.Analysis, request Request) (*session, 
 		policy = policy.Strict()
 	}
 	if !policy.Allows(a.Build.Private, privacy.Model) {
-		return nil, errors.New("the build is private, and may not go to the model; see publish_private")
+		return nil, errors.New("the build is private; see publish_private")
 	}
 	s := &session{Investigator: in, question: a.Question(), analysis: privacy.For(policy, privacy.Model, a), tree: a.Tree()}
 	if !policy.Allows(privacy.Private, privacy.Model) {

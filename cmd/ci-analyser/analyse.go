@@ -15,6 +15,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/app"
 	"github.com/ci-analyser/ci-analyser/bot"
 	"github.com/ci-analyser/ci-analyser/gitops/github"
+	"github.com/ci-analyser/ci-analyser/internal/privacy"
 	"github.com/ci-analyser/ci-analyser/report"
 )
 
@@ -130,9 +131,10 @@ func (c *cli) diagnose(ctx context.Context, analysis *analyser.Analysis, hint st
 
 func (c *cli) showPrompt(analysis *analyser.Analysis, hint string) error {
 	investigator := cmp.Or(c.Investigator, c.NewInvestigator(app.ModelConfig{}))
-	request, err := investigator.FirstRequest(analysis, investigate.Request{Hint: hint})
+	// A CI system's log may be allowed less than the model is.
+	request, err := investigator.FirstRequest(analysis, investigate.Request{Hint: hint, Public: !c.policy.Allows(privacy.Private, outputPlace())})
 	if err != nil {
-		return fmt.Errorf("nothing would be sent: %w", err)
+		return fmt.Errorf("there is no request to show: %w", err)
 	}
 	c.format = "json"
 	return c.printOnly(view{data: request})

@@ -111,4 +111,7 @@ func TestATicketKeepsPrivateWordsThatItsMarkerMayNot(t *testing.T) {
 	if body := s.github.Pulls()[0].Body; strings.Contains(body, "network is down") || !strings.Contains(body, "blames something outside") {
 		t.Errorf("the pull request says:\n%s", body)
 	}
+	holds(t, s.ok("analyse", nightlyURL, "--show-prompt"), "admission webhook")
+	s.set("CI=true")
+	s.exits(exitFailed, "analyse", nightlyURL, "--show-prompt")
 }
