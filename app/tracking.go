@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"time"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/bot"
@@ -30,25 +31,24 @@ func (a *App) TicketLinker(ctx context.Context) Reviser {
 	}
 }
 
-// FixFinder adds the open pull request that may fix an analysed failure. Without a token, or
-// with local builds and a local clone, it leaves GitHub alone.
-func (a *App) FixFinder(ctx context.Context) Reviser {
+// PullReader is [bot.Bot.Reviser] for a failure of the branch. With local builds and a local clone, it leaves GitHub alone.
+func (a *App) PullReader(ctx context.Context, since, now time.Time) Reviser {
 	connect := sync.OnceValues(func() (Reviser, error) {
 		b, err := a.Bot(ctx)
 		if err != nil {
 			return nil, err
 		}
-		return b.FixFinder(ctx)
+		return b.Reviser(ctx, since, now)
 	})
 	return func(analysis *analyser.Analysis) (*analyser.Analysis, error) {
-		if a.Secrets.GitHub == "" || !a.Config.UsesGitHub() || !analysis.AwaitsFix() {
+		if !a.Config.UsesGitHub() || !analysis.FailedOnBranch() {
 			return analysis, nil
 		}
-		find, err := connect()
+		revise, err := connect()
 		if err != nil {
 			return analysis, err
 		}
-		return find(analysis)
+		return revise(analysis)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/analyser/history"
 	"github.com/ci-analyser/ci-analyser/bot/plan"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/privacy"
 	"github.com/ci-analyser/ci-analyser/internal/unread"
 	"github.com/ci-analyser/ci-analyser/prow"
@@ -33,21 +35,33 @@ func (o *observer) newAnalysis(full *analyser.Analysis) *analysis {
 	return &analysis{full: full, public: public, known: o.Known.Tolerates(full, o.task.Now)}
 }
 
-func analysisKey(target string, trials ...history.Trial) string {
-	for _, t := range trials {
-		target += " " + t.Address
-	}
-	return target
+// analysisKey names the analysis of one of a build's failures, with some trials.
+func analysisKey(target, test string, trials ...history.Trial) string {
+	return fmt.Sprintf("%q %q %q", target, test, list.Map(trials, func(t history.Trial) string { return t.Address }))
 }
 
-// analyse analyses a build with some trials, once in a run.
-func (o *observer) analyse(ctx context.Context, target string, trials ...history.Trial) (*analysis, error) {
-	return cached(o.analyses, analysisKey(target, trials...), func() (*analysis, error) {
-		request := analyser.Request{Target: target, Trials: trials, Now: o.task.Now}
-		if slices.ContainsFunc(o.task.Incidents, func(a *analyser.Analysis) bool { return a.Build.Location == target }) {
-			request.Evidence = o.task.Evidence
-		}
-		full, err := o.Analyser.Analyse(ctx, request)
+func keyOf(a *analyser.Analysis, trials ...history.Trial) string {
+	return analysisKey(a.Build.Location, a.Test(), trials...)
+}
+
+// analyse analyses a build's failure of a test or, with none, its leading failure.
+func (o *observer) analyse(ctx context.Context, target, test string) (*analysis, error) {
+	request := analyser.Request{Target: target, Test: test, Now: o.task.Now}
+	if slices.ContainsFunc(o.task.Incidents, func(a *analyser.Analysis) bool { return a.Build.Location == target }) {
+		request.Evidence = o.task.Evidence
+	}
+	return o.analyseOnce(analysisKey(target, test), func() (*analyser.Analysis, error) { return o.Analyser.Analyse(ctx, request) })
+}
+
+// analyseAgain analyses a's failure with just some trials.
+func (o *observer) analyseAgain(ctx context.Context, a *analysis, trials ...history.Trial) (*analysis, error) {
+	return o.analyseOnce(keyOf(a.full, trials...), func() (*analyser.Analysis, error) { return a.full.WithTrials(ctx, trials) })
+}
+
+// analyseOnce returns the run's analysis for a key, and calls analyse only if there is none.
+func (o *observer) analyseOnce(key string, analyse func() (*analyser.Analysis, error)) (*analysis, error) {
+	return cached(o.analyses, key, func() (*analysis, error) {
+		full, err := analyse()
 		if err != nil {
 			return nil, err
 		}
@@ -73,7 +87,7 @@ func (o *observer) withTrials(ctx context.Context, a *analysis, own *plan.Pull) 
 	if len(trials) == 0 {
 		return o.recall(ctx, a), nil
 	}
-	a, err := o.analyse(ctx, a.full.Build.Location, trials...)
+	a, err := o.analyseAgain(ctx, a, trials...)
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +105,7 @@ func (o *observer) latestAnalysis(ctx context.Context, m plan.Marker, citedLater
 		if b.Job != first.full.History.First.Job || !b.Started.After(first.full.Build.Started) {
 			continue
 		}
-		latest, err := o.analyse(ctx, b.Location)
+		latest, err := o.analyse(ctx, b.Location, first.full.Test())
 		if err != nil || latest.full.Problems.HalfSeen() {
 			return latest, err
 		}
@@ -114,7 +128,7 @@ func (o *observer) firstReadable(ctx context.Context, m plan.Marker, citedLater 
 		if err != nil {
 			return nil, err
 		}
-		a, err := o.analyse(ctx, target)
+		a, err := o.analyse(ctx, target, m.Test)
 		if unread.Classify(err) != unread.Gone {
 			return a, err
 		}

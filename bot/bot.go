@@ -61,9 +61,11 @@ type Task struct {
 // A Result is what a run did.
 type Result struct {
 	Actions []report.ActionResult
-	// Analyses holds a newer analysis of each incident, by its build's location. It
+	// Analyses holds a newer analysis of each incident, in the task's order. It
 	// counts the bot's presubmit runs, and its advice points to the pull request.
-	Analyses map[string]*analyser.Analysis
+	Analyses []*analyser.Analysis
+	// Observed says that GitHub could be read. Otherwise there are no analyses or reverts.
+	Observed bool
 	// Reverts are the bot's open and recent ones, as the run left them.
 	Reverts []PullSummary
 }
@@ -81,6 +83,7 @@ func (b *Bot) Run(ctx context.Context, task Task) (Result, error) {
 			return result, errors.Join(o.err(), err)
 		}
 		s := o.diagnoseBeforeOpening(ctx, progress)
+		result.Observed = true
 		result.Analyses = o.revisedAnalyses(s)
 		result.Reverts = o.revertSummaries()
 		wrote := false
@@ -99,8 +102,8 @@ func (b *Bot) Run(ctx context.Context, task Task) (Result, error) {
 			break
 		}
 	}
-	for location, a := range result.Analyses {
-		result.Analyses[location], err = o.withFixUnderWay(ctx, a)
+	for i, a := range result.Analyses {
+		result.Analyses[i], err = o.withFixUnderWay(ctx, a)
 		o.noteProblem(err)
 	}
 	return result, o.err()

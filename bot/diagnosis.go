@@ -51,7 +51,7 @@ func (o *observer) diagnoseBeforeOpening(ctx context.Context, progress plan.Prog
 	}
 	opening := plan.ToPublish(plan.Steps(o.state, progress))
 	for _, a := range opening {
-		o.diagnose(ctx, o.revised[a.Build.Location], investigate.Request{Whole: true})
+		o.diagnose(ctx, o.revised[keyOf(a)], investigate.Request{Whole: true})
 	}
 	if len(opening) > 0 {
 		o.state.Incidents = nil
@@ -69,7 +69,7 @@ func (o *observer) observeRecheck(ctx context.Context, c *plan.Command) error {
 	if o.Investigator == nil || !p.Open || p.Analysis == nil || p.HalfSeen {
 		return nil
 	}
-	a, err := o.analyse(ctx, p.Analysis.Build.Location)
+	a, err := o.analyse(ctx, p.Analysis.Build.Location, p.Analysis.Test())
 	if err != nil {
 		return err
 	}

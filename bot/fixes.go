@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/gitops"
@@ -15,22 +16,25 @@ import (
 // of those that are compared with a revert, and a run reads no diff twice.
 const comparedWithFailure = 20
 
-// FixFinder returns a function that adds to an analysis the open pull request that may fix it. It writes nothing.
-func (b *Bot) FixFinder(ctx context.Context) (func(*analyser.Analysis) (*analyser.Analysis, error), error) {
-	o, err := b.newObserver(ctx, Task{})
+// Reviser returns a function that adds to an analysis what the pull requests, open or closed since a time,
+// know of it: the runs of the bot's presubmit, and what may fix it. It writes nothing.
+func (b *Bot) Reviser(ctx context.Context, since, now time.Time) (func(*analyser.Analysis) (*analyser.Analysis, error), error) {
+	o, err := b.newObserver(ctx, Task{Now: now})
 	if err != nil {
 		return nil, err
 	}
-	open, err := b.GitHub.OpenPulls(ctx)
-	for _, p := range open {
-		o.track(p)
-	}
-	return func(a *analyser.Analysis) (*analyser.Analysis, error) { return o.withFixUnderWay(ctx, a) }, err
+	return func(a *analyser.Analysis) (*analyser.Analysis, error) {
+		tried, err := o.withTrials(ctx, o.newAnalysis(a), nil)
+		if err != nil {
+			return a, err
+		}
+		return o.withFixUnderWay(ctx, tried.full)
+	}, o.listPulls(ctx, since)
 }
 
 // withFixUnderWay returns an analysis that names the newest open pull request that may fix its failure, if there is one.
 func (o *observer) withFixUnderWay(ctx context.Context, a *analyser.Analysis) (*analyser.Analysis, error) {
-	if !a.AwaitsFix() {
+	if !a.FailedOnBranch() || a.History.Recovery != nil {
 		return a, nil
 	}
 	if err := o.openRepository(ctx); err != nil {

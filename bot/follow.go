@@ -133,7 +133,7 @@ func (r *followRun) linked(in overview.Incident) overview.Incident {
 		in.Thread = t.URL
 	}
 	for _, revert := range r.task.Reverts {
-		if revert.Cites(in.Analysis.History.Failures) {
+		if revert.Cites(in.Analysis, in.Analysis.History.Failures) {
 			in.PullRequest = &revert.PullRequest
 		}
 	}

@@ -18,14 +18,15 @@ type PullSummary struct {
 	overview.PullRequest
 	// Commit is the change that it reverts.
 	Commit string
-	// Job and Builds are the failure that it was opened for. They are empty if it has none.
+	// Job, Test and Builds are the failure that it was opened for. They are empty if it has none.
 	Job    string
+	Test   string
 	Builds []string
 }
 
-// Cites reports whether the revert was opened for any of some builds.
-func (s PullSummary) Cites(builds []history.BuildRef) bool {
-	return slices.ContainsFunc(builds, func(b history.BuildRef) bool { return slices.Contains(s.Builds, b.ID) })
+// Cites reports whether the revert was opened for a's failure, in any of some builds.
+func (s PullSummary) Cites(a *analyser.Analysis, builds []history.BuildRef) bool {
+	return a.IsOfTest(s.Test) && slices.ContainsFunc(builds, func(b history.BuildRef) bool { return slices.Contains(s.Builds, b.ID) })
 }
 
 // History returns the bot's reverts that are open, or were closed since a time, oldest first. It writes nothing.
@@ -59,7 +60,7 @@ func PointToRevert(a *analyser.Analysis, reverts []PullSummary) *analyser.Analys
 		return a
 	}
 	for _, revert := range reverts {
-		if revert.Cites(a.Presubmit.Builds) && revert.State == "open" {
+		if revert.Cites(a, a.Presubmit.Builds) && revert.State == "open" {
 			pointed := *a
 			pointed.Next = fmt.Sprintf("%s A revert is open as #%d: %s", a.Next, revert.Number, revert.URL)
 			return &pointed
@@ -69,7 +70,7 @@ func PointToRevert(a *analyser.Analysis, reverts []PullSummary) *analyser.Analys
 }
 
 func summaryOf(p *plan.Pull) PullSummary {
-	s := PullSummary{PullRequest: overview.PullRequest{Number: p.Number, URL: p.URL, State: "dismissed", Draft: p.Draft}, Commit: p.Marker.Change(), Job: p.Marker.Job, Builds: p.Marker.Cited}
+	s := PullSummary{PullRequest: overview.PullRequest{Number: p.Number, URL: p.URL, State: "dismissed", Draft: p.Draft}, Commit: p.Marker.Change(), Job: p.Marker.Job, Test: p.Marker.Test, Builds: p.Marker.Cited}
 	if p.Marker.Build != "" && !slices.Contains(s.Builds, p.Marker.Build) {
 		s.Builds = append(s.Builds, p.Marker.Build)
 	}

@@ -52,7 +52,7 @@ type observer struct {
 	// pulls are the open and recently closed pull requests, and any other that has been looked up.
 	pulls     []*plan.Pull
 	inspected map[int]bool
-	// revised holds each incident's analysis with the bot's trials, by build location.
+	// revised holds each incident's analysis with the bot's trials, by keyOf.
 	revised map[string]*analysis
 	state   plan.State
 }
@@ -68,7 +68,7 @@ func (b *Bot) newObserver(ctx context.Context, task Task) (*observer, error) {
 		canWrite:    map[string]bool{},
 	}
 	for _, a := range task.Incidents {
-		o.analyses[analysisKey(a.Build.Location)] = o.newAnalysis(a)
+		o.analyses[keyOf(a)] = o.newAnalysis(a)
 		if plan.ProposesRevert(a) {
 			target := plan.TargetOf(a)
 			o.reverts[revertKey(target.Revert.Onto, target.Commits, plan.Scope{})] = target.Revert

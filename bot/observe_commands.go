@@ -199,7 +199,7 @@ func (o *observer) observeAnalyse(ctx context.Context, c *plan.Command) error {
 		if !o.mayRead(target) {
 			continue
 		}
-		a, err := o.analyse(ctx, target)
+		a, err := o.analyse(ctx, target, "")
 		switch {
 		case err != nil && unread.Classify(err) != unread.Gone:
 			return err

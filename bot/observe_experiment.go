@@ -57,7 +57,7 @@ func (o *observer) inspectExperiment(ctx context.Context, p *plan.Pull) error {
 
 // judgeProbe has the verdict give the outcome of the run on p's head.
 func (o *observer) judgeProbe(ctx context.Context, p *plan.Pull, a *analysis, t history.Trial) {
-	judged, err := o.analyse(ctx, a.full.Build.Location, t)
+	judged, err := o.analyseAgain(ctx, a, t)
 	if err != nil {
 		o.noteUnread(p, "the presubmit of", err)
 		return

@@ -18,8 +18,8 @@ func (o *observer) observeIncidents(ctx context.Context) {
 		in, err := o.observeIncident(ctx, given)
 		if err != nil {
 			o.noteProblem(fmt.Errorf("looking for pull requests about %s: %w", given.Build.Job, err))
-			a := o.analyses[analysisKey(given.Build.Location)]
-			o.revised[given.Build.Location] = a
+			a := o.analyses[keyOf(given)]
+			o.revised[keyOf(a.full)] = a
 			in = &plan.Incident{Analysis: a.public, HalfSeen: true}
 		}
 		o.state.Incidents = append(o.state.Incidents, in)
@@ -32,11 +32,11 @@ func (o *observer) observeIncident(ctx context.Context, given *analyser.Analysis
 	if err != nil {
 		return nil, err
 	}
-	a, err := o.withTrials(ctx, o.analyses[analysisKey(given.Build.Location)], nil)
+	a, err := o.withTrials(ctx, o.analyses[keyOf(given)], nil)
 	if err != nil {
 		return nil, err
 	}
-	o.revised[given.Build.Location] = a
+	o.revised[keyOf(a.full)] = a
 	in := &plan.Incident{Analysis: a.public, Known: a.known, Experiments: experiments}
 	if plan.ProposesRevert(in.Analysis) && o.OpenReverts {
 		if in.Target, err = o.targetOfIncident(ctx, in); err != nil {
@@ -118,14 +118,14 @@ func (o *observer) prepareAttempt(ctx context.Context, t *plan.RevertTarget) err
 }
 
 // revisedAnalyses returns a copy of each incident's analysis, private text included, with the advice for the state.
-func (o *observer) revisedAnalyses(s plan.State) map[string]*analyser.Analysis {
-	analyses := map[string]*analyser.Analysis{}
+func (o *observer) revisedAnalyses(s plan.State) []*analyser.Analysis {
+	var analyses []*analyser.Analysis
 	for _, in := range s.Incidents {
-		revised := *o.revised[in.Build.Location].full
+		revised := *o.revised[keyOf(in.Analysis)].full
 		if advice := s.AdviceFor(in); advice != "" {
 			revised.Next = advice
 		}
-		analyses[in.Build.Location] = &revised
+		analyses = append(analyses, &revised)
 	}
 	return analyses
 }

@@ -41,7 +41,7 @@ func (o *observer) readRun(ctx context.Context, p *plan.Pull, presubmit string) 
 	status := statuses[i]
 	// A queued job is pending with no address. So is the placeholder that OpenShift's
 	// pipeline controller posts for a job that nobody has started, but that comes before the request.
-	if status.Pending() && status.URL == "" && !p.WasAskedBy(status.Updated) {
+	if status.Pending() && status.URL == "" && !p.WasAskedBy(status.Updated, presubmit) {
 		return plan.Run{State: plan.NotStarted}, nil
 	}
 	run := plan.Run{State: plan.Ended, Reported: status.Updated, Outcome: history.Inconclusive}

@@ -60,11 +60,20 @@ func (o *observer) readConversation(ctx context.Context, p *plan.Pull) error {
 	for _, c := range slices.Backward(comments) { // of two with one key, the older counts
 		if m, own := o.markerOf(c); own {
 			p.Comments[m.Key] = plan.OwnComment{Marker: m, Created: c.Created}
-		} else if !c.Author.Robot && c.Author.Login != p.Author {
-			p.Discussed = true
+			continue
 		}
+		p.OthersComments = append(p.OthersComments, c)
+		p.Discussed = p.Discussed || (!c.Author.Robot && c.Author.Login != p.Author)
 	}
 	return err
+}
+
+// hasLatelyCommented reports whether the repository's recent comments hold the bot's on p with a key.
+func (o *observer) hasLatelyCommented(p *plan.Pull, key string) bool {
+	return slices.ContainsFunc(o.comments, func(c github.Comment) bool {
+		m, own := o.markerOf(c)
+		return own && c.Number == p.Number && m.Key == key
+	})
 }
 
 // markerOf returns a comment's marker, if the bot wrote it. Anyone can paste one.
@@ -180,7 +189,7 @@ func (o *observer) failureBehind(ctx context.Context, p *plan.Pull) (*analysis, 
 	}
 	for _, a := range o.task.Incidents {
 		if plan.Accuses(a, p.SuspectID()) {
-			return o.analyse(ctx, a.Build.Location)
+			return o.analyses[keyOf(a)], nil
 		}
 	}
 	return nil, nil

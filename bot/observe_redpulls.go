@@ -64,11 +64,7 @@ func (o *observer) observeRedPull(ctx context.Context, p *plan.Pull) error {
 	}
 	addresses = slices.DeleteFunc(addresses, func(address string) bool { return !o.mayRead(address) })
 	addresses = addresses[:min(len(addresses), maxFailedJobs)]
-	commented := slices.ContainsFunc(o.comments, func(c github.Comment) bool {
-		m, own := o.markerOf(c)
-		return own && c.Number == p.Number && m.Key == plan.PresubmitsKey
-	})
-	if len(addresses) == 0 && !commented {
+	if len(addresses) == 0 && !o.hasLatelyCommented(p, plan.PresubmitsKey) {
 		return nil
 	}
 	if err := o.inspect(ctx, p); err != nil {
@@ -84,7 +80,7 @@ func (o *observer) observeRedPull(ctx context.Context, p *plan.Pull) error {
 		return nil
 	}
 	for _, address := range addresses {
-		a, err := o.analyse(ctx, address)
+		a, err := o.analyse(ctx, address, "")
 		if err != nil {
 			return err
 		}

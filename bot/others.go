@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/ci-analyser/ci-analyser/bot/plan"
 	"github.com/ci-analyser/ci-analyser/gitops"
@@ -21,6 +22,9 @@ const (
 	titledCompared = 10
 	// maxFixes is how many open fixes a description names.
 	maxFixes = 3
+	// diffWait is how long after it was opened a pull request whose diff GitHub fails to give holds the bot up.
+	// GitHub never manages to make some large diffs.
+	diffWait = 6 * time.Hour
 )
 
 // comparablePulls returns other people's open pull requests that may undo or mend a change, newest first.
@@ -62,7 +66,14 @@ func (o *observer) readPatches(ctx context.Context, p *plan.Pull) (map[string]st
 	if o.skipsWithoutToken("the diffs of other people's pull requests") {
 		return nil, nil
 	}
-	return cached(o.patches, p.Number, func() (map[string]string, error) { return o.GitHub.Patches(ctx, p.Number) })
+	return cached(o.patches, p.Number, func() (map[string]string, error) {
+		patches, err := o.GitHub.Patches(ctx, p.Number)
+		if github.IsServerError(err) && o.task.Now.Sub(p.Created) > diffWait {
+			o.ignore(fmt.Sprintf("the diff of #%d, which GitHub fails to give", p.Number))
+			return nil, nil
+		}
+		return patches, err
+	})
 }
 
 // findTheirRevert returns somebody else's open revert of a change, or nil.
@@ -72,7 +83,8 @@ func (o *observer) findTheirRevert(ctx context.Context, change gitops.Commit, re
 		if err != nil {
 			return nil, err
 		}
-		if isRevertOf(p.Pull, patches, change, revert.Restored) {
+		wasRecognised := len(patches) == 0 && o.hasLatelyCommented(p, plan.EvidenceKeyFor(change))
+		if wasRecognised || isRevertOf(p.Pull, patches, change, revert.Restored) {
 			return p, o.inspect(ctx, p)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
+	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/bot"
 	fx "github.com/ci-analyser/ci-analyser/fixtures"
 	"github.com/ci-analyser/ci-analyser/fixtures/fakegithub"
@@ -159,5 +160,25 @@ func TestADraftSaysWhatItCanOfAPrivateDump(t *testing.T) {
 	holds(t, body, "a pod in `CrashLoopBackOff`, which points to `ledger-api`", "`ci-analyser analyse "+a.Build.Link()+" --evidence DUMP`")
 	if strings.Contains(body, "tenant-wren") {
 		t.Errorf("the pod's name is in:\n%s", body)
+	}
+}
+
+func TestAReportCountsTheTestsOfThePullRequests(t *testing.T) {
+	t.Parallel()
+	w := firstNight(t)
+	w.testByContent(first)
+	w.testByContent(first)
+
+	b, incidents, err := w.connect(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	revise, err := b.Reviser(t.Context(), w.Now.Add(-day), w.Now)
+	if err != nil {
+		t.Fatal(err)
+	}
+	revised, err := revise(incidents[0])
+	if err != nil || incidents[0].Kind != verdict.Suspects || revised.Kind != verdict.Culprit {
+		t.Errorf("the verdict goes from %s to %s, with the error %v", incidents[0].Kind, revised.Kind, err)
 	}
 }

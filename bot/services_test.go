@@ -99,3 +99,54 @@ func TestARunWithoutATokenLeavesOutWhatIsOptional(t *testing.T) {
 	}
 	holds(t, report.ActionResults(result.Actions).Markdown(1<<20), "diffs of other people's", "presubmits of other people's", "open a ")
 }
+
+func TestAPersonsQueuedRunIsNoPlaceholder(t *testing.T) {
+	t.Parallel()
+	for comment, writes := range map[string][]string{
+		"Let us see.\r\n/test unit on-demand\r\n": nil,
+		"/retest":                nil,
+		"/test on-demand-europe": {"comments"},
+	} {
+		w := withRevert(t)
+		w.jobs[0].Presubmit = presubmit
+		w.github.Say(first, approver, comment)
+		w.Now = w.Now.Add(time.Minute)
+		w.github.SetStatus(w.github.Head(w.pull(first)), "ci/prow/"+presubmit, "pending", "")
+		w.expect(writes...)
+	}
+}
+
+// failDiffs makes GitHub answer 502 for the diff of any pull request.
+func (w *world) failDiffs() {
+	w.github.Intercept(func(rw http.ResponseWriter, r *http.Request, next http.Handler) {
+		if path.Base(r.URL.Path) == "files" {
+			rw.Header().Set("Retry-After", "0")
+			rw.WriteHeader(http.StatusBadGateway)
+			return
+		}
+		next.ServeHTTP(rw, r)
+	})
+}
+
+func TestADiffThatGitHubNeverGivesOnlyDelaysARevert(t *testing.T) {
+	t.Parallel()
+	w := accused(t, fakegithub.App, fx.ReconcileError)
+	w.propose(801, "Vendor everything", fx.Document)
+	w.failDiffs()
+	if _, err := w.try(t.Context(), sweep); err == nil || len(w.github.Writes()) > 0 {
+		t.Fatalf("the error is %v, after:\n%s", err, w.visible())
+	}
+	w.Now = w.Now.Add(7 * time.Hour)
+	w.expect(opening...)
+	holds(t, report.ActionResults(w.run().Actions).Markdown(1<<20), "which GitHub fails to give")
+}
+
+func TestAPersonsRevertIsStillTheirsWithoutItsDiff(t *testing.T) {
+	t.Parallel()
+	w := accused(t, fakegithub.App, fx.ReconcileError)
+	w.propose(801, "Mend the nightly", fx.BumpOperator.Undone())
+	w.expect("comments")
+	w.failDiffs()
+	w.Now = w.Now.Add(7 * time.Hour)
+	w.expect()
+}

@@ -159,30 +159,37 @@ func (w *world) sweep() (*analyser.Analyser, []*analyser.Analysis) {
 		digest := overview.Sweep(w.t.Context(), w.analyser, w.Now)
 		w.unread = digest.Problems().Err()
 		for _, job := range digest.Jobs {
-			if job.Analysis != nil {
-				w.incidents = append(w.incidents, job.Analysis)
-			}
+			w.incidents = append(w.incidents, job.Analyses...)
 		}
 	}
 	return w.analyser, w.incidents
 }
 
-// try runs the bot. A task that sweeps is given the incidents, as by the run command.
-func (w *world) try(ctx context.Context, task bot.Task) (bot.Result, error) {
+// connect returns a bot, and the incidents as the run command would give them to it.
+func (w *world) connect(ctx context.Context) (*bot.Bot, []*analyser.Analysis, error) {
 	client, err := github.Connect(ctx, w.github.URL+"/api/v3", w.token, fx.Repository)
 	if err != nil {
-		return bot.Result{}, err
+		return nil, nil, err
 	}
 	analyser, incidents := w.sweep()
-	if task.Sweep {
-		task.Incidents = incidents
-	}
-	task.Now = w.Now
-	b := bot.Bot{Settings: w.settings, GitHub: client, Analyser: analyser}
+	b := &bot.Bot{Settings: w.settings, GitHub: client, Analyser: analyser}
 	if w.model != nil {
 		client := model.New(model.Config{Name: "any"}, model.Endpoints{OpenAI: model.Endpoint{URL: w.model.URL}})
 		b.Investigator = &investigate.Investigator{Model: client, MaxSteps: 3, Limit: 3, Privacy: analyser.Privacy, Progress: func(string) {}}
 	}
+	return b, incidents, nil
+}
+
+// try runs the bot. A task that sweeps is given the incidents.
+func (w *world) try(ctx context.Context, task bot.Task) (bot.Result, error) {
+	b, incidents, err := w.connect(ctx)
+	if err != nil {
+		return bot.Result{}, err
+	}
+	if task.Sweep {
+		task.Incidents = incidents
+	}
+	task.Now = w.Now
 	return b.Run(ctx, task)
 }
 

@@ -132,7 +132,7 @@ func TestATeamsMonth(t *testing.T) {
 	t.Run("the hand-over has a grid, rates, a weekday pattern and entries to paste", func(t *testing.T) {
 		handover := overview.Incidents(t.Context(), team, 30, overview.Known{quota}, now)
 		operator := handover.Incidents[slices.IndexFunc(handover.Incidents, func(i overview.IncidentHistory) bool { return i.Test != "" })]
-		handover = handover.WithPullRequest(overview.PullRequest{Number: 640, URL: "https://github.example.com/a/b/pull/640", State: "open"}, []string{operator.Failures()[1].ID})
+		handover = handover.WithPullRequest(overview.PullRequest{Number: 640, URL: "https://github.example.com/a/b/pull/640", State: "open"}, []string{operator.Failures()[1].ID}, "")
 		text := report.Handover(handover).Text(false)
 		holds(t, text, "5 incidents among 5 jobs: 2 open, 2 flaky, 1 recovered", "····F······F······F······F", "·ff",
 			"4 of the 26 builds of govcloud; first on Sat 6 Jun, last on Sat 27 Jun", "4 of 4 builds on Saturdays, and 0 of 22 on other days",

@@ -65,13 +65,13 @@ func (d Digest) WithKnown(known Known) Digest {
 	})
 }
 
-// WithAnalyses returns a copy of the digest whose open incidents have revised analyses,
-// which are keyed by their build's location.
-func (d Digest) WithAnalyses(revised map[string]*analyser.Analysis) Digest {
+// WithAnalyses returns a copy of the digest whose open incidents have the revised analyses of their builds and tests.
+func (d Digest) WithAnalyses(revised []*analyser.Analysis) Digest {
 	d.Incidents = list.Map(d.Incidents, func(in Incident) Incident {
-		// One build may be in several incidents, and only its leading failure is revised.
-		if analysis, ok := revised[in.Analysis.Build.Location]; ok && analysis.Failures()[0].IsAlike(in.Analysis.Failures()[0]) {
-			in.Analysis = analysis
+		for _, a := range revised {
+			if a.Build.Location == in.Analysis.Build.Location && a.Test() == in.Analysis.Test() {
+				in.Analysis = a
+			}
 		}
 		return in
 	})

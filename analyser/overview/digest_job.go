@@ -47,8 +47,8 @@ type JobStatus struct {
 	// Problems are what could not be read. JSON has them as the lines of Problem.
 	Problems unread.Problems `json:"-"`
 	Problem  string          `json:"problem,omitempty" privacy:"own"`
-	// Analysis is of the newest build that ran to its end, if that failed.
-	Analysis *analyser.Analysis `json:"-"`
+	// Analyses has one for each way in which the newest build that ran to its end failed.
+	Analyses []*analyser.Analysis `json:"-"`
 }
 
 // A Day is what a job did on one day, in UTC.
@@ -72,8 +72,9 @@ type jobSweep struct {
 // An analysedDay holds the analyses of one job's last day.
 type analysedDay struct {
 	failures []jobFailure
-	// Either of these may be of the job's newest build that ran to its end.
-	newest, passedWithErrors *analyser.Analysis
+	// These are of the job's newest build that ran to its end.
+	newest           []*analyser.Analysis
+	passedWithErrors *analyser.Analysis
 }
 
 func sweepJob(ctx context.Context, a *analyser.Analyser, job history.Job, now time.Time) jobSweep {
@@ -95,7 +96,7 @@ func sweepJob(ctx context.Context, a *analyser.Analyser, job history.Job, now ti
 		Newest:   newest.BuildRef,
 		Problems: problems,
 		Problem:  problems.String(),
-		Analysis: lastDay.newest,
+		Analyses: lastDay.newest,
 	}
 	return jobSweep{status, lastDay}
 }
@@ -208,7 +209,7 @@ func analyseLastDay(ctx context.Context, a *analyser.Analyser, ended []history.B
 		if day.explains(b) || len(day.failures) >= maxJobFailures {
 			continue
 		}
-		analyses, err := analyseFailures(ctx, a, b, now)
+		analyses, err := analyseFailures(ctx, a, analyser.Request{Target: b.Address(), Now: now})
 		problems = unread.Join(problems, unread.Of(err))
 		for _, analysis := range analyses {
 			problems = unread.Join(problems, analysis.Problems)
@@ -219,7 +220,7 @@ func analyseLastDay(ctx context.Context, a *analyser.Analyser, ended []history.B
 				continue
 			}
 			if isNewest {
-				day.newest = analyses[0]
+				day.newest = analyses
 			}
 			fix, err := analysis.FindFix(ctx)
 			problems = unread.Join(problems, unread.Of(err))
@@ -230,14 +231,15 @@ func analyseLastDay(ctx context.Context, a *analyser.Analyser, ended []history.B
 }
 
 // analyseFailures analyses a build, and then each other way in which it failed, up to maxJobFailures in all.
-func analyseFailures(ctx context.Context, a *analyser.Analyser, b history.Build, now time.Time) ([]*analyser.Analysis, error) {
-	leading, err := a.Analyse(ctx, analyser.Request{Target: b.Address(), Now: now})
+func analyseFailures(ctx context.Context, a *analyser.Analyser, r analyser.Request) ([]*analyser.Analysis, error) {
+	leading, err := a.Analyse(ctx, r)
 	if err != nil {
 		return nil, err
 	}
 	analyses := []*analyser.Analysis{leading}
 	for _, f := range list.First(leading.Failures(), maxJobFailures)[1:] {
-		other, err := a.Analyse(ctx, analyser.Request{Target: b.Address(), Test: f.Tests[0], Now: now})
+		r.Test = f.Tests[0]
+		other, err := a.Analyse(ctx, r)
 		if err != nil {
 			return analyses, err
 		}

@@ -125,7 +125,7 @@ func TestADayCountsEveryBuild(t *testing.T) {
 	if today := job.Days[overview.DigestDays-1]; today.Passed != 1 || today.Failed != 2 || today.ID != last.ID {
 		t.Errorf("today is %+v", today)
 	}
-	if job.Analysis != nil {
+	if job.Analyses != nil {
 		t.Error("a job that is green now would be handed to the bot")
 	}
 }

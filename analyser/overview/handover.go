@@ -85,11 +85,12 @@ type PullRequest struct {
 func (h IncidentHistory) Failures() []history.BuildRef { return sameFailures(h.Builds) }
 
 // WithPullRequest returns a copy of the hand-over in which the incidents that hold
-// any of the builds, given by id, have a pull request, unless they have a newer one.
-func (h Handover) WithPullRequest(pull PullRequest, builds []string) Handover {
+// any of the builds, given by id, have a pull request, unless they have a newer one or are of another test.
+func (h Handover) WithPullRequest(pull PullRequest, builds []string, test string) Handover {
 	h.Incidents = list.Map(h.Incidents, func(in IncidentHistory) IncidentHistory {
 		cited := slices.ContainsFunc(in.Failures(), func(b history.BuildRef) bool { return slices.Contains(builds, b.ID) })
-		if cited && (in.PullRequest == nil || in.PullRequest.Number < pull.Number) {
+		isOfTest := in.Analysis == nil || in.Analysis.IsOfTest(test)
+		if cited && isOfTest && (in.PullRequest == nil || in.PullRequest.Number < pull.Number) {
 			in.PullRequest = &pull
 		}
 		return in

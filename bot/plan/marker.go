@@ -50,6 +50,8 @@ type Marker struct {
 	Job     string `json:"job,omitempty"`
 	Build   string `json:"build,omitempty"`
 	Address string `json:"address,omitempty"`
+	// Test tells it from the build's other failures. Without it, the one that the build leads with is meant.
+	Test string `json:"test,omitempty"`
 	// Cited are the ids of the builds that the text accounts for.
 	Cited []string `json:"cited,omitempty"`
 	// Commits are what a pull request reverts, or a comment blames, oldest first.
@@ -147,6 +149,7 @@ type Probe struct {
 func (m *Marker) setFailure(a *analyser.Analysis) {
 	m.Job = a.Build.Job
 	m.Build = a.Build.ID
+	m.Test = a.Test()
 	m.Diagnosis = a.Diagnosis.ToKeep()
 	if prow.IsRemote(a.Build.Location) {
 		m.Address = a.Build.Location
@@ -234,9 +237,9 @@ func sameField(a, b reflect.Value) bool {
 	return bothEmpty || reflect.DeepEqual(a.Interface(), b.Interface())
 }
 
-// IsAbout reports whether m cites a build of a's incident.
+// IsAbout reports whether m cites a build of a's incident, for that same failure.
 func (m Marker) IsAbout(a *analyser.Analysis) bool {
-	return slices.ContainsFunc(incidentBuilds(a), func(id string) bool {
+	return a.IsOfTest(m.Test) && slices.ContainsFunc(incidentBuilds(a), func(id string) bool {
 		return id == m.Build || slices.Contains(m.Cited, id)
 	})
 }

@@ -66,7 +66,7 @@ func TestPlanRunsAnExperiment(t *testing.T) {
 		"opens one for two jobs":        {given: func(s *situation) { s.tied(); s.Incidents = append(s.Incidents, s.incident) }, want: steps("tests 2")},
 		"opens none at the cap":         {given: func(s *situation) { s.tied(); atTheCap(s) }, want: held},
 		"opens none after a closed one": {given: func(s *situation) { s.tied(); s.incident.Experiments = []*Pull{s.pull} }},
-		"opens none beside a draft":     {given: func(s *situation) { s.tied(); s.Pulls = []*Pull{s.pull} }, want: steps("ask for e2e")},
+		"opens none beside a draft":     {given: func(s *situation) { s.tied(); s.pull.Marker.Draft = true; s.Pulls = []*Pull{s.pull} }, want: steps("ask for e2e")},
 
 		"asks":                            {given: baseline(func(*situation) {}), want: steps("ask for e2e"), says: says("/test e2e")},
 		"does not ask at the cap":         {given: baseline(atTheCap), want: held},

@@ -264,8 +264,9 @@ func TestPlanUsesThePresubmit(t *testing.T) {
 			s.presubmitEnded(history.PassedTest)
 			s.said("passed head")
 			s.a.WantsTrial = true
-		}), want: steps("ask for e2e"), says: says("may be luck")},
-		"makes a ready one a draft without proof": {given: func(s *situation) { s.a.Action = verdict.Draft }, want: steps("make a draft of #900"), says: says("a draft again")},
+		}), want: steps("ask for e2e"), says: says("do not settle this")},
+		"makes a ready one a draft without proof": {given: func(s *situation) { s.a.Action = verdict.Draft }, want: steps("make a draft of #900"), says: says("no longer ready")},
+		"does so when not even a draft is due":    {given: func(s *situation) { s.a.Kind, s.a.Action = verdict.Suspects, verdict.None }, want: steps("make a draft of #900")},
 		"unless dumps were the proof":             {given: func(s *situation) { s.a.Action = verdict.Draft; s.pull.Marker.FromDumps = true }},
 		"or a person made it ready":               {given: draft(func(s *situation) { s.pull.Draft = false })},
 		"marks it ready when the verdict does":    {given: draft(func(s *situation) { s.a.Action = verdict.Revert }), want: steps("mark as ready #900"), says: says("no longer a draft")},
@@ -315,7 +316,7 @@ func TestPlanWithdraws(t *testing.T) {
 		"an abandoned draft":       {given: oldDraft, want: withdraws, says: says("untested and unanswered for 7 days")},
 		"what a run left undone":   {given: func(s *situation) { s.pull.Marker.Withdrawn = aged }, want: withdraws},
 		"even past the limit":      {given: func(s *situation) { s.recovers(); s.Limits.CommentsPerDay = 0 }, want: withdraws},
-		"not what dumps had shown": {given: betterRival},
+		"not what dumps had shown": {given: func(s *situation) { betterRival(s); s.pull.Marker.FromDumps = true }},
 		"not a discussed draft":    {given: func(s *situation) { oldDraft(s); s.pull.Discussed = true }},
 		"not without its builds":   {given: func(s *situation) { oldDraft(s); s.pull.Analysis = nil }},
 		"not on partial evidence":  {given: func(s *situation) { s.recovers(); s.a.Problems = unread.Of(errors.New("no answer")) }, want: steps("#900, since some", "the incident of nightly, since some")},

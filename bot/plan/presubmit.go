@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"time"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/history"
 	"github.com/ci-analyser/ci-analyser/analyser/incident"
 	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/gitops/github"
 	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/report"
 )
@@ -134,7 +136,7 @@ func (s State) requestTrial(p *Pull) []Step {
 		request.why = report.Say("%s says nothing about the failure, so the bot asks once more.", report.Link("The last run", p.Run.Trial.Address))
 	case wantsAnother:
 		request.key = "test after " + p.Run.BuildID
-		request.why = report.Say("This failure does not strike every build, so one run may be luck. The bot asks for another run.")
+		request.why = report.Say("The runs so far do not settle this, so the bot asks for another run.")
 	default:
 		return nil
 	}
@@ -165,9 +167,14 @@ func firstRequestKey(p *Pull) string {
 // retestKey is the key of the request that follows a run which said nothing.
 func retestKey(p *Pull) string { return "retest " + p.Head }
 
-// WasAskedBy reports whether, by a time, the bot had asked for a run on p's head or reported one.
-func (p *Pull) WasAskedBy(t time.Time) bool {
-	return slices.ContainsFunc([]string{firstRequestKey(p), retestKey(p), passedKeyPrefix + p.Head}, func(key string) bool {
+// WasAskedBy reports whether, by a time, a presubmit had been asked for on p's head, or the bot had reported a run.
+// Somebody else's request names no head, so it counts only if it came shortly before.
+func (p *Pull) WasAskedBy(t time.Time, presubmit string) bool {
+	request := regexp.MustCompile(`(?m)^/(retest(-required)?|pipeline|test .*\b(all|remaining-required|` + regexp.QuoteMeta(presubmit) + `))(\s|,|$)`)
+	byAnother := slices.ContainsFunc(p.OthersComments, func(c github.Comment) bool {
+		return !c.Created.After(t) && t.Sub(c.Created) < time.Hour && request.MatchString(c.Body)
+	})
+	return byAnother || slices.ContainsFunc([]string{firstRequestKey(p), retestKey(p), passedKeyPrefix + p.Head}, func(key string) bool {
 		return p.HasComment(key) && !p.Comments[key].Created.After(t)
 	})
 }

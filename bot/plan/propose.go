@@ -62,10 +62,13 @@ func (t *RevertTarget) MayOpenUnasked(action verdict.Action) bool {
 	return cause == recovered || (cause == aged && action == verdict.Revert)
 }
 
+// EvidenceKeyFor returns the key of the comment on a person's revert of a change.
+func EvidenceKeyFor(change gitops.Commit) string { return "evidence for " + change.ID }
+
 // addEvidenceToTheirs comments once on a person's revert of the same change.
 func addEvidenceToTheirs(in *Incident) []Step {
 	theirs, change := in.Target.Theirs, in.Target.Change
-	key := "evidence for " + change.ID
+	key := EvidenceKeyFor(change)
 	if theirs.HasComment(key) {
 		return nil
 	}

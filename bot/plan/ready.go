@@ -32,7 +32,11 @@ func (s State) reportProgress(p *Pull) []Step {
 	if p.hasLostItsProof() {
 		m := commentMarker(readyKey)
 		m.Says = saysUnproven
-		text := report.Note(report.Say("This is a draft again. %s %s", a.NoRevert, a.ToBeReady))
+		// GitHub may refuse to make it a draft, so the text does not say that it is one.
+		text := report.Note(report.Say("This is no longer ready to merge."), report.Verdict(a))
+		if a.Action == verdict.Draft && Accuses(a, p.SuspectID()) {
+			text = text.Then(report.Note(report.Say("%s %s", a.NoRevert, a.ToBeReady)))
+		}
 		return []Step{p.step("make a draft of", MarkDraft{p.Number}, describe, p.comment(m, text))}
 	}
 
@@ -48,11 +52,12 @@ func (s State) reportProgress(p *Pull) []Step {
 	return []Step{p.step("report the presubmit's pass in", describe, p.comment(commentMarker(key), text))}
 }
 
-// hasLostItsProof reports whether the bot made p ready, and all the evidence now allows only a draft.
+// hasLostItsProof reports whether the bot made p ready, and all the evidence now allows a draft at most.
 func (p *Pull) hasLostItsProof() bool {
 	a := p.Analysis
-	seesAll := isComplete(a) && !p.Marker.FromDumps
-	return seesAll && a.Action == verdict.Draft && Accuses(a, p.SuspectID()) && !p.isKeptAsDraft() && !p.takenOver()
+	seesAll := isComplete(a) && a.Window != nil && !p.Marker.FromDumps
+	isProven := a.Kind == verdict.Culprit && a.Action != verdict.Draft && Accuses(a, p.SuspectID())
+	return seesAll && !isProven && !p.isKeptAsDraft() && !p.takenOver()
 }
 
 // isKeptAsDraft reports whether the bot made p a draft, and has not marked it ready since.

@@ -94,7 +94,8 @@ type Pull struct {
 	// Marker is empty unless the bot opened it.
 	Marker Marker
 	// Comments are the bot's, by key. The map is nil until they have been read.
-	Comments map[string]OwnComment
+	Comments       map[string]OwnComment
+	OthersComments []github.Comment
 	// Discussed says that a person other than its author has commented or reviewed.
 	Discussed bool
 	// HalfSeen says that something which bears on it could not be read just now.

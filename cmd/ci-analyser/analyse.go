@@ -12,6 +12,7 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/analyser/investigate"
+	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/app"
 	"github.com/ci-analyser/ci-analyser/bot"
 	"github.com/ci-analyser/ci-analyser/gitops/github"
@@ -96,18 +97,21 @@ func (c *cli) analyseBuild(ctx context.Context, target string, options analyseOp
 	analysis = c.diagnose(ctx, analysis, options.hint)
 
 	var result bot.Result
-	if c.write {
+	switch {
+	case c.write:
 		result, err = c.act(ctx, bot.Task{Incidents: []*analyser.Analysis{analysis}, Evidence: c.evidence})
-	} else if c.Config.Repository != "" && !c.Config.Known.Tolerates(analysis, c.now) {
+		if result.Observed {
+			analysis = result.Analyses[0]
+		}
+	case c.Secrets.GitHub != "":
+		analysis = c.revised(analysis, c.PullReader(ctx, c.now.Add(-bot.FollowUp), c.now))
+	case c.Config.UsesGitHub() && analysis.Job.Presubmit != "" && analysis.Kind == verdict.Suspects:
+		c.warn(report.Note(report.Say("Without GITHUB_TOKEN, this does not count any test that the bot has made of a suspect.")))
+	}
+	if !c.write && c.Config.Repository != "" && !c.Config.Known.Tolerates(analysis, c.now) {
 		result.Actions = bot.Preview(c.BotSettings(), c.policy, analysis)
 	}
-	if revised := result.Analyses[analysis.Build.Location]; revised != nil {
-		analysis = revised
-	}
 	analysis = c.revised(analysis, c.TicketLinker(ctx))
-	if !c.write { // the bot has looked already
-		analysis = c.revised(analysis, c.FixFinder(ctx))
-	}
 	readGitHub := c.write && err == nil
 	return errors.Join(present(c, analysisOutput{analysis, result.Actions, readGitHub}, analysisOutput.view), analysis.Err(), err)
 }
@@ -116,7 +120,7 @@ func (c *cli) analyseBuild(ctx context.Context, target string, options analyseOp
 func (c *cli) revised(analysis *analyser.Analysis, revise app.Reviser) *analyser.Analysis {
 	revised, err := revise(analysis)
 	if err != nil {
-		c.warn(report.Note(report.Say("The report may lack a ticket or an open fix: %s", report.Code(err.Error()))))
+		c.warn(report.Note(report.Say("The report may lack a ticket, a test or an open fix: %s", report.Code(err.Error()))))
 	}
 	return revised
 }

@@ -41,12 +41,10 @@ func (c *cli) actOnDigest(ctx context.Context, digest overview.Digest) (bot.Foll
 	}
 	task := bot.Task{Sweep: true, Commands: true}
 	for _, job := range digest.Jobs {
-		if job.Analysis != nil {
-			task.Incidents = append(task.Incidents, job.Analysis)
-		}
+		task.Incidents = append(task.Incidents, job.Analyses...)
 	}
 	result, err := c.act(ctx, task)
-	unread := result.Analyses == nil || len(result.Analyses) < len(task.Incidents)
+	unread := !result.Observed
 	return bot.FollowTask{Digest: digest.WithAnalyses(result.Analyses), Reverts: result.Reverts, RevertsUnread: unread, Write: c.write}, result.Actions, err
 }
 

@@ -36,7 +36,8 @@ recovered, how often it struck, and its ticket or pull request. Nothing is writt
 				return usagef("--days must be from 1 to %d", maxDays)
 			}
 			handover := overview.Incidents(ctx, c.Analyser, days, c.Config.Known, c.now)
-			handover = c.withPullRequests(ctx, handover.WithAnalyses(c.DiagnosisFinder(ctx))).WithAnalyses(c.TicketLinker(ctx)).WithAnalyses(c.FixFinder(ctx))
+			handover = c.withPullRequests(ctx, handover.WithAnalyses(c.DiagnosisFinder(ctx)))
+			handover = handover.WithAnalyses(c.PullReader(ctx, handover.From, c.now)).WithAnalyses(c.TicketLinker(ctx))
 			if errors.Is(ctx.Err(), context.Canceled) {
 				return ctx.Err()
 			}
@@ -58,7 +59,7 @@ func (c *cli) withPullRequests(ctx context.Context, handover overview.Handover) 
 		handover.Problems = unread.Join(handover.Problems, unread.Of(fmt.Errorf("reading the bot's pull requests: %w", err)))
 	}
 	for _, pull := range pulls {
-		handover = handover.WithPullRequest(pull.PullRequest, pull.Builds)
+		handover = handover.WithPullRequest(pull.PullRequest, pull.Builds, pull.Test)
 	}
 	return handover
 }

@@ -147,6 +147,9 @@ func Refused(err error) bool {
 	return code >= http.StatusBadRequest && code < http.StatusInternalServerError
 }
 
+// IsServerError reports whether GitHub answered with a server's error.
+func IsServerError(err error) bool { return status(err) >= http.StatusInternalServerError }
+
 // status returns the HTTP status of an error, or 0 if it has none.
 func status(err error) int {
 	if answer, ok := errors.AsType[*gh.ErrorResponse](err); ok {
