@@ -34,7 +34,13 @@ func TestAnIncidentFromItsPastedEntryToItsPullRequest(t *testing.T) {
 
 	s.configure(regexp.MustCompile(`until: .*`).ReplaceAllString(known, "until: 1 Jan 2020"))
 	holds(t, s.ok("run", "--write"), "Overdue: FLEET-9, due on 1 Jan 2020", "Done: open")
-	var handover overview.Handover
+	var handover struct {
+		Incidents []struct {
+			State       incident.State
+			Ticket      string
+			PullRequest *overview.PullRequest `json:"pull_request"`
+		}
+	}
 	s.json(&handover, "incidents")
 	if len(handover.Incidents) != 2 {
 		t.Fatalf("the incidents are %+v", handover.Incidents)
