@@ -2,6 +2,8 @@ package analyser
 
 import (
 	"context"
+	"fmt"
+	"net/url"
 	"slices"
 
 	"github.com/ci-analyser/ci-analyser/analyser/history"
@@ -204,6 +206,14 @@ func (a *Analysis) Link(path string, line int) string {
 		return ""
 	}
 	return a.Build.FileLink(path, line, a.Build.Private)
+}
+
+// FileLink returns the web address of a line of a commit's file, or "".
+func (o Origin) FileLink(commit, file string, line int) string {
+	if o.URL == "" || commit == "" {
+		return ""
+	}
+	return fmt.Sprintf("%s/blob/%s/%s#L%d", o.URL, commit, (&url.URL{Path: file}).EscapedPath(), line)
 }
 
 // CommitLink returns the web address of a commit, or "".

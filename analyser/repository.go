@@ -88,9 +88,13 @@ func (a *Analyser) readDeployment(ctx context.Context, b branch, subject history
 		return link.Deployment{System: system}, nil
 	}
 	commit := b.commits.Commit(subject.Position).ID
-	return a.deployments.Get(commit, func() (link.Deployment, error) {
+	deployment, err := a.deployments.Get(commit, func() (link.Deployment, error) {
 		files, errFiles := b.repository.Files(ctx, commit)
 		images, errImages := b.repository.Images(ctx, commit)
 		return link.Deployment{Files: files, Images: images, System: system}, cmp.Or(errFiles, errImages)
 	})
+	if err == nil && subject.IsRed() {
+		deployment.Code, err = b.repository.SearchCode(ctx, commit, link.MessageParts(*subject.Record.Failure))
+	}
+	return deployment, err
 }

@@ -121,6 +121,18 @@ func TestStories(t *testing.T) {
 			tell: breaks(provisionFails(`Error: the input variable "audit_sink_arn" is not set`), newVariable, fx.BumpLedger),
 			want: ruling{"culprit", "none", "image-change", []int{501, 502}, nil, nil},
 		},
+		"a message of a script that has not changed": {
+			tell: func(f *fx.Fleet) {
+				f.Land("Wait", fx.Edit{File: "ci/wait.sh", New: "echo \"ERROR: the queue $1 never drained in time\"\n"})
+				breaks(provisionFails("ERROR: the queue mail never drained in time"), fx.BumpLedger)(f)
+			},
+			want: ruling{"suspects", "none", "linked", []int{502}, nil, []string{"error-source"}},
+		},
+		"a likeness of wording": {
+			remark: "nothing that is particular",
+			tell:   breaks(provisionFails("Error: the AuditTrailCursor is stale"), fx.Edit{File: "jobs/audit/trail_cursor.py", New: "stale = True\n"}, fx.BumpLedger),
+			want:   ruling{"suspects", "none", "image-change", []int{501, 502}, nil, nil},
+		},
 		"a word that the repository had already": {
 			tell: breaks(provisionFails(`Error: invalid value for cidr_block`), fx.Edit{File: "terraform/edge/main.tf", New: "cidr_block = \"x\"\n"}),
 			want: ruling{"suspects", "none", "image-change", []int{501}, nil, nil},

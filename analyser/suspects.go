@@ -115,7 +115,7 @@ func (q question) mayAccuse(s suspect.Suspect) bool {
 	if wasTried || hasControl || len(s.Repeats) > 0 || q.matcher.IsLinked(s.Change) {
 		return true
 	}
-	return slices.ContainsFunc(s.Inside, func(inner suspect.InnerCommit) bool { return len(q.matcher.InnerReasons(inner.Change)) > 0 })
+	return slices.ContainsFunc(s.Inside, func(inner suspect.InnerCommit) bool { return q.matcher.IsLinked(inner.Change) })
 }
 
 // readPull reads the diff of the pull request that a presubmit tested.

@@ -201,7 +201,9 @@ func findingItem(a *analyser.Analysis, f verdict.Finding) item {
 	if !strings.Contains(a.Next, f.Next) {
 		entry.Line = Say("%s %s", entry.Line, sentence(a, f.Next))
 	}
-	if f.Path != "" {
+	if file, inRepository := strings.CutPrefix(f.Path, verdict.RepositoryPrefix); inRepository && f.ID == verdict.ErrorSource {
+		entry.Line = Say("The error comes from %s.", Link(fmt.Sprintf("%s:%d", file, f.Line), a.Repository.FileLink(a.Build.Commit, file, f.Line)))
+	} else if f.Path != "" {
 		entry.Below = []block{excerpt{Source: fileLink(a, f.Path, f.Line), Text: f.Detail}}
 	} else if f.Detail != "" {
 		entry.Below = []block{Line{Code(f.Detail)}}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/whole"
 )
 
@@ -44,6 +45,7 @@ type place struct {
 	// inTemplate says that it defines a part of a hosted cluster.
 	inTemplate bool
 	isTest     bool
+	citations  []citation
 }
 
 // quote returns the edit's line, masked.
@@ -66,6 +68,9 @@ func (e edit) uses(term string) bool {
 	code := e.line.Code
 	if e.kind != lineEdit || !strings.Contains(code, term) || description.MatchString(code) {
 		return false
+	}
+	if isLiteral(term) {
+		return whole.Name.In(code, term)
 	}
 	return isMessage(term) || slices.Contains(plainWord.FindAllString(code, -1), term)
 }
@@ -110,12 +115,16 @@ func (m *Matcher) placeOf(file suspect.EditedFile) *place {
 		isOfOtherGroup := object.Group != "" && group != "" && object.Group != group
 		return slices.Contains(m.system.Kinds, object.Kind) && !isOfOtherGroup
 	})
-	return &place{path: file.Path, file: file, chart: m.chartOf(file.Path), inTemplate: definesPart, isTest: suspect.IsTest(file.Path)}
+	p := &place{path: file.Path, file: file, chart: m.chartOf(file.Path), inTemplate: definesPart, isTest: suspect.IsTest(file.Path)}
+	// A file of values is named by every command that reads it, and a test's by every failure in it.
+	isNamedAnyway := p.isTest || strings.Contains(path.Base(p.path), "values")
+	p.citations = list.Where(m.citations, func(c citation) bool { return c.isOf(p.path) && (c.isMessage || !isNamedAnyway) })
+	return p
 }
 
 // lineEdits returns the edited lines of one file, without comments and without those that spell a pin.
 func (m *Matcher) lineEdits(in *place, pinWords map[string]bool) []edit {
-	if suspect.IsCopiedOrGenerated(in.path) || suspect.IsSample(in.path) {
+	if !suspect.IsOwnCode(in.path) {
 		return nil
 	}
 	isManifest, stem := suspect.IsManifest(in.path), fileStem(in.path)

@@ -15,6 +15,7 @@
 //
 // [Matcher.Scores] grades changes by the rare phrases that they share with the
 // failure. Unrelated changes score too, so a score orders suspects and proves nothing.
+// One that stands out is a [Matcher.Likeness].
 //
 // The package does no I/O.
 package link
@@ -49,6 +50,8 @@ type Reason struct {
 	// Proves and IsFaint are what [Reason.Proof] and [Reason.AllowsDraft] go by.
 	Proves  Proof `json:"-"`
 	IsFaint bool  `json:"-"`
+	// IsPlainWord says that it rests on a key or an identifier that unrelated changes may have too.
+	IsPlainWord bool `json:"-"`
 }
 
 // A Quote is a line of a file.

@@ -10,10 +10,12 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
 	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 )
 
-func failing(line string, tests ...string) failure.Failure {
-	return failure.Failure{Tests: tests, Lines: []failure.Line{{Text: line}}}
+func failing(text string, tests ...string) failure.Failure {
+	lines := list.Map(strings.Split(text, "\n"), func(line string) failure.Line { return failure.Line{Text: line} })
+	return failure.Failure{Tests: tests, Lines: lines}
 }
 
 func outage(line string) failure.Failure {
@@ -85,6 +87,9 @@ func TestReasons(t *testing.T) {
 		"a chart that Terraform installs":  {failing(release), chart, "names-component strong"},
 		"a chart's settings":               {failing("pod shop-api-0 crashed"), adding("shop-api/values.yaml", "pool: 3", 1), "names-component strong"},
 		"a host that many files use":       {outage("Could not resolve host: get.example.com"), usualHost, ""},
+		"an address that it sets":          {failing("bad answer from http://localhost:6501/api"), adding("shop/values.yaml", "url: http://localhost:6501", 1), "mentions-identifier weak"},
+		"a key with a plain value":         {failing("app path does not exist"), adding("apps/shop.yaml", "path: '{{ .dir }}'", 1), ""},
+		"a folder of the same name":        {failing("cannot render shop/staging/empty-base: no files"), adding("mail/empty-base/values.yaml", "pool: 3", 1), ""},
 		"a description":                    {failing("no value for audit_sink_arn"), adding("audit/main.tf", `description = "See audit_sink_arn"`, 1), ""},
 		"an example file":                  {failing("no value for audit_sink_arn"), adding("examples/main.tf", "audit_sink_arn = 1", 1), ""},
 		"a quota on what it adds":          {outage("api error NatGatewayLimitExceeded"), natGateway, "names-resource weak"},
@@ -136,7 +141,7 @@ func TestAMessageLinksTheCommitThatRaisesIt(t *testing.T) {
 	matcher := matcherOf(failing("GET /clusters answered 400: page 2: the paging cursor has expired"))
 	raises := adding("page.go", `return fmt.Errorf("page %d: the paging cursor has expired", n)`, 1)
 	raises.Unique = matcher.SharedTerms(raises).Added
-	if got := link.Strongest(matcher.InnerReasons(raises)); got != link.Strong {
+	if got := link.Strongest(matcher.Reasons(raises)); got != link.Strong {
 		t.Errorf("the commit that raises it has the link %s, by %q", got, raises.Unique)
 	}
 	checks := adding("retry.go", `if strings.Contains(text, "the paging cursor has expired") {`, 1)

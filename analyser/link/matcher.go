@@ -17,17 +17,21 @@ type Deployment struct {
 	Files  []string
 	Images []gitops.Image
 	System conditions.System
+	// Code is the lines that hold one of the failure's [MessageParts].
+	Code []gitops.FileLine
 }
 
 // A Matcher matches changes against one failure. It is safe for concurrent use.
 type Matcher struct {
-	failure failure.Failure
-	private privacy.Origin
-	clues   []clue
+	failure   failure.Failure
+	private   privacy.Origin
+	clues     []clue
+	citations []citation
 	// phrases are those of everything that the failure says, for scoring.
 	phrases map[string]bool
 
 	system conditions.System
+	files  []string
 	// chartDirs are the folders with a Chart.yaml.
 	chartDirs map[string]bool
 	// umbrellas are the charts that hold several services, one of which the failure names.
@@ -46,10 +50,12 @@ func NewMatcher(symptoms Symptoms, deployment Deployment) *Matcher {
 		private:      symptoms.Private,
 		clues:        cluesOf(symptoms, deployment.System),
 		system:       deployment.System,
+		files:        deployment.Files,
 		chartDirs:    map[string]bool{},
 		umbrellas:    map[string]bool{},
 		hasMainImage: map[string]bool{},
 	}
+	m.citations = m.citationsOf(deployment.Code)
 	m.phrases = failurePhrases(symptoms.Failure, m.clues)
 	for _, file := range deployment.Files {
 		if path.Base(file) == "Chart.yaml" {
@@ -123,4 +129,9 @@ func (m *Matcher) UnchangedComponents(c suspect.Change) []string {
 // clueQuoting returns the first clue that holds an identifier or a message, or nil.
 func (m *Matcher) clueQuoting(term string) *clue {
 	return m.findClue(func(c *clue) bool { return c.quotes(term) })
+}
+
+// clueOfLine returns a key line as the evidence of a rule that does not rest on its words.
+func (m *Matcher) clueOfLine(line failure.Line) *clue {
+	return &clue{Quote: Quote{Text: line.Text, Path: line.Path, Line: line.Line, Private: m.private}}
 }

@@ -42,6 +42,8 @@ var (
 	// wordBefore skips any namespace, as in `deployment shop/`.
 	wordBefore    = regexp.MustCompile(`([a-z]+?)s?(?:\.apps)?[ /=:"'\\]+(?:[\w-]+/)?$`)
 	wordAfter     = regexp.MustCompile(`^["'\\]* ([a-z]+?)s?\b`)
+	versionAfter  = regexp.MustCompile(`^[:@]\w`)
+	foldersBefore = regexp.MustCompile(`\w/[\w.-]+/$`)
 	saidToBeAlive = regexp.MustCompile(`^["'\\]*[=: ]+(?:is |synced, )?(?:healthy|running|ready|ok)\b`)
 )
 
@@ -88,9 +90,12 @@ func (m mention) ofComponent(n name) Strength {
 	isTemporaryFile := strings.HasSuffix(m.before, "/tmp/")
 	isPod := len(suffix) > len("-12345") && !isTemporaryFile
 	// Many unrelated images are called "release" or "server".
-	isImage := strings.HasSuffix(m.before, "/") && strings.IndexAny(m.after, ":@") == 0 && !isOrdinary(n.text)
+	isImage := strings.HasSuffix(m.before, "/") && versionAfter.MatchString(m.after) && !isOrdinary(n.text)
 	if isServiceHost || isPod || isImage {
 		return Strong
+	}
+	if foldersBefore.MatchString(m.before) {
+		return None // many services have a folder of one name
 	}
 	// `the application server` is prose; `application "server"` and `Application server:` are not.
 	standsBare := suffix == "" && strings.HasSuffix(m.before, " ") && !strings.HasPrefix(m.after, ":")

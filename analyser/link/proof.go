@@ -3,10 +3,12 @@ package link
 import (
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/internal/whole"
 )
 
 // A Proof says how the failure's own words prove that a change is its cause.
@@ -31,7 +33,7 @@ func (r Reason) AllowsDraft() bool { return !r.IsFaint }
 var outsideCause = regexp.MustCompile(`(?i)` + needsNoChange.String() +
 	`|unauthorized|authentication (?:is )?required|docker login|no basic auth|access (?:to .{1,40} )?(?:is )?denied|401 |403 forbidden` +
 	`|bad gateway|service unavailable|gateway time-?out|internal server error|(?:status|code)\W{1,3}(?:429|5\d\d)\b|too ?many ?requests` +
-	`|i/o timeout|handshake timeout|connection (?:refused|reset)`)
+	`|i/o timeout|handshake timeout|deadline exceeded|connection (?:refused|reset)`)
 
 // provingClue returns the first clue that matches, of those that can prove anything.
 func (m *Matcher) provingClue(matches func(*clue) bool) *clue {
@@ -62,20 +64,34 @@ func (s *search) refusesPin(e edit) (string, *clue) {
 			return false
 		}
 		saysUnknown := unknownVersion.MatchString(c.Text) || movedRepository && unknownRepository.MatchString(c.Text)
-		return saysUnknown && !c.namesSeveralImages() || refusedHere.MatchString(c.Text[at+len(version):])
+		return (saysUnknown || refusedHere.MatchString(c.Text[at+len(version):])) && !s.refusesOtherImages()
 	})
 	return "The error refuses its new " + pinNoun(e) + " by name.", clue
 }
 
-// quotesUniqueTerm is namesUniqueTerm for a term that is the change's own. One that it
-// only uses may be the platform's, unless the error is that nothing knows it.
+// refusesOtherImages reports whether the failure also refuses an image that the change
+// leaves alone. The fault may then be the registry's, or the error may be about that image.
+func (s *search) refusesOtherImages() bool {
+	isOther := func(ref reference) bool {
+		name := path.Base(ref.repository)
+		isImage := ref.host != "" && !strings.HasSuffix(name, ".go")
+		return isImage && !slices.ContainsFunc(s.edits, func(e edit) bool {
+			return e.pin != nil && (ref.isDeployedAs(parseReference(e.pin.After), e.allNames()) || name == e.pin.Component)
+		})
+	}
+	return s.findClue(func(c *clue) bool {
+		return slices.ContainsFunc(c.images, isOther) && (unknownVersion.MatchString(c.Text) || strings.Contains(c.Text, ": not found"))
+	}) != nil
+}
+
+// quotesUniqueTerm is namesUniqueTerm for a term that the change defines, and that the error is about.
 func (s *search) quotesUniqueTerm(e edit) (string, *clue) {
 	for _, term := range s.change.Unique {
-		if !e.uses(term) {
+		if !e.uses(term) || !e.defines(term) {
 			continue
 		}
 		clue := s.provingClue(func(c *clue) bool {
-			return c.origin == ownError && c.quotes(term) && (e.defines(term) || c.saysIsMissing(term))
+			return c.origin == ownError && c.quotes(term) && (isMessage(term) || c.complainsOf(term))
 		})
 		if clue != nil {
 			return sayUniqueTerm(e, term), clue
@@ -93,30 +109,39 @@ var (
 	//	flags.IntVar(&size, "page-size", 50, "rows on a page")
 	declaration = regexp.MustCompile(`^(?:(?:variable|output|module|(?:resource|data) "\w+") "|(?:func(?: \([^)]*\))?|def|class|type|const|var|param|function) ` +
 		`|(?:- )?"?name"?\s*[:=]\s*["']?|.*(?:[fF]lags?(?:\(\))?\.\w+|add_argument)\((?:&[\w.]+, )?["']-*)([\w-]+)`)
+	// returnsError matches a line that passes an error on as it is.
+	returnsError = regexp.MustCompile(`^return\b.*\berr$`)
 	// assignment matches the key that a line sets, as in "max_connections = 5" or "maxConnections: 5".
 	assignment = regexp.MustCompile(`^"?([\w-]+)"?\s*[:=]`)
 )
 
-// defines reports whether an edited line gives a term its meaning. A key does so in a team's own
-// settings. In a Kubernetes object, a Terraform resource or code, the platform has chosen it.
+// defines reports whether an edited line gives a term its meaning. A flag does so, and a key in a team's
+// own settings. In a Kubernetes object, a Terraform resource or code, the platform has chosen the key.
 func (e edit) defines(term string) bool {
-	if isMessage(term) || anyGroup(declaration, e.line.Code) == term {
-		return true
+	if isMessage(term) {
+		// New words for an old error are no new error.
+		return !slices.ContainsFunc(e.file.Lines(), func(old suspect.Line) bool {
+			return old.Removed && (raising.MatchString(old.Code) || returnsError.MatchString(old.Code))
+		})
 	}
+	code := e.line.Code
 	isSettings := suspect.IsManifest(e.path) && len(e.file.Objects()) == 0 || path.Ext(e.path) == ".tfvars"
-	return isSettings && anyGroup(assignment, e.line.Code) == term && !isStructural(hyphenated(term))
+	isOwnKey := isSettings && anyGroup(assignment, code) == term && !isStructural(hyphenated(term))
+	return isOwnKey || anyGroup(declaration, code) == term || whole.Name.In(code, "--"+term)
 }
 
 var (
-	// missingBefore and missingAfter stand on either side of a name that is not known,
-	// as in `unknown flag: --page-size` and `variable "audit_sink_arn" is not set`.
-	missingBefore = regexp.MustCompile(`(?i)(?:unknown|unrecogni[sz]ed|undefined|unsupported|missing|no such|no attribute|not defined|cannot (?:find|import))(?: \w+){0,2}[ :"'\\-]+$`)
-	missingAfter  = regexp.MustCompile(`(?i)^["'\\]* (?:is |was |does )?(?:not (?:found|set|defined|exist|supported)|missing|undefined)\b`)
+	// complaintBefore and complaintAfter stand on either side of a name that an error finds
+	// fault with, as in `unknown flag: --page-size` and `variable "audit_sink_arn" is not set`.
+	complaintBefore = regexp.MustCompile(`(?i)(?:unknown|unrecogni[sz]ed|undefined|unsupported|unexpected|missing|invalid|no (?:such|attribute|value)|not defined|` +
+		`(?:cannot|could not|failed to) (?:find|import|read|load|parse|resolve))(?: \w+){0,3}[ :"'\\-]+$`)
+	complaintAfter = regexp.MustCompile(`(?i)^["'\\:]* (?:is |was |does )?(?:not (?:found|set|defined|exist|supported|allowed|valid)|missing|undefined|invalid|required|must|cannot be)\b`)
 )
 
-func (c *clue) saysIsMissing(term string) bool {
+// complainsOf reports whether a clue is about a name, and does not just print it, as it may a field or an address.
+func (c *clue) complainsOf(term string) bool {
 	for m := range mentionsOf(term, c.Text) {
-		if m.suffix == "" && (missingBefore.MatchString(m.before) || missingAfter.MatchString(m.after)) {
+		if m.suffix == "" && (complaintBefore.MatchString(m.before) || complaintAfter.MatchString(m.after)) {
 			return true
 		}
 	}

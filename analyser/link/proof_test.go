@@ -37,6 +37,11 @@ func TestWhatAKeyLineProves(t *testing.T) {
 	ledger := bump("ledger", "quay.io/x/ledger:1", "quay.io/x/ledger:2")
 	moved := bump("ledger", "quay.io/x/ledger:1", "quay.io/y/ledger:1")
 	wraps := adding("sync.go", `return fmt.Errorf("cannot sync the audit trail: %w", err)`, 1)
+	reworded := suspect.Change{Edited: []suspect.EditedFile{suspect.NewEditedFile(gitops.FileDiff{
+		File:    "sync.sh",
+		Removed: []gitops.DiffLine{{Text: `echo "oops"`}},
+		Added:   []gitops.DiffLine{{Text: `echo "the audit trail was not written"`}},
+	}, "", "")}}
 	const alert = `expr: waiting{reason="RunContainerError"} > 0`
 	for _, tc := range []struct {
 		line   string
@@ -51,6 +56,7 @@ func TestWhatAKeyLineProves(t *testing.T) {
 		{`pull access denied for quay.io/y/ledger:1, repository does not exist or may require 'docker login'`, moved, link.NoProof},
 		{`pulling quay.io/x/ledger:2: mirror: manifest unknown; origin: 502 Bad Gateway`, ledger, link.NoProof},
 		{`started quay.io/x/ledger:2; pulling quay.io/x/sidecar:9: manifest unknown`, ledger, link.NoProof},
+		{"pulling quay.io/x/ledger:2: manifest unknown\npulling quay.io/x/mailer:7: manifest unknown", ledger, link.NoProof},
 		{`deployment "ledger" crashed`, ledger, link.NoProof},
 
 		{`no value for audit_sink_arn`, adding("audit/main.tf", `variable "audit_sink_arn" {}`, 1), link.Quotation},
@@ -63,6 +69,10 @@ func TestWhatAKeyLineProves(t *testing.T) {
 		{`RunContainerError: secret "db" not found`, removing("alerts.yaml", alert), link.NoProof},
 		{`evicted despite maxUnavailable`, adding("budget.yaml", "kind: PodDisruptionBudget\nmaxUnavailable: 1", 2), link.NoProof},
 		{`no node fits the nodeSelector`, adding("ledger/values.yaml", "nodeSelector: {zone: a}", 1), link.NoProof},
+		{`table "audit_rows" does not exist`, adding("alerts.yaml", `expr: size{table="audit_rows"} > 9`, 1), link.NoProof},
+		{`fatal: disk is read-only flushWindow=0`, adding("ledger/values.yaml", "flushWindow: 0", 1), link.NoProof},
+		{`no results, with data.aws_ami.jump_host,`, adding("vm/main.tf", `data "aws_ami" "jump_host" {`, 1), link.NoProof},
+		{`the audit trail was not written`, reworded, link.NoProof},
 		{`ci/run.sh: line 1: boom`, adding("ci/run.sh", "echo", 1), link.NoProof},
 	} {
 		t.Run(tc.line, func(t *testing.T) {

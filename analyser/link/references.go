@@ -62,14 +62,3 @@ func (c *clue) holdsPin(e edit, value string) bool {
 	holdsVersion := whole.Name.In(c.Text, value) || value != "" && whole.Name.In(c.Text, "v"+value)
 	return holdsVersion && whole.Name.In(c.Text, e.pin.Component)
 }
-
-// namesSeveralImages reports whether an error could be about any of them. Mirrors of one image count once.
-func (c *clue) namesSeveralImages() bool {
-	names := map[string]bool{}
-	for _, ref := range c.images {
-		if ref.host != "" && !strings.HasSuffix(ref.repository, ".go") {
-			names[path.Base(ref.repository)] = true
-		}
-	}
-	return len(names) > 1
-}

@@ -7,28 +7,20 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 )
 
-// The rules that the verdict tells apart from the others.
-const (
-	RefusesPin     = "refuses-image"
-	EditsTest      = "edits-test"
-	NamesComponent = "names-component"
-)
+// NamesComponent is the rule of a failure that names a service which the change touches.
+const NamesComponent = "names-component"
 
 const (
-	namesPin         = "names-image"
-	namesIdentifier  = "names-identifier"
-	namesCounterpart = "names-counterpart"
-	namesSetting     = "names-setting"
+	refusesPin      = "refuses-image"
+	namesPin        = "names-image"
+	namesIdentifier = "names-identifier"
 )
 
 // QuotesPin reports whether the failure holds the new value of a pin.
-func (r Reason) QuotesPin() bool { return r.Rule == RefusesPin || r.Rule == namesPin }
+func (r Reason) QuotesPin() bool { return r.Rule == refusesPin || r.Rule == namesPin }
 
 // QuotesChange reports whether the failure holds text that only this change has.
 func (r Reason) QuotesChange() bool { return r.QuotesPin() || r.Rule == namesIdentifier }
-
-// RivalsAName reports whether a weak link is as good a lead as another change's component being named.
-func (r Reason) RivalsAName() bool { return r.Rule == namesCounterpart || r.Rule == namesSetting }
 
 // A rule is one way in which a clue can point to an edit.
 type rule struct {
@@ -38,44 +30,40 @@ type rule struct {
 	// edits are the kinds that it applies to.
 	edits editKind
 	// apply returns its sentence and its clue, or nil if it does not hold.
-	apply func(*search, edit) (string, *clue)
-	scope scope
+	apply  func(*search, edit) (string, *clue)
+	traits trait
 }
 
-// A scope says where a rule applies, besides a commit of the deployed repository and a failure of the product.
-type scope struct {
-	// source is for a commit of another repository, whose folders and keys name no deployed service.
-	source bool
-	// outage is for a failure of infrastructure, where a change needs more than a likeness.
-	outage bool
-}
+// A trait sets a rule apart from those that hold only for the deployed repository and a failure of the product. Traits combine as bits.
+type trait int
 
-var (
-	everywhere = scope{source: true, outage: true}
-	inSource   = scope{source: true}
-	inOutage   = scope{outage: true}
+const (
+	upstream    trait = 1 << iota // it holds for a commit of another repository too
+	inOutage                      // it holds for a failure of infrastructure too
+	byPlainWord                   // see [Reason.IsPlainWord]
 )
 
 // rules are strongest first.
 var rules = []rule{
-	{RefusesPin, Strong, Refusal, pinEdit, (*search).refusesPin, scope{}},
-	{namesIdentifier, Strong, Quotation, lineEdit, (*search).quotesUniqueTerm, inSource},
-	{namesPin, Strong, NoProof, pinEdit, (*search).namesPin, scope{}},
-	{"names-version", Strong, NoProof, installEdit, (*search).namesVersion, scope{}},
-	{"sets-condition", Strong, NoProof, pinEdit, (*search).setsCondition, scope{}},
-	{EditsTest, Strong, NoProof, lineEdit, (*search).editsFailingTest, inSource},
+	{refusesPin, Strong, Refusal, pinEdit, (*search).refusesPin, 0},
+	{namesIdentifier, Strong, Quotation, lineEdit, (*search).quotesUniqueTerm, upstream},
+	{namesPin, Strong, NoProof, pinEdit, (*search).namesPin, 0},
+	{"names-version", Strong, NoProof, installEdit, (*search).namesVersion, 0},
+	{"sets-condition", Strong, NoProof, pinEdit, (*search).setsCondition, 0},
+	{"edits-test", Strong, NoProof, lineEdit, (*search).editsFailingTest, upstream},
 	{NamesComponent, Strong, NoProof, pinEdit | lineEdit, (*search).namesComponent, inOutage},
-	{"names-file", Strong, NoProof, lineEdit, (*search).namesFile, inSource},
-	{namesIdentifier, Strong, NoProof, lineEdit, (*search).namesUniqueTerm, everywhere},
-	{"names-version", Weak, NoProof, installEdit, (*search).mentionsVersion, scope{}},
-	{"error-of-provider", Weak, NoProof, installEdit, (*search).isErrorOfProvider, scope{}},
-	{namesCounterpart, Weak, NoProof, pinEdit | lineEdit, (*search).namesCounterpart, scope{}},
-	{namesSetting, Weak, NoProof, lineEdit, (*search).namesSetting, inOutage},
-	{"mentions-file", Weak, NoProof, lineEdit, (*search).mentionsFile, inSource},
-	{"part-of-system", Weak, NoProof, pinEdit | lineEdit, (*search).isPartOfSystem, scope{}},
-	{"edits-other-test", Weak, NoProof, lineEdit, (*search).editsAnyFailingTest, inSource},
-	{"mentions-component", Weak, NoProof, pinEdit | lineEdit, (*search).mentionsComponent, scope{}},
-	{"mentions-identifier", Weak, NoProof, lineEdit, (*search).mentionsIdentifier, inOutage},
+	{"names-file", Strong, NoProof, lineEdit, (*search).namesFile, upstream},
+	{namesIdentifier, Strong, NoProof, lineEdit, (*search).namesUniqueTerm, upstream | inOutage},
+	{NamesComponent, Strong, NoProof, lineEdit, (*search).namesKey, inOutage | byPlainWord},
+	{"names-version", Weak, NoProof, installEdit, (*search).mentionsVersion, 0},
+	{"error-of-provider", Weak, NoProof, installEdit, (*search).isErrorOfProvider, 0},
+	{"names-counterpart", Weak, NoProof, pinEdit | lineEdit, (*search).namesCounterpart, 0},
+	{"names-setting", Weak, NoProof, lineEdit, (*search).namesSetting, inOutage | byPlainWord},
+	{"mentions-file", Weak, NoProof, lineEdit, (*search).mentionsFile, upstream},
+	{"part-of-system", Weak, NoProof, pinEdit | lineEdit, (*search).isPartOfSystem, 0},
+	{"edits-other-test", Weak, NoProof, lineEdit, (*search).editsAnyFailingTest, upstream},
+	{"mentions-component", Weak, NoProof, pinEdit | lineEdit, (*search).mentionsComponent, 0},
+	{"mentions-identifier", Weak, NoProof, lineEdit, (*search).mentionsIdentifier, inOutage | byPlainWord},
 	{"names-host", Weak, NoProof, pinEdit | lineEdit, (*search).namesNewHost, inOutage},
 	{"names-resource", Weak, NoProof, lineEdit, (*search).namesResource, inOutage},
 }
@@ -93,7 +81,7 @@ func (m *Matcher) Reasons(c suspect.Change) []Reason {
 		if r.link < Strongest(reasons) {
 			break
 		}
-		if c.Upstream && !r.scope.source || m.failure.Infrastructure && !r.scope.outage {
+		if c.Upstream && r.traits&upstream == 0 || m.failure.Infrastructure && r.traits&inOutage == 0 {
 			continue
 		}
 		reason, found := s.firstReason(r)
@@ -103,12 +91,6 @@ func (m *Matcher) Reasons(c suspect.Change) []Reason {
 		}
 	}
 	return reasons
-}
-
-// InnerReasons is [Matcher.Reasons] for a commit of another repository, such as an image's or the tests'.
-func (m *Matcher) InnerReasons(c suspect.Change) []Reason {
-	c.Upstream = true
-	return m.Reasons(c)
 }
 
 // A search looks for the links of one change.
@@ -135,7 +117,7 @@ func (s *search) firstReason(r rule) (Reason, bool) {
 		if text, clue := r.apply(s, e); clue != nil {
 			return Reason{
 				Rule: r.name, Link: r.link, Text: text, Log: clue.Quote, Diff: e.quote(), Pin: e.newValue,
-				Proves: r.proves, IsFaint: clue.origin == testTitle,
+				Proves: r.proves, IsFaint: clue.origin == testTitle, IsPlainWord: r.traits&byPlainWord != 0,
 			}, true
 		}
 	}

@@ -16,21 +16,27 @@ func (s *search) namesComponent(e edit) (string, *clue) {
 			return "", nil
 		}
 	}
-	text, clue := s.componentMention(e, Strong)
-	if clue != nil && needsNoChange.MatchString(clue.Text) {
-		return "", nil
+	names := s.componentNames(e, Strong)
+	if e.kind == lineEdit {
+		names = names[len(e.names):] // only its chart's: its keys are for namesKey
 	}
-	return text, clue
+	return s.componentMention(e, names, Strong)
 }
+
+// namesKey holds if the failure names a service, and the edit is under a key or in a file of that name.
+func (s *search) namesKey(e edit) (string, *clue) { return s.componentMention(e, e.names, Strong) }
 
 // needsNoChange matches the errors that time alone brings, whichever component meets them first.
 var needsNoChange = regexp.MustCompile(`(?i)(?:certificate|token|credentials?|password) (?:has |have |is )?expired|provide credentials|no space left`)
 
-func (s *search) mentionsComponent(e edit) (string, *clue) { return s.componentMention(e, Weak) }
+func (s *search) mentionsComponent(e edit) (string, *clue) {
+	return s.componentMention(e, s.componentNames(e, Weak), Weak)
+}
 
-func (s *search) componentMention(e edit, least Strength) (string, *clue) {
-	for _, n := range s.componentNames(e, least) {
-		if clue := s.mentioning(e, n, least); clue != nil {
+func (s *search) componentMention(e edit, names []name, least Strength) (string, *clue) {
+	for _, n := range names {
+		clue := s.mentioning(e, n, least)
+		if clue != nil && (least == Weak || !needsNoChange.MatchString(clue.Text)) {
 			return fmt.Sprintf("The failure names %s, whose %s it changes.", n.text, pinNoun(e)), clue
 		}
 	}

@@ -2,55 +2,11 @@ package link
 
 import (
 	"fmt"
-	"path"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/ci-analyser/ci-analyser/internal/list"
-	"github.com/ci-analyser/ci-analyser/internal/whole"
 )
-
-// namesFile holds if the failure cites the edited file, and either no line of it or one near the edit.
-func (s *search) namesFile(e edit) (string, *clue) {
-	const nearLines = 10
-	text, clue := s.mentionsFile(e)
-	if clue == nil {
-		return "", nil
-	}
-	_, after, _ := strings.Cut(clue.Text, folderAndName(e.path))
-	if match := citedLine.FindStringSubmatch(after); match != nil {
-		line, _ := strconv.Atoi(match[1]) // it has too few digits to fail
-		if max(line-e.line.Number, e.line.Number-line) > nearLines {
-			return "", nil
-		}
-	}
-	return text, clue
-}
-
-// citedLine follows a file's name, as in "main.tf line 90" and "plan.go:31".
-var citedLine = regexp.MustCompile(`^"?(?::|[:,]? line )(\d{1,7})`)
-
-// mentionsFile leaves out the files that are named whatever has failed: a file of
-// values by every command that reads it, and a test's by every failure in it.
-func (s *search) mentionsFile(e edit) (string, *clue) {
-	if e.isTest || !strings.Contains(e.path, "/") || strings.Contains(path.Base(e.path), "values") {
-		return "", nil
-	}
-	cited := folderAndName(e.path)
-	clue := s.findClue(func(c *clue) bool { return whole.Name.In(c.Text, cited) })
-	if clue == nil {
-		return "", nil
-	}
-	return fmt.Sprintf("The failure names %s, which it edits.", e.path), clue
-}
-
-// folderAndName is what it takes to know a file, since every module has a main.tf.
-func folderAndName(file string) string {
-	folder := file[:strings.LastIndexByte(file, '/')]
-	return file[strings.LastIndexByte(folder, '/')+1:]
-}
 
 func (s *search) namesUniqueTerm(e edit) (string, *clue) {
 	for _, term := range s.change.Unique {
@@ -119,7 +75,7 @@ func titlesOfTests(edits []edit) []string {
 func (s *search) clueOfTest(test string) *clue {
 	for _, line := range s.failure.Lines {
 		if line.Test == test {
-			return &clue{Quote: Quote{Text: line.Text, Path: line.Path, Line: line.Line, Private: s.private}}
+			return s.clueOfLine(line)
 		}
 	}
 	return &clue{Quote: Quote{Text: test}}

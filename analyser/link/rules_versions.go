@@ -42,7 +42,7 @@ func (s *search) isErrorOfProvider(e edit) (string, *clue) {
 	if !found {
 		return "", nil
 	}
-	return sayInstall("The error comes from", e), &clue{Quote: Quote{Text: line.Text, Path: line.Path, Line: line.Line, Private: s.private}}
+	return sayInstall("The error comes from", e), s.clueOfLine(line)
 }
 
 // sayInstall ends a sentence with what an edit installs, unless only a private log names that.

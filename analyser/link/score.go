@@ -69,7 +69,7 @@ func (m *Matcher) sharedPhrases(c suspect.Change) map[string]float64 {
 	}
 	weigh(headingWeight, phrasesIn(components...))
 	weigh(headingWeight, titlePhrases(c.Title))
-	weigh(headingWeight, phrasesIn(slices.DeleteFunc(slices.Clone(c.Files), suspect.IsCopiedOrGenerated)...))
+	weigh(headingWeight, phrasesIn(list.Where(c.Files, suspect.IsOwnCode)...))
 	weigh(editWeight, phrasesIn(scoredLines(c)...))
 	return shared
 }
@@ -77,7 +77,7 @@ func (m *Matcher) sharedPhrases(c suspect.Change) map[string]float64 {
 func scoredLines(c suspect.Change) []string {
 	var lines []string
 	for _, file := range c.Edited {
-		if !suspect.IsCopiedOrGenerated(file.Path) {
+		if suspect.IsOwnCode(file.Path) {
 			lines = append(lines, list.Map(file.Lines(), func(line suspect.Line) string { return line.Text })...)
 		}
 	}

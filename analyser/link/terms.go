@@ -6,26 +6,33 @@ import (
 	"strings"
 
 	"github.com/ci-analyser/ci-analyser/analyser/suspect"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 )
 
 var (
 	plainWord = regexp.MustCompile(`[A-Za-z][\w-]*\w`)
 	// compound finds two words that are joined by a mark or by a capital.
-	compound = regexp.MustCompile(`[A-Za-z]{2}[_-][A-Za-z]{2}|[a-z][A-Z][a-z]`)
+	compound   = regexp.MustCompile(`[A-Za-z]{2}[_-][A-Za-z]{2}|[a-z][A-Z][a-z]`)
+	markedWord = regexp.MustCompile(`\w[\w./:~+-]*\w`)
+	// particular finds a path of three parts, a host and its port, or a version with letters in it.
+	particular = regexp.MustCompile(`/.+/|[a-z]:\d+$|\d\.\d.*[a-z]`)
 )
 
-// identifiers returns the words of text that could be a variable, flag, key or resource name.
+// identifiers returns the words of text that could be a variable, flag, key or resource name, and then its literals.
 func identifiers(text string) []string {
 	const shortest = 6
-	return slices.DeleteFunc(plainWord.FindAllString(text, -1), func(word string) bool {
-		return len(word) < shortest || !compound.MatchString(word) || isOrdinary(word)
-	})
+	names := list.Where(plainWord.FindAllString(text, -1), func(word string) bool { return compound.MatchString(word) && !isOrdinary(word) })
+	literals := list.Where(markedWord.FindAllString(text, -1), particular.MatchString)
+	return list.Where(slices.Concat(names, literals), func(word string) bool { return len(word) >= shortest })
 }
 
+// isLiteral tells a path, an address or a version from a name.
+func isLiteral(term string) bool { return !isMessage(term) && strings.ContainsAny(term, "./:") }
+
 var (
-	// raising matches code that makes an error from a literal, as in `errors.New("cursor is stale")`.
-	raising     = regexp.MustCompile(`(?:errors\.New|Errorf?|Fatalf?|Failf?|Wrapf?|panic|Exception|error_message *=) *\(? *(?:\w+, *)?f?"((?:[^"\\]|\\.)+)"`)
-	placeholder = regexp.MustCompile(`%[-+#\d.]*[a-zA-Z]|\$?\{[^}]*\}|\\.`)
+	// raising matches code that makes or prints an error from a literal, as in `errors.New("cursor is stale")`.
+	raising     = regexp.MustCompile(`(?:errors\.New|Errorf?|Fatalf?|Failf?|Wrapf?|panic|Exception|error_message *=|\becho|\bdie|\bfail|\w*error) *\(? *(?:\w+, *)?f?"((?:[^"\\]|\\.)+)"`)
+	placeholder = regexp.MustCompile(`%[-+#\d.]*[a-zA-Z]|\$?\{[^}]*\}|\$\w+|\$\([^)]*\)|\\.`)
 )
 
 // raisedMessages returns the fixed parts of an error message that a line of code
@@ -75,7 +82,7 @@ func (m *Matcher) SharedTerms(c suspect.Change) suspect.Terms {
 		switch {
 		case adds && !removes:
 			shared.Added = append(shared.Added, term)
-		case removes && !adds && (!c.Upstream || m.saysIsMissing(term)):
+		case removes && !adds && (!c.Upstream || m.complainsOf(term)):
 			shared.Removed = append(shared.Removed, term)
 		}
 		if (adds || removes) && !isMessage(term) && !c.Upstream {
@@ -88,7 +95,7 @@ func (m *Matcher) SharedTerms(c suspect.Change) suspect.Terms {
 	return shared
 }
 
-// saysIsMissing is asked of a name that another repository dropped, since other parts of a system may print it too.
-func (m *Matcher) saysIsMissing(term string) bool {
-	return m.findClue(func(c *clue) bool { return c.saysIsMissing(term) }) != nil
+// complainsOf is asked of a name that another repository dropped, since other parts of a system may print it too.
+func (m *Matcher) complainsOf(term string) bool {
+	return m.findClue(func(c *clue) bool { return c.complainsOf(term) }) != nil
 }

@@ -45,8 +45,8 @@ func IsTest(file string) bool { return IsUnitTest(file) || suiteSource.MatchStri
 // IsCopiedOrGenerated reports whether a file's words are not those of the change's author.
 func IsCopiedOrGenerated(file string) bool { return copiedOrGenerated.MatchString(file) }
 
-// IsSample reports whether a file is an example or a test's data, which nothing runs.
-func IsSample(file string) bool { return sample.MatchString(file) }
+// IsOwnCode is false for a file that is copied or generated, and for an example or a test's data, which nothing runs.
+func IsOwnCode(file string) bool { return !IsCopiedOrGenerated(file) && !sample.MatchString(file) }
 
 // IsManifest reports whether a file is YAML or JSON, or a template of those.
 func IsManifest(file string) bool {

@@ -103,15 +103,15 @@ func (o outline) at(line int) *Block {
 	return o.blocks[line-1]
 }
 
-// Keys returns the name of a manifest's document, and the keys and list items down to b's own key:
+// Keys returns the name of a manifest's document, and the keys and list items that hold b's line:
 //
-//	["web", "spec", "containers", "nginx", "image"]
+//	["web", "spec", "containers", "nginx"]
 func (b *Block) Keys() []string {
 	var keys []string
 	for at := b; at != nil; at = at.outer {
 		key, value := entry(at.code)
-		holdsOthers := value == "" || strings.ContainsAny(value[:1], "{[|>&")
-		if key != "" && (at == b || holdsOthers) {
+		holdsOthers := value == "" || strings.ContainsAny(value[:1], "{[|>&") && !strings.HasPrefix(value, "{{")
+		if key != "" && holdsOthers {
 			keys = append(keys, key)
 		}
 		if at.name != "" {

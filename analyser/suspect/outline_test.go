@@ -27,10 +27,10 @@ spec:
 }`
 	o := outlineOf(manifest)
 	for line, want := range map[int]string{
-		7:  "web spec containers nginx pull",
+		7:  "web spec containers nginx",
 		11: "web spec containers nginx ports",
-		12: "web spec paused",
-		16: "mailer pool",
+		12: "web spec",
+		16: "mailer",
 		99: "",
 	} {
 		if got := strings.Join(o.at(line).Keys(), " "); got != want {

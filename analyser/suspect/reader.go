@@ -67,7 +67,7 @@ func (r *Reader) Edited(ctx context.Context, commit gitops.Commit, diffs []gitop
 
 // version returns a file as a commit has it. That is empty if no link can quote the file, or if it is too large.
 func (r *Reader) version(ctx context.Context, commit, file, blob string) (version, error) {
-	if IsCopiedOrGenerated(file) || IsSample(file) {
+	if !IsOwnCode(file) {
 		return version{}, nil
 	}
 	if latest, known := r.latest[file]; known && latest.blob == blob {

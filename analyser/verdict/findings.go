@@ -18,6 +18,7 @@ type Finding = conditions.Finding
 // The ids of findings, apart from those of package conditions.
 const (
 	MissingEvidence        = suspect.MissingEvidence
+	ErrorSource            = "error-source"
 	MutableTag             = "mutable-tag"
 	OtherRepositoryChanged = "other-repository-changed"
 	WeekdayPattern         = "weekday-pattern"
@@ -28,7 +29,7 @@ const (
 func (d decision) find() []Finding {
 	findings := slices.Concat(d.Findings, d.Gaps)
 	if d.failed() {
-		findings = slices.Concat(findings, d.mutableTags(), d.otherRepositories(), d.weekdayPattern(), d.lookBackBound())
+		findings = slices.Concat(findings, d.errorSource(), d.mutableTags(), d.otherRepositories(), d.weekdayPattern(), d.lookBackBound())
 	}
 	if d.Subject.Result == prow.Success {
 		findings = append(findings, d.errorInPassingBuild()...)
@@ -48,6 +49,18 @@ func Gaps(gaps []failure.Gap, private privacy.Origin) []Finding {
 		findings = append(findings, Finding{ID: MissingEvidence, Summary: "Not seen: " + gap.Reason + ".", Path: gap.Path, Private: private})
 	}
 	return findings
+}
+
+// RepositoryPrefix starts the path of a finding that is about a file of the GitOps repository.
+const RepositoryPrefix = "repo/"
+
+// errorSource finds the line of the repository that the error comes from, whether or not it has changed.
+func (d decision) errorSource() []Finding {
+	file, line, found := d.Matcher.Source()
+	if !found {
+		return nil
+	}
+	return []Finding{{ID: ErrorSource, Summary: "The error comes from the repository's own code.", Path: RepositoryPrefix + file, Line: line, Private: d.Subject.Private}}
 }
 
 // mutableTags finds the images of what the failure names, whose tags can move.

@@ -20,7 +20,12 @@ const (
 // rank gives the suspects their links, scores and proofs, and sorts them best first.
 func (d decision) rank(suspects []Suspect) []Suspect {
 	score(d.Matcher, suspects)
-	linked := list.Map(suspects, d.withLinks)
+	reasons := link.WithoutSharedWords(list.Map(suspects, func(s Suspect) []link.Reason { return d.Matcher.Reasons(s.Change) }))
+	var linked []Suspect
+	for i, s := range suspects {
+		linked = append(linked, d.withLinks(s, reasons[i]))
+	}
+	linked = d.withLikeness(linked)
 	ranked := list.Map(linked, func(s Suspect) Suspect { return d.withProof(s, linked) })
 	slices.SortFunc(ranked, func(a, b Suspect) int {
 		return cmp.Or(
@@ -69,18 +74,36 @@ func score(matcher *link.Matcher, suspects []Suspect) {
 	}
 }
 
-// withLinks returns s with the reasons that tie it to the failure. Only those of the greatest strength are kept.
-func (d decision) withLinks(s Suspect) Suspect {
+// withLinks returns s with its own reasons, and the others that tie it to the failure. Only those of the greatest strength are kept.
+func (d decision) withLinks(s Suspect, own []link.Reason) Suspect {
 	var reasons []link.Reason
 	if slices.ContainsFunc(d.Rollbacks, s.landsAgain) {
 		const text = "The same change landed before. The job failed alike until it was reverted."
 		reasons = append(reasons, link.Reason{Rule: landedAgain, Link: link.Strong, Text: text})
 	}
-	reasons = slices.Concat(reasons, link.Publishable(d.Matcher.Reasons(s.Change), s.Private), d.linkInside(&s))
+	reasons = slices.Concat(reasons, link.Publishable(own, s.Private), d.linkInside(&s))
 	s.Link = link.Strongest(reasons)
 	s.For = list.Where(reasons, func(r link.Reason) bool { return r.Link == s.Link })
 	s.Refuted = d.refutation(s)
 	return s
+}
+
+// withLikeness returns the suspects with a weak link for one whose score stands out, if none has any link.
+func (d decision) withLikeness(suspects []Suspect) []Suspect {
+	if len(suspects) == 0 || slices.ContainsFunc(suspects, func(s Suspect) bool { return s.Link != link.None }) {
+		return suspects
+	}
+	suspects = slices.SortedStableFunc(slices.Values(suspects), func(a, b Suspect) int { return cmp.Compare(b.Score, a.Score) })
+	best, runnerUp := &suspects[0], 0.0
+	if len(suspects) > 1 {
+		runnerUp = suspects[1].Score
+	}
+	// The best of many commits inside a suspect often stands out by chance.
+	isOneCommit := best.Kind == suspect.CommitInput && len(best.Inside) == 0
+	if reason, standsOut := d.Matcher.Likeness(best.Score, runnerUp); standsOut && isOneCommit {
+		best.Link, best.For = reason.Link, []link.Reason{reason}
+	}
+	return suspects
 }
 
 // withProof returns s with its proof, if it has one. A test is a strong link too.
@@ -101,7 +124,7 @@ func (d decision) linkInside(s *Suspect) []link.Reason {
 	}
 	for i := range s.Inside {
 		inner := &s.Inside[i]
-		inner.For = link.Publishable(d.Matcher.InnerReasons(inner.Change), inner.Private)
+		inner.For = link.Publishable(d.Matcher.Reasons(inner.Change), inner.Private)
 		inner.Link = link.Strongest(inner.For)
 	}
 	slices.SortStableFunc(s.Inside, func(a, b InnerCommit) int {

@@ -17,25 +17,33 @@ type group []change
 
 func groups(changes []change) []group {
 	var all []group
+	movers := map[pinKey][]int{} // the positions of the changes so far that moved each pin
 	for _, c := range changes {
+		movedAgain := map[int]bool{}
+		for _, pin := range c.Pins {
+			keys := keysFoundBy(pin)
+			for _, position := range slices.Concat(movers[keys[0]], movers[keys[1]]) {
+				movedAgain[position] = true
+			}
+		}
 		joined := group{c}
 		all = slices.DeleteFunc(all, func(g group) bool {
-			if g.takesIn(c) {
+			sharesPin := slices.ContainsFunc(g, func(earlier change) bool { return movedAgain[earlier.position] })
+			takesIn := sharesPin || slices.Equal(g.newest().Files, c.Files) && cancelOut(g.diffs(), c.diff)
+			if takesIn {
 				joined = append(joined, g...)
-				return true
 			}
-			return false
+			return takesIn
 		})
 		slices.SortFunc(joined, func(a, b change) int { return a.position - b.position })
 		all = append(all, joined)
+		for _, pin := range c.Pins {
+			for _, key := range keysLeftBy(pin) {
+				movers[key] = slices.Compact(append(movers[key], c.position))
+			}
+		}
 	}
 	return all
-}
-
-// takesIn reports whether a later change moves one of the group's pins, or reverts the group.
-func (g group) takesIn(later change) bool {
-	sharesPin := slices.ContainsFunc(g, func(earlier change) bool { return movesAgain(earlier.Pins, later) })
-	return sharesPin || slices.Equal(g.newest().Files, later.Files) && cancelOut(g.diffs(), later.diff)
 }
 
 func (g group) holds(c change) bool {
@@ -60,16 +68,21 @@ func (g group) cancelsOut() bool { return len(g) > 1 && len(g.pins()) == 0 && ca
 func (g group) pins() []gitops.PinChange {
 	var net []gitops.PinChange
 	for _, c := range g {
-		next := slices.Clone(c.Pins)
+		followers := indexPins(c.Pins)
+		joined := make([]bool, len(c.Pins))
 		for i, earlier := range net {
-			if j := slices.IndexFunc(next, func(later gitops.PinChange) bool { return follows(earlier, later) }); j >= 0 {
-				net[i] = next[j]
+			if j := list.Find(followers.following(earlier), func(j int) bool { return !joined[j] }); j != nil {
+				joined[*j] = true
+				net[i] = c.Pins[*j]
 				net[i].Before = earlier.Before
 				net[i].BeforeRevision = earlier.BeforeRevision
-				next = slices.Delete(next, j, j+1)
 			}
 		}
-		net = append(net, next...)
+		for j, pin := range c.Pins {
+			if !joined[j] {
+				net = append(net, pin)
+			}
+		}
 	}
 	return slices.DeleteFunc(net, func(pin gitops.PinChange) bool { return pin.Before == pin.After })
 }
@@ -130,9 +143,11 @@ func (g group) presence(branch gitops.Mainline, positions []int, end int, later 
 // moving a pin to the same version or by making the same edits.
 func (g group) repeats(earlier []change) []string {
 	var ids []string
+	pins := g.pins()
+	followers := indexPins(pins)
 	for _, c := range earlier {
 		samePin := slices.ContainsFunc(c.Pins, func(then gitops.PinChange) bool {
-			return slices.ContainsFunc(g.pins(), func(now gitops.PinChange) bool { return follows(then, now) && then.After == now.After })
+			return slices.ContainsFunc(followers.following(then), func(now int) bool { return pins[now].After == then.After })
 		})
 		if samePin || cancelOut(g.diffs(), reversed(c.diff)) {
 			ids = append(ids, c.ID)

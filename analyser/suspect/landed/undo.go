@@ -7,19 +7,6 @@ import (
 	"github.com/ci-analyser/ci-analyser/gitops"
 )
 
-// follows reports whether two changes are to the same pin. One in another file is
-// not that, even from the same value: it may be another environment's.
-func follows(earlier, later gitops.PinChange) bool {
-	return later.File == earlier.File && (later.Place == earlier.Place || later.Before == earlier.After)
-}
-
-// movesAgain reports whether a later change moves one of the pins.
-func movesAgain(pins []gitops.PinChange, later change) bool {
-	return slices.ContainsFunc(pins, func(earlier gitops.PinChange) bool {
-		return slices.ContainsFunc(later.Pins, func(pin gitops.PinChange) bool { return follows(earlier, pin) })
-	})
-}
-
 // isAlteredBy reports whether a later change replaces one of the group's pins or lines.
 func (g group) isAlteredBy(later change) bool {
 	for _, ours := range g.diffs() {
@@ -29,7 +16,8 @@ func (g group) isAlteredBy(later change) bool {
 			}
 		}
 	}
-	return movesAgain(g.pins(), later)
+	followers := indexPins(later.Pins)
+	return slices.ContainsFunc(g.pins(), func(pin gitops.PinChange) bool { return len(followers.following(pin)) > 0 })
 }
 
 // isRevertedBy reports whether later changes leave every line that the group edited as it was before.

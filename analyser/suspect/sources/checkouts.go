@@ -108,7 +108,7 @@ func (s *search) dropUnmovedCheckouts() {
 		}
 		if checkout.Before == "" || checkout.After == "" {
 			detail := strings.Join(checkout.Notes, " ")
-			s.notSeen("whether another repository moved, as the logs name it without a commit", detail, checkout.Private)
+			s.notSeen("whether another repository moved, as the logs record no commit of it", detail, checkout.Private)
 			return true
 		}
 		return sameCommit(checkout.Before, checkout.After)

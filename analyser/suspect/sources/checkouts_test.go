@@ -70,6 +70,24 @@ func TestARangeIsInferredFromTheBuildsTimes(t *testing.T) {
 	equal(t, 0, len(answer.Suspects)+len(answer.Findings))
 }
 
+func TestAListedRepositoryThatOnlyAScriptClonesIsASuspect(t *testing.T) {
+	const clones = "tests=${TESTS:-https://git.example.com/example/tests.git}\ngit clone \"$tests\"\n"
+	for script, want := range map[string]int{
+		clones: 1,
+		"git clone https://git.example.com/example/tests-old\n":                            0,
+		"git clone $1\npodman run registry.example.com/example/tests\n":                    0,
+		"# git clone is slow\ncurl https://git.example.com/example/tests/archive.tar.gz\n": 0,
+	} {
+		t.Run(script, func(t *testing.T) {
+			w := newWorld(t)
+			w.suite("example/tests")
+			w.holds("ci/e2e.sh", "", script)
+			w.Entries = []Entry{{Repository: "example/tests"}}
+			equal(t, want, len(w.ask().Suspects))
+		})
+	}
+}
+
 func TestARenamedRepositoryKeepsItsRange(t *testing.T) {
 	w := newWorld(t)
 	first, last := w.suite("example/tests")

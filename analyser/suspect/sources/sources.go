@@ -96,6 +96,9 @@ type search struct {
 func (f *Finder) Suspects(ctx context.Context, q Question, found []suspect.Suspect) Answer {
 	s := &search{Finder: f, Question: q, answer: Answer{Suspects: found}}
 	s.offline = q.Local && (f.LocalClone || q.Repository == nil)
+	scripted := s.scriptedCheckouts(ctx)
+	s.LastPass.Checkouts = slices.Concat(q.LastPass.Checkouts, scripted)
+	s.FirstFailure.Checkouts = slices.Concat(q.FirstFailure.Checkouts, scripted)
 	moves := slices.Concat(s.addCheckouts(), s.addMovedTags(ctx), s.bumpsIn(found))
 	s.addVersions()
 	for _, v := range s.readBestCommits(ctx, s.listMoves(ctx, moves)) {

@@ -113,10 +113,12 @@ func (w *world) newRepository(name string) *gittest.Repo {
 }
 
 // deploys makes a GitOps repository of one file of values, as the last pass and the first failure had it.
-func (w *world) deploys(before, after string) {
+func (w *world) deploys(before, after string) { w.holds("ledger/values.yaml", before, after) }
+
+func (w *world) holds(file, before, after string) {
 	fleet := gittest.New(w.t)
-	w.question.LastPass.Commit = fleet.Commit("Deploy", gittest.Files{"ledger/values.yaml": before})
-	w.question.FirstFailure.Commit = fleet.Commit("Later", gittest.Files{"ledger/values.yaml": after})
+	w.question.LastPass.Commit = fleet.Commit("Deploy", gittest.Files{file: before})
+	w.question.FirstFailure.Commit = fleet.Commit("Later", gittest.Files{file: after})
 	repo, err := gitops.Open(w.t.Context(), gitops.Options{Location: fleet.Dir})
 	if err != nil {
 		w.t.Fatal(err)
@@ -152,7 +154,7 @@ func (w *world) only(answer Answer) suspect.Suspect {
 func (w *world) linked(got suspect.Suspect) []string {
 	var titles []string
 	for _, inner := range got.Inside {
-		if link.Strongest(w.matcher.InnerReasons(inner.Change)) == link.Strong {
+		if link.Strongest(w.matcher.Reasons(inner.Change)) == link.Strong {
 			titles = append(titles, inner.Title)
 		}
 	}

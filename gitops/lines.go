@@ -1,0 +1,43 @@
+package gitops
+
+import (
+	"context"
+	"strconv"
+	"strings"
+)
+
+// A FileLine is a line of one of a commit's files. Its text is not masked.
+type FileLine struct {
+	File string
+	Line int
+	Text string
+}
+
+// notCode are the files that [Repo.SearchCode] leaves out. They are most of a GitOps repository's bytes.
+var notCode = []string{"*.yaml", "*.yml", "*.json", "*.md", "*.lock", "*.sum", "*.svg", "*_test.go", "*vendor/*", "*testdata/*", "*node_modules/*"}
+
+// SearchCode returns the lines of a commit's scripts and source code that hold any of the literals.
+func (r *Repo) SearchCode(ctx context.Context, commit string, literals []string) ([]FileLine, error) {
+	if len(literals) == 0 {
+		return nil, nil
+	}
+	if err := r.checkCommits(ctx, commit); err != nil {
+		return nil, err
+	}
+	args := []string{"grep", "-z", "-I", "--line-number", "--fixed-strings", "-f", "-", commit, "--"}
+	for _, pattern := range notCode {
+		args = append(args, ":(exclude)"+pattern)
+	}
+	out, err := r.git.withEnv("GIT_LITERAL_PATHSPECS=0").withStdin(strings.Join(literals, "\n")).run(ctx, args...)
+	if err != nil && !exitedWith(err, statusNo) {
+		return nil, err
+	}
+	var lines []FileLine
+	for record := range strings.Lines(out) {
+		if fields := strings.SplitN(strings.TrimSpace(record), "\x00", 3); len(fields) == 3 { // COMMIT:PATH, LINE and TEXT
+			number, _ := strconv.Atoi(fields[1])
+			lines = append(lines, FileLine{strings.TrimPrefix(fields[0], commit+":"), number, fields[2]})
+		}
+	}
+	return lines, nil
+}
