@@ -47,7 +47,6 @@ type Analysis struct {
 	Patch  string         `json:"patch" privacy:"own,exact"`
 	Revert *gitops.Revert `json:"revert,omitempty" privacy:"own"`
 
-	Explanation *Explanation `json:"explanation,omitempty"`
 	// Earlier says what ended the failure the last time. FailedTeardown is set for a quota error that one came before.
 	Earlier        *EarlierSpell    `json:"earlier,omitempty" privacy:"own"`
 	FailedTeardown *OverlookedError `json:"failed_teardown,omitempty"`
@@ -87,34 +86,6 @@ type Origin struct {
 	URL    string `json:"url,omitempty"`
 	Branch string `json:"branch"`
 	Tip    string `json:"tip"`
-}
-
-// An Explanation is a language model's reading of the evidence. It decides nothing.
-type Explanation struct {
-	Model string `json:"model" privacy:"own"`
-	// Unavailable says why there are no claims, if the model gave no usable answer.
-	Unavailable string  `json:"unavailable,omitempty" privacy:"own"`
-	Claims      []Claim `json:"claims,omitempty"`
-	// Opinion is the model's own verdict, where that differs.
-	Opinion verdict.Kind `json:"opinion,omitempty"`
-	Dropped int          `json:"dropped"`
-	Tokens  int          `json:"tokens"`
-	// Private says that the model read private text.
-	Private privacy.Origin `json:"-"`
-}
-
-// A Claim is one statement of a model, with the evidence that it cites.
-type Claim struct {
-	Kind  string     `json:"kind"` // happened, against or next
-	Text  string     `json:"text"`
-	Cites []Citation `json:"cites"`
-}
-
-// A Citation is a piece of evidence in the program's own words.
-type Citation struct {
-	Number int    `json:"number"`
-	Quote  string `json:"quote"`
-	URL    string `json:"url,omitempty"`
 }
 
 func (a *Analyser) newAnalysis(r Request, evidence verdict.Evidence, builds buildSet, b branch, dumps dumpSet) *Analysis {

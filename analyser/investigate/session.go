@@ -112,7 +112,8 @@ func (s *session) converse(ctx context.Context) (*verdict.Diagnosis, error) {
 
 		turn := model.Turn{Reply: reply, Results: results, Note: warning(lastStep - step)}
 		if len(reply.Calls) == 0 {
-			if s.reminders++; s.reminders > maxReminders {
+			s.reminders++
+			if s.reminders > maxReminders {
 				return nil, errors.New("the model answered in prose, and called no tool")
 			}
 			turn.Note = strings.TrimSpace("Only tool calls are read. Call a tool, or conclude. " + turn.Note)
