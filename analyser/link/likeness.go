@@ -6,6 +6,9 @@ import (
 	"github.com/ci-analyser/ci-analyser/internal/list"
 )
 
+// AlikeInWording is the rule of a [Matcher.Likeness].
+const AlikeInWording = "alike-in-wording"
+
 const (
 	// leastLikeness is the score that a change needs to stand out, and leastLead how many times the runner-up's.
 	leastLikeness = 2
@@ -18,7 +21,7 @@ const (
 func (m *Matcher) Likeness(score, runnerUp float64) (reason Reason, standsOut bool) {
 	const text = "Its wording is much more like the failure's than any other change's is, which may be chance."
 	standsOut = score >= max(leastLikeness, leastLead*runnerUp) && !m.failure.Infrastructure
-	return Reason{Rule: "alike-in-wording", Link: Weak, Text: text, IsFaint: true}, standsOut
+	return Reason{Rule: AlikeInWording, Link: Weak, Text: text, IsFaint: true}, standsOut
 }
 
 // WithoutSharedWords takes the reasons of each change in a window. It drops those that

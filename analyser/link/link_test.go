@@ -55,7 +55,7 @@ func TestReasons(t *testing.T) {
 	container := suspect.Change{Pins: []gitops.PinChange{{Kind: gitops.KindImage, File: "ecs/main.tf", Component: "ledger", Before: "l:1", After: "l:2"}}}
 	usualHost := adding("tools.sh", "curl https://get.example.com/x", 1)
 	usualHost.Common = matcherOf(outage("Could not resolve host: get.example.com")).SharedTerms(usualHost).Names
-	natGateway := adding("net/main.tf", `resource "aws_nat_gateway" "egress" {`, 1)
+	natGateway := adding("net/main.tf", "resource \"aws_nat_gateway\" \"a\" {\n  count = 6\n}", 2)
 	for name, tc := range map[string]struct {
 		failure failure.Failure
 		change  suspect.Change
@@ -69,8 +69,7 @@ func TestReasons(t *testing.T) {
 		"a line near the cited one":        {failing("ci/run.sh: line 3: aws: command not found"), adding("ci/run.sh", "PATH=/bin", 1), "names-file strong"},
 		"a line far from the cited one":    {failing("ci/run.sh: line 62: aws: command not found"), adding("ci/run.sh", "echo Starting", 1), "mentions-file weak"},
 		"a test's narration":               {failing("boom", "TestPool"), adding("pool_test.go", "func TestPool(t *testing.T) {\n\tt.Log(1)\n}", 2), ""},
-		"a quota on what it edits":         {outage("NatGatewayLimitExceeded"), adding("net/main.tf", "resource \"aws_nat_gateway\" \"a\" {\n  count = 6\n}", 2), "names-resource weak"},
-		"a host that it starts to use":     {outage("Could not resolve host: get.exmaple.com"), adding("tools.sh", "curl https://get.exmaple.com/x", 1), "names-host weak"},
+		"a host that it starts to use":     {outage("Could not resolve host: get.exmaple.com"), adding("tools.sh", "curl https://get.exmaple.com/x", 1), "mentions-identifier weak"},
 		"an image that is only named":      {failing(`rollout of quay.io/x/ledger:2 timed out`), ledger, "names-image strong"},
 		"only the old image is named":      {failing(`Failed to pull image "quay.io/x/ledger:1"`), ledger, ""},
 		"a chart's version is refused":     {failing(`chart "loki" version "6.2.0" not found`), chart, "refuses-image strong"},
@@ -80,7 +79,7 @@ func TestReasons(t *testing.T) {
 		"the failing test's body":          {failing("boom", "API [It] lists the clusters [smoke]"), adding("e2e/api_test.go", suite, 4), "edits-test strong"},
 		"another test's body":              {failing("boom", "API [It] lists the clusters"), adding("e2e/api_test.go", suite, 7), ""},
 		"elsewhere in the test's file":     {failing("e2e/api_test.go:4: boom", "API [It] lists the clusters"), adding("e2e/api_test.go", suite, 2), ""},
-		"one test of many that fail":       {failing("boom", "lists the clusters", "a", "b", "c", "d"), adding("e2e/api_test.go", suite, 4), "edits-other-test weak"},
+		"one test of many that fail":       {failing("boom", "lists the clusters", "a", "b", "c", "d"), adding("e2e/api_test.go", suite, 4), ""},
 		"a Go subtest":                     {failing("boom", "TestPool/arm64"), adding("pool_test.go", "func TestPool(t *testing.T) {\n\tsize := 2\n}", 2), "edits-test strong"},
 		"a database of the same name":      {failing(database), ledger, ""},
 		"an image that Terraform deploys":  {failing(database), container, "names-component strong"},
@@ -92,10 +91,10 @@ func TestReasons(t *testing.T) {
 		"a folder of the same name":        {failing("cannot render shop/staging/empty-base: no files"), adding("mail/empty-base/values.yaml", "pool: 3", 1), ""},
 		"a description":                    {failing("no value for audit_sink_arn"), adding("audit/main.tf", `description = "See audit_sink_arn"`, 1), ""},
 		"an example file":                  {failing("no value for audit_sink_arn"), adding("examples/main.tf", "audit_sink_arn = 1", 1), ""},
-		"a quota on what it adds":          {outage("api error NatGatewayLimitExceeded"), natGateway, "names-resource weak"},
+		"a quota on what it edits":         {outage("NatGatewayLimitExceeded"), natGateway, "names-resource weak"},
 		"a quota on something else":        {outage("api error VpcLimitExceeded"), natGateway, ""},
 		"a registry that is down":          {outage(`Failed to pull image "quay.io/x/ledger:2": 503`), ledger, ""},
-		"a registry that it moved to":      {outage(`lookup qauy.io: no such host`), bump("ledger", "quay.io/x/ledger:1", "qauy.io/x/ledger:1"), "names-host weak"},
+		"a registry that it moved to":      {outage(`pulling qauy.io/x/ledger:1: no such host`), bump("ledger", "quay.io/x/ledger:1", "qauy.io/x/ledger:1"), "names-component strong"},
 	} {
 		got := ""
 		if reasons := matcherOf(tc.failure).Reasons(tc.change); len(reasons) > 0 {

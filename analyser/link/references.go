@@ -62,3 +62,9 @@ func (c *clue) holdsPin(e edit, value string) bool {
 	holdsVersion := whole.Name.In(c.Text, value) || value != "" && whole.Name.In(c.Text, "v"+value)
 	return holdsVersion && whole.Name.In(c.Text, e.pin.Component)
 }
+
+// movesRegistry reports whether a pin's image now comes from another host.
+func (e edit) movesRegistry() bool {
+	before, after := parseReference(e.pin.Before), parseReference(e.pin.After)
+	return before.repository != "" && before.host != after.host
+}

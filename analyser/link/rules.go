@@ -61,10 +61,8 @@ var rules = []rule{
 	{"names-setting", Weak, NoProof, lineEdit, (*search).namesSetting, inOutage | byPlainWord},
 	{"mentions-file", Weak, NoProof, lineEdit, (*search).mentionsFile, upstream},
 	{"part-of-system", Weak, NoProof, pinEdit | lineEdit, (*search).isPartOfSystem, 0},
-	{"edits-other-test", Weak, NoProof, lineEdit, (*search).editsAnyFailingTest, upstream},
 	{"mentions-component", Weak, NoProof, pinEdit | lineEdit, (*search).mentionsComponent, 0},
 	{"mentions-identifier", Weak, NoProof, lineEdit, (*search).mentionsIdentifier, inOutage | byPlainWord},
-	{"names-host", Weak, NoProof, pinEdit | lineEdit, (*search).namesNewHost, inOutage},
 	{"names-resource", Weak, NoProof, lineEdit, (*search).namesResource, inOutage},
 }
 

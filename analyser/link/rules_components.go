@@ -10,8 +10,8 @@ import (
 )
 
 func (s *search) namesComponent(e edit) (string, *clue) {
-	// A registry that is down names whichever image was being pulled.
-	if s.failure.Infrastructure && e.pin != nil {
+	// A registry that is down names whichever image was being pulled. That counts only if the change chose the registry.
+	if s.failure.Infrastructure && e.pin != nil && !e.movesRegistry() {
 		if _, clue := s.namesPin(e); clue != nil {
 			return "", nil
 		}

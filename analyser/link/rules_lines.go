@@ -2,9 +2,11 @@ package link
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/internal/list"
 )
 
@@ -32,8 +34,7 @@ func sayUniqueTerm(e edit, term string) string {
 func (s *search) editsFailingTest(e edit) (string, *clue) {
 	const fewOthers = 3
 	failed := s.failure.Tests
-	test := s.failedTestOf(e)
-	if test == "" || test != failed[0] {
+	if len(failed) == 0 || !isTitleOf(e.test(), failed[0]) {
 		return "", nil
 	}
 	untouched := list.Where(failed, func(test string) bool {
@@ -42,28 +43,7 @@ func (s *search) editsFailingTest(e edit) (string, *clue) {
 	if len(untouched) > fewOthers {
 		return "", nil
 	}
-	return "It adds or edits the failing test itself.", s.clueOfTest(test)
-}
-
-func (s *search) editsAnyFailingTest(e edit) (string, *clue) {
-	if test := s.failedTestOf(e); test != "" {
-		return "It adds or edits one of the failing tests.", s.clueOfTest(test)
-	}
-	return "", nil
-}
-
-// failedTestOf returns the first failed test whose body an edit is in, or "".
-func (s *search) failedTestOf(e edit) string {
-	if len(s.failure.Tests) == 0 {
-		return ""
-	}
-	title := e.test()
-	for _, test := range s.failure.Tests {
-		if title != "" && isTitleOf(title, test) {
-			return test
-		}
-	}
-	return ""
+	return "It adds or edits the failing test itself.", s.clueOfTest(failed[0])
 }
 
 // titlesOfTests returns those whose bodies the edits are in.
@@ -106,6 +86,23 @@ func (s *search) mentionsIdentifier(e edit) (string, *clue) {
 		}
 	}
 	return "", nil
+}
+
+// resourceDeclaration matches the first line of a cloud or Kubernetes resource. Its groups are the resource's type:
+//
+//	resource "aws_nat_gateway" "egress" {
+//	kind: PersistentVolumeClaim
+var resourceDeclaration = regexp.MustCompile(`^(?:resource "[a-z]+_(\w+)"|(?:- )?kind: (\w+)$|Type: AWS::\w+::(\w+))`)
+
+// declaredResource returns the type of the resource that a line declares, or "".
+func declaredResource(line string) string { return anyGroup(resourceDeclaration, line) }
+
+// resource returns the type of the resource that an edit declares or, in Terraform, is in. It may be "".
+func (e edit) resource() string {
+	if suspect.IsTerraform(e.path) && e.line.Block != nil {
+		return e.line.Block.Title(declaredResource)
+	}
+	return declaredResource(e.line.Code)
 }
 
 // namesResource matches a resource that a change adds or edits by the parts of its

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/ci-analyser/ci-analyser/gitops"
-	"github.com/ci-analyser/ci-analyser/internal/whole"
 )
 
 // namesOnlyOldPin reports whether what failed is the version that a revert would bring back.
@@ -30,32 +29,6 @@ func pinNoun(e edit) string {
 		return "image"
 	}
 	return "version"
-}
-
-var hostName = regexp.MustCompile(`(?:^|://)((?:[a-z0-9-]+\.)+[a-z]{2,})(?:[/:"' ]|$)`)
-
-// failingHost returns the host that an edit adds and the clue of an outage that names it, or a nil clue.
-func (m *Matcher) failingHost(e edit) (string, *clue) {
-	if !m.failure.Infrastructure || e.line.Removed {
-		return "", nil
-	}
-	host := anyGroup(hostName, e.line.Code)
-	return host, m.findClue(func(c *clue) bool { return whole.Name.In(c.Text, host) })
-}
-
-// namesNewHost is for an image or a download that moved to a host which does not answer.
-func (s *search) namesNewHost(e edit) (string, *clue) {
-	host, clue := s.failingHost(e)
-	if clue == nil || slices.Contains(s.change.Common, host) {
-		return "", nil
-	}
-	hadHost := slices.ContainsFunc(s.edits, func(other edit) bool {
-		return other.line.Removed && whole.Name.In(other.line.Code, host) || other.pin != nil && strings.HasPrefix(other.pin.Before, host+"/")
-	})
-	if hadHost {
-		return "", nil
-	}
-	return fmt.Sprintf("The failure names the host %s, which it starts to use.", host), clue
 }
 
 func (s *search) setsCondition(e edit) (string, *clue) {

@@ -14,8 +14,8 @@ var (
 	// compound finds two words that are joined by a mark or by a capital.
 	compound   = regexp.MustCompile(`[A-Za-z]{2}[_-][A-Za-z]{2}|[a-z][A-Z][a-z]`)
 	markedWord = regexp.MustCompile(`\w[\w./:~+-]*\w`)
-	// particular finds a path of three parts, a host and its port, or a version with letters in it.
-	particular = regexp.MustCompile(`/.+/|[a-z]:\d+$|\d\.\d.*[a-z]`)
+	// particular finds a path of three parts, a host with three parts or a port, or a version with letters in it.
+	particular = regexp.MustCompile(`/.+/|[a-z]:\d+$|\.[\w-]+\.(?:com|io|net|org|dev)$|\d\.\d.*[a-z]`)
 )
 
 // identifiers returns the words of text that could be a variable, flag, key or resource name, and then its literals.
@@ -58,17 +58,14 @@ func raisedMessages(code string) []string {
 // isMessage tells a message from an identifier.
 func isMessage(term string) bool { return strings.Contains(term, " ") }
 
-// SharedTerms returns the failure's identifiers, messages and hosts that could link the lines which c edits.
+// SharedTerms returns the failure's identifiers and messages that could link the lines which c edits.
 func (m *Matcher) SharedTerms(c suspect.Change) suspect.Terms {
 	edits := m.edits(c)
-	var terms, hosts []string
+	var terms []string
 	for _, clue := range m.clues {
 		terms = append(terms, clue.identifiers...)
 	}
 	for _, e := range edits {
-		if host, clue := m.failingHost(e); clue != nil {
-			hosts = append(hosts, host)
-		}
 		for _, message := range raisedMessages(e.line.Code) {
 			if !e.line.Removed && m.clueQuoting(message) != nil {
 				terms = append(terms, message)
@@ -88,9 +85,6 @@ func (m *Matcher) SharedTerms(c suspect.Change) suspect.Terms {
 		if (adds || removes) && !isMessage(term) && !c.Upstream {
 			shared.Names = append(shared.Names, term)
 		}
-	}
-	if !c.Upstream {
-		shared.Names = append(slices.Compact(hosts), shared.Names...)
 	}
 	return shared
 }

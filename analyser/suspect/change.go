@@ -51,10 +51,10 @@ type Matcher interface {
 	IsLinked(Change) bool
 }
 
-// Terms are the identifiers, messages and hosts that a change shares with a failure.
+// Terms are the identifiers and messages that a change shares with a failure.
 type Terms struct {
 	// Added are those that the change only adds, and Removed those that it only removes.
 	Added, Removed []string
-	// Names are the identifiers and hosts that link it unless they are common.
+	// Names are the identifiers that link it unless they are common.
 	Names []string
 }

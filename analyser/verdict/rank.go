@@ -33,7 +33,7 @@ func (d decision) rank(suspects []Suspect) []Suspect {
 			list.TrueFirst(a.ProvenBy != "", b.ProvenBy != ""),
 			cmp.Compare(b.Link, a.Link),
 			list.TrueFirst(a.hasProofInText(), b.hasProofInText()),
-			list.TrueFirst(a.allowsDraft(), b.allowsDraft()),
+			list.TrueFirst(a.allowsDraft() || a.isAlike(), b.allowsDraft() || b.isAlike()),
 			list.TrueFirst(a.isInQuestion(), b.isInQuestion()),
 			cmp.Compare(b.Score, a.Score),
 			list.TrueFirst(len(a.Pins) > 0, len(b.Pins) > 0),
@@ -88,9 +88,13 @@ func (d decision) withLinks(s Suspect, own []link.Reason) Suspect {
 	return s
 }
 
-// withLikeness returns the suspects with a weak link for one whose score stands out, if none has any link.
+// withLikeness returns the suspects with a weak link for one whose score stands out, if
+// nothing links any of them but a plain word in passing.
 func (d decision) withLikeness(suspects []Suspect) []Suspect {
-	if len(suspects) == 0 || slices.ContainsFunc(suspects, func(s Suspect) bool { return s.Link != link.None }) {
+	isBarelyLinked := func(s Suspect) bool {
+		return s.Link != link.Strong && list.All(s.For, func(r link.Reason) bool { return r.IsPlainWord })
+	}
+	if len(suspects) == 0 || !list.All(suspects, isBarelyLinked) {
 		return suspects
 	}
 	suspects = slices.SortedStableFunc(slices.Values(suspects), func(a, b Suspect) int { return cmp.Compare(b.Score, a.Score) })
@@ -101,9 +105,13 @@ func (d decision) withLikeness(suspects []Suspect) []Suspect {
 	// The best of many commits inside a suspect often stands out by chance.
 	isOneCommit := best.Kind == suspect.CommitInput && len(best.Inside) == 0
 	if reason, standsOut := d.Matcher.Likeness(best.Score, runnerUp); standsOut && isOneCommit {
-		best.Link, best.For = reason.Link, []link.Reason{reason}
+		best.Link, best.For = reason.Link, append(best.For, reason)
 	}
 	return suspects
+}
+
+func (s Suspect) isAlike() bool {
+	return slices.ContainsFunc(s.For, func(r link.Reason) bool { return r.Rule == link.AlikeInWording })
 }
 
 // withProof returns s with its proof, if it has one. A test is a strong link too.

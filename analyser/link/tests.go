@@ -4,8 +4,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 )
 
 // testDeclaration matches the first line of a test. Its groups are a function's name or a title:
@@ -29,23 +27,6 @@ func (e edit) test() string {
 	return e.line.Block.Title(declaredTest)
 }
 
-// resourceDeclaration matches the first line of a cloud or Kubernetes resource. Its groups are the resource's type:
-//
-//	resource "aws_nat_gateway" "egress" {
-//	kind: PersistentVolumeClaim
-var resourceDeclaration = regexp.MustCompile(`^(?:resource "[a-z]+_(\w+)"|(?:- )?kind: (\w+)$|Type: AWS::\w+::(\w+))`)
-
-// declaredResource returns the type of the resource that a line declares, or "".
-func declaredResource(line string) string { return anyGroup(resourceDeclaration, line) }
-
-// resource returns the type of the resource that an edit declares or, in Terraform, is in. It may be "".
-func (e edit) resource() string {
-	if suspect.IsTerraform(e.path) && e.line.Block != nil {
-		return e.line.Block.Title(declaredResource)
-	}
-	return declaredResource(e.line.Code)
-}
-
 // anyGroup returns the one group of pattern that matches in line, or "".
 func anyGroup(pattern *regexp.Regexp, line string) string {
 	match := pattern.FindStringSubmatch(line)
@@ -63,6 +44,9 @@ var (
 // isTitleOf reports whether a test that a report names is the one with that title in the source.
 // A runner puts suites before a title, labels after it, and subtests after a function's name.
 func isTitleOf(title, reported string) bool {
+	if title == "" {
+		return false
+	}
 	unlabelled := func(text string) string {
 		return strings.Join(strings.Fields(testLabel.ReplaceAllString(text, " ")), " ")
 	}
