@@ -43,9 +43,11 @@ type place struct {
 	file  suspect.EditedFile
 	chart name
 	// inTemplate says that it defines a part of a hosted cluster.
-	inTemplate bool
-	isTest     bool
-	citations  []citation
+	inTemplate         bool
+	isTest, isManifest bool
+	// stem is the part of its name that may be a service's.
+	stem      string
+	citations []citation
 }
 
 // quote returns the edit's line, masked.
@@ -77,17 +79,13 @@ func (e edit) uses(term string) bool {
 
 // edits returns c's versions first, and then its other lines.
 func (m *Matcher) edits(c suspect.Change) []edit {
+	lines := m.lineEdits(c)
+	nameLines(lines)
 	places := map[string]*place{}
-	var lines []edit
-	spellings := pinSpellings(c.Pins)
-	for _, file := range c.Edited {
-		places[file.Path] = m.placeOf(file)
-		lines = append(lines, m.lineEdits(places[file.Path], spellings[file.Path])...)
-	}
 	var edits []edit
 	for i, pin := range slices.Concat(c.Pins, c.MovedTags) {
 		if places[pin.File] == nil {
-			places[pin.File] = m.placeOf(suspect.EditedFile{Path: pin.File})
+			places[pin.File] = m.placeOf(newestEdit(c, pin.File))
 		}
 		line := &suspect.Line{Number: pin.Line, Code: pin.After}
 		e := edit{place: places[pin.File], kind: pinEdit, line: line, pin: &pin, names: pinNames(pin.File, pin.Place, pin.Component)}
@@ -109,43 +107,65 @@ func (m *Matcher) edits(c suspect.Change) []edit {
 	return append(edits, lines...)
 }
 
+// newestEdit returns what a change last did to a file. It has only the path if there is no diff of it.
+func newestEdit(c suspect.Change, file string) suspect.EditedFile {
+	for _, edited := range slices.Backward(c.Edited) {
+		if edited.Path == file {
+			return edited
+		}
+	}
+	return suspect.EditedFile{Path: file}
+}
+
 func (m *Matcher) placeOf(file suspect.EditedFile) *place {
 	definesPart := slices.ContainsFunc(file.Objects(), func(object suspect.ObjectType) bool {
 		group := m.system.Groups[object.Kind]
 		isOfOtherGroup := object.Group != "" && group != "" && object.Group != group
 		return slices.Contains(m.system.Kinds, object.Kind) && !isOfOtherGroup
 	})
-	p := &place{path: file.Path, file: file, chart: m.chartOf(file.Path), inTemplate: definesPart, isTest: suspect.IsTest(file.Path)}
+	p := &place{
+		path: file.Path, file: file, chart: m.chartOf(file.Path), stem: fileStem(file.Path),
+		inTemplate: definesPart, isTest: suspect.IsTest(file.Path), isManifest: suspect.IsManifest(file.Path),
+	}
 	// A file of values is named by every command that reads it, and a test's by every failure in it.
 	isNamedAnyway := p.isTest || strings.Contains(path.Base(p.path), "values")
 	p.citations = list.Where(m.citations, func(c citation) bool { return c.isOf(p.path) && (c.isMessage || !isNamedAnyway) })
 	return p
 }
 
-// lineEdits returns the edited lines of one file, without comments and without those that spell a pin.
-func (m *Matcher) lineEdits(in *place, pinWords map[string]bool) []edit {
-	if !suspect.IsOwnCode(in.path) {
-		return nil
-	}
-	isManifest, stem := suspect.IsManifest(in.path), fileStem(in.path)
+// lineEdits returns c's edited lines, without their names. It leaves out comments, and the lines that spell a pin.
+func (m *Matcher) lineEdits(c suspect.Change) []edit {
 	var edits []edit
-	lines := in.file.Lines()
-	for i, line := range lines {
-		spellsPin := len(pinWords) > 0 && slices.ContainsFunc(nameWords(line.Code), func(word string) bool { return pinWords[word] })
-		if line.Code == "" || spellsPin {
+	spellings := pinSpellings(c.Pins)
+	for _, file := range c.Edited {
+		if !suspect.IsOwnCode(file.Path) {
 			continue
 		}
-		e := edit{place: in, kind: lineEdit, line: &lines[i]}
-		if isManifest && line.Block != nil {
-			keys := line.Block.Keys()
-			if describesChart(in.path, keys) {
-				continue
+		in, pinWords, lines := m.placeOf(file), spellings[file.Path], file.Lines()
+		isChart := path.Base(file.Path) == "Chart.yaml"
+		for i, line := range lines {
+			spellsPin := len(pinWords) > 0 && slices.ContainsFunc(nameWords(line.Code), func(word string) bool { return pinWords[word] })
+			if line.Code != "" && !spellsPin && (!isChart || !describesChart(line)) {
+				edits = append(edits, edit{place: in, kind: lineEdit, line: &lines[i]})
 			}
-			e.names = guessedNames(slices.Insert(keys, 0, stem))
 		}
-		edits = append(edits, e)
 	}
 	return edits
+}
+
+// nameLines gives the edits of manifests the names of their file and keys. Neighbours mostly have the same.
+func nameLines(edits []edit) {
+	var section *suspect.Block
+	var names []name
+	for i, e := range edits {
+		if e.line.Block == nil || !e.isManifest {
+			continue
+		}
+		if own := e.line.Block.Section(); own != section {
+			section, names = own, guessedNames(slices.Insert(own.Keys(), 0, e.stem))
+		}
+		edits[i].names = names
+	}
 }
 
 // pinSpellings returns, for each file, the words that set the old and the new values of its pins apart.
@@ -170,8 +190,8 @@ func nameWords(text string) []string {
 	return strings.FieldsFunc(text, func(r rune) bool { return r != '.' && !strings.ContainsRune(string(whole.Name), r) })
 }
 
-// describesChart reports whether a line under these keys only tells people about a Helm chart.
-func describesChart(file string, keys []string) bool {
-	descriptive := []string{"description", "maintainers", "keywords", "home", "sources", "icon", "annotations"}
-	return len(keys) > 0 && slices.Contains(descriptive, keys[0]) && path.Base(file) == "Chart.yaml"
+// describesChart reports whether a line of a Chart.yaml only tells people about the chart.
+func describesChart(line suspect.Line) bool {
+	keys := append(line.Block.Keys(), anyGroup(assignment, line.Code))
+	return slices.Contains([]string{"description", "maintainers", "keywords", "home", "sources", "icon", "annotations"}, keys[0])
 }

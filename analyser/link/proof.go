@@ -125,7 +125,7 @@ func (e edit) defines(term string) bool {
 		})
 	}
 	code := e.line.Code
-	isSettings := suspect.IsManifest(e.path) && len(e.file.Objects()) == 0 || path.Ext(e.path) == ".tfvars"
+	isSettings := e.isManifest && len(e.file.Objects()) == 0 || path.Ext(e.path) == ".tfvars"
 	isOwnKey := isSettings && anyGroup(assignment, code) == term && !isStructural(hyphenated(term))
 	return isOwnKey || anyGroup(declaration, code) == term || whole.Name.In(code, "--"+term)
 }

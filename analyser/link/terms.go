@@ -7,6 +7,7 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/internal/list"
+	"github.com/ci-analyser/ci-analyser/internal/logs/lex"
 )
 
 var (
@@ -39,7 +40,9 @@ var (
 // makes, if they are long enough to be particular to it.
 func raisedMessages(code string) []string {
 	const fewestWords = 4
-	if strings.Count(code, " ") < fewestWords-1 || !strings.Contains(code, `"`) {
+	// Most lines are told apart far faster than the pattern could.
+	mayRaise := strings.Contains(code, `"`) && lex.ContainsAny(code, "rror", "Fatal", "ail", "Wrap", "panic", "Exception", "echo", "die")
+	if !mayRaise {
 		return nil
 	}
 	match := raising.FindStringSubmatch(code)
@@ -60,7 +63,7 @@ func isMessage(term string) bool { return strings.Contains(term, " ") }
 
 // SharedTerms returns the failure's identifiers and messages that could link the lines which c edits.
 func (m *Matcher) SharedTerms(c suspect.Change) suspect.Terms {
-	edits := m.edits(c)
+	edits := m.lineEdits(c)
 	var terms []string
 	for _, clue := range m.clues {
 		terms = append(terms, clue.identifiers...)

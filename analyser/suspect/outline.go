@@ -38,8 +38,11 @@ func outlineOf(content string) outline {
 		case !isIndentedFreely(code):
 			previous := open
 			open = open.followedBy(line, code)
-			if key, kind := entry(code); key == "kind" {
-				o.objects = append(o.objects, ObjectType{previous.apiGroup(), kind})
+			switch key, _ := cutKey(code); key {
+			case "kind":
+				o.objects = append(o.objects, ObjectType{previous.apiGroup(), open.value()})
+			case "name":
+				open.passNameOn()
 			}
 		}
 		o.blocks = append(o.blocks, open)
@@ -61,38 +64,65 @@ func (b *Block) followedBy(line, code string) *Block {
 	for next.outer.depth >= next.depth {
 		next.outer = next.outer.outer
 	}
-	if key, name := entry(code); key == "name" {
-		switch {
-		case next.isListItem():
-			next.name = name
-		case next.outer.isListItem():
-			next.outer.name = name
-		case strings.Contains(next.outer.code, "metadata"):
-			next.outer.outer.name = name
-		}
-	}
 	return next
+}
+
+// passNameOn gives the name that b's line sets to the list item or document that it is of.
+func (b *Block) passNameOn() {
+	switch {
+	case b.isListItem():
+		b.name = b.value()
+	case b.outer.isListItem():
+		b.outer.name = b.value()
+	case strings.Contains(b.outer.code, "metadata"):
+		b.outer.outer.name = b.value()
+	}
 }
 
 func (b *Block) isListItem() bool { return strings.HasPrefix(b.code, "- ") || b.code == "{" }
 
 func (b *Block) apiGroup() string {
-	key, value := entry(b.code)
-	group, _, hasGroup := strings.Cut(value, "/")
+	key, _ := cutKey(b.code)
+	group, _, hasGroup := strings.Cut(b.value(), "/")
 	if key != "apiVersion" || !hasGroup {
 		return ""
 	}
 	return group
 }
 
-// entry takes a line of YAML or JSON such as `- name: "web"` apart. Both are empty if it has no key.
-func entry(code string) (key, value string) {
-	key, value, found := strings.Cut(strings.TrimPrefix(code, "- "), ":")
-	if !found || strings.Contains(key, " ") || value != "" && value[0] != ' ' {
+// cutKey takes a line of YAML or JSON such as `- name: "web"` apart at its colon. Both are empty if it has no key.
+func cutKey(code string) (key, rest string) {
+	key, rest, found := strings.Cut(strings.TrimPrefix(code, "- "), ":")
+	if !found || strings.Contains(key, " ") || rest != "" && rest[0] != ' ' {
 		return "", ""
 	}
-	value, _, _ = strings.Cut(value, " #")
-	return strings.Trim(key, `"'`), strings.Trim(value, ` "',`)
+	return strings.Trim(key, `"`), rest
+}
+
+// value returns what follows the key on b's line, without quotes or a comment.
+func (b *Block) value() string {
+	_, rest := cutKey(b.code)
+	rest, _, _ = strings.Cut(rest, " #")
+	return strings.Trim(rest, ` "',`)
+}
+
+// holdingKey returns the key on b's line if other keys may be under it, and otherwise "".
+func (b *Block) holdingKey() string {
+	key, _ := cutKey(b.code)
+	value := b.value()
+	isScalar := value != "" && !strings.ContainsAny(value[:1], "{[|>&") || strings.HasPrefix(value, "{{")
+	if isScalar {
+		return ""
+	}
+	return key
+}
+
+// Section returns b, or the block around it if that has the same keys.
+func (b *Block) Section() *Block {
+	if b.outer != nil && b.name == "" && b.holdingKey() == "" {
+		return b.outer
+	}
+	return b
 }
 
 // at returns the block of a line, numbered from 1, or nil.
@@ -109,9 +139,7 @@ func (o outline) at(line int) *Block {
 func (b *Block) Keys() []string {
 	var keys []string
 	for at := b; at != nil; at = at.outer {
-		key, value := entry(at.code)
-		holdsOthers := value == "" || strings.ContainsAny(value[:1], "{[|>&") && !strings.HasPrefix(value, "{{")
-		if key != "" && holdsOthers {
+		if key := at.holdingKey(); key != "" {
 			keys = append(keys, key)
 		}
 		if at.name != "" {
