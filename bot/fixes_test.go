@@ -16,15 +16,12 @@ func TestOnlyAnOpenPullRequestThatBearsOnTheFailureIsNamedAsItsFix(t *testing.T)
 	w.Nights(unset, unset)
 	named := func(number int, reason string) {
 		t.Helper()
-		for _, a := range w.run().Analyses {
-			if fix := a.FixUnderWay; (fix == nil) != (number == 0) || fix != nil && (fix.Number != number || fix.Reason != reason) {
-				t.Fatalf("the fix is %+v, want #%d, which %s", fix, number, reason)
-			} else if fix != nil {
-				holds(t, report.Brief(a).Markdown(1e4), "may fix it", "a-developer")
-			}
-			return
+		a := w.run().Analyses[0]
+		if fix := a.FixUnderWay; (fix == nil) != (number == 0) || fix != nil && (fix.Number != number || fix.Reason != reason) {
+			t.Fatalf("the fix is %+v, want #%d, which %s", fix, number, reason)
+		} else if fix != nil {
+			holds(t, report.Brief(a).Markdown(1e4), "may fix it", "a-developer")
 		}
-		t.Fatal("there is no analysis")
 	}
 	w.propose(801, "Add another variable to that file", fx.Edit{File: addVariable.File, New: "\nvariable \"retention\" {\n  type = string\n}\n"})
 	w.propose(802, "Release ledger-api", fx.BumpLedger)
