@@ -181,7 +181,7 @@ func TestStories(t *testing.T) {
 				f.Land("Bump again", fx.Edit{File: fx.BumpOperator.File, Old: "61", New: "62"})
 				f.Nights(fx.ReconcileError)
 			},
-			want: ruling{Verdict: "suspects", Action: "draft", Stopped: "proven", Suspects: []int{502}},
+			want: ruling{Verdict: "suspects", Action: "draft", Stopped: "proven", Suspects: []int{501}},
 		},
 		"a later bump may be the fix": {
 			tell: func(f *fx.Fleet) {
@@ -196,7 +196,7 @@ func TestStories(t *testing.T) {
 				f.Land("Bump both", fx.Edit{File: fx.BumpOperator.File, Old: "61", New: "62"}, fx.BumpLedger)
 				f.Nights(fx.LedgerCrash)
 			},
-			want: ruling{Verdict: "suspects", Action: "none", Stopped: "linked", Suspects: []int{502}},
+			want: ruling{Verdict: "suspects", Action: "none", Stopped: "linked", Suspects: []int{501}},
 		},
 		"an image that went back before the failure": {
 			tell: breaks(fx.ReconcileError, fx.BumpOperator, fx.BumpOperator.Undone()),

@@ -97,8 +97,8 @@ func (a *Analyser) withReverts(ctx context.Context, b branch, suspects []suspect
 		if s.Kind != suspect.CommitInput || len(s.Pins) == 0 || !isChosen(s) {
 			continue
 		}
-		revert, err := a.reverts.Get(fmt.Sprint(b.tip(), s.Commits), func() (gitops.Revert, error) {
-			return b.repository.Revert(ctx, b.tip(), s.Commits...)
+		revert, err := a.reverts.Get(fmt.Sprint(b.tip(), s.Undo()), func() (gitops.Revert, error) {
+			return b.repository.RevertPins(ctx, b.tip(), s.Undo())
 		})
 		if err != nil {
 			return nil, fmt.Errorf("preparing the revert of %s: %w", s.Name(), err)

@@ -251,7 +251,7 @@ func (o *observer) revertOf(ctx context.Context, commits []string, scope plan.Sc
 		if scope.Whole {
 			return o.repo.RevertWhole(ctx, o.repo.Tip(), commits...)
 		}
-		return o.repo.RevertOnly(ctx, o.repo.Tip(), scope.Only, commits...)
+		return o.repo.RevertPins(ctx, o.repo.Tip(), gitops.Undo{Commits: commits, Only: scope.Only})
 	})
 }
 

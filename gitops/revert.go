@@ -67,23 +67,29 @@ func (r refusal) Error() string { return string(r) }
 // Each place goes back to its value before the first of them. With nothing to
 // revert, or no way to do it exactly, the result has a Refusal and no Patch.
 func (r *Repo) Revert(ctx context.Context, onto string, commits ...string) (Revert, error) {
-	return r.RevertOnly(ctx, onto, "", commits...)
+	return r.RevertPins(ctx, onto, Undo{Commits: commits})
 }
 
-// RevertOnly is [Repo.Revert] for the pins of one name, as [pins.Revert] reads it. An empty name stands for all.
-func (r *Repo) RevertOnly(ctx context.Context, onto, name string, commits ...string) (Revert, error) {
+// An Undo says which pins a revert puts back.
+type Undo struct {
+	// Commits moved the pins. Later are commits that moved some of them on, and whose other changes stay. Both are oldest first.
+	Commits, Later []string
+	// Only limits it to the pins of one name, as [pins.Revert] reads it. An empty name stands for all.
+	Only string
+}
+
+// RevertPins is [Repo.Revert] for some of the pins, or for pins that have been bumped again.
+func (r *Repo) RevertPins(ctx context.Context, onto string, undo Undo) (Revert, error) {
 	files, err := r.tree(ctx, onto)
 	if err != nil {
 		return Revert{}, err
 	}
-	b := revertBuilder{repo: r, only: name, revert: Revert{Onto: onto}, files: files, edited: map[string]*editedFile{}}
-	for _, commit := range slices.Backward(commits) {
-		err := b.undo(ctx, commit)
-		if reason, ok := errors.AsType[refusal](err); ok {
-			return Revert{Onto: onto, Refusal: string(reason)}, nil
-		} else if err != nil {
-			return Revert{}, err
-		}
+	b := revertBuilder{repo: r, only: undo.Only, revert: Revert{Onto: onto}, files: files, edited: map[string]*editedFile{}}
+	err = b.undoAll(ctx, undo)
+	if reason, ok := errors.AsType[refusal](err); ok {
+		return Revert{Onto: onto, Refusal: string(reason)}, nil
+	} else if err != nil {
+		return Revert{}, err
 	}
 	return b.finish(ctx)
 }
@@ -106,8 +112,50 @@ type editedFile struct {
 	blob              string // of current, if the repository has that already
 }
 
-// undo takes back one commit's pins.
-func (b *revertBuilder) undo(ctx context.Context, commit string) error {
+// undoAll takes back the later bumps, and then the commits.
+func (b *revertBuilder) undoAll(ctx context.Context, undo Undo) error {
+	if len(undo.Later) > 0 {
+		if err := b.undoLaterBumps(ctx, undo); err != nil {
+			return err
+		}
+	}
+	for _, commit := range slices.Backward(undo.Commits) {
+		if err := b.undo(ctx, commit, func(files []pins.ChangedFile) (pins.Reverted, error) { return pins.Revert(files, b.only) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// undoLaterBumps takes the pins back to where the commits had left them.
+func (b *revertBuilder) undoLaterBumps(ctx context.Context, undo Undo) error {
+	var moved []PinChange
+	for _, commit := range undo.Commits {
+		entry, err := b.repo.logEntryOf(ctx, commit)
+		if err != nil {
+			return err
+		}
+		changes, err := b.repo.Changes(ctx, entry.Parent, commit)
+		if err != nil {
+			return err
+		}
+		moved = append(moved, changes[0].Pins...)
+	}
+	following := func(files []pins.ChangedFile) (pins.Reverted, error) {
+		return pins.RevertFollowing(files, moved, b.only)
+	}
+	for _, commit := range slices.Backward(undo.Later) {
+		if err := b.undo(ctx, commit, following); err != nil {
+			return err
+		}
+	}
+	// The rest of those commits is history like any other, and no part of what is reverted.
+	b.revert.LeftBehind, b.kept = nil, nil
+	return nil
+}
+
+// undo takes back those of one commit's pins that revert chooses.
+func (b *revertBuilder) undo(ctx context.Context, commit string, revert func([]pins.ChangedFile) (pins.Reverted, error)) error {
 	entry, err := b.repo.logEntryOf(ctx, commit)
 	if err != nil {
 		return err
@@ -121,7 +169,7 @@ func (b *revertBuilder) undo(ctx context.Context, commit string) error {
 	if err != nil {
 		return err
 	}
-	reverted, err := pins.Revert(files, b.only)
+	reverted, err := revert(files)
 	if err != nil {
 		return refusal(err.Error())
 	}

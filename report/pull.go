@@ -95,7 +95,7 @@ func (p Proposal) changeName() Span {
 // reverted returns "the images of #501", "the versions of #501 and #503" or "all of #501".
 func (p Proposal) reverted() Line {
 	changes := Line{p.changeName()}
-	if s := p.suspect(); len(s.Earlier) > 0 && p.RequestedBy == "" {
+	if s := p.suspect(); len(s.Commits) > 1 && p.RequestedBy == "" {
 		changes = sentence(p.Analysis, s.Name())
 	}
 	switch {

@@ -115,6 +115,13 @@ func contents(a *analyser.Analysis, s verdict.Suspect) []block {
 	if n := len(s.Commits); n > 1 {
 		blocks = append(blocks, Say("It is the last of %s changes to the same version, from %s on.", n, commitLink(a.Repository, s.Commits[0])))
 	}
+	if len(s.Later) > 0 {
+		var bumps []Line
+		for _, c := range s.Later {
+			bumps = append(bumps, Line{changeLink(a.Repository, c)})
+		}
+		blocks = append(blocks, Say("It has been bumped again since, by %s, and the job failed alike.", join(bumps, ", ")))
+	}
 	blocks = append(blocks, imageChanges(s.Pins)...)
 	if s.Kind == suspect.CommitInput && len(s.Pins) == 0 {
 		blocks = append(blocks, Say("It changes no image or version. It edits %s.", Code(prose.List(s.Files))))

@@ -143,6 +143,7 @@ func (r *Reader) newest(ctx context.Context, series Series, now time.Time) (Buil
 func (r *Reader) Describe(ctx context.Context, b Build) (Build, error) {
 	metadata, err := r.metadata.Get(b.Address(), func() (prow.Build, error) { return r.Scanner.Metadata(ctx, b.Folder, b.Name) })
 	b.Metadata = metadata
+	b.Finished = metadata.Finished
 	b.Paths = b.Series.Paths
 	b.Standing = b.Series.Standing
 	b.Private = b.Folder.Private()

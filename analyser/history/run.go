@@ -23,6 +23,8 @@ type Run struct {
 	Paths []string
 	// Standing says that its job tests a long-lived environment.
 	Standing bool
+	// Finished is zero if that is not recorded.
+	Finished time.Time
 	// Trial is set for one of the bot's own presubmits.
 	Trial *Trial
 

@@ -51,7 +51,7 @@ func (in Incident) History(bounded bool) History {
 		Counts:      in.Counts,
 		Established: in.IsEstablished(),
 		Trials:      list.Map(in.Trials, func(r history.Run) TrialRun { return TrialRun{r.BuildRef, *r.Trial} }),
-		OtherJobs:   in.sameNight(),
+		OtherJobs:   in.SameNight(),
 		Bounded:     bounded,
 	}
 	if len(in.Failures) > 0 {
@@ -60,7 +60,8 @@ func (in Incident) History(bounded bool) History {
 	return h
 }
 
-func (b Builds) sameNight() []history.BuildRef {
+// SameNight returns, of each other job, the build nearest to the subject that ran to its end in the same night.
+func (b Builds) SameNight() []history.BuildRef {
 	var builds []history.BuildRef
 	for _, job := range b.Others {
 		night := list.Where(job, func(r history.Run) bool { return r.Result.Conclusive() && r.IsOfSameNightAs(b.Subject) })

@@ -95,13 +95,14 @@ func findInOtherJobs(builds Builds, own spell, rollbacks []Rollback) inOtherJobs
 		found.rollbacks = append(found.rollbacks, reverts...)
 		ended := 0
 		for _, s := range Streaks(runs) {
-			if !isEarlier(s.First()) {
+			hadEnded := s.After != nil && s.After.Before(own.failures[0])
+			if !isEarlier(s.First()) && !hadEnded {
 				found.failures = append(found.failures, list.Where(s.Failures, func(r history.Run) bool { return !isLater(r) })...)
 				continue
 			}
-			// It broke before the subject's job did, so that is another incident.
+			// It broke before the subject's job last passed, or was over before that failed: another incident.
 			found.seenEarlier = true
-			if s.After != nil && s.After.Before(own.failures[0]) {
+			if hadEnded && isEarlier(s.First()) {
 				ended++
 			}
 		}

@@ -134,7 +134,7 @@ func (b Backtest) withReplay(ctx context.Context, a *analyser.Analyser, build hi
 	}
 
 	best := then.Suspects[0]
-	earlier := list.Find(b.Proposals, func(p Proposal) bool { return slices.Contains(best.Commits, p.ID) })
+	earlier := list.Find(b.Proposals, func(p Proposal) bool { return p.ID == best.ID })
 	if earlier != nil && actionRank[earlier.Action] >= actionRank[then.Action] {
 		return b, then.Err()
 	}
@@ -169,7 +169,7 @@ func scoreProposal(ctx context.Context, a *analyser.Analyser, then *analyser.Ana
 		if !later.Started.After(then.Subject().Started) || !informative {
 			continue
 		}
-		revert, err := then.Repo().Revert(ctx, later.Commit, suspect.Commits...)
+		revert, err := then.Repo().RevertPins(ctx, later.Commit, suspect.Undo())
 		if err != nil {
 			return "", "", err
 		}

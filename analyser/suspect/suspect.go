@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/privacy"
-	"github.com/ci-analyser/ci-analyser/internal/prose"
 )
 
 // MissingEvidence is the id of a finding about something that could not be read.
@@ -42,8 +42,11 @@ type Suspect struct {
 	Author      string    `json:"author,omitempty"`
 	Landed      time.Time `json:"landed,omitzero"`
 	Commits     []string  `json:"commits,omitempty"`
-	// Earlier holds the names of all but the newest.
-	Earlier []string `json:"-"`
+	// Parts are those commits with what each did.
+	Parts []Part `json:"-"`
+	// Later are the bumps after the window that moved its pins on, and with which a build has failed alike.
+	// They are no part of it, but its pins end at their values.
+	Later []gitops.Commit `json:"later_bumps,omitempty" privacy:"own"`
 
 	// These describe any other kind. URL shows what lies between the two versions.
 	Input  string `json:"name,omitempty"`
@@ -125,10 +128,18 @@ func (s Suspect) Commit() gitops.Commit {
 	return gitops.Commit{ID: s.ID, Parent: s.Parent, Title: s.Title, PullRequest: s.PullRequest, Author: s.Author, Landed: s.Landed}
 }
 
+// LaterIDs returns the ids of the later bumps, oldest first.
+func (s Suspect) LaterIDs() []string {
+	return list.Map(s.Later, func(c gitops.Commit) string { return c.ID })
+}
+
+// Undo says what puts the pins of a commit back to where they were before it.
+func (s Suspect) Undo() gitops.Undo { return gitops.Undo{Commits: s.Commits, Later: s.LaterIDs()} }
+
 // Name returns what a sentence calls the suspect. It can be published.
 func (s Suspect) Name() string {
 	if s.Kind == CommitInput {
-		return prose.List(append(slices.Clone(s.Earlier), s.Commit().Name()))
+		return s.Commit().Name()
 	}
 	return s.Private.Say(s.Input, "a private "+string(s.Kind))
 }

@@ -63,20 +63,25 @@ func (d decision) adviceWithoutFailure() string {
 	return "Nothing needs doing."
 }
 
+// isRecurring reports whether the failure is in its second build, or struck another job that night.
+func (d decision) isRecurring() bool {
+	return len(d.Failures) > 1 || slices.ContainsFunc(d.SameNight(), history.BuildRef.FailedAlike)
+}
+
 // adviceOnRerun follows the advice on an outage.
 func (d decision) adviceOnRerun() string {
 	switch {
 	case d.Recovery != nil:
 		return ""
-	case len(d.Failures) > 1:
-		return fmt.Sprintf("It has struck %d builds, so a rerun alone is unlikely to help.", len(d.Failures))
+	case d.isRecurring():
+		return "It has struck more than this build, so a rerun alone is unlikely to help."
 	}
 	return "Then run the job again."
 }
 
 // adviceOnMissingLog asks for another run only after the first failure. The next would lose its log too.
 func (d decision) adviceOnMissingLog() string {
-	if len(d.Failures) > 1 {
+	if d.isRecurring() {
 		return "Find out why the failing step's log is missing. A scanner removes one in which it finds a secret."
 	}
 	return "Rerun the job to get a log that can be read."

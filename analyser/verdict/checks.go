@@ -158,7 +158,7 @@ func (d decision) checkOnBranch() Check {
 	case revert.Patch == "" && len(revert.Skipped) == 0:
 		return stop("Its versions cannot be put back: "+strings.TrimSuffix(revert.Refusal, ".")+".", "Revert "+best.Name()+" by hand.")
 	case !best.isIn(d.Failures[len(d.Failures)-1]):
-		return stop("The version that "+best.Name()+" set has been replaced, and the job fails with its successor too.", "Mend the fault, or go back to the version that last passed.")
+		return stop("The version that "+best.Name()+" set has been replaced, and the job still fails.", "Look further than that version.")
 	}
 	return stop("The version that "+best.Name()+" set is no longer on the branch.", "Wait for the next build, which tests what replaced it: that may be somebody's fix.")
 }

@@ -102,12 +102,16 @@ func (d decision) firstFailureWith(s Suspect) *history.Run {
 	return list.Find(d.Failures, s.isIn)
 }
 
-// failureAfter returns an alike failure with s that started after a pass, or nil. It must
-// be on the pass's base or a later one, or else a fix that landed could explain the pass.
+// failureAfter returns an alike failure with s that came after a pass, or nil. It is a baseline, or a build
+// of the subject's job that started once the pass had ended, since an outage can end while both run. It
+// must be on the pass's base or a later one, or else a fix that landed could explain the pass.
 func (d decision) failureAfter(pass history.Run, s Suspect) *history.Run {
-	return list.Find(slices.Concat(d.FailedBaselines(), d.Failures), func(r history.Run) bool {
-		isComparable := pass.Trial == nil || r.Trial != nil || !d.needsBaseline()
-		return pass.Before(r) && isComparable && pass.Position > 0 && r.Position >= pass.Position && s.isIn(r)
+	failures := d.FailedBaselines()
+	if pass.Trial == nil || !d.needsBaseline() {
+		failures = append(failures, list.Where(d.Own, func(r history.Run) bool { return d.Holds(r) && !r.Started.Before(pass.Finished) })...)
+	}
+	return list.Find(failures, func(r history.Run) bool {
+		return pass.Before(r) && pass.Position > 0 && r.Position >= pass.Position && s.isIn(r)
 	})
 }
 

@@ -117,6 +117,7 @@ func (s Suspect) isAlike() bool {
 // withProof returns s with its proof, if it has one. A test is a strong link too.
 func (d decision) withProof(s Suspect, all []Suspect) Suspect {
 	s.ProvenBy, s.Proof = d.prove(s, all)
+	s.AtFault = s.partAtFault()
 	if s.ProvenBy == ByTest {
 		strong := list.Where(s.For, func(r link.Reason) bool { return r.Link == link.Strong })
 		s.For = slices.Insert(strong, 0, link.Reason{Rule: provenByTrial, Link: link.Strong, Text: s.Proof})

@@ -24,6 +24,8 @@ type Suspect struct {
 	// ProvenBy is empty unless it is proven. Proof then says how, in a sentence.
 	ProvenBy ProofKind `json:"proven_by,omitempty"`
 	Proof    string    `json:"proof,omitempty" privacy:"own"`
+	// AtFault is the one of several commits that the evidence is about, if it tells. See [Suspect.Blamed].
+	AtFault *gitops.Commit `json:"at_fault,omitempty" privacy:"own"`
 	// Refuted is a sentence on a trial that failed alike with its pins reverted.
 	Refuted string `json:"refuted,omitempty" privacy:"own"`
 	// Diagnosed is the model's confidence, if its diagnosis blames this suspect.
@@ -55,6 +57,33 @@ func unweighed(supplied []suspect.Suspect) []Suspect {
 		suspects[i].Suspect = s
 	}
 	return suspects
+}
+
+// Blamed returns the commit whose author should hear of the failure. It reports false
+// if the suspect has several commits, and the evidence does not tell them apart.
+func (s Suspect) Blamed() (gitops.Commit, bool) {
+	if s.AtFault != nil {
+		return *s.AtFault, true
+	}
+	return s.Commit(), len(s.Commits) <= 1
+}
+
+// partAtFault returns the one of several commits that holds the line which the failure quotes, or sets the version that it refuses. It may be nil.
+func (s Suspect) partAtFault() *gitops.Commit {
+	reason := list.Find(s.For, isProof)
+	if reason == nil || len(s.Parts) < 2 {
+		return nil
+	}
+	part := list.Find(s.Parts, func(p suspect.Part) bool {
+		if reason.Proof() == link.Refusal {
+			return p.Sets(reason.Pin)
+		}
+		return p.Edits(reason.Diff.Path, reason.Diff.Text)
+	})
+	if part == nil {
+		return nil
+	}
+	return &part.Commit
 }
 
 // RestoredBy reports whether a revert puts back a pin that the failure points
@@ -140,9 +169,8 @@ func isAmong(version string, versions map[string]bool, otherwise string) bool {
 }
 
 // isRevertedIn reports whether r is a trial that reverts the suspect, or at least its pins.
-// Later bumps may have joined the suspect since then.
 func (s Suspect) isRevertedIn(r history.Run) bool {
-	return r.Trial != nil && len(s.Commits) > 0 && slices.Contains(r.Trial.Reverts, s.Commits[0])
+	return r.Trial != nil && s.ID != "" && slices.Contains(r.Trial.Reverts, s.ID)
 }
 
 // isDeployedWith reports whether a job with those paths runs all of the suspect.

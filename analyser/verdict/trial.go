@@ -103,9 +103,9 @@ func (d decision) toBeReady() string {
 	if d.Presubmit == "" {
 		return "No presubmit is configured to test it, so a person must decide."
 	}
-	failure := "the job fails alike again without it"
+	failure := "the job, which lacks the revert, fails alike again"
 	if d.needsBaseline() {
-		failure = "the presubmit fails alike without it, which only `experiments` asks for"
+		failure = "the presubmit fails alike with nothing reverted, which only `experiments` asks for"
 	}
 	if d.mayBeCoincidence(d.best()) {
 		failure += ", too often for chance"

@@ -225,7 +225,11 @@ func (d decision) summary() string {
 	case d.kind == Flake:
 		return "A flake: " + d.recurrence() + "."
 	case d.kind == Culprit:
-		return fmt.Sprintf("%s is the cause. %s", d.best().Name(), d.best().Proof)
+		name := d.best().Name()
+		if part := d.best().AtFault; part != nil {
+			name = part.Name()
+		}
+		return fmt.Sprintf("%s is the cause. %s", name, d.best().Proof)
 	case d.hasLead() && d.countInQuestion() == 1:
 		return fmt.Sprintf("%s is the only suspect, but is not proven.", d.best().Name())
 	case d.hasLead():

@@ -3,6 +3,7 @@ package verdict
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/ci-analyser/ci-analyser/analyser/history"
 	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
@@ -40,6 +41,7 @@ func TestOutcomesAreCounted(t *testing.T) {
 		"a flake that another job has shown":          {"f p PP L FF", "flake none not-flake"},
 		"another job passes":                          {"P L FF p", "suspects draft proven"},
 		"another job fails without the change":        {"p P f L FF", "unexplained none has-suspect"},
+		"another job's blip ended before it began":    {"p PPP f p L FF", "suspects draft proven"},
 		"another job has long been broken":            {"f P f P f L F f F", "suspects draft proven"},
 		"another job failed once, long ago":           {"f p" + quiet + "L p FFFF p", "suspects draft proven"},
 		"another job passed with it, and then fails":  {"P L p D FF f", "suspects none linked"},
@@ -67,6 +69,7 @@ func TestATestIsAPassBetweenTwoFailures(t *testing.T) {
 		"a trial outweighs another job":          {"PPP L FF p + F", proven},
 		"a trial from before a later bump":       {"PPP L FF + L F", proven},
 		"a later bump may be the fix":            {"PPP L FF + F L", "culprit none on-branch"},
+		"only another job fails after the trial": {"p PPP L FF + f", draft},
 		"a trial fails alike":                    {"PPP L FF -", "unexplained none has-suspect"},
 		"one trial passes, and another fails":    {"PPP L FF + - F", "suspects none not-refuted"},
 		"a control":                              {"PPP L F C F", proven},
@@ -89,6 +92,15 @@ func TestATestIsAPassBetweenTwoFailures(t *testing.T) {
 	}
 }
 
+func TestAPassThatOverlapsTheFailureIsNotBeforeIt(t *testing.T) {
+	w := newWorld().play("PPP L FF + F")
+	trial := &w.runs[len(w.runs)-2]
+	trial.Finished = trial.Started.Add(90 * time.Minute)
+	if got := brief(w.decide()); got != "suspects draft proven" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestAFreshPresubmitMustItselfFailToSpeakForAStandingJob(t *testing.T) {
 	for script, want := range map[string]Action{"PPP L FF + F": Draft, "PPP L FF + b": Revert} {
 		w := newWorld().play(script)
@@ -103,7 +115,7 @@ func TestAFreshPresubmitMustItselfFailToSpeakForAStandingJob(t *testing.T) {
 
 func TestADraftSaysWhatWouldMakeItReady(t *testing.T) {
 	for script, want := range map[string]string{
-		"PPP L FF":     "once the presubmit passes with this revert, and then the job fails alike again",
+		"PPP L FF":     "once the presubmit passes with this revert, and then the job, which lacks the revert, fails alike again",
 		"PPP L FF +":   "It has passed without the change",
 		"PPP L FF P F": "has passed twice",
 	} {
@@ -130,7 +142,7 @@ func TestOnlyAFirstFailureIsAnsweredWithARerun(t *testing.T) {
 		"a missing log": func(r *history.Run) { r.Record.Gaps = []failure.Gap{{Blinding: true}} },
 	}
 	for name, change := range spoil {
-		for script, want := range map[string]bool{"PPP F": true, "PPP FF": false, "PPP f F": false} {
+		for script, want := range map[string]bool{"PPP F": true, "PPP FF": false, "PPP f F": false, "PP f P f F": false} {
 			w := newWorld().play(script)
 			change(&w.runs[len(w.runs)-1])
 			next := w.decide().Next

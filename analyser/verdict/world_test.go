@@ -174,8 +174,7 @@ func (w *world) suspects(window incident.Span, lastFailed int) []suspect.Suspect
 				s.Commits = append(s.Commits, commit.ID)
 				clear(s.With)
 			case isBump && s.ID != "" && i+1 <= lastFailed:
-				s.ID = commit.ID
-				s.Commits = append(s.Commits, commit.ID)
+				s.Later = append(s.Later, commit)
 			case isBump && i+1 > window.To:
 				movedOn = true
 			}

@@ -186,7 +186,7 @@ With nothing to revert, the exit code is 1.`,
 			if whole {
 				revert, err = repo.RevertWhole(ctx, repo.Tip(), commit)
 			} else {
-				revert, err = repo.RevertOnly(ctx, repo.Tip(), only, commit)
+				revert, err = repo.RevertPins(ctx, repo.Tip(), gitops.Undo{Commits: []string{commit}, Only: only})
 			}
 			if err != nil {
 				return err

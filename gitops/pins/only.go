@@ -55,6 +55,26 @@ func selectByName(changes []Change, name string) selection {
 	return s
 }
 
+// selectFollowing chooses the changes to a pin that an earlier change moved: one in the same file and place,
+// or of the same component, since an item of a list can change its place.
+func selectFollowing(changes, earlier []Change) selection {
+	type pin struct{ file, place, component string }
+	moved := map[pin]bool{}
+	for _, c := range earlier {
+		moved[pin{file: c.File, place: c.Place}] = true
+		moved[pin{file: c.File, component: c.Component}] = c.Component != ""
+	}
+	var s selection
+	for _, c := range changes {
+		if moved[pin{file: c.File, place: c.Place}] || moved[pin{file: c.File, component: c.Component}] {
+			s.chosen = append(s.chosen, c)
+		} else {
+			s.kept = append(s.kept, c)
+		}
+	}
+	return s
+}
+
 // isFiledUnder reports whether a name is one of the folders, keys or list items that lead to the pin.
 func (c Change) isFiledUnder(name string) bool {
 	steps := strings.FieldsFunc(c.File+"/"+c.Place, func(r rune) bool { return strings.ContainsRune("/.[]", r) })

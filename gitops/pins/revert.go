@@ -47,6 +47,16 @@ const (
 // If only is not empty, just the pins of that name go back: an image's, a chart's or
 // a key's or, if no pin has it, that of a key or folder which they are under.
 func Revert(files []ChangedFile, only string) (Reverted, error) {
+	return revertSelected(files, func(changes []Change) selection { return selectByName(changes, only) })
+}
+
+// RevertFollowing is [Revert] for just the pins that earlier changes had moved too. only limits those changes.
+func RevertFollowing(files []ChangedFile, earlier []Change, only string) (Reverted, error) {
+	earlier = selectByName(earlier, only).chosen
+	return revertSelected(files, func(changes []Change) selection { return selectFollowing(changes, earlier) })
+}
+
+func revertSelected(files []ChangedFile, choose func([]Change) selection) (Reverted, error) {
 	out := Reverted{Edited: map[string]*File{}, Unreadable: map[string]error{}}
 	var reverters []*reverter
 	var changes []Change
@@ -60,7 +70,7 @@ func Revert(files []ChangedFile, only string) (Reverted, error) {
 			changes = append(changes, m.change)
 		}
 	}
-	selected := selectByName(changes, only)
+	selected := choose(changes)
 	out.Kept = selected.kept
 	if len(selected.chosen) == 0 {
 		return out, nil

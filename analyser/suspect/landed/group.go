@@ -101,9 +101,7 @@ func (g group) suspect() suspect.Suspect {
 	}
 	for _, c := range g {
 		s.Commits = append(s.Commits, c.ID)
-		if c.ID != newest.ID {
-			s.Earlier = append(s.Earlier, c.Name())
-		}
+		s.Parts = append(s.Parts, suspect.NewPart(c.Change, c.diff))
 		s.Files = append(s.Files, c.Files...)
 		for _, u := range c.Unreadable {
 			s.Notes = append(s.Notes, fmt.Sprintf("%s could not be searched for versions: %s.", u.File, strings.TrimSuffix(u.Reason, ".")))
@@ -116,12 +114,12 @@ func (g group) suspect() suspect.Suspect {
 
 // presence returns the commits that hold the group, and those that lack it, among those at
 // the given positions. A position counts first-parent commits from the branch's start.
-// The group is whole at position end; its later changes only move its pins on. A commit that
+// The bumps among the later changes only move its pins on. A commit that
 // holds a part of the group, or something that replaced it, is in neither.
-func (g group) presence(branch gitops.Mainline, positions []int, end int, later []change) (with, without map[string]bool) {
+func (g group) presence(branch gitops.Mainline, positions []int, later, bumps []change) (with, without map[string]bool) {
 	with, without = map[string]bool{}, map[string]bool{}
-	altering := list.Where(later, func(c change) bool { return !g.holds(c) && g.isAlteredBy(c) })
-	whole := group(within(g, incident.Span{To: end})).newest().position
+	altering := list.Where(later, func(c change) bool { return !g.holds(c) && !group(bumps).holds(c) && g.isAlteredBy(c) })
+	whole := g.newest().position
 	for _, position := range positions {
 		commit := branch.Commit(position).ID
 		altered := within(altering, incident.Span{To: position})

@@ -4,7 +4,7 @@
 // It reads each change's diff, and works out which other
 // commits hold the change. For a window in which #501 moved an image from 1.0 to
 // 1.1 and #503 moved it on to 1.2, it gives one suspect, named #503, whose pin goes
-// from 1.0 to 1.2. A bump that landed after the window joins it too, once a build has failed alike with that.
+// from 1.0 to 1.2. A bump that landed after the window moves that pin on, once a build has failed alike with that.
 package landed
 
 import (
@@ -120,11 +120,11 @@ func (s Source) Window(ctx context.Context, in incident.Incident, matcher suspec
 		return Changes{}, err
 	}
 
-	bumps := laterBumps(group(inside).pins(), within(later, incident.Span{To: in.LastFailedPosition()}))
+	failedLater := within(later, incident.Span{To: in.LastFailedPosition()})
 
 	var found Changes
 	reader := s.Reader(matcher)
-	for _, g := range groups(slices.Concat(inside, bumps)) {
+	for _, g := range groups(inside) {
 		if g.cancelsOut() {
 			for _, c := range g {
 				found.Undone = append(found.Undone, group{c}.suspect())
@@ -132,17 +132,23 @@ func (s Source) Window(ctx context.Context, in incident.Incident, matcher suspec
 			continue
 		}
 		candidate := g.suspect()
-		candidate.With, candidate.Without = g.presence(s.Branch, positions, window.To, later)
+		bumps := g.laterBumps(failedLater)
+		candidate.With, candidate.Without = g.presence(s.Branch, positions, later, bumps)
 		candidate.Repeats = g.repeats(rolledBack)
 		if candidate.Change, err = g.read(ctx, reader, candidate.Change); err != nil {
 			return Changes{}, err
+		}
+		// The pins move on only now, since the group's own lines were read against the values that it set.
+		if len(bumps) > 0 {
+			candidate.Pins = group(slices.Concat(g, bumps)).pins()
+			candidate.Later = list.Map(bumps, func(c change) gitops.Commit { return c.Commit })
 		}
 		found.Suspects = append(found.Suspects, candidate)
 	}
 	for i, c := range slices.Backward(within(all, incident.Span{To: window.From})) {
 		if len(c.Pins) > 0 && len(found.Older) < maxOlder {
 			older := group{c}.suspect()
-			older.With, older.Without = group{c}.presence(s.Branch, positions, window.From, all[i+1:])
+			older.With, older.Without = group{c}.presence(s.Branch, positions, all[i+1:], nil)
 			found.Older = append(found.Older, older)
 		}
 	}
