@@ -13,6 +13,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/bot/plan"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/gitops/github"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/unread"
 )
 
@@ -71,7 +72,7 @@ func (b *Bot) newObserver(ctx context.Context, task Task) (*observer, error) {
 		o.analyses[keyOf(a)] = o.newAnalysis(a)
 		if plan.ProposesRevert(a) {
 			target := plan.TargetOf(a)
-			o.reverts[revertKey(target.Revert.Onto, target.Commits, plan.Scope{})] = target.Revert
+			o.reverts[revertKey(target.Revert.Onto, target.Commits, target.Later, plan.Scope{})] = target.Revert
 		}
 	}
 	// Pull requests show a fork under its present name. If there is none, the push will say so.
@@ -245,18 +246,19 @@ func (o *observer) changeOnBranch(id string) (gitops.Commit, bool) {
 	return o.mainline.Commit(position), true
 }
 
-// revertOf reverts commits on the tip.
-func (o *observer) revertOf(ctx context.Context, commits []string, scope plan.Scope) (gitops.Revert, error) {
-	return cached(o.reverts, revertKey(o.repo.Tip(), commits, scope), func() (gitops.Revert, error) {
+// revertOf reverts commits on the tip. Their pins go back through the later bumps, of which nothing else is undone.
+func (o *observer) revertOf(ctx context.Context, commits, later []string, scope plan.Scope) (gitops.Revert, error) {
+	later = list.Where(later, func(id string) bool { return o.mainline.Position(id) > 0 }) // a force push may have dropped some
+	return cached(o.reverts, revertKey(o.repo.Tip(), commits, later, scope), func() (gitops.Revert, error) {
 		if scope.Whole {
 			return o.repo.RevertWhole(ctx, o.repo.Tip(), commits...)
 		}
-		return o.repo.RevertPins(ctx, o.repo.Tip(), gitops.Undo{Commits: commits, Only: scope.Only})
+		return o.repo.RevertPins(ctx, o.repo.Tip(), gitops.Undo{Commits: commits, Later: later, Only: scope.Only})
 	})
 }
 
-func revertKey(onto string, commits []string, scope plan.Scope) string {
-	return fmt.Sprint(onto, commits, scope)
+func revertKey(onto string, commits, later []string, scope plan.Scope) string {
+	return fmt.Sprint(onto, commits, later, scope)
 }
 
 // mergedPullOf returns the pull request that landed a commit. Its Number is 0 if there is none.

@@ -240,7 +240,7 @@ func (o *observer) observeRevert(ctx context.Context, c *plan.Command) error {
 	scope, understood := plan.ParseScope(c.Rest)
 	c.Scope = scope
 	p := c.Pull
-	var commits []string
+	var commits, later []string
 	var refusal report.Line
 	var err error
 	switch {
@@ -255,7 +255,7 @@ func (o *observer) observeRevert(ctx context.Context, c *plan.Command) error {
 	case p.OffBranch:
 		refusal = report.Say("What this reverts is no longer on %s.", report.Code(o.repo.Branch()))
 	default:
-		commits = p.Marker.Commits
+		commits, later = p.Marker.Commits, p.Marker.Later
 		if c.Rest == "" && !p.Open { // a closed one comes back as it was
 			c.Scope = p.Marker.Scope
 		}
@@ -267,12 +267,12 @@ func (o *observer) observeRevert(ctx context.Context, c *plan.Command) error {
 		return err
 	}
 
-	target := &plan.RevertTarget{Commits: commits}
+	target := &plan.RevertTarget{Commits: commits, Later: later}
 	target.Change, _ = o.changeOnBranch(commits[len(commits)-1])
 	if p.Merged {
 		target.Change.PullRequest = p.Number
 	}
-	if target.Revert, err = o.revertOf(ctx, commits, c.Scope); err != nil {
+	if target.Revert, err = o.revertOf(ctx, commits, later, c.Scope); err != nil {
 		return err
 	}
 	if err := o.findAttempts(ctx, target); err != nil {
@@ -282,7 +282,7 @@ func (o *observer) observeRevert(ctx context.Context, c *plan.Command) error {
 	if last := target.LastAttempt(); last != nil && last.Open {
 		return nil
 	}
-	return o.prepareAttempt(ctx, target)
+	return o.prepareAttempt(ctx, target, p.Analysis)
 }
 
 // landedAs returns the commits that a merged pull request put on the branch. There

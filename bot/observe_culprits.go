@@ -53,18 +53,18 @@ func (o *observer) hasCulprit(commit string) bool {
 }
 
 func (o *observer) observeNewCulprit(ctx context.Context, in *plan.Incident) error {
-	suspect := in.Suspects[0]
-	if o.hasCulprit(suspect.ID) {
+	change, isSingledOut := in.Suspects[0].Blamed()
+	if !isSingledOut || o.hasCulprit(change.ID) {
 		return nil
 	}
 	if err := o.openRepository(ctx); err != nil {
 		return err
 	}
-	revert, err := o.revertOf(ctx, suspect.Commits, plan.Scope{Whole: true})
+	revert, err := o.revertWhole(ctx, []string{change.ID})
 	if alreadyUndone := revert.Patch == "" && len(revert.Conflicts) == 0; err != nil || alreadyUndone {
 		return err
 	}
-	merged, err := o.mergedPullOf(ctx, suspect.ID)
+	merged, err := o.mergedPullOf(ctx, change.ID)
 	if err != nil || merged.Number == 0 {
 		return err
 	}
@@ -72,7 +72,7 @@ func (o *observer) observeNewCulprit(ctx context.Context, in *plan.Incident) err
 	if err := o.inspect(ctx, p); err != nil {
 		return err
 	}
-	o.state.Culprits = append(o.state.Culprits, &plan.Culprit{Pull: p, Change: suspect.Commit(), Analysis: in.Analysis, FromDumps: len(o.task.Evidence) > 0})
+	o.state.Culprits = append(o.state.Culprits, &plan.Culprit{Pull: p, Change: change, Analysis: in.Analysis, FromDumps: len(o.task.Evidence) > 0})
 	return nil
 }
 

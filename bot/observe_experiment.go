@@ -71,9 +71,12 @@ func (o *observer) revertWhole(ctx context.Context, commits []string) (gitops.Re
 	if len(commits) == 0 {
 		return gitops.Revert{Onto: o.repo.Tip()}, nil
 	}
-	commits = slices.Clone(commits)
-	slices.SortFunc(commits, func(a, b string) int { return o.mainline.Position(a) - o.mainline.Position(b) })
-	return o.revertOf(ctx, commits, plan.Scope{Whole: true})
+	return o.revertOf(ctx, o.inOrder(commits), nil, plan.Scope{Whole: true})
+}
+
+// inOrder returns commits of the branch oldest first, each once. A later bump may belong to several suspects.
+func (o *observer) inOrder(commits []string) []string {
+	return slices.Compact(slices.SortedFunc(slices.Values(commits), func(a, b string) int { return o.mainline.Position(a) - o.mainline.Position(b) }))
 }
 
 // findExperiments returns the experiments, open or closed, for an incident with suspects to test.
@@ -135,7 +138,7 @@ func (o *observer) groupSuspects(ctx context.Context, a *analyser.Analysis, susp
 	var groups []group
 	for _, id := range slices.Backward(suspects) {
 		suspect := plan.SuspectWith(a, id)
-		own := group{suspect.Commits, suspect.Files}
+		own := group{slices.Concat(suspect.Commits, suspect.LaterIDs()), suspect.Files}
 		revert, err := o.revertWhole(ctx, own.commits)
 		apart := slices.Clone(groups)
 		if err == nil && len(revert.Conflicts) > 0 {
@@ -158,5 +161,5 @@ func (o *observer) groupSuspects(ctx context.Context, a *analyser.Analysis, susp
 		}
 		groups = slices.Insert(apart, 0, own)
 	}
-	return list.Map(groups, func(g group) []string { return g.commits }), nil
+	return list.Map(groups, func(g group) []string { return o.inOrder(g.commits) }), nil
 }

@@ -69,7 +69,7 @@ func (o *observer) targetOfIncident(ctx context.Context, in *plan.Incident) (*pl
 			break
 		}
 		next := &plan.RevertTarget{Change: back.Change, Commits: []string{back.Change.ID}}
-		if next.Revert, err = o.revertOf(ctx, next.Commits, plan.Scope{}); err != nil {
+		if next.Revert, err = o.revertOf(ctx, next.Commits, nil, plan.Scope{}); err != nil {
 			return nil, err
 		}
 		if next.Revert.Patch == "" {
@@ -78,34 +78,25 @@ func (o *observer) targetOfIncident(ctx context.Context, in *plan.Incident) (*pl
 		target = next
 	}
 	if target.MayOpenUnasked(in.Action) && !in.Known {
-		return target, o.prepareAttempt(ctx, target)
+		return target, o.prepareAttempt(ctx, target, in.Analysis)
 	}
 	return target, nil
 }
 
-// findAttempts looks up the bot's pull requests for a target by the names of their
-// branches. One that began with an earlier bump counts too, unless it has merged.
+// findAttempts looks up the bot's pull requests for a target by the names of their branches.
 func (o *observer) findAttempts(ctx context.Context, t *plan.RevertTarget) error {
-	for _, commit := range t.Commits {
-		for attempt := 0; ; attempt++ {
-			p, err := o.pullFromBranch(ctx, plan.RevertBranch(commit, attempt))
-			if err != nil {
-				return err
-			}
-			if p == nil {
-				break
-			}
-			if !p.Merged || commit == t.Change.ID || p.Marker.Change() == t.Change.ID {
-				t.Attempts = append(t.Attempts, p)
-			}
+	for {
+		p, err := o.pullFromBranch(ctx, t.NextBranch())
+		if p == nil {
+			return err
 		}
+		t.Attempts = append(t.Attempts, p)
 	}
-	return nil
 }
 
-// prepareAttempt reads what is needed only to open another revert of a target.
-func (o *observer) prepareAttempt(ctx context.Context, t *plan.RevertTarget) error {
-	merged, err := o.mergedPullOf(ctx, t.Change.ID)
+// prepareAttempt reads what is needed only to open another revert of a target. a may be nil.
+func (o *observer) prepareAttempt(ctx context.Context, t *plan.RevertTarget, a *analyser.Analysis) error {
+	merged, err := o.mergedPullOf(ctx, plan.Blamed(a, t.Change).ID)
 	if err != nil {
 		return err
 	}
@@ -142,7 +133,7 @@ func (o *observer) findPutBack(ctx context.Context, p *plan.Pull) (*plan.PutBack
 	}
 	var reverted []gitops.PinChange
 	for _, change := range changes {
-		if slices.Contains(p.Marker.Commits, change.ID) {
+		if slices.Contains(p.Marker.Commits, change.ID) || change.ID == p.Marker.NewestBump() {
 			reverted = append(reverted, change.Pins...)
 		}
 		position := o.mainline.Position(change.ID)

@@ -128,7 +128,7 @@ func (o *observer) inspectOpenRevert(ctx context.Context, p *plan.Pull) error {
 	if err != nil || p.OffBranch {
 		return err
 	}
-	if p.Revert, err = o.revertOf(ctx, p.Marker.Commits, p.Marker.Scope); err != nil {
+	if p.Revert, err = o.revertOf(ctx, p.Marker.Commits, p.Marker.Later, p.Marker.Scope); err != nil {
 		return err
 	}
 	if p.Fixes, err = o.openFixes(ctx, p.Change, p.Revert, p.Marker.Fixes); err != nil {

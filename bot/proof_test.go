@@ -110,8 +110,8 @@ func TestAPinThatIsBumpedAgainKeepsOneRevert(t *testing.T) {
 	w.Nights(fx.ReconcileError)
 	w.run()
 	w.github.Writes()
-	holds(t, w.file(fx.BumpOperator.File)+w.pull(first).Body, "v0.1.60", "images of [#501]")
-	if p := w.pull(first); p.Draft || !strings.Contains(p.Title, "#502") {
+	holds(t, w.file(fx.BumpOperator.File)+w.pull(first).Body, "v0.1.60", "images of #501")
+	if p := w.pull(first); p.Draft || !strings.Contains(p.Title, "#501") {
 		t.Fatalf("after a failure with the next version:\n%s", w.visible())
 	}
 

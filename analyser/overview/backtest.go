@@ -116,10 +116,11 @@ func (b Backtest) withReplay(ctx context.Context, a *analyser.Analyser, build hi
 		return b, nil
 	}
 	a.Tell("replaying build %s", build.Name)
-	then, err := a.Analyse(ctx, analyser.Request{Target: build.Address(), Now: build.Metadata.Finished, Replay: true})
+	failures, err := analyseFailures(ctx, a, analyser.Request{Target: build.Address(), Now: build.Metadata.Finished, Replay: true})
 	if err != nil {
 		return b, err
 	}
+	then := failures[0]
 	replay := Replay{BuildRef: build.BuildRef, Verdict: then.Kind, Action: then.Action, Summary: then.Summary}
 	replay.Commit = then.Build.Commit
 	if len(then.Suspects) > 0 {
@@ -129,6 +130,16 @@ func (b Backtest) withReplay(ctx context.Context, a *analyser.Analyser, build hi
 	if then.Repo() != nil {
 		b.Repository = then.Repository
 	}
+	var problems []error
+	for _, failure := range failures {
+		b, err = b.withProposal(ctx, a, build, failure, now)
+		problems = append(problems, err)
+	}
+	return b, errors.Join(problems...)
+}
+
+// withProposal returns the backtest with the revert that one failure of a replayed build proposes, if that goes further than before.
+func (b Backtest) withProposal(ctx context.Context, a *analyser.Analyser, build history.Build, then *analyser.Analysis, now time.Time) (Backtest, error) {
 	if then.Action == verdict.None {
 		return b, then.Err()
 	}
@@ -154,7 +165,7 @@ func (b Backtest) withReplay(ctx context.Context, a *analyser.Analyser, build hi
 // scoreProposal judges the revert that a replay proposed by the builds that came after it.
 func scoreProposal(ctx context.Context, a *analyser.Analyser, then *analyser.Analysis, now time.Time) (Outcome, string, error) {
 	suspect := then.Suspects[0]
-	today, err := a.Analyse(ctx, analyser.Request{Target: then.Subject().Address(), Now: now})
+	today, err := a.Analyse(ctx, analyser.Request{Target: then.Subject().Address(), Test: then.Test(), Now: now})
 	if err != nil {
 		return "", "", err
 	}

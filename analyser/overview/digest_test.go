@@ -319,3 +319,21 @@ func TestAllCommandsAgreeAboutAFailure(t *testing.T) {
 		})
 	}
 }
+
+func TestABacktestProposesARevertForEachFailingTest(t *testing.T) {
+	t.Parallel()
+	const ledger = "=== RUN   TestLedger\n    a_test.go:1: ledger-api is not ready\n--- FAIL: TestLedger (1s)\n"
+	const operator = "=== RUN   TestLeader\n    a_test.go:9: hypershift-operator has no lease\n--- FAIL: TestLeader (1s)\n"
+	fleet := rig.Fleet(t)
+	pass := fx.Outcome{State: "success", Tests: "--- PASS: TestLedger (1s)\n--- PASS: TestLeader (1s)"}
+	fleet.Nights(pass, pass)
+	fleet.Land("Bump the ledger", fx.BumpLedger)
+	fleet.Nights(fx.Outcome{State: "failure", Tests: ledger + "--- PASS: TestLeader (1s)"})
+	fleet.Land("Bump the operator", fx.BumpOperator)
+	both := fx.Outcome{State: "failure", Tests: ledger + operator}
+	fleet.Nights(both, both)
+	b, err := overview.RunBacktest(t.Context(), rig.Local(t, fleet), []string{rig.Address(fx.Nightly)}, 60, fleet.Now)
+	if err != nil || len(b.Proposals) != 2 || b.Proposals[0].ID == b.Proposals[1].ID {
+		t.Errorf("the proposals are %+v, with the error %v", b.Proposals, err)
+	}
+}

@@ -23,7 +23,7 @@ func (s State) AdviceFor(in *Incident) string {
 	switch {
 	case theirs != nil:
 		return fmt.Sprintf("Review %s's revert of %s: %s", theirs.Author, name, theirs.URL)
-	case last == nil:
+	case last == nil, last.givesWayToLaterBump() && in.Target.hasBumpSince(last.Marker):
 		return ""
 	case last.Open:
 		return fmt.Sprintf("Review the open revert of %s: %s", name, last.URL)

@@ -65,7 +65,7 @@ func (c *Culprit) verdictNow() (says string, text report.Document) {
 	if b := a.History.Recovery; b != nil {
 		return saysRecovered, report.Note(report.Say("%s The job has since recovered: build %s, of %s, got through what was failing. Nothing needs doing.", earlier, report.Link(b.ID, b.URL), b.Day()))
 	}
-	if a.Kind == verdict.Culprit && Accuses(a, c.Change.ID) {
+	if a.Kind == verdict.Culprit && Accuses(a, c.Change.ID) && Blamed(a, c.Change).ID == c.Change.ID {
 		return saysCulprit, report.CulpritComment(a, trialList(a))
 	}
 	if !isComplete(a) || c.FromDumps {

@@ -80,6 +80,8 @@ type commentFields struct {
 
 type revertFields struct {
 	Scope
+	// Later are the bumps that have moved its pins on. It takes back only those pins of theirs.
+	Later []string `json:"later,omitempty"`
 	// Draft says that it was opened as one.
 	Draft bool `json:"draft,omitempty"`
 	// Diagnosed says that a model was confident of its change when it was opened.
@@ -205,7 +207,7 @@ func ReadMarker(text string) (Marker, bool) {
 func (m Marker) Describes(branch string) bool {
 	switch m.Kind {
 	case RevertDescription:
-		return slices.ContainsFunc(m.Commits, func(commit string) bool { return strings.HasPrefix(branch, RevertBranch(commit, 0)) })
+		return len(m.Commits) > 0 && strings.HasPrefix(branch, RevertBranch(m.Change(), 0))
 	case ExperimentDescription:
 		outOfRange := func(p Probe) bool { return p.From < 0 || p.To < p.From || p.To > len(m.Groups) }
 		wellFormed := len(m.Groups) > 0 && len(m.Probes) > 0 && !slices.ContainsFunc(m.Probes, outOfRange)
@@ -249,6 +251,9 @@ func (m Marker) BearsOn(a *analyser.Analysis) bool {
 	followsIt := slices.ContainsFunc(a.History.Builds, func(b history.BuildRef) bool { return b.ID == m.Build })
 	return m.IsAbout(a) || (a.Kind == verdict.Passed && followsIt)
 }
+
+// NewestBump returns the newest commit whose pins a revert takes back.
+func (m Marker) NewestBump() string { return newest(slices.Concat(m.Commits, m.Later)) }
 
 // Change returns the newest of the commits that m is about, or "".
 func (m Marker) Change() string {

@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"slices"
+
 	"github.com/ci-analyser/ci-analyser/analyser/history"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/report"
@@ -49,6 +51,9 @@ func outcomeOfMerge(p *Pull) report.Line {
 		case history.PassedTest:
 			return report.Say("The job has recovered: build %s, of %s, holds this revert and got through what was failing.", report.Link(b.ID, b.URL), b.Day())
 		case history.SameFailure:
+			if own := SuspectWith(p.Analysis, p.SuspectID()); own != nil && slices.Contains(own.LaterIDs(), p.MergeCommit) {
+				return nil // the pin was bumped again before any build had tested the old version
+			}
 			doubt := "The change may have been innocent."
 			if p.Marker.isOneComponent() {
 				doubt = "The rest of the change is still in place."

@@ -204,7 +204,7 @@ func TestPlanProposes(t *testing.T) {
 		"again when the failure resumes":         {given: func(s *situation) { s.asDraft(); s.closed(recovered) }, want: steps("-2, to be tested by e2e")},
 		"again only once":                        {given: func(s *situation) { s.closed(recovered); s.pull.Marker.Comeback = true }},
 		"not again once dismissed":               {given: func(s *situation) { s.closed(recovered); s.pull.Marker.Dismissed = &Dismissal{} }},
-		"a later bump after the version changed": {given: func(s *situation) { s.closed(movedOn); s.pull.Marker.Commits = []string{"earlier"} }, want: opens},
+		"a later bump after the version changed": {given: func(s *situation) { s.closed(movedOn); s.incident.Target.Later = []string{"a later bump"} }, want: opens},
 		"an aged draft again as a revert":        {given: func(s *situation) { s.closed(aged) }, want: opens},
 		"no aged draft again as a draft":         {given: func(s *situation) { s.asDraft(); s.closed(aged) }},
 	})

@@ -9,6 +9,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/analyser/history"
 	"github.com/ci-analyser/ci-analyser/analyser/incident"
+	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/gitops/github"
 	"github.com/ci-analyser/ci-analyser/internal/list"
@@ -101,7 +102,7 @@ func trialList(a *analyser.Analysis) report.Document {
 		reverted := "nothing"
 		if len(t.Reverts) > 0 {
 			reverted = gitops.Short(newest(t.Reverts))
-			if suspect := SuspectWith(a, newest(t.Reverts)); suspect != nil {
+			if suspect := list.Find(a.Suspects, func(s verdict.Suspect) bool { return slices.Contains(t.Reverts, s.ID) }); suspect != nil {
 				reverted = suspect.Name()
 			}
 		}

@@ -31,7 +31,7 @@ func (s State) proposeRevert(in *Incident) []Step {
 	m.FromDumps = slices.ContainsFunc(suspect.For, func(r link.Reason) bool { return bool(r.Log.Private && !in.Build.Private) })
 	m.Draft = in.Action == verdict.Draft
 	m.Diagnosed = suspect.Diagnosed == verdict.High
-	m.Comeback = len(target.Attempts) > 0 && target.LastAttempt().Marker.Withdrawn != movedOn
+	m.Comeback = len(target.Attempts) > 0 && !target.LastAttempt().givesWayToLaterBump()
 	if target.Change.ID != suspect.ID {
 		m.Original = suspect.ID
 	}
@@ -43,17 +43,16 @@ func (s State) proposeRevert(in *Incident) []Step {
 // MayOpenUnasked reports whether the bot may open a revert of t for a verdict with
 // that action. A withdrawn revert comes back once: when the failure resumes after
 // a recovery, or when a draft that nobody looked at has become a ready revert.
-// One whose version had changed again gives way to a revert of the later bump.
 func (t *RevertTarget) MayOpenUnasked(action verdict.Action) bool {
 	last := t.LastAttempt()
 	if last == nil {
 		return true
 	}
-	if last.Open || last.Merged || last.Marker.Dismissed != nil {
+	if last.Open || last.Marker.Dismissed != nil {
 		return false
 	}
-	if last.Marker.Withdrawn == movedOn {
-		return last.Marker.Change() != t.Change.ID
+	if last.givesWayToLaterBump() {
+		return t.hasBumpSince(last.Marker)
 	}
 	if slices.ContainsFunc(t.Attempts, func(p *Pull) bool { return p.Marker.Comeback }) {
 		return false
@@ -61,6 +60,9 @@ func (t *RevertTarget) MayOpenUnasked(action verdict.Action) bool {
 	cause := last.Marker.Withdrawn
 	return cause == recovered || (cause == aged && action == verdict.Revert)
 }
+
+// givesWayToLaterBump reports whether a closed revert is followed by another once a newer version has failed alike.
+func (p *Pull) givesWayToLaterBump() bool { return p.Merged || p.Marker.Withdrawn == movedOn }
 
 // EvidenceKeyFor returns the key of the comment on a person's revert of a change.
 func EvidenceKeyFor(change gitops.Commit) string { return "evidence for " + change.ID }
@@ -81,6 +83,7 @@ func addEvidenceToTheirs(in *Incident) []Step {
 func (s State) openRevert(m Marker, target *RevertTarget, a *analyser.Analysis) Step {
 	m.Kind = RevertDescription
 	m.Commits = target.Commits
+	m.Later = target.Later
 	m.Skipped = len(target.Revert.Skipped)
 	m.Fixes = target.Fixes
 	m.Prefixed = s.TitlePrefix != ""
@@ -93,7 +96,7 @@ func (s State) openRevert(m Marker, target *RevertTarget, a *analyser.Analysis) 
 		m.Cited = incidentBuilds(a)
 	}
 
-	branch := target.nextBranch()
+	branch := target.NextBranch()
 	kind := "pull request"
 	if m.Draft {
 		kind = "draft pull request"
@@ -137,7 +140,11 @@ func (s State) revertText(m Marker, change gitops.Commit, revert gitops.Revert, 
 		text = text.Then(report.Note(report.Say("An experiment found it."))).Then(trialList(a))
 	}
 	if m.Author != "" && !github.IsRobot(m.Author) {
-		text = text.Then(report.Note(report.Say("%s wrote %s.", report.Mention(m.Author), change.Name())))
+		wrote := change.Name()
+		if len(m.Commits) > 1 {
+			wrote = "one of these changes"
+		}
+		text = text.Then(report.Note(report.Say("%s wrote %s.", report.Mention(m.Author), wrote)))
 	}
 	return text
 }

@@ -20,7 +20,9 @@ func (p *Pull) awaitsBuildOfNewerBump() bool {
 }
 
 // saidItWaits reports whether the bot has said that p waits for a build of a newer bump.
-func (p *Pull) saidItWaits() bool { return p.Comments[readyKey].Says == saysWaiting+p.Marker.Change() }
+func (p *Pull) saidItWaits() bool {
+	return p.Comments[readyKey].Says == saysWaiting+p.Marker.NewestBump()
+}
 
 // holdForNewerBump keeps p a draft until a build has tested the newer bump.
 func holdForNewerBump(p *Pull) []Step {
@@ -28,7 +30,7 @@ func holdForNewerBump(p *Pull) []Step {
 		return nil
 	}
 	m := commentMarker(readyKey)
-	m.Says = saysWaiting + p.Marker.Change()
+	m.Says = saysWaiting + p.Marker.NewestBump()
 	text := report.Note(versionChanged(p.Revert.Skipped[0]),
 		report.Say("That may be the fix, so this waits as a draft. If the next build fails alike, the bot reverts that bump here too; if it passes, the bot withdraws this."))
 	return []Step{p.step("wait for a build of the newer version in", MarkDraft{p.Number}, p.comment(m, text))}
@@ -42,19 +44,19 @@ func (s State) extendToLaterBumps(p *Pull) []Step {
 		return nil
 	}
 	target := TargetOf(a)
-	if target.Change.ID == p.Marker.Change() {
+	if !target.hasBumpSince(p.Marker) {
 		return nil
 	}
+	bump := a.Suspects[0].Later[len(target.Later)-1]
 	extended := p.Marker
-	extended.Commits = target.Commits
+	extended.Later = target.Later
 	extended.Skipped = len(target.Revert.Skipped)
 	edit := p.editText(s.revertText(extended, target.Change, target.Revert, a))
 	edit.to = extended
-	edit.title = revertTitle(target.Change, target.Revert, false, a)
 
 	m := commentMarker(readyKey)
-	m.Says = saysExtended + target.Change.ID
-	text := report.Note(report.Say("The job fails alike with %s, so this now reverts that too, back to the last version that passed.", target.Change.Name()))
+	m.Says = saysExtended + bump.ID
+	text := report.Note(report.Say("The job fails alike with %s, so this now goes from that version back to the last that passed.", bump.Name()))
 	// It is a draft until its branch has been rebuilt, and the verdict allows more.
-	return []Step{p.step("add the revert of "+target.Change.Name()+" to", MarkDraft{p.Number}, p.comment(m, text), edit)}
+	return []Step{p.step("add the revert of "+bump.Name()+" to", MarkDraft{p.Number}, p.comment(m, text), edit)}
 }

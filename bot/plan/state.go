@@ -3,7 +3,6 @@ package plan
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
@@ -54,7 +53,9 @@ type Incident struct {
 type RevertTarget struct {
 	Change  gitops.Commit // the newest of Commits
 	Commits []string
-	Revert  gitops.Revert
+	// Later are the bumps that have moved its pins on, and have failed alike.
+	Later  []string
+	Revert gitops.Revert
 	// Attempts are the pull requests from the bot's branches for it, oldest first.
 	// One that the bot did not open, or whose marker it cannot read, has an empty marker.
 	Attempts []*Pull
@@ -71,7 +72,7 @@ type RevertTarget struct {
 func TargetOf(a *analyser.Analysis) *RevertTarget {
 	revert := *a.Revert
 	revert.Patch = a.Patch
-	return &RevertTarget{Change: a.Suspects[0].Commit(), Commits: a.Suspects[0].Commits, Revert: revert}
+	return &RevertTarget{Change: a.Suspects[0].Commit(), Commits: a.Suspects[0].Commits, Later: a.Suspects[0].LaterIDs(), Revert: revert}
 }
 
 // LastAttempt returns the newest attempt, or nil.
@@ -82,10 +83,12 @@ func (t *RevertTarget) LastAttempt() *Pull {
 	return t.Attempts[len(t.Attempts)-1]
 }
 
-// nextBranch names the branch for another attempt.
-func (t *RevertTarget) nextBranch() string {
-	first := RevertBranch(t.Change.ID, 0)
-	return RevertBranch(t.Change.ID, len(list.Where(t.Attempts, func(p *Pull) bool { return strings.HasPrefix(p.Branch, first) })))
+// NextBranch names the branch for another attempt.
+func (t *RevertTarget) NextBranch() string { return RevertBranch(t.Change.ID, len(t.Attempts)) }
+
+// hasBumpSince reports whether a later bump has failed alike that a revert with marker m does not take back.
+func (t *RevertTarget) hasBumpSince(m Marker) bool {
+	return len(t.Later) > 0 && !slices.Contains(m.Later, newest(t.Later))
 }
 
 // A Pull is a pull request with what has been observed of it.
@@ -182,6 +185,16 @@ func SuspectWith(a *analyser.Analysis, commit string) *verdict.Suspect {
 		}
 	}
 	return nil
+}
+
+// Blamed returns the commit of a change's suspect that a's evidence is about, or else the change. a may be nil.
+func Blamed(a *analyser.Analysis, change gitops.Commit) gitops.Commit {
+	if a != nil {
+		if suspect := SuspectWith(a, change.ID); suspect != nil && suspect.AtFault != nil {
+			return *suspect.AtFault
+		}
+	}
+	return change
 }
 
 // Accuses reports whether a's best suspect holds a commit.

@@ -27,7 +27,7 @@ func revertTitle(change gitops.Commit, revert gitops.Revert, whole bool, a *anal
 	if whole {
 		return revertTitleStart + change.Name() + job
 	}
-	return fmt.Sprintf("%sthe %s of %s%s", revertTitleStart, describePins(pins), change.Name(), job)
+	return fmt.Sprintf("%sthe %s of %s%s", revertTitleStart, describePins(pins), Blamed(a, change).Name(), job)
 }
 
 // jobName returns the short name of a's job, fit for a title.
