@@ -43,4 +43,7 @@ func TestOfSeveralBumpsTheOneThatIsQuotedIsBlamed(t *testing.T) {
 	if blamed, known := a.Suspects[0].Blamed(); !known || blamed.PullRequest != 501 || !strings.HasPrefix(a.Summary, "#501 is the cause") {
 		t.Errorf("#%d is blamed: %s", blamed.PullRequest, a.Summary)
 	}
+	if advice := a.Next + a.NoRevert; !strings.Contains(advice, "#501") || strings.Contains(advice, "#502") {
+		t.Errorf("the advice is %q", advice)
+	}
 }

@@ -218,7 +218,9 @@ func testedCommit(a *analyser.Analysis) []block {
 		return nil
 	}
 	line := Say("Build %s", Link(b.ID, b.Link()))
-	if !b.Started.IsZero() {
+	if b.Started.IsZero() {
+		line = Say("%s started at an unknown time", line)
+	} else {
 		line = Say("%s of %s started on %s", line, Code(shortJob(a)), b.Started.Format("2 Jan 2006 at 15:04 UTC"))
 	}
 	commit := commitLink(a.Repository, b.Commit)

@@ -191,7 +191,7 @@ func scoreProposal(ctx context.Context, a *analyser.Analyser, then *analyser.Ana
 		case passed:
 			return Supported, fmt.Sprintf("The job recovered on %s, once the change was reverted or replaced.", later.Day()), nil
 		case !stillDeployed:
-			return Undecided, fmt.Sprintf("The build of %s failed in the same way after the change had gone.", later.Day()), nil
+			return Undecided, fmt.Sprintf("The build of %s failed in the same way after the change's version was replaced.", later.Day()), nil
 		}
 	}
 	return Undecided, "No later build has passed.", nil

@@ -90,9 +90,10 @@ func (d decision) adviceOnMissingLog() string {
 // adviceOnLead sends the reader to the best suspect. objection is why it is not reverted.
 func (d decision) adviceOnLead(objection Check) string {
 	best := d.best()
-	read := "Read " + best.Name()
-	if best.Author != "" {
-		read += ", by " + best.Author
+	blamed, _ := best.Blamed()
+	read := "Read " + blamed.Name()
+	if blamed.Author != "" {
+		read += ", by " + blamed.Author
 	}
 	if best.Kind != suspect.CommitInput {
 		read = "Look at what changed in " + best.Name()

@@ -118,11 +118,17 @@ func (d decision) checkChangesPin() Check {
 	return pass("%s changes a deployed version.", best.Name())
 }
 
+const tooLittleForDraft = "A test's title, or a likeness of words, is too little for a pull request."
+
 func (d decision) checkPinLinked() Check {
-	if slices.ContainsFunc(d.best().Pins, d.best().PointsTo) {
+	best := d.best()
+	switch {
+	case slices.ContainsFunc(best.Pins, best.PointsTo):
 		return pass("The failure points to a version that it changes.")
+	case !best.allowsDraft():
+		return stop(tooLittleForDraft, "")
 	}
-	return stop("The failure points to the other edits of "+d.best().Name()+", not to a version that it changes.", revertWhole)
+	return stop("The failure points to the other edits of "+best.blamedName()+", not to a version that it changes.", revertWhole)
 }
 
 // checkLead wants a lead that is strong, or is weak and either the only one or among few suspects.
@@ -134,7 +140,7 @@ func (d decision) checkLead() Check {
 	case d.isOnlyLikeliest:
 		return stop("Only a model that is not sure puts it first.", "")
 	case !best.allowsDraft():
-		return stop("A test's title, or a likeness of words, is too little for a pull request.", "")
+		return stop(tooLittleForDraft, "")
 	case best.lead() == link.Weak && hasRival && d.countInQuestion() > fewSuspects:
 		return stop(fmt.Sprintf("Its link is weak, and others among the %d suspects have one too.", d.countInQuestion()), "")
 	}

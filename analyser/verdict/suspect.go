@@ -68,6 +68,14 @@ func (s Suspect) Blamed() (gitops.Commit, bool) {
 	return s.Commit(), len(s.Commits) <= 1
 }
 
+// blamedName returns what a sentence calls the part of the suspect that is to blame.
+func (s Suspect) blamedName() string {
+	if s.AtFault != nil {
+		return s.AtFault.Name()
+	}
+	return s.Name()
+}
+
 // partAtFault returns the one of several commits that holds the line which the failure quotes, or sets the version that it refuses. It may be nil.
 func (s Suspect) partAtFault() *gitops.Commit {
 	reason := list.Find(s.For, isProof)

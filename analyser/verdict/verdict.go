@@ -141,7 +141,7 @@ func (d decision) narrow() (suspects []Suspect, cleared []Cleared) {
 		}
 	}
 	for _, s := range unweighed(d.Undone) {
-		cleared = append(cleared, *clearedBy(s, d.Bad, "It was taken back before the first failure."))
+		cleared = append(cleared, *clearedBy(s, d.Bad, "It cancels out with another change, before the first failure."))
 	}
 	for _, s := range unweighed(d.Older) {
 		if c := d.clear(s); c != nil && c.By.Outcome == history.PassedTest {
@@ -225,11 +225,7 @@ func (d decision) summary() string {
 	case d.kind == Flake:
 		return "A flake: " + d.recurrence() + "."
 	case d.kind == Culprit:
-		name := d.best().Name()
-		if part := d.best().AtFault; part != nil {
-			name = part.Name()
-		}
-		return fmt.Sprintf("%s is the cause. %s", name, d.best().Proof)
+		return fmt.Sprintf("%s is the cause. %s", d.best().blamedName(), d.best().Proof)
 	case d.hasLead() && d.countInQuestion() == 1:
 		return fmt.Sprintf("%s is the only suspect, but is not proven.", d.best().Name())
 	case d.hasLead():
