@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
-	"github.com/ci-analyser/ci-analyser/analyser/history"
 	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
 	"github.com/ci-analyser/ci-analyser/analyser/tools"
 	"github.com/ci-analyser/ci-analyser/analyser/tree"
@@ -39,6 +38,7 @@ func Of(a *analyser.Analysis) string {
 		section("In the dumps", inDumps(a)),
 		section("Other steps that failed", list.Map(a.Others, otherFailure)),
 		section("In earlier builds", earlier(a)),
+		section("Other jobs that night, which need not run the same tests or code", list.Map(a.History.OtherJobs, describeBuild)),
 		favoured(window(a)),
 		section("Also moved since the last pass", otherInputs(a)),
 		favoured(section("Likeliest commits inside those", inside(a))),
@@ -96,59 +96,6 @@ func subject(a *analyser.Analysis) []string {
 	return lines
 }
 
-// builds gives the job's last builds as letters, and says where the tree has those that matter.
-func builds(a *analyser.Analysis) []string {
-	const shown = 30
-	h := a.History
-	letters := list.Map(list.Last(h.Builds, shown), func(b history.BuildRef) string {
-		if b.Location == a.Build.Location {
-			return "[" + letter(b) + "]"
-		}
-		return letter(b)
-	})
-	var lines []string
-	if len(letters) > 1 {
-		lines = append(lines, "History, oldest first: "+strings.Join(letters, " ")+
-			" (P passed, F failed alike, p got through this but failed elsewhere, x failed otherwise, - no result, [ ] this build)")
-	}
-	if h.LastPass != nil {
-		lines = append(lines, "The last pass is pass/, of "+h.LastPass.Day())
-	}
-	if first := h.First; first != nil && first.Location != a.Build.Location {
-		lines = append(lines, fmt.Sprintf("The first failure is %s/, of %s", tree.BuildPath(first.ShortJob, first.ID), first.Day()))
-	}
-	if len(h.OtherJobs) > 0 {
-		lines = append(lines, "Other jobs that night: "+prose.List(list.Map(h.OtherJobs, func(b history.BuildRef) string { return short(b.ShortJob) + " " + letter(b) })))
-	}
-	return lines
-}
-
-func letter(b history.BuildRef) string {
-	switch {
-	case b.FailedAlike():
-		return "F"
-	case b.IsGreen():
-		return "P"
-	case b.GotThrough():
-		return "p"
-	case b.IsRed():
-		return "x"
-	}
-	return "-"
-}
-
-// earlier says what earlier builds show that may bear on this one.
-func earlier(a *analyser.Analysis) []string {
-	var lines []string
-	if t := a.FailedTeardown; t != nil {
-		lines = append(lines, fmt.Sprintf("A teardown failed in %s/, on %s: %s", tree.BuildPath(t.Build.ShortJob, t.Build.ID), t.Build.Day(), short(t.Text)))
-	}
-	if e := a.Earlier; e != nil && e.Fix != nil && e.Fix.Likely != nil {
-		lines = append(lines, fmt.Sprintf("It failed alike on %s too, which ended after %s", e.LastFailure.Day(), titled(e.Fix.Likely.ID, e.Fix.Likely.PullRequest, e.Fix.Likely.Title)))
-	}
-	return lines
-}
-
 func keyLines(a *analyser.Analysis) []string {
 	if !a.ShowsFailure() {
 		return nil
@@ -196,7 +143,13 @@ func inDumps(a *analyser.Analysis) []string {
 	for _, w := range a.Warnings {
 		lines = append(lines, fmt.Sprintf("%s: %s  (%s)", at(w.Path, w.Line), short(w.Name+" "+w.Reason+" "+w.Message), prose.Count(max(w.Count, 1), "time")))
 	}
-	return lines
+	switch {
+	case len(lines) > 0 || !a.ShowsFailure():
+		return lines
+	case a.DumpFiles > 0:
+		return []string{"The rules found nothing amiss in dumps/."}
+	}
+	return []string{"Nothing was read from dumps/."}
 }
 
 func otherFailure(f failure.Failure) string {
@@ -207,10 +160,14 @@ func otherFailure(f failure.Failure) string {
 }
 
 func finding(f verdict.Finding) string {
-	if f.Path == "" || f.Detail == "" {
-		return short(f.Summary)
+	text := short(f.Summary)
+	if f.Path != "" {
+		text += " " + at(f.Path, f.Line)
 	}
-	return short(f.Summary) + " " + at(f.Path, f.Line) + ": " + short(f.Detail)
+	if f.Path != "" && f.Detail != "" {
+		text += ": " + short(f.Detail)
+	}
+	return text
 }
 
 func problems(a *analyser.Analysis) []string {

@@ -12,6 +12,8 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
 	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
+	fx "github.com/ci-analyser/ci-analyser/fixtures"
+	"github.com/ci-analyser/ci-analyser/fixtures/rig"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
@@ -33,6 +35,21 @@ func TestABriefOfAHugeWindowFitsAndKeepsTheBestSuspect(t *testing.T) {
 		t.Errorf("it has %d bytes, or a line that untrusted text began:\n%s", len(text), text)
 	}
 	for _, want := range []string{"build/build-log.txt:7: no quorum", "changes/000000000001.diff", "It edits the quorum.", "`ls changes`", "The rules' guess"} {
+		if !strings.Contains(text, want) {
+			t.Errorf("%q is missing from:\n%s", want, text)
+		}
+	}
+}
+
+func TestABriefSaysWhereTheOtherEvidenceIsAndWhatIsLacking(t *testing.T) {
+	a := rig.Tell(t, func(f *fx.Fleet) {
+		f.Nights(fx.Pass, fx.LedgerCrash, fx.Pass, fx.LedgerCrash)
+	})
+	earlier := a.History.Builds[1]
+
+	text := brief.Of(a)
+
+	for _, want := range []string{"P F P [F]", earlier.ID + "/, of " + earlier.Day() + ", failed alike", "Nothing was read from dumps/.", "Empty: nothing landed"} {
 		if !strings.Contains(text, want) {
 			t.Errorf("%q is missing from:\n%s", want, text)
 		}

@@ -103,7 +103,7 @@ func describe(a *analyser.Analysis, c gitops.Commit) string {
 	const shown = 2
 	edits := list.Map(s.Pins, func(pin gitops.PinChange) string {
 		_, after := pin.Versions()
-		return short(prose.ShortDigests(pin.Before + " → " + after))
+		return move(pin.Before, after)
 	})
 	if len(edits) == 0 {
 		edits = list.Map(s.Files, short)
@@ -134,8 +134,16 @@ func linkOf(reasons []link.Reason) string {
 func otherInputs(a *analyser.Analysis) []string {
 	others := list.Where(a.Suspects, func(s verdict.Suspect) bool { return s.Kind != suspect.CommitInput })
 	return list.Map(others, func(s verdict.Suspect) string {
-		return fmt.Sprintf("%s %s: %s%s", s.Kind, short(s.Name()), short(prose.ShortDigests(s.Before+" → "+s.After)), linkOf(s.For))
+		return fmt.Sprintf("%s %s: %s%s", s.Kind, short(s.Name()), move(s.Before, s.After), linkOf(s.For))
 	})
+}
+
+// longHash matches a commit's id or an image's digest. Its group is enough to tell it from others.
+var longHash = regexp.MustCompile(`\b([0-9a-f]{12})[0-9a-f]{28,}\b`)
+
+// move gives two versions of something, with their hashes abbreviated.
+func move(before, after string) string {
+	return short(longHash.ReplaceAllString(before+" → "+after, "$1"))
 }
 
 // inside lists the best commits that the suspects bring from other repositories.
