@@ -83,7 +83,7 @@ var (
 		regexp.MustCompile(`://([\w.-]*\w)`),                    // a host
 	}
 	numbers = []*regexp.Regexp{
-		regexp.MustCompile(`(\d+\.\d+\.\d+)`),                      // a version
+		regexp.MustCompile(`(\d+(?:\.\d+){2,})`),                   // a version or an IP address
 		regexp.MustCompile(`[a-z]:v?(\d[\d.]*\d|\d)`),              // a tag, a port or a line
 		regexp.MustCompile(`(?:#|\b(?:build|pr|request) #?)(\d+)`), // of a pull request or a build
 	}

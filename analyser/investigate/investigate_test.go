@@ -26,7 +26,7 @@ type object = map[string]any
 
 const (
 	provisionLog = "build/artifacts/nightly/provision/build-log.txt"
-	errorText    = "Error: the handshake was answered with an empty frame"
+	errorText    = "Error: the handshake was answered with an empty frame by 10.0.3.7:443"
 	usualText    = "error: the metrics endpoint is not answering yet"
 	ownSecret    = "the-bots-own-secret"
 )
@@ -133,6 +133,7 @@ func TestOnlyWhatTheEvidenceBearsOutIsAccepted(t *testing.T) {
 		"a pull request's number":   {arguments: object{"suspect": "#502"}},
 		"a commit that is unlisted": {arguments: object{"suspect": s.documents, "evidence": quotes(provisionLog, errorText, tree.ChangePath(s.documents), "One more line")}},
 		"an old bug":                {arguments: object{"cause": "old-bug", "suspect": s.old, "evidence": quotes(provisionLog, errorText)}},
+		"an address that was shown": {arguments: object{"summary": "The peer at 10.0.3.7:443 hangs up."}},
 		"names that were shown":     {arguments: object{"summary": "Since #502 and `v0.1.61`, the peer's \"handshake was ... empty\".", "next": "Run `helm rollback`."}},
 
 		"no summary":               {object{"summary": " "}, "Give a summary"},
