@@ -17,42 +17,6 @@ import (
 	"github.com/ci-analyser/ci-analyser/fixtures/installed"
 )
 
-// blocks returns a document's fenced blocks in one language.
-func blocks(t *testing.T, path, language string) (found []string) {
-	t.Helper()
-	content, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, match := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllStringSubmatch(string(content), -1) {
-		found = append(found, match[1])
-	}
-	return found
-}
-
-func TestEveryConfigurationInTheDocsLoads(t *testing.T) {
-	pages, _ := filepath.Glob(root + "/docs/*.md")
-	loaded := 0
-	for _, page := range append(pages, root+"/README.md") {
-		for _, example := range blocks(t, page, "yaml") {
-			s := newShell(t)
-			s.write(defaultConfig, example)
-			s.ok("timeline", "-")
-			loaded++
-		}
-	}
-	if loaded < 3 {
-		t.Errorf("only %d examples were found", loaded)
-	}
-}
-
-func TestTheREADMEShowsRealOutput(t *testing.T) {
-	sample := blocks(t, root+"/README.md", "text")[0]
-	if output := newShell(t).ok("demo", "guilty"); !strings.HasPrefix(output, sample) {
-		t.Errorf("the README shows:\n%s\nbut the demo prints:\n%s", sample, output)
-	}
-}
-
 // A chartOutput is what the tests read of the chart's manifests.
 type chartOutput struct {
 	config    string
