@@ -123,3 +123,12 @@ func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 		}
 	}
 }
+
+func TestTheArchitectureNamesPathsThatExist(t *testing.T) {
+	quotedPath := regexp.MustCompile("`([\\w.]+/[\\w./-]+)`")
+	for _, match := range quotedPath.FindAllStringSubmatch(readPage(t, root+"/docs/architecture.md"), -1) {
+		if _, err := os.Stat(filepath.Join(root, match[1])); err != nil {
+			t.Error(err)
+		}
+	}
+}
