@@ -3,6 +3,7 @@ package gitops
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 
@@ -65,62 +66,109 @@ func (u *Upstream) ReadBlob(ctx context.Context, blob Blob) (string, error) {
 // MaxUpstreamLog is how many commits [Upstream.Log] searches for a text, if it has to fetch their files.
 const MaxUpstreamLog = 100
 
-// Log lists up to limit first-parent commits of tip, newest first: those that touched path,
-// which may be a glob, and added or removed text. Either may be empty. A repository that is fetched
-// without its files is searched for text only in part, and then whole is false.
-func (u *Upstream) Log(ctx context.Context, tip, path, text string, limit int) (commits []Commit, whole bool, err error) {
+// A History is the result of [Upstream.Log].
+type History struct {
+	// Commits are newest first.
+	Commits []Commit
+	// Partial says that only the newest [MaxUpstreamLog] commits were searched.
+	Partial bool
+	// Unsearched are the paths of which the clone lacks a version.
+	Unsearched []string
+}
+
+// Log lists up to limit first-parent commits of tip: those that touched any of some paths, which may be globs,
+// and added, removed or edited a line that holds text. An empty path or text asks for all.
+func (u *Upstream) Log(ctx context.Context, tip string, paths []string, text string, limit int) (h History, err error) {
 	r := u.repo
 	if err := r.checkCommits(ctx, tip); err != nil {
-		return nil, false, err
+		return h, err
 	}
 	var pathspec []string
-	if path != "" {
-		pathspec = []string{":(top,glob)" + path, ":(top,glob)" + path + "/**"}
+	if !slices.Contains(paths, "") {
+		for _, path := range paths {
+			pathspec = append(pathspec, ":(top,glob)"+path, ":(top,glob)"+path+"/**")
+		}
 	}
-	gitLog := func(args ...string) (string, error) {
-		args = slices.Concat([]string{"log", "-z", "--first-parent", "--no-renames", "--root"}, args, []string{"--"}, pathspec)
+	gitLog := func(selection []string, args ...string) (string, error) {
+		args = slices.Concat([]string{"log", "-z", "--format=%H", "--first-parent", "--no-renames", "--root"}, selection, args, []string{"--"}, pathspec)
 		return r.git.withEnv("GIT_LITERAL_PATHSPECS=0").run(ctx, args...)
 	}
 
 	selection := []string{tip}
-	whole = true
 	if text != "" && r.remote != nil && r.remote.blobless {
-		out, err := gitLog("--format=%H", "--raw", "--no-abbrev", "--max-count="+strconv.Itoa(MaxUpstreamLog), tip)
+		out, err := gitLog(selection, "--raw", "--no-abbrev", "--max-count="+strconv.Itoa(MaxUpstreamLog))
 		if err != nil {
-			return nil, false, err
+			return h, err
 		}
-		ids, err := u.fetchChanged(ctx, records(out))
+		ids, err := u.fetchChanged(ctx, out)
 		if err != nil || len(ids) == 0 {
-			return nil, true, err
+			return h, err
 		}
 		selection = slices.Concat(ids, []string{"--no-walk=unsorted"})
-		whole = len(ids) < MaxUpstreamLog
+		h.Partial = len(ids) == MaxUpstreamLog
 	}
+	search := []string{"--no-patch", "--max-count=" + strconv.Itoa(limit)}
 	if text != "" {
-		selection = append(selection, "-S"+text)
+		search = append(search, "-G"+regexp.QuoteMeta(text))
 	}
-	out, err := gitLog(append(selection, "--format=%H", "--no-patch", "--max-count="+strconv.Itoa(limit))...)
+	out, err := gitLog(selection, search...)
+	if text != "" && exitedWith(err, statusFatal) {
+		// Git gives up at the first file that the clone lacks, so the search is made again without those.
+		if out, err = gitLog(selection, "--raw", "--no-abbrev"); err != nil {
+			return h, err
+		}
+		if h.Unsearched, err = u.lackedPaths(ctx, out); err != nil {
+			return h, err
+		}
+		pathspec = append(pathspec, list.Map(h.Unsearched, func(path string) string { return ":(top,literal,exclude)" + path })...)
+		out, err = gitLog(selection, search...)
+	}
 	if err != nil || out == "" {
-		return nil, whole, err
+		return h, err
 	}
 	entries, err := r.log(ctx, append(records(out), "--no-walk=unsorted")...)
 	for _, e := range slices.Backward(entries) {
-		commits = append(commits, e.Commit)
+		h.Commits = append(h.Commits, e.Commit)
 	}
-	return commits, whole, err
+	return h, err
 }
 
-// fetchChanged takes the records of a raw log, fetches the files that its commits changed, and returns their ids.
-func (u *Upstream) fetchChanged(ctx context.Context, log []string) (commits []string, err error) {
-	var blobs []string
-	for len(log) > 0 {
+// parseRawLog returns the commits of a raw log, the files that they changed, and the blobs of those.
+func parseRawLog(out string) (commits []string, files []fileChange, blobs []string) {
+	for log := records(out); len(log) > 0; {
 		commits = append(commits, log[0])
-		var files []fileChange
-		files, log = parseRawDiff(log[1:])
-		for _, c := range files {
-			blobs = append(blobs, c.blobs()...)
-		}
+		var changed []fileChange
+		changed, log = parseRawDiff(log[1:])
+		files = append(files, changed...)
 	}
+	for _, c := range files {
+		blobs = append(blobs, c.blobs()...)
+	}
+	return commits, files, blobs
+}
+
+// lackedPaths returns the paths in a raw log of which the clone lacks a version.
+func (u *Upstream) lackedPaths(ctx context.Context, log string) ([]string, error) {
+	const most = 500
+	_, files, blobs := parseRawLog(log)
+	sizes, _, err := u.blobSizes(ctx, blobs)
+	if err != nil {
+		return nil, err
+	}
+	lacked := list.Where(files, func(c fileChange) bool {
+		_, present := totalSize(c.blobs(), sizes)
+		return !present
+	})
+	paths := slices.Compact(slices.Sorted(slices.Values(list.Map(lacked, fileChange.path))))
+	if len(paths) > most {
+		return nil, fmt.Errorf("the clone lacks versions of %d files; give a narrower path, or use a full clone", len(paths))
+	}
+	return paths, nil
+}
+
+// fetchChanged fetches the files that the commits of a raw log changed, and returns the commits' ids.
+func (u *Upstream) fetchChanged(ctx context.Context, log string) (commits []string, err error) {
+	commits, _, blobs := parseRawLog(log)
 	if len(blobs) > MaxSearchedFiles {
 		return nil, fmt.Errorf("the search would fetch %d files, and at most %d are fetched; give a narrower path", len(blobs), MaxSearchedFiles)
 	}

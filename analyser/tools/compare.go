@@ -26,6 +26,8 @@ const (
 	maxCompared = 200
 	// maxQuoted bounds the lines of one kind that are quoted from one file.
 	maxQuoted = 300
+	// briefLines bounds them when no path is given. The failing step may show four times as many new lines.
+	briefLines = 6
 )
 
 // compared is a build set beside its recent passes.
@@ -38,46 +40,32 @@ type compared struct {
 	gaps   []string
 }
 
-var errNoPass = errors.New("no earlier build is known to have passed, so there is nothing to compare with; `grep` and `show` still work")
+// errNothingToCompare ends a sentence that says why.
+var errNothingToCompare = errors.New("there is nothing to compare with; use `grep` and `show` on the build")
 
 // compareFiles compares the files at a path in build/ or, if that is "", the logs up to the failing step.
 func compareFiles(ctx context.Context, t *tree.Tree, where string) (compared, error) {
-	passes, err := t.Passes(ctx, comparedPasses)
-	if err != nil || len(passes) == 0 {
-		return compared{}, cmp.Or(err, errNoPass)
-	}
-	c := compared{passes: passes}
-	if c.subject, err = t.Subject(ctx); err != nil {
-		return compared{}, err
-	}
-	own, err := t.Find(ctx, cmp.Or(where, "build"))
+	c, err := chooseFiles(ctx, t, where)
 	if err != nil {
 		return compared{}, err
 	}
-	isCompared := func(f tree.File) bool { return where == "" && isLogUpTo(f, c.subject) }
-	if where == "" {
-		own = list.Where(own, isCompared)
+	// From the failing step on, the console log only copies that step's own log, and says that it failed.
+	var consoleEnd string
+	if hasOwnLog := slices.ContainsFunc(c.subject.Files, c.isFailedStepsLog); hasOwnLog && where == "" {
+		consoleEnd = c.subject.FailedStep
 	}
-	names := map[string]bool{}
-	for _, name := range slices.Concat(list.Map(own, pairingNames)...) {
-		names[name] = true
-	}
-	hasCounterpart := func(f tree.File) bool {
-		return slices.ContainsFunc(pairingNames(f), func(name string) bool { return names[name] })
-	}
-
 	var outlines [][]*outline
 	for _, run := range append([]tree.Run{c.subject}, c.passes...) {
-		files := own
-		if run.Path != c.subject.Path {
-			files = list.Where(run.Files, func(f tree.File) bool { return isCompared(f) || hasCounterpart(f) })
+		slices.SortStableFunc(run.Files, func(a, b tree.File) int { return rank(a, c.subject.FailedStep) - rank(b, c.subject.FailedStep) })
+		if len(run.Files) > maxCompared {
+			c.gaps = append(c.gaps, fmt.Sprintf("all but %d of the %d files in %s; give a narrower path", maxCompared, len(run.Files), run.Path))
 		}
-		slices.SortStableFunc(files, func(a, b tree.File) int { return rank(a, c.subject.FailedStep) - rank(b, c.subject.FailedStep) })
-		if len(files) > maxCompared {
-			c.gaps = append(c.gaps, fmt.Sprintf("all but %d of the %d files in %s; give a narrower path", maxCompared, len(files), run.Path))
-			files = files[:maxCompared]
-		}
-		read, gaps, err := tree.Read(ctx, t, files, outlineOf)
+		read, gaps, err := tree.Read(ctx, t, list.First(run.Files, maxCompared), func(f tree.File, pages tree.Pages) *outline {
+			if failure.RoleOf(f.Name()) == failure.ConsoleLog {
+				return outlineOf(f, pages, consoleEnd)
+			}
+			return outlineOf(f, pages, "")
+		})
 		if err != nil {
 			return compared{}, err
 		}
@@ -96,6 +84,47 @@ func compareFiles(ctx context.Context, t *tree.Tree, where string) (compared, er
 	}
 	c.files = comparison{outlines[0], outlines[1:]}.differences()
 	return c, nil
+}
+
+func (c compared) isFailedStepsLog(f tree.File) bool {
+	return f.Step() != "" && f.Step() == c.subject.FailedStep && failure.RoleOf(f.Name()) == failure.StepLog
+}
+
+// chooseFiles returns the build and its passes, each with only the files to compare. A pass without any is left out.
+func chooseFiles(ctx context.Context, t *tree.Tree, where string) (c compared, err error) {
+	passes, err := t.Passes(ctx, comparedPasses)
+	if err != nil || len(passes) == 0 {
+		return c, cmp.Or(err, fmt.Errorf("no earlier build is known to have passed, so %w", errNothingToCompare))
+	}
+	if c.subject, err = t.Subject(ctx); err != nil {
+		return c, err
+	}
+	isCompared := func(f tree.File) bool { return where == "" && isLogUpTo(f, c.subject) }
+	if where == "" {
+		c.subject.Files = list.Where(c.subject.Files, isCompared)
+	} else if c.subject.Files, err = t.Find(ctx, where); err != nil {
+		return c, err
+	}
+	names := map[string]bool{}
+	for _, name := range slices.Concat(list.Map(c.subject.Files, pairingNames)...) {
+		names[name] = true
+	}
+	hasCounterpart := func(f tree.File) bool {
+		return slices.ContainsFunc(pairingNames(f), func(name string) bool { return names[name] })
+	}
+	for _, pass := range passes {
+		pass.Files = list.Where(pass.Files, func(f tree.File) bool { return f.Size != 0 && (isCompared(f) || hasCounterpart(f)) })
+		if len(pass.Files) > 0 {
+			c.passes = append(c.passes, pass)
+		}
+	}
+	switch {
+	case len(c.passes) > 0:
+		return c, nil
+	case where == "":
+		return c, fmt.Errorf("the recent passes left no logs, so %w", errNothingToCompare)
+	}
+	return c, fmt.Errorf("the recent passes left no file like %s, so %w", where, errNothingToCompare)
 }
 
 // isLogUpTo reports whether a file is the console log, any log of the failing step, or the log of a step before it.
@@ -127,6 +156,7 @@ func compare(ctx context.Context, t *tree.Tree, args Arguments, budget int) (str
 	}
 	slow := fit.Group{Heading: "Slow:", Name: "what was slow", Favoured: true, Items: c.slowSteps()}
 	moved := fit.Group{Heading: "Versions that moved:", Name: "versions", Favoured: true}
+	numbers := fit.Group{Heading: "Numbers that moved:", Name: "numbers"}
 	var added, missing []fit.Group
 	for _, d := range c.files {
 		quoted, err := d.quote(ctx, t)
@@ -135,9 +165,18 @@ func compare(ctx context.Context, t *tree.Tree, args Arguments, budget int) (str
 		}
 		slow.Items = append(slow.Items, d.slowItems(quoted)...)
 		moved.Items = append(moved.Items, d.movedItems(quoted, len(moved.Items))...)
-		inFailedStep := d.file.Step() == c.subject.FailedStep
-		added = append(added, d.addedGroup(quoted, inFailedStep))
-		missing = append(missing, d.missingGroups(quoted)...)
+		numbers.Items = append(numbers.Items, d.numberItems(quoted, len(numbers.Items))...)
+		newLines, lacked := d.addedGroup(quoted), d.missingGroups(quoted)
+		newLines.Favoured = d.file.Step() == c.subject.FailedStep
+		if where == "" {
+			newLines = inBrief(newLines, func(number int) bool { return t.IsNoise(quoted.build[number]) })
+			lacked = list.Map(lacked, func(g fit.Group) fit.Group { return g.First(briefLines) })
+		}
+		added = append(added, newLines)
+		missing = append(missing, lacked...)
+	}
+	if where == "" {
+		numbers = numbers.First(briefLines)
 	}
 	slices.SortStableFunc(slow.Items, func(a, b fit.Item) int { return a.Position - b.Position })
 
@@ -146,20 +185,20 @@ func compare(ctx context.Context, t *tree.Tree, args Arguments, budget int) (str
 	if len(c.absent) > 0 {
 		footer = "The build has no file like " + fit.FirstOf(c.absent) + ".\n" + footer
 	}
-	text := fit.Share(slices.Concat([]fit.Group{slow, moved}, added, missing), budget-len(heading)-len(footer), "Compare one file for more of it.")
+	text := fit.Share(slices.Concat([]fit.Group{slow, moved}, added, []fit.Group{numbers}, missing), budget-len(heading)-len(footer), "Compare one file for more of it.")
 	return heading + cmp.Or(text, fmt.Sprintf("Nothing differs, in %s.\n", prose.Count(len(c.files), "file"))) + footer, nil
 }
 
 // heading names the passes, and the steps that failed in the last one, since those may have left something behind.
 func (c compared) heading() string {
-	heading := fmt.Sprintf("build/ against pass/ (%s)", c.passes[0].About)
+	heading := fmt.Sprintf("build/ against %s/ (%s)", c.passes[0].Path, c.passes[0].About)
 	if older := len(c.passes) - 1; older > 0 {
 		heading += fmt.Sprintf(" and %d before it", older)
 	}
-	heading += ". Times, ids and counts are ignored.\n"
+	heading += ". Times, ids and numbers that always vary are ignored.\n"
 	failed := list.Where(c.passes[0].Steps, func(s failure.Step) bool { return s.Result == failure.StepFailed && s.Phase != "" })
 	if len(failed) > 0 {
-		heading += "Steps that failed in pass/ are " + prose.List(list.Map(failed, func(s failure.Step) string { return s.Name })) + ".\n"
+		heading += "Steps that failed in it are " + prose.List(list.Map(failed, func(s failure.Step) string { return s.Name })) + ".\n"
 	}
 	return heading
 }

@@ -67,3 +67,35 @@ func TestAQuotationIsFoundAndSetAgainstThePass(t *testing.T) {
 		}
 	}
 }
+
+func TestCompareShowsANumberOnlyIfItWasSteady(t *testing.T) {
+	w := newWorld(t)
+	for night, ready := range []string{"3/3", "3/3", "3/3", "0/3"} {
+		w.build(night < 3, map[string]string{stepLog: fmt.Sprintf("ledger has %s replicas\nfetched %d charts\n", ready, 40+night)})
+	}
+	expect(t, ask(t, w.tree(), "compare", args{}), "Numbers that moved:\n  build/"+stepLog+":1: ledger has 0/3 replicas\n    was: ledger has 3/3 replicas\n", "!charts")
+}
+
+func TestCompareLeavesOutWhatAnyFailurePrints(t *testing.T) {
+	const running = "INFO[2026-06-01T04:00:00Z] Running step e2e-install.\n"
+	failing := "error: no quorum\nmake: *** [Makefile:9: install] Error 1\n"
+	w := newWorld(t)
+	w.build(true, map[string]string{stepLog: "starting\n", "build-log.txt": "Using release 4.21.1\n" + running + "Reporting job state 'succeeded'\n"})
+	w.build(false, map[string]string{stepLog: "starting\n" + failing, "build-log.txt": "Using release 4.21.2\n" + running + failing + "Reporting job state 'failed'\n"})
+	expect(t, ask(t, w.tree(), "compare", args{}), "4.21.1 → 4.21.2", "2: error: no quorum\n  … 1 more", "!make:", "!Reporting")
+	expect(t, ask(t, w.tree(), "compare", args{Path: "build-log.txt"}), "make:", "Reporting")
+}
+
+func TestCompareNeedsAPassWithLogs(t *testing.T) {
+	w := newWorld(t)
+	w.build(true, nil)
+	w.build(false, map[string]string{stepLog: "no quorum\n"})
+	expect(t, ask(t, w.tree(), "compare", args{}), "error: the recent passes left no logs")
+
+	w = newWorld(t)
+	w.build(true, map[string]string{stepLog: "starting\n"})
+	w.build(true, nil)
+	w.build(false, map[string]string{stepLog: "starting\nno quorum\n", "notes.txt": "none\n"})
+	expect(t, ask(t, w.tree(), "compare", args{}), "against builds/nightly/101/", "2: no quorum", "!starting")
+	expect(t, ask(t, w.tree(), "compare", args{Path: "notes.txt"}), "no file like build/notes.txt")
+}

@@ -43,7 +43,7 @@ type SlowLine struct {
 func FindDelay(ctx context.Context, t *tree.Tree, file string, line int) (*Delay, error) {
 	view, sawPrivate := t.Watch()
 	c, err := compareFiles(ctx, view, "")
-	if errors.Is(err, errNoPass) {
+	if errors.Is(err, errNothingToCompare) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err

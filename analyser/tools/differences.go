@@ -56,7 +56,7 @@ type differences struct {
 	// added are the build's events. missing are the pass's, from the part that ran, and unreached those after it.
 	added, missing, unreached []*event
 	slow                      []slowLine
-	moved                     []movedVersion
+	moved, numbers            []move // versions, and other numbers
 }
 
 // A slowLine states, or is followed by, a time far longer than any in the passes.
@@ -68,7 +68,8 @@ type slowLine struct {
 
 func (s slowLine) excess() time.Duration { return s.took - s.usual }
 
-type movedVersion struct{ before, after version }
+// A move is a value of the last pass, and the one that the build has in its place.
+type move struct{ before, after value }
 
 // differences returns those of each file. What an earlier file has told is not told again.
 func (c comparison) differences() []differences {
@@ -97,6 +98,7 @@ func (c comparison) differences() []differences {
 			d.slow = appendSlow(d.slow, e, usual)
 			if d.pass != nil && d.pass.byShape[e.shape] != nil {
 				d.moved = append(d.moved, movedVersions(e, usual)...)
+				d.numbers = append(d.numbers, list.First(movedNumbers(e, usual), maxQuoted-len(d.numbers))...)
 			}
 		}
 		for _, e := range c.lacking(d.pass) {
@@ -157,24 +159,37 @@ func appendSlow(slow []slowLine, e *event, usual []*event) []slowLine {
 
 // movedVersions pairs the versions that only the build has in an event with those that only the last
 // pass has. It returns none for a value that is another in every pass.
-func movedVersions(e *event, usual []*event) []movedVersion {
-	only := func(in, other *event) []version {
-		var versions []version
-		for _, v := range in.versions {
-			same := func(w version) bool { return w.text == v.text }
-			if !slices.ContainsFunc(other.versions, same) && !slices.ContainsFunc(versions, same) {
-				versions = append(versions, v)
-			}
-		}
-		return versions
-	}
-	if len(usual) > 2 && len(only(usual[0], usual[1])) > 0 && len(only(usual[1], usual[2])) > 0 {
+func movedVersions(e *event, usual []*event) []move {
+	if len(usual) > 2 && len(only(usual[0].versions, usual[1].versions)) > 0 && len(only(usual[1].versions, usual[2].versions)) > 0 {
 		return nil
 	}
-	before, after := only(usual[0], e), only(e, usual[0])
-	var moved []movedVersion
+	before, after := only(usual[0].versions, e.versions), only(e.versions, usual[0].versions)
+	var moved []move
 	for i := range min(len(before), len(after)) {
-		moved = append(moved, movedVersion{before[i], after[i]})
+		moved = append(moved, move{before[i], after[i]})
 	}
 	return moved
+}
+
+// movedNumbers returns the first line of an event whose numbers no pass has, if the passes all have the same ones.
+func movedNumbers(e *event, usual []*event) []move {
+	before := usual[0].numbers
+	isSteady := list.All(usual, func(u *event) bool { return len(u.numbers) == len(before) && len(only(u.numbers, before)) == 0 })
+	after := only(e.numbers, before)
+	if !isSteady || len(before) == 0 || len(before) == maxNumbers || len(after) == 0 {
+		return nil
+	}
+	// The line that it replaces is one that the build lacks or, if it only went on, the last.
+	replaced := append(only(before, e.numbers), before[len(before)-1])
+	return []move{{replaced[0], after[0]}}
+}
+
+// only returns the values, each once, that others lack.
+func only(values, others []value) (kept []value) {
+	for _, v := range values {
+		if !hasText(others, v) && !hasText(kept, v) {
+			kept = append(kept, v)
+		}
+	}
+	return kept
 }

@@ -2,7 +2,7 @@ package tools
 
 import (
 	"fmt"
-	"html"
+	"path"
 	"slices"
 	"strings"
 
@@ -36,7 +36,7 @@ func foldCopies(found []hits) {
 				original = quotedIn(copied.message, inFolder[folder])
 			}
 			if original != nil {
-				original.copies++
+				original.copies = append(original.copies, place{h.file.Path, copied.number})
 			}
 			return original != nil
 		})
@@ -52,9 +52,9 @@ var unescapeJSON = strings.NewReplacer(`\"`, `"`, `\\`, `\`, `\t`, "\t", `\u003c
 // quotedIn returns the first of some hits whose message a line of XML or JSON holds, or nil.
 func quotedIn(line string, candidates []*hit) *hit {
 	const enough, compared = 20, 500 // bytes of a message, and candidates
-	inXML, inJSON := html.UnescapeString(line), unescapeJSON.Replace(line)
+	inJSON := unescapeJSON.Replace(line)
 	for _, h := range list.First(candidates, compared) {
-		if len(h.message) >= enough && (strings.Contains(inXML, h.message) || strings.Contains(inJSON, h.message)) {
+		if len(h.message) >= enough && (strings.Contains(line, h.message) || strings.Contains(inJSON, h.message)) {
 			return h
 		}
 	}
@@ -102,12 +102,32 @@ func (h *hit) item(f tree.File) fit.Item {
 	if h.alike > 0 {
 		notes = append(notes, fmt.Sprintf("%d more like it are left out", h.alike))
 	}
-	if h.copies > 0 {
-		notes = append(notes, "also in "+prose.Count(h.copies, "other file"))
+	if len(h.copies) > 0 {
+		notes = append(notes, "also in "+nameCopies(f, h.copies))
 	}
 	line := fmt.Sprintf("%s:%d: %s", f.Path, h.number, h.text)
 	if len(notes) > 0 {
 		line += "  (" + strings.Join(notes, "; ") + ")"
 	}
-	return fit.Item{Position: h.number, Text: strings.Join(slices.Concat(h.before, []string{line}, h.after), "\n")}
+	return fit.Item{Position: h.number, Text: line, Context: h.context}
+}
+
+// nameCopies names the first of the other files that have a line of f, each at its first copy.
+func nameCopies(f tree.File, copies []place) string {
+	copies = slices.CompactFunc(slices.Clone(copies), func(a, b place) bool { return a.path == b.path })
+	names := list.Map(list.First(copies, maxNamed), func(p place) string { return fmt.Sprintf("%s:%d", shortPath(p.path, f), p.number) })
+	if left := len(copies) - len(names); left > 0 {
+		return strings.Join(names, ", ") + " and " + prose.Count(left, "other file")
+	}
+	return strings.Join(names, ", ")
+}
+
+// shortPath writes "…" for the folders that a path shares with a file.
+func shortPath(name string, beside tree.File) string {
+	for dir := path.Dir(beside.Path); len(dir) > len(beside.Folder()); dir = path.Dir(dir) {
+		if rest, isBelow := strings.CutPrefix(name, dir+"/"); isBelow {
+			return "…/" + rest
+		}
+	}
+	return name
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser/tree"
 	"github.com/ci-analyser/ci-analyser/internal/fit"
-	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/logs"
 	"github.com/ci-analyser/ci-analyser/internal/prose"
 )
@@ -23,17 +22,27 @@ const (
 	maxVariants = 4
 	// maxCopies is how many of the files of a repository or a dump are shown to have the same line.
 	maxCopies = 5
+	// maxNamed is how many further files are named beside a line.
+	maxNamed = 8
 )
 
 // A hit is a line that matches, with its repeats.
 type hit struct {
 	number        int
 	text, message string // an excerpt of the line, and of the line without its prefixes
-	before, after []string
+	context       []fit.Item
 	// count says how often the file has the message, and lastNumber where it last does.
 	count, lastNumber int
-	// alike counts the further lines of its shape that are not shown, and copies the further files that have it.
-	alike, copies int
+	// alike counts the further lines of its shape that are not shown.
+	alike int
+	// copies are the places in further files that have it.
+	copies []place
+}
+
+// A place is a line of a file.
+type place struct {
+	path   string
+	number int
 }
 
 // hits are those of one file.
@@ -80,8 +89,12 @@ func grep(ctx context.Context, t *tree.Tree, args Arguments, budget int) (string
 			gaps = append(gaps, fmt.Sprintf("%s after line %d, as the pattern matches too much", h.file.Path, h.stoppedAt))
 		}
 	}
-	text := fit.Share(groups, budget-len(notRead(gaps)), "Give a narrower pattern or path for the rest.")
-	return cmp.Or(text, fmt.Sprintf("No line matches, in %s of %s.\n", prose.Count(len(found), "file"), where)) + notRead(gaps), nil
+	footer := notRead(gaps)
+	if args.Context > maxContext {
+		footer += fmt.Sprintf("The context is limited to %d lines on each side; `show` gives more.\n", maxContext)
+	}
+	text := fit.Share(groups, budget-len(footer), "Give a narrower pattern or path, or less context, for the rest.")
+	return cmp.Or(text, fmt.Sprintf("No line matches, in %s of %s.\n", prose.Count(len(found), "file"), where)) + footer, nil
 }
 
 // search finds the hits in one file. Only masked lines are matched, so that no pattern can guess at a secret.
@@ -113,15 +126,7 @@ func search(f tree.File, pages tree.Pages, p pattern, context int, total *atomic
 				return found
 			}
 			h := &hit{number: number, count: 1, lastNumber: number, text: p.excerpt(line), message: p.excerpt(message)}
-			from := number - context
-			if len(found.lines) > 0 {
-				// The lines between two hits are shown once.
-				previous := found.lines[len(found.lines)-1]
-				previous.after = list.First(previous.after, number-previous.number-1)
-				from = max(from, previous.number+len(previous.after)+1)
-			}
-			h.before = linesOf(page, from, number-1)
-			h.after = linesOf(page, number+1, number+context)
+			h.context = around(page, number, context)
 			byMessage[strings.Clone(message)] = h
 			found.lines = append(found.lines, h)
 		}
@@ -141,12 +146,14 @@ func (p pattern) excerpt(line string) string {
 	return strings.Clone(fit.Excerpt(line, at, maxLine))
 }
 
-// linesOf returns the lines of a range as context.
-func linesOf(page *tree.Page, from, to int) []string {
-	var lines []string
-	for number := from; number <= to; number++ {
-		if line, exists := page.Line(number); exists {
-			lines = append(lines, fmt.Sprintf("  %d- %s", number, fit.Excerpt(line, 0, maxLine/2)))
+// around returns the lines within a distance of one line, the nearest first.
+func around(page *tree.Page, number, distance int) []fit.Item {
+	var lines []fit.Item
+	for away := 1; away <= distance; away++ {
+		for _, near := range []int{number - away, number + away} {
+			if line, exists := page.Line(near); exists {
+				lines = append(lines, fit.Item{Position: near, Text: fmt.Sprintf("  %d- %s", near, fit.Excerpt(line, 0, maxLine/2))})
+			}
 		}
 	}
 	return lines

@@ -5,13 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
+	"io/fs"
+	"strconv"
 	"strings"
 
 	"github.com/ci-analyser/ci-analyser/analyser/tree"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/internal/fit"
 	"github.com/ci-analyser/ci-analyser/internal/list"
+	"github.com/ci-analyser/ci-analyser/internal/logs"
 	"github.com/ci-analyser/ci-analyser/internal/logs/lex"
 )
 
@@ -19,7 +21,7 @@ func log(ctx context.Context, t *tree.Tree, args Arguments, budget int) (string,
 	const bytesPerCommit, mostCommits = 160, 200
 	limit := min(budget/bytesPerCommit, mostCommits)
 	if args.Text != "" {
-		limit /= 2 // each takes two lines
+		limit /= 3 // each takes up to three lines
 	}
 	if strings.ContainsAny(args.Text, "\n\x00") {
 		return "", errors.New("the text must be from one line")
@@ -35,9 +37,13 @@ func log(ctx context.Context, t *tree.Tree, args Arguments, budget int) (string,
 		g := changeGroup(history.Changes)
 		g.Name = history.Folder
 		if args.Text != "" {
-			if g.Items, err = withEdits(ctx, t, g.Items, history.Changes, args.Text); err != nil {
+			isWanted := func(file string) bool { return tree.Matches(where, history.Folder+"/"+file) }
+			edits, unread, err := editsOf(ctx, t, history.Changes, args.Text, isWanted)
+			if err != nil {
 				return "", err
 			}
+			gaps = append(gaps, unread...)
+			g.Items = withEdits(g.Items, history.Changes, edits)
 		}
 		groups = append(groups, g)
 		if history.Partial {
@@ -48,10 +54,17 @@ func log(ctx context.Context, t *tree.Tree, args Arguments, budget int) (string,
 	}
 	footer := fit.Lines(notes) + notRead(gaps)
 	text := fit.Share(groups, budget-len(footer), "Give a narrower path for the rest.")
-	if text == "" && args.Text != "" {
-		text = fmt.Sprintf("No landed commit added or removed that text in %s. Letter case counts.\n", where)
+	if text != "" {
+		return text + footer, nil
 	}
-	return cmp.Or(text, fmt.Sprintf("No landed commit touched %s.\n", where)) + footer, nil
+	text = fmt.Sprintf("No landed commit touched %s.\n", where)
+	if args.Text != "" {
+		text = fmt.Sprintf("No landed commit changed a line with that text in %s. It is no pattern, and letter case counts.\n", where)
+	}
+	if _, err := t.Find(ctx, where); errors.Is(err, fs.ErrNotExist) {
+		text += err.Error() + "\n"
+	}
+	return text + footer, nil
 }
 
 // changeGroup returns a line for each change.
@@ -77,38 +90,70 @@ func changeGroup(changes []tree.Change) fit.Group {
 	return g
 }
 
-// withEdits adds to each change's item the first line by which its masked diff adds or
-// removes text. It drops a change that has none, so that no search can guess at a secret.
-func withEdits(ctx context.Context, t *tree.Tree, items []fit.Item, changes []tree.Change, text string) ([]fit.Item, error) {
-	diffs := list.Map(changes, func(c tree.Change) tree.File { return c.Diff })
-	type edit struct{ diff, line string }
-	edits, gaps, err := tree.Read(ctx, t, diffs, func(f tree.File, pages tree.Pages) edit { return edit{f.Path, firstEdit(pages, text)} })
-	if len(gaps) > 0 {
-		return nil, cmp.Or(err, errors.New(gaps[0]))
-	}
-	var kept []fit.Item
-	for i, it := range items {
-		at := slices.IndexFunc(edits, func(e edit) bool { return e.diff == diffs[i].Path && e.line != "" })
-		if at >= 0 {
-			kept = append(kept, fit.Item{Position: it.Position, Text: it.Text + "\n  " + edits[at].line})
+// withEdits adds each change's edit to its item. It drops a change whose masked diff has none, so that no search can guess at a secret.
+func withEdits(items []fit.Item, changes []tree.Change, edits map[string]string) (kept []fit.Item) {
+	for i, item := range items {
+		if edit := edits[changes[i].Diff.Path]; edit != "" {
+			item.Text += "\n" + edit
+			kept = append(kept, item)
 		}
 	}
-	return kept, err
+	return kept
 }
 
-// firstEdit returns the first added or removed line of a diff that holds text, with its number and file, or "".
-func firstEdit(pages tree.Pages, text string) string {
+// editsOf returns the [firstEdit] of each change, by the path of its diff.
+func editsOf(ctx context.Context, t *tree.Tree, changes []tree.Change, text string, isWanted func(file string) bool) (edits map[string]string, gaps []string, err error) {
+	diffs := list.Map(changes, func(c tree.Change) tree.File { return c.Diff })
+	type edit struct{ diff, lines string }
+	found, gaps, err := tree.Read(ctx, t, diffs, func(f tree.File, pages tree.Pages) edit { return edit{f.Path, firstEdit(pages, text, isWanted)} })
+	edits = map[string]string{}
+	for _, e := range found {
+		edits[e.diff] = e.lines
+	}
+	return edits, gaps, err
+}
+
+// firstEdit returns the first line with text that a diff adds to or removes from a wanted file, with its number and
+// file, or "". A removed line is followed by the first added one of its hunk that has the text too.
+func firstEdit(pages tree.Pages, text string, isWanted func(file string) bool) (edit string) {
 	var file string
 	for page := range pages {
-		for number := page.First; number <= page.Last; number++ {
+		for number, unmasked := range page.UnmaskedLines() {
+			file = cmp.Or(fileOfDiff(page, number, unmasked), file)
+			if edit != "" && lex.HasAnyPrefix(unmasked, "diff ", "@@ ") {
+				return edit
+			}
+			isEdited := lex.HasAnyPrefix(unmasked, "+", "-") && !lex.HasAnyPrefix(unmasked, "--- a/", "+++ b/", "--- /dev/null", "+++ /dev/null")
+			if !isEdited || !strings.Contains(unmasked, text) || !isWanted(file) {
+				continue
+			}
 			line, _ := page.Line(number)
-			switch at := strings.Index(line, text); {
-			case lex.HasAnyPrefix(line, "--- a/", "+++ b/"):
-				file = line[len("+++ b/"):]
-			case at >= 0 && lex.HasAnyPrefix(line, "+", "-"):
-				return fmt.Sprintf("line %d, in %s: %s", number, file, fit.Excerpt(line, at, maxLine/2))
+			at := strings.Index(line, text)
+			switch isAdded := unmasked[0] == '+'; {
+			case at < 0:
+			case edit == "":
+				edit = fmt.Sprintf("  line %d, in %s: %s", number, file, fit.Excerpt(line, at, maxLine/2))
+				if isAdded {
+					return edit
+				}
+			case isAdded:
+				return edit + fmt.Sprintf("\n  line %d: %s", number, fit.Excerpt(line, at, maxLine/2))
 			}
 		}
 	}
-	return ""
+	return edit
+}
+
+// fileOfDiff returns the new name in a line "diff --git a/old b/new", and "" for any other line.
+func fileOfDiff(page *tree.Page, number int, unmasked string) string {
+	if !strings.HasPrefix(unmasked, "diff --git ") {
+		return ""
+	}
+	line, _ := page.Line(number)
+	// Git quotes a name with unusual characters.
+	if at := strings.LastIndex(line, ` "b/`); at >= 0 {
+		name, _ := strconv.Unquote(line[at+1:])
+		return strings.ReplaceAll(logs.Plain(strings.TrimPrefix(name, "b/")), "\n", " ")
+	}
+	return line[strings.LastIndex(line, " b/")+len(" b/"):]
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/ci-analyser/ci-analyser/analyser/tree"
@@ -74,4 +75,44 @@ func TestASourceThatCannotBeReadHidesNoOther(t *testing.T) {
 		// It may be private, and then so is its name.
 		expect(t, ask(t, w.tree().WithoutPrivate(), name, args{Path: "sources", Pattern: "quorum"}), want, "!opal-heron")
 	}
+}
+
+// treeOf returns a tree whose repo/ is a repository at a commit.
+func treeOf(t *testing.T, repo *gittest.Repo, commit string) *tree.Tree {
+	w := newWorld(t)
+	w.build(false, nil)
+	w.evidence.GitOps = &tree.Repository{Commit: commit, Open: repository(t, repo.Dir)}
+	return w.tree()
+}
+
+func TestLogFindsAnEditedLineInThePathAskedFor(t *testing.T) {
+	repo := gittest.New(t)
+	repo.Commit("Add (#1)", gittest.Files{"a/db.yaml": "size[0]: 1\n", "b/db.tf": "size[0]: 1\n", "c/db.md": "none\n"})
+	repo.Commit("Grow (#2)", gittest.Files{"a/db.yaml": "size[0]: 2\n", "b/db.tf": "size[0]: 3\n"})
+	evidence := treeOf(t, repo, repo.Commit("Explain (#3)", gittest.Files{"c/db.md": "some\n"}))
+
+	expect(t, ask(t, evidence, "log", args{Path: "repo/b", Text: "size[0]"}), "#2 Grow", "in b/db.tf: -size[0]: 1\n", ": +size[0]: 3\n", "!db.yaml")
+	for _, path := range []string{"repo/**/*.{tf,yaml}", "repo/{a/db.yaml,b}", "{repo,sources}/a"} {
+		expect(t, ask(t, evidence, "log", args{Path: path}), "#2 Grow", "!#3")
+	}
+	expect(t, ask(t, evidence, "log", args{Path: "repo/db.tf"}), "No landed commit", "nearest paths are:\nrepo/b/db.tf")
+}
+
+func TestLogSearchesAroundAFileThatTheCloneLacks(t *testing.T) {
+	repo := gittest.New(t)
+	repo.Commit("Add (#1)", gittest.Files{"db.yaml": "size: 1\n"})
+	commit := repo.Commit("Draw (#2)", gittest.Files{"large.svg": "<svg/>\n"})
+	blob := strings.TrimSpace(repo.Git("rev-parse", "HEAD:large.svg"))
+	if err := os.Remove(filepath.Join(repo.Dir, strings.TrimSpace(repo.Git("rev-parse", "--git-path", "objects")), blob[:2], blob[2:])); err != nil {
+		t.Fatal(err)
+	}
+	expect(t, ask(t, treeOf(t, repo, commit), "log", args{Text: "size"}), "#1 Add", "Not read: repo/large.svg: the clone lacks", "!git:")
+}
+
+func TestShowListsTheFilesOfADiffThatItCuts(t *testing.T) {
+	repo := gittest.New(t)
+	commit := repo.Commit("Add (#1)", gittest.Files{"a.txt": varied(2000), "z é.txt": "last\n"})
+	evidence := treeOf(t, repo, commit)
+	expect(t, ask(t, evidence, "show", args{Path: tree.ChangePath(commit)}), "Show from ", "Its 2 files", "  7: a.txt\n  2012: z é.txt\n")
+	expect(t, ask(t, evidence, "show", args{Path: tree.ChangePath(commit), From: 2012}), "2012: diff --git", "+last")
 }

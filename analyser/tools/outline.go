@@ -5,6 +5,7 @@ import (
 	"hash/maphash"
 	"iter"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -13,6 +14,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/logs"
 	"github.com/ci-analyser/ci-analyser/internal/logs/lex"
+	"github.com/ci-analyser/ci-analyser/internal/whole"
 )
 
 const (
@@ -20,6 +22,8 @@ const (
 	maxShapes = 100_000
 	// maxVersions bounds the versions that are kept of the lines of one shape.
 	maxVersions = 50
+	// maxNumbers bounds the different sets of numbers that are kept of them.
+	maxNumbers = 10
 )
 
 // An outline is what comparing needs of a file. It holds no text that is shown.
@@ -40,7 +44,9 @@ type event struct {
 	isError     bool
 	// stated is the longest duration that one of the lines states, and pause the longest time until the next line.
 	stated, pause timing
-	versions      []version
+	versions      []value
+	// numbers are those of each line, as [numbersIn] writes them, and each set once.
+	numbers []value
 }
 
 // A timing is a duration, and the line that shows it.
@@ -55,14 +61,20 @@ func (t *timing) raise(took time.Duration, line int) {
 	}
 }
 
-type version struct {
+// A value is a part of a line.
+type value struct {
 	text string
 	line int
 }
 
+func hasText(values []value, v value) bool {
+	return slices.ContainsFunc(values, func(other value) bool { return other.text == v.text })
+}
+
 var seed = maphash.MakeSeed()
 
-func outlineOf(f tree.File, pages tree.Pages) *outline {
+// outlineOf reads a file up to the first line that names a step, unless lastStep is "".
+func outlineOf(f tree.File, pages tree.Pages, lastStep string) *outline {
 	o := &outline{file: f, names: pairingNames(f), byShape: map[uint64]*event{}}
 	byMessage := map[uint64]*event{} // spares a repeated message its shaping
 	var timed struct {               // the last line that had a time
@@ -72,6 +84,9 @@ func outlineOf(f tree.File, pages tree.Pages) *outline {
 	}
 	for page := range pages {
 		for number, line := range page.UnmaskedLines() {
+			if lastStep != "" && whole.Name.In(line, lastStep) {
+				return o
+			}
 			entry := logs.Normalise(line)
 			key := maphash.String(seed, entry.Message)
 			e, isRepeat := byMessage[key]
@@ -120,7 +135,12 @@ func (o *outline) add(entry logs.Entry, number int) *event {
 	}
 	e.stated.raise(longestDuration(message), number)
 	for _, text := range list.First(versions, maxVersions-len(e.versions)) {
-		e.versions = append(e.versions, version{strings.Clone(text), number})
+		e.versions = append(e.versions, value{strings.Clone(text), number})
+	}
+	if len(e.numbers) < maxNumbers {
+		if numbers := (value{numbersIn(message), number}); numbers.text != "" && !hasText(e.numbers, numbers) {
+			e.numbers = append(e.numbers, numbers)
+		}
 	}
 	return e
 }
@@ -180,6 +200,19 @@ func versionsIn(line string) []string {
 		previous = word
 	}
 	return found
+}
+
+// quantity matches a count or an amount, such as 12, 0/3, 80% or 512Mi. It is too short to be an id.
+var quantity = regexp.MustCompile(`^-?\d{1,6}(?:/\d{1,6}|%|[KMGT]i?B?)?$`)
+
+// numbersIn returns the counts and amounts in a line, with a space after each.
+func numbersIn(line string) (numbers string) {
+	for word := range values(line) {
+		if word = strings.TrimRight(word, ".:"); strings.ContainsAny(word, digits) && quantity.MatchString(word) {
+			numbers += word + " "
+		}
+	}
+	return numbers
 }
 
 // withoutVersions makes a line the same whichever versions it names. Of "web:4.2-rc.1" it leaves "web:0".

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -11,23 +12,29 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/tree"
 	"github.com/ci-analyser/ci-analyser/internal/fit"
 	"github.com/ci-analyser/ci-analyser/internal/list"
+	"github.com/ci-analyser/ci-analyser/internal/logs"
 )
 
 // quotes are masked lines of a file and of its counterpart, by their numbers.
 type quotes struct{ build, pass map[int]string }
 
-// mostTelling returns the first events to quote: errors, and then the latest.
+// mostTelling returns the first events to quote: errors, the latest first, and then the lines nearest to an error.
 func mostTelling(events []*event) []*event {
-	sorted := slices.SortedFunc(slices.Values(events), func(a, b *event) int { return cmp.Or(list.TrueFirst(a.isError, b.isError), b.first-a.first) })
+	errorLines := list.Map(list.Where(events, func(e *event) bool { return e.isError }), func(e *event) int { return e.first })
+	distance := func(e *event) int {
+		next, _ := slices.BinarySearch(errorLines, e.first)
+		nearest := math.MaxInt32
+		for _, line := range list.First(errorLines[max(next-1, 0):], 2) {
+			nearest = min(nearest, max(line-e.first, e.first-line))
+		}
+		return nearest
+	}
+	sorted := slices.SortedFunc(slices.Values(events), func(a, b *event) int { return cmp.Or(distance(a)-distance(b), b.first-a.first) })
 	return list.First(sorted, maxQuoted)
 }
 
-const (
-	// maxUnreached is how many lines are shown of what a pass went on to print.
-	maxUnreached = 3
-	// maxUnpaired is how many are shown of a file without a counterpart, all of which is new.
-	maxUnpaired = 5
-)
+// maxUnreached is how many lines are shown of what a pass went on to print.
+const maxUnreached = 3
 
 // quote reads the lines that the differences point to.
 func (d differences) quote(ctx context.Context, t *tree.Tree) (q quotes, err error) {
@@ -38,7 +45,7 @@ func (d differences) quote(ctx context.Context, t *tree.Tree) (q quotes, err err
 	for _, s := range d.slow {
 		inBuild = append(inBuild, s.line)
 	}
-	for _, m := range d.moved {
+	for _, m := range slices.Concat(d.moved, d.numbers) {
 		inBuild = append(inBuild, m.after.line)
 		inPass = append(inPass, m.before.line)
 	}
@@ -107,15 +114,40 @@ func (d differences) movedItems(q quotes, position int) []fit.Item {
 	return items
 }
 
-func (d differences) addedGroup(q quotes, favoured bool) fit.Group {
+func (d differences) numberItems(q quotes, position int) []fit.Item {
+	var items []fit.Item
+	for _, m := range d.numbers {
+		line, before := logs.Normalise(q.build[m.after.line]).Message, logs.Normalise(q.pass[m.before.line]).Message
+		if isMasked := numbersIn(line) == numbersIn(before); !isMasked {
+			text := fmt.Sprintf("  %s:%d: %s\n    was: %s", d.file.Path, m.after.line, fit.Excerpt(line, 0, maxLine/2), fit.Excerpt(before, 0, maxLine/2))
+			items = append(items, fit.Item{Position: position, Text: text})
+		}
+	}
+	return items
+}
+
+func (d differences) addedGroup(q quotes) fit.Group {
 	g := eventGroup("New in "+d.file.Path, mostTelling(d.added), q.build)
+	g.Omitted = len(d.added) - len(g.Items)
 	if d.pass == nil {
 		g.Heading = "New in " + d.file.Path + ", a file that the pass lacks:"
-		g.Items = list.First(g.Items, maxUnpaired)
+		return g.First(briefLines)
 	}
-	g.Omitted = len(d.added) - len(g.Items)
-	g.Favoured = favoured
 	return g
+}
+
+// inBrief keeps the most telling of a group of new lines, and no noise.
+func inBrief(g fit.Group, isNoise func(number int) bool) fit.Group {
+	kept := list.Where(g.Items, func(item fit.Item) bool { return !isNoise(item.Position) })
+	if len(kept) == 0 {
+		return fit.Group{}
+	}
+	g.Omitted += len(g.Items) - len(kept)
+	g.Items = kept
+	if g.Favoured {
+		return g.First(4 * briefLines)
+	}
+	return g.First(briefLines)
 }
 
 func (d differences) missingGroups(q quotes) []fit.Group {

@@ -6,10 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"strings"
 
 	"github.com/ci-analyser/ci-analyser/analyser/tree"
 	"github.com/ci-analyser/ci-analyser/internal/fit"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/prose"
 )
 
@@ -35,8 +35,8 @@ func show(ctx context.Context, t *tree.Tree, args Arguments, budget int) (string
 	if to != 0 && to < from {
 		return "", fmt.Errorf("the last line, %d, comes before the first, %d", to, from)
 	}
-	text, gaps, err := tree.ReadOne(ctx, t, args.Path, func(_ tree.File, pages tree.Pages) string {
-		return numberLines(pages, from, cmp.Or(to, math.MaxInt), budget)
+	text, gaps, err := tree.ReadOne(ctx, t, args.Path, func(f tree.File, pages tree.Pages) string {
+		return numberLines(f, pages, from, cmp.Or(to, math.MaxInt), budget)
 	})
 	return text + notRead(gaps), err
 }
@@ -48,35 +48,60 @@ func countLines(_ tree.File, pages tree.Pages) (total int) {
 	return total
 }
 
+// maxUnfolded is the length of a range in which no repeats are folded.
+const maxUnfolded = 50
+
 // numberLines returns as many of a range of lines as fit the budget.
-func numberLines(pages tree.Pages, from, to, budget int) string {
+func numberLines(f tree.File, pages tree.Pages, from, to, budget int) string {
 	const footerSize = 300
-	budget -= footerSize
-	longest := 2 * maxLine
+	l := listing{room: budget - footerSize, longest: 2 * maxLine}
 	if from == to {
-		longest = budget
+		l.longest = l.room - footerSize
 	}
-	var text strings.Builder
-	next, total, isFull := from, 0, false
+	if f.IsOutput() && to-from >= maxUnfolded && budget != Unlimited {
+		l.followed = map[[2]string]bool{}
+	}
+	var files []fit.Item // of a diff
+	total := 0
 	for page := range pages {
 		total = page.Last
-		for ; !isFull && next <= min(to, page.Last); next++ {
-			line, _ := page.Line(next)
-			line = fmt.Sprintf("%d: %s\n", next, fit.Excerpt(line, 0, longest))
-			if isFull = text.Len() > 0 && text.Len()+len(line) > budget; isFull {
-				break
-			}
-			text.WriteString(line)
+		if f.IsDiff() {
+			files = append(files, filesOfDiff(page)...)
+		} else if page.Last < from || l.cutAt > 0 {
+			continue
 		}
-		if next > to {
+		for number, unmasked := range page.UnmaskedLines() {
+			if from <= number && number <= to && l.cutAt == 0 {
+				l.add(pageLine{page, number}, unmasked)
+			}
+		}
+		if page.Last >= to && l.cutAt == 0 {
 			break
 		}
 	}
-	switch {
-	case isFull:
-		fmt.Fprintf(&text, "The file has %d lines. Show from %d for more, or from a negative line for its end.\n", total, next)
-	case text.Len() == 0:
-		fmt.Fprintf(&text, "The file has %s.\n", prose.Count(total, "line"))
+	l.endRun()
+
+	var index string
+	if l.cutAt > 0 && len(files) > 1 && from == 1 {
+		group := fit.Group{Heading: "Its " + prose.Count(len(files), "file") + ", each with its first line:", Items: files}
+		index = fit.Share([]fit.Group{group}, budget/3, "`grep` for ^diff in it lists the rest.")
+		l.giveUp(len(index))
 	}
-	return text.String()
+	text := fit.Lines(list.Map(l.lines, func(line fit.Item) string { return line.Text }))
+	switch {
+	case l.cutAt > 0:
+		text += fmt.Sprintf("The file has %d lines. Show from %d for more, or from a negative line for its end.\n", total, l.cutAt)
+	case text == "":
+		text = fmt.Sprintf("The file has %s.\n", prose.Count(total, "line"))
+	}
+	return text + index
+}
+
+func filesOfDiff(page *tree.Page) (files []fit.Item) {
+	for number, unmasked := range page.UnmaskedLines() {
+		if name := fileOfDiff(page, number, unmasked); name != "" {
+			files = append(files, fit.Item{Position: number, Text: fmt.Sprintf("  %d: %s", number, name)})
+		}
+	}
+	return files
 }

@@ -9,6 +9,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"math"
 
 	"github.com/ci-analyser/ci-analyser/analyser/tree"
 	"github.com/ci-analyser/ci-analyser/internal/fit"
@@ -18,6 +19,9 @@ import (
 
 // ModelBudget is how many bytes a model is given in one answer.
 const ModelBudget = 8000
+
+// Unlimited is the budget of an answer that leaves nothing out for want of room.
+const Unlimited = math.MaxInt32
 
 // Arguments are those of any tool. Each tool reads only its own [Tool.Parameters].
 type Arguments struct {
@@ -63,7 +67,7 @@ var All = []Tool{
 	},
 	{
 		Name:        "show",
-		Description: "Show numbered lines of one file. changes/COMMIT.diff is the message and diff of any commit.",
+		Description: "Show numbered lines of one file, with long runs of repeats folded. changes/COMMIT.diff is the message and diff of any commit.",
 		Parameters: []Parameter{
 			{Name: "path", Type: "string", Description: "The file", Required: true},
 			{Name: "from", Type: "integer", Description: "The first line. A negative one counts from the end: -40 gives the last 40"},
@@ -73,16 +77,16 @@ var All = []Tool{
 	},
 	{
 		Name:        "compare",
-		Description: "Compare the build's logs with recent passes, the failing step first: what was slow, versions that moved, new lines and missing lines.",
+		Description: "Compare the build's logs with recent passes, the failing step first: what was slow, versions and numbers that moved, new lines and missing lines.",
 		Parameters:  []Parameter{{Name: "path", Type: "string", Description: "A file, folder or glob in build/. Default: the logs, up to the failing step"}},
 		run:         compare,
 	},
 	{
 		Name:        "log",
-		Description: "List the landed commits that touched a path, or added or removed a text, newest first. Those between the last pass and the first failure are marked.",
+		Description: "List the landed commits that touched a path, or added, removed or edited a line with a text, newest first. Those between the last pass and the first failure are marked.",
 		Parameters: []Parameter{
 			{Name: "path", Type: "string", Description: "A file, folder or glob in repo/ or sources/OWNER/NAME/. Default: repo"},
-			{Name: "text", Type: "string", Description: "Exact text, from one line, that a commit added or removed"},
+			{Name: "text", Type: "string", Description: "Exact text from one line. It is no pattern"},
 		},
 		run: log,
 	},

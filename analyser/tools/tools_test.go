@@ -29,7 +29,7 @@ func TestGrepFoldsRepeatsAndCopies(t *testing.T) {
 		"artifacts/e2e/install/artifacts/junit.xml": "<failure>" + html.EscapeString(refusal) + "</failure>\n",
 	})
 	evidence := w.tree()
-	want := "build/" + stepLog + ":81: " + refusal + "  (also in 2 other files)\n"
+	want := "build/" + stepLog + ":81: " + refusal + "  (also in build/build-log.txt:1, …/artifacts/junit.xml:1)\n"
 	if got := ask(t, evidence, "grep", args{Pattern: "ERROR: bucket"}); got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
@@ -44,13 +44,48 @@ func TestGrepFoldsRepeatsAndCopies(t *testing.T) {
 	}
 }
 
-func TestGrepSharesItsBudgetAmongFiles(t *testing.T) {
-	var flood strings.Builder
-	for i := range 3000 {
-		fmt.Fprintf(&flood, "quota of %c%c%c is fine\n", 'g'+i%20, 'g'+i/20%20, 'g'+i/400)
+func TestGrepGivesEachShownHitItsWholeContextOnce(t *testing.T) {
+	w := newWorld(t)
+	w.build(false, map[string]string{stepLog: "one\ntwo\n" + numbered("retry %d", 9) + "last\n", "wide.txt": strings.Repeat(strings.Repeat("word ", 60)+"\n", 30) + "retry\n" + varied(30)})
+	evidence := w.tree()
+	want := strings.ReplaceAll("  1- one\n  2- two\nLOG:3: retry 1  (7 more like it are left out)\n  4- retry 2\n  5- retry 3\n  9- retry 7\n  10- retry 8\nLOG:11: retry 9\n  12- last\n", "LOG", "build/"+stepLog)
+	if got := ask(t, evidence, "grep", args{Pattern: "retry", Path: stepLog, Context: 2}); got != want {
+		t.Errorf("got:\n%swant:\n%s", got, want)
+	}
+	expect(t, ask(t, evidence, "grep", args{Pattern: "retry", Path: "wide.txt", Context: 30}), "wide.txt:31: retry", "  51- ", "!  52- ", "limited to 20 lines")
+	answer, _ := tools.Call(t.Context(), evidence, "grep", []byte(`{"pattern": "retry", "path": "wide.txt", "context": 20}`), 1500)
+	expect(t, answer.Text, "wide.txt:31: retry", "  30- ", "!  11- ", "less context")
+}
+
+func TestShowFoldsRepeatsButNoChangeOfState(t *testing.T) {
+	poll := func(first, second string) string {
+		return numbered("poll %d\nstatus: "+first+"\ntype: Ready\nstatus: "+second+"\ntype: Degraded", 20)
 	}
 	w := newWorld(t)
-	w.build(false, map[string]string{stepLog: flood.String(), "artifacts/z.txt": "quota exceeded\n"})
+	w.build(false, map[string]string{stepLog: poll("True", "False") + poll("False", "True") + "gave up\n"})
+	evidence := w.tree()
+	expect(t, ask(t, evidence, "show", args{Path: stepLog}), "… lines 7 to 100 repeat", "102: status: False\n103: type: Ready\n", "200: type: Degraded\n201: gave up\n", "!poll 9")
+	expect(t, ask(t, evidence, "show", args{Path: stepLog, From: 1, To: 50}), "poll 9", "!repeat")
+}
+
+func TestXMLIsReadAndQuotedWithoutItsEscapes(t *testing.T) {
+	secret := "kind: Secret&#xA;data:&#xA;  dsn: opal-heron&#xA;"
+	// Some entity of the first line lies across the end of each piece that is read.
+	report := strings.Repeat("a &lt;b&gt; ", 20_000) + "\n<failure>got &#34;a&#34; &amp;&amp; &lt;nil&gt;&#xA;\uFFFD[31mwant b&#xA;" + secret + "</failure>\n"
+	w := newWorld(t)
+	w.build(false, map[string]string{"junit.xml": report})
+	evidence := w.tree()
+	expect(t, ask(t, evidence, "grep", args{Pattern: "<nil>|&[lg]"}), `junit.xml:2: <failure>got "a" && <nil> ⏎ want b ⏎ `, "dsn: [redacted]", "!junit.xml:1")
+	for _, quote := range []string{"<nil> ⏎ want b", "&& <nil>\nwant b"} {
+		if line, err := evidence.Locate(t.Context(), "junit.xml", quote); line.Number != 2 {
+			t.Errorf("%q: got %+v and %v", quote, line, err)
+		}
+	}
+}
+
+func TestGrepSharesItsBudgetAmongFiles(t *testing.T) {
+	w := newWorld(t)
+	w.build(false, map[string]string{stepLog: varied(3000), "artifacts/z.txt": "quota exceeded\n"})
 	expect(t, ask(t, w.tree(), "grep", args{Pattern: "quota"}), "build/artifacts/z.txt:1: quota exceeded", " more\n", "narrower", "after line 2000")
 }
 
@@ -63,7 +98,7 @@ func TestGrepFoldsALineThatManyFilesOfADumpHave(t *testing.T) {
 	}
 	write(t, w.dir, files)
 	w.evidence.Dumps = []string{filepath.Join(w.dir, "dump")}
-	expect(t, ask(t, w.tree(), "grep", args{Pattern: "error", Path: "dumps"}), "also in 295 other files", "dumps/zone.log:1: error: no quorum")
+	expect(t, ask(t, w.tree(), "grep", args{Pattern: "error", Path: "dumps"}), "also in dumps/web-102.log:1, ", " and 287 other files", "dumps/zone.log:1: error: no quorum")
 }
 
 func TestNoPatternGuessesAtASecret(t *testing.T) {
@@ -84,7 +119,7 @@ func TestNoPatternGuessesAtASecret(t *testing.T) {
 
 func TestShowPagesThroughAFile(t *testing.T) {
 	w := newWorld(t)
-	w.build(false, map[string]string{stepLog: numbered("line %d", 30_000), "long.txt": strings.Repeat("word ", 1000) + "end\n", "core": "\x00\x01"})
+	w.build(false, map[string]string{stepLog: numbered("line %d", 30_000), "long.txt": strings.Repeat("word ", 1000) + "end\n", "core": "\x00\x01", "varied.txt": varied(3000)})
 	evidence := w.tree()
 	for want, a := range map[string]args{
 		"29999: line 29999\n30000: line 30000\n": {Path: stepLog, From: -2},
@@ -96,9 +131,9 @@ func TestShowPagesThroughAFile(t *testing.T) {
 			t.Errorf("%+v: got %q, want %q", a, got, want)
 		}
 	}
-	expect(t, ask(t, evidence, "show", args{Path: stepLog}), "1: line 1\n", "The file has 30000 lines. Show from ")
-	expect(t, ask(t, evidence, "show", args{Path: "long.txt"}), "word…\n")
-	expect(t, ask(t, evidence, "show", args{Path: "long.txt", From: 1, To: 1}), "word end\n")
+	expect(t, ask(t, evidence, "show", args{Path: "varied.txt"}), "1: quota of ggg", "The file has 3000 lines. Show from ")
+	expect(t, ask(t, evidence, "show", args{Path: "long.txt"}), "word… …word", "word end\n")
+	expect(t, ask(t, evidence, "show", args{Path: "long.txt", From: 1, To: 1}), "word end\n", "!…")
 	expect(t, ask(t, evidence, "show", args{Path: "build/artifacts"}), "is not one file", stepLog)
 }
 

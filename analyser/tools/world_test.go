@@ -156,3 +156,12 @@ func numbered(format string, count int) string {
 	}
 	return text.String()
 }
+
+// varied returns count lines, no two of one shape.
+func varied(count int) string {
+	var text strings.Builder
+	for i := range count {
+		fmt.Fprintf(&text, "quota of %c%c%c is fine\n", 'g'+i%20, 'g'+i/20%20, 'g'+i/400)
+	}
+	return text.String()
+}

@@ -13,6 +13,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
 	"github.com/ci-analyser/ci-analyser/analyser/read/scan/s3"
 	"github.com/ci-analyser/ci-analyser/internal/list"
+	"github.com/ci-analyser/ci-analyser/internal/logs"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
@@ -57,6 +58,13 @@ type Run struct {
 
 // Subject returns the build that the tree is about.
 func (t *Tree) Subject(ctx context.Context) (Run, error) { return t.run(ctx, t.build) }
+
+// IsNoise reports whether a line is one that runners, shells and build tools print around any failure.
+func (t *Tree) IsNoise(line string) bool {
+	message := strings.TrimSpace(logs.Normalise(line).Message)
+	isTracedCommand := strings.HasPrefix(message, "+") // no cause, but it says what ran
+	return !isTracedCommand && t.scanner.IsNoise(message)
+}
 
 // Passes returns up to limit recent builds that passed the same test or step, newest first.
 func (t *Tree) Passes(ctx context.Context, limit int) ([]Run, error) {

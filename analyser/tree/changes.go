@@ -100,11 +100,11 @@ func (t *Tree) Commit(ctx context.Context, id string) (Change, error) {
 		if err := t.admit(m.isPrivate(ctx)); err != nil {
 			return Change{}, err
 		}
-		commits, _, err := o.Log(ctx, whole, "", "", 1)
+		newest, err := o.Log(ctx, whole, nil, "", 1)
 		if err != nil {
 			return Change{}, err
 		}
-		change := t.change(m, o, commits[0])
+		change := t.change(m, o, newest.Commits[0])
 		change.Later = !change.InWindow && !o.Holds(ctx, o.commit, whole)
 		return change, nil
 	}
@@ -123,7 +123,7 @@ func (t *Tree) findChanges(ctx context.Context, pattern string) ([]File, error) 
 	window, err := t.Window(ctx)
 	var files []File
 	for _, change := range window {
-		if matches(pattern, change.Diff.Path) {
+		if Matches(pattern, change.Diff.Path) {
 			files = append(files, change.Diff)
 		}
 	}
@@ -143,8 +143,8 @@ type History struct {
 }
 
 // Log returns up to limit landed commits of each repository at a path: those that touched
-// the path and, unless text is empty, added or removed that. They are not yet checked against masking.
-// There is a gap for each repository that cannot be opened, unless none can.
+// the path and, unless text is empty, added, removed or edited a line with that. They are not yet checked against masking.
+// There is a gap for each repository or file that cannot be searched, unless none can.
 func (t *Tree) Log(ctx context.Context, pattern, text string, limit int) (histories []History, gaps []string, err error) {
 	pattern = Clean(pattern)
 	mounts, err := t.mountsFor(ctx, pattern)
@@ -157,17 +157,17 @@ func (t *Tree) Log(ctx context.Context, pattern, text string, limit int) (histor
 			gaps = append(gaps, m.path+": "+reason(err))
 			continue
 		}
-		var inside string
-		if isBelow(pattern, m.path) {
-			inside = strings.TrimPrefix(pattern[len(m.path):], "/")
-		}
-		commits, whole, err := o.Log(ctx, o.tip, inside, text, limit)
+		found, err := o.Log(ctx, o.tip, within(pattern, m.path), text, limit)
 		if err != nil {
-			return nil, nil, err
+			gaps = append(gaps, "the history of "+m.path+" could not be searched: "+reason(err))
+			continue
 		}
-		history := History{Folder: m.path, Partial: !whole}
+		for _, name := range found.Unsearched {
+			gaps = append(gaps, t.join(m.path, name)+": the clone lacks a version of it")
+		}
+		history := History{Folder: m.path, Partial: found.Partial}
 		later := o.tip != o.commit
-		for _, commit := range commits {
+		for _, commit := range found.Commits {
 			later = later && !o.Holds(ctx, o.commit, commit.ID)
 			change := t.change(m, o, commit)
 			change.Later = later
@@ -176,7 +176,7 @@ func (t *Tree) Log(ctx context.Context, pattern, text string, limit int) (histor
 		histories = append(histories, history)
 	}
 	if len(histories) == 0 && len(gaps) > 0 {
-		return nil, nil, errors.New(gaps[0])
+		return nil, nil, cmp.Or(ctx.Err(), errors.New(gaps[0]))
 	}
 	if len(histories) == 0 {
 		return nil, nil, fmt.Errorf("%s is in no repository; `ls` shows which there are, under repo and sources", pattern)

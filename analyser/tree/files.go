@@ -10,8 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
 	"github.com/ci-analyser/ci-analyser/analyser/read/scan"
 	"github.com/ci-analyser/ci-analyser/gitops"
@@ -40,7 +38,7 @@ type opener func(ctx context.Context, read func(stored io.Reader) error) error
 
 func (t *Tree) newFile(m *mount, stored prow.File, open opener) File {
 	f := File{Path: t.join(m.path, stored.Name), Size: stored.Size, mount: m, open: open}
-	if m.repository == nil && scan.IsArchive(f.Path) {
+	if f.IsOutput() && scan.IsArchive(f.Path) {
 		f.entries = f.Path
 	}
 	return f
@@ -64,6 +62,12 @@ func (f File) IsArchive() bool { return f.entries != "" }
 // InBuild reports whether the file is one of a build's.
 func (f File) InBuild() bool { return f.mount.build != nil }
 
+// IsOutput reports whether programs wrote the file, in a build or a dump.
+func (f File) IsOutput() bool { return f.mount.repository == nil }
+
+// IsDiff reports whether the file is one of changes/.
+func (f File) IsDiff() bool { return f.mount.path == changesPath }
+
 // Step returns the name of the step that left a build's file, or "".
 func (f File) Step() string { return failure.StepOf(f.Name()) }
 
@@ -81,28 +85,6 @@ func Clean(name string) string {
 		return name
 	}
 	return "build/" + name
-}
-
-func isGlob(pattern string) bool { return strings.ContainsAny(pattern, "*?[{") }
-
-// matches reports whether a pattern names a path, or a folder above it.
-func matches(pattern, name string) bool {
-	return isBelow(name, pattern) ||
-		isGlob(pattern) && (doublestar.MatchUnvalidated(pattern, name) || doublestar.MatchUnvalidated(pattern+"/**", name))
-}
-
-// mayHold reports whether a pattern can match something at or below dir.
-func mayHold(pattern, dir string) bool {
-	wanted := strings.FieldsFunc(pattern, func(r rune) bool { return r == '/' })
-	for i, name := range strings.Split(dir, "/") {
-		if i == len(wanted) || wanted[i] == "**" {
-			return true
-		}
-		if !matches(wanted[i], name) {
-			return false
-		}
-	}
-	return true
 }
 
 func (t *Tree) filesOf(ctx context.Context, m *mount) ([]File, error) {
@@ -138,7 +120,7 @@ func (t *Tree) Find(ctx context.Context, pattern string) ([]File, error) {
 			case f.IsArchive() && mayHold(pattern, f.Path):
 				f.entries = cmp.Or(pattern, f.Path)
 				found = append(found, f)
-			case matches(pattern, f.Path):
+			case Matches(pattern, f.Path):
 				found = append(found, f)
 			default:
 				others = append(others, f)
@@ -163,7 +145,7 @@ func (t *Tree) List(ctx context.Context, pattern string) ([]File, error) {
 	}
 	var listed, others []File
 	for _, f := range found {
-		if isWhollyInside := f.Path != pattern && matches(pattern, f.Path); !f.IsArchive() || isWhollyInside {
+		if isWhollyInside := f.Path != pattern && Matches(pattern, f.Path); !f.IsArchive() || isWhollyInside {
 			listed = append(listed, f)
 			continue
 		}
@@ -179,7 +161,7 @@ func (t *Tree) List(ctx context.Context, pattern string) ([]File, error) {
 			return nil, fmt.Errorf("listing %s: %s", f.Path, reason(err))
 		}
 		others = append(others, entries...)
-		listed = append(listed, slices.DeleteFunc(entries, func(entry File) bool { return !matches(pattern, entry.Path) })...)
+		listed = append(listed, slices.DeleteFunc(entries, func(entry File) bool { return !Matches(pattern, entry.Path) })...)
 	}
 	if len(listed) == 0 {
 		return nil, notFound(pattern, pathsOf(others))

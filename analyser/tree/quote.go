@@ -31,7 +31,7 @@ func (t *Tree) Locate(ctx context.Context, name, quote string) (Line, error) {
 	}
 	view, sawPrivate := t.Watch()
 	// Masking keeps all else as it is, so a page without this word cannot hold the quotation.
-	word := LongestUnmasked(strings.Fields(quote))
+	word := LongestUnmasked(fields(quote))
 	line, _, err := ReadOne(ctx, view, name, func(f File, pages Pages) Line {
 		for page := range pages {
 			if !strings.Contains(page.Unmasked+page.next, word) {
@@ -52,7 +52,12 @@ func (t *Tree) Locate(ctx context.Context, name, quote string) (Line, error) {
 	return line, err
 }
 
-func withoutSpace(text string) string { return strings.Join(strings.Fields(text), "") }
+// fields splits text at white space, as which a [lineBreak] counts.
+func fields(text string) []string {
+	return strings.Fields(strings.ReplaceAll(text, strings.TrimSpace(lineBreak), " "))
+}
+
+func withoutSpace(text string) string { return strings.Join(fields(text), "") }
 
 // find returns the number of the page's line in which a text without white space begins, or 0.
 func (p *Page) find(wanted string) int {

@@ -54,7 +54,8 @@ func (p *Page) Line(number int) (text string, exists bool) {
 		before := list.Last(slices.Collect(strings.Lines(p.previous)), margin)
 		after := strings.SplitAfterN(p.next, "\n", margin+1)
 		var count int
-		p.masked, count = redact.ByLine(strings.Join(before, "")+p.Unmasked+strings.Join(after[:len(after)-1], ""), p.secrets...)
+		text := strings.Join(before, "") + p.Unmasked + strings.Join(after[:len(after)-1], "")
+		p.masked, count = redact.ByLine(maskBrokenLines(text, p.secrets), p.secrets...)
 		p.maskedFrom = p.First - len(before)
 		p.maskedTo = p.maskedFrom + count
 	}
@@ -92,11 +93,11 @@ func Read[T any](ctx context.Context, t *Tree, files []File, read func(File, Pag
 	group.SetLimit(filesAtOnce)
 	for i, file := range files {
 		readText := func(f File, stored io.Reader) error {
-			return t.paginate(ctx, stored, &total, func(pages Pages) { found[i] = append(found[i], read(f, pages)) })
+			return t.paginate(ctx, f, stored, &total, func(pages Pages) { found[i] = append(found[i], read(f, pages)) })
 		}
 		readEntry := func(entry prow.File, content io.Reader) error {
 			f := t.entryOf(file, entry)
-			if !matches(file.entries, f.Path) {
+			if !Matches(file.entries, f.Path) {
 				return nil
 			}
 			if scan.IsArchive(f.Path) {
@@ -160,10 +161,13 @@ func withinLimits(files []File) (kept []File, gaps []string) {
 var errTooMuch = errors.New("the limit of 3 GiB of text for one call was reached here")
 
 // paginate passes the pages of a stored file to read, unless it is binary. total counts the bytes of all files.
-func (t *Tree) paginate(ctx context.Context, stored io.Reader, total *atomic.Int64, read func(Pages)) error {
+func (t *Tree) paginate(ctx context.Context, f File, stored io.Reader, total *atomic.Int64, read func(Pages)) error {
 	content, err := scan.Text(stored)
 	if err != nil {
 		return err
+	}
+	if f.isXML() {
+		content = unescapeXML(content)
 	}
 	const sample = 512
 	text := bufio.NewReaderSize(content, sample)

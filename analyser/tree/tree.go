@@ -212,9 +212,3 @@ func once[T any](get func(context.Context) (T, error)) func(context.Context) (T,
 		return value, err
 	}
 }
-
-// isBelow reports whether name is dir or lies in it. The empty dir is the root.
-func isBelow(name, dir string) bool {
-	rest, found := strings.CutPrefix(name, dir)
-	return found && (dir == "" || rest == "" || rest[0] == '/')
-}

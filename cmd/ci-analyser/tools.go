@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"regexp"
 	"strconv"
 	"strings"
@@ -76,7 +75,7 @@ func (c *cli) toolCommand(tool tools.Tool) *cobra.Command {
 	case "grep":
 		cmd.Flags().IntVarP(&args.Context, "context", "C", 0, "lines to show on each side of a hit")
 	case "log":
-		cmd.Flags().StringVarP(&args.Text, "text", "S", "", "only commits that added or removed this text")
+		cmd.Flags().StringVarP(&args.Text, "text", "S", "", "only commits that added, removed or edited a line with this text")
 	}
 	return cmd
 }
@@ -108,7 +107,7 @@ func (c *cli) runTool(ctx context.Context, tool tools.Tool, r analyser.Request, 
 	if !c.policy.Allows(privacy.Private, outputPlace()) {
 		evidence = evidence.WithoutPrivate()
 	}
-	answer, err := tool.Run(ctx, evidence, args, cmp.Or(limit, math.MaxInt32))
+	answer, err := tool.Run(ctx, evidence, args, cmp.Or(limit, tools.Unlimited))
 	if err != nil {
 		return err
 	}

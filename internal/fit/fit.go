@@ -3,8 +3,11 @@ package fit
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
+
+	"github.com/ci-analyser/ci-analyser/internal/list"
 )
 
 // A Group is the lines of an answer that belong together, such as the hits in one file.
@@ -20,63 +23,42 @@ type Group struct {
 	Name string
 }
 
+// First returns the group with all but its first n items omitted.
+func (g Group) First(n int) Group {
+	g.Omitted += max(0, len(g.Items)-n)
+	g.Items = list.First(g.Items, n)
+	return g
+}
+
 // An Item is one or more lines of an answer, without the last line feed.
 type Item struct {
 	Position int
 	Text     string
+	// Context is the lines around it, the nearest first. One that several items share is printed once.
+	Context []Item
 }
 
 // Share writes groups within a budget. They take turns at it, so that a long one
 // does not crowd out the others. advice says how to get what is left out.
 func Share(groups []Group, budget int, advice string) string {
-	const (
-		favouredTurn = 4 // Items
-		noteSize     = len("  … 1000 more\n")
-		footerSize   = 400
-	)
+	const footerSize = 400
 	budget -= footerSize
-	taken := make([]int, len(groups))
-	for progress := true; progress; {
-		progress = false
-		for i, g := range groups {
-			turn := 1
-			if g.Favoured {
-				turn = favouredTurn
-			}
-			for _, next := range g.Items[taken[i]:min(len(g.Items), taken[i]+turn)] {
-				size := len(next.Text) + 1
-				if taken[i] == 0 {
-					size += len(g.Heading) + noteSize
-				}
-				if size > budget {
-					break
-				}
-				budget -= size
-				taken[i]++
-				progress = true
-			}
+	shares := list.Map(groups, func(g Group) *share { return &share{Group: g, context: map[int]Item{}} })
+	for before := budget + 1; budget < before; {
+		before = budget
+		for _, s := range shares {
+			budget = s.takeTurn(budget)
 		}
 	}
 
 	var lines, unseen []string
 	isWhole := true
-	for i, g := range groups {
-		left := len(g.Items) - taken[i] + g.Omitted
-		isWhole = isWhole && left == 0
-		if taken[i] == 0 {
-			if left > 0 {
-				unseen = append(unseen, g.Name)
-			}
-			continue
-		}
-		if g.Heading != "" {
-			lines = append(lines, g.Heading)
-		}
-		for _, shown := range slices.SortedStableFunc(slices.Values(g.Items[:taken[i]]), func(a, b Item) int { return a.Position - b.Position }) {
-			lines = append(lines, shown.Text)
-		}
-		if left > 0 {
-			lines = append(lines, fmt.Sprintf("  … %d more", left))
+	for _, s := range shares {
+		isWhole = isWhole && s.left() == 0 && !s.lacksContext
+		if s.taken > 0 {
+			lines = append(lines, s.lines()...)
+		} else if s.left() > 0 {
+			unseen = append(unseen, s.Name)
 		}
 	}
 	if len(unseen) > 0 {
@@ -86,6 +68,71 @@ func Share(groups []Group, budget int, advice string) string {
 		lines = append(lines, advice)
 	}
 	return Lines(lines)
+}
+
+// A share is the part of a group that there is room for.
+type share struct {
+	Group
+	taken        int          // of the items
+	context      map[int]Item // by position
+	lacksContext bool
+}
+
+func (s *share) left() int { return len(s.Items) - s.taken + s.Omitted }
+
+// takeTurn takes the group's next items that fit, and returns what is left of the budget.
+func (s *share) takeTurn(budget int) int {
+	const (
+		favouredTurn = 4 // items
+		noteSize     = len("  … 1000 more\n")
+	)
+	turn := 1
+	if s.Favoured {
+		turn = favouredTurn
+	}
+	for _, next := range list.First(s.Items[s.taken:], turn) {
+		size := len(next.Text) + 1
+		if s.taken == 0 {
+			size += len(s.Heading) + noteSize
+		}
+		if size > budget {
+			break
+		}
+		s.taken++
+		budget = s.takeContext(next, budget-size)
+	}
+	return budget
+}
+
+func (s *share) takeContext(of Item, budget int) int {
+	for _, line := range of.Context {
+		if _, isTaken := s.context[line.Position]; isTaken {
+			continue
+		}
+		if len(line.Text) >= budget {
+			s.lacksContext = true
+			break
+		}
+		s.context[line.Position] = line
+		budget -= len(line.Text) + 1
+	}
+	return budget
+}
+
+func (s *share) lines() []string {
+	for _, item := range s.Items[:s.taken] {
+		delete(s.context, item.Position)
+	}
+	items := slices.AppendSeq(slices.Clone(s.Items[:s.taken]), maps.Values(s.context))
+	slices.SortStableFunc(items, func(a, b Item) int { return a.Position - b.Position })
+	lines := list.Map(items, func(item Item) string { return item.Text })
+	if s.Heading != "" {
+		lines = slices.Insert(lines, 0, s.Heading)
+	}
+	if s.left() > 0 {
+		lines = append(lines, fmt.Sprintf("  … %d more", s.left()))
+	}
+	return lines
 }
 
 // FirstOf names the first of some things, and counts the rest.

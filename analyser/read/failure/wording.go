@@ -144,3 +144,6 @@ func (r *Rules) isNoise(s *statement) bool {
 	}
 	return r.noise.match(s.search) || isFrame(s.text)
 }
+
+// IsNoise reports whether the rules count a message as noise.
+func (r *Rules) IsNoise(message string) bool { return r.noise.match(newSearchText(message)) }

@@ -48,5 +48,8 @@ func (s *Scanner) ReadS3(ctx context.Context, address string, read func(stored i
 	return s.s3.Read(ctx, address, read)
 }
 
+// IsNoise reports whether the rules count a message as noise.
+func (s *Scanner) IsNoise(message string) bool { return s.rules.IsNoise(message) }
+
 // Secrets returns the values that are masked wherever they appear.
 func (s *Scanner) Secrets() []string { return s.secrets }
