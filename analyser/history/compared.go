@@ -85,7 +85,7 @@ func (r *Reader) OtherJobs(ctx context.Context, subject Build, asOf time.Time) [
 // choose the same build, and so share its stretch. It is nil for the subject's own job.
 func (r *Reader) anchorIn(ctx context.Context, job Job, subject Build, asOf time.Time) (*Build, error) {
 	s, err := r.Series(ctx, job)
-	if err != nil || s.folderAt(subject.Folder.Location()) != nil {
+	if err != nil || s.holds(subject) {
 		return nil, err
 	}
 	listed, err := r.List(ctx, s, subject.Started, r.lookback()+2)

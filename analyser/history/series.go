@@ -40,6 +40,11 @@ func (s Series) Name() string { return s.folders[0].Name }
 // Present returns the series without its former names.
 func (s Series) Present() Series { return Series{s.Job, s.folders[:1]} }
 
+// holds reports whether a build is one of the series'. A presubmit's is, whichever pull request's folder it is in.
+func (s Series) holds(b Build) bool {
+	return s.folderAt(b.Folder.Location()) != nil || s.folderAt(b.Folder.AcrossPullRequests().Location()) != nil
+}
+
 // folderAt returns the series' folder at a location, or nil.
 func (s Series) folderAt(location string) *prow.Job {
 	return list.Find(s.folders, func(folder prow.Job) bool { return folder.Location() == location })

@@ -3,6 +3,8 @@ package overview_test
 import (
 	"encoding/json"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -335,5 +337,27 @@ func TestABacktestProposesARevertForEachFailingTest(t *testing.T) {
 	b, err := overview.RunBacktest(t.Context(), rig.Local(t, fleet), []string{rig.Address(fx.Nightly)}, 60, fleet.Now)
 	if err != nil || len(b.Proposals) != 2 || b.Proposals[0].ID == b.Proposals[1].ID {
 		t.Errorf("the proposals are %+v, with the error %v", b.Proposals, err)
+	}
+}
+
+func TestAWatchedPresubmitsBuildsCountOnce(t *testing.T) {
+	t.Parallel()
+	fleet := rig.Fleet(t)
+	index := "pr-logs/directory/" + fx.Presubmit
+	if err := os.MkdirAll(filepath.Join(fleet.Results, index), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	for i, outcome := range []fx.Outcome{fx.Pass, fx.LedgerCrash, fx.Pass, fx.LedgerCrash, fx.Pass, fx.LedgerCrash} {
+		b := fleet.Test(10+i, fleet.Git("rev-parse", "HEAD"), outcome)
+		if err := os.WriteFile(filepath.Join(fleet.Results, index, b.ID+".txt"), []byte("gs://"+fx.Bucket+"/"+b.Dir), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	a := rig.Local(t, fleet, history.Job{URL: "gs://" + fx.Bucket + "/" + index})
+
+	h := overview.Incidents(t.Context(), a, 7, nil, fleet.Now)
+
+	if len(h.Incidents) != 1 || h.Incidents[0].Failed != 3 || len(h.Incidents[0].Analysis.History.Builds) != 6 {
+		t.Errorf("the incidents are %+v", h.Incidents)
 	}
 }
