@@ -68,7 +68,7 @@ func TestEachFailingTestGetsItsOwnRevert(t *testing.T) {
 	w.expect(slices.Concat(opening, opening)...)
 	holds(t, w.pull(first).Title+w.pull(first+1).Title, "ledger-api image of #501", "hypershift-operator image of #502")
 	for _, a := range w.run().Analyses {
-		holds(t, a.Next, "Review the open revert of "+a.Suspects[0].Name())
+		holds(t, a.Next, "Review the draft revert of "+a.Suspects[0].Name())
 	}
 
 	w.Nights(twoTests(ledgerError, ""))

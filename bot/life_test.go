@@ -61,7 +61,7 @@ func TestADryRunWritesNothingAndChangesNoAnalysis(t *testing.T) {
 
 	w.expect(opening...)
 	given := w.incidents[0]
-	holds(t, w.run().Analyses[0].Next, "Review the open revert of #501", "/pull/900")
+	holds(t, w.run().Analyses[0].Next, "Review the draft revert of #501", "/pull/900")
 	if strings.Contains(given.Next, "/pull/900") {
 		t.Errorf("the bot wrote into the analysis: %+v", given)
 	}

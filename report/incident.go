@@ -128,7 +128,11 @@ func revertFacts(pull *overview.PullRequest) facts {
 	if pull == nil {
 		return nil
 	}
-	return facts{{Label: "Revert", Line: Say("%s: %s", pull.State, addressLink(fmt.Sprint("#", pull.Number), pull.URL))}}
+	state := pull.State
+	if state == "open" && pull.Draft {
+		state = "draft"
+	}
+	return facts{{Label: "Revert", Line: Say("%s: %s", state, addressLink(fmt.Sprint("#", pull.Number), pull.URL))}}
 }
 
 func ticketLink(ticket *analyser.Ticket) Line {

@@ -14,7 +14,7 @@ func (s State) AdviceFor(in *Incident) string {
 		if open.IsExperiment() {
 			return "Wait for the experiment that is testing the suspects: " + open.URL
 		}
-		return fmt.Sprintf("Review the open revert of %s: %s", open.Change.Name(), open.URL)
+		return adviceOnOpenRevert(open.Change.Name(), open.Draft, open.URL)
 	}
 	if in.Target == nil {
 		return ""
@@ -26,7 +26,7 @@ func (s State) AdviceFor(in *Incident) string {
 	case last == nil, last.givesWayToLaterBump() && in.Target.hasBumpSince(last.Marker):
 		return ""
 	case last.Open:
-		return fmt.Sprintf("Review the open revert of %s: %s", name, last.URL)
+		return adviceOnOpenRevert(name, last.Draft, last.URL)
 	case last.Merged:
 		return fmt.Sprintf("Wait for a build with the merged revert of %s: %s", name, last.URL)
 	case last.Marker.Dismissed != nil:
@@ -42,6 +42,13 @@ func (s State) AdviceFor(in *Incident) string {
 		return fmt.Sprintf("Look further than %s, whose revert was withdrawn because %s: %s", name, rule.clause, last.URL)
 	}
 	return fmt.Sprintf("The revert of %s was closed with no reason given to the bot: %s", name, last.URL)
+}
+
+func adviceOnOpenRevert(change string, isDraft bool, url string) string {
+	if isDraft {
+		return fmt.Sprintf("Review the draft revert of %s: %s", change, url)
+	}
+	return fmt.Sprintf("Review the open revert of %s: %s", change, url)
 }
 
 var (
