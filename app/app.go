@@ -18,6 +18,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/suspect/registry"
 	"github.com/ci-analyser/ci-analyser/analyser/suspect/sources"
 	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/internal/memo"
 	"github.com/ci-analyser/ci-analyser/prow"
 	"github.com/ci-analyser/ci-analyser/prow/gcs"
 )
@@ -33,7 +34,7 @@ type App struct {
 
 	progress     func(doing string)
 	cache        *scan.Cache
-	repositories sync.Map
+	repositories memo.Map[string, *analyser.Repository] // by location and branch
 
 	mu       sync.Mutex
 	cleanups []func()

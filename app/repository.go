@@ -6,7 +6,6 @@ import (
 	"errors"
 	"os"
 	"strings"
-	"sync"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/gitops"
@@ -15,7 +14,7 @@ import (
 
 // openRepository fetches each repository once, however many analyses want it.
 func (a *App) openRepository(ctx context.Context, name, location, branch string) (*analyser.Repository, error) {
-	open, _ := a.repositories.LoadOrStore(location+" "+branch, sync.OnceValues(func() (*analyser.Repository, error) {
+	return a.repositories.Get(location+" "+branch, func() (*analyser.Repository, error) {
 		a.progress("fetching " + cmp.Or(name, "the repository"))
 		repo, err := gitops.Open(ctx, a.gitOptions(location, branch))
 		if err != nil {
@@ -27,8 +26,7 @@ func (a *App) openRepository(ctx context.Context, name, location, branch string)
 			opened.URL = a.Forge.webURL(name)
 		}
 		return opened, nil
-	}))
-	return open.(func() (*analyser.Repository, error))()
+	})
 }
 
 // discoverRepository opens a repository that a build names, on the configured GitHub.

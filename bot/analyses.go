@@ -121,7 +121,7 @@ func (o *observer) latestAnalysis(ctx context.Context, m plan.Marker, citedLater
 // firstReadable analyses a marker's build or, once that has expired, one of the last that were cited.
 func (o *observer) firstReadable(ctx context.Context, m plan.Marker, citedLater []string) (*analysis, error) {
 	cited := slices.Concat(m.Cited, citedLater)
-	ids := append([]string{m.Build}, cited[max(0, len(cited)-fallbackBuilds):]...)
+	ids := append([]string{m.Build}, list.Last(cited, fallbackBuilds)...)
 	var firstErr error
 	for _, id := range ids {
 		target, err := o.locate(m, id)

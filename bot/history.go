@@ -16,10 +16,7 @@ import (
 // A PullSummary is one of the bot's reverts.
 type PullSummary struct {
 	overview.PullRequest
-	// Commit is the change that it reverts.
-	Commit string
-	// Job, Test and Builds are the failure that it was opened for. They are empty if it has none.
-	Job    string
+	// Test and Builds are the failure that it was opened for. They are empty if it has none.
 	Test   string
 	Builds []string
 }
@@ -70,7 +67,11 @@ func PointToRevert(a *analyser.Analysis, reverts []PullSummary) *analyser.Analys
 }
 
 func summaryOf(p *plan.Pull) PullSummary {
-	s := PullSummary{PullRequest: overview.PullRequest{Number: p.Number, URL: p.URL, State: "dismissed", Draft: p.Draft}, Commit: p.Marker.Change(), Job: p.Marker.Job, Test: p.Marker.Test, Builds: p.Marker.Cited}
+	s := PullSummary{
+		PullRequest: overview.PullRequest{Number: p.Number, URL: p.URL, State: "dismissed", Draft: p.Draft},
+		Test:        p.Marker.Test,
+		Builds:      p.Marker.Cited,
+	}
 	if p.Marker.Build != "" && !slices.Contains(s.Builds, p.Marker.Build) {
 		s.Builds = append(s.Builds, p.Marker.Build)
 	}

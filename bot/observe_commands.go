@@ -11,6 +11,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/bot/plan"
 	"github.com/ci-analyser/ci-analyser/gitops/github"
 	"github.com/ci-analyser/ci-analyser/internal/inert"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/privacy"
 	"github.com/ci-analyser/ci-analyser/internal/unread"
 	"github.com/ci-analyser/ci-analyser/report"
@@ -140,7 +141,7 @@ func (o *observer) lookUp(ctx context.Context, number int) (*plan.Pull, error) {
 // mayCommand reports whether a person may give any command. It asks GitHub last,
 // as a bot that can only read is not told.
 func (o *observer) mayCommand(ctx context.Context, login string) (bool, error) {
-	if containsFold(o.Allow, login) {
+	if list.ContainsFold(o.Allow, login) {
 		return true, nil
 	}
 	if err := o.openRepository(ctx); err != nil {
@@ -151,7 +152,7 @@ func (o *observer) mayCommand(ctx context.Context, login string) (bool, error) {
 		return false, err
 	}
 	o.noteProblem(err)
-	if containsFold(root.approvers, login) {
+	if list.ContainsFold(root.approvers, login) {
 		return true, nil
 	}
 	return cached(o.canWrite, login, func() (bool, error) { return o.GitHub.CanWrite(ctx, login) })

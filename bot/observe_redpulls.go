@@ -8,6 +8,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/bot/plan"
 	"github.com/ci-analyser/ci-analyser/gitops/github"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/privacy"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
@@ -43,11 +44,11 @@ func (o *observer) observeRedPulls(ctx context.Context) {
 	if !o.CommentOnPresubmits || !o.task.Sweep || o.skipsWithoutToken("the presubmits of other people's pull requests") {
 		return
 	}
-	watched := slices.DeleteFunc(slices.Clone(o.pulls), func(p *plan.Pull) bool {
-		return !p.Open || p.IsOwn() || o.task.Now.Sub(p.Updated) > watchedFor
+	watched := list.Where(o.pulls, func(p *plan.Pull) bool {
+		return p.Open && !p.IsOwn() && o.task.Now.Sub(p.Updated) <= watchedFor
 	})
 	slices.SortStableFunc(watched, func(a, b *plan.Pull) int { return b.Updated.Compare(a.Updated) })
-	for _, p := range watched[:min(len(watched), maxWatchedPulls)] {
+	for _, p := range list.First(watched, maxWatchedPulls) {
 		if err := o.observeRedPull(ctx, p); err != nil {
 			o.noteProblem(fmt.Errorf("reading the presubmits of pull request %d: %w", p.Number, err))
 		}
@@ -62,8 +63,7 @@ func (o *observer) observeRedPull(ctx context.Context, p *plan.Pull) error {
 	if err != nil {
 		return err
 	}
-	addresses = slices.DeleteFunc(addresses, func(address string) bool { return !o.mayRead(address) })
-	addresses = addresses[:min(len(addresses), maxFailedJobs)]
+	addresses = list.First(list.Where(addresses, o.mayRead), maxFailedJobs)
 	if len(addresses) == 0 && !o.hasLatelyCommented(p, plan.PresubmitsKey) {
 		return nil
 	}

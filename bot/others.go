@@ -11,6 +11,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/bot/plan"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/gitops/github"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 )
 
 // Reading a diff costs a request, and an Actions token has 1,000 an hour. So in a
@@ -29,9 +30,7 @@ const (
 
 // comparablePulls returns other people's open pull requests that may undo or mend a change, newest first.
 func (o *observer) comparablePulls(change gitops.Commit, revert gitops.Revert) []*plan.Pull {
-	others := slices.DeleteFunc(slices.Clone(o.pulls), func(p *plan.Pull) bool {
-		return !p.Open || p.IsOwn() || p.Base != o.repo.Branch()
-	})
+	others := list.Where(o.pulls, func(p *plan.Pull) bool { return p.Open && !p.IsOwn() && p.Base == o.repo.Branch() })
 	slices.SortStableFunc(others, func(a, b *plan.Pull) int { return b.Created.Compare(a.Created) })
 	var chosen []*plan.Pull
 	titled := 0
@@ -94,9 +93,9 @@ func (o *observer) findTheirRevert(ctx context.Context, change gitops.Commit, re
 // openFixes returns the numbers of other people's open pull requests that replace a
 // value that the revert does. Those that are named already stay for as long as they are open.
 func (o *observer) openFixes(ctx context.Context, change gitops.Commit, revert gitops.Revert, named []int) ([]int, error) {
-	fixes := slices.DeleteFunc(slices.Clone(named), func(number int) bool {
+	fixes := list.Where(named, func(number int) bool {
 		p := o.tracked(number)
-		return p == nil || !p.Open
+		return p != nil && p.Open
 	})
 	for _, p := range o.comparablePulls(change, revert) {
 		if len(fixes) >= maxFixes || slices.Contains(fixes, p.Number) {

@@ -108,8 +108,3 @@ func reviewersOf(ctx context.Context, repo *gitops.Repo, file string) ([]string,
 		}
 	}
 }
-
-// containsFold reports whether a list has a login or a label, which GitHub compares without case.
-func containsFold(names []string, name string) bool {
-	return slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
-}

@@ -10,6 +10,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/bot/plan"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/gitops/github"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 )
 
 // reviewersFromOwners is how many of the people in OWNERS are asked to review.
@@ -31,8 +32,8 @@ func (e *executor) addTriage(ctx context.Context, w plan.AddTriage) error {
 	}
 	err = ensure(func() (bool, error) {
 		history, err := e.GitHub.History(ctx, p.Number)
-		labels = slices.DeleteFunc(labels, func(label string) bool { return containsFold(history.Labels, label) })
-		reviewers = slices.DeleteFunc(reviewers, func(login string) bool { return containsFold(history.ReviewsAskedFor, login) })
+		labels = slices.DeleteFunc(labels, func(label string) bool { return list.ContainsFold(history.Labels, label) })
+		reviewers = slices.DeleteFunc(reviewers, func(login string) bool { return list.ContainsFold(history.ReviewsAskedFor, login) })
 		return len(labels)+len(reviewers) == 0, err
 	}, func() error {
 		failures := []error{e.addLabels(ctx, p, labels)}
@@ -59,11 +60,11 @@ func (e *executor) reviewers(ctx context.Context, revert gitops.Revert, author s
 	owners, err := reviewersOf(ctx, e.repo.Repo, file)
 	var reviewers []string
 	for _, login := range owners {
-		if len(reviewers) < reviewersFromOwners && !containsFold(reviewers, login) {
+		if len(reviewers) < reviewersFromOwners && !list.ContainsFold(reviewers, login) {
 			reviewers = append(reviewers, login)
 		}
 	}
-	if author != "" && !containsFold(reviewers, author) {
+	if author != "" && !list.ContainsFold(reviewers, author) {
 		reviewers = append(reviewers, author)
 	}
 	return reviewers, err

@@ -14,7 +14,7 @@ var bot = gitops.Identity{Name: "Bot", Email: "bot@example.com", When: time.Date
 
 func revertCommit(t *testing.T, repo *gitops.Repo, message string) string {
 	t.Helper()
-	return must(repo.Commit(t.Context(), must(repo.Revert(t.Context(), repo.Tip(), repo.Tip())), message, bot))
+	return must(repo.Commit(t.Context(), must(repo.RevertPins(t.Context(), repo.Tip(), gitops.Undo{Commits: []string{repo.Tip()}})), message, bot))
 }
 
 func is(t *testing.T, err, want error) {

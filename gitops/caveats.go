@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/ci-analyser/ci-analyser/gitops/pins"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 )
 
 // patch returns the patch from a commit to a tree, exactly and with its secrets masked.
@@ -44,8 +45,7 @@ func (r *Repo) addCaveats(ctx context.Context, v *Revert, result string, authors
 			literals = append(literals, path.Base(c.After))
 		}
 	}
-	slices.Sort(literals)
-	literals = slices.Compact(literals)
+	literals = list.SortedUnique(literals)
 	files, err := r.listTree(ctx, result)
 	if err != nil {
 		return err

@@ -144,7 +144,7 @@ func TestCloneIsOnlyReadAndConfigurationIgnored(t *testing.T) {
 	remote := origin.Clone("--bare")
 	answers := func(branch string) []string {
 		repo := open(t, origin.Dir)
-		revert := must(repo.Revert(t.Context(), bump, bump))
+		revert := must(repo.RevertPins(t.Context(), bump, gitops.Undo{Commits: []string{bump}}))
 		id := must(repo.Commit(t.Context(), revert, "Revert", bot))
 		if err := repo.Push(t.Context(), remote.URL(), branch, id, ""); err != nil {
 			t.Fatal(err)
@@ -180,7 +180,7 @@ func TestShallowClone(t *testing.T) {
 	errorOf := func(_ any, err error) error { return err }
 	for i, err := range []error{
 		errorOf(repo.Changes(t.Context(), "", tip)), errorOf(repo.Changes(t.Context(), first, tip)), errorOf(repo.Resolve(t.Context(), "main~2")),
-		errorOf(repo.Revert(t.Context(), tip, bump)), errorOf(repo.RevertWhole(t.Context(), tip, bump)), errorOf(repo.Diffs(t.Context(), bump)),
+		errorOf(repo.RevertPins(t.Context(), tip, gitops.Undo{Commits: []string{bump}})), errorOf(repo.RevertWhole(t.Context(), tip, bump)), errorOf(repo.Diffs(t.Context(), bump)),
 	} {
 		if !errors.Is(err, gitops.ErrShallow) {
 			t.Errorf("call %d: %v", i, err)

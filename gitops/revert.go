@@ -54,7 +54,7 @@ const (
 	SourceChanged = pins.SourceChanged
 )
 
-// MaxRevertBytes bounds the files of one commit that [Repo.Revert] reads: their
+// MaxRevertBytes bounds the files of one commit that [Repo.RevertPins] reads: their
 // contents before it, after it and now.
 const MaxRevertBytes = 64 << 20
 
@@ -62,13 +62,6 @@ const MaxRevertBytes = 64 << 20
 type refusal string
 
 func (r refusal) Error() string { return string(r) }
-
-// Revert undoes the pin changes of commits, given oldest first, on top of onto.
-// Each place goes back to its value before the first of them. With nothing to
-// revert, or no way to do it exactly, the result has a Refusal and no Patch.
-func (r *Repo) Revert(ctx context.Context, onto string, commits ...string) (Revert, error) {
-	return r.RevertPins(ctx, onto, Undo{Commits: commits})
-}
 
 // An Undo says which pins a revert puts back.
 type Undo struct {
@@ -78,7 +71,8 @@ type Undo struct {
 	Only string
 }
 
-// RevertPins is [Repo.Revert] for some of the pins, or for pins that have been bumped again.
+// RevertPins undoes the pin changes of commits on top of onto. Each place goes back to its value before
+// the first of them. With nothing to revert, or no way to do it exactly, the result has a Refusal and no Patch.
 func (r *Repo) RevertPins(ctx context.Context, onto string, undo Undo) (Revert, error) {
 	files, err := r.tree(ctx, onto)
 	if err != nil {
@@ -298,8 +292,7 @@ func (b *revertBuilder) finish(ctx context.Context) (Revert, error) {
 	v.Skipped = slices.DeleteFunc(v.Skipped, func(s Skipped) bool {
 		return s.Reason == AlreadyBack && slices.ContainsFunc(v.Restored, func(c PinChange) bool { return samePlace(c, s.PinChange) })
 	})
-	slices.Sort(v.LeftBehind)
-	v.LeftBehind = slices.Compact(v.LeftBehind)
+	v.LeftBehind = list.SortedUnique(v.LeftBehind)
 	if len(v.Restored) == 0 {
 		v.Refusal = b.whyNothing()
 		return *v, nil
@@ -390,7 +383,7 @@ func (b *revertBuilder) whyNothing() string {
 func namesOf(changes []PinChange) string {
 	const most = 30
 	names := list.Map(changes, func(c PinChange) string { return cmp.Or(c.Component, c.Place) })
-	names = slices.Compact(slices.Sorted(slices.Values(names)))
+	names = list.SortedUnique(names)
 	if len(names) > most {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
 	}

@@ -13,7 +13,7 @@ import (
 func revertAtTip(t *testing.T, origin *gittest.Repo, commits ...string) gitops.Revert {
 	t.Helper()
 	repo := open(t, origin.Dir)
-	return must(repo.Revert(t.Context(), repo.Tip(), commits...))
+	return must(repo.RevertPins(t.Context(), repo.Tip(), gitops.Undo{Commits: commits}))
 }
 
 func TestRevertFollowsTheFileAndKeepsItsBytes(t *testing.T) {
@@ -47,7 +47,7 @@ func TestRevertOfSuccessiveChanges(t *testing.T) {
 	equal(t, 0, len(revert.Skipped)+len(revert.LeftBehind))
 
 	// A replay reverts onto what was then the tip.
-	equal(t, "r.example/shop/web:v2", must(open(t, origin.Dir).Revert(t.Context(), first, first)).Restored[0].After)
+	equal(t, "r.example/shop/web:v2", must(open(t, origin.Dir).RevertPins(t.Context(), first, gitops.Undo{Commits: []string{first}})).Restored[0].After)
 }
 
 func TestRevertRefuses(t *testing.T) {

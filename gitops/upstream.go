@@ -12,6 +12,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/ci-analyser/ci-analyser/internal/list"
 )
 
 // An Upstream is a repository other than the GitOps one, such as an image's
@@ -154,7 +156,7 @@ func (u *Upstream) Diffs(ctx context.Context, commits []string, wanted func(path
 	var blobs []string
 	for i, e := range entries {
 		entries[i].files = slices.DeleteFunc(e.files, func(c fileChange) bool { return wanted != nil && !wanted(c.path()) })
-		for _, c := range entries[i].files[:min(len(entries[i].files), maxFiles)] {
+		for _, c := range list.First(entries[i].files, maxFiles) {
 			blobs = append(blobs, c.blobs()...)
 		}
 	}
@@ -294,7 +296,7 @@ func (u *Upstream) fetchBlobs(ctx context.Context, ids []string) (sizes map[stri
 }
 
 func (u *Upstream) blobSizes(ctx context.Context, ids []string) (sizes map[string]int, missing []string, err error) {
-	ids = slices.Compact(slices.Sorted(slices.Values(ids)))
+	ids = list.SortedUnique(ids)
 	out, err := u.repo.git.withStdin(strings.Join(ids, "\n")).run(ctx, "cat-file", "--batch-check=%(objectname) %(objectsize)")
 	sizes = map[string]int{}
 	for line := range strings.Lines(out) {

@@ -56,8 +56,8 @@ func FollowingResults(results []ActionResult) Document {
 	return d
 }
 
-func actionList(results []ActionResult) list {
-	var items list
+func actionList(results []ActionResult) bullets {
+	var items bullets
 	for _, result := range results {
 		entry := item{Tone: statusStyles[result.Status].tone, Line: result.line()}
 		if result.Error != "" {

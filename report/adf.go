@@ -66,7 +66,7 @@ func adfOf(blocks ...block) []ADFNode {
 			}
 		case excerpt:
 			nodes = append(nodes, adfParagraph(Line{quoted(b.Text, maxExcerpt)}, b.Source))
-		case list:
+		case bullets:
 			nodes = append(nodes, b.adf()...)
 		default: // tables and figures, which a list may not hold as such, are drawn as in a terminal
 			var t terminal
@@ -77,7 +77,7 @@ func adfOf(blocks ...block) []ADFNode {
 	return nodes
 }
 
-func (l list) adf() []ADFNode {
+func (l bullets) adf() []ADFNode {
 	if len(l) == 0 {
 		return nil
 	}

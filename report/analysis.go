@@ -9,6 +9,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
 	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/prose"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
@@ -60,7 +61,7 @@ func Brief(a *analyser.Analysis) Document {
 // Essentials is [Brief] with a line for each cleared change, and for each of the bot's actions.
 func Essentials(a *analyser.Analysis, results []ActionResult) Document {
 	d := Brief(a)
-	var lines list
+	var lines bullets
 	for _, c := range a.Cleared {
 		lines = append(lines, item{Tone: good, Line: Say("%s %s is cleared. %s", changeLink(a.Repository, c.Commit), quoted(c.Title, maxTitle), sentence(a, c.Reason))})
 	}
@@ -77,7 +78,7 @@ func Checks(a *analyser.Analysis) Document {
 	if a.Build.Result != prow.Failure {
 		return d
 	}
-	var items list
+	var items bullets
 	for _, check := range a.Checks {
 		items = append(items, item{Tone: checkTone(check), Line: Say("%s %s", Code(check.Name), sentence(a, check.Sentence))})
 	}
@@ -122,15 +123,15 @@ func failureDetails(a *analyser.Analysis, f *failure.Failure, limit int) []block
 	if f.Step != "" {
 		blocks = append(blocks, Say("Step %s", Code(f.Step)))
 	}
-	var tests list
-	for _, test := range firstN(f.Tests, maxTests) {
+	var tests bullets
+	for _, test := range list.First(f.Tests, maxTests) {
 		tests = append(tests, item{Tone: bad, Line: Line{quoted(test, maxTestName)}})
 	}
 	if more := len(f.Tests) - maxTests; more > 0 {
 		tests = append(tests, item{Line: Say("and %s", prose.Count(more, "more test"))})
 	}
 	blocks = append(blocks, tests.orNothing()...)
-	for i, line := range firstN(f.Lines, limit) {
+	for i, line := range list.First(f.Lines, limit) {
 		source := fileLink(a, line.Path, line.Line)
 		switch {
 		case line.Usual && i > 0:
@@ -164,7 +165,7 @@ func isShownAsSuspect(a *analyser.Analysis, f verdict.Finding) bool {
 
 // findings lists what was found beside the verdict. A tag that can move is listed once, however many files have it.
 func findings(a *analyser.Analysis) []block {
-	var items list
+	var items bullets
 	advised := map[string]bool{}
 	for _, f := range a.Findings {
 		if isGap(f) || isShownAsSuspect(a, f) || advised[f.Next] {
@@ -180,7 +181,7 @@ func findings(a *analyser.Analysis) []block {
 
 // gaps lists the evidence that could not be seen.
 func gaps(a *analyser.Analysis) []block {
-	var items list
+	var items bullets
 	for _, f := range a.Findings {
 		if isGap(f) {
 			items = append(items, findingItem(a, f))

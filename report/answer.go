@@ -15,6 +15,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/internal/inert"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/prose"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
@@ -253,11 +254,5 @@ func sameResultSince(a *analyser.Analysis) Line {
 
 // jobsOf returns the builds' jobs, each once.
 func jobsOf(builds []history.BuildRef) []string {
-	var jobs []string
-	for _, b := range builds {
-		if !slices.Contains(jobs, b.Job) {
-			jobs = append(jobs, b.Job)
-		}
-	}
-	return jobs
+	return list.Unique(list.Map(builds, func(b history.BuildRef) string { return b.Job }))
 }

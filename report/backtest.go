@@ -5,6 +5,7 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser/overview"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/prose"
 )
 
@@ -15,20 +16,20 @@ var actionPhrases = map[verdict.Action]string{verdict.Draft: "a draft revert", v
 // Backtest scores the proposals, and then tells what would have been said of each incident.
 func Backtest(b overview.Backtest) Document {
 	withOutcome := func(outcome overview.Outcome) int {
-		return count(b.Proposals, func(p overview.Proposal) bool { return p.Outcome == outcome })
+		return list.Count(b.Proposals, func(p overview.Proposal) bool { return p.Outcome == outcome })
 	}
-	failed := count(b.Builds, func(r overview.Replay) bool { return r.Verdict != verdict.Passed })
+	failed := list.Count(b.Builds, func(r overview.Replay) bool { return r.Verdict != verdict.Passed })
 	d := Document{title: "Backtest"}
 	d.answer.add("Builds", Say("%s replayed, of which %s failed, in %s", len(b.Builds), failed, strings.Join(b.Jobs, ", ")))
 	d.answer.add("Found", incidentCounts(b.Incidents, len(b.Jobs), b.Problems).Line)
 	d.answer.add("Reverts", Say("%s proposed: %s supported, %s wrong, %s unknown",
 		len(b.Proposals), withOutcome(overview.Supported), withOutcome(overview.Wrong), withOutcome(overview.Undecided)))
 	if len(b.Diagnoses) > 0 {
-		made := count(b.Diagnoses, func(past overview.PastDiagnosis) bool { return past.Diagnosis != nil })
+		made := list.Count(b.Diagnoses, func(past overview.PastDiagnosis) bool { return past.Diagnosis != nil })
 		d.answer.add("Model", Say("diagnosed %s of %s, with %s in all", made, prose.Count(len(b.Diagnoses), "incident"), prose.Count(b.Tokens, "token")))
 	}
 
-	var proposals list
+	var proposals bullets
 	for _, p := range b.Proposals {
 		proposals = append(proposals, item{
 			Tone:  outcomeTones[p.Outcome],
@@ -67,7 +68,7 @@ func pastDiagnosis(past overview.PastDiagnosis, in overview.IncidentHistory) fac
 
 // verdictsOf lists what the bot would have said of an incident's builds. Builds in a row
 // with the same verdict, action and suspect share an item, which has the first one's summary.
-func verdictsOf(incident overview.IncidentHistory, replays map[string]overview.Replay) list {
+func verdictsOf(incident overview.IncidentHistory, replays map[string]overview.Replay) bullets {
 	var stretches [][]overview.Replay
 	for _, build := range incident.Failures() {
 		replay := replays[build.Location]
@@ -78,7 +79,7 @@ func verdictsOf(incident overview.IncidentHistory, replays map[string]overview.R
 			stretches = append(stretches, []overview.Replay{replay})
 		}
 	}
-	var items list
+	var items bullets
 	for _, stretch := range stretches {
 		first, last := stretch[0], stretch[len(stretch)-1]
 		when := Line{dayLink(first.BuildRef)}

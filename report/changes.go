@@ -8,6 +8,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/prose"
 )
 
@@ -32,7 +33,7 @@ type Bump struct {
 // Changes lists the pins that landed, and the commits inside them.
 func Changes(changes []gitops.Change, bumps map[gitops.PinChange]Bump, origin analyser.Origin) Document {
 	d := Document{title: "Changed versions"}
-	var items list
+	var items bullets
 	for _, c := range changes {
 		entry := item{Line: changeLine(origin, c.Commit)}
 		shown := map[string]bool{} // two images may be built from one range
@@ -125,8 +126,8 @@ func (b Bump) blocks() []block {
 		if r.Direction == gitops.Backward {
 			verb = "Takes out"
 		}
-		var commits list
-		for _, c := range firstN(b.Inside, maxListedCommits) {
+		var commits bullets
+		for _, c := range list.First(b.Inside, maxListedCommits) {
 			commits = append(commits, item{Line: Say("%s %s", Link(c.Name(), c.URL), quoted(c.Title, maxTitle))})
 		}
 		if older := r.Commits - len(commits); older > 0 {
@@ -156,7 +157,7 @@ func namedValue(pin gitops.PinChange, value string) Line {
 func imageChanges(pins []gitops.PinChange) []block {
 	moves := groupByMove(pins)
 	var blocks []block
-	for _, move := range firstN(moves, maxMoves) {
+	for _, move := range list.First(moves, maxMoves) {
 		blocks = append(blocks, Say("%s → %s", namedValue(move[0], move[0].Before), pinValue(move[0].After)))
 	}
 	if more := len(moves) - maxMoves; more > 0 {
@@ -191,13 +192,13 @@ func Caveats(r gitops.Revert) Document {
 	return d
 }
 
-func caveats(r gitops.Revert) list {
-	var items list
+func caveats(r gitops.Revert) bullets {
+	var items bullets
 	note := func(format string, args ...any) { items = append(items, item{Line: Say(format, args...)}) }
 	if !r.MovesOnlyImages() {
 		note("This goes back on more than images. A database or a CRD may not survive the downgrade.")
 	}
-	for _, s := range firstN(r.Skipped, maxCaveats) {
+	for _, s := range list.First(r.Skipped, maxCaveats) {
 		if s.Now == "" {
 			note("Skipped %s in %s: %s.", namedValue(s.PinChange, s.After), Code(s.File), s.Reason)
 		} else {
@@ -207,10 +208,10 @@ func caveats(r gitops.Revert) list {
 	if len(r.LeftBehind) > 0 {
 		note("The change's other edits stay, in %s.", Code(prose.List(r.LeftBehind)))
 	}
-	for _, file := range firstN(r.Unreadable, maxCaveats) {
+	for _, file := range list.First(r.Unreadable, maxCaveats) {
 		items = append(items, item{Line: unreadableLine(file)})
 	}
-	for _, other := range firstN(r.Elsewhere, maxCaveats) {
+	for _, other := range list.First(r.Elsewhere, maxCaveats) {
 		note("%s also stands at %s, which is left as it is.", pinValue(other.Reference), Code(position(other.File, other.Line)))
 	}
 	for _, reference := range r.Mutable {

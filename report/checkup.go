@@ -23,7 +23,7 @@ var diagnosisTones = map[string]tone{Fine: good, Broken: bad}
 
 // Checkup lists diagnoses, each with its fix if it has one.
 func Checkup(diagnoses []Diagnosis) Document {
-	var items list
+	var items bullets
 	for _, diagnosis := range diagnoses {
 		entry := item{Tone: diagnosisTones[diagnosis.Status], Line: Say("%s %s", strong(diagnosis.Subject+":"), diagnosis.Finding)}
 		if diagnosis.Fix != "" {

@@ -12,6 +12,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/overview"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/prose"
 	"github.com/ci-analyser/ci-analyser/internal/unread"
 )
@@ -27,7 +28,7 @@ const (
 // and details of the incidents that are new or have changed.
 func Digest(digest overview.Digest) Document {
 	d := Document{title: "Daily digest", answer: facts{digestHeadline(digest)}}
-	var items list
+	var items bullets
 	for _, entry := range digestEntries(digest, maxErrorInDigest) {
 		items = append(items, entry.item())
 	}
@@ -50,7 +51,7 @@ func IncidentReport(in overview.Incident) Document {
 }
 
 func problemList(problems unread.Problems) []block {
-	var items list
+	var items bullets
 	for problem := range strings.Lines(problems.String()) {
 		items = append(items, item{Line: Line{Code(strings.TrimSpace(problem))}})
 	}
@@ -65,7 +66,7 @@ func digestHeadline(digest overview.Digest) fact {
 	var jobs []string
 	worst := plain
 	for _, state := range statesWorstFirst {
-		if n := count(digest.Jobs, func(job overview.JobStatus) bool { return job.State == state }); n > 0 {
+		if n := list.Count(digest.Jobs, func(job overview.JobStatus) bool { return job.State == state }); n > 0 {
 			jobs = append(jobs, fmt.Sprint(n, " ", state))
 			worst = cmp.Or(worst, jobStateTones[state])
 		}
@@ -114,16 +115,6 @@ func incidentTotals(digest overview.Digest) string {
 		return "incidents unknown, as not everything could be read"
 	}
 	return cmp.Or(strings.Join(totals, ", "), "no incident")
-}
-
-func count[T any](items []T, matches func(T) bool) int {
-	n := 0
-	for _, item := range items {
-		if matches(item) {
-			n++
-		}
-	}
-	return n
 }
 
 // A digestEntry is one incident's line in a digest:
@@ -310,8 +301,8 @@ func incidentDetails(in overview.Incident) facts {
 		fs.add("Window", Say("%s, %s", commits, prose.Count(len(w.Changes), "change")))
 		fs.add("Cleared", clearedInWindow(a))
 	}
-	worthSaying := slices.DeleteFunc(slices.Clone(a.Findings), func(f verdict.Finding) bool { return isShownAsSuspect(a, f) })
-	for _, f := range firstN(worthSaying, maxFindingsInDigest) {
+	worthSaying := list.Where(a.Findings, func(f verdict.Finding) bool { return !isShownAsSuspect(a, f) })
+	for _, f := range list.First(worthSaying, maxFindingsInDigest) {
 		if isGap(f) {
 			fs.add("Unseen", findingSummary(a, f))
 		} else {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ci-analyser/ci-analyser/analyser/overview"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/prose"
 )
 
@@ -37,7 +38,7 @@ func chooseJobs(digest overview.Digest) (shown, rest []overview.JobStatus, other
 	if len(digest.Jobs) <= maxJobRows {
 		return slices.Concat(troubled, quiet), nil, nil
 	}
-	shown = firstN(troubled, maxJobRows)
+	shown = list.First(troubled, maxJobRows)
 	troubled = troubled[len(shown):]
 	if len(troubled) > 0 {
 		others = append(others, Say("Not all green either: %s.", jobNames(troubled)))
@@ -60,11 +61,7 @@ func (d *Document) addJobs(digest overview.Digest) {
 }
 
 func jobNames(jobs []overview.JobStatus) string {
-	var names []string
-	for _, job := range jobs {
-		names = append(names, job.Short)
-	}
-	return prose.List(names)
+	return prose.List(list.Map(jobs, func(job overview.JobStatus) string { return job.Short }))
 }
 
 // jobTable returns a row for each job, and a legend:
@@ -147,5 +144,5 @@ func daysLegend(jobs []overview.JobStatus) Line {
 			}
 		}
 	}
-	return legend(append(letters, firstN(fractions, 1)...))
+	return legend(append(letters, list.First(fractions, 1)...))
 }

@@ -116,8 +116,8 @@ type quotation struct{ Sections []section }
 // A heading starts a chapter.
 type heading string
 
-// A list is a run of items, each a line with blocks beneath it.
-type list []item
+// bullets are a list of items, each a line with blocks beneath it.
+type bullets []item
 
 type item struct {
 	Tone  tone
@@ -126,7 +126,7 @@ type item struct {
 }
 
 // orNothing returns the list as one block, or no block if it is empty.
-func (l list) orNothing() []block {
+func (l bullets) orNothing() []block {
 	if len(l) == 0 {
 		return nil
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/analyser/read/pods"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/prose"
 )
 
@@ -19,8 +20,8 @@ const (
 
 // brokenPods lists the pods that crash, cannot pull or cannot be scheduled in the dumps that were read.
 func brokenPods(a *analyser.Analysis) []block {
-	var items list
-	for _, p := range firstN(a.Pods, maxPods) {
+	var items bullets
+	for _, p := range list.First(a.Pods, maxPods) {
 		entry := item{Tone: bad, Line: Say("%s: %s", podName(p), strong(p.Reason))}
 		if p.Image != "" {
 			entry.Below = append(entry.Below, Line{Code(prose.ShortDigests(p.Image))})
@@ -65,7 +66,7 @@ var warningTitles = map[pods.WarningKind]string{
 
 // dumpWarnings lists the most frequent warnings of each kind.
 func dumpWarnings(a *analyser.Analysis) []block {
-	var items list
+	var items bullets
 	shown := map[pods.WarningKind]int{}
 	for _, w := range a.Warnings {
 		if shown[w.Kind] == maxWarningsOfKind {
@@ -87,13 +88,13 @@ func dumpWarnings(a *analyser.Analysis) []block {
 
 // unreadDumps returns the dumps whose buckets the configuration does not list.
 func unreadDumps(a *analyser.Analysis) []analyser.Dump {
-	return slices.DeleteFunc(slices.Clone(a.Dumps), func(d analyser.Dump) bool { return d.Listed })
+	return list.Where(a.Dumps, func(d analyser.Dump) bool { return !d.Listed })
 }
 
 // dumps names the cluster dumps that the log points to. It says how to have them read, or that they showed nothing.
 func dumps(a *analyser.Analysis) []block {
-	var items list
-	for _, dump := range firstN(a.Dumps, maxDumps) {
+	var items bullets
+	for _, dump := range list.First(a.Dumps, maxDumps) {
 		items = append(items, item{Line: Line{Code(dump.URL).linkedTo(a.Link(dump.Path, dump.Line))}})
 	}
 	blocks := withRest(items, len(a.Dumps)).orNothing()

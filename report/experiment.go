@@ -1,9 +1,12 @@
 package report
 
 import (
+	"slices"
+
 	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/analyser/history"
 	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 )
 
 // An Experiment is a test of a lead, or a bisection of tied suspects.
@@ -37,7 +40,7 @@ func ExperimentBody(e Experiment) Document {
 		d.add("", symptoms(e.Analysis))
 	}
 	d.add("Runs", e.runTable())
-	var groups list
+	var groups bullets
 	for _, group := range e.Groups {
 		var lines []Line
 		for _, c := range group {
@@ -64,10 +67,8 @@ func (e Experiment) runTable() table {
 	runs := table{Head: []string{"Run", "Reverts", "Result"}}
 	for i, run := range e.Runs {
 		var names []Line
-		for _, group := range run.Reverts {
-			for _, c := range group {
-				names = append(names, Line{e.commitName(c)})
-			}
+		for _, c := range slices.Concat(run.Reverts...) {
+			names = append(names, Line{e.commitName(c)})
 		}
 		if len(names) == 0 {
 			names = []Line{Say("nothing (the baseline)")}
@@ -79,10 +80,7 @@ func (e Experiment) runTable() table {
 
 // GroupName names commits that were reverted together, in a way that leaves a note on their pull requests.
 func GroupName(commits []gitops.Commit) Line {
-	var names []Line
-	for _, c := range commits {
-		names = append(names, Line{Reference(c)})
-	}
+	names := list.Map(commits, func(c gitops.Commit) Line { return Line{Reference(c)} })
 	if len(names) == 1 {
 		return names[0]
 	}

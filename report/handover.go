@@ -9,6 +9,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/incident"
 	"github.com/ci-analyser/ci-analyser/analyser/overview"
 	"github.com/ci-analyser/ci-analyser/internal/inert"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/prose"
 	"github.com/ci-analyser/ci-analyser/internal/unread"
 )
@@ -50,7 +51,7 @@ func incidentCounts(incidents []overview.IncidentHistory, jobs int, problems unr
 	}
 	var parts []string
 	for _, state := range incidentStates {
-		if n := count(incidents, func(i overview.IncidentHistory) bool { return i.State == state }); n > 0 {
+		if n := list.Count(incidents, func(i overview.IncidentHistory) bool { return i.State == state }); n > 0 {
 			parts = append(parts, fmt.Sprint(n, " ", state))
 		}
 	}
@@ -104,8 +105,8 @@ func causeAndFix(in overview.IncidentHistory) facts {
 	return fs
 }
 
-func passingErrors(errors []overview.PassingError) list {
-	var items list
+func passingErrors(errors []overview.PassingError) bullets {
+	var items bullets
 	for _, e := range errors {
 		where := Say("%s of %s, last on %s", prose.Count(e.Builds, "build"), e.Build.ShortJob, dayLink(e.Build))
 		items = append(items, item{Tone: caution, Line: Say("%s: %s", where, overlookedError(e.OverlookedError)), Below: []block{bareAddress(webAddress(e.Build.URL))}})

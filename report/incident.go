@@ -11,6 +11,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/overview"
 	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/prose"
 )
 
@@ -49,7 +50,7 @@ func leadLine(a *analyser.Analysis, lead verdict.Suspect) Line {
 
 // allFailures returns the incident's failed builds, after those of the job's earlier spells.
 func allFailures(h incident.History) []history.BuildRef {
-	earlier := slices.DeleteFunc(slices.Clone(h.Builds), func(b history.BuildRef) bool { return !b.FailedAlike() || !b.Started.Before(h.First.Started) })
+	earlier := list.Where(h.Builds, func(b history.BuildRef) bool { return b.FailedAlike() && b.Started.Before(h.First.Started) })
 	return append(earlier, h.Failures...)
 }
 

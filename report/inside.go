@@ -8,6 +8,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/prose"
 )
 
@@ -31,10 +32,7 @@ func likeliestInside(a *analyser.Analysis, s verdict.Suspect) Line {
 	if !isLinked(s) || len(s.Ranges) == 0 {
 		return nil
 	}
-	var ranges []Line
-	for _, r := range firstN(s.Ranges, maxInnerCommits) {
-		ranges = append(ranges, rangeLine(r))
-	}
+	ranges := list.Map(list.First(s.Ranges, maxInnerCommits), rangeLine)
 	subject := Line{suspectName(a, s)}
 	if s.Kind == suspect.RepositoryInput {
 		subject = Say("The job's checkout")
@@ -78,8 +76,8 @@ func broughtIn(a *analyser.Analysis, s verdict.Suspect) []block {
 	for _, r := range s.Ranges {
 		blocks = append(blocks, Say("It %s.", rangeLine(r)), bareAddress(webAddress(r.URL)))
 	}
-	var commits list
-	for _, c := range firstN(s.Inside, maxInnerCommits) {
+	var commits bullets
+	for _, c := range list.First(s.Inside, maxInnerCommits) {
 		if c.Link == link.None && s.Inside[0].Link != link.None {
 			break
 		}

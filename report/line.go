@@ -108,6 +108,3 @@ func join(lines []Line, separator string) Line {
 	}
 	return joined
 }
-
-// firstN returns the first n of items, or all if there are fewer.
-func firstN[T any](items []T, n int) []T { return items[:min(len(items), n)] }

@@ -126,7 +126,7 @@ func (h heading) markdown(b *strings.Builder) { b.WriteString("## " + escape(str
 
 func (l Line) markdown(b *strings.Builder) { b.WriteString(l.Markdown() + "\n") }
 
-func (l list) markdown(b *strings.Builder) {
+func (l bullets) markdown(b *strings.Builder) {
 	for _, item := range l {
 		b.WriteString("- " + strings.TrimSpace(item.Tone.Mark()+" "+item.Line.Markdown()) + "\n")
 		if len(item.Below) == 0 {

@@ -9,6 +9,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/link"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 )
 
 // maxKeyLinesInPull is how many key lines a pull request or a comment quotes.
@@ -81,7 +82,10 @@ func (p Proposal) suspect() verdict.Suspect {
 
 func (p Proposal) otherSuspects() []verdict.Suspect {
 	own := p.suspect().ID
-	return slices.DeleteFunc(slices.Clone(p.Analysis.Suspects), func(s verdict.Suspect) bool { return own != "" && s.ID == own || isBystander(s) })
+	return list.Where(p.Analysis.Suspects, func(s verdict.Suspect) bool {
+		isOwn := own != "" && s.ID == own
+		return !isOwn && !isBystander(s)
+	})
 }
 
 // changeName refers to the change in a way that leaves a note on its pull request.
@@ -108,9 +112,9 @@ func (p Proposal) reverted() Line {
 }
 
 // failedBuilds lists the newest of some builds that failed alike, by job.
-func failedBuilds(a *analyser.Analysis, failures []history.BuildRef) list {
+func failedBuilds(a *analyser.Analysis, failures []history.BuildRef) bullets {
 	const perJob = 10
-	var items list
+	var items bullets
 	for _, job := range jobsOf(failures) {
 		var builds []Line
 		for _, b := range slices.Backward(failures) {

@@ -9,6 +9,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/link"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/privacy"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
@@ -95,9 +96,9 @@ func (p Proposal) tested() Line {
 }
 
 // doubts lists what speaks against the change being the cause, what makes its revert unsafe, and the other suspects.
-func (p Proposal) doubts() list {
+func (p Proposal) doubts() bullets {
 	a := p.Analysis
-	var doubts list
+	var doubts bullets
 	for _, remark := range p.suspect().Against {
 		doubts = append(doubts, item{Line: Say("%s %s", strong("Against:"), sentence(a, remark))})
 	}
@@ -115,7 +116,7 @@ func (p Proposal) doubts() list {
 		}
 	}
 	var rivals []Line
-	for _, s := range firstN(p.otherSuspects(), maxListed) {
+	for _, s := range list.First(p.otherSuspects(), maxListed) {
 		rivals = append(rivals, Say("%s (%s)", suspectName(a, s), standing(s)))
 	}
 	if len(rivals) > 0 {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser/overview"
 	"github.com/ci-analyser/ci-analyser/internal/inert"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/prose"
 )
 
@@ -65,7 +66,7 @@ func Slack(digest overview.Digest, results []ActionResult, problems error) Slack
 	m.add(slackOutcome(results, problems), slackSummaryLimit)
 
 	const roomToCountIncidents = 100
-	withNews := slices.DeleteFunc(slices.Clone(digest.Incidents), func(i overview.Incident) bool { return !hasNews(i, digest.Time) || i.Thread != "" })
+	withNews := list.Where(digest.Incidents, func(in overview.Incident) bool { return hasNews(in, digest.Time) && in.Thread == "" })
 	for i, incident := range withNews {
 		details := append([]Line{{strong(detailsTitle(incident, digest.Time))}}, incidentDetails(incident).lines()...)
 		if i == slackDetails || slackSize(details) > m.room()-roomToCountIncidents {
@@ -90,7 +91,7 @@ func (d Document) Slack() SlackMessage {
 			}
 		}
 	}
-	m := SlackMessage{Text: Line{{Text: join(firstN(lines, 2), " ").String()}}.slack()}
+	m := SlackMessage{Text: Line{{Text: join(list.First(lines, 2), " ").String()}}.slack()}
 	m.add(lines, slackBlockLimit)
 	return m
 }
@@ -189,11 +190,7 @@ func slackSign(day overview.Day) sign {
 
 // lines returns each fact with its label in front.
 func (fs facts) lines() []Line {
-	var lines []Line
-	for _, f := range fs {
-		lines = append(lines, Say("%s %s", strong(f.Label+":"), f.Line))
-	}
-	return lines
+	return list.Map(fs, func(f fact) Line { return Say("%s %s", strong(f.Label+":"), f.Line) })
 }
 
 // slackSize returns the limit within which a block holds all of the lines.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/analyser/history"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
@@ -70,13 +71,8 @@ func (s sign) span(url string) Span {
 
 // legend explains each of the signs once.
 func legend(signs []sign) Line {
-	var entries []string
-	for _, s := range signs {
-		if entry := s.Letter + " " + s.Meaning; !slices.Contains(entries, entry) {
-			entries = append(entries, entry)
-		}
-	}
-	return Line{toned(faint, strings.Join(entries, ", "))}
+	entries := list.Map(signs, func(s sign) string { return s.Letter + " " + s.Meaning })
+	return Line{toned(faint, strings.Join(list.Unique(entries), ", "))}
 }
 
 // markedSign returns a build's sign, with a star if it is the analysed one.
@@ -100,10 +96,7 @@ func (s strip) table() table {
 }
 
 func (s strip) legend() Line {
-	var signs []sign
-	for _, b := range s.builds {
-		signs = append(signs, signOf(b))
-	}
+	signs := list.Map(s.builds, signOf)
 	return legend(append(signs, sign{Letter: "*", Meaning: "this build"}))
 }
 

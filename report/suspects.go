@@ -8,6 +8,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/prose"
 )
 
@@ -38,10 +39,10 @@ func standing(s verdict.Suspect) string {
 
 // suspects lists all but the bystanders. The first comes with its evidence, and so do a few that are as strongly linked.
 func suspects(a *analyser.Analysis, all []verdict.Suspect) []block {
-	listed := slices.DeleteFunc(slices.Clone(all), isBystander)
-	var items list
+	listed := list.Where(all, func(s verdict.Suspect) bool { return !isBystander(s) })
+	var items bullets
 	shown := map[link.Quote]bool{}
-	for i, s := range firstN(listed, maxListed) {
+	for i, s := range list.First(listed, maxListed) {
 		entry := item{Line: Say("%s (%s)", suspectLine(a, s), standing(s))}
 		isRival := i < detailedSuspects && isLinked(s) && s.Link == listed[0].Link
 		if i == 0 || isRival {
@@ -53,7 +54,7 @@ func suspects(a *analyser.Analysis, all []verdict.Suspect) []block {
 }
 
 // withRest adds an item that counts what a list leaves out of a total.
-func withRest(items list, total int) list {
+func withRest(items bullets, total int) bullets {
 	if total == len(items) {
 		return items
 	}
@@ -62,9 +63,9 @@ func withRest(items list, total int) list {
 
 // bystanders gives a line to each input that moved, with nothing pointing to it.
 func bystanders(a *analyser.Analysis) []block {
-	moved := slices.DeleteFunc(slices.Clone(a.Suspects), func(s verdict.Suspect) bool { return !isBystander(s) })
-	var items list
-	for _, s := range firstN(moved, maxListed) {
+	moved := list.Where(a.Suspects, isBystander)
+	var items bullets
+	for _, s := range list.First(moved, maxListed) {
 		line := suspectLine(a, s)
 		if len(s.Ranges) > 0 {
 			line = Say("%s, %s", line, Link(prose.Count(s.Ranges[0].Commits, "commit"), s.Ranges[0].URL))
@@ -116,10 +117,7 @@ func contents(a *analyser.Analysis, s verdict.Suspect) []block {
 		blocks = append(blocks, Say("It is the last of %s changes to the same version, from %s on.", n, commitLink(a.Repository, s.Commits[0])))
 	}
 	if len(s.Later) > 0 {
-		var bumps []Line
-		for _, c := range s.Later {
-			bumps = append(bumps, Line{changeLink(a.Repository, c)})
-		}
+		bumps := list.Map(s.Later, func(c gitops.Commit) Line { return Line{changeLink(a.Repository, c)} })
 		blocks = append(blocks, Say("It has been bumped again since, by %s, and the job failed alike.", join(bumps, ", ")))
 	}
 	blocks = append(blocks, imageChanges(s.Pins)...)
@@ -131,8 +129,8 @@ func contents(a *analyser.Analysis, s verdict.Suspect) []block {
 
 // evidence gives what speaks for a suspect and what speaks against it.
 func evidence(a *analyser.Analysis, s verdict.Suspect, shown map[link.Quote]bool) []block {
-	var items list
-	for _, reason := range firstN(s.For, maxReasons) {
+	var items bullets
+	for _, reason := range list.First(s.For, maxReasons) {
 		items = append(items, item{
 			Line:  Say("%s %s", strong("For:"), sentence(a, reason.Text)),
 			Below: reasonQuotes(a, reason, editAddress(a, s, reason), shown),
@@ -174,8 +172,8 @@ func reasonQuotes(a *analyser.Analysis, reason link.Reason, editAddress string, 
 }
 
 func clearedChanges(a *analyser.Analysis) []block {
-	var items list
-	for _, c := range firstN(a.Cleared, maxListed) {
+	var items bullets
+	for _, c := range list.First(a.Cleared, maxListed) {
 		why := Say("%s (%s)", sentence(a, c.Reason), Link(c.By.ID, c.By.URL))
 		items = append(items, item{Tone: good, Line: changeLine(a.Repository, c.Commit), Below: append(imageChanges(c.Pins), why)})
 	}
@@ -191,12 +189,9 @@ func revertPatch(a *analyser.Analysis) []block {
 
 // presubmitEvidence gives what the answer on a presubmit rests on: the pull request's edits, or other builds.
 func presubmitEvidence(a *analyser.Analysis) []block {
-	if a.Presubmit == nil {
-		return nil
-	}
-	var items list
+	var items bullets
 	shown := map[link.Quote]bool{}
-	for _, reason := range firstN(a.Presubmit.For, maxReasons) {
+	for _, reason := range list.First(a.Presubmit.For, maxReasons) {
 		items = append(items, item{Line: sentence(a, reason.Text), Below: reasonQuotes(a, reason, a.Repository.CommitLink(a.Build.PullHead), shown)})
 	}
 	return append(items, failedBuilds(a, a.Presubmit.Builds)...).orNothing()

@@ -8,6 +8,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/ci-analyser/ci-analyser/internal/inert"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 )
 
 const (
@@ -156,7 +157,7 @@ func (h heading) text(t *terminal) {
 
 func (l Line) text(t *terminal) { t.wrap("", "", t.render(l)) }
 
-func (l list) text(t *terminal) {
+func (l bullets) text(t *terminal) {
 	for _, item := range l {
 		bullet := toned(item.Tone, cmp.Or(item.Tone.Mark(), "-")+" ")
 		t.wrap(t.paint(bullet), "  ", t.render(item.Line))
@@ -236,11 +237,7 @@ func (tb table) paintedRows(t *terminal) [][]string {
 	}
 	rows := [][]string{head}
 	for _, row := range tb.Rows {
-		var cells []string
-		for _, cell := range row {
-			cells = append(cells, t.render(cell))
-		}
-		rows = append(rows, cells)
+		rows = append(rows, list.Map(row, t.render))
 	}
 	return rows
 }

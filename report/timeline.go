@@ -10,6 +10,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/read/conditions"
 	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
 	"github.com/ci-analyser/ci-analyser/internal/inert"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/prose"
 )
 
@@ -29,7 +30,7 @@ func Timelines(a *analyser.Analysis) Document {
 	}
 	d.add("Findings", findings(a)...)
 	for _, t := range a.Timelines {
-		var observations list
+		var observations bullets
 		for _, o := range t.Observations {
 			entry := item{Tone: toneOf(o), Line: Say("%s%s%s", strong(o.String()), when(o), healthNote(o))}
 			entry.Below = []block{excerpt{Source: fileLink(a, o.Path, o.Line), Text: quoted(o.Message, maxMessage).Text}}
@@ -65,26 +66,22 @@ type lane struct {
 // lanesOf puts first the conditions that ended unhealthy, and then those that were so for a while.
 // Beside any of those, it leaves out the conditions that say nothing about health.
 func lanesOf(a *analyser.Analysis, t conditions.Timeline) lanes {
-	unhealthy := slices.DeleteFunc(slices.Clone(t.Observations), func(o conditions.Observation) bool { return toneOf(o) != bad && toneOf(o) != caution })
+	unhealthy := list.Where(t.Observations, func(o conditions.Observation) bool { return toneOf(o) == bad || toneOf(o) == caution })
 	rest := t.Observations
 	if len(unhealthy) > 0 {
-		rest = slices.DeleteFunc(slices.Clone(rest), func(o conditions.Observation) bool { return toneOf(o) == plain })
+		rest = list.Where(rest, func(o conditions.Observation) bool { return toneOf(o) != plain })
 	}
-	var types []string
-	for _, o := range slices.Concat(t.News(), unhealthy, rest) {
-		if !slices.Contains(types, o.Type) {
-			types = append(types, o.Type)
-		}
-	}
+	inOrder := slices.Concat(t.News(), unhealthy, rest)
+	types := list.Unique(list.Map(inOrder, func(o conditions.Observation) string { return o.Type }))
 	l := lanes{analysis: a, title: resourceName(t), leftOut: max(0, len(types)-maxLanes), compared: len(t.Healthy) > 0}
-	for _, conditionType := range firstN(types, maxLanes) {
+	for _, conditionType := range list.First(types, maxLanes) {
 		l.lanes = append(l.lanes, lane{conditionType, ofType(t.Observations, conditionType), ofType(t.Healthy, conditionType)})
 	}
 	return l
 }
 
 func ofType(observations []conditions.Observation, conditionType string) []conditions.Observation {
-	return slices.DeleteFunc(slices.Clone(observations), func(o conditions.Observation) bool { return o.Type != conditionType })
+	return list.Where(observations, func(o conditions.Observation) bool { return o.Type == conditionType })
 }
 
 // timelines shows the resources that ended badly, and a hosted cluster if that comes before them.
@@ -199,7 +196,7 @@ func (l lanes) Heading() Line {
 
 func (l lanes) text(t *terminal) {
 	l.Heading().text(t)
-	var items list
+	var items bullets
 	for _, lane := range l.lanes {
 		entry := item{Tone: lane.tone(), Line: Say("%s %s", strong(lane.conditionType), l.transitions(lane.seen, true))}
 		if len(lane.healthy) > 0 {

@@ -127,7 +127,7 @@ func (l *listing) get(ctx context.Context, folder prow.Job, at time.Time, want i
 	// A build's id is issued with its pod, a little after the job starts.
 	at = at.Add(time.Hour)
 	countEarlier := func() int {
-		return len(list.Where(l.ids, func(id string) bool { return !prow.IssuedAt(id).After(at) }))
+		return list.Count(l.ids, func(id string) bool { return !prow.IssuedAt(id).After(at) })
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()

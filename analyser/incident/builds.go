@@ -127,6 +127,5 @@ func (b Builds) Positions() []int {
 			positions = append(positions, r.Position)
 		}
 	}
-	slices.Sort(positions)
-	return slices.Compact(positions)
+	return list.SortedUnique(positions)
 }

@@ -1,6 +1,8 @@
 package link
 
 import (
+	"github.com/ci-analyser/ci-analyser/internal/logs/lex"
+
 	_ "embed"
 	"path"
 	"regexp"
@@ -89,16 +91,12 @@ func guessedNames(keys []string) []name {
 // hyphenated spells a key as Kubernetes spells names: externalDns becomes external-dns.
 func hyphenated(key string) string {
 	for i := len(key) - 1; i > 0; i-- {
-		if isUpper(key[i]) && (isLower(key[i-1]) || isDigit(key[i-1])) {
+		if lex.IsUpper(key[i]) && (lex.IsLower(key[i-1]) || lex.IsDigit(key[i-1])) {
 			key = key[:i] + "-" + key[i:]
 		}
 	}
 	return strings.ToLower(key)
 }
-
-func isUpper(c byte) bool { return 'A' <= c && c <= 'Z' }
-func isLower(c byte) bool { return 'a' <= c && c <= 'z' }
-func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
 var stemAffix = regexp.MustCompile(`^(values|patch)[-_.]|[-_.](values|patch|app|application|deployment|release)$`)
 

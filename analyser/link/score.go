@@ -10,6 +10,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
 	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/internal/list"
+	"github.com/ci-analyser/ci-analyser/internal/logs/lex"
 )
 
 const (
@@ -44,7 +45,7 @@ func (m *Matcher) Scores(changes []suspect.Change) []float64 {
 			worths = append(worths, weight*rarity)
 		}
 		slices.Sort(worths)
-		for _, worth := range worths[max(0, len(worths)-scoredPhrases):] {
+		for _, worth := range list.Last(worths, scoredPhrases) {
 			scores[i] += worth
 		}
 	}
@@ -81,7 +82,7 @@ func scoredLines(c suspect.Change) []string {
 			lines = append(lines, list.Map(file.Lines(), func(line suspect.Line) string { return line.Text })...)
 		}
 	}
-	return lines[:min(len(lines), maxScoredLines)]
+	return list.First(lines, maxScoredLines)
 }
 
 // failurePhrases returns the phrases of all failed tests' names and source files,
@@ -162,11 +163,11 @@ func runs(words []string, longest int) iter.Seq2[string, bool] {
 func words(text string) []string {
 	var found []string
 	for start, end := 0, 0; end < len(text); start = end {
-		for end < len(text) && isUpper(text[end]) {
+		for end < len(text) && lex.IsUpper(text[end]) {
 			end++
 		}
 		capitals := end - start
-		for end < len(text) && isLower(text[end]) {
+		for end < len(text) && lex.IsLower(text[end]) {
 			end++
 		}
 		if end == start {

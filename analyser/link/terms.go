@@ -76,7 +76,7 @@ func (m *Matcher) SharedTerms(c suspect.Change) suspect.Terms {
 		}
 	}
 	var shared suspect.Terms
-	for _, term := range slices.Compact(slices.Sorted(slices.Values(terms))) {
+	for _, term := range list.SortedUnique(terms) {
 		adds := slices.ContainsFunc(edits, func(e edit) bool { return !e.line.Removed && e.uses(term) })
 		removes := slices.ContainsFunc(edits, func(e edit) bool { return e.line.Removed && e.uses(term) })
 		switch {

@@ -106,7 +106,7 @@ func (r *Reader) Complete(ctx context.Context, c Change, before, after string) (
 
 // absent returns the terms that no searched file of a commit holds, and remembers those that are common.
 func (r *Reader) absent(ctx context.Context, commit string, terms []string) ([]string, error) {
-	terms = list.Where(slices.Compact(slices.Sorted(slices.Values(terms))), func(term string) bool { return !r.common[term] })
+	terms = list.Where(list.SortedUnique(terms), func(term string) bool { return !r.common[term] })
 	if len(terms) == 0 || commit == "" {
 		return nil, nil
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/app"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/gitops/github"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/privacy"
 	"github.com/ci-analyser/ci-analyser/internal/prose"
 	"github.com/ci-analyser/ci-analyser/prow"
@@ -129,7 +130,7 @@ func (c *cli) checkRepository(ctx context.Context) []report.Diagnosis {
 }
 
 func checkPath(subject, pattern string, files []string) report.Diagnosis {
-	matches := slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !suspect.Deploys([]string{pattern}, file) })
+	matches := list.Where(files, func(file string) bool { return suspect.Deploys([]string{pattern}, file) })
 	if len(matches) == 0 {
 		return broken(subject, pattern+" matches no file, documentation aside", "Write it from the repository's root, in the same letter case, as in argocd/**.")
 	}

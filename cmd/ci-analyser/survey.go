@@ -13,6 +13,7 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser/suspect/sources"
 	"github.com/ci-analyser/ci-analyser/app"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/prow"
 	"github.com/ci-analyser/ci-analyser/report"
 )
@@ -76,8 +77,7 @@ func (c *cli) survey(ctx context.Context, targets []string) (starter, error) {
 	for _, job := range s.Jobs {
 		s.DumpBuckets = append(s.DumpBuckets, c.recentDumpBuckets(limited, job.folder)...)
 	}
-	slices.Sort(s.DumpBuckets)
-	s.DumpBuckets = slices.Compact(s.DumpBuckets)
+	s.DumpBuckets = list.SortedUnique(s.DumpBuckets)
 
 	first := slices.IndexFunc(s.Jobs, func(job starterJob) bool { return app.IsRepositoryName(job.build.Repository) })
 	if first < 0 {
@@ -159,10 +159,10 @@ func likeliestPresubmit(periodic string, presubmits []string) string {
 	var best string
 	most := 0
 	for _, presubmit := range presubmits {
-		shared := slices.DeleteFunc(strings.Split(presubmit, "-"), func(word string) bool { return !slices.Contains(words, word) })
-		if len(shared) > most {
+		shared := list.Count(strings.Split(presubmit, "-"), func(word string) bool { return slices.Contains(words, word) })
+		if shared > most {
 			best = presubmit
-			most = len(shared)
+			most = shared
 		}
 	}
 	return best
@@ -189,9 +189,9 @@ func (c *cli) suggestTitlePrefix(ctx context.Context) string {
 // It looks only at the newest, since a repository may have begun to require keys lately.
 func titlePrefixFor(titles []string) string {
 	const newest = 20
-	titles = titles[:min(len(titles), newest)]
-	withKey := slices.DeleteFunc(slices.Clone(titles), func(title string) bool { return !jiraKey.MatchString(title) })
-	if len(withKey) == 0 || 2*len(withKey) < len(titles) {
+	titles = list.First(titles, newest)
+	withKey := list.Count(titles, jiraKey.MatchString)
+	if withKey == 0 || 2*withKey < len(titles) {
 		return ""
 	}
 	return "NO-JIRA: "

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ci-analyser/ci-analyser/internal/logs/lex"
 	"github.com/ci-analyser/ci-analyser/internal/whole"
 )
 
@@ -186,7 +187,7 @@ func (c Change) versionSwaps() []swap {
 
 // withoutV drops the "v" of "v1.2", which one version has in one place and not in another.
 func (s swap) withoutV() swap {
-	hasV := func(version string) bool { return len(version) > 1 && version[0] == 'v' && isDigit(version[1]) }
+	hasV := func(version string) bool { return len(version) > 1 && version[0] == 'v' && lex.IsDigit(version[1]) }
 	if hasV(s.old) && hasV(s.new) {
 		return swap{s.old[1:], s.new[1:]}
 	}

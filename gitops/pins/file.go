@@ -7,6 +7,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/ci-analyser/ci-analyser/internal/logs/lex"
 )
 
 // Limits on a file. Aliases need none, since they are never expanded.
@@ -225,7 +227,7 @@ func formatOf(file string) format {
 
 // isDockerfile matches names such as Dockerfile, Containerfile.ci and web.dockerfile.
 func isDockerfile(file string) bool {
-	return containsAny(strings.ToLower(path.Base(file)), "dockerfile", "containerfile")
+	return lex.ContainsAny(strings.ToLower(path.Base(file)), "dockerfile", "containerfile")
 }
 
 // MayHoldPins reports whether a file's name allows it to hold pins.
@@ -233,10 +235,6 @@ func MayHoldPins(file string) bool { return formatOf(file) != plainText }
 
 // MayHoldImages reports whether a file's name allows [File.Images] to find any.
 func MayHoldImages(file string) bool { return formatOf(file).isYAML() }
-
-func containsAny(s string, parts ...string) bool {
-	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(s, part) })
-}
 
 func hasAnySuffix(s string, suffixes ...string) bool {
 	return slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(s, suffix) })

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ci-analyser/ci-analyser/internal/logs/lex"
 )
 
 // A role is the part of an image that a key holds, going by how the key's name ends.
@@ -171,7 +173,7 @@ func (g *keyGroup) isOnlyAName() bool {
 			return false
 		}
 	}
-	return !strings.Contains(g.stem, "image") && !containsAny(g.holder.key(), "mage", "MAGE")
+	return !strings.Contains(g.stem, "image") && !lex.ContainsAny(g.holder.key(), "mage", "MAGE")
 }
 
 func (g *keyGroup) has(r role) bool { return g.fields[r].value != nil }

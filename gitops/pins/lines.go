@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/whole"
 )
 
@@ -27,8 +28,7 @@ func newSwapTable(swaps ...swap) swapTable {
 		t.olds[s.new] = append(t.olds[s.new], s.old)
 		t.lengths = append(t.lengths, len(s.new))
 	}
-	slices.Sort(t.lengths)
-	t.lengths = slices.Compact(t.lengths)
+	t.lengths = list.SortedUnique(t.lengths)
 	slices.Reverse(t.lengths)
 	return t
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/ci-analyser/ci-analyser/internal/list"
+	"github.com/ci-analyser/ci-analyser/internal/logs/lex"
 )
 
 // A place is where a file holds one pin, in one key or several.
@@ -181,7 +182,7 @@ func (n *node) flagOrKey() string {
 
 // findImagesInText records the images that a scalar is or mentions.
 func (f *File) findImagesInText(n *node) {
-	if !hasTagColon(n.value) && !containsAny(n.value, "=", "default") {
+	if !hasTagColon(n.value) && !lex.ContainsAny(n.value, "=", "default") {
 		return
 	}
 	key := foldKey(n.flagOrKey())

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"sort"
 	"strings"
+
+	"github.com/ci-analyser/ci-analyser/internal/logs/lex"
 )
 
 // Most changes move no pin, and parsing costs far more than a diff. The tests
@@ -46,11 +48,11 @@ func mayChangeFluxRef(edited []string, after *File) bool {
 // mayPinInScript passes over the many lines of a script that have no digit.
 func mayPinInScript(line string) bool {
 	for i := range len(line) {
-		if isDigit(line[i]) {
+		if lex.IsDigit(line[i]) {
 			return true
 		}
 	}
-	return containsAny(line, "latest", "?ref=", fromKey)
+	return lex.ContainsAny(line, "latest", "?ref=", fromKey)
 }
 
 // hasVersionPair reports whether a removed and an added line begin alike and
@@ -128,21 +130,21 @@ func mayHoldVersion(line string) bool {
 	if strings.HasPrefix(lower, "#") || strings.HasPrefix(strings.TrimLeft(lower, "- "), "apiversion") {
 		return false
 	}
-	if containsAny(lower, "version", "revision", "ref:", "ref=", "tag:", "tag=", "tag =", ":latest") {
+	if lex.ContainsAny(lower, "version", "revision", "ref:", "ref=", "tag:", "tag=", "tag =", ":latest") {
 		return true
 	}
-	if containsAny(lower, "image", "from ") && hasTagColon(lower) {
+	if lex.ContainsAny(lower, "image", "from ") && hasTagColon(lower) {
 		return true
 	}
 	hexDigits := 0
 	for i := range len(lower) {
 		c := lower[i]
 		hexDigits++
-		if !isDigit(c) && (c < 'a' || c > 'f') {
+		if !lex.IsDigit(c) && (c < 'a' || c > 'f') {
 			hexDigits = 0
 		}
 		// As in "1.2", "v2" or "web:16".
-		isInNumber := isDigit(c) && i > 0 && strings.IndexByte(".v:", lower[i-1]) >= 0
+		isInNumber := lex.IsDigit(c) && i > 0 && strings.IndexByte(".v:", lower[i-1]) >= 0
 		if isInNumber || hexDigits == 7 {
 			return true
 		}
@@ -158,10 +160,10 @@ func setsImagePart(line string) bool {
 	switch {
 	case strings.HasPrefix(key, "#") || key == "apiversion":
 		return false
-	case containsAny(value, `""`, "''"): // a blanked value
+	case lex.ContainsAny(value, `""`, "''"): // a blanked value
 		return true
 	case key == "name" || key == "image":
-		return containsAny(value, "tag", "digest", "registry", "repository") || strings.TrimSpace(value) == ""
+		return lex.ContainsAny(value, "tag", "digest", "registry", "repository") || strings.TrimSpace(value) == ""
 	}
 	return hasAnySuffix(key, "tag", "registry", "repository", "repo", "newname", "digest", "sha", "version")
 }
@@ -171,7 +173,7 @@ func mayHoldImage(line string) bool {
 	if strings.HasPrefix(strings.TrimSpace(line), "#") {
 		return false
 	}
-	return containsAny(strings.ToLower(line), "image", "name:", `name"`, "value:", `value"`, ": &", ": *") || hasReference(line)
+	return lex.ContainsAny(strings.ToLower(line), "image", "name:", `name"`, "value:", `value"`, ": &", ": *") || hasReference(line)
 }
 
 // imageSigns leave off first letters where that covers two spellings.
@@ -179,7 +181,7 @@ var imageSigns = []string{"image", "Image", "IMAGE", "tag:", "Tag:", `tag"`, `Ta
 
 // mentionsImage reports whether YAML may hold an image.
 func mentionsImage(s string) bool {
-	if containsAny(s, imageSigns...) {
+	if lex.ContainsAny(s, imageSigns...) {
 		return true
 	}
 	for line := range strings.Lines(s) {

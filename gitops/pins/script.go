@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ci-analyser/ci-analyser/internal/logs/lex"
 )
 
 // fromKey labels a Dockerfile's base image.
@@ -71,7 +73,7 @@ func (r scriptReader) readEntry(line string, offset int) *node {
 	n := &node{label: key, start: offset, afterColon: offset + value.start, token: byteRange{offset + value.start, offset + value.end}}
 	n.value = strings.Trim(written, `"'`)
 	// A bare "web:1.2" is no expression: it is in a manifest within a long string.
-	isExpression := r.quotesStrings && n.value == written && !isDigit(written[0]) && !hasTagColon(written)
+	isExpression := r.quotesStrings && n.value == written && !lex.IsDigit(written[0]) && !hasTagColon(written)
 	if isExpression {
 		n.value = "${" + written + "}"
 	}

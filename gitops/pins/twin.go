@@ -3,6 +3,8 @@ package pins
 import (
 	"sort"
 	"strings"
+
+	"github.com/ci-analyser/ci-analyser/internal/logs/lex"
 )
 
 // A bump usually changes nothing but a few words within values, and then both
@@ -81,7 +83,7 @@ func aroundChangedWord(x, y string) (atStart, atEnd int) {
 
 // isNumberedWord reports whether s is a word such as "v1.2-rc1", which means nothing special to YAML.
 func isNumberedWord(s string) bool {
-	if s == "" || !isAlphanumeric(s[0]) || !strings.ContainsAny(s, "0123456789") {
+	if s == "" || !lex.IsAlphanumeric(s[0]) || !strings.ContainsAny(s, "0123456789") {
 		return false
 	}
 	return !strings.ContainsFunc(s, func(r rune) bool { return r > '~' || !inToken(byte(r)) })

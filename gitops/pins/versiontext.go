@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"regexp"
 	"strings"
+
+	"github.com/ci-analyser/ci-analyser/internal/logs/lex"
 )
 
 // findVersionsInText records the versions within a scalar: those in addresses,
@@ -17,7 +19,7 @@ func (f *File) findVersionsInText(n *node) {
 	}
 	flag := n.flagOrKey()
 	followsFlag := strings.HasPrefix(flag, "--") && !strings.Contains(flag, "=")
-	if hasDigit && (followsFlag || containsAny(n.value, "ersion", "ERSION")) {
+	if hasDigit && (followsFlag || lex.ContainsAny(n.value, "ersion", "ERSION")) {
 		taken := n.pinRanges()
 		for w := range words(source, inReference) {
 			if followsFlag && w.text == n.value {

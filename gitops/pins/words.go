@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/ci-analyser/ci-analyser/internal/logs/lex"
 )
 
 // A word is a run of characters within a longer text, such as a command.
@@ -67,16 +69,7 @@ func inAddress(c byte) bool { return inReference(c) || strings.IndexByte("?&=+~%
 // inToken reports whether a byte can be part of a version or a name.
 func inToken(c byte) bool {
 	isPunctuation := c == '.' || c == '_' || c == '-'
-	return isPunctuation || isAlphanumeric(c)
-}
-
-func isAlphanumeric(c byte) bool { return isDigit(c) || isLetter(c) }
-
-func isDigit(c byte) bool { return '0' <= c && c <= '9' }
-
-func isLetter(c byte) bool {
-	lower := c | 0x20
-	return 'a' <= lower && lower <= 'z'
+	return isPunctuation || lex.IsAlphanumeric(c)
 }
 
 // foldKey makes imageTag, image_tag, image.tag and IMAGE_TAG one key: "imagetag".
@@ -104,7 +97,7 @@ var commentMarks = map[string][]string{
 // WithoutComment returns a line of the named file up to its comment. A comment
 // starts the line or follows a space, outside quotes. "#!" starts none.
 func WithoutComment(file, line string) string {
-	if !containsAny(line, "#", "//") || strings.HasPrefix(line, "#!") {
+	if !lex.ContainsAny(line, "#", "//") || strings.HasPrefix(line, "#!") {
 		return line
 	}
 	marks, listed := commentMarks[strings.ToLower(path.Ext(file))]
@@ -118,7 +111,7 @@ func WithoutComment(file, line string) string {
 			return line[:i]
 		}
 		isQuote := line[i] == '"' || line[i] == '\''
-		if isQuote && (i == 0 || !isAlphanumeric(line[i-1])) {
+		if isQuote && (i == 0 || !lex.IsAlphanumeric(line[i-1])) {
 			i += quotedLength(line[i:]) - 1
 		}
 	}

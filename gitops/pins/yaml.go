@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"gopkg.in/yaml.v3"
+
+	"github.com/ci-analyser/ci-analyser/internal/logs/lex"
 )
 
 // maxEmbedding is how deep YAML is read inside block strings. Deeper ones are read as text.
@@ -39,7 +41,7 @@ func (f *File) readYAML() error {
 	return err
 }
 
-func mayBeTemplate(src string) bool { return containsAny(src, "{{", "{%", "{#") }
+func mayBeTemplate(src string) bool { return lex.ContainsAny(src, "{{", "{%", "{#") }
 
 var unknownAnchor = regexp.MustCompile(`unknown anchor '(.+)' referenced`)
 

@@ -2,7 +2,9 @@
 package list
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -29,6 +31,30 @@ func Find[T any](items []T, matches func(T) bool) *T {
 // All reports whether every item matches.
 func All[T any](items []T, matches func(T) bool) bool {
 	return !slices.ContainsFunc(items, func(item T) bool { return !matches(item) })
+}
+
+// Count returns how many items match.
+func Count[T any](items []T, matches func(T) bool) int { return len(Where(items, matches)) }
+
+// ContainsFold reports whether one of the names is name, in any letter case.
+func ContainsFold(names []string, name string) bool {
+	return slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
+}
+
+// Unique returns each item once, in the order in which they first come. It is for short lists.
+func Unique[T comparable](items []T) []T {
+	var unique []T
+	for _, item := range items {
+		if !slices.Contains(unique, item) {
+			unique = append(unique, item)
+		}
+	}
+	return unique
+}
+
+// SortedUnique returns each item once, in ascending order.
+func SortedUnique[T cmp.Ordered](items []T) []T {
+	return slices.Compact(slices.Sorted(slices.Values(items)))
 }
 
 // First returns the first n items, or all if there are fewer.

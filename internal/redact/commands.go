@@ -1,5 +1,7 @@
 package redact
 
+import "github.com/ci-analyser/ci-analyser/internal/logs/lex"
+
 // The parts of a command line. A program may print one as a list: ["oc", "login", "-p", "x"].
 const (
 	// arguments matches the start of a command's arguments, without running into the next command.
@@ -56,7 +58,7 @@ var (
 
 // findLiterals finds each --from-literal of `kubectl create secret`, whatever its key is called.
 func findLiterals(text, lower string) []span {
-	if !containsAny(lower, []string{"--from-literal"}) {
+	if !lex.ContainsAny(lower, "--from-literal") {
 		return nil
 	}
 	var spans []span
@@ -73,7 +75,7 @@ func findLiterals(text, lower string) []span {
 
 // findCookies finds the value of each cookie, whatever it is called.
 func findCookies(text, lower string) []span {
-	if !containsAny(lower, []string{"cookie", " -b "}) {
+	if !lex.ContainsAny(lower, "cookie", " -b ") {
 		return nil
 	}
 	var spans []span

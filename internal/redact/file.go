@@ -3,6 +3,8 @@ package redact
 import (
 	"strings"
 	"sync"
+
+	"github.com/ci-analyser/ci-analyser/internal/logs/lex"
 )
 
 // ForFile returns a function that masks a line of a diff, given its number in the file with
@@ -40,7 +42,7 @@ func maskWithoutContext(line string) string {
 		text := line[value.start:value.end]
 		isPairValue := match[2] >= 0
 		// A commit has no capitals, and base64 nearly always has.
-		isEncoded := len(text)%4 == 0 && count(text, isUpper) > 0 && !looksLikeWords(text)
+		isEncoded := len(text)%4 == 0 && count(text, lex.IsUpper) > 0 && !looksLikeWords(text)
 		if isEncoded || isPairValue && !isReference(strings.Trim(text, `"',`)) {
 			spans = append(spans, value)
 		}

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+
+	"github.com/ci-analyser/ci-analyser/internal/logs/lex"
 )
 
 // A rule is a pattern for a secret. If it has groups, the one that matched is the secret.
@@ -26,7 +28,7 @@ func lazyRegexp(pattern string) func() *regexp.Regexp {
 func findByRules(rules []rule, text, lower string) []span {
 	var spans []span
 	for _, r := range rules {
-		if !containsAny(lower, r.hints) {
+		if !lex.ContainsAny(lower, r.hints...) {
 			continue
 		}
 		for _, match := range r.pattern().FindAllStringSubmatchIndex(text, -1) {
@@ -103,13 +105,13 @@ func findBase64(text string) []span {
 	return spans
 }
 
-func isBase64(c byte) bool { return isAlphanumeric(c) || c == '+' || c == '/' }
+func isBase64(c byte) bool { return lex.IsAlphanumeric(c) || c == '+' || c == '/' }
 
 // isKeyLine reports whether base64 is alone on its line, as a line of a key's body is when quoted
 // without its header. Two in five of its letters are capitals, unlike a digest's or a test's name.
 func isKeyLine(text string, s span) bool {
 	encoded := text[s.start:s.end]
-	if len(encoded) < minKeyLine || count(encoded, isUpper)*4 < len(encoded) {
+	if len(encoded) < minKeyLine || count(encoded, lex.IsUpper)*4 < len(encoded) {
 		return false
 	}
 	before := strings.TrimRight(text[:s.start], " \t")
@@ -130,5 +132,5 @@ func encodesSecret(encoded string) bool {
 	decoded, _ := base64.RawStdEncoding.DecodeString(encoded[:min(len(encoded), enough)]) // a cut-off one decodes in part
 	content := string(decoded)
 	isText := count(content, func(c byte) bool { return c > '~' || c < '\t' }) == 0
-	return containsAny(content, keyFileMarks) || isText && len(findSecrets(content)) > 0
+	return lex.ContainsAny(content, keyFileMarks...) || isText && len(findSecrets(content)) > 0
 }

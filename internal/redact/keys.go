@@ -3,6 +3,8 @@ package redact
 import (
 	"slices"
 	"strings"
+
+	"github.com/ci-analyser/ci-analyser/internal/logs/lex"
 )
 
 // A secrecy says which of the values under a key are secret.
@@ -90,7 +92,7 @@ func keyWords(key string) []string {
 	var words []string
 	start := 0
 	for i := range len(key) + 1 {
-		isLetter := i < len(key) && (isUpper(key[i]) || isLower(key[i]))
+		isLetter := i < len(key) && (lex.IsUpper(key[i]) || lex.IsLower(key[i]))
 		if isLetter && !startsCamelWord(key, i) {
 			continue
 		}
@@ -107,10 +109,10 @@ func keyWords(key string) []string {
 
 // startsCamelWord reports whether text[i] is the K of "apiKey" or of "APIKey".
 func startsCamelWord(text string, i int) bool {
-	if i == 0 || !isUpper(text[i]) {
+	if i == 0 || !lex.IsUpper(text[i]) {
 		return false
 	}
-	return isLower(text[i-1]) || i+1 < len(text) && isLower(text[i+1])
+	return lex.IsLower(text[i-1]) || i+1 < len(text) && lex.IsLower(text[i+1])
 }
 
 // covers reports whether a value is secret under a key of this secrecy.
@@ -153,14 +155,14 @@ func looksLikeName(value string) bool {
 	if len(parts) < 2 {
 		return false
 	}
-	if count(value, isUpper) == 0 && strings.Contains(value, "/") {
+	if count(value, lex.IsUpper) == 0 && strings.Contains(value, "/") {
 		return true // a namespace may hold a cluster's long id
 	}
 	// Kubernetes adds hashes of up to ten characters to a name.
 	const longestHash = 10
 	return !slices.ContainsFunc(parts, func(part string) bool {
-		isHash := len(part) <= longestHash && count(part, isUpper) == 0 && count(part, isAlphanumeric) == len(part)
-		return !isHash && !looksLikeWords(part) && count(part, isDigit) < len(part)
+		isHash := len(part) <= longestHash && count(part, lex.IsUpper) == 0 && count(part, lex.IsAlphanumeric) == len(part)
+		return !isHash && !looksLikeWords(part) && count(part, lex.IsDigit) < len(part)
 	})
 }
 
@@ -168,9 +170,9 @@ func looksLikeName(value string) bool {
 func looksLikeWords(text string) bool {
 	const longestWord, shortestAverage = 15, 3
 	words := keyWords(text)
-	letters := count(text, isUpper) + count(text, isLower)
+	letters := count(text, lex.IsUpper) + count(text, lex.IsLower)
 	tooLong := slices.ContainsFunc(words, func(word string) bool { return len(word) > longestWord })
-	onlyLettersAndADigit := count(text, isAlphanumeric) == len(text) && count(text, isDigit) <= 1
+	onlyLettersAndADigit := count(text, lex.IsAlphanumeric) == len(text) && count(text, lex.IsDigit) <= 1
 	// Random letters change case so often that their "words" are very short.
 	longEnough := len(words) == 1 || letters >= shortestAverage*len(words)
 	return onlyLettersAndADigit && longEnough && !tooLong
@@ -180,7 +182,7 @@ func looksLikeWords(text string) bool {
 func looksGenerated(value string) bool {
 	const shortest = 8
 	value = strings.TrimRight(value, ".:")
-	if len(value) < shortest || strings.ContainsAny(value, " \t") || count(value, isDigit) == len(value) {
+	if len(value) < shortest || strings.ContainsAny(value, " \t") || count(value, lex.IsDigit) == len(value) {
 		return false
 	}
 	// A label's selector or a taint, such as dedicated=infra:NoSchedule, is several names.

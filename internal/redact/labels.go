@@ -3,6 +3,8 @@ package redact
 import (
 	"slices"
 	"strings"
+
+	"github.com/ci-analyser/ci-analyser/internal/logs/lex"
 )
 
 // A label is a key with its value, in any syntax:
@@ -26,7 +28,7 @@ func (l label) follows(text string) bool { return strings.HasSuffix(l.text[:l.ke
 
 // findLabelled finds the values under secret keys, and those paired with a secret name.
 func findLabelled(text, lower string) []span {
-	if !containsAny(lower, keyHints) {
+	if !lex.ContainsAny(lower, keyHints...) {
 		return nil
 	}
 	var spans []span
@@ -48,7 +50,7 @@ func findLabelled(text, lower string) []span {
 func secretAfter(text, lower string, key span) (span, bool) {
 	word := lower[key.start:key.end]
 	level := never
-	if len(word) <= maxKey && containsAny(word, keyHints) {
+	if len(word) <= maxKey && lex.ContainsAny(word, keyHints...) {
 		level = secrecyOf(text[key.start:key.end])
 	}
 	isPairValue := strings.HasSuffix(word, "value") || word == "default"
@@ -77,7 +79,7 @@ const (
 	maxLabel = 400
 )
 
-func isKeyByte(c byte) bool { return isAlphanumeric(c) || c == '_' || c == '-' || c == '.' }
+func isKeyByte(c byte) bool { return lex.IsAlphanumeric(c) || c == '_' || c == '-' || c == '.' }
 
 var (
 	// separator matches from the end of a key to its value, and captures the sign between them.
@@ -211,7 +213,7 @@ func (l label) afterColon(level secrecy) secrecy {
 	// arn:aws:secretsmanager:…:secret:name
 	inARN := l.follows(":") && key == "secret"
 	// {Password: Host:db}
-	isEmptyField := l.separator == ": " && isUpper(key[0]) && structField().MatchString(l.valueText())
+	isEmptyField := l.separator == ": " && lex.IsUpper(key[0]) && structField().MatchString(l.valueText())
 	switch {
 	case inPath, inARN, isEmptyField && !l.isQuoted():
 		return never

@@ -16,6 +16,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/ci-analyser/ci-analyser/internal/logs/lex"
 )
 
 // Mask stands where a secret stood.
@@ -96,21 +98,12 @@ func mask(text string, spans []span) string {
 func lowerASCII(text string) string {
 	lower := []byte(text)
 	for i, c := range lower {
-		if isUpper(c) {
+		if lex.IsUpper(c) {
 			lower[i] = c + 'a' - 'A'
 		}
 	}
 	return string(lower)
 }
-
-func containsAny(text string, parts []string) bool {
-	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
-}
-
-func isUpper(c byte) bool        { return 'A' <= c && c <= 'Z' }
-func isLower(c byte) bool        { return 'a' <= c && c <= 'z' }
-func isDigit(c byte) bool        { return '0' <= c && c <= '9' }
-func isAlphanumeric(c byte) bool { return isUpper(c) || isLower(c) || isDigit(c) }
 
 // count returns how many of text's bytes are of a class.
 func count(text string, class func(byte) bool) int {

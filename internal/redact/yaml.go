@@ -1,6 +1,10 @@
 package redact
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/ci-analyser/ci-analyser/internal/logs/lex"
+)
 
 // A yamlLine is a line of YAML or of indented JSON. The reading goes by indentation,
 // not by a parser, since the text may be a Helm template or a few lines out of a log.
@@ -27,7 +31,7 @@ var (
 
 // findInYAML finds what is secret because of the lines around it.
 func findInYAML(text, lower string) []span {
-	if !containsAny(lower, keyHints) {
+	if !lex.ContainsAny(lower, keyHints...) {
 		return nil
 	}
 	spans := findInlineData(text)
@@ -220,7 +224,7 @@ func nestedValues(text string, children []yamlLine, level secrecy) []span {
 func isPhrase(text string, line yamlLine) bool {
 	value := text[line.value.start:line.value.end]
 	first, _, several := strings.Cut(value, " ")
-	onlyWords := strings.Count(value, " ")+count(value, isAlphanumeric) == len(value)
+	onlyWords := strings.Count(value, " ")+count(value, lex.IsAlphanumeric) == len(value)
 	isPassword := strings.Contains(strings.ToLower(line.key), "passw") || strings.Contains(strings.ToLower(line.key), "passphrase")
 	isWords := several && onlyWords
 	return isWords && isPassword && !messageWords[strings.ToLower(first)]

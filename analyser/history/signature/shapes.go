@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/logs"
 )
 
@@ -21,8 +22,7 @@ func shapesOf(prefix, message string) (shapes Shapes) {
 	for _, single := range oneForEachItem(message) {
 		shapes = append(shapes, fmt.Sprintf("%.5x", sha256.Sum256([]byte(prefix+logs.Shape(single)))))
 	}
-	slices.Sort(shapes)
-	return slices.Compact(shapes)
+	return list.SortedUnique(shapes)
 }
 
 // overlap reports whether two messages are the same, or list one of the same things.

@@ -1,5 +1,7 @@
 package signature
 
+import "github.com/ci-analyser/ci-analyser/internal/list"
+
 // maxStored is how many causes, and how many conditions, are stored.
 const maxStored = 3
 
@@ -15,9 +17,10 @@ type Stored struct {
 
 // Stored returns the failure of the signature's first test, or of its step if it has no tests.
 func (s Signature) Stored() Stored {
-	first := func(all []Shapes) []Shapes { return all[:min(len(all), maxStored)] }
 	test := best(s.Tests)
-	return Stored{Step: s.Step, Test: test, Causes: first(s.causesIn(test)), Conditions: first(s.Conditions), Generic: s.Generic}
+	causes := list.First(s.causesIn(test), maxStored)
+	conditions := list.First(s.Conditions, maxStored)
+	return Stored{Step: s.Step, Test: test, Causes: causes, Conditions: conditions, Generic: s.Generic}
 }
 
 // Signature returns the stored failure in the form in which failures are compared.

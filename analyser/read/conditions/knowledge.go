@@ -1,6 +1,8 @@
 package conditions
 
 import (
+	"github.com/ci-analyser/ci-analyser/internal/list"
+
 	_ "embed"
 	"fmt"
 	"maps"
@@ -89,11 +91,11 @@ func NewKnowledge(more Extension) (*Knowledge, error) {
 	// A configured entry's types and kinds become words to look for, too.
 	var types []string
 	for _, m := range facts.Conditions {
-		types = append(types, slices.DeleteFunc(slices.Clone(m.Types), func(t string) bool { return strings.HasPrefix(t, "*") })...)
+		types = append(types, list.Where(m.Types, func(t string) bool { return !strings.HasPrefix(t, "*") })...)
 	}
 	for _, m := range more.Conditions {
 		for _, kind := range m.Kinds {
-			if !containsFold(slices.Collect(maps.Keys(facts.Kinds)), kind) {
+			if !list.ContainsFold(slices.Collect(maps.Keys(facts.Kinds)), kind) {
 				facts.Kinds[kind] = nil
 			}
 		}
@@ -117,7 +119,7 @@ func (e Extension) check() error {
 		switch {
 		case len(m.Types) == 0:
 			return fmt.Errorf("entry %d has no types", i+1)
-		case !containsFold([]string{"", "True", "False", "never"}, m.Healthy):
+		case !list.ContainsFold([]string{"", "True", "False", "never"}, m.Healthy):
 			return fmt.Errorf("%s: healthy is %q, but must be True, False or never", m.Types[0], m.Healthy)
 		case m.Early < 0 || m.Stage < 0:
 			return fmt.Errorf("%s: early and stage cannot be negative", m.Types[0])
@@ -149,7 +151,9 @@ func (k *Knowledge) meaning(kind string, o Observation) Meaning {
 }
 
 // allows reports whether a value is in a list, or the list is empty and so allows any.
-func allows(list []string, value string) bool { return len(list) == 0 || containsFold(list, value) }
+func allows(values []string, value string) bool {
+	return len(values) == 0 || list.ContainsFold(values, value)
+}
 
 func (k *Knowledge) isUnhealthy(kind string, o Observation) bool {
 	return k.meaning(kind, o).health(o.Status) == Unhealthy
@@ -185,8 +189,4 @@ func (k *Knowledge) kindOf(t Timeline) string {
 		}
 	}
 	return ""
-}
-
-func containsFold(list []string, s string) bool {
-	return slices.ContainsFunc(list, func(e string) bool { return strings.EqualFold(e, s) })
 }

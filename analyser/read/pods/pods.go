@@ -20,6 +20,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/privacy"
 )
 
@@ -56,9 +57,6 @@ type Pod struct {
 // Crashes reports whether the container starts and then exits.
 func (p Pod) Crashes() bool { return p.Reason == CrashLoop }
 
-// CannotPull reports whether the container's image cannot be pulled.
-func (p Pod) CannotPull() bool { return slices.Contains(pullReasons, p.Reason) }
-
 // Merge returns each container once, in the order of their names, and reports
 // whether there were more than [MaxPods]. A dump often holds a pod twice: in its
 // namespace's list, and in a file of its own.
@@ -69,7 +67,7 @@ func Merge(found []Pod) (merged []Pod, truncated bool) {
 	}
 	merged = slices.SortedStableFunc(slices.Values(found), compare)
 	merged = slices.CompactFunc(merged, func(a, b Pod) bool { return compare(a, b) == 0 })
-	return merged[:min(len(merged), MaxPods)], len(merged) > MaxPods
+	return list.First(merged, MaxPods), len(merged) > MaxPods
 }
 
 // IsList reports whether a file is named like a list of pods, such as core/pods.yaml.

@@ -7,6 +7,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/read/conditions"
 	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
 	"github.com/ci-analyser/ci-analyser/analyser/read/versions"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/privacy"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
@@ -97,7 +98,7 @@ func withMetadata(r failure.Record, build prow.Build) failure.Record {
 func podFailure(suggested *failure.Failure, build prow.Build) *failure.Failure {
 	var lines []failure.Line
 	if suggested != nil {
-		lines = slices.DeleteFunc(slices.Clone(suggested.Lines), func(l failure.Line) bool { return failure.RoleOf(l.Path) != failure.PodInfo })
+		lines = list.Where(suggested.Lines, func(l failure.Line) bool { return failure.RoleOf(l.Path) == failure.PodInfo })
 	}
 	return &failure.Failure{
 		Tests:          []string{},

@@ -11,6 +11,7 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
 	"github.com/ci-analyser/ci-analyser/analyser/read/pods"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/retry"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
@@ -76,8 +77,8 @@ func readLoosePods(ctx context.Context, job prow.Job, build prow.Build, listed [
 	for _, more := range inManifest {
 		found.add(more)
 	}
-	found.pods = found.pods[:min(len(found.pods), maxUnmergedPods)]
-	previousLogs := slices.DeleteFunc(slices.Clone(listed), func(f prow.File) bool { return !pods.IsPreviousLog(f.Name) })
+	found.pods = list.First(found.pods, maxUnmergedPods)
+	previousLogs := list.Where(listed, func(f prow.File) bool { return pods.IsPreviousLog(f.Name) })
 	var wanted []string
 	var owners []*pods.Pod
 	for i, pod := range found.pods {

@@ -21,7 +21,7 @@ func (g group) laterBumps(later []change) []change {
 	if len(bumps) == 0 {
 		return nil
 	}
-	stillMoved := group(slices.Concat(g, bumps)).pins()
+	stillMoved := slices.Concat(g, bumps).pins()
 	bumps = list.Map(bumps, func(c change) change { return c.cutDownToFollowersOf(stillMoved) })
 	return list.Where(bumps, func(c change) bool { return len(c.Pins) > 0 })
 }

@@ -107,8 +107,7 @@ func (g group) suspect() suspect.Suspect {
 			s.Notes = append(s.Notes, fmt.Sprintf("%s could not be searched for versions: %s.", u.File, strings.TrimSuffix(u.Reason, ".")))
 		}
 	}
-	slices.Sort(s.Files)
-	s.Files = slices.Compact(s.Files)
+	s.Files = list.SortedUnique(s.Files)
 	return s
 }
 

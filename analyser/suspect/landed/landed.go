@@ -55,14 +55,14 @@ func (s Source) changes(ctx context.Context, span incident.Span) ([]change, erro
 }
 
 func (s Source) deployed(c gitops.Change) gitops.Change {
-	c.Files = slices.DeleteFunc(slices.Clone(c.Files), s.ignores)
-	c.Pins = slices.DeleteFunc(slices.Clone(c.Pins), func(pin gitops.PinChange) bool { return s.ignores(pin.File) })
-	c.Unreadable = slices.DeleteFunc(slices.Clone(c.Unreadable), func(u gitops.Unreadable) bool { return s.ignores(u.File) })
+	c.Files = list.Where(c.Files, s.deploys)
+	c.Pins = list.Where(c.Pins, func(pin gitops.PinChange) bool { return s.deploys(pin.File) })
+	c.Unreadable = list.Where(c.Unreadable, func(u gitops.Unreadable) bool { return s.deploys(u.File) })
 	redact.Value(&c.Commit)
 	return c
 }
 
-func (s Source) ignores(file string) bool { return !suspect.Deploys(s.Paths, file) }
+func (s Source) deploys(file string) bool { return suspect.Deploys(s.Paths, file) }
 
 // readDiffs fills in the diff of each change.
 func (s Source) readDiffs(ctx context.Context, changes []change) error {
@@ -74,7 +74,7 @@ func (s Source) readDiffs(ctx context.Context, changes []change) error {
 		return fmt.Errorf("reading what landed: %w", err)
 	}
 	for i, c := range changes {
-		changes[i].diff = list.Where(diffs[c.ID], func(d gitops.FileDiff) bool { return !s.ignores(d.File) })
+		changes[i].diff = list.Where(diffs[c.ID], func(d gitops.FileDiff) bool { return s.deploys(d.File) })
 	}
 	return nil
 }
@@ -113,8 +113,8 @@ func (s Source) Window(ctx context.Context, in incident.Incident, matcher suspec
 	}
 	inside := within(all, window)
 	later := touching(within(all, incident.Span{From: window.To, To: len(s.Branch)}), inside)
-	rolledBack := slices.DeleteFunc(slices.Clone(all), func(c change) bool {
-		return !slices.ContainsFunc(in.Rollbacks, func(r incident.Rollback) bool { return r.Commit == c.ID })
+	rolledBack := list.Where(all, func(c change) bool {
+		return slices.ContainsFunc(in.Rollbacks, func(r incident.Rollback) bool { return r.Commit == c.ID })
 	})
 	if err := errors.Join(s.readDiffs(ctx, inside), s.readDiffs(ctx, later), s.readDiffs(ctx, rolledBack)); err != nil {
 		return Changes{}, err
@@ -140,7 +140,7 @@ func (s Source) Window(ctx context.Context, in incident.Incident, matcher suspec
 		}
 		// The pins move on only now, since the group's own lines were read against the values that it set.
 		if len(bumps) > 0 {
-			candidate.Pins = group(slices.Concat(g, bumps)).pins()
+			candidate.Pins = slices.Concat(g, bumps).pins()
 			candidate.Later = list.Map(bumps, func(c change) gitops.Commit { return c.Commit })
 		}
 		found.Suspects = append(found.Suspects, candidate)
@@ -165,7 +165,7 @@ func (s Source) Pull(ctx context.Context, pull gitops.Change, matcher suspect.Ma
 }
 
 func within(changes []change, span incident.Span) []change {
-	return slices.DeleteFunc(slices.Clone(changes), func(c change) bool { return !span.Holds(c.position) })
+	return list.Where(changes, func(c change) bool { return span.Holds(c.position) })
 }
 
 // touching returns the changes that share a file with one of the others.
@@ -176,7 +176,7 @@ func touching(changes, others []change) []change {
 			files[file] = true
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(changes), func(c change) bool {
-		return !slices.ContainsFunc(c.Files, func(file string) bool { return files[file] })
+	return list.Where(changes, func(c change) bool {
+		return slices.ContainsFunc(c.Files, func(file string) bool { return files[file] })
 	})
 }

@@ -18,12 +18,6 @@ func keysFoundBy(later gitops.PinChange) [2]pinKey {
 	return [2]pinKey{{file: later.File, place: later.Place}, {file: later.File, value: later.Before}}
 }
 
-// follows reports whether two changes are to the same pin.
-func follows(earlier, later gitops.PinChange) bool {
-	left, found := keysLeftBy(earlier), keysFoundBy(later)
-	return left[0] == found[0] || left[1] == found[1]
-}
-
 // A pinIndex holds the indexes of one change's pins.
 type pinIndex map[pinKey][]int
 

@@ -22,7 +22,7 @@ func (g group) read(ctx context.Context, reader *suspect.Reader, text suspect.Ch
 
 // Reader returns a reader of the changes that the job deploys.
 func (s Source) Reader(matcher suspect.Matcher) *suspect.Reader {
-	return suspect.NewReader(repository{s.Repo}, matcher, func(file string) bool { return !s.ignores(file) })
+	return suspect.NewReader(repository{s.Repo}, matcher, s.deploys)
 }
 
 // A repository is the GitOps one, as a [suspect.Repository].

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 )
 
 // isAlteredBy reports whether a later change replaces one of the group's pins or lines.
@@ -37,7 +38,7 @@ func (c change) isRolledBackBy(later []change) bool {
 		}
 	}
 	g := group{c}
-	return g.isRevertedBy(slices.DeleteFunc(slices.Clone(later), func(other change) bool { return !g.isAlteredBy(other) }))
+	return g.isRevertedBy(list.Where(later, g.isAlteredBy))
 }
 
 func shareLine(a, b []gitops.DiffLine) bool {

@@ -50,7 +50,7 @@ func (h History) At(t time.Time) (Period, bool) {
 
 // History asks Quay's API for the history of an image's tag.
 func (c *Client) History(ctx context.Context, image string) (History, error) {
-	return remember(&c.histories, image, func() (History, error) { return c.askHistory(ctx, image) })
+	return c.histories.Get(image, func() (History, error) { return c.askHistory(ctx, image) })
 }
 
 func (c *Client) askHistory(ctx context.Context, image string) (History, error) {

@@ -29,7 +29,7 @@ var originKeys = []struct{ source, revision string }{
 
 // Origins returns what an image's annotations and then its labels say about its origin. It reads no layer.
 func (c *Client) Origins(ctx context.Context, image string) ([]Origin, error) {
-	return remember(&c.origins, image, func() ([]Origin, error) { return c.askOrigins(ctx, image) })
+	return c.origins.Get(image, func() ([]Origin, error) { return c.askOrigins(ctx, image) })
 }
 
 func (c *Client) askOrigins(ctx context.Context, image string) ([]Origin, error) {

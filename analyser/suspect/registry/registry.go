@@ -22,6 +22,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/name"
 	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
 
+	"github.com/ci-analyser/ci-analyser/internal/memo"
 	"github.com/ci-analyser/ci-analyser/internal/retry"
 	"github.com/ci-analyser/ci-analyser/internal/unread"
 )
@@ -43,8 +44,9 @@ type Client struct {
 	pacer   pacer
 	// unresponsive holds the error of each host that timed out, so that only one image waits for it.
 	unresponsive sync.Map
-	// origins and histories hold the answers by image, as functions that [remember] makes.
-	origins, histories sync.Map
+	// origins and histories hold the answers by image.
+	origins   memo.Map[string, []Origin]
+	histories memo.Map[string, History]
 }
 
 // New returns a client that contacts only hosts.
@@ -52,12 +54,6 @@ func New(hosts Hosts) *Client { return &Client{hosts: hosts, timeout: defaultTim
 
 // Lists reports whether an image's registry may be asked.
 func (c *Client) Lists(image string) bool { return c.hosts.allow(Host(image)) }
-
-// remember returns what ask answered the first time that it was called for an image.
-func remember[T any](answers *sync.Map, image string, ask func() (T, error)) (T, error) {
-	answer, _ := answers.LoadOrStore(image, sync.OnceValues(ask))
-	return answer.(func() (T, error))()
-}
 
 // ask runs requests about one image within the time limit, and puts their error in plain words.
 func (c *Client) ask(ctx context.Context, image string, requests func(context.Context, name.Reference) error) error {

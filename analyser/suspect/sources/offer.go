@@ -30,7 +30,7 @@ func OfferRegistries(images []gitops.Image) []string {
 		return cmp.Or(cmp.Compare(uses[b], uses[a]), cmp.Compare(a, b))
 	})
 	var offered []string
-	for _, host := range hosts[:min(len(hosts), maxOffered)] {
+	for _, host := range list.First(hosts, maxOffered) {
 		offered = append(offered, host)
 		// Quay serves labels from hosts such as cdn01.quay.io, and Docker Hub its tokens from auth.docker.io.
 		if host == "quay.io" || host == "docker.io" {
@@ -73,7 +73,7 @@ func (f *Finder) OfferEntries(ctx context.Context, repositories []string, images
 		names = slices.DeleteFunc(names, r.value.builds)
 	}
 	if len(names) > 0 {
-		offered = append(offered, Entry{Repository: UnknownRepository, Images: names[:min(len(names), maxOffered)]})
+		offered = append(offered, Entry{Repository: UnknownRepository, Images: list.First(names, maxOffered)})
 	}
 	return offered
 }

@@ -13,6 +13,15 @@ func IsDigit(c byte) bool { return '0' <= c && c <= '9' }
 // IsLetter reports whether c is an ASCII letter.
 func IsLetter(c byte) bool { return (c|0x20)-'a' < 26 }
 
+// IsUpper reports whether c is an ASCII capital.
+func IsUpper(c byte) bool { return 'A' <= c && c <= 'Z' }
+
+// IsLower reports whether c is a small ASCII letter.
+func IsLower(c byte) bool { return 'a' <= c && c <= 'z' }
+
+// IsAlphanumeric reports whether c is an ASCII letter or digit.
+func IsAlphanumeric(c byte) bool { return IsLetter(c) || IsDigit(c) }
+
 // IsSpace reports whether c is a space or a tab.
 func IsSpace(c byte) bool { return c == ' ' || c == '\t' }
 
@@ -22,13 +31,13 @@ func IsNameByte(c byte) bool { return nameBytes[c] }
 var nameBytes = func() (table [256]bool) {
 	for i := range table {
 		c := byte(i)
-		table[c] = IsLetter(c) || IsDigit(c) || strings.IndexByte("./_-", c) >= 0
+		table[c] = IsAlphanumeric(c) || strings.IndexByte("./_-", c) >= 0
 	}
 	return table
 }()
 
 // IsCapitalised reports whether text starts with an ASCII capital.
-func IsCapitalised(text string) bool { return text != "" && 'A' <= text[0] && text[0] <= 'Z' }
+func IsCapitalised(text string) bool { return text != "" && IsUpper(text[0]) }
 
 // Leading returns the bytes at the start of text that are in a class.
 func Leading(text string, in func(byte) bool) string {

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/logs/lex"
 )
 
@@ -62,7 +63,7 @@ func (h header) valuesIn(text string) []string {
 	values := make([]string, len(h.columns))
 	cells := splitRow(text, true)
 	if h.hasBars {
-		for i, c := range cells[:min(len(cells), len(values))] {
+		for i, c := range list.First(cells, len(values)) {
 			values[i] = c.text
 		}
 		return values
