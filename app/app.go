@@ -48,19 +48,7 @@ func New(setup Setup, progress func(doing string)) (*App, error) {
 	a := &App{Setup: setup, progress: progress}
 	a.cache = a.buildCache()
 	c := a.Config
-	knowledge, err := conditions.NewKnowledge(c.Knowledge.Conditions)
-	if err != nil {
-		return nil, fmt.Errorf("%s: knowledge: %w", c.Path, err)
-	}
-	scanner, err := scan.New(scan.Options{
-		Failures:   c.Knowledge.Failures,
-		Commits:    c.Knowledge.Commits,
-		Versions:   c.Knowledge.Versions,
-		Conditions: knowledge,
-		Dumps:      c.Dumps,
-		Secrets:    a.Secrets.All(),
-		Cache:      a.cache,
-	})
+	scanner, knowledge, err := a.newScanner()
 	if err != nil {
 		return nil, fmt.Errorf("%s: knowledge: %w", c.Path, err)
 	}
@@ -95,6 +83,25 @@ func New(setup Setup, progress func(doing string)) (*App, error) {
 		a.Investigator = a.NewInvestigator(*c.Model)
 	}
 	return a, nil
+}
+
+// newScanner compiles the built-in knowledge with the configuration's.
+func (a *App) newScanner() (*scan.Scanner, *conditions.Knowledge, error) {
+	added := a.Config.Knowledge
+	knowledge, err := conditions.NewKnowledge(added.Conditions)
+	if err != nil {
+		return nil, nil, err
+	}
+	scanner, err := scan.New(scan.Options{
+		Failures:   added.Failures,
+		Commits:    added.Commits,
+		Versions:   added.Versions,
+		Conditions: knowledge,
+		Dumps:      a.Config.Dumps,
+		Secrets:    a.Secrets.All(),
+		Cache:      a.cache,
+	})
+	return scanner, knowledge, err
 }
 
 // onClose registers a function for Close to run, before those registered earlier.

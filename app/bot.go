@@ -44,8 +44,7 @@ func (a *App) Bot(ctx context.Context) (*bot.Bot, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &bot.Bot{Settings: a.BotSettings(), GitHub: client, Analyser: a.Analyser, Investigator: a.Investigator}
-	return b, nil
+	return &bot.Bot{Settings: a.BotSettings(), GitHub: client, Analyser: a.Analyser, Investigator: a.Investigator}, nil
 }
 
 // PullHistory returns the bot's reverts that are open, or were closed since a time.

@@ -21,6 +21,10 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/read/conditions"
 	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
 	"github.com/ci-analyser/ci-analyser/analyser/read/scan"
+	"github.com/ci-analyser/ci-analyser/analyser/read/scan/s3"
+	"github.com/ci-analyser/ci-analyser/analyser/read/versions"
+	"github.com/ci-analyser/ci-analyser/analyser/suspect/registry"
+	"github.com/ci-analyser/ci-analyser/analyser/suspect/sources"
 	"github.com/ci-analyser/ci-analyser/internal/logs"
 	"github.com/ci-analyser/ci-analyser/internal/privacy"
 	"github.com/ci-analyser/ci-analyser/prow"
@@ -42,11 +46,13 @@ type Config struct {
 	Jobs       []history.Job `yaml:"jobs"`
 	Lookback   int           `yaml:"lookback"`
 
-	botConfig     `yaml:",inline"`
-	sourcesConfig `yaml:",inline"`
-	dumpsConfig   `yaml:",inline"`
-	followConfig  `yaml:",inline"`
-	knownConfig   `yaml:",inline"`
+	Sources    []sources.Entry `yaml:"sources"`
+	Registries registry.Hosts  `yaml:"registries"`
+	Dumps      []s3.Rule       `yaml:"dumps"`
+
+	botConfig    `yaml:",inline"`
+	followConfig `yaml:",inline"`
+	knownConfig  `yaml:",inline"`
 
 	GCS struct {
 		Credentials string `yaml:"credentials"`
@@ -55,10 +61,10 @@ type Config struct {
 	Model          *ModelConfig   `yaml:"model"`
 
 	Knowledge struct {
-		Failures         failure.Extension    `yaml:"failures"`
-		Conditions       conditions.Extension `yaml:"conditions"`
-		Commits          []scan.CommitMarker  `yaml:"commits"`
-		sourcesKnowledge `yaml:",inline"`
+		Failures   failure.Extension    `yaml:"failures"`
+		Conditions conditions.Extension `yaml:"conditions"`
+		Commits    []scan.CommitMarker  `yaml:"commits"`
+		Versions   []versions.Pattern   `yaml:"versions"`
 	} `yaml:"knowledge"`
 
 	// Path is empty if there is no file.
@@ -176,16 +182,16 @@ func (c *Config) tidyJob(job *history.Job, seen map[string]bool) error {
 		if *address = strings.TrimSpace(*address); *address == "" {
 			return errors.New("it has no url")
 		}
-		if !prow.IsRemote(*address) {
-			*address = c.beside(*address)
-		}
-		identity := *address
+		var identity string
 		if prow.IsRemote(*address) {
 			parsed, err := prow.ParseAddress(*address)
 			if err != nil {
 				return err
 			}
 			identity = parsed.Bucket + "/" + parsed.JobDir
+		} else {
+			*address = c.beside(*address)
+			identity = *address
 		}
 		// A job that is listed twice would count each of its failures twice.
 		if seen[identity] {
@@ -250,4 +256,10 @@ func isGitURL(location string) bool {
 func holdsCredentials(location string) bool {
 	u, err := url.Parse(location)
 	return err == nil && u.User != nil && strings.HasPrefix(u.Scheme, "http")
+}
+
+// UsesGitHub is false without a repository, and with local builds and a local clone.
+func (c *Config) UsesGitHub() bool {
+	allLocal := len(c.Buckets()) == 0 && c.HasLocalClone()
+	return c.Repository != "" && !allLocal
 }

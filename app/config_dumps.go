@@ -4,14 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
-
-	"github.com/ci-analyser/ci-analyser/analyser/read/scan/s3"
 )
-
-// dumpsConfig holds the keys that say which S3 buckets may be read.
-type dumpsConfig struct {
-	Dumps []s3.Rule `yaml:"dumps"`
-}
 
 var bucketPattern = regexp.MustCompile(`^[a-z0-9.*-]+$`)
 

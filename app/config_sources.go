@@ -6,23 +6,11 @@ import (
 	"path"
 	"strings"
 
-	"github.com/ci-analyser/ci-analyser/analyser/read/versions"
 	"github.com/ci-analyser/ci-analyser/analyser/suspect/registry"
 	"github.com/ci-analyser/ci-analyser/analyser/suspect/sources"
 )
 
-// sourcesConfig holds the keys that name other repositories and registries.
-type sourcesConfig struct {
-	Sources    []sources.Entry `yaml:"sources"`
-	Registries registry.Hosts  `yaml:"registries"`
-}
-
-// sourcesKnowledge holds their keys under knowledge.
-type sourcesKnowledge struct {
-	Versions []versions.Pattern `yaml:"versions"`
-}
-
-// tidySources trims the values of sourcesConfig, and refuses what cannot be meant.
+// tidySources trims the entries under sources and registries, and refuses what cannot be meant.
 func (c *Config) tidySources() error {
 	seen := map[string]bool{}
 	for i := range c.Sources {

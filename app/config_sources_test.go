@@ -25,7 +25,7 @@ func loadText(t *testing.T, dir, text string) (Config, error) {
 func TestSourcesAsPeopleTypeThem(t *testing.T) {
 	dir := t.TempDir()
 	const clean = "sources:\n  - repository: example/ledger\n    images: [registry.example.com/ledger-*]\n    clone_url: ledger\nregistries: [registry.example.com]\n"
-	want := sourcesConfig{
+	want := Config{
 		Sources:    []sources.Entry{{Repository: "example/ledger", Images: []string{"registry.example.com/ledger-*"}, CloneURL: filepath.Join(dir, "ledger")}},
 		Registries: registry.Hosts{"registry.example.com"},
 	}
@@ -35,7 +35,7 @@ func TestSourcesAsPeopleTypeThem(t *testing.T) {
 		`{sources: [{repository: " example/ledger.git ", images: [" registry.example.com/ledger-* "], clone_url: " ./ledger/ "}], registries: [" HTTPS://Registry.Example.com/ "]}`,
 	} {
 		got, err := loadText(t, dir, text)
-		if diff := cmp.Diff(want, got.sourcesConfig); diff != "" || err != nil {
+		if diff := cmp.Diff(want.Sources, got.Sources) + cmp.Diff(want.Registries, got.Registries); diff != "" || err != nil {
 			t.Errorf("%q: %v\n%s", text, err, diff)
 		}
 	}

@@ -7,10 +7,8 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
-	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/analyser/investigate"
 	"github.com/ci-analyser/ci-analyser/analyser/overview"
 	"github.com/ci-analyser/ci-analyser/bot"
@@ -19,29 +17,6 @@ import (
 )
 
 const defaultMaxSteps = 12
-
-// ModelConfig is the value of the key model.
-type ModelConfig struct {
-	model.Config `yaml:",inline"`
-	MaxSteps     int `yaml:"max_steps"`
-}
-
-// tidyModel removes stray spaces from the model's keys, and checks them.
-func (c *Config) tidyModel() error {
-	m := c.Model
-	if m == nil {
-		return nil
-	}
-	for _, value := range []*string{&m.Name, &m.API, &m.Project, &m.Region, &m.Credentials} {
-		*value = strings.TrimSpace(*value)
-	}
-	m.API = strings.ToLower(m.API)
-	m.Credentials = c.googleCredentials(m.Credentials)
-	if m.MaxSteps < 0 {
-		return errors.New("model.max_steps cannot be negative")
-	}
-	return m.Check()
-}
 
 // NewInvestigator returns an investigator that asks a model, within the configuration's limits.
 func (a *App) NewInvestigator(config ModelConfig) *investigate.Investigator {
@@ -72,15 +47,6 @@ func (a *App) LearnDiagnoses(ctx context.Context) (plan.Tickets, error) {
 	follower, connectErr := a.Follower(ctx, false)
 	tickets, followErr := follower.Teach(ctx, a.Investigator)
 	return tickets, errors.Join(pullsErr, connectErr, followErr)
-}
-
-// DiagnosisFinder adds to an analysis the diagnosis that an earlier command has left, if it can find one.
-func (a *App) DiagnosisFinder(ctx context.Context) Reviser {
-	learn := sync.OnceValues(func() (plan.Tickets, error) { return a.LearnDiagnoses(ctx) })
-	return func(analysis *analyser.Analysis) (*analyser.Analysis, error) {
-		_, err := learn()
-		return a.Investigator.Recall(ctx, analysis), err
-	}
 }
 
 // DiagnoseIncidents returns a digest whose incidents have their kept diagnoses and, if the run may write, new ones where those are due.

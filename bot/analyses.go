@@ -35,6 +35,11 @@ func (o *observer) newAnalysis(full *analyser.Analysis) *analysis {
 	return &analysis{full: full, public: public, known: o.Known.Tolerates(full, o.task.Now)}
 }
 
+// forAnyone returns the report on a presubmit that a stranger can cause. It has no private text, whatever the configuration allows.
+func (o *observer) forAnyone(a *analysis) *analyser.Analysis {
+	return PointToRevert(privacy.For(o.Analyser.Privacy.Strict(), privacy.GitHub, a.full), o.revertSummaries())
+}
+
 // analysisKey names the analysis of one of a build's failures, with some trials.
 func analysisKey(target, test string, trials ...history.Trial) string {
 	return fmt.Sprintf("%q %q %q", target, test, list.Map(trials, func(t history.Trial) string { return t.Address }))

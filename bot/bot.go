@@ -79,7 +79,7 @@ func (b *Bot) Run(ctx context.Context, task Task) (Result, error) {
 	var result Result
 	var progress plan.Progress
 	for range maxRounds {
-		if _, err = o.observe(ctx); err != nil {
+		if err := o.observe(ctx); err != nil {
 			return result, errors.Join(o.err(), err)
 		}
 		s := o.diagnoseBeforeOpening(ctx, progress)

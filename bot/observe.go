@@ -13,7 +13,6 @@ import (
 	"github.com/ci-analyser/ci-analyser/bot/plan"
 	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/gitops/github"
-	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/unread"
 )
 
@@ -118,18 +117,18 @@ func (o *observer) isBot(login string) bool {
 	return o.login == "" || strings.EqualFold(login, o.login)
 }
 
-// observe returns the state for a round. What cannot be read in full is marked as half seen, or left out.
-func (o *observer) observe(ctx context.Context) (plan.State, error) {
+// observe sets the state for a round. What cannot be read in full is marked as half seen, or left out.
+func (o *observer) observe(ctx context.Context) error {
 	o.rounds++
 	o.state = plan.State{Settings: o.Settings, Now: o.task.Now}
 	if o.Fork != "" {
 		o.state.Fork = o.branchRepository
 	}
 	if err := o.listPulls(ctx, o.task.Now.Add(-FollowUp)); err != nil {
-		return plan.State{}, fmt.Errorf("listing pull requests: %w", err)
+		return fmt.Errorf("listing pull requests: %w", err)
 	}
 	if err := o.listComments(ctx); err != nil {
-		return plan.State{}, fmt.Errorf("listing comments: %w", err)
+		return fmt.Errorf("listing comments: %w", err)
 	}
 	o.state.SpentToday = o.spentToday()
 	o.observeCommands(ctx)
@@ -142,7 +141,7 @@ func (o *observer) observe(ctx context.Context) (plan.State, error) {
 	if o.repo != nil {
 		o.state.Origin = analyser.Origin{Name: o.GitHub.Name(), URL: o.repo.URL, Branch: o.repo.Branch(), Tip: o.repo.Tip()}
 	}
-	return o.state, ctx.Err()
+	return ctx.Err()
 }
 
 // listPulls reads the open pull requests, and those closed since a time.
@@ -219,46 +218,6 @@ func (o *observer) spentToday() plan.Cost {
 		}
 	}
 	return spent
-}
-
-// openRepository fetches the repository, which a quiet run never needs.
-func (o *observer) openRepository(ctx context.Context) error {
-	if o.repo != nil {
-		return nil
-	}
-	repo, err := o.Analyser.Repository(ctx)
-	if err != nil {
-		return err
-	}
-	if o.mainline, err = repo.Mainline(ctx); err != nil {
-		return err
-	}
-	o.repo = repo
-	return nil
-}
-
-// changeOnBranch returns a first-parent commit of the branch. For any other it gives only the id, and false.
-func (o *observer) changeOnBranch(id string) (gitops.Commit, bool) {
-	position := o.mainline.Position(id)
-	if position == 0 {
-		return gitops.Commit{ID: id}, false
-	}
-	return o.mainline.Commit(position), true
-}
-
-// revertOf reverts commits on the tip. Their pins go back through the later bumps, of which nothing else is undone.
-func (o *observer) revertOf(ctx context.Context, commits, later []string, scope plan.Scope) (gitops.Revert, error) {
-	later = list.Where(later, func(id string) bool { return o.mainline.Position(id) > 0 }) // a force push may have dropped some
-	return cached(o.reverts, revertKey(o.repo.Tip(), commits, later, scope), func() (gitops.Revert, error) {
-		if scope.Whole {
-			return o.repo.RevertWhole(ctx, o.repo.Tip(), commits...)
-		}
-		return o.repo.RevertPins(ctx, o.repo.Tip(), gitops.Undo{Commits: commits, Later: later, Only: scope.Only})
-	})
-}
-
-func revertKey(onto string, commits, later []string, scope plan.Scope) string {
-	return fmt.Sprint(onto, commits, later, scope)
 }
 
 // mergedPullOf returns the pull request that landed a commit. Its Number is 0 if there is none.

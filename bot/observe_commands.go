@@ -5,14 +5,12 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/ci-analyser/ci-analyser/analyser/investigate"
 	"github.com/ci-analyser/ci-analyser/bot/plan"
 	"github.com/ci-analyser/ci-analyser/gitops/github"
 	"github.com/ci-analyser/ci-analyser/internal/inert"
 	"github.com/ci-analyser/ci-analyser/internal/list"
-	"github.com/ci-analyser/ci-analyser/internal/privacy"
 	"github.com/ci-analyser/ci-analyser/internal/unread"
 	"github.com/ci-analyser/ci-analyser/report"
 )
@@ -23,40 +21,6 @@ const (
 	// repliesPerAuthor is how many replies a day one author gets, so that nobody can use up the others'.
 	repliesPerAuthor = 3
 )
-
-// listComments reads the repository's recent comments. After the first round it reads only what has changed.
-func (o *observer) listComments(ctx context.Context) error {
-	since := o.commentHorizon()
-	for _, c := range o.comments {
-		if c.Updated.After(since) {
-			since = c.Updated
-		}
-	}
-	changed, err := o.GitHub.RecentComments(ctx, since)
-	for _, c := range changed {
-		if m, own := o.markerOf(c); own {
-			o.Investigator.Learn(m.Diagnosis)
-		}
-		if i := slices.IndexFunc(o.comments, func(old github.Comment) bool { return old.ID == c.ID }); i >= 0 {
-			o.comments[i] = c
-		} else {
-			o.comments = append(o.comments, c)
-		}
-	}
-	return err
-}
-
-// commentHorizon returns the time of the oldest comment that the task needs.
-func (o *observer) commentHorizon() time.Time {
-	horizon := o.task.Now.Add(-commandLife)
-	if o.OpenReverts && (o.task.Sweep || len(o.task.Incidents) > 0) {
-		horizon = o.task.Now.Add(-culpritFollowUp)
-	}
-	if updated := o.task.Event.Updated; !updated.IsZero() && updated.Before(horizon) {
-		return updated
-	}
-	return horizon
-}
 
 // observeCommands adds the unanswered commands to the state, those of the task's event first.
 func (o *observer) observeCommands(ctx context.Context) {
@@ -181,7 +145,7 @@ func (o *observer) whyNotAnswered(number int, c *plan.Command) string {
 	if len(repliedTo) >= o.Limits.AuthorRepliesPerDay {
 		return fmt.Sprintf("%s's analyse in #%d, since the limit author_replies_per_day is reached", c.Author, number)
 	}
-	if own := slices.DeleteFunc(repliedTo, func(login string) bool { return login != c.Author }); len(own) >= repliesPerAuthor {
+	if list.Count(repliedTo, func(login string) bool { return login == c.Author }) >= repliesPerAuthor {
 		return fmt.Sprintf("%s's analyse in #%d, since one author gets %d replies a day", c.Author, number, repliesPerAuthor)
 	}
 	return ""
@@ -209,7 +173,7 @@ func (o *observer) observeAnalyse(ctx context.Context, c *plan.Command) error {
 		case err != nil:
 			c.Remarks = append(c.Remarks, report.Say("A build could not be read: %s", report.Code(inert.Line(err.Error(), 500))))
 		case c.ByAuthor:
-			c.Reports = append(c.Reports, PointToRevert(privacy.For(o.Analyser.Privacy.Strict(), privacy.GitHub, a.full), o.revertSummaries()))
+			c.Reports = append(c.Reports, o.forAnyone(a))
 		default:
 			a = o.diagnose(ctx, a, investigate.Request{})
 			c.Reports = append(c.Reports, PointToRevert(a.public, o.revertSummaries()))
@@ -241,42 +205,15 @@ func (o *observer) observeRevert(ctx context.Context, c *plan.Command) error {
 	scope, understood := plan.ParseScope(c.Rest)
 	c.Scope = scope
 	p := c.Pull
-	var commits, later []string
-	var refusal report.Line
-	var err error
-	switch {
-	case !understood:
-		refusal = report.Say("`revert` takes only `--whole`, or `--only` and one name.")
-	case p.Merged && p.Base != o.repo.Branch():
-		refusal = report.Say("The bot reverts only what was merged into %s.", report.Code(o.repo.Branch()))
-	case p.Merged:
-		commits, err = o.landedAs(ctx, p)
-	case !p.IsRevert():
-		refusal = report.Say("Only a merged pull request can be reverted.")
-	case p.OffBranch:
-		refusal = report.Say("What this reverts is no longer on %s.", report.Code(o.repo.Branch()))
-	default:
-		commits, later = p.Marker.Commits, p.Marker.Later
-		if c.Rest == "" && !p.Open { // a closed one comes back as it was
-			c.Scope = p.Marker.Scope
-		}
-	}
-	if refusal != nil {
+	if refusal := o.whyNotReverted(p, understood); refusal != nil {
 		c.Remarks = append(c.Remarks, refusal)
+		return nil
 	}
-	if err != nil || refusal != nil {
-		return err
+	if isClosedRevert := !p.Open && !p.Merged; isClosedRevert && c.Rest == "" { // it comes back as it was
+		c.Scope = p.Marker.Scope
 	}
-
-	target := &plan.RevertTarget{Commits: commits, Later: later}
-	target.Change, _ = o.changeOnBranch(commits[len(commits)-1])
-	if p.Merged {
-		target.Change.PullRequest = p.Number
-	}
-	if target.Revert, err = o.revertOf(ctx, commits, later, c.Scope); err != nil {
-		return err
-	}
-	if err := o.findAttempts(ctx, target); err != nil {
+	target, err := o.targetOfCommand(ctx, p, c.Scope)
+	if err != nil {
 		return err
 	}
 	c.Target = target
@@ -286,28 +223,39 @@ func (o *observer) observeRevert(ctx context.Context, c *plan.Command) error {
 	return o.prepareAttempt(ctx, target, p.Analysis)
 }
 
-// landedAs returns the commits that a merged pull request put on the branch. There
-// are several only after a rebase, which keeps their subjects.
-func (o *observer) landedAs(ctx context.Context, p *plan.Pull) ([]string, error) {
-	position := o.mainline.Position(p.MergeCommit)
-	if position == 0 {
-		return nil, fmt.Errorf("its merge, %s, is not on the branch as fetched", p.MergeCommit)
+// whyNotReverted says why the revert command can do nothing on p, or returns nil.
+func (o *observer) whyNotReverted(p *plan.Pull, argumentsUnderstood bool) report.Line {
+	switch {
+	case !argumentsUnderstood:
+		return report.Say("`revert` takes only `--whole`, or `--only` and one name.")
+	case p.Merged && p.Base != o.repo.Branch():
+		return report.Say("The bot reverts only what was merged into %s.", report.Code(o.repo.Branch()))
+	case p.Merged:
+		return nil
+	case !p.IsRevert():
+		return report.Say("Only a merged pull request can be reverted.")
+	case p.OffBranch:
+		return report.Say("What this reverts is no longer on %s.", report.Code(o.repo.Branch()))
 	}
-	single := []string{p.MergeCommit}
-	if o.mainline.Commit(position).PullRequest != 0 { // a merge or a squash names its pull request
-		return single, nil
-	}
-	subjects, err := o.GitHub.Subjects(ctx, p.Number)
-	if err != nil || len(subjects) == 0 || len(subjects) > position {
-		return single, err
-	}
-	rebased := o.mainline[position-len(subjects) : position]
-	var commits []string
-	for i, commit := range rebased {
-		if commit.Title != subjects[i] {
-			return single, nil
+	return nil
+}
+
+// targetOfCommand returns the revert of what p merged or, if p is an unmerged revert of the bot's, of what that reverts.
+func (o *observer) targetOfCommand(ctx context.Context, p *plan.Pull, scope plan.Scope) (*plan.RevertTarget, error) {
+	target := &plan.RevertTarget{Commits: p.Marker.Commits, Later: p.Marker.Later}
+	var err error
+	if p.Merged {
+		target.Later = nil
+		if target.Commits, err = o.landedAs(ctx, p); err != nil {
+			return nil, err
 		}
-		commits = append(commits, commit.ID)
 	}
-	return commits, nil
+	target.Change, _ = o.changeOnBranch(target.Commits[len(target.Commits)-1])
+	if p.Merged {
+		target.Change.PullRequest = p.Number
+	}
+	if target.Revert, err = o.revertOf(ctx, target.Commits, target.Later, scope); err != nil {
+		return nil, err
+	}
+	return target, o.findAttempts(ctx, target)
 }

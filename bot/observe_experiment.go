@@ -66,19 +66,6 @@ func (o *observer) judgeProbe(ctx context.Context, p *plan.Pull, a *analysis, t 
 	setOutcome(&p.Run, judged.public)
 }
 
-// revertWhole reverts commits, given in any order, on the tip. With none, the result has no patch.
-func (o *observer) revertWhole(ctx context.Context, commits []string) (gitops.Revert, error) {
-	if len(commits) == 0 {
-		return gitops.Revert{Onto: o.repo.Tip()}, nil
-	}
-	return o.revertOf(ctx, o.inOrder(commits), nil, plan.Scope{Whole: true})
-}
-
-// inOrder returns commits of the branch oldest first, each once. A later bump may belong to several suspects.
-func (o *observer) inOrder(commits []string) []string {
-	return slices.Compact(slices.SortedFunc(slices.Values(commits), func(a, b string) int { return o.mainline.Position(a) - o.mainline.Position(b) }))
-}
-
 // findExperiments returns the experiments, open or closed, for an incident with suspects to test.
 func (o *observer) findExperiments(ctx context.Context, a *analyser.Analysis) ([]*plan.Pull, error) {
 	hasSuspectsToTest := len(a.Tied) > 0 || a.TestFirst != "" || a.Action == verdict.Draft

@@ -54,36 +54,6 @@ func (o *observer) inspect(ctx context.Context, p *plan.Pull) error {
 	return nil
 }
 
-func (o *observer) readConversation(ctx context.Context, p *plan.Pull) error {
-	comments, err := o.GitHub.Comments(ctx, p.Number)
-	p.Comments = map[string]plan.OwnComment{}
-	for _, c := range slices.Backward(comments) { // of two with one key, the older counts
-		if m, own := o.markerOf(c); own {
-			p.Comments[m.Key] = plan.OwnComment{Marker: m, Created: c.Created}
-			continue
-		}
-		p.OthersComments = append(p.OthersComments, c)
-		p.Discussed = p.Discussed || (!c.Author.Robot && c.Author.Login != p.Author)
-	}
-	return err
-}
-
-// hasLatelyCommented reports whether the repository's recent comments hold the bot's on p with a key.
-func (o *observer) hasLatelyCommented(p *plan.Pull, key string) bool {
-	return slices.ContainsFunc(o.comments, func(c github.Comment) bool {
-		m, own := o.markerOf(c)
-		return own && c.Number == p.Number && m.Key == key
-	})
-}
-
-// markerOf returns a comment's marker, if the bot wrote it. Anyone can paste one.
-func (o *observer) markerOf(c github.Comment) (plan.Marker, bool) {
-	if !o.isBot(c.Author.Login) {
-		return plan.Marker{}, false
-	}
-	return plan.ReadMarker(c.Body)
-}
-
 func (o *observer) inspectOwn(ctx context.Context, p *plan.Pull) error {
 	if err := o.openRepository(ctx); err != nil {
 		return err

@@ -9,7 +9,6 @@ import (
 	"github.com/ci-analyser/ci-analyser/bot/plan"
 	"github.com/ci-analyser/ci-analyser/gitops/github"
 	"github.com/ci-analyser/ci-analyser/internal/list"
-	"github.com/ci-analyser/ci-analyser/internal/privacy"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
@@ -86,7 +85,7 @@ func (o *observer) observeRedPull(ctx context.Context, p *plan.Pull) error {
 		}
 		red.HalfSeen = red.HalfSeen || a.full.Problems.HalfSeen()
 		if cause := a.full.Presubmit; cause != nil && cause.Cause != verdict.CauseUnknown && !a.known {
-			red.Explained = append(red.Explained, PointToRevert(privacy.For(o.Analyser.Privacy.Strict(), privacy.GitHub, a.full), o.revertSummaries()))
+			red.Explained = append(red.Explained, o.forAnyone(a))
 		}
 	}
 	o.state.RedPulls = append(o.state.RedPulls, red)

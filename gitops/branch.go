@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -56,21 +55,6 @@ func (r *Repo) Commit(ctx context.Context, v Revert, message string, by Identity
 		return "", fmt.Errorf("applying the revert to %.12s: %w", v.Onto, err)
 	}
 	return r.commitTree(ctx, tree, v.Onto, message, by)
-}
-
-// editTree returns a commit's tree as changed by a git command that edits the
-// index. For "--empty" in place of a commit, it starts from an empty tree.
-func (r *Repo) editTree(ctx context.Context, commit, stdin string, args ...string) (string, error) {
-	index := r.temp.join(fmt.Sprint("index-", r.serial.Add(1)))
-	defer os.Remove(index)
-	g := r.git.withEnv("GIT_INDEX_FILE=" + index)
-	if _, err := g.run(ctx, "read-tree", commit); err != nil {
-		return "", err
-	}
-	if _, err := g.withStdin(stdin).run(ctx, args...); err != nil {
-		return "", err
-	}
-	return g.runLine(ctx, "write-tree", "--missing-ok")
 }
 
 func (r *Repo) commitTree(ctx context.Context, tree, parent, message string, by Identity) (string, error) {

@@ -5,7 +5,10 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/ci-analyser/ci-analyser/gitops/pins"
@@ -97,29 +100,6 @@ func (r *Repo) readImages(ctx context.Context, file treeFile) ([]Image, error) {
 	return list.Map(read[file].Images(), func(pin pins.Pin) Image { return newImage(file.path, pin) }), nil
 }
 
-// Search lists the text files of a commit that hold word, as a whole word.
-func (r *Repo) Search(ctx context.Context, commit, word string) ([]string, error) {
-	if err := r.checkCommits(ctx, commit); err != nil {
-		return nil, err
-	}
-	return r.grep(ctx, commit, []string{word}, "--word-regexp")
-}
-
-// grep lists the text files of a commit or tree that hold any of the literals, sorted.
-func (r *Repo) grep(ctx context.Context, treeish string, literals []string, options ...string) ([]string, error) {
-	args := slices.Concat([]string{"grep", "-z", "-I", "--files-with-matches", "--fixed-strings"}, options, []string{"-f", "-", treeish, "--"})
-	out, err := r.git.withStdin(strings.Join(literals, "\n")).run(ctx, args...)
-	if err != nil && !exitedWith(err, statusNo) {
-		return nil, err
-	}
-	var paths []string
-	for _, record := range records(out) {
-		paths = append(paths, strings.TrimPrefix(record, treeish+":"))
-	}
-	slices.Sort(paths)
-	return paths, nil
-}
-
 // makeTree stores a tree that has just the given files, and returns its id.
 func (r *Repo) makeTree(ctx context.Context, files tree) (string, error) {
 	return r.editTree(ctx, "--empty", indexInfo(files), "update-index", "-z", "--index-info")
@@ -132,4 +112,41 @@ func indexInfo(files tree) string {
 		fmt.Fprintf(&info, "%s %s\t%s\x00", files[path].mode, files[path].blob, path)
 	}
 	return info.String()
+}
+
+// writeBlobs stores contents in the scratch repository, with one git command, and returns their ids.
+func (r *Repo) writeBlobs(ctx context.Context, contents []string) ([]string, error) {
+	if len(contents) == 0 {
+		return nil, nil
+	}
+	dir, err := os.MkdirTemp(r.temp.path, "blobs-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+	var names strings.Builder
+	for i, content := range contents {
+		name := filepath.Join(dir, strconv.Itoa(i))
+		if err := os.WriteFile(name, []byte(content), 0o600); err != nil {
+			return nil, err
+		}
+		names.WriteString(name + "\n")
+	}
+	out, err := r.git.withStdin(names.String()).run(ctx, "hash-object", "-w", "--no-filters", "--stdin-paths")
+	return strings.Fields(out), err
+}
+
+// editTree returns a commit's tree as changed by a git command that edits the
+// index. For "--empty" in place of a commit, it starts from an empty tree.
+func (r *Repo) editTree(ctx context.Context, commit, stdin string, args ...string) (string, error) {
+	index := r.temp.join(fmt.Sprint("index-", r.serial.Add(1)))
+	defer os.Remove(index)
+	g := r.git.withEnv("GIT_INDEX_FILE=" + index)
+	if _, err := g.run(ctx, "read-tree", commit); err != nil {
+		return "", err
+	}
+	if _, err := g.withStdin(stdin).run(ctx, args...); err != nil {
+		return "", err
+	}
+	return g.runLine(ctx, "write-tree", "--missing-ok")
 }

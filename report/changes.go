@@ -13,25 +13,14 @@ import (
 )
 
 const (
-	// Suspects past the first few get a line each, and those past maxSuspects a count.
-	detailedSuspects = 4
-	maxSuspects      = 30
-	maxTitle         = 120
+	maxTitle = 120
 
 	maxMoves         = 6  // of one change, in a report
-	maxCaveats       = 30 // of each kind
 	maxListedCommits = 50 // of one bump
 )
 
-// A Bump is what is known of the commits between a pin's old and new value.
-type Bump struct {
-	Range  *suspect.Range        // nil if they are not known
-	Inside []suspect.InnerCommit // newest first
-	Note   string
-}
-
 // Changes lists the pins that landed, and the commits inside them.
-func Changes(changes []gitops.Change, bumps map[gitops.PinChange]Bump, origin analyser.Origin) Document {
+func Changes(changes []gitops.Change, bumps map[gitops.PinChange]suspect.Bump, origin analyser.Origin) Document {
 	d := Document{title: "Changed versions"}
 	var items bullets
 	for _, c := range changes {
@@ -39,9 +28,9 @@ func Changes(changes []gitops.Change, bumps map[gitops.PinChange]Bump, origin an
 		shown := map[string]bool{} // two images may be built from one range
 		for _, move := range groupByMove(c.Pins) {
 			entry.Below = append(entry.Below, moveDiff(move))
-			if bump := bumps[move[0]]; !shown[bump.key()] {
-				shown[bump.key()] = true
-				entry.Below = append(entry.Below, bump.blocks()...)
+			if bump := bumps[move[0]]; !shown[bumpKey(bump)] {
+				shown[bumpKey(bump)] = true
+				entry.Below = append(entry.Below, bumpBlocks(bump)...)
 			}
 		}
 		for _, file := range c.Unreadable {
@@ -109,15 +98,16 @@ func moveDiff(move []gitops.PinChange) block {
 
 func orDefault(value string) string { return cmp.Or(value, "(the default)") }
 
-// key is equal for bumps that have the same to say.
-func (b Bump) key() string {
+// bumpKey is equal for bumps that have the same to say.
+func bumpKey(b suspect.Bump) string {
 	if b.Range == nil {
 		return b.Note
 	}
 	return b.Range.Repository + " " + b.Range.Before + " " + b.Range.After
 }
 
-func (b Bump) blocks() []block {
+// bumpBlocks lists the commits inside a bump.
+func bumpBlocks(b suspect.Bump) []block {
 	var blocks []block
 	if r := b.Range; r != nil && r.Repository == "" {
 		blocks = append(blocks, Say("Its commits are private, and are withheld."))
@@ -164,61 +154,4 @@ func imageChanges(pins []gitops.PinChange) []block {
 		blocks = append(blocks, Say("and %s", prose.Count(more, "other version")))
 	}
 	return blocks
-}
-
-// Commit shows a commit's message and patch.
-func Commit(message, patch string) Document {
-	var d Document
-	d.add("Commit", verbatim{"", message}, verbatim{"diff", patch})
-	return d
-}
-
-// Titled shows a pull request's title above its description.
-func Titled(title string, body Document) Document {
-	return Note(Line{strong("Pull request: " + title)}).Then(body)
-}
-
-// Revert shows a patch with its caveats.
-func Revert(r gitops.Revert) Document {
-	d := Document{title: "Revert"}
-	d.add("", verbatim{"diff", r.MaskedPatch})
-	return d.Then(Caveats(r))
-}
-
-// Caveats tells what the reviewer of a revert should know. It may be empty.
-func Caveats(r gitops.Revert) Document {
-	var d Document
-	d.add("", caveats(r).orNothing()...)
-	return d
-}
-
-func caveats(r gitops.Revert) bullets {
-	var items bullets
-	note := func(format string, args ...any) { items = append(items, item{Line: Say(format, args...)}) }
-	if !r.MovesOnlyImages() {
-		note("This goes back on more than images. A database or a CRD may not survive the downgrade.")
-	}
-	for _, s := range list.First(r.Skipped, maxCaveats) {
-		if s.Now == "" {
-			note("Skipped %s in %s: %s.", namedValue(s.PinChange, s.After), Code(s.File), s.Reason)
-		} else {
-			note("Skipped %s in %s: %s, now %s.", namedValue(s.PinChange, s.After), Code(s.File), s.Reason, pinValue(s.Now))
-		}
-	}
-	if len(r.LeftBehind) > 0 {
-		note("The change's other edits stay, in %s.", Code(prose.List(r.LeftBehind)))
-	}
-	for _, file := range list.First(r.Unreadable, maxCaveats) {
-		items = append(items, item{Line: unreadableLine(file)})
-	}
-	for _, other := range list.First(r.Elsewhere, maxCaveats) {
-		note("%s also stands at %s, which is left as it is.", pinValue(other.Reference), Code(position(other.File, other.Line)))
-	}
-	for _, reference := range r.Mutable {
-		note("%s is a tag that can move, so it may no longer be the image that passed.", pinValue(reference))
-	}
-	if len(r.Updaters) > 0 {
-		note("%s is likely to make the change again, unless it is told to skip this version.", prose.List(r.Updaters))
-	}
-	return items
 }

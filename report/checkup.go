@@ -2,8 +2,8 @@ package report
 
 import "github.com/ci-analyser/ci-analyser/internal/privacy"
 
-// A Diagnosis is the result of one of doctor's checks.
-type Diagnosis struct {
+// A CheckResult is what one of doctor's checks found.
+type CheckResult struct {
 	Subject string `json:"subject" privacy:"quote"`
 	Status  string `json:"status" privacy:"own"`
 	Finding string `json:"finding" privacy:"quote"`
@@ -12,22 +12,22 @@ type Diagnosis struct {
 	Private privacy.Origin `json:"-"`
 }
 
-// The statuses of a [Diagnosis]. Off is for what is optional and not in use, or cannot be checked.
+// The statuses of a [CheckResult]. Off is for what is optional and not in use, or cannot be checked.
 const (
 	Fine   = "ok"
 	Off    = "off"
 	Broken = "failed"
 )
 
-var diagnosisTones = map[string]tone{Fine: good, Broken: bad}
+var checkStatusTones = map[string]tone{Fine: good, Broken: bad}
 
-// Checkup lists diagnoses, each with its fix if it has one.
-func Checkup(diagnoses []Diagnosis) Document {
+// Checkup lists results, each with its fix if it has one.
+func Checkup(results []CheckResult) Document {
 	var items bullets
-	for _, diagnosis := range diagnoses {
-		entry := item{Tone: diagnosisTones[diagnosis.Status], Line: Say("%s %s", strong(diagnosis.Subject+":"), diagnosis.Finding)}
-		if diagnosis.Fix != "" {
-			entry.Below = []block{Say("Fix: %s", diagnosis.Fix)}
+	for _, result := range results {
+		entry := item{Tone: checkStatusTones[result.Status], Line: Say("%s %s", strong(result.Subject+":"), result.Finding)}
+		if result.Fix != "" {
+			entry.Below = []block{Say("Fix: %s", result.Fix)}
 		}
 		items = append(items, entry)
 	}

@@ -1,8 +1,11 @@
 package report
 
 import (
+	"fmt"
+
 	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/analyser/link"
+	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 )
 
 // CulpritComment tells the author of a merged pull request that it is a's culprit.
@@ -35,3 +38,32 @@ func PresubmitComment(analyses []*analyser.Analysis) Document {
 
 // Verdict returns an analysis's summary, with its builds and changes linked.
 func Verdict(a *analyser.Analysis) Line { return sentence(a, a.Summary) }
+
+// Help lists the commands, after an opening line.
+func Help(opening Line, commands []Command) Document {
+	var d Document
+	d.add("", opening, commandTable(commands))
+	return d
+}
+
+// Evidence is a comment that gives the verdict on a failure, and cites the builds that showed it.
+func Evidence(a *analyser.Analysis, opening Line) Document {
+	var d Document
+	fs := symptoms(a)
+	fs.add("Advice", modelsAdvice(a))
+	d.add("", opening, sentence(a, a.Summary), fs, failedBuilds(a, a.History.Failures))
+	d.add("", stripOf(a)...)
+	d.addFolded(fmt.Sprintf("What failed in build %s", a.Build.ID), failureDetails(a, a.Failure, maxKeyLinesInPull)...)
+	d.addFolded("Suspects, best first", suspects(a, a.Suspects)...)
+	d.addFindingsOfModel(a)
+	d.addGuessOfModel(a)
+	return d
+}
+
+// Stage tells of an event in a revert's life, and of how the revert stands after it.
+func Stage(event string, a *analyser.Analysis) Document {
+	if a.Action == verdict.Revert {
+		return Note(Say("%s The bot marks the revert ready. %s", strong(event), Verdict(a)))
+	}
+	return Note(Say("%s The revert stays a draft. %s", strong(event), sentence(a, a.ToBeReady)))
+}

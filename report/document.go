@@ -1,7 +1,7 @@
 // Package report lays out analyses, digests, hand-overs and backtests for people.
 //
-// Each is composed once, as a [Document], and then rendered as terminal text,
-// Markdown or HTML. That keeps the three in the same order, and leaves escaping to
+// Each is composed once, as a [Document], and then rendered as terminal text, Markdown, HTML,
+// Jira's ADF or Slack's blocks. That keeps them all in the same order, and leaves escaping to
 // the renderers: the code that composes a document never writes markup, so it cannot
 // let a log line through as markup. The package does no I/O.
 //
@@ -65,6 +65,11 @@ func Chapter(title string, opening Line) Document {
 	d := Document{title: title}
 	d.add("", heading(title), opening)
 	return d
+}
+
+// Titled shows the title of a pull request or a ticket above its description. kind says which it is.
+func Titled(kind, title string, body Document) Document {
+	return Note(Line{strong(kind + ": " + title)}).Then(body)
 }
 
 // Then returns d followed by next, whose answer becomes a section.
@@ -169,3 +174,11 @@ var toneMarks = map[tone]string{good: "✓", bad: "✗", caution: "~"}
 
 // Mark returns the tone's sign, or "" if it has none.
 func (t tone) Mark() string { return toneMarks[t] }
+
+// withRest adds an item that counts what a list leaves out of a total.
+func withRest(items bullets, total int) bullets {
+	if total == len(items) {
+		return items
+	}
+	return append(items, item{Line: Say("and %s more, listed in the JSON", total-len(items))})
+}

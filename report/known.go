@@ -8,9 +8,6 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/overview"
 )
 
-// dayLayout is how reports write a day.
-const dayLayout = "Mon 2 Jan"
-
 // knownDetails returns an entry's ticket, owner and date, as in "FLEET-123, some-login, until 15 Jan".
 func knownDetails(known overview.KnownFailure, now time.Time) Line {
 	var parts []Line

@@ -3,6 +3,8 @@ package report
 import (
 	"fmt"
 	"strings"
+
+	"github.com/ci-analyser/ci-analyser/internal/inert"
 )
 
 // A Line is a run of text.
@@ -73,12 +75,6 @@ var unsafeInURL = strings.NewReplacer(
 	"\n", "", "\r", "", "\x1b", "", "\a", "",
 )
 
-// PullRequest returns a reference such as #501, which GitHub links and notes on that pull request.
-func PullRequest(number int) Span { return Span{Text: fmt.Sprint("#", number), live: true} }
-
-// ProwCommand returns a line that Prow obeys. It must be the bot's own words.
-func ProwCommand(command string) Line { return Line{{Text: command, live: true}} }
-
 func strong(text string) Span { return Span{Text: text, Strong: true} }
 
 func toned(t tone, text string) Span { return Span{Text: text, Tone: t} }
@@ -108,3 +104,7 @@ func join(lines []Line, separator string) Line {
 	}
 	return joined
 }
+
+// quoted returns untrusted text as one line of code. Secrets are masked before it is
+// cut to limit characters, since a secret that is cut in two may not be recognised.
+func quoted(text string, limit int) Span { return Code(inert.Line(inert.Terminal(text), limit)) }

@@ -146,3 +146,6 @@ func linkTargets(a *analyser.Analysis) map[string]Span {
 	}
 	return targets
 }
+
+// dayLayout is how reports write a day.
+const dayLayout = "Mon 2 Jan"

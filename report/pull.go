@@ -1,7 +1,6 @@
 package report
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
@@ -133,33 +132,4 @@ func commandTable(commands []Command) block {
 		tb.Rows = append(tb.Rows, []Line{{Code(c.Usage)}, Say("%s", c.Does)})
 	}
 	return tb
-}
-
-// Help lists the commands, after an opening line.
-func Help(opening Line, commands []Command) Document {
-	var d Document
-	d.add("", opening, commandTable(commands))
-	return d
-}
-
-// Evidence is a comment that gives the verdict on a failure, and cites the builds that showed it.
-func Evidence(a *analyser.Analysis, opening Line) Document {
-	var d Document
-	fs := symptoms(a)
-	fs.add("Advice", modelsAdvice(a))
-	d.add("", opening, sentence(a, a.Summary), fs, failedBuilds(a, a.History.Failures))
-	d.add("", stripOf(a)...)
-	d.addFolded(fmt.Sprintf("What failed in build %s", a.Build.ID), failureDetails(a, a.Failure, maxKeyLinesInPull)...)
-	d.addFolded("Suspects, best first", suspects(a, a.Suspects)...)
-	d.addFindingsOfModel(a)
-	d.addGuessOfModel(a)
-	return d
-}
-
-// Stage tells of an event in a revert's life, and of how the revert stands after it.
-func Stage(event string, a *analyser.Analysis) Document {
-	if a.Action == verdict.Revert {
-		return Note(Say("%s The bot marks the revert ready. %s", strong(event), Verdict(a)))
-	}
-	return Note(Say("%s The revert stays a draft. %s", strong(event), sentence(a, a.ToBeReady)))
 }

@@ -15,6 +15,8 @@ import (
 const (
 	// maxListed is how many suspects, other inputs or cleared changes a report lists. The JSON has all.
 	maxListed = 10
+	// detailedSuspects is how many may come with their evidence. The rest get a line each.
+	detailedSuspects = 4
 	// maxReasons is how many of a suspect's links are quoted.
 	maxReasons = 3
 )
@@ -51,14 +53,6 @@ func suspects(a *analyser.Analysis, all []verdict.Suspect) []block {
 		items = append(items, entry)
 	}
 	return withRest(items, len(listed)).orNothing()
-}
-
-// withRest adds an item that counts what a list leaves out of a total.
-func withRest(items bullets, total int) bullets {
-	if total == len(items) {
-		return items
-	}
-	return append(items, item{Line: Say("and %s more, listed in the JSON", total-len(items))})
 }
 
 // bystanders gives a line to each input that moved, with nothing pointing to it.
@@ -178,13 +172,6 @@ func clearedChanges(a *analyser.Analysis) []block {
 		items = append(items, item{Tone: good, Line: changeLine(a.Repository, c.Commit), Below: append(imageChanges(c.Pins), why)})
 	}
 	return withRest(items, len(a.Cleared)).orNothing()
-}
-
-func revertPatch(a *analyser.Analysis) []block {
-	if a.Revert == nil {
-		return nil
-	}
-	return append([]block{verbatim{"diff", a.Revert.MaskedPatch}}, caveats(*a.Revert).orNothing()...)
 }
 
 // presubmitEvidence gives what the answer on a presubmit rests on: the pull request's edits, or other builds.

@@ -56,7 +56,8 @@ func baseline(r Run, job []Run) (records []failure.Record, healthy []conditions.
 		passedStep := slices.ContainsFunc(other.Record.Steps, func(s failure.Step) bool {
 			return s.Name == r.Record.Failure.Step && s.Result == failure.StepPassed
 		})
-		return other.Read && !other.Is(r) && other.mayInform(r) && (other.IsGreen() || passedStep)
+		isComparable := other.Read && !other.Is(r) && other.mayInform(r)
+		return isComparable && (other.IsGreen() || passedStep)
 	})
 	slices.SortStableFunc(passing, r.CompareNearness)
 	for _, other := range passing {

@@ -127,7 +127,7 @@ func (r *Reader) readAndSign(ctx context.Context, described Stretch) Stretch {
 
 // readSome returns a copy of a stretch in which the chosen builds are read.
 func (r *Reader) readSome(ctx context.Context, s Stretch, chosen []Build) Stretch {
-	read := each(ctx, chosen, r.read)
+	read := r.ReadAll(ctx, chosen)
 	byLocation := map[string]Build{}
 	for _, b := range read.Builds {
 		byLocation[b.Location] = b

@@ -21,7 +21,7 @@ type Failure struct {
 
 // IsAlike reports whether two failures, of any builds, are the same.
 func (f Failure) IsAlike(other Failure) bool {
-	if !f.Signature.Recurs(other.Signature) && !other.Signature.Recurs(f.Signature) {
+	if !f.Signature.Alike(other.Signature) {
 		return false
 	}
 	return len(f.Tests) == 0 || len(other.Tests) == 0 || f.HasTest(other.Tests[0]) || other.HasTest(f.Tests[0])

@@ -151,3 +151,13 @@ func (s Suspect) PinNoun() string {
 	}
 	return "images"
 }
+
+// A Bump is what lies between the old and the new value of a pin.
+type Bump struct {
+	// Range is nil if the commits are not known.
+	Range *Range
+	// Inside are newest first, and have no diffs.
+	Inside []InnerCommit
+	// Note says that it goes backwards or sideways, or why a source that lists it could not open it.
+	Note string `privacy:"own"`
+}

@@ -12,6 +12,8 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/incident"
 	"github.com/ci-analyser/ci-analyser/analyser/overview"
 	"github.com/ci-analyser/ci-analyser/report"
+	"github.com/ci-analyser/ci-analyser/slack"
+	"github.com/ci-analyser/ci-analyser/tracker"
 )
 
 // followFields are what a ticket and the first message of a thread remember.
@@ -85,9 +87,25 @@ func followable(incidents []overview.Incident, markers []Marker) []overview.Inci
 func withinDailyLimits(steps []Step, limits Limits, kind TextKind, created []time.Time, now time.Time) []Step {
 	s := State{Settings: Settings{Limits: limits}}
 	for _, t := range created {
-		if now.Sub(t) < 24*time.Hour {
+		if now.Sub(t) < day {
 			s.SpentToday.Add(kind)
 		}
 	}
 	return s.withinLimits(steps, Cost{})
+}
+
+// A MarkedText is a text with the marker that it carries.
+type MarkedText struct {
+	Marker Marker
+	Body   report.Document
+}
+
+// ForTracker returns the text as a tracker takes it.
+func (t MarkedText) ForTracker() tracker.Text {
+	return tracker.Text{Marker: t.Marker.String(), Body: t.Body}
+}
+
+// ForSlack returns the text as Slack takes it.
+func (t MarkedText) ForSlack() slack.Post {
+	return slack.Post{Marker: t.Marker.String(), Content: t.Body.Slack()}
 }

@@ -73,11 +73,7 @@ func (p *Pull) revertTrials() []history.Trial {
 	if p.Marker.Original != "" {
 		reverts = []string{p.Marker.Original}
 	}
-	var trials []history.Trial
-	for _, run := range runs {
-		trials = append(trials, run.Reverting(reverts))
-	}
-	return trials
+	return list.Map(runs, func(run Trial) history.Trial { return run.Reverting(reverts) })
 }
 
 func (m Marker) hasTrial(t Trial) bool {

@@ -116,11 +116,6 @@ func (t Thread) reconcile(in overview.Incident) []Step {
 	return []Step{{Summary: action + " the thread on the failure in " + prose.List(in.Jobs), URL: t.URL, Writes: append(writes, EditThread{t.ID, text})}}
 }
 
-// ForSlack returns the text as Slack takes it.
-func (t MarkedText) ForSlack() slack.Post {
-	return slack.Post{Marker: t.Marker.String(), Content: t.Body.Slack()}
-}
-
 // StartThread posts a thread's first message, unless its failure has one.
 type StartThread struct{ Message MarkedText }
 

@@ -121,24 +121,15 @@ func (t Ticket) DuplicateComment() CommentOnTicket {
 	return CommentOnTicket{t.Key, MarkedText{commentMarker("duplicate"), report.Note(report.Say("Another run filed a ticket for this failure at the same moment, and that one is kept."))}}
 }
 
-// A MarkedText is a text with the marker that it carries.
-type MarkedText struct {
-	Marker Marker
-	Body   report.Document
-}
-
-// ForTracker returns the text as a tracker takes it.
-func (t MarkedText) ForTracker() tracker.Text {
-	return tracker.Text{Marker: t.Marker.String(), Body: t.Body}
-}
-
 // CreateTicket files a ticket, unless its failure has one.
 type CreateTicket struct {
 	Title       string
 	Description MarkedText
 }
 
-func (w CreateTicket) text() report.Document { return report.Titled(w.Title, w.Description.Body) }
+func (w CreateTicket) text() report.Document {
+	return report.Titled("Ticket", w.Title, w.Description.Body)
+}
 
 // EditTicket replaces a ticket's description. Its title is left to people.
 type EditTicket struct {

@@ -39,7 +39,7 @@ type CreatePull struct {
 }
 
 func (w CreatePull) text() report.Document {
-	return report.Titled(w.Pull.Title, fixNotice(w.marker.Fixes).Then(w.body))
+	return report.Titled("Pull request", w.Pull.Title, fixNotice(w.marker.Fixes).Then(w.body))
 }
 
 // Wanted returns the pull request with its description.

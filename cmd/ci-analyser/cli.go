@@ -6,6 +6,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/spf13/cobra"
+
 	"github.com/ci-analyser/ci-analyser/app"
 	"github.com/ci-analyser/ci-analyser/internal/privacy"
 )
@@ -71,4 +73,14 @@ func (c *cli) close() {
 	for _, cleanup := range slices.Backward(c.cleanups) {
 		cleanup()
 	}
+}
+
+const evidenceUsage = "private cluster dumps to add: a file, folder, .tar.gz, .zip or s3:// address (repeatable)"
+
+func (c *cli) addRepoFlag(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&c.repo, "repo", "", "the GitOps repository: a local clone, a git address or owner/name")
+}
+
+func (c *cli) addWriteFlag(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&c.write, "write", false, "carry out the planned actions, instead of printing them")
 }

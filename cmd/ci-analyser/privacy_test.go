@@ -127,7 +127,7 @@ func TestNoTextFieldOfAnyDocumentIsPublished(t *testing.T) {
 	leaksNothing(t, overview.Incidents(t.Context(), a, 30, nil, fleet.Now), func(h overview.Handover) view { return view{h, report.Handover(h)} })
 	leaksNothing(t, backtest, func(b overview.Backtest) view { return view{b, report.Backtest(b)} })
 	leaksNothing(t, changesOutput{Changes: []gitops.Change{{}}}, changesOutput.view)
-	leaksNothing(t, []report.Diagnosis{}, func(d []report.Diagnosis) view { return view{d, report.Checkup(d)} })
+	leaksNothing(t, []report.CheckResult{}, func(d []report.CheckResult) view { return view{d, report.Checkup(d)} })
 }
 
 // leaves returns each text and number in decoded JSON, by its path.

@@ -76,19 +76,11 @@ func revertSelected(files []ChangedFile, choose func([]Change) selection) (Rever
 		return out, nil
 	}
 
-	relations := selected.relations()
-	kept := setOf(selected.kept)
-	lostRepositories := lostHelmRepositories(files)
-	for _, r := range reverters {
-		r.keep(kept)
-		out.Skipped = append(out.Skipped, r.skipChartsFrom(lostRepositories)...)
-		skipped, err := r.locateMoves(relations)
-		if err != nil {
-			return Reverted{}, fmt.Errorf("%s can no longer be analysed: %w", r.path, err)
-		}
-		out.Skipped = append(out.Skipped, skipped...)
+	restored, skips, err := planMoves(files, reverters, selected)
+	if err != nil {
+		return Reverted{}, err
 	}
-	restored := chooseMoves(reverters, relations)
+	out.Skipped = skips
 	restoredSwaps := newSwapTable(selected.lineSwaps(restored)...)
 	allSwaps := newSwapTable(lineSwaps(changes)...)
 	allRelations := newRelations(changes)
@@ -101,7 +93,6 @@ func revertSelected(files []ChangedFile, choose func([]Change) selection) (Rever
 			if own := companions.ownVersion(files[i]); len(own) > 0 {
 				swaps = newSwapTable(append(own, selected.lineSwaps(restored)...)...)
 			}
-			var err error
 			result, err = r.revert(swaps)
 			if err != nil {
 				return Reverted{}, fmt.Errorf("the revert of %s could not be made exact: %w", r.path, err)
@@ -115,6 +106,23 @@ func revertSelected(files []ChangedFile, choose func([]Change) selection) (Rever
 		}
 	}
 	return out, nil
+}
+
+// planMoves leaves each reverter with the selected moves that can go back. It returns their changes, and the places that it skips.
+func planMoves(files []ChangedFile, reverters []*reverter, selected selection) (restored []Change, skips []Skip, err error) {
+	relations := selected.relations()
+	kept := setOf(selected.kept)
+	lostRepositories := lostHelmRepositories(files)
+	for _, r := range reverters {
+		r.keep(kept)
+		skips = append(skips, r.skipChartsFrom(lostRepositories)...)
+		skipped, err := r.locateMoves(relations)
+		if err != nil {
+			return nil, nil, fmt.Errorf("%s can no longer be analysed: %w", r.path, err)
+		}
+		skips = append(skips, skipped...)
+	}
+	return chooseMoves(reverters, relations), skips, nil
 }
 
 // chooseMoves drops the moves that cannot or must not go back, and returns the

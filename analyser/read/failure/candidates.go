@@ -87,13 +87,15 @@ func (a *sectionAnalysis) assess(i int, isLast bool) Candidate {
 	c.Explanation = a.rules.explanationOf(s)
 	c.Outage = a.rules.outageIn(s, a.section.source == fromOperator)
 	c.Severity = a.rules.severityOf(s, c.Explanation == cause || c.Outage.Kind != "")
+	endsCommand := isLast && s.test == nil
+	mayBeError := c.Severity != warning && c.Explanation < symptom
 	switch {
 	case a.isOpeningSentence(i):
 		c.Severity = max(c.Severity, declaredError)
 		c.IsUnplaced = true
 	case c.Severity == ordinary && isLast && a.isQuietGoTestLine(s):
 		c.Severity = trouble // what a test passes to t.Error need not sound like it
-	case isLast && s.test == nil && c.Severity != warning && c.Explanation < symptom && complaint.MatchString(s.text):
+	case endsCommand && mayBeError && complaint.MatchString(s.text):
 		c.Severity = max(c.Severity, declaredError)
 	case s.isListItem():
 		c.IsUnplaced = true

@@ -1,156 +1,114 @@
 package scan
 
 import (
+	"archive/tar"
+	"archive/zip"
 	"bytes"
 	"context"
 	"errors"
 	"io"
-	"maps"
-	"slices"
+	"os"
+	"path"
+	"strings"
 
-	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
-	"github.com/ci-analyser/ci-analyser/analyser/read/pods"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
 const (
-	// maxPreviousLogs bounds the containers of one dump whose last errors are kept.
-	maxPreviousLogs = 10_000
-	// maxUnmergedPods bounds the pods of one dump, in which each can appear twice.
-	maxUnmergedPods = 2 * (pods.MaxPods + 1)
-
-	listTooLarge = "a list of resources over 64 MiB is not read"
+	// MaxArchiveSize bounds an archive among a build's files.
+	MaxArchiveSize = 1 << 30
+	// maxRemoteZip bounds a zip file that is not on disk. A zip cannot be streamed, and
+	// private text is never written to a temporary file, so it is held in memory.
+	maxRemoteZip = 100 << 20
 )
 
-// A dumpReader collects the conditions and the failing pods in one cluster dump, file by file.
-type dumpReader struct {
-	scanner *Scanner
-	budget  *byteBudget
+var (
+	// ErrNested is the reason for leaving out an archive's entry that is itself an archive.
+	ErrNested = errors.New("an archive inside an archive is not read; unpack the outer one")
 
-	found dump
-	// lastErrors holds the last error of each previous log, by its path. In an
-	// archive, a log can come before the manifest that says whether it matters.
-	lastErrors map[string]string
-	// copied is the buffer for what is kept of the current file.
-	copied tailBuffer
+	errLargeZip = errors.New("a zip file over 100 MiB is read only from disk; download it, or pack it as .tar.gz")
+	errCutOff   = errors.New("the archive is cut off, and was read only up to there")
+)
+
+// IsArchive reports whether a file is a tar or zip archive, going by its name.
+func IsArchive(name string) bool { return isTar(name) || extension(name) == ".zip" }
+
+func isTar(name string) bool { return extension(name) == ".tar" || extension(name) == ".tgz" }
+
+// extension returns a file's extension in lower case, looking past .gz.
+func extension(name string) string {
+	return path.Ext(strings.TrimSuffix(strings.ToLower(name), ".gz"))
 }
 
-func (s *Scanner) newDumpReader(budget *byteBudget) *dumpReader {
-	return &dumpReader{scanner: s, budget: budget, lastErrors: map[string]string{}}
-}
+// An EntryReader is given a file of an archive. Its error ends the reading.
+type EntryReader func(entry prow.File, content io.Reader) error
 
-// close returns what was found, with each crashing pod's last error taken from its log.
-func (d *dumpReader) close() dump {
-	logs := slices.Sorted(maps.Keys(d.lastErrors))
-	for i, pod := range d.found.pods {
-		if at := slices.IndexFunc(logs, pod.WantsLog); at >= 0 {
-			d.found.pods[i].LastError = d.lastErrors[logs[at]]
-		}
+// Entries passes each file of the named archive to read. It leaves out folders and links.
+func Entries(ctx context.Context, name string, stored io.Reader, read EntryReader) error {
+	if isTar(name) {
+		return tarEntries(ctx, stored, read)
 	}
-	return d.found
-}
-
-// readStream reads an archive or a single file, as its name says.
-func (d *dumpReader) readStream(ctx context.Context, name string, stored io.Reader) error {
-	if !IsArchive(name) {
-		return d.readFile(ctx, name, stored)
-	}
-	err := Entries(ctx, name, stored, func(entry prow.File, content io.Reader) error {
-		if IsArchive(entry.Name) {
-			d.addGap(name+"/"+entry.Name, ErrNested.Error())
-			return nil
-		}
-		return d.readFile(ctx, name+"/"+entry.Name, content)
-	})
-	if errors.Is(err, errCutOff) {
-		d.addGap(name, errCutOff.Error())
-		return nil
-	}
-	return err
-}
-
-// readFile reads a file that is no archive, for its conditions and for what it says of pods.
-func (d *dumpReader) readFile(ctx context.Context, name string, stored io.Reader) error {
-	d.copied.reset(podBytes(name))
-	copies := []io.Writer{&d.copied}
-	text := pods.NewTextReader(name)
-	if podBytes(name) == 0 {
-		copies = append(copies, text)
-	}
-	// A dump is no part of the build's output, so the reader of failures ignores it.
-	f, err := d.scanner.read(ctx, name, failure.Ignored, stored, d.budget, copies...)
+	archive, err := openZip(stored)
 	if err != nil {
 		return err
 	}
-	d.found.add(dump{files: 1, timelines: f.timelines, warnings: text.Warnings(), gaps: f.gaps})
-	if d.budget.Load() < 0 {
-		return errBudget
+	if len(archive.File) > prow.MaxFiles {
+		return prow.ErrTooManyFiles
 	}
-	d.notePods(name)
+	for _, entry := range archive.File {
+		if !entry.Mode().IsRegular() {
+			continue
+		}
+		content, err := entry.Open()
+		if err != nil {
+			return err
+		}
+		err = read(prow.File{Name: entry.Name, Size: entry.FileInfo().Size()}, content)
+		if err := errors.Join(err, content.Close()); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 
-// podBytes returns how much of a file's end is needed to learn about pods from it.
-func podBytes(name string) int {
-	switch {
-	case pods.IsPreviousLog(name):
-		return pods.LogTail
-	case pods.IsManifest(name):
-		return pods.MaxFile
-	}
-	return 0
-}
-
-// notePods takes the failing pods and the warnings from the manifest just copied, or the last error from the log.
-func (d *dumpReader) notePods(name string) {
-	content, whole := d.copied.tail()
-	switch {
-	case pods.IsPreviousLog(name):
-		if line := pods.LastError(content); line != "" && len(d.lastErrors) < maxPreviousLogs {
-			d.lastErrors[name] = line
+func openZip(stored io.Reader) (*zip.Reader, error) {
+	if file, onDisk := stored.(*os.File); onDisk {
+		info, err := file.Stat()
+		if err != nil {
+			return nil, err
 		}
-	case !pods.IsManifest(name):
-	case whole:
-		d.found.add(dump{warnings: pods.ReadWarnings(name, content)})
-		if len(d.found.pods) < maxUnmergedPods {
-			d.found.pods = append(d.found.pods, pods.Read(name, content)...)
+		return zip.NewReader(file, info.Size())
+	}
+	content, err := io.ReadAll(io.LimitReader(stored, maxRemoteZip+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(content) > maxRemoteZip {
+		return nil, errLargeZip
+	}
+	return zip.NewReader(bytes.NewReader(content), int64(len(content)))
+}
+
+func tarEntries(ctx context.Context, stored io.Reader, read EntryReader) error {
+	content, err := prow.Inflate(&storedReader{ctx: ctx, r: stored})
+	if err != nil {
+		return err
+	}
+	// Entries that are skipped get decompressed too, so the archive has a budget of its own.
+	archive := tar.NewReader(budgetedReader{content, newBudget()})
+	for range prow.MaxFiles + 1 {
+		header, err := archive.Next()
+		if err == nil && header.FileInfo().Mode().IsRegular() {
+			err = read(prow.File{Name: strings.TrimPrefix(header.Name, "./"), Size: header.Size}, archive)
 		}
-	case pods.IsList(name), pods.MayHoldWarnings(name):
-		d.addGap(name, listTooLarge)
+		switch {
+		case errors.Is(err, io.EOF):
+			return nil
+		case errors.Is(err, io.ErrUnexpectedEOF):
+			return errCutOff
+		case err != nil:
+			return err
+		}
 	}
-}
-
-func (d *dumpReader) addGap(name, reason string) {
-	d.found.gaps = append(d.found.gaps, failure.Gap{Path: name, Reason: reason})
-}
-
-// A tailBuffer is a writer that keeps the last limit bytes written to it.
-type tailBuffer struct {
-	limit   int
-	buf     []byte
-	dropped bool
-}
-
-func (b *tailBuffer) reset(limit int) { *b = tailBuffer{limit: limit, buf: b.buf[:0]} }
-
-func (b *tailBuffer) Write(p []byte) (int, error) {
-	if b.limit == 0 {
-		return len(p), nil
-	}
-	// Dropping a quarter of the limit at a time keeps the copying linear.
-	if len(b.buf) > b.limit+b.limit/4 {
-		b.buf = b.buf[:copy(b.buf, b.buf[len(b.buf)-b.limit:])]
-		b.dropped = true
-	}
-	b.buf = append(b.buf, p...)
-	return len(p), nil
-}
-
-// tail returns the whole lines that were kept, and whether they are all that were written.
-func (b *tailBuffer) tail() (content []byte, whole bool) {
-	if len(b.buf) <= b.limit && !b.dropped {
-		return b.buf, true
-	}
-	_, content, _ = bytes.Cut(b.buf[len(b.buf)-b.limit:], []byte("\n"))
-	return content, false
+	return prow.ErrTooManyFiles
 }

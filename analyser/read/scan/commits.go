@@ -37,8 +37,8 @@ type commitPattern struct {
 // commitPatterns are best evidence first.
 type commitPatterns []commitPattern
 
-// newMarkers compiles the configured markers, and then the built-in ones.
-func newMarkers(configured []CommitMarker) (commitPatterns, error) {
+// compileMarkers compiles the configured markers, and then the built-in ones.
+func compileMarkers(configured []CommitMarker) (commitPatterns, error) {
 	var builtIn []CommitMarker
 	if err := yaml.Unmarshal(commitsYAML, &builtIn); err != nil {
 		return nil, err
@@ -152,4 +152,10 @@ func resolveCheckouts(checkouts []prow.Checkout, build prow.Build) []prow.Checko
 	return slices.DeleteFunc(checkouts, func(c prow.Checkout) bool {
 		return c.Commit == "" && (c.Repository == "" || placed[strings.ToLower(c.Repository)])
 	})
+}
+
+// A rankedCheckout is a checkout with the position of the marker that found it. Lower is better evidence.
+type rankedCheckout struct {
+	prow.Checkout
+	rank int
 }

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -218,35 +216,4 @@ func (s *Scanner) dumpContents(d dump, private privacy.Origin) Contents {
 	}
 	redact.Value(&contents, s.secrets...)
 	return contents
-}
-
-// readPath reads a local file, or every file below a local folder.
-func (d *dumpReader) readPath(ctx context.Context, root string) error {
-	info, err := os.Stat(root)
-	if err != nil {
-		return errors.Unwrap(err) // the caller names the path
-	}
-	if !info.IsDir() {
-		return d.readLocalFile(ctx, root, filepath.Base(root))
-	}
-	files, err := prow.Folder(root).Walk(ctx, ".")
-	if err != nil {
-		return err
-	}
-	for _, f := range files {
-		if err := d.readLocalFile(ctx, filepath.Join(root, f.Name), f.Name); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// readLocalFile reads the file at location, and calls it name in what it finds.
-func (d *dumpReader) readLocalFile(ctx context.Context, location, name string) error {
-	stored, err := os.Open(location)
-	if err != nil {
-		return err
-	}
-	defer stored.Close()
-	return d.readStream(ctx, name, stored)
 }

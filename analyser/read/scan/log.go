@@ -6,7 +6,6 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
 	"github.com/ci-analyser/ci-analyser/analyser/read/versions"
 	"github.com/ci-analyser/ci-analyser/internal/logs"
-	"github.com/ci-analyser/ci-analyser/prow"
 )
 
 // A logReader holds the handlers that read one log, besides the reader of conditions.
@@ -62,9 +61,3 @@ func (r *logReader) close(tail iter.Seq[logs.Line]) logContents {
 }
 
 const tooManyVersions = "it names more versions than are kept"
-
-// A rankedCheckout is a checkout with the position of the marker that found it. Lower is better evidence.
-type rankedCheckout struct {
-	prow.Checkout
-	rank int
-}

@@ -76,7 +76,7 @@ func New(o Options) (*Scanner, error) {
 	if s.rules, err = failure.NewRules(o.Failures); err != nil {
 		return nil, fmt.Errorf("failures: %w", err)
 	}
-	if s.markers, err = newMarkers(o.Commits); err != nil {
+	if s.markers, err = compileMarkers(o.Commits); err != nil {
 		return nil, fmt.Errorf("commits: %w", err)
 	}
 	if s.versions, err = versions.NewPatterns(o.Versions); err != nil {

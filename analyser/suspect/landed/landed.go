@@ -145,14 +145,21 @@ func (s Source) Window(ctx context.Context, in incident.Incident, matcher suspec
 		}
 		found.Suspects = append(found.Suspects, candidate)
 	}
+	found.Older = s.olderBumps(all, window, positions)
+	return found, nil
+}
+
+// olderBumps returns the last few of the changes that moved a pin before the window, newest first.
+func (s Source) olderBumps(all []change, window incident.Span, positions []int) []suspect.Suspect {
+	var bumps []suspect.Suspect
 	for i, c := range slices.Backward(within(all, incident.Span{To: window.From})) {
-		if len(c.Pins) > 0 && len(found.Older) < maxOlder {
-			older := group{c}.suspect()
-			older.With, older.Without = group{c}.presence(s.Branch, positions, all[i+1:], nil)
-			found.Older = append(found.Older, older)
+		if len(c.Pins) > 0 && len(bumps) < maxOlder {
+			bump := group{c}.suspect()
+			bump.With, bump.Without = group{c}.presence(s.Branch, positions, all[i+1:], nil)
+			bumps = append(bumps, bump)
 		}
 	}
-	return found, nil
+	return bumps
 }
 
 // Pull returns the text of an unmerged change, to match a presubmit's failure against.

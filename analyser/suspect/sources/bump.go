@@ -182,19 +182,9 @@ func (f *Finder) endsIn(ctx context.Context, name string, before, after side, of
 	return ends{repo: repo, before: commits[0], after: commits[1]}, nil
 }
 
-// A Bump is what lies between the old and the new value of a pin.
-type Bump struct {
-	// Range is nil if the commits are not known.
-	Range *suspect.Range
-	// Inside are newest first, and have no diffs.
-	Inside []suspect.InnerCommit
-	// Note says that it goes backwards or sideways, or why a source that lists it could not open it.
-	Note string `privacy:"own"`
-}
-
 // Bumps returns what is inside each pin, in their order. The GitOps repository
 // stands for the target: with a local clone, only what is listed is contacted.
-func (f *Finder) Bumps(ctx context.Context, pins []gitops.PinChange) []Bump {
+func (f *Finder) Bumps(ctx context.Context, pins []gitops.PinChange) []suspect.Bump {
 	var keys []bumpKey
 	var moves []move
 	for _, pin := range distinctBumps(pins) {
@@ -203,23 +193,23 @@ func (f *Finder) Bumps(ctx context.Context, pins []gitops.PinChange) []Bump {
 			moves = append(moves, m)
 		}
 	}
-	bumps := map[bumpKey]Bump{}
+	bumps := map[bumpKey]suspect.Bump{}
 	skipped := max(0, len(moves)-maxIntervals)
 	for i, m := range moves[:skipped] {
-		bumps[keys[i]] = Bump{Note: notReadNote([]string{m.subject}, fmt.Sprintf("only the newest %d bumps are opened", maxIntervals))}
+		bumps[keys[i]] = suspect.Bump{Note: notReadNote([]string{m.subject}, fmt.Sprintf("only the newest %d bumps are opened", maxIntervals))}
 	}
 	for i, r := range runStage(ctx, moves[skipped:], f.list) {
 		bumps[keys[skipped+i]] = newBump(r.value, r.err)
 	}
-	return list.Map(pins, func(pin gitops.PinChange) Bump { return bumps[keyOf(pin)] })
+	return list.Map(pins, func(pin gitops.PinChange) suspect.Bump { return bumps[keyOf(pin)] })
 }
 
-func newBump(v interval, err error) Bump {
+func newBump(v interval, err error) suspect.Bump {
 	if errors.Is(err, errNotConfigured) {
-		return Bump{}
+		return suspect.Bump{}
 	} else if err != nil {
-		return Bump{Note: notReadNote([]string{v.subject}, whyUnread(err))}
+		return suspect.Bump{Note: notReadNote([]string{v.subject}, whyUnread(err))}
 	}
 	inside := list.Map(v.commits, func(c commit) suspect.InnerCommit { return c.InnerCommit })
-	return Bump{Range: new(v.asRange()), Inside: inside, Note: strings.Join(v.notes(), " ")}
+	return suspect.Bump{Range: new(v.asRange()), Inside: inside, Note: strings.Join(v.notes(), " ")}
 }

@@ -148,7 +148,7 @@ func TestAGitRefIsOpenedLikeAnImage(t *testing.T) {
 	bumps := w.Bumps(t.Context(), []gitops.PinChange{ref("git::" + w.GitHub + "/example/modules.git//network"), ref("https://git.example.com/example/modules")})
 
 	equal(t, []string{"Update the linter"}, titles(bumps[0].Inside))
-	equal(t, Bump{}, bumps[1])
+	equal(t, suspect.Bump{}, bumps[1])
 }
 
 func TestLabelsNameTheRepositoryAndTheCommit(t *testing.T) {

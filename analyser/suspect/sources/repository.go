@@ -115,12 +115,6 @@ func (f *Finder) open(ctx context.Context, name string, offline bool) (*reposito
 	return open()
 }
 
-// Check reports why a listed repository cannot be read, if it cannot.
-func (f *Finder) Check(ctx context.Context, entry Entry) error {
-	_, err := f.open(ctx, entry.Repository, false)
-	return err
-}
-
 func (f *Finder) fetch(ctx context.Context, entry Entry, listed bool) (*repository, error) {
 	options := f.GitOptions(cmp.Or(entry.CloneURL, f.GitHub+"/"+entry.Repository+".git"))
 	// Whoever can write a log or a label must not be able to aim the token at a repository.

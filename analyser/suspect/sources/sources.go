@@ -149,3 +149,16 @@ func runStage[T, R any](ctx context.Context, items []T, read func(context.Contex
 		return result[R]{value, err}
 	})
 }
+
+// preferring returns the items for which isPreferred is true and then the others, each in their order.
+func preferring[T any](items []T, isPreferred func(T) bool) []T {
+	var preferred, others []T
+	for _, item := range items {
+		if isPreferred(item) {
+			preferred = append(preferred, item)
+		} else {
+			others = append(others, item)
+		}
+	}
+	return append(preferred, others...)
+}

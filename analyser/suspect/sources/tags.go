@@ -70,19 +70,6 @@ func (s *search) tagsToAsk() []*tag {
 	return tags
 }
 
-// preferring returns the items for which isPreferred is true and then the others, each in their order.
-func preferring[T any](items []T, isPreferred func(T) bool) []T {
-	var preferred, others []T
-	for _, item := range items {
-		if isPreferred(item) {
-			preferred = append(preferred, item)
-		} else {
-			others = append(others, item)
-		}
-	}
-	return append(preferred, others...)
-}
-
 var errHistoryTooShort = unread.ForGood(errors.New("the registry's history does not reach back to the last pass"))
 
 // periods are what a tag was for the last pass and for the first failure.

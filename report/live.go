@@ -1,10 +1,13 @@
 package report
 
 import (
+	"fmt"
 	"regexp"
 
 	"github.com/ci-analyser/ci-analyser/gitops"
 )
+
+// The spans in this file are live: GitHub and Prow act on them, which they do on no other text.
 
 var gitHubLogin = regexp.MustCompile(`^[A-Za-z0-9][\w-]*$`)
 
@@ -23,3 +26,9 @@ func Reference(c gitops.Commit) Span {
 	}
 	return Span{Text: gitops.Short(c.ID)}
 }
+
+// PullRequest returns a reference such as #501, which GitHub links and notes on that pull request.
+func PullRequest(number int) Span { return Span{Text: fmt.Sprint("#", number), live: true} }
+
+// ProwCommand returns a line that Prow obeys. It must be the bot's own words.
+func ProwCommand(command string) Line { return Line{{Text: command, live: true}} }

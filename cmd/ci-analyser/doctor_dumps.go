@@ -16,16 +16,14 @@ import (
 
 // checkDumps is doctor's check of S3: each entry's credentials and buckets, and then
 // the dumps that the jobs' recent failures point to.
-func (c *cli) checkDumps(ctx context.Context) []report.Diagnosis {
+func (c *cli) checkDumps(ctx context.Context) []report.CheckResult {
 	if len(c.Config.Dumps) == 0 {
-		return []report.Diagnosis{{Subject: "dumps", Status: report.Off, Finding: "no S3 bucket is listed, so reports only name the dumps that a log points to"}}
+		return []report.CheckResult{remark("dumps", "no S3 bucket is listed, so reports only name the dumps that a log points to")}
 	}
 	client := s3.New(c.Config.Dumps)
-	var diagnoses []report.Diagnosis
+	var results []report.CheckResult
 	for i, rule := range c.Config.Dumps {
-		diagnosis := checkDumpRule(ctx, client, rule)
-		diagnosis.Subject = fmt.Sprint("dumps entry ", i+1)
-		diagnoses = append(diagnoses, diagnosis)
+		results = append(results, checkDumpRule(ctx, client, fmt.Sprint("dumps entry ", i+1), rule))
 	}
 	var checked []string
 	for _, job := range c.Config.Jobs {
@@ -37,25 +35,25 @@ func (c *cli) checkDumps(ctx context.Context) []report.Diagnosis {
 			bucket := address.Bucket()
 			if !slices.Contains(checked, bucket) {
 				checked = append(checked, bucket)
-				diagnosis := checkDump(ctx, client, address.URL)
-				diagnosis.Subject = "bucket " + bucket
-				diagnosis.Private = folder.Private()
-				diagnoses = append(diagnoses, diagnosis)
+				result := checkDump(ctx, client, "bucket "+bucket, address.URL)
+				result.Private = folder.Private()
+				results = append(results, result)
 			}
 		}
 	}
-	return diagnoses
+	return results
 }
 
-const dumpRightsFix = "Give the account s3:GetObject and s3:ListBucket on the bucket, and check that its keys have not expired."
+const (
+	credentialsFix = "Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or set profile to one in the files that AWS_CONFIG_FILE and AWS_SHARED_CREDENTIALS_FILE name."
+	dumpRightsFix  = "Give the account s3:GetObject and s3:ListBucket on the bucket, and check that its keys have not expired."
+	endpointFix    = "Check AWS_REGION and AWS_ENDPOINT_URL_S3."
+)
 
 // checkDumpRule checks an entry's credentials, and the buckets that it names in full.
-func checkDumpRule(ctx context.Context, client *s3.Client, rule s3.Rule) report.Diagnosis {
+func checkDumpRule(ctx context.Context, client *s3.Client, subject string, rule s3.Rule) report.CheckResult {
 	if err := client.CheckCredentials(ctx, rule.Profile); err != nil {
-		return report.Diagnosis{
-			Status: report.Broken, Finding: err.Error(),
-			Fix: "Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or set profile to one in the files that AWS_CONFIG_FILE and AWS_SHARED_CREDENTIALS_FILE name.",
-		}
+		return broken(subject, err.Error(), credentialsFix)
 	}
 	account := "the environment"
 	if rule.Profile != "" {
@@ -69,44 +67,35 @@ func checkDumpRule(ctx context.Context, client *s3.Client, rule s3.Rule) report.
 		}
 		switch err := client.CheckBucket(ctx, rule.Profile, bucket); {
 		case errors.Is(err, s3.ErrNotFound):
-			return report.Diagnosis{Status: report.Broken, Finding: "there is no bucket " + bucket, Fix: "Copy its name from the s3:// address in a failed build's log."}
+			return broken(subject, "there is no bucket "+bucket, "Copy its name from the s3:// address in a failed build's log.")
 		case errors.Is(err, s3.ErrForbidden):
-			return report.Diagnosis{Status: report.Broken, Finding: account + " may not list " + bucket, Fix: dumpRightsFix}
+			return broken(subject, account+" may not list "+bucket, dumpRightsFix)
 		case err != nil:
-			return unreachableS3(err)
+			return broken(subject, err.Error(), endpointFix)
 		}
 	}
 	if len(patterns) > 0 {
 		finding := fmt.Sprintf("%s has credentials; access to %s can be tried only on a dump that a recent failure points to", account, strings.Join(patterns, ", "))
-		return report.Diagnosis{Status: report.Off, Finding: finding}
+		return remark(subject, finding)
 	}
-	return report.Diagnosis{Status: report.Fine, Finding: account + " may list " + strings.Join(rule.Buckets, ", ")}
+	return fine(subject, account+" may list "+strings.Join(rule.Buckets, ", "))
 }
 
 // checkDump tries to open one dump that a log points to.
-func checkDump(ctx context.Context, client *s3.Client, address string) report.Diagnosis {
+func checkDump(ctx context.Context, client *s3.Client, subject, address string) report.CheckResult {
 	if !client.Allows(address) {
-		return report.Diagnosis{Status: report.Off, Finding: "a recent failure points to a dump in it, but it is not listed under dumps"}
+		return remark(subject, "a recent failure points to a dump in it, but it is not listed under dumps")
 	}
 	switch err := client.CheckObject(ctx, address); {
 	case err == nil:
-		return report.Diagnosis{Status: report.Fine, Finding: address + " can be read"}
+		return fine(subject, address+" can be read")
 	case errors.Is(err, s3.ErrNotFound):
-		return report.Diagnosis{Status: report.Fine, Finding: "access is granted, but " + address + " has expired"}
+		return fine(subject, "access is granted, but "+address+" has expired")
 	case errors.Is(err, s3.ErrForbidden), errors.Is(err, s3.ErrCredentials):
-		return report.Diagnosis{Status: report.Broken, Finding: "access to " + address + " is denied", Fix: dumpRightsFix}
+		return broken(subject, "access to "+address+" is denied", dumpRightsFix)
 	default:
-		return unreachableS3(err)
+		return broken(subject, err.Error(), endpointFix)
 	}
-}
-
-func unreachableS3(err error) report.Diagnosis {
-	return report.Diagnosis{Status: report.Broken, Finding: err.Error(), Fix: "Check AWS_REGION and AWS_ENDPOINT_URL_S3."}
-}
-
-// recentDumpBuckets returns the buckets of a job's recent dumps, with repeats.
-func (c *cli) recentDumpBuckets(ctx context.Context, job prow.Job) []string {
-	return list.Map(c.recentDumpAddresses(ctx, job), scan.DumpAddress.Bucket)
 }
 
 // recentDumpAddresses returns the addresses in a job's last few builds, newest first. It skips what cannot be read.

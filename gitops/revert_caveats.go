@@ -12,16 +12,6 @@ import (
 	"github.com/ci-analyser/ci-analyser/internal/list"
 )
 
-// patch returns the patch from a commit to a tree, exactly and with its secrets masked.
-func (r *Repo) patch(ctx context.Context, commit, result string) (exact, masked string, err error) {
-	exact, err = r.git.run(ctx, "diff-tree", "--patch", "--binary", commit, result)
-	if err != nil {
-		return "", "", err
-	}
-	masked, err = r.maskPatch(ctx, exact)
-	return exact, masked, err
-}
-
 // imageUpdaterAnnotation starts the annotations that list what Argo CD Image Updater watches.
 const imageUpdaterAnnotation = "argocd-image-updater.argoproj.io/"
 

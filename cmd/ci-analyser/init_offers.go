@@ -2,20 +2,18 @@ package main
 
 import (
 	"context"
-	"errors"
-	"io/fs"
 	"log/slog"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/ci-analyser/ci-analyser/analyser/read/scan"
 	"github.com/ci-analyser/ci-analyser/analyser/suspect/sources"
 	"github.com/ci-analyser/ci-analyser/app"
+	"github.com/ci-analyser/ci-analyser/gitops"
 	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/prow"
-	"github.com/ci-analyser/ci-analyser/report"
 )
 
 const (
@@ -25,105 +23,56 @@ const (
 	offersTimeout = 2 * time.Minute
 )
 
-// A starter is what init.yaml.tmpl needs to write a configuration.
-type starter struct {
-	Repository, Branch string
-	Jobs               []starterJob
-	TitlePrefix        string
-	// Closed says that a bucket refuses anonymous readers.
-	Closed bool
-
-	// The rest are offered as comments.
-	OtherJobs   []string // addresses
-	Presubmits  []string // the names after /test
-	Registries  []string
-	Sources     []sources.Entry
-	DumpBuckets []string
-}
-
-type starterJob struct {
-	URL string
-	// Presubmit is the one among those offered that is most like the job, if any is.
-	Presubmit string
-
-	folder prow.Job
-	build  prow.Build // its newest
-}
-
-// survey reads each target's job anonymously, and then looks for what else the first one's repository has.
-func (c *cli) survey(ctx context.Context, targets []string) (starter, error) {
-	var s starter
-	setup, err := app.FromEnvironment()
-	if err != nil {
-		return s, err
-	}
-	if err := c.open(setup); err != nil {
-		return s, err
-	}
-	for _, target := range targets {
-		folder, build, err := newestBuild(ctx, c.Analyser.Prow, target, c.now)
-		if errors.Is(err, fs.ErrPermission) && folder.Address().Bucket != "" {
-			s.Closed = true
-			c.warn(report.Note(report.Say("%s.", err)))
-		} else if err != nil {
-			return s, err
-		}
-		if !s.has(folder) {
-			s.Jobs = append(s.Jobs, starterJob{URL: c.configuredAddress(folder), folder: folder, build: build})
-		}
-	}
-	limited, cancel := context.WithTimeout(ctx, offersTimeout)
+// addOffers adds the buckets of the jobs' dumps, and the first repository that a job names with what else that has.
+func (c *cli) addOffers(ctx context.Context, setup app.Setup, s *starter) error {
+	ctx, cancel := context.WithTimeout(ctx, offersTimeout)
 	defer cancel()
+	var dumps []scan.DumpAddress
 	for _, job := range s.Jobs {
-		s.DumpBuckets = append(s.DumpBuckets, c.recentDumpBuckets(limited, job.folder)...)
+		dumps = append(dumps, c.recentDumpAddresses(ctx, job.folder)...)
 	}
-	s.DumpBuckets = list.SortedUnique(s.DumpBuckets)
+	s.DumpBuckets = list.SortedUnique(list.Map(dumps, scan.DumpAddress.Bucket))
 
-	first := slices.IndexFunc(s.Jobs, func(job starterJob) bool { return app.IsRepositoryName(job.build.Repository) })
-	if first < 0 {
-		return s, ctx.Err()
+	job := list.Find(s.Jobs, func(job starterJob) bool { return app.IsRepositoryName(job.build.Repository) })
+	if job == nil {
+		return nil
 	}
-	job := s.Jobs[first]
 	s.Repository = job.build.Repository
 	s.Branch = job.build.Branch
 	setup.Config.Repository = s.Repository
 	setup.Config.Branch = s.Branch
 	if err := c.open(setup); err != nil {
-		return s, err
+		return err
 	}
-
-	c.offerJobs(limited, &s, job)
+	c.offerJobs(ctx, s, *job)
 	// A local folder of builds is no reason to touch the network.
 	if job.folder.Address().Bucket != "" {
-		s.TitlePrefix = c.suggestTitlePrefix(limited)
+		s.TitlePrefix = c.suggestTitlePrefix(ctx)
 	}
-	s.Registries, s.Sources = c.offeredSources(limited, job.folder, job.build)
-	return s, ctx.Err()
+	s.Registries, s.Sources = c.offeredSources(ctx, job.folder, job.build)
+	return nil
 }
 
-func (s starter) has(folder prow.Job) bool {
-	return slices.ContainsFunc(s.Jobs, func(job starterJob) bool { return job.folder.Location() == folder.Location() })
-}
-
-// newestBuild returns the job that target names, and the metadata of its newest build.
-func newestBuild(ctx context.Context, client *prow.Client, target string, now time.Time) (prow.Job, prow.Build, error) {
-	job, _, err := client.Resolve(ctx, target)
-	if err != nil {
-		return prow.Job{}, prow.Build{}, err
+// offeredSources returns what init can suggest for `registries` and `sources`, going
+// by one build and the repository's tip. What cannot be read is left out.
+func (c *cli) offeredSources(ctx context.Context, job prow.Job, build prow.Build) (registries []string, entries []sources.Entry) {
+	var checkedOut []string
+	if contents, err := c.Analyser.Scanner.Logs(ctx, job, build); err == nil {
+		for _, checkout := range contents.Checkouts {
+			if !strings.EqualFold(checkout.Repository, c.Config.Repository) {
+				checkedOut = append(checkedOut, checkout.Repository)
+			}
+		}
 	}
-	ids, err := job.IDs(ctx, now, 1)
-	if err != nil {
-		return job, prow.Build{}, err
+	// A folder of builds is no reason to contact GitHub.
+	offline := job.Address().Bucket == ""
+	var images []gitops.Image
+	if !offline || c.Finder.LocalClone {
+		if repo, err := c.Repository(ctx); err == nil {
+			images, _ = repo.Images(ctx, repo.Tip())
+		}
 	}
-	build, err := job.Build(ctx, ids[len(ids)-1])
-	return job, build, err
-}
-
-// configuredAddress returns how a configuration names a job: by its page in Prow if that is
-// known, and by a relative path if it is a folder beside the configuration.
-func (c *cli) configuredAddress(job prow.Job) string {
-	dir, _ := filepath.Abs(filepath.Dir(c.configPath))
-	return strings.TrimPrefix(job.HistoryURL(), dir+string(filepath.Separator))
+	return sources.OfferRegistries(images), c.Finder.OfferEntries(ctx, checkedOut, images, offline)
 }
 
 // offerJobs adds the other periodics and the presubmits of a job's repository.

@@ -2,6 +2,7 @@ package gitops
 
 import (
 	"context"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -40,4 +41,27 @@ func (r *Repo) SearchCode(ctx context.Context, commit string, literals []string)
 		}
 	}
 	return lines, nil
+}
+
+// Search lists the text files of a commit that hold word, as a whole word.
+func (r *Repo) Search(ctx context.Context, commit, word string) ([]string, error) {
+	if err := r.checkCommits(ctx, commit); err != nil {
+		return nil, err
+	}
+	return r.grep(ctx, commit, []string{word}, "--word-regexp")
+}
+
+// grep lists the text files of a commit or tree that hold any of the literals, sorted.
+func (r *Repo) grep(ctx context.Context, treeish string, literals []string, options ...string) ([]string, error) {
+	args := slices.Concat([]string{"grep", "-z", "-I", "--files-with-matches", "--fixed-strings"}, options, []string{"-f", "-", treeish, "--"})
+	out, err := r.git.withStdin(strings.Join(literals, "\n")).run(ctx, args...)
+	if err != nil && !exitedWith(err, statusNo) {
+		return nil, err
+	}
+	var paths []string
+	for _, record := range records(out) {
+		paths = append(paths, strings.TrimPrefix(record, treeish+":"))
+	}
+	slices.Sort(paths)
+	return paths, nil
 }

@@ -10,59 +10,6 @@ import (
 	"github.com/ci-analyser/ci-analyser/internal/list"
 )
 
-// AsUpstream returns r with the methods that read any repository. Close r, not the result.
-func (r *Repo) AsUpstream() *Upstream { return &Upstream{repo: r} }
-
-// Holds reports whether a commit is in the history of tip. Both are whole ids.
-func (u *Upstream) Holds(ctx context.Context, tip, commit string) bool {
-	return u.repo.checkCommits(ctx, tip, commit) == nil && u.repo.git.isAncestor(ctx, commit, tip)
-}
-
-// A Blob is a regular file of a commit. Its Size is -1 if it has not been fetched.
-type Blob struct {
-	Path string
-	Size int64
-	id   string
-}
-
-// Blobs lists a commit's files, sorted by path.
-func (u *Upstream) Blobs(ctx context.Context, commit string) ([]Blob, error) {
-	files, err := u.repo.tree(ctx, commit)
-	if err != nil {
-		return nil, err
-	}
-	var blobs []Blob
-	for _, path := range files.paths() {
-		if files[path].regular() {
-			blobs = append(blobs, Blob{Path: path, Size: -1, id: files[path].blob})
-		}
-	}
-	sizes, _, err := u.blobSizes(ctx, idsOf(blobs))
-	for i, blob := range blobs {
-		if size, fetched := sizes[blob.id]; fetched {
-			blobs[i].Size = int64(size)
-		}
-	}
-	return blobs, err
-}
-
-func idsOf(blobs []Blob) []string { return list.Map(blobs, func(b Blob) string { return b.id }) }
-
-// Fetch makes blobs readable, in at most one request.
-func (u *Upstream) Fetch(ctx context.Context, blobs []Blob) error {
-	missing := list.Where(blobs, func(b Blob) bool { return b.Size < 0 })
-	if len(missing) == 0 {
-		return nil
-	}
-	_, err := u.fetchBlobs(ctx, idsOf(missing))
-	return err
-}
-
-// ReadBlob returns the content of a blob that has been fetched. The error is [ErrTooLarge] for one over the limit.
-func (u *Upstream) ReadBlob(ctx context.Context, blob Blob) (string, error) {
-	return u.repo.readObject(ctx, "blob", blob.id)
-}
-
 // MaxUpstreamLog is how many commits [Upstream.Log] searches for a text, if it has to fetch their files.
 const MaxUpstreamLog = 100
 
@@ -141,10 +88,7 @@ func parseRawLog(out string) (commits []string, files []fileChange, blobs []stri
 		changed, log = parseRawDiff(log[1:])
 		files = append(files, changed...)
 	}
-	for _, c := range files {
-		blobs = append(blobs, c.blobs()...)
-	}
-	return commits, files, blobs
+	return commits, files, blobsOf(files...)
 }
 
 // lackedPaths returns the paths in a raw log of which the clone lacks a version.
@@ -156,10 +100,10 @@ func (u *Upstream) lackedPaths(ctx context.Context, log string) ([]string, error
 		return nil, err
 	}
 	lacked := list.Where(files, func(c fileChange) bool {
-		_, present := totalSize(c.blobs(), sizes)
+		_, present := totalSize(blobsOf(c), sizes)
 		return !present
 	})
-	paths := slices.Compact(slices.Sorted(slices.Values(list.Map(lacked, fileChange.path))))
+	paths := list.SortedUnique(list.Map(lacked, fileChange.path))
 	if len(paths) > most {
 		return nil, fmt.Errorf("the clone lacks versions of %d files; give a narrower path, or use a full clone", len(paths))
 	}

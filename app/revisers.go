@@ -52,8 +52,11 @@ func (a *App) PullReader(ctx context.Context, since, now time.Time) Reviser {
 	}
 }
 
-// UsesGitHub is false without a repository, and with local builds and a local clone.
-func (c *Config) UsesGitHub() bool {
-	allLocal := len(c.Buckets()) == 0 && c.HasLocalClone()
-	return c.Repository != "" && !allLocal
+// DiagnosisFinder adds to an analysis the diagnosis that an earlier command has left, if it can find one.
+func (a *App) DiagnosisFinder(ctx context.Context) Reviser {
+	learn := sync.OnceValues(func() (plan.Tickets, error) { return a.LearnDiagnoses(ctx) })
+	return func(analysis *analyser.Analysis) (*analyser.Analysis, error) {
+		_, err := learn()
+		return a.Investigator.Recall(ctx, analysis), err
+	}
 }
