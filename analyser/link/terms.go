@@ -51,8 +51,8 @@ func raisedMessages(code string) []string {
 	}
 	var messages []string
 	for _, part := range placeholder.Split(match[1], -1) {
-		if len(strings.Fields(part)) >= fewestWords {
-			messages = append(messages, strings.Trim(part, ` :,.'()[]`))
+		if message := strings.Trim(part, ` :,.'()[]`); len(strings.Fields(message)) >= fewestWords {
+			messages = append(messages, message)
 		}
 	}
 	return messages

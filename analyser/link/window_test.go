@@ -18,6 +18,7 @@ func TestAnErrorResolvesToALineOfTheRepository(t *testing.T) {
 	panics.Locations = []failure.Location{{File: "/go/src/example.com/fleet/pay/plan.go", Line: 2}}
 	raises := gitops.FileLine{File: "wait.sh", Line: 2, Text: `echo "the queue $name never drained in time" >&2`}
 	greps := gitops.FileLine{File: "wait.sh", Line: 2, Text: `grep "never drained in time" log`}
+	common := gitops.FileLine{File: "wait.sh", Line: 2, Text: `echo "the folder ($name) does not exist"`}
 	for name, tc := range map[string]struct {
 		failure failure.Failure
 		code    []gitops.FileLine
@@ -28,6 +29,7 @@ func TestAnErrorResolvesToALineOfTheRepository(t *testing.T) {
 		"a file in another folder":      {failing("on ../../subnet/main.tf line 2"), nil, ""},
 		"a message":                     {failing("the queue mail never drained in time"), []gitops.FileLine{raises}, "wait.sh"},
 		"a message that is only sought": {failing("the queue mail never drained in time"), []gitops.FileLine{greps}, ""},
+		"three words and a bracket":     {failing("the lease does not exist"), []gitops.FileLine{common}, ""},
 		"a message in many places":      {failing("the queue mail never drained in time"), []gitops.FileLine{raises, raises, raises}, ""},
 	} {
 		files := []string{"pay/plan.go", "modules/net/main.tf", "wait.sh"}
