@@ -284,6 +284,13 @@ func TestStories(t *testing.T) {
 			},
 			want: ruling{"unexplained", "none", "has-suspect", nil, []int{501}, []string{"mutable-tag"}},
 		},
+		"a tag that can move, in an outage": {
+			tell: func(f *fx.Fleet) {
+				f.Land("Float", fx.Edit{File: fx.BumpLedger.File, Old: "1.14.0", New: "latest"})
+				breaks(provisionFails("Error: creating the database of ledger-api: api error InstanceQuotaExceeded: the quota is exceeded"))(f)
+			},
+			want: ruling{"infrastructure", "none", "not-infrastructure", nil, []int{501}, nil},
+		},
 		"every Saturday": {
 			tell: func(f *fx.Fleet) {
 				f.Nights(fx.Pass, fx.Pass, fx.Pass, fx.Pass, fx.Quota)

@@ -60,11 +60,14 @@ func (d decision) errorSource() []Finding {
 	if !found {
 		return nil
 	}
-	return []Finding{{ID: ErrorSource, Summary: "The error comes from the repository's own code.", Path: RepositoryPrefix + file, Line: line, Private: d.Subject.Private}}
+	return []Finding{{ID: ErrorSource, Summary: "The error points to a line of the repository.", Path: RepositoryPrefix + file, Line: line, Private: d.Subject.Private}}
 }
 
-// mutableTags finds the images of what the failure names, whose tags can move.
+// mutableTags finds the images of what the failure names, whose tags can move. No tag explains an outage.
 func (d decision) mutableTags() []Finding {
+	if d.isOutage() {
+		return nil
+	}
 	var findings []Finding
 	for _, image := range d.Deployment.Images {
 		canMove := image.Mutable && !slices.Contains(d.SteadyTags, image.Reference)
