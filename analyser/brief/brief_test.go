@@ -45,11 +45,12 @@ func TestABriefSaysWhereTheOtherEvidenceIsAndWhatIsLacking(t *testing.T) {
 	a := rig.Tell(t, func(f *fx.Fleet) {
 		f.Nights(fx.Pass, fx.LedgerCrash, fx.Pass, fx.LedgerCrash)
 	})
+	a.Job.Standing = true
 	earlier := a.History.Builds[1]
 
 	text := brief.Of(a)
 
-	for _, want := range []string{"P F P [F]", earlier.ID + "/, of " + earlier.Day() + ", failed alike", "Nothing was read from dumps/.", "Empty: nothing landed"} {
+	for _, want := range []string{"P F P [F]", earlier.ID + "/, of " + earlier.Day() + ", failed alike", "Nothing was read from dumps/.", "Empty: nothing landed", "long-lived environment"} {
 		if !strings.Contains(text, want) {
 			t.Errorf("%q is missing from:\n%s", want, text)
 		}

@@ -22,12 +22,18 @@ func builds(a *analyser.Analysis) []string {
 		return letter
 	})
 	var lines []string
+	if a.Job.Standing {
+		lines = append(lines, "The job tests a long-lived environment. Its state outlasts a build, and it need not run this commit.")
+	}
 	if len(letters) > 1 {
 		lines = append(lines, "History, oldest first: "+strings.Join(letters, " ")+
-			" (P passed, F failed alike, p got through this but failed elsewhere, x failed otherwise, - no result, [ ] this build)")
+			" (by the rules' reading: P passed, F failed alike, p got through this but failed elsewhere, x failed otherwise, - no result, [ ] this build)")
 	}
 	if h.LastPass != nil {
 		lines = append(lines, "The last pass is pass/, of "+h.LastPass.Day())
+	}
+	if h.LastPass != nil && h.LastPass.IsRed() {
+		lines = append(lines, "That build got through what fails now, and failed elsewhere.")
 	}
 	if h.LastPass != nil && !h.LastPass.Passed() {
 		lines = append(lines, "What fails did not run in that pass, and has never been seen to pass.")
