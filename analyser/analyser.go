@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/ci-analyser/ci-analyser/analyser/history"
+	"github.com/ci-analyser/ci-analyser/analyser/incident"
 	"github.com/ci-analyser/ci-analyser/analyser/link"
 	"github.com/ci-analyser/ci-analyser/analyser/read/scan"
 	"github.com/ci-analyser/ci-analyser/analyser/suspect/sources"
@@ -76,24 +77,41 @@ func (r Request) asOf() time.Time {
 
 // Analyse explains one build. What could be read only in part is in [Analysis.Problems].
 func (a *Analyser) Analyse(ctx context.Context, r Request) (*Analysis, error) {
+	s, err := a.readSituation(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	return a.analyse(ctx, r, s)
+}
+
+// A situation is the result of the stages up to the incident.
+type situation struct {
+	dumps     dumpSet
+	builds    buildSet
+	branch    branch
+	incidents []incident.Incident
+}
+
+func (a *Analyser) readSituation(ctx context.Context, r Request) (s situation, err error) {
 	subject, err := a.Find(ctx, r.Target, r.Now)
 	if err != nil {
-		return nil, err
+		return s, err
 	}
-	dumps, err := a.readDumps(ctx, subject, r.Evidence)
-	if err != nil {
-		return nil, err
+	if s.dumps, err = a.readDumps(ctx, subject, r.Evidence); err != nil {
+		return s, err
 	}
-	unplaced := a.readBuilds(ctx, r, subject, dumps.Timelines)
-	branch, err := a.readBranch(ctx, r, subject)
-	if err != nil {
-		return nil, err
+	unplaced := a.readBuilds(ctx, r, subject, s.dumps.Timelines)
+	if s.branch, err = a.readBranch(ctx, r, subject); err != nil {
+		return s, err
 	}
-	builds := unplaced.placedOn(branch)
-	incidents, err := a.findIncidents(ctx, branch, builds)
-	if err != nil {
-		return nil, err
-	}
+	s.builds = unplaced.placedOn(s.branch)
+	s.incidents, err = a.findIncidents(ctx, s.branch, s.builds)
+	return s, err
+}
+
+// analyse runs the stages after the incident.
+func (a *Analyser) analyse(ctx context.Context, r Request, s situation) (*Analysis, error) {
+	dumps, builds, branch, incidents := s.dumps, s.builds, s.branch, s.incidents
 	deployment, err := a.readDeployment(ctx, branch, builds.subject)
 	if err != nil {
 		return nil, err
@@ -118,7 +136,7 @@ func (a *Analyser) Analyse(ctx context.Context, r Request) (*Analysis, error) {
 		Deployment:   deployment,
 		Matcher:      matcher,
 		Changes:      changes,
-		Presubmit:    subject.Series.Presubmit,
+		Presubmit:    builds.subject.Series.Presubmit,
 	}
 	analysis := a.newAnalysis(r, evidence, builds, branch, dumps)
 	analysis.FailedTeardown = a.findFailedTeardown(ctx, builds)

@@ -17,8 +17,8 @@ import (
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
-// Tree returns the evidence about a request's build, and where that build is. The build is analysed
-// only if that is needed to find a file, so a search of its own files costs no more than reading them.
+// Tree returns the evidence about a request's build, and where that build is. It runs only the stages that are needed
+// to find a file: none for the build's own, and those up to the incident for all but sources/ and the list of changes/.
 func (a *Analyser) Tree(ctx context.Context, r Request) (*tree.Tree, prow.Build, error) {
 	subject, err := a.Locate(ctx, r.Target, r.Now)
 	if err != nil {
@@ -26,11 +26,11 @@ func (a *Analyser) Tree(ctx context.Context, r Request) (*tree.Tree, prow.Build,
 	}
 	r.Target = subject.Address()
 	evidence := tree.New(a.Scanner, inTree(subject), func(ctx context.Context) (tree.Evidence, error) {
-		analysis, err := a.Analyse(ctx, r)
+		s, err := a.readSituation(ctx, r)
 		if err != nil {
 			return tree.Evidence{}, err
 		}
-		return analysis.gather(ctx)
+		return a.gather(ctx, r, s, func(ctx context.Context) (*Analysis, error) { return a.analyse(ctx, r, s) })
 	})
 	unbroken := func(ctx context.Context) []tree.Build { return list.Map(a.UnbrokenPasses(ctx, subject), inTree) }
 	return evidence.WithPasses(unbroken), subject.Metadata, nil
@@ -38,31 +38,40 @@ func (a *Analyser) Tree(ctx context.Context, r Request) (*tree.Tree, prow.Build,
 
 // Tree returns the evidence about the analysed build. It can be read for as long as the analyser's repositories are open.
 func (a *Analysis) Tree() *tree.Tree {
-	return tree.New(a.analyser.Scanner, inTree(a.Subject()), a.gather)
+	return tree.New(a.analyser.Scanner, inTree(a.Subject()), func(ctx context.Context) (tree.Evidence, error) {
+		s := situation{builds: a.builds, branch: a.branch, incidents: []incident.Incident{a.evidence.Incident}}
+		return a.analyser.gather(ctx, a.request, s, func(context.Context) (*Analysis, error) { return a, nil })
+	})
 }
 
 func inTree(b history.Build) tree.Build {
 	return tree.Build{Build: b.Metadata, Folder: b.Folder, Path: tree.BuildPath(b.ShortJob, b.ID)}
 }
 
-// gather returns what the tree of an analysis holds.
-func (a *Analysis) gather(ctx context.Context) (tree.Evidence, error) {
-	subject, b := a.Subject(), a.branch
+// gather returns what the tree holds. It calls analyse only for the sources, some of which the suspects name.
+func (a *Analyser) gather(ctx context.Context, r Request, s situation, analyse func(context.Context) (*Analysis, error)) (tree.Evidence, error) {
+	subject, b := s.builds.subject, s.branch
 	if !subject.IsRed() {
-		// Its analysis had no need of the repository.
+		// Its analysis has no need of the repository.
 		var err error
-		if b, err = a.analyser.openBranch(ctx, a.request, subject); err != nil {
+		if b, err = a.openBranch(ctx, r, subject); err != nil {
 			return tree.Evidence{}, err
 		}
 		subject = subject.PlacedOn(b.commits, b.origin().Name)
 	}
-	listedDumps := list.Where(a.analyser.dumpsOf(subject), func(d Dump) bool { return d.Listed })
+	listedDumps := list.Where(a.dumpsOf(subject), func(d Dump) bool { return d.Listed })
 	return tree.Evidence{
-		Passes:  list.Map(recentPasses(a.evidence.Incident), func(r history.Run) tree.Build { return inTree(a.builds.find(r)) }),
-		Builds:  list.Map(a.Builds(), inTree),
-		Dumps:   slices.Concat(a.request.Evidence, list.Map(listedDumps, func(d Dump) string { return d.URL })),
-		GitOps:  gitOpsInTree(ctx, b, subject, a.evidence.Incident),
-		Sources: a.analyser.sourcesInTree(subject, b, a.evidence.Suspects),
+		Passes: list.Map(recentPasses(s.incidents[0]), func(run history.Run) tree.Build { return inTree(s.builds.find(run)) }),
+		Builds: list.Map(s.builds.others, inTree),
+		Dumps:  slices.Concat(r.Evidence, list.Map(listedDumps, func(d Dump) string { return d.URL })),
+		GitOps: gitOpsInTree(ctx, b, subject, s.incidents[0]),
+		Sources: func(ctx context.Context) ([]tree.Repository, error) {
+			analysis, err := analyse(ctx)
+			if err != nil {
+				return nil, err
+			}
+			return a.sourcesInTree(subject, b, analysis.evidence.Suspects), nil
+		},
 	}, nil
 }
 
@@ -128,11 +137,11 @@ func (a *Analyser) sourcesInTree(subject history.Build, b branch, suspects []sus
 		}
 	}
 	for _, c := range subject.Checkouts {
-		add(tree.Repository{Name: c.Repository, Commit: c.Commit, Branch: c.Branch, Private: bool(subject.Private)})
+		add(tree.Repository{Name: c.Repository, Commit: c.Commit, Branch: c.Branch, Private: subject.Private})
 	}
 	for _, s := range suspects {
 		for _, moved := range s.Ranges {
-			add(tree.Repository{Name: moved.Repository, Commit: moved.After, Window: []tree.Span{{Before: moved.Before, After: moved.After}}, Private: bool(s.Private || moved.Private)})
+			add(tree.Repository{Name: moved.Repository, Commit: moved.After, Window: []tree.Span{{Before: moved.Before, After: moved.After}}, Private: s.Private || moved.Private})
 		}
 	}
 	for _, entry := range a.Sources.Entries {

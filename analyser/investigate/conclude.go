@@ -10,7 +10,6 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/tools"
 	"github.com/ci-analyser/ci-analyser/analyser/tree"
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
-	"github.com/ci-analyser/ci-analyser/internal/privacy"
 )
 
 const concludeTool = "conclude"
@@ -65,25 +64,22 @@ func (s *session) conclude(ctx context.Context, arguments string) (*verdict.Diag
 	c.Summary = s.plain(c.Summary, maxSummary)
 	c.Next = s.plain(c.Next, maxNext)
 
-	view, sawPrivate := s.tree.Watch()
 	f := facts{shown: s.shown.String()}
 	for _, cited := range c.Evidence {
-		f.quotations = append(f.quotations, s.locate(ctx, view, cited.Path, cited.Quote))
+		f.quotations = append(f.quotations, s.locate(ctx, cited.Path, cited.Quote))
 	}
 	if c.Suspect != "" {
-		f.suspect = resolve(ctx, view, s.analysis, c.Suspect)
+		f.suspect = resolve(ctx, s.tree, s.analysis, c.Suspect)
 	}
-	// A refusal can name private paths, and so counts as reading them.
-	s.sawPrivate = s.sawPrivate || sawPrivate()
 	if faults := check(c, f); len(faults) > 0 {
 		return nil, faults
 	}
 	return s.diagnosis(c, f), nil
 }
 
-func (s *session) locate(ctx context.Context, view *tree.Tree, path, quote string) quotation {
+func (s *session) locate(ctx context.Context, path, quote string) quotation {
 	q := quotation{quote: quote}
-	q.line, q.err = view.Locate(ctx, path, quote)
+	q.line, q.err = s.tree.Locate(ctx, path, quote)
 	if q.err == nil && q.isOfFailure() {
 		q.usual, q.err = tools.PassPrinted(ctx, s.tree, quote)
 	}
@@ -102,7 +98,7 @@ func (s *session) diagnosis(c conclusion, f facts) *verdict.Diagnosis {
 		Summary:    c.Summary,
 		Next:       c.Next,
 		Tokens:     s.tokens,
-		Private:    privacy.Origin(s.sawPrivate),
+		Private:    s.briefOrigin || s.tree.Origin(),
 	}
 	if f.suspect != nil {
 		d.Suspect = f.suspect.name

@@ -41,8 +41,9 @@ type session struct {
 
 	conversation model.Conversation
 	// shown is the evidence that the model has been given. It leaves out errors, which repeat its own words.
-	shown      strings.Builder
-	sawPrivate bool
+	shown strings.Builder
+	// briefOrigin is that of the opening. The tree keeps its own.
+	briefOrigin privacy.Origin
 
 	size, tokens, refusals, reminders int
 }
@@ -62,7 +63,7 @@ func (in *Investigator) begin(a *analyser.Analysis, request Request) (*session, 
 	}
 
 	opening := brief.Of(s.analysis)
-	s.sawPrivate = bool(a.Build.Private) || opening != brief.Of(privacy.For(policy.Strict(), privacy.Model, a))
+	s.briefOrigin = a.Build.Private || opening != brief.Of(privacy.For(policy.Strict(), privacy.Model, a))
 	if request.Hint != "" {
 		opening += "\nAn engineer of the team adds: " + s.plain(request.Hint, maxHint) + "\n"
 	}
@@ -166,11 +167,10 @@ func (s *session) look(ctx context.Context, call model.Call) string {
 	described := s.plain(call.Tool+" "+call.Arguments, maxShown)
 	s.Progress(described)
 	answer, err := tools.Call(ctx, s.tree, call.Tool, []byte(call.Arguments), tools.ModelBudget)
-	s.sawPrivate = s.sawPrivate || answer.Private
-	slog.DebugContext(ctx, "the model called a tool", "text", described, "bytes", len(answer.Text), "failed", err != nil)
+	slog.DebugContext(ctx, "the model called a tool", "text", described, "bytes", len(answer), "failed", err != nil)
 	if err != nil {
 		return "Error: " + redact.String(err.Error())
 	}
-	s.shown.WriteString("\n" + answer.Text)
-	return answer.Text
+	s.shown.WriteString("\n" + answer)
+	return answer
 }

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
 	"github.com/ci-analyser/ci-analyser/analyser/tree"
 	"github.com/ci-analyser/ci-analyser/internal/fit"
@@ -34,7 +36,9 @@ const (
 type compared struct {
 	subject tree.Run
 	passes  []tree.Run
-	files   []differences
+	// consoleEnd is the step at which the console log is left, or "".
+	consoleEnd string
+	files      []differences
 	// absent are the last pass's files that the build lacks.
 	absent []string
 	gaps   []string
@@ -49,29 +53,19 @@ func compareFiles(ctx context.Context, t *tree.Tree, where string) (compared, er
 	if err != nil {
 		return compared{}, err
 	}
-	// From the failing step on, the console log only copies that step's own log, and says that it failed.
-	var consoleEnd string
-	if hasOwnLog := slices.ContainsFunc(c.subject.Files, c.isFailedStepsLog); hasOwnLog && where == "" {
-		consoleEnd = c.subject.FailedStep
-	}
-	var outlines [][]*outline
-	for _, run := range append([]tree.Run{c.subject}, c.passes...) {
-		slices.SortStableFunc(run.Files, func(a, b tree.File) int { return rank(a, c.subject.FailedStep) - rank(b, c.subject.FailedStep) })
-		if len(run.Files) > maxCompared {
-			c.gaps = append(c.gaps, fmt.Sprintf("all but %d of the %d files in %s; give a narrower path", maxCompared, len(run.Files), run.Path))
-		}
-		read, gaps, err := tree.Read(ctx, t, list.First(run.Files, maxCompared), func(f tree.File, pages tree.Pages) *outline {
-			if failure.RoleOf(f.Name()) == failure.ConsoleLog {
-				return outlineOf(f, pages, consoleEnd)
-			}
-			return outlineOf(f, pages, "")
+	runs := append([]tree.Run{c.subject}, c.passes...)
+	outlines, gaps := make([][]*outline, len(runs)), make([][]string, len(runs))
+	var group errgroup.Group
+	for i, run := range runs {
+		group.Go(func() (err error) {
+			outlines[i], gaps[i], err = c.outline(ctx, t, run)
+			return err
 		})
-		if err != nil {
-			return compared{}, err
-		}
-		outlines = append(outlines, read)
-		c.gaps = append(c.gaps, gaps...)
 	}
+	if err := group.Wait(); err != nil {
+		return compared{}, err
+	}
+	c.gaps = slices.Concat(gaps...)
 	for _, o := range slices.Concat(outlines...) {
 		if o.isCut {
 			c.gaps = append(c.gaps, fmt.Sprintf("%s past its first %d different lines", o.file.Path, maxShapes))
@@ -86,8 +80,19 @@ func compareFiles(ctx context.Context, t *tree.Tree, where string) (compared, er
 	return c, nil
 }
 
-func (c compared) isFailedStepsLog(f tree.File) bool {
-	return f.Step() != "" && f.Step() == c.subject.FailedStep && failure.RoleOf(f.Name()) == failure.StepLog
+// outline reads the files of the build or of a pass.
+func (c compared) outline(ctx context.Context, t *tree.Tree, run tree.Run) (outlines []*outline, gaps []string, err error) {
+	sortByRank(run.Files, c.subject.FailedStep)
+	outlines, gaps, err = tree.Read(ctx, t, list.First(run.Files, maxCompared), func(f tree.File, pages tree.Pages) *outline {
+		if failure.RoleOf(f.Name()) == failure.ConsoleLog {
+			return outlineOf(f, pages, c.consoleEnd)
+		}
+		return outlineOf(f, pages, "")
+	})
+	if len(run.Files) > maxCompared {
+		gaps = append(gaps, fmt.Sprintf("all but %d of the %d files in %s; give a narrower path", maxCompared, len(run.Files), run.Path))
+	}
+	return outlines, gaps, err
 }
 
 // chooseFiles returns the build and its passes, each with only the files to compare. A pass without any is left out.
@@ -102,6 +107,12 @@ func chooseFiles(ctx context.Context, t *tree.Tree, where string) (c compared, e
 	isCompared := func(f tree.File) bool { return where == "" && isLogUpTo(f, c.subject) }
 	if where == "" {
 		c.subject.Files = list.Where(c.subject.Files, isCompared)
+		// From the failing step on, the console log only copies that step's own log, and says that it failed.
+		if slices.ContainsFunc(c.subject.Files, func(f tree.File) bool {
+			return f.Step() == c.subject.FailedStep && failure.RoleOf(f.Name()) == failure.StepLog
+		}) {
+			c.consoleEnd = c.subject.FailedStep
+		}
 	} else if c.subject.Files, err = t.Find(ctx, where); err != nil {
 		return c, err
 	}

@@ -41,15 +41,14 @@ type SlowLine struct {
 
 // FindDelay explains a time-out that a line of one of the build's files reports. It returns nil if nothing stands out.
 func FindDelay(ctx context.Context, t *tree.Tree, file string, line int) (*Delay, error) {
-	view, sawPrivate := t.Watch()
-	c, err := compareFiles(ctx, view, "")
+	c, err := compareFiles(ctx, t, "")
 	if errors.Is(err, errNothingToCompare) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
 	}
 	quote := func(f tree.File, number int) Quote {
-		lines, errRead := readLines(ctx, view, f, []int{number})
+		lines, errRead := readLines(ctx, t, f, []int{number})
 		err = cmp.Or(err, errRead)
 		return Quote{Text: fit.Excerpt(strings.TrimSpace(logs.Normalise(lines[number]).Message), 0, maxLine), Path: f.Name(), Line: number}
 	}
@@ -69,7 +68,7 @@ func FindDelay(ctx context.Context, t *tree.Tree, file string, line int) (*Delay
 	if err != nil || delay == (Delay{}) {
 		return nil, err
 	}
-	delay.Private = privacy.Origin(sawPrivate())
+	delay.Private = t.Origin()
 	return &delay, nil
 }
 

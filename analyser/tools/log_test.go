@@ -28,7 +28,7 @@ func TestRepositoriesAreReadAsOfTheAnalysis(t *testing.T) {
 			if folder == "repo" {
 				w.evidence.GitOps = &r
 			} else {
-				w.evidence.Sources = []tree.Repository{r}
+				w.sources = []tree.Repository{r}
 			}
 			evidence := w.tree()
 
@@ -36,9 +36,12 @@ func TestRepositoriesAreReadAsOfTheAnalysis(t *testing.T) {
 			expect(t, ask(t, evidence, "log", args{Path: folder + "/ledger", Text: "replicas: 1"}), tree.ChangePath(landed), "in ledger/values.yaml: -replicas: 1", "!#3")
 			expect(t, ask(t, evidence, "log", args{Path: folder, Text: "opal-h"}), "No landed commit")
 			expect(t, ask(t, evidence, "grep", args{Pattern: "replicas|dsn", Path: folder}), folder+"/ledger/values.yaml:1: replicas: 3", "!opal")
+			expect(t, ask(t, evidence, "show", args{Path: tree.ChangePath(old)}), "+replicas: 1")
+			if folder == "repo" && w.analysed > 0 {
+				t.Error("reading the GitOps repository waited for the sources")
+			}
 			expect(t, ask(t, evidence, "ls", args{Path: "changes"}), "#2 Scale the ledger", "!#1", "!#3")
 			expect(t, ask(t, evidence, "show", args{Path: "changes/" + landed + ".diff"}), "It was slow.", "+replicas: 3", "+  dsn: [redacted]", "!opal")
-			expect(t, ask(t, evidence, "show", args{Path: tree.ChangePath(old)}), "+replicas: 1")
 			expect(t, ask(t, evidence, "show", args{Path: tree.ChangePath(future)}), "error:", "!Mend it")
 
 			planted := filepath.Join(t.TempDir(), "planted")
@@ -66,7 +69,7 @@ func TestASourceThatCannotBeReadHidesNoOther(t *testing.T) {
 	commit := repo.Commit("Count the votes", gittest.Files{"vote.go": "no quorum\n"})
 	w := newWorld(t)
 	w.build(false, nil)
-	w.evidence.Sources = []tree.Repository{
+	w.sources = []tree.Repository{
 		{Name: "example/opal-heron", Listed: true, Open: repository(t, filepath.Join(w.dir, "gone"))},
 		{Name: "example/ledger", Commit: commit, Open: repository(t, repo.Dir)},
 	}

@@ -17,12 +17,16 @@ func sortFiles(ctx context.Context, t *tree.Tree, files []tree.File) (failedStep
 		}
 		failedStep = subject.FailedStep
 	}
+	sortByRank(files, failedStep)
+	return failedStep, nil
+}
+
+func sortByRank(files []tree.File, failedStep string) {
 	ranks := map[string]int{}
 	for _, f := range files {
 		ranks[f.Path] = rank(f, failedStep)
 	}
 	slices.SortStableFunc(files, func(a, b tree.File) int { return ranks[a.Path] - ranks[b.Path] })
-	return failedStep, nil
 }
 
 // rank is lower for a file that is the better source of a line.

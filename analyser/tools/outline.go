@@ -1,10 +1,7 @@
 package tools
 
 import (
-	"cmp"
 	"hash/maphash"
-	"iter"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -45,7 +42,7 @@ type event struct {
 	// stated is the longest duration that one of the lines states, and pause the longest time until the next line.
 	stated, pause timing
 	versions      []value
-	// numbers are those of each line, as [numbersIn] writes them, and each set once.
+	// numbers are those of each line, as in [figures], and each set once.
 	numbers []value
 }
 
@@ -117,8 +114,8 @@ func outlineOf(f tree.File, pages tree.Pages, lastStep string) *outline {
 func (o *outline) add(entry logs.Entry, number int) *event {
 	const longest = 16 << 10 // bytes of a line that are looked at
 	message := entry.Message[:min(len(entry.Message), longest)]
-	versions := versionsIn(message)
-	shaped := logs.Shape(withoutVersions(message, versions))
+	found := figuresIn(message)
+	shaped := logs.Shape(withoutVersions(message, found.versions))
 	if !strings.ContainsFunc(shaped, unicode.IsLetter) {
 		return nil
 	}
@@ -133,100 +130,12 @@ func (o *outline) add(entry logs.Entry, number int) *event {
 		o.byShape[shape] = e
 		o.events = append(o.events, e)
 	}
-	e.stated.raise(longestDuration(message), number)
-	for _, text := range list.First(versions, maxVersions-len(e.versions)) {
+	e.stated.raise(found.longest, number)
+	for _, text := range list.First(found.versions, maxVersions-len(e.versions)) {
 		e.versions = append(e.versions, value{strings.Clone(text), number})
 	}
-	if len(e.numbers) < maxNumbers {
-		if numbers := (value{numbersIn(message), number}); numbers.text != "" && !hasText(e.numbers, numbers) {
-			e.numbers = append(e.numbers, numbers)
-		}
+	if numbers := (value{found.numbers, number}); numbers.text != "" && len(e.numbers) < maxNumbers && !hasText(e.numbers, numbers) {
+		e.numbers = append(e.numbers, numbers)
 	}
 	return e
-}
-
-// values yields the words of a line, without the punctuation around them.
-func values(line string) iter.Seq[string] {
-	return strings.FieldsFuncSeq(line, func(r rune) bool {
-		switch r {
-		case ' ', '\t', '"', '\'', ',', ';', '=', '(', ')', '[', ']', '{', '}', '<', '>':
-			return true
-		}
-		return false
-	})
-}
-
-// longestDuration returns the longest of those that a line states as "26m04s" or "12.5 seconds".
-func longestDuration(line string) (longest time.Duration) {
-	var previous string
-	for word := range values(line) {
-		word = strings.TrimRight(word, ".:")
-		written := word
-		if word == "seconds" || word == "minutes" {
-			written = previous + word[:1]
-		}
-		if written != "" && lex.IsDigit(written[0]) && strings.IndexByte("smh", written[len(written)-1]) >= 0 {
-			// Kubernetes writes a tenth of a CPU as 100m.
-			isQuantity := word == written && strings.HasSuffix(word, "0m") && !strings.Contains(word, "h")
-			if took, err := time.ParseDuration(written); err == nil && !isQuantity {
-				longest = max(longest, took)
-			}
-		}
-		previous = word
-	}
-	return longest
-}
-
-var (
-	// versionWord matches v1.2, 1.2.3 or an image with its tag or digest, with any text attached.
-	versionWord = regexp.MustCompile(`\bv\d+\.\d+|\d+\.\d+\.\d+|^[\w-]+\.[\w.:-]+/[\w./-]+(?::[\w.-]+|(?::[\w.-]+)?@sha256:\w+)$`)
-	// addressOrPosition matches what only looks like a version: 10.0.0.1 and main.go:12.
-	addressOrPosition = regexp.MustCompile(`\d+\.\d+\.\d+\.\d+|\.go:\d+`)
-	twoNumbers        = regexp.MustCompile(`^\d+\.\d+$`)
-)
-
-// versionsIn returns the words of a line that hold versions.
-func versionsIn(line string) []string {
-	var found []string
-	var previous string
-	for word := range values(line) {
-		word = strings.TrimRight(word, ".:")
-		if strings.Contains(word, ".") && strings.ContainsAny(word, digits) {
-			isNamed := strings.HasSuffix(previous, "ersion") && twoNumbers.MatchString(word)
-			if isNamed || versionWord.MatchString(word) && !addressOrPosition.MatchString(word) {
-				found = append(found, word)
-			}
-		}
-		previous = word
-	}
-	return found
-}
-
-// quantity matches a count or an amount, such as 12, 0/3, 80% or 512Mi. It is too short to be an id.
-var quantity = regexp.MustCompile(`^-?\d{1,6}(?:/\d{1,6}|%|[KMGT]i?B?)?$`)
-
-// numbersIn returns the counts and amounts in a line, with a space after each.
-func numbersIn(line string) (numbers string) {
-	for word := range values(line) {
-		if word = strings.TrimRight(word, ".:"); strings.ContainsAny(word, digits) && quantity.MatchString(word) {
-			numbers += word + " "
-		}
-	}
-	return numbers
-}
-
-// withoutVersions makes a line the same whichever versions it names. Of "web:4.2-rc.1" it leaves "web:0".
-func withoutVersions(line string, versions []string) string {
-	for _, word := range versions {
-		end := cmp.Or(strings.LastIndex(word, ":")+1, strings.IndexAny(word, digits))
-		line = strings.Replace(line, word, word[:end]+"0", 1)
-	}
-	return line
-}
-
-const digits = "0123456789"
-
-// isFarLonger reports whether something took so much longer than usual that it is worth a look.
-func isFarLonger(took, usual time.Duration) bool {
-	return usual > 0 && took >= 2*usual && took-usual >= 30*time.Second
 }

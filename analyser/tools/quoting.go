@@ -118,7 +118,7 @@ func (d differences) numberItems(q quotes, position int) []fit.Item {
 	var items []fit.Item
 	for _, m := range d.numbers {
 		line, before := logs.Normalise(q.build[m.after.line]).Message, logs.Normalise(q.pass[m.before.line]).Message
-		if isMasked := numbersIn(line) == numbersIn(before); !isMasked {
+		if isMasked := figuresIn(line).numbers == figuresIn(before).numbers; !isMasked {
 			text := fmt.Sprintf("  %s:%d: %s\n    was: %s", d.file.Path, m.after.line, fit.Excerpt(line, 0, maxLine/2), fit.Excerpt(before, 0, maxLine/2))
 			items = append(items, fit.Item{Position: position, Text: text})
 		}

@@ -1,11 +1,11 @@
 package tools
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/ci-analyser/ci-analyser/analyser/tree"
 	"github.com/ci-analyser/ci-analyser/internal/fit"
@@ -17,35 +17,35 @@ func show(ctx context.Context, t *tree.Tree, args Arguments, budget int) (string
 	if args.Path == "" {
 		return "", errors.New("show needs the path of a file; `ls` lists them")
 	}
-	from, to := args.From, args.To
-	if from < 0 || to < 0 {
-		total, _, err := tree.ReadOne(ctx, t, args.Path, countLines)
-		if err != nil {
-			return "", err
-		}
-		fromEnd := func(number int) int {
-			if number < 0 {
-				return max(1, total+1+number)
-			}
-			return number
-		}
-		from, to = fromEnd(from), fromEnd(to)
-	}
-	from = max(from, 1)
-	if to != 0 && to < from {
-		return "", fmt.Errorf("the last line, %d, comes before the first, %d", to, from)
+	if args.To > 0 && args.To < args.From {
+		return "", fmt.Errorf("the last line, %d, comes before the first, %d", args.To, args.From)
 	}
 	text, gaps, err := tree.ReadOne(ctx, t, args.Path, func(f tree.File, pages tree.Pages) string {
-		return numberLines(f, pages, from, cmp.Or(to, math.MaxInt), budget)
+		from, to := args.From, math.MaxInt
+		if args.From < 0 {
+			count := -max(args.From, -maxFromEnd)
+			pages, from = lastLines(pages, count)
+			to = from + count + min(args.To, -1)
+		}
+		if args.To > 0 {
+			to = args.To
+		}
+		return numberLines(f, pages, max(from, 1), to, budget)
 	})
 	return text + notRead(gaps), err
 }
 
-func countLines(_ tree.File, pages tree.Pages) (total int) {
+// maxFromEnd bounds a line that is counted from the end, since the lines after it are held in memory.
+const maxFromEnd = 100_000
+
+// lastLines returns the pages that hold a file's last lines, and the number of the first of those. That is under 1 if the file has fewer.
+func lastLines(pages tree.Pages, count int) (_ tree.Pages, first int) {
+	var kept []*tree.Page
 	for page := range pages {
-		total = page.Last
+		first = page.Last - count + 1
+		kept = slices.DeleteFunc(append(kept, page), func(p *tree.Page) bool { return p.Last < first })
 	}
-	return total
+	return slices.Values(kept), first
 }
 
 // maxUnfolded is the length of a range in which no repeats are folded.

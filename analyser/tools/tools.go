@@ -43,7 +43,8 @@ type Parameter struct {
 type Tool struct {
 	Name, Description string
 	Parameters        []Parameter
-	run               func(ctx context.Context, t *tree.Tree, args Arguments, budget int) (string, error)
+	// Run answers in about budget bytes at most. Its error is fit to show to whoever asked.
+	Run func(ctx context.Context, t *tree.Tree, args Arguments, budget int) (string, error)
 }
 
 // All are the tools.
@@ -53,7 +54,7 @@ var All = []Tool{
 		Description: "List files, with whole paths and sizes. The tree has build/ (an archive reads as a folder), pass/ (the last build that passed), " +
 			"builds/JOB/ID/, dumps/, repo/ (the GitOps repository as tested), sources/OWNER/NAME/ and changes/COMMIT.diff.",
 		Parameters: []Parameter{{Name: "path", Type: "string", Description: "A folder or a glob such as repo/**/*.tf. Default: the top"}},
-		run:        ls,
+		Run:        ls,
 	},
 	{
 		Name:        "grep",
@@ -63,7 +64,7 @@ var All = []Tool{
 			{Name: "path", Type: "string", Description: "A file, folder or glob. Default: build. `changes` searches the window's diffs"},
 			{Name: "context", Type: "integer", Description: "Lines to show on each side of a hit"},
 		},
-		run: grep,
+		Run: grep,
 	},
 	{
 		Name:        "show",
@@ -73,13 +74,13 @@ var All = []Tool{
 			{Name: "from", Type: "integer", Description: "The first line. A negative one counts from the end: -40 gives the last 40"},
 			{Name: "to", Type: "integer", Description: "The last line. If it equals from, a long line is shown whole"},
 		},
-		run: show,
+		Run: show,
 	},
 	{
 		Name:        "compare",
 		Description: "Compare the build's logs with recent passes, the failing step first: what was slow, versions and numbers that moved, new lines and missing lines.",
 		Parameters:  []Parameter{{Name: "path", Type: "string", Description: "A file, folder or glob in build/. Default: the logs, up to the failing step"}},
-		run:         compare,
+		Run:         compare,
 	},
 	{
 		Name:        "log",
@@ -88,7 +89,7 @@ var All = []Tool{
 			{Name: "path", Type: "string", Description: "A file, folder or glob in repo/ or sources/OWNER/NAME/. Default: repo"},
 			{Name: "text", Type: "string", Description: "Exact text from one line. It is no pattern"},
 		},
-		run: log,
+		Run: log,
 	},
 }
 
@@ -113,30 +114,16 @@ func Schema(parameters []Parameter) map[string]any {
 	return map[string]any{"type": "object", "properties": properties, "required": required}
 }
 
-// An Answer is what a tool says.
-type Answer struct {
-	Text string
-	// Private says that the answer, or the error beside it, may hold private text.
-	Private bool
-}
-
-// Run runs the tool. The answer takes about budget bytes at most. The error is fit to show to whoever asked.
-func (tool Tool) Run(ctx context.Context, t *tree.Tree, args Arguments, budget int) (Answer, error) {
-	view, sawPrivate := t.Watch()
-	text, err := tool.run(ctx, view, args, budget)
-	return Answer{Text: text, Private: sawPrivate()}, err
-}
-
 // Call runs the named tool with arguments in JSON.
-func Call(ctx context.Context, t *tree.Tree, name string, arguments []byte, budget int) (Answer, error) {
+func Call(ctx context.Context, t *tree.Tree, name string, arguments []byte, budget int) (string, error) {
 	tool, err := Named(name)
 	if err != nil {
-		return Answer{}, err
+		return "", err
 	}
 	var args Arguments
 	if len(bytes.TrimSpace(arguments)) > 0 {
 		if err := json.Unmarshal(arguments, &args); err != nil {
-			return Answer{}, fmt.Errorf("the arguments do not fit the parameters of %s: %w", name, err)
+			return "", fmt.Errorf("the arguments do not fit the parameters of %s: %w", name, err)
 		}
 	}
 	return tool.Run(ctx, t, args, budget)

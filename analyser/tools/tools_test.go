@@ -54,7 +54,7 @@ func TestGrepGivesEachShownHitItsWholeContextOnce(t *testing.T) {
 	}
 	expect(t, ask(t, evidence, "grep", args{Pattern: "retry", Path: "wide.txt", Context: 30}), "wide.txt:31: retry", "  51- ", "!  52- ", "limited to 20 lines")
 	answer, _ := tools.Call(t.Context(), evidence, "grep", []byte(`{"pattern": "retry", "path": "wide.txt", "context": 20}`), 1500)
-	expect(t, answer.Text, "wide.txt:31: retry", "  30- ", "!  11- ", "less context")
+	expect(t, answer, "wide.txt:31: retry", "  30- ", "!  11- ", "less context")
 }
 
 func TestShowFoldsRepeatsButNoChangeOfState(t *testing.T) {
@@ -119,10 +119,12 @@ func TestNoPatternGuessesAtASecret(t *testing.T) {
 
 func TestShowPagesThroughAFile(t *testing.T) {
 	w := newWorld(t)
-	w.build(false, map[string]string{stepLog: numbered("line %d", 30_000), "long.txt": strings.Repeat("word ", 1000) + "end\n", "core": "\x00\x01", "varied.txt": varied(3000)})
+	w.build(false, map[string]string{stepLog: numbered("line %d", 30_000), "long.txt": strings.Repeat("word ", 1000) + "end\n", "core": "\x00\x01", "short.txt": "fine\n", "varied.txt": varied(3000)})
 	evidence := w.tree()
 	for want, a := range map[string]args{
 		"29999: line 29999\n30000: line 30000\n": {Path: stepLog, From: -2},
+		"29998: line 29998\n":                    {Path: stepLog, From: -3, To: -3},
+		"1: fine\n":                              {Path: "short.txt", From: -40},
 		"20000: line 20000\n20001: line 20001\n": {Path: "build/" + stepLog, From: 20_000, To: 20_001},
 		"The file has 30000 lines.\n":            {Path: stepLog, From: 40_000},
 		"error: build/core is not text":          {Path: "core"},
@@ -184,17 +186,18 @@ func TestPrivateTextIsMarkedOrLeftOut(t *testing.T) {
 	w.build(false, map[string]string{stepLog: "no shard\n"})
 	write(t, w.dir, map[string]string{"dump/opal-heron.log": "tenant opal-heron has no shard\n"})
 	w.evidence.Dumps = []string{filepath.Join(w.dir, "dump")}
-	evidence := w.tree()
-	for call, private := range map[string]bool{`{"pattern": "shard"}`: false, `{"pattern": "shard", "path": "dumps"}`: true, `{"pattern": "shard", "path": "dumps/other.log"}`: true} {
-		if answer, _ := tools.Call(t.Context(), evidence, "grep", []byte(call), tools.ModelBudget); answer.Private != private {
-			t.Errorf("%s: private is %t", call, answer.Private)
+	for call, want := range map[string]privacy.Origin{`{"pattern": "shard"}`: false, `{"pattern": "shard", "path": "dumps"}`: true, `{"pattern": "shard", "path": "dumps/other.log"}`: true} {
+		whole, public := w.tree(), w.tree().WithoutPrivate()
+		if _, _ = tools.Call(t.Context(), whole, "grep", []byte(call), tools.ModelBudget); whole.Origin() != want {
+			t.Errorf("%s: private is %t", call, whole.Origin())
 		}
-		answer, err := tools.Call(t.Context(), evidence.WithoutPrivate(), "grep", []byte(call), tools.ModelBudget)
-		if answer.Private || errors.Is(err, tree.ErrPrivate) != private {
-			t.Errorf("%s: without private text, got %+v and %v", call, answer, err)
+		answer, err := tools.Call(t.Context(), public, "grep", []byte(call), tools.ModelBudget)
+		if public.Origin() == privacy.Private || errors.Is(err, tree.ErrPrivate) != bool(want) {
+			t.Errorf("%s: without private text, got %q and %v", call, answer, err)
 		}
 	}
-	if line, err := evidence.Locate(t.Context(), "dumps/opal-heron.log", "no shard"); err != nil || !line.Private {
+	evidence := w.tree()
+	if line, err := evidence.Locate(t.Context(), "dumps/opal-heron.log", "no shard"); err != nil || evidence.Origin() != privacy.Private {
 		t.Errorf("got %+v and %v", line, err)
 	}
 }

@@ -43,7 +43,7 @@ func printsAll(pages tree.Pages, messages []string) bool {
 }
 
 func prints(page *tree.Page, message string) bool {
-	shape := logs.Shape(message)
+	shape, stated := logs.Shape(message), figuresIn(message)
 	word := tree.LongestUnmasked(strings.FieldsFunc(shape, func(r rune) bool { return r == ' ' || r == '#' }))
 	if !strings.Contains(page.Unmasked, word) {
 		return false
@@ -56,8 +56,8 @@ func prints(page *tree.Page, message string) bool {
 		if !strings.Contains(line, message) && !strings.Contains(logs.Shape(line), shape) {
 			continue
 		}
-		hasOtherVersion := slices.ContainsFunc(versionsIn(message), func(v string) bool { return !strings.Contains(line, v) })
-		if !hasOtherVersion && !isFarLonger(longestDuration(message), longestDuration(line)) {
+		hasOtherVersion := slices.ContainsFunc(stated.versions, func(v string) bool { return !strings.Contains(line, v) })
+		if !hasOtherVersion && !isFarLonger(stated.longest, figuresIn(line).longest) {
 			return true
 		}
 	}

@@ -33,7 +33,9 @@ type world struct {
 	dir      string
 	builds   []tree.Build
 	evidence tree.Evidence
-	gathered int
+	sources  []tree.Repository
+	// gathered counts the calls for the evidence, and analysed those for the sources.
+	gathered, analysed int
 }
 
 func newWorld(t testing.TB) *world { return &world{t: t, dir: t.TempDir()} }
@@ -85,6 +87,10 @@ func (w *world) tree() *tree.Tree {
 	return tree.New(newScanner(w.t, nil), w.builds[len(earlier)], func(context.Context) (tree.Evidence, error) {
 		w.gathered++
 		e := w.evidence
+		e.Sources = func(context.Context) ([]tree.Repository, error) {
+			w.analysed++
+			return w.sources, nil
+		}
 		e.Builds = earlier
 		e.Passes = slices.Clone(earlier)
 		slices.Reverse(e.Passes)
@@ -114,10 +120,10 @@ func ask(t testing.TB, evidence *tree.Tree, name string, args tools.Arguments) s
 	if err != nil {
 		return "error: " + err.Error()
 	}
-	if len(answer.Text) > tools.ModelBudget {
-		t.Errorf("%s %+v answered with %d bytes", name, args, len(answer.Text))
+	if len(answer) > tools.ModelBudget {
+		t.Errorf("%s %+v answered with %d bytes", name, args, len(answer))
 	}
-	return answer.Text
+	return answer
 }
 
 // expect checks that an answer holds each text, except those that start with "!", which it must lack.

@@ -14,6 +14,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/read/scan/s3"
 	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/logs"
+	"github.com/ci-analyser/ci-analyser/internal/privacy"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
@@ -31,7 +32,7 @@ func BuildPath(job, id string) string {
 }
 
 func (t *Tree) mountBuild(dir string, b Build) *mount {
-	m := &mount{path: dir, private: bool(b.Folder.Private()), build: &b}
+	m := &mount{path: dir, private: b.Folder.Private(), build: &b}
 	m.about = string(b.Result)
 	if !b.Started.IsZero() {
 		m.about += b.Started.UTC().Format(", started Mon 2006-01-02 15:04")
@@ -99,7 +100,7 @@ func (t *Tree) run(ctx context.Context, m *mount) (Run, error) {
 
 // mountDumps puts the files of all the dumps in one folder. A name that is taken gets the dump's number before it.
 func (t *Tree) mountDumps(locations []string) *mount {
-	m := &mount{path: dumpsPath, about: "dumps of the build's clusters", private: true}
+	m := &mount{path: dumpsPath, about: "dumps of the build's clusters", private: privacy.Private}
 	m.files = once(func(ctx context.Context) ([]File, error) {
 		var files []File
 		taken := map[string]bool{}

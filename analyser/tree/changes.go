@@ -12,9 +12,9 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/gitops"
-	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/logs"
 	"github.com/ci-analyser/ci-analyser/internal/logs/lex"
+	"github.com/ci-analyser/ci-analyser/internal/privacy"
 	"github.com/ci-analyser/ci-analyser/internal/redact"
 )
 
@@ -26,8 +26,7 @@ type Change struct {
 	// InWindow says that it landed between the last pass and the first failure, and Later that the build did not have it.
 	InWindow, Later bool
 	// Spans are those of the window that hold it.
-	Spans   []Span
-	Private bool
+	Spans []Span
 	// Diff is its file under changes/. URL is its web address, if it has one.
 	Diff File
 	URL  string
@@ -39,7 +38,7 @@ func IsMinor(name string) bool {
 }
 
 func (t *Tree) change(m *mount, o *opened, commit gitops.Commit) Change {
-	c := Change{Commit: commit, InWindow: o.inWindow(commit.ID), Spans: o.spans[commit.ID], Private: m.private || m.repository.Listed && o.Private()}
+	c := Change{Commit: commit, InWindow: o.inWindow(commit.ID), Spans: o.spans[commit.ID]}
 	c.Title = redact.String(logs.Plain(c.Title), t.scanner.Secrets()...)
 	c.Author = redact.String(logs.Plain(c.Author), t.scanner.Secrets()...)
 	if m.path != gitOpsPath {
@@ -59,19 +58,14 @@ func ChangePath(commit string) string {
 	return fmt.Sprintf("%s/%.*s.diff", changesPath, digits, commit)
 }
 
-// repositories returns the mounts of the repositories that this view may know of, the GitOps repository's first.
-func (t *Tree) repositories(ctx context.Context) ([]*mount, error) {
-	rest, err := t.rest(ctx)
-	return list.Where(rest, func(m *mount) bool { return m.repository != nil && (!m.private || !t.hidesPrivate) }), err
-}
-
 // Window returns what landed between the last pass and the first failure, by repository and then
 // newest first. It leaves out a repository that cannot be read, of which the analysis tells.
 func (t *Tree) Window(ctx context.Context) ([]Change, error) {
-	mounts, err := t.repositories(ctx)
+	rest, errRest := t.rest(ctx)
+	sources, errSources := t.sources(ctx)
 	var changes []Change
-	for _, m := range mounts {
-		if len(m.repository.Window) == 0 {
+	for _, m := range slices.Concat(rest, sources) {
+		if m.repository == nil || len(m.repository.Window) == 0 {
 			continue
 		}
 		if o, err := t.open(ctx, m); err == nil {
@@ -80,35 +74,54 @@ func (t *Tree) Window(ctx context.Context) ([]Change, error) {
 			}
 		}
 	}
-	return changes, cmp.Or(err, ctx.Err())
+	return changes, cmp.Or(errRest, errSources, ctx.Err())
 }
 
 // Commit returns the commit that an id of at least seven digits names, in any of the
 // tree's repositories. One that is later than the analysis does not exist.
 func (t *Tree) Commit(ctx context.Context, id string) (Change, error) {
-	mounts, err := t.repositories(ctx)
-	for _, m := range mounts {
-		o, err := m.repository.open(ctx)
-		if err != nil {
-			continue
-		}
-		whole, err := o.Resolve(ctx, id)
-		isKnown := err == nil && (o.inWindow(whole) || o.Holds(ctx, o.tip, whole) || o.Holds(ctx, o.commit, whole))
-		if !isKnown {
-			continue
-		}
-		if err := t.admit(m.isPrivate(ctx)); err != nil {
-			return Change{}, err
-		}
-		newest, err := o.Log(ctx, whole, nil, "", 1)
+	for _, get := range []mounter{t.rest, t.sources} {
+		mounts, err := get(ctx)
 		if err != nil {
 			return Change{}, err
 		}
-		change := t.change(m, o, newest.Commits[0])
-		change.Later = !change.InWindow && !o.Holds(ctx, o.commit, whole)
-		return change, nil
+		for _, m := range mounts {
+			if whole := t.resolve(ctx, m, id); whole != "" {
+				return t.commitOf(ctx, m, whole)
+			}
+		}
 	}
-	return Change{}, cmp.Or(err, ctx.Err(), fmt.Errorf("no repository of the tree has a commit %q (%w); `ls changes` and `log` give ids", id, fs.ErrNotExist))
+	return Change{}, cmp.Or(ctx.Err(), fmt.Errorf("no repository of the tree has a commit %q (%w); `ls changes` and `log` give ids", id, fs.ErrNotExist))
+}
+
+// resolve returns the whole id of a mount's commit, or "" if it has none that this view may know of.
+func (t *Tree) resolve(ctx context.Context, m *mount, id string) string {
+	if m.repository == nil || t.hidesPrivate && m.origin(ctx) == privacy.Private {
+		return ""
+	}
+	o, err := m.repository.open(ctx)
+	if err != nil {
+		return ""
+	}
+	whole, err := o.Resolve(ctx, id)
+	if isKnown := err == nil && (o.inWindow(whole) || o.Holds(ctx, o.tip, whole) || o.Holds(ctx, o.commit, whole)); !isKnown {
+		return ""
+	}
+	return whole
+}
+
+func (t *Tree) commitOf(ctx context.Context, m *mount, id string) (Change, error) {
+	o, err := t.open(ctx, m)
+	if err != nil {
+		return Change{}, err
+	}
+	newest, err := o.Log(ctx, id, nil, "", 1)
+	if err != nil {
+		return Change{}, err
+	}
+	change := t.change(m, o, newest.Commits[0])
+	change.Later = !change.InWindow && !o.Holds(ctx, o.commit, id)
+	return change, nil
 }
 
 // findChanges returns the diff of the commit that a path names, or else those of the window that it matches.

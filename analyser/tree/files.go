@@ -88,7 +88,7 @@ func Clean(name string) string {
 }
 
 func (t *Tree) filesOf(ctx context.Context, m *mount) ([]File, error) {
-	if err := t.admit(m.isPrivate(ctx)); err != nil {
+	if err := t.admit(ctx, m); err != nil {
 		return nil, err
 	}
 	return m.files(ctx)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/internal/privacy"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
@@ -25,10 +26,11 @@ type Repository struct {
 	Branch string
 	At     time.Time
 	// Window is what it gained or lost between the last pass and the first failure.
-	Window []Span
-	// Private says that it is known to be. Listed says that it is a source which gets credentials, and is private if it needs them.
-	Private, Listed bool
-	Open            func(context.Context) (*gitops.Upstream, error)
+	Window  []Span
+	Private privacy.Origin
+	// Listed says that it is a source which gets credentials, and is private too if it needs them.
+	Listed bool
+	Open   func(context.Context) (*gitops.Upstream, error)
 }
 
 // A Span is the first-parent commits between two whole ids.
@@ -77,18 +79,18 @@ func (r Repository) open(ctx context.Context) (*opened, error) {
 
 func (o *opened) inWindow(id string) bool { return o.spans[id] != nil }
 
-// isPrivate reports whether even the mount's name is. A listed source is opened to learn that, and is private if it cannot be.
-func (m *mount) isPrivate(ctx context.Context) bool {
-	if m.private || m.repository == nil || !m.repository.Listed {
+// origin covers even the mount's name. A listed source is opened to learn it, and is private if it cannot be.
+func (m *mount) origin(ctx context.Context) privacy.Origin {
+	if m.private == privacy.Private || m.repository == nil || !m.repository.Listed {
 		return m.private
 	}
 	o, err := m.repository.open(ctx)
-	return err != nil || o.Private()
+	return privacy.Origin(err != nil || o.Private())
 }
 
 // open opens a mount's repository, if this view may see it.
 func (t *Tree) open(ctx context.Context, m *mount) (*opened, error) {
-	if err := t.admit(m.isPrivate(ctx)); err != nil {
+	if err := t.admit(ctx, m); err != nil {
 		return nil, err
 	}
 	return m.repository.open(ctx)

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/ci-analyser/ci-analyser/analyser/read/scan"
-	"github.com/ci-analyser/ci-analyser/internal/privacy"
 	"github.com/ci-analyser/ci-analyser/internal/redact"
 )
 
@@ -18,8 +17,7 @@ type Line struct {
 	Number int
 	Text   string
 	// URL is its web address, or that of its file. It is empty if there is none.
-	URL     string
-	Private bool
+	URL string
 }
 
 // Locate returns the first line at which a quotation stands in a masked file.
@@ -29,10 +27,9 @@ func (t *Tree) Locate(ctx context.Context, name, quote string) (Line, error) {
 	if wanted == "" {
 		return Line{}, fmt.Errorf("the quotation from %s is empty", name)
 	}
-	view, sawPrivate := t.Watch()
 	// Masking keeps all else as it is, so a page without this word cannot hold the quotation.
 	word := LongestUnmasked(fields(quote))
-	line, _, err := ReadOne(ctx, view, name, func(f File, pages Pages) Line {
+	line, _, err := ReadOne(ctx, t, name, func(f File, pages Pages) Line {
 		for page := range pages {
 			if !strings.Contains(page.Unmasked+page.next, word) {
 				continue
@@ -44,8 +41,6 @@ func (t *Tree) Locate(ctx context.Context, name, quote string) (Line, error) {
 		}
 		return Line{}
 	})
-	line.Private = sawPrivate()
-	_ = t.admit(line.Private) // the view has admitted it; this tells whoever watches t
 	if err == nil && line.Number == 0 {
 		err = fmt.Errorf("%s does not hold %q", Clean(name), quote)
 	}
@@ -101,10 +96,10 @@ func (f File) link(ctx context.Context, number int) string {
 		name := f.Name()
 		for i, r := range name {
 			if r == '/' && scan.IsArchive(name[:i]) {
-				return m.build.FileLink(name[:i], 0, privacy.Origin(m.private))
+				return m.build.FileLink(name[:i], 0, m.private)
 			}
 		}
-		return m.build.FileLink(name, number, privacy.Origin(m.private))
+		return m.build.FileLink(name, number, m.private)
 	case m.repository == nil || m.repository.URL == "":
 		return ""
 	case m.path == changesPath:

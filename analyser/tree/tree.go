@@ -24,6 +24,7 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser/read/scan"
 	"github.com/ci-analyser/ci-analyser/internal/list"
+	"github.com/ci-analyser/ci-analyser/internal/privacy"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
@@ -46,16 +47,17 @@ type Evidence struct {
 	// Dumps are local files and folders, and s3:// addresses that may be read.
 	Dumps []string
 	// GitOps is nil if that repository is not known.
-	GitOps  *Repository
-	Sources []Repository
+	GitOps *Repository
+	// Sources finds the other repositories, which takes the longest. It may be nil.
+	Sources func(context.Context) ([]Repository, error)
 }
 
 // A Tree is the evidence about one build. It is safe for concurrent use.
 type Tree struct {
 	scanner *scan.Scanner
 	build   *mount
-	// passes are newest first, and the first is pass/. rest are the mounts beside those and build/.
-	passes, rest func(context.Context) ([]*mount, error)
+	// passes are newest first, and the first is pass/. rest are builds/, dumps/ and repo/.
+	passes, rest, sources mounter
 
 	hidesPrivate bool
 	sawPrivate   *atomic.Bool
@@ -65,12 +67,15 @@ type Tree struct {
 type mount struct {
 	path    string
 	about   string
-	private bool
+	private privacy.Origin
 	files   func(context.Context) ([]File, error)
 	// At most one of these is set.
 	build      *Build
 	repository *repository
 }
+
+// A mounter returns some of the mounts, which it makes when it is first called.
+type mounter func(context.Context) ([]*mount, error)
 
 // New returns the tree of a build. It calls gather when something outside build/ is first asked for.
 func New(scanner *scan.Scanner, build Build, gather func(context.Context) (Evidence, error)) *Tree {
@@ -84,6 +89,14 @@ func New(scanner *scan.Scanner, build Build, gather func(context.Context) (Evide
 	t.rest = once(func(ctx context.Context) ([]*mount, error) {
 		e, err := gather(ctx)
 		return t.mountRest(e), err
+	})
+	t.sources = once(func(ctx context.Context) ([]*mount, error) {
+		e, err := gather(ctx)
+		if err != nil || e.Sources == nil {
+			return nil, err
+		}
+		sources, err := e.Sources(ctx)
+		return list.Map(sources, func(r Repository) *mount { return t.mountRepository(path.Join(sourcesPath, r.Name), r) }), err
 	})
 	return t
 }
@@ -118,9 +131,6 @@ func (t *Tree) mountRest(e Evidence) []*mount {
 	if e.GitOps != nil {
 		mounts = append(mounts, t.mountRepository(gitOpsPath, *e.GitOps))
 	}
-	for _, source := range e.Sources {
-		mounts = append(mounts, t.mountRepository(path.Join(sourcesPath, source.Name), source))
-	}
 	return mounts
 }
 
@@ -134,43 +144,41 @@ func (t *Tree) WithoutPrivate() *Tree {
 	return &view
 }
 
-// Watch returns a view of the tree, and a function that reports whether anything private was seen through it.
-func (t *Tree) Watch() (view *Tree, sawPrivate func() bool) {
-	view = new(*t)
-	view.sawPrivate = new(atomic.Bool)
-	return view, view.sawPrivate.Load
-}
+// Origin is that of all that has been read through the tree and its views, errors included.
+func (t *Tree) Origin() privacy.Origin { return privacy.Origin(t.sawPrivate.Load()) }
 
-// admit decides whether this view may see something. All access to a mount passes through here.
-func (t *Tree) admit(private bool) error {
-	if private && t.hidesPrivate {
+// admit decides whether this view may see a mount. All access to one passes through here.
+func (t *Tree) admit(ctx context.Context, m *mount) error {
+	if m.origin(ctx) == privacy.Public {
+		return nil
+	}
+	if t.hidesPrivate {
 		return ErrPrivate
 	}
-	if private {
-		t.sawPrivate.Store(true)
-	}
+	t.sawPrivate.Store(true)
 	return nil
 }
 
 // mountsFor returns the mounts that may hold a match of a clean pattern.
 func (t *Tree) mountsFor(ctx context.Context, pattern string) ([]*mount, error) {
 	mounts := []*mount{t.build}
-	if mayHold(pattern, passPath) {
-		passes, err := t.passes(ctx)
-		if err != nil {
-			return nil, err
+	var err error
+	add := func(get mounter, folders ...string) {
+		if err == nil && slices.ContainsFunc(folders, func(dir string) bool { return mayHold(pattern, dir) }) {
+			var found []*mount
+			found, err = get(ctx)
+			mounts = append(mounts, found...)
 		}
-		mounts = append(mounts, list.First(passes, 1)...)
 	}
-	if !isBelow(pattern, buildPath) && !isBelow(pattern, passPath) {
-		rest, err := t.rest(ctx)
-		if err != nil {
-			return nil, err
-		}
-		mounts = append(mounts, rest...)
+	add(t.passes, passPath)
+	mounts = list.First(mounts, 2) // the older passes are under builds/
+	add(t.rest, buildsPath, dumpsPath, gitOpsPath)
+	add(t.sources, sourcesPath)
+	if err != nil {
+		return nil, err
 	}
 	mounts = slices.DeleteFunc(mounts, func(m *mount) bool { return !mayHold(pattern, m.path) })
-	admitted := list.Where(mounts, func(m *mount) bool { return t.admit(m.isPrivate(ctx)) == nil })
+	admitted := list.Where(mounts, func(m *mount) bool { return t.admit(ctx, m) == nil })
 	if len(admitted) == 0 && len(mounts) > 0 {
 		return nil, fmt.Errorf("%s is left out: %w", pattern, ErrPrivate)
 	}

@@ -77,7 +77,7 @@ func (c *cli) analyseBuild(ctx context.Context, target string, options analyseOp
 		return c.showPrompt(analysis, options.hint)
 	}
 	if options.brief {
-		return c.printBrief(analysis)
+		return c.printBrief(ctx, analysis)
 	}
 	analysis = c.diagnose(ctx, analysis, options.hint)
 

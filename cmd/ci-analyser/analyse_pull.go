@@ -42,7 +42,7 @@ func (c *cli) analysePull(ctx context.Context, address github.PullAddress, optio
 			return c.showPrompt(analysis, options.hint)
 		}
 		if options.brief {
-			return c.printBrief(analysis)
+			return c.printBrief(ctx, analysis)
 		}
 		result.Analyses = append(result.Analyses, bot.PointToRevert(c.diagnose(ctx, analysis, options.hint), reverts))
 		problems = append(problems, analysis.Err())

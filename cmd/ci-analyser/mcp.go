@@ -17,7 +17,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ci-analyser/ci-analyser/analyser"
-	"github.com/ci-analyser/ci-analyser/analyser/brief"
 	"github.com/ci-analyser/ci-analyser/analyser/overview"
 	"github.com/ci-analyser/ci-analyser/analyser/tools"
 	"github.com/ci-analyser/ci-analyser/analyser/tree"
@@ -142,6 +141,15 @@ func (s *server) answer(ctx context.Context, arguments json.RawMessage, handle h
 	return text, err
 }
 
+// keep replaces the kept tree. That of a build which is still running serves only this call.
+func (s *server) keep(evidence *tree.Tree, a *app.App, build prow.Build, now time.Time) {
+	s.forget()
+	s.kept = &keptTree{Tree: evidence, app: a, location: build.Location}
+	if build.Result.Conclusive() {
+		s.kept.expires = now.Add(treeLifetime)
+	}
+}
+
 func (s *server) forget() {
 	if s.kept != nil {
 		s.kept.app.Close()
@@ -175,7 +183,8 @@ func (s *server) analyse(ctx context.Context, a *app.App, c call) (string, error
 	if err != nil {
 		return "", err
 	}
-	return brief.Of(privacy.For(s.policy, privacy.Model, analysis.WithDelay(ctx))), nil
+	s.keep(analysis.Tree(), a, analysis.Subject().Metadata, r.Now)
+	return briefOf(ctx, a, analysis.WithDelay(ctx), privacy.Model, r.Now), nil
 }
 
 func (s *server) dig(ctx context.Context, a *app.App, tool tools.Tool, c call) (string, error) {
@@ -187,17 +196,15 @@ func (s *server) dig(ctx context.Context, a *app.App, tool tools.Tool, c call) (
 	if err != nil {
 		return "", err
 	}
-	isKept := s.kept != nil && s.kept.location == build.Location && r.Now.Before(s.kept.expires) && build.Result.Conclusive()
+	isKept := s.kept != nil && s.kept.location == build.Location && r.Now.Before(s.kept.expires)
 	if !isKept {
-		s.forget()
-		s.kept = &keptTree{evidence, a, build.Location, r.Now.Add(treeLifetime)}
+		s.keep(evidence, a, build, r.Now)
 	}
 	evidence = s.kept.Tree
 	if !s.policy.Allows(privacy.Private, privacy.Model) {
 		evidence = evidence.WithoutPrivate()
 	}
-	answer, err := tool.Run(ctx, evidence, c.Arguments, mcpBudget)
-	return answer.Text, err
+	return tool.Run(ctx, evidence, c.Arguments, mcpBudget)
 }
 
 func (s *server) incidents(ctx context.Context, a *app.App, c call) (string, error) {

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/charmbracelet/x/ansi"
 	"github.com/spf13/cobra"
@@ -15,6 +16,8 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser"
 	"github.com/ci-analyser/ci-analyser/analyser/brief"
 	"github.com/ci-analyser/ci-analyser/analyser/tools"
+	"github.com/ci-analyser/ci-analyser/app"
+	"github.com/ci-analyser/ci-analyser/bot"
 	"github.com/ci-analyser/ci-analyser/internal/inert"
 	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/privacy"
@@ -111,7 +114,7 @@ func (c *cli) runTool(ctx context.Context, tool tools.Tool, r analyser.Request, 
 	if err != nil {
 		return err
 	}
-	return c.printPlain(answer.Text)
+	return c.printPlain(answer)
 }
 
 // printPlain prints text that has one form only. As JSON it is the field "text".
@@ -123,6 +126,18 @@ func (c *cli) printPlain(text string) error {
 }
 
 // printBrief prints what a model would start from.
-func (c *cli) printBrief(analysis *analyser.Analysis) error {
-	return errors.Join(c.printPlain(brief.Of(privacy.For(c.policy, outputPlace(), analysis))), analysis.Err())
+func (c *cli) printBrief(ctx context.Context, analysis *analyser.Analysis) error {
+	return errors.Join(c.printPlain(briefOf(ctx, c.App, analysis, outputPlace(), c.now)), analysis.Err())
+}
+
+// briefOf returns the brief for a place. With a token it counts the bot's tests of suspects, as the report does.
+func briefOf(ctx context.Context, a *app.App, analysis *analyser.Analysis, place privacy.Place, now time.Time) string {
+	var note string
+	if a.Secrets.GitHub != "" {
+		var err error
+		if analysis, err = a.PullReader(ctx, now.Add(-bot.FollowUp), now)(analysis); err != nil {
+			note = "GitHub could not be read, so this may lack a test that the bot has made of a suspect.\n"
+		}
+	}
+	return brief.Of(privacy.For(a.Privacy(), place, analysis)) + note
 }
