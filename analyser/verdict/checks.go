@@ -128,7 +128,8 @@ func (d decision) checkPinLinked() Check {
 	case !best.allowsDraft():
 		return stop(tooLittleForDraft, "")
 	}
-	return stop("The failure points to the other edits of "+best.blamedName()+", not to a version that it changes.", revertWhole)
+	blamed, _ := best.Blamed()
+	return stop("The failure points to the other edits of "+blamed.Name()+", not to a version that it changes.", revertWhole)
 }
 
 // checkLead wants a lead that is strong, or is weak and either the only one or among few suspects.

@@ -119,6 +119,7 @@ func (d decision) withProof(s Suspect, all []Suspect) Suspect {
 	s.ProvenBy, s.Proof = d.prove(s, all)
 	s.AtFault = s.partAtFault()
 	if s.ProvenBy == ByTest {
+		s.MayBeLater = len(s.Later) > 0 && d.comesAndGoes(s)
 		strong := list.Where(s.For, func(r link.Reason) bool { return r.Link == link.Strong })
 		s.For = slices.Insert(strong, 0, link.Reason{Rule: provenByTrial, Link: link.Strong, Text: s.Proof})
 		s.Link = link.Strong

@@ -81,7 +81,7 @@ func (m *team) act() {
 		case isExperiment && v.WantsBaseline:
 			m.trial(m.ending(nil), nil)
 		case isExperiment || v.WantsTrial:
-			m.trial(m.ending(best.Commits), best.Commits)
+			m.trial(m.ending(undoneBy(best)), best.Commits)
 		default:
 			return
 		}
@@ -114,7 +114,19 @@ func (m *team) quietNights(n int) {
 func (m *team) regress() (isRight bool, nights int) {
 	m.culprit = m.bump("ledger-api")
 	nights = m.watch(nightsToFind)
-	return m.ready != nil && slices.Contains(m.ready.Commits, m.culprit), nights
+	return m.ready != nil && slices.Contains(undoneBy(*m.ready), m.culprit), nights
+}
+
+// undoneBy returns the commits whose versions a suspect's revert takes back.
+func undoneBy(s Suspect) []string { return slices.Concat(s.Commits, s.LaterIDs()) }
+
+// blamesInnocent reports whether the ready revert singles out a commit that is not the culprit.
+func (m *team) blamesInnocent() bool {
+	if m.ready == nil {
+		return false
+	}
+	blamed, isSingledOut := m.ready.Blamed()
+	return isSingledOut && blamed.ID != m.culprit
 }
 
 // A share counts the histories in which something happened.
@@ -190,7 +202,7 @@ func TestSimulatedRegressionsAreRevertedThoughThePinIsBumpedAgain(t *testing.T) 
 	}{"steady": {[]float64{0}, 98}, "flaky": {flakeRates, 62}} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			var right, wrong share
+			var right, wrong, misnamed share
 			var waits []int
 			for i, rate := range tc.rates {
 				for n := range *histories {
@@ -199,13 +211,17 @@ func TestSimulatedRegressionsAreRevertedThoughThePinIsBumpedAgain(t *testing.T) 
 					isRight, nights := m.regress()
 					right.add(isRight)
 					wrong.add(!isRight && m.ready != nil)
+					misnamed.add(m.blamesInnocent())
 					if isRight {
 						waits = append(waits, nights)
 					}
 				}
 			}
 			slices.Sort(waits)
-			t.Logf("the right revert in %v, after a median of %d nights; a wrong one in %v", right, waits[len(waits)/2], wrong)
+			t.Logf("the right revert in %v, after a median of %d nights; a wrong one in %v; an innocent bump named in %v", right, waits[len(waits)/2], wrong, misnamed)
+			if wrong.some > 0 || misnamed.percent() >= 1 {
+				t.Errorf("a wrong revert in %v, and an innocent bump named in %v", wrong, misnamed)
+			}
 			if right.percent() < tc.least {
 				t.Errorf("the right revert in %v; want %g%%", right, tc.least)
 			}

@@ -26,6 +26,9 @@ type Suspect struct {
 	Proof    string    `json:"proof,omitempty" privacy:"own"`
 	// AtFault is the one of several commits that the evidence is about, if it tells. See [Suspect.Blamed].
 	AtFault *gitops.Commit `json:"at_fault,omitempty" privacy:"own"`
+	// MayBeLater says that one of the later bumps may be at fault instead. A test takes them all
+	// back together, and the failures before them may have been a flake's.
+	MayBeLater bool `json:"-"`
 	// Refuted is a sentence on a trial that failed alike with its pins reverted.
 	Refuted string `json:"refuted,omitempty" privacy:"own"`
 	// Diagnosed is the model's confidence, if its diagnosis blames this suspect.
@@ -60,20 +63,23 @@ func unweighed(supplied []suspect.Suspect) []Suspect {
 }
 
 // Blamed returns the commit whose author should hear of the failure. It reports false
-// if the suspect has several commits, and the evidence does not tell them apart.
+// if several commits moved the suspect's pins, and the evidence does not tell them apart.
 func (s Suspect) Blamed() (gitops.Commit, bool) {
 	if s.AtFault != nil {
 		return *s.AtFault, true
 	}
-	return s.Commit(), len(s.Commits) <= 1
+	return s.Commit(), len(s.Commits) <= 1 && !s.MayBeLater
 }
 
-// blamedName returns what a sentence calls the part of the suspect that is to blame.
-func (s Suspect) blamedName() string {
-	if s.AtFault != nil {
-		return s.AtFault.Name()
+// sayCause says that a proven suspect is the cause, and names no more than the evidence tells.
+func (s Suspect) sayCause() string {
+	switch blamed, isSingledOut := s.Blamed(); {
+	case s.Kind != suspect.CommitInput:
+		return s.Name() + " is the cause."
+	case isSingledOut:
+		return blamed.Name() + " is the cause."
 	}
-	return s.Name()
+	return s.Name() + ", or another change to the same " + s.PinNoun() + ", is the cause."
 }
 
 // partAtFault returns the one of several commits that holds the line which the failure quotes, or sets the version that it refuses. It may be nil.

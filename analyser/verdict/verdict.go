@@ -225,7 +225,7 @@ func (d decision) summary() string {
 	case d.kind == Flake:
 		return "A flake: " + d.recurrence() + "."
 	case d.kind == Culprit:
-		return fmt.Sprintf("%s is the cause. %s", d.best().blamedName(), d.best().Proof)
+		return sentences(d.best().sayCause(), d.best().Proof)
 	case d.hasLead() && d.countInQuestion() == 1:
 		return fmt.Sprintf("%s is the only suspect, but is not proven.", d.best().Name())
 	case d.hasLead():
