@@ -36,6 +36,9 @@ var (
 	jiraProjectKey = regexp.MustCompile(`^[A-Z][A-Z0-9_]+$`)
 )
 
+// Follows reports whether incidents get tickets or threads.
+func (c *Config) Follows() bool { return c.Tickets.Tracker != "" || c.Slack.Channel != "" }
+
 // tidyFollow removes stray spaces from those keys, and checks them.
 func (c *Config) tidyFollow() error {
 	t := &c.Tickets

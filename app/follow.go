@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/ci-analyser/ci-analyser/bot"
-	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/privacy"
 	"github.com/ci-analyser/ci-analyser/slack"
 	"github.com/ci-analyser/ci-analyser/tracker"
@@ -61,11 +60,17 @@ func (a *App) Slack(ctx context.Context) (*slack.Client, error) {
 	return slack.Connect(ctx, cmp.Or(strings.TrimSpace(os.Getenv("SLACK_API_URL")), slack.PublicAPI), a.Secrets.SlackBot, a.Config.Slack.Channel)
 }
 
-// Follower returns one for the services that it can connect to, and the errors of
-// the others. Unless it is to write, a service that lacks its credentials is no error.
-func (a *App) Follower(ctx context.Context, write bool) (*bot.Follower, error) {
+// Follower returns one for the services that it can connect to. unset names those that
+// lack their credentials, and err has the failures of the others.
+func (a *App) Follower(ctx context.Context) (follower *bot.Follower, unset, err error) {
 	tickets, trackerErr := a.Tracker(ctx)
 	channel, slackErr := a.Slack(ctx)
-	problems := list.Where([]error{trackerErr, slackErr}, func(err error) bool { return write || !errors.Is(err, ErrNoCredentials) })
-	return &bot.Follower{Analyser: a.Analyser, Limits: a.Config.Limits, Tracker: tickets, TrackerPlace: a.Config.Tickets.Tracker, Slack: channel}, errors.Join(problems...)
+	for _, problem := range []error{trackerErr, slackErr} {
+		if errors.Is(problem, ErrNoCredentials) {
+			unset = errors.Join(unset, problem)
+		} else {
+			err = errors.Join(err, problem)
+		}
+	}
+	return &bot.Follower{Analyser: a.Analyser, Limits: a.Config.Limits, Tracker: tickets, TrackerPlace: a.Config.Tickets.Tracker, Slack: channel}, unset, err
 }

@@ -44,7 +44,7 @@ func (a *App) LearnDiagnoses(ctx context.Context) (plan.Tickets, error) {
 	if a.Config.UsesGitHub() {
 		_, pullsErr = a.PullHistory(ctx, time.Now().Add(-bot.FollowUp)) // the bot learns from each marker that it reads
 	}
-	follower, connectErr := a.Follower(ctx, false)
+	follower, _, connectErr := a.Follower(ctx)
 	tickets, followErr := follower.Teach(ctx, a.Investigator)
 	return tickets, errors.Join(pullsErr, connectErr, followErr)
 }

@@ -89,6 +89,10 @@ func TestBuildReadsWhateverMetadataThereIs(t *testing.T) {
 			map[string]string{"prowjob.json": `{"spec":{"refs":{"org":"o","repo":"r","base_sha":"main","pulls":[{"number":7,"sha":"` + commit + `"}]}},"status":{"state":"success"}}`},
 			prow.Build{Result: prow.Success, Repository: "o/r", Presubmit: true, PullRequest: 7, PullHead: commit},
 		},
+		"a time in milliseconds is no time": {
+			map[string]string{"finished.json": `{"result":"FAILURE","timestamp":1781611200000}`},
+			prow.Build{Result: prow.Failure},
+		},
 		"only a log": {map[string]string{"build-log.txt": "hello"}, prow.Build{Result: prow.Unknown}},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io/fs"
 	"maps"
+	"math"
 	"path"
 	"regexp"
 	"slices"
@@ -159,6 +160,14 @@ func (b *Build) applyProwJob(job *prowJob) {
 	}
 }
 
+// timeOf reads Prow's seconds since 1970. A number that cannot be that, such as one of milliseconds, gives the zero time.
+func timeOf(timestamp int64) time.Time {
+	if timestamp <= 0 || timestamp > math.MaxUint32 {
+		return time.Time{}
+	}
+	return time.Unix(timestamp, 0).UTC()
+}
+
 func (b *Build) applyFinished(end *finished) {
 	b.applyState(end.Result)
 	if b.Result == Unknown && end.Passed != nil {
@@ -167,18 +176,14 @@ func (b *Build) applyFinished(end *finished) {
 			b.Result = Success
 		}
 	}
-	if end.Timestamp > 0 {
-		b.Finished = time.Unix(end.Timestamp, 0).UTC()
-	}
+	b.Finished = cmp.Or(timeOf(end.Timestamp), b.Finished)
 }
 
 func (b *Build) applyStarted(start *started) {
 	if b.Result == Unknown && b.Finished.IsZero() {
 		b.Result = Pending
 	}
-	if start.Timestamp > 0 {
-		b.Started = time.Unix(start.Timestamp, 0).UTC()
-	}
+	b.Started = cmp.Or(timeOf(start.Timestamp), b.Started)
 	b.Presubmit = b.Presubmit || start.Pull != ""
 	for _, repository := range slices.Sorted(maps.Keys(start.Repos)) {
 		// The value is "main", "main:<commit>" or "main:<commit>,<pull request>:<commit>".

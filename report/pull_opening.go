@@ -111,8 +111,7 @@ func (p Proposal) doubts() bullets {
 		case check.Name != verdict.NothingLeft:
 			doubts = append(doubts, item{Line: sentence(a, check.Sentence)})
 		case !p.Whole:
-			doubts = append(doubts, item{Line: Say("%s The rest of %s stays deployed, and no build has run the old versions with it. Comment `/ci-analyser revert --whole` to undo all of it instead.",
-				strong("This undoes only part of the change."), p.changeName())})
+			doubts = append(doubts, item{Line: p.whatStays()})
 		}
 	}
 	var rivals []Line
@@ -123,6 +122,15 @@ func (p Proposal) doubts() bullets {
 		doubts = append(doubts, item{Line: Say("Other suspects: %s.", join(rivals, ", "))})
 	}
 	return doubts
+}
+
+// whatStays says that the revert is of a part of its change, and how to undo the rest if the bot can.
+func (p Proposal) whatStays() Line {
+	line := Say("%s The rest of %s stays deployed, and no build has run the old versions with it.", strong("This undoes only part of the change."), p.changeName())
+	if len(p.suspect().Later) > 0 {
+		return line // a whole revert would conflict with the later bumps
+	}
+	return Say("%s Comment `/ci-analyser revert --whole` to undo all of it instead.", line)
 }
 
 // privateEvidence says what may be told of a suspect's link if that is withheld, and how to see the rest. It is nil otherwise.

@@ -105,6 +105,8 @@ func (s State) answerRevert(c *Command) Step {
 		return c.reply("%s reverts %s already. To change that, give the command there.", report.PullRequest(existing.Number), existing.Marker.describe())
 	case isOpenElsewhere:
 		return c.reply("%s reverts this already.", report.PullRequest(existing.Number))
+	case len(target.Revert.Conflicts) > 0:
+		return c.reply("It cannot be reverted whole, since `--whole` undoes no later change: %s", report.Code(target.Revert.Refusal))
 	case target.Revert.Patch == "" && c.Scope != Scope{}:
 		return c.reply("It cannot be reverted: %s", report.Code(target.Revert.Refusal))
 	case target.Revert.Patch == "":

@@ -81,31 +81,51 @@ func (c *cli) analyseBuild(ctx context.Context, target string, options analyseOp
 	}
 	analysis = c.diagnose(ctx, analysis, options.hint)
 
-	var result bot.Result
-	switch {
-	case c.write:
-		result, err = c.act(ctx, bot.Task{Incidents: []*analyser.Analysis{analysis}, Evidence: c.evidence})
-		if result.Observed {
-			analysis = result.Analyses[0]
-		}
-	case c.Secrets.GitHub != "":
+	var output analysisOutput
+	if c.write {
+		output, err = c.actOn(ctx, analysis)
+	} else {
+		output = c.previewActions(ctx, analysis)
+	}
+	output.Analysis = c.revised(output.Analysis, c.TicketLinker(ctx))
+	return errors.Join(present(c, output, analysisOutput.view), output.Err(), err)
+}
+
+// actOn has the bot attend to the pull requests about one analysis.
+func (c *cli) actOn(ctx context.Context, analysis *analyser.Analysis) (analysisOutput, error) {
+	if c.Config.Follows() {
+		c.note("This writes only to pull requests. Tickets and threads are kept by `ci-analyser run --write`.")
+	}
+	result, err := c.act(ctx, bot.Task{Incidents: []*analyser.Analysis{analysis}, Evidence: c.evidence})
+	if result.Observed {
+		analysis = result.Analyses[0]
+	}
+	return analysisOutput{Analysis: analysis, Actions: result.Actions, readGitHub: err == nil}, err
+}
+
+// previewActions returns an analysis with the revert that the bot would propose for it, if it had none yet.
+func (c *cli) previewActions(ctx context.Context, analysis *analyser.Analysis) analysisOutput {
+	mayHaveBeenTested := c.Config.UsesGitHub() && analysis.Job.Presubmit != "" && analysis.Kind == verdict.Suspects
+	if c.Secrets.GitHub != "" {
 		analysis = c.revised(analysis, c.PullReader(ctx, c.now.Add(-bot.FollowUp), c.now))
-	case c.Config.UsesGitHub() && analysis.Job.Presubmit != "" && analysis.Kind == verdict.Suspects:
-		c.warn(report.Note(report.Say("Without GITHUB_TOKEN, this does not count any test that the bot has made of a suspect.")))
+	} else if mayHaveBeenTested {
+		c.note("Without GITHUB_TOKEN, this does not count any test that the bot has made of a suspect.")
 	}
-	if !c.write && c.Config.Repository != "" && !c.Config.Known.Tolerates(analysis, c.now) {
-		result.Actions = bot.Preview(c.BotSettings(), c.policy, analysis)
+	output := analysisOutput{Analysis: analysis}
+	if c.Config.Repository != "" && !c.Config.Known.Tolerates(analysis, c.now) {
+		output.Actions = bot.Preview(c.BotSettings(), c.policy, analysis)
 	}
-	analysis = c.revised(analysis, c.TicketLinker(ctx))
-	readGitHub := c.write && err == nil
-	return errors.Join(present(c, analysisOutput{analysis, result.Actions, readGitHub}, analysisOutput.view), analysis.Err(), err)
+	if len(output.Actions) > 0 && c.Config.UsesGitHub() {
+		c.note("The plan does not check whether its revert is open already. That of `ci-analyser run` does.")
+	}
+	return output
 }
 
 // revised adds to an analysis something that the report can do without, so a failure is only a warning.
 func (c *cli) revised(analysis *analyser.Analysis, revise app.Reviser) *analyser.Analysis {
 	revised, err := revise(analysis)
 	if err != nil {
-		c.warn(report.Note(report.Say("The report may lack a ticket, a test or an open fix: %s", report.Code(err.Error()))))
+		c.note("The report may lack a ticket, a test or an open fix: %s", report.Code(err.Error()))
 	}
 	return revised
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/ci-analyser/ci-analyser/analyser/overview"
 	"github.com/ci-analyser/ci-analyser/bot"
@@ -50,7 +51,12 @@ func (c *cli) actOnDigest(ctx context.Context, digest overview.Digest) (bot.Foll
 
 // follow brings the incidents' tickets and threads up to date or, without --write, plans that.
 func (c *cli) follow(ctx context.Context, task bot.FollowTask) (bot.FollowResult, error) {
-	follower, connectErr := c.Follower(ctx, c.write)
+	follower, unset, connectErr := c.Follower(ctx)
+	if c.write {
+		connectErr = errors.Join(unset, connectErr)
+	} else if unset != nil {
+		c.note("The plan leaves out what it has no credentials for: %s.", strings.ReplaceAll(unset.Error(), "\n", "; "))
+	}
 	result, err := follower.Run(ctx, task)
 	return result, errors.Join(connectErr, err)
 }

@@ -63,7 +63,7 @@ func TestDumpsThatCannotBeMeantAreRefused(t *testing.T) {
 	}
 }
 
-func TestTheHandOverKnowsAFailureByItsDump(t *testing.T) {
+func TestAFailureIsKnownByItsDump(t *testing.T) {
 	const cluster = "kind: HostedCluster\nmetadata: {name: a}\nstatus:\n  conditions:\n  - {type: Degraded, status: 'True', reason: Locked, message: the tenant is locked}\n"
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, cluster) }))
 	t.Cleanup(server.Close)
@@ -75,4 +75,5 @@ func TestTheHandOverKnowsAFailureByItsDump(t *testing.T) {
 	s.configure("dumps: [{buckets: [dumps]}]\nknown: [{match: tenant is locked, ticket: FLEET-7, until: 2099-01-01}]\n")
 
 	holds(t, s.ok("incidents", "-o", "json"), `"ticket": "FLEET-7"`)
+	holds(t, s.ok("doctor"), `"tenant is locked" matches 1 failed build`)
 }

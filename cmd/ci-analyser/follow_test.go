@@ -26,7 +26,7 @@ func TestAnIncidentsTicketThreadAndRevertAreLinkedEverywhere(t *testing.T) {
 	s.configure(keys + "gcs: {credentials: default}\npublish_private: [slack]\n")
 	s.set("CI=true")
 	planned := s.ok("run")
-	holds(t, planned, "With --write: file a ticket", "With --write: start a thread")
+	holds(t, planned, "With --write: file a ticket", "Ticket: ", "With --write: start a thread")
 	if strings.Contains(planned, private) || len(jira.Issues())+len(slack.Messages()) > 0 {
 		t.Fatalf("a dry run has written, or shows private text:\n%s", planned)
 	}
@@ -41,6 +41,10 @@ func TestAnIncidentsTicketThreadAndRevertAreLinkedEverywhere(t *testing.T) {
 	holds(t, messages[1].Text(), ticketURL, "/archives/"+fakeslack.Channel+"/p"+strings.ReplaceAll(messages[0].TS, ".", ""))
 	holds(t, s.ok("incidents"), ticketURL)
 	holds(t, s.ok("analyse", nightlyURL), ticketURL)
+	_, stderr := s.exits(exitDone, "analyse", nightlyURL)
+	holds(t, stderr, "does not check whether its revert is open")
+	_, stderr = s.exits(exitDone, "analyse", nightlyURL, "--write")
+	holds(t, stderr, "only to pull requests")
 	if again := s.ok("run", "--write"); strings.Contains(again, "Tickets and threads") {
 		t.Errorf("with nothing new it says:\n%s", again)
 	}
@@ -57,8 +61,9 @@ func TestDoctorChecksTheTrackerAndTheChannel(t *testing.T) {
 	holds(t, stdout, "tickets.fields needs "+fakejira.TeamField, "channel_not_found")
 
 	s.set("JIRA_API_TOKEN=", "SLACK_BOT_TOKEN=")
-	s.ok("run")
-	_, stderr := s.exits(exitFailed, "run", "--write")
+	_, stderr := s.exits(exitDone, "run")
+	holds(t, stderr, "The plan leaves out", "JIRA_API_TOKEN", "SLACK_BOT_TOKEN")
+	_, stderr = s.exits(exitFailed, "run", "--write")
 	holds(t, stderr, "JIRA_API_TOKEN", "SLACK_BOT_TOKEN")
 
 	for keys, complaint := range map[string]string{

@@ -12,7 +12,6 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/suspect/sources"
 	"github.com/ci-analyser/ci-analyser/app"
 	"github.com/ci-analyser/ci-analyser/prow"
-	"github.com/ci-analyser/ci-analyser/report"
 )
 
 // A starter is what init.yaml.tmpl needs to write a configuration.
@@ -54,7 +53,7 @@ func (c *cli) survey(ctx context.Context, targets []string) (starter, error) {
 		folder, build, err := newestBuild(ctx, c.Analyser.Prow, target, c.now)
 		if errors.Is(err, fs.ErrPermission) && folder.Address().Bucket != "" {
 			s.Closed = true
-			c.warn(report.Note(report.Say("%s.", err)))
+			c.note("%s.", err)
 		} else if err != nil {
 			return s, err
 		}

@@ -160,3 +160,6 @@ func (c *cli) warn(d report.Document) {
 	c.progress("")
 	fmt.Fprint(c.stderr, redact.Known(d.Text(colourful(c.stderr)), c.policy.Secrets...))
 }
+
+// note is warn for one paragraph, written as for [report.Say].
+func (c *cli) note(format string, args ...any) { c.warn(report.Note(report.Say(format, args...))) }

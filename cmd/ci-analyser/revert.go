@@ -72,7 +72,10 @@ func (c *cli) revert(ctx context.Context, revision string, whole bool, only stri
 func (c *cli) explainNoRevert(commit string, revert gitops.Revert, suggestWhole bool) error {
 	c.warn(report.Caveats(gitops.Revert{Skipped: revert.Skipped}))
 	err := fmt.Errorf("nothing is reverted of %s: %s", gitops.Short(commit), revert.Refusal)
-	if suggestWhole {
+	switch {
+	case len(revert.Conflicts) > 0:
+		return fmt.Errorf("%w; --whole undoes no later change, so revert those first, or leave it off to put back just the versions", err)
+	case suggestWhole:
 		return fmt.Errorf("%w; --whole reverts the entire change", err)
 	}
 	return err

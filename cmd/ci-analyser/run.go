@@ -48,7 +48,7 @@ func (c *cli) run(ctx context.Context, daily bool) error {
 		return errNoJobs
 	}
 	hasRepository := c.Config.Repository != ""
-	writesElsewhere := daily || c.Config.Slack.Channel != "" || c.Config.Tickets.Tracker != ""
+	writesElsewhere := daily || c.Config.Follows()
 	if hasRepository || !writesElsewhere {
 		if err := c.checkWritable(); err != nil {
 			return err
@@ -61,6 +61,9 @@ func (c *cli) run(ctx context.Context, daily bool) error {
 	deadline.set(c.now, c.timeout, bucketsShare)
 	c.limitModel(runModelShare)
 	digest = c.DiagnoseIncidents(ctx, digest, c.write, daily)
+	if !c.write && c.Investigator != nil && len(digest.Incidents) > 0 {
+		c.note("Without --write no model is asked, so the plan lacks whatever a new diagnosis would add.")
+	}
 	task, results, actErr := c.actOnDigest(ctx, digest)
 	followed, followErr := c.follow(ctx, task)
 	if errors.Is(ctx.Err(), context.Canceled) {
@@ -88,10 +91,10 @@ func (c *cli) run(ctx context.Context, daily bool) error {
 func (c *cli) post(ctx context.Context, message report.SlackMessage) error {
 	switch {
 	case c.Secrets.Slack == "" && c.Config.Slack.Channel == "":
-		c.warn(report.Note(report.Say("Neither slack.channel nor SLACK_WEBHOOK_URL is set, so the digest is only printed.")))
+		c.note("Neither slack.channel nor SLACK_WEBHOOK_URL is set, so the digest is only printed.")
 		return nil
 	case !c.write:
-		c.warn(report.Note(report.Say("With --write, the digest would be posted to Slack.")))
+		c.note("With --write, the digest would be posted to Slack.")
 		return nil
 	}
 	channel, err := c.Slack(ctx)

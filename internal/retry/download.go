@@ -20,6 +20,12 @@ func IsDownloadError(err error) bool {
 	return errors.Is(err, ErrInterrupted) || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded)
 }
 
+// IsStall reports whether a request was given up because its server sent nothing.
+func IsStall(err error) bool {
+	_, stalled := errors.AsType[stallError](err)
+	return stalled
+}
+
 // Download opens a stream and passes it to read. If the stream breaks off, it starts
 // again from the first byte, so read must discard whatever an earlier call gave it.
 // read must return the stream's errors, wrapped or not.

@@ -50,7 +50,7 @@ func (c *Client) connect(ctx context.Context, profile string) (*s3.Client, error
 		options.UsePathStyle = options.BaseEndpoint != nil
 		options.DisableLogOutputChecksumValidationSkipped = true
 		options.HTTPClient = &http.Client{
-			Transport:     retry.Downloads(transport, retry.StallTimeout),
+			Transport:     retry.Downloads(transport, c.stall),
 			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		}
 	})

@@ -59,18 +59,25 @@ func (r Rule) allows(bucket string) bool {
 	})
 }
 
-// A Client reads objects. It sets nothing up until one is asked for, and is safe for concurrent use.
+// A Client reads objects. It sets nothing up until one is asked for, and is safe for concurrent
+// use. It waits only once for a server that does not answer, so make one for each run.
 type Client struct {
 	rules []Rule
+	stall time.Duration
+	// silent holds the error of each [server] that has not answered.
+	silent sync.Map
 
 	mu       sync.Mutex
 	profiles map[string]*s3.Client
 	regions  map[string]string // of the buckets that are not in their profile's region
 }
 
+// A server is what decides where a request goes: a profile may name an endpoint, and AWS has one in each region.
+type server struct{ profile, region string }
+
 // New returns a client for the buckets that rules allow.
 func New(rules []Rule) *Client {
-	return &Client{rules: rules, profiles: map[string]*s3.Client{}, regions: map[string]string{}}
+	return &Client{rules: rules, stall: retry.StallTimeout, profiles: map[string]*s3.Client{}, regions: map[string]string{}}
 }
 
 // objectAddress takes only a plain bucket name, since the SDK turns an ARN into a host.
@@ -178,9 +185,17 @@ func (c *Client) call(ctx context.Context, profile, bucket string, request func(
 	if !known {
 		region = client.Options().Region
 	}
-	inRegion := func(options *s3.Options) { options.Region = region }
-
-	err = request(client, inRegion)
+	send := func() error {
+		if earlier, isSilent := c.silent.Load(server{profile, region}); isSilent {
+			return earlier.(error)
+		}
+		err := request(client, func(options *s3.Options) { options.Region = region })
+		if retry.IsStall(err) {
+			c.silent.Store(server{profile, region}, err)
+		}
+		return err
+	}
+	err = send()
 	if refusal, ok := errors.AsType[*awshttp.ResponseError](err); ok && refusal.Response.Response != nil {
 		actual := refusal.Response.Header.Get("X-Amz-Bucket-Region")
 		if actual != region && regionName.MatchString(actual) {
@@ -188,7 +203,7 @@ func (c *Client) call(ctx context.Context, profile, bucket string, request func(
 			c.mu.Lock()
 			c.regions[bucket] = region
 			c.mu.Unlock()
-			err = request(client, inRegion)
+			err = send()
 		}
 	}
 	return translate(err)

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/ci-analyser/ci-analyser/analyser/read/scan/s3"
 	"github.com/ci-analyser/ci-analyser/fixtures/seaweed"
@@ -141,5 +142,24 @@ func TestAnotherRegionABrokenDownloadAndAHugeObject(t *testing.T) {
 	}
 	if _, err := read(t, client, "s3://dumps/huge.tar.gz"); !errors.Is(err, s3.ErrTooLarge) {
 		t.Errorf("a huge object gives %v", err)
+	}
+}
+
+func TestASilentServerIsWaitedForOnce(t *testing.T) {
+	isolate(t, serve(t, func(_ http.ResponseWriter, r *http.Request) {
+		if !strings.HasSuffix(r.URL.Path, "/first.tar.gz") {
+			t.Errorf("%s was asked for too", r.URL.Path)
+		}
+		<-r.Context().Done()
+	}), "")
+	setKeys(t, "any")
+	t.Setenv("AWS_MAX_ATTEMPTS", "1")
+	client := s3.New(nil)
+	client.SetStall(200 * time.Millisecond)
+
+	for _, address := range []string{"s3://dumps-1/first.tar.gz", "s3://dumps-1/second.tar.gz", "s3://dumps-2/third.tar.gz"} {
+		if _, err := read(t, client, address); !errors.Is(err, s3.ErrUnavailable) {
+			t.Errorf("%s fails with %v, want %v", address, err, s3.ErrUnavailable)
+		}
 	}
 }
