@@ -8,6 +8,7 @@ import (
 )
 
 func TestChangesShowsChartsAndTheCommitsInsideABump(t *testing.T) {
+	t.Parallel()
 	source := gittest.New(t)
 	old := source.Commit("Start", nil)
 	current := source.Commit("Reject stale cursors (#212)", gittest.Files{"cursor.go": "package ledger\n"})

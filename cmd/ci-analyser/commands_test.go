@@ -141,6 +141,7 @@ func TestAConfigurationReadsTheSameHoweverItWasSaved(t *testing.T) {
 }
 
 func TestEveryCommandHasExamples(t *testing.T) {
+	t.Parallel()
 	for _, cmd := range new(cli).rootCommand().Commands() {
 		if !strings.Contains(cmd.Example, "ci-analyser "+cmd.Name()) {
 			t.Errorf("%s has no example", cmd.Name())
@@ -151,6 +152,7 @@ func TestEveryCommandHasExamples(t *testing.T) {
 }
 
 func TestASignalStopsItAndLeavesNothingBehind(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, fx.Guilty.Tell)
 	home, temporary := t.TempDir(), t.TempDir()
 	s.set("HOME="+home, "TMPDIR="+temporary)

@@ -13,6 +13,7 @@ import (
 )
 
 func TestADumpOnARealS3Server(t *testing.T) {
+	t.Parallel()
 	const (
 		address = "s3://dumps-1/pods.yaml"
 		pod     = "metadata: {name: tenant-pod}\nstatus:\n  containerStatuses:\n  - {name: app, image: 'cart:v2', state: {waiting: {reason: ErrImagePull}}}\n"
@@ -51,6 +52,7 @@ func TestADumpOnARealS3Server(t *testing.T) {
 }
 
 func TestDumpsThatCannotBeMeantAreRefused(t *testing.T) {
+	t.Parallel()
 	for entry, want := range map[string]string{
 		"{profile: ci}":                   "has no buckets",
 		"{buckets: [dumps/folder]}":       "without a path",
@@ -64,6 +66,7 @@ func TestDumpsThatCannotBeMeantAreRefused(t *testing.T) {
 }
 
 func TestAFailureIsKnownByItsDump(t *testing.T) {
+	t.Parallel()
 	const cluster = "kind: HostedCluster\nmetadata: {name: a}\nstatus:\n  conditions:\n  - {type: Degraded, status: 'True', reason: Locked, message: the tenant is locked}\n"
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, cluster) }))
 	t.Cleanup(server.Close)

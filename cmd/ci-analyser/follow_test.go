@@ -20,6 +20,7 @@ func withJiraAndSlack(t *testing.T, s site) (*fakejira.Server, *fakeslack.Server
 }
 
 func TestAnIncidentsTicketThreadAndRevertAreLinkedEverywhere(t *testing.T) {
+	t.Parallel()
 	const private, ticketURL = "admission webhook", "https://jira.example.com/browse/FLEET-1"
 	s := newSite(t, guiltyLately)
 	jira, slack, keys := withJiraAndSlack(t, s)
@@ -51,6 +52,7 @@ func TestAnIncidentsTicketThreadAndRevertAreLinkedEverywhere(t *testing.T) {
 }
 
 func TestDoctorChecksTheTrackerAndTheChannel(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, func(f *fx.Fleet) { f.Nights(fx.Pass) })
 	_, _, keys := withJiraAndSlack(t, s)
 	s.configure(keys)

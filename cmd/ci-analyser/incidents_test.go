@@ -19,6 +19,7 @@ func guiltyLately(f *fx.Fleet) {
 }
 
 func TestAnIncidentFromItsPastedEntryToItsPullRequest(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, guiltyLately)
 	s.set("GITHUB_TOKEN=" + fakegithub.Token)
 	s.configure("")

@@ -146,7 +146,7 @@ type site struct {
 // newSite builds a fleet with story, and serves its builds and its repository on loopback.
 func newSite(t *testing.T, story func(*fx.Fleet)) site {
 	t.Helper()
-	s := site{shell: newShell(t), fleet: rig.Fleet(t), gcs: fakegcs.Start(t)}
+	s := site{shell: newShell(t), fleet: rig.Fleet(t), gcs: fakegcs.Serve(t)}
 	story(s.fleet)
 	s.gcs.Upload(fx.Bucket, "", s.fleet.Results)
 	s.github = fakegithub.Start(t, fx.Repository, s.fleet.Clone, fakegithub.MachineUser)

@@ -35,6 +35,7 @@ func blocks(t *testing.T, path, language string) (found []string) {
 }
 
 func TestEveryConfigurationInTheDocsLoads(t *testing.T) {
+	t.Parallel()
 	loaded := 0
 	for _, page := range manualPages() {
 		for _, example := range blocks(t, page, "yaml") {
@@ -50,6 +51,7 @@ func TestEveryConfigurationInTheDocsLoads(t *testing.T) {
 }
 
 func TestTheREADMEShowsRealOutput(t *testing.T) {
+	t.Parallel()
 	sample := blocks(t, root+"/README.md", "text")[0]
 	if output := newShell(t).ok("demo", "guilty"); !strings.HasPrefix(output, sample) {
 		t.Errorf("the README shows:\n%s\nbut the demo prints:\n%s", sample, output)
@@ -72,6 +74,7 @@ func asSample(message string) string {
 }
 
 func TestTheGuideShowsARealThreadTicketAndRevert(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, guiltyLately)
 	_, slack, _ := withJiraAndSlack(t, s)
 	s.configure("tickets: {tracker: github}\nslack: {channel: " + fakeslack.Channel + "}\n")

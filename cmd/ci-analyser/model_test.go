@@ -17,6 +17,7 @@ func blamesTheNetwork(confidence string) fakemodel.Reply {
 }
 
 func TestAnalyseAsksAModelOnceAndOverrulesNothing(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, fx.Guilty.Tell)
 	model := fakemodel.Start(t, blamesTheNetwork("high"))
 	s.set("OPENAI_BASE_URL="+model.URL, "OPENAI_API_KEY=a-key-in-the-environment")
@@ -52,6 +53,7 @@ func TestAnalyseAsksAModelOnceAndOverrulesNothing(t *testing.T) {
 }
 
 func TestABacktestShowsTheModelOnlyWhatExistedThen(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, func(f *fx.Fleet) {
 		fx.Guilty.Tell(f)
 		f.Land("Undo the bump at last", fx.BumpOperator.Undone())
@@ -68,6 +70,7 @@ func TestABacktestShowsTheModelOnlyWhatExistedThen(t *testing.T) {
 }
 
 func TestARunWithNoCachePaysForAnIncidentOnce(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, guiltyLately)
 	model := fakemodel.Start(t, blamesTheNetwork("medium"))
 	jira, slack, keys := withJiraAndSlack(t, s)
@@ -98,6 +101,7 @@ func TestARunWithNoCachePaysForAnIncidentOnce(t *testing.T) {
 }
 
 func TestATicketKeepsPrivateWordsThatItsMarkerMayNot(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, guiltyLately)
 	model := fakemodel.Start(t, blamesTheNetwork("medium"))
 	jira, _, keys := withJiraAndSlack(t, s)

@@ -42,6 +42,7 @@ func TestNoOutputHoldsAnActionsCommand(t *testing.T) {
 }
 
 func TestVerboseExplainsOnStandardErrorAndMasksSecrets(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, fx.Guilty.Tell)
 	s.configure("")
 	s.set("GITHUB_TOKEN=" + fakegithub.Token)
@@ -66,6 +67,7 @@ func TestTheVerboseLogMasksEveryKindOfValue(t *testing.T) {
 }
 
 func TestAVerboseLogInCINamesNothingFromAPrivateBuild(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, func(f *fx.Fleet) {
 		f.Nights(fx.Pass, fx.Outcome{State: "failure", Provision: "aws s3 cp s3://tenant-logs/a.tar.gz .\nerror: the cluster never became ready"})
 	})

@@ -149,6 +149,7 @@ func leaves(value any, path string, found map[string]any) map[string]any {
 
 // A sentence or an id whose field lacks its tag would be blank wherever the bucket is private.
 func TestAPrivateBucketCostsOnlyWhatIsQuoted(t *testing.T) {
+	t.Parallel()
 	quoted := regexp.MustCompile(`\.(lines|locations|last_progress|checkouts|commit_source|timelines|warnings|log|text)\b|\.(description|detail|match)$|^\.incidents\.\d+\.summary$`)
 	s := newSite(t, fx.Guilty.Tell)
 	s.configure("gcs: {credentials: key.json}\n")
@@ -170,6 +171,7 @@ func TestAPrivateBucketCostsOnlyWhatIsQuoted(t *testing.T) {
 
 // The bot's planned text is composed for GitHub, and must not carry private text into a log.
 func TestPrivateTextForGitHubStaysOutOfTheLog(t *testing.T) {
+	t.Parallel()
 	const private = "admission webhook"
 	s := newSite(t, fx.Guilty.Tell)
 	s.configure("gcs: {credentials: key.json}\npublish_private: [github]\n")
@@ -199,6 +201,7 @@ func TestOnlyTheExactPatchHoldsASecretsData(t *testing.T) {
 }
 
 func TestADraftFromAPrivateDumpNamesTheComponentAndThePodsReason(t *testing.T) {
+	t.Parallel()
 	const pod = `metadata: {name: tenant-pod, namespace: tenant}
 status:
   containerStatuses:

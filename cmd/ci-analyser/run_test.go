@@ -37,6 +37,7 @@ func recorder(t *testing.T, answer string) (url string, received func() []string
 }
 
 func TestFromTheEmulatorToAnOpenedThenUpdatedPullRequest(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, fx.Guilty.Tell)
 	s.configure("")
 	holds(t, s.ok("run"), "1 incident", "With --write: open a draft pull request", "+ image: quay.io/example/hypershift-operator:v0.1.60")
@@ -69,6 +70,7 @@ func TestFromTheEmulatorToAnOpenedThenUpdatedPullRequest(t *testing.T) {
 }
 
 func TestAPastedAddressIsEnough(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, fx.Guilty.Tell)
 	var got struct {
 		Schema          int
@@ -88,6 +90,7 @@ func TestAPastedAddressIsEnough(t *testing.T) {
 }
 
 func TestAPullRequestsAddressGivesItsFailedJobs(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, fx.Guilty.Tell)
 	s.configure("")
 	s.github.Git(fx.Repository, "branch", "typo", "main")
@@ -115,6 +118,7 @@ func TestAPullRequestsAddressGivesItsFailedJobs(t *testing.T) {
 }
 
 func TestTheBotsKeysAsPeopleTypeThem(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, fx.Guilty.Tell)
 	s.configure("title_prefix: ' NO-JIRA:'\r\n")
 	holds(t, s.ok("run"), "NO-JIRA: Revert the hypershift-operator image")
@@ -130,6 +134,7 @@ func TestTheBotsKeysAsPeopleTypeThem(t *testing.T) {
 }
 
 func TestAnalyseWritesForOneIncidentUnlessTheJobHasRecovered(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, fx.Guilty.Tell)
 	s.configure("")
 	s.set("GITHUB_TOKEN_FILE=" + s.write("token", fakegithub.Token+"\r\n"))
@@ -150,6 +155,7 @@ func TestAnalyseWritesForOneIncidentUnlessTheJobHasRecovered(t *testing.T) {
 }
 
 func TestRespondAnswersItsEvent(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, fx.Guilty.Tell)
 	s.configure("")
 	number := s.github.Add(fakegithub.Pull{Author: "a-person", Open: true})
@@ -166,6 +172,7 @@ func TestRespondAnswersItsEvent(t *testing.T) {
 }
 
 func TestOneJobsFailureDoesNotStopTheOthers(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, fx.Guilty.Tell)
 	s.configure("")
 	s.write(defaultConfig, s.read(defaultConfig)+"  - url: gs://"+fx.Bucket+"/logs/mistyped\n")
@@ -176,6 +183,7 @@ func TestOneJobsFailureDoesNotStopTheOthers(t *testing.T) {
 }
 
 func TestPrivateTextReachesOnlyAPersonsTerminal(t *testing.T) {
+	t.Parallel()
 	const private = "admission webhook"
 	s := newSite(t, fx.Guilty.Tell)
 	slack, posted := recorder(t, "ok")
@@ -200,6 +208,7 @@ func TestPrivateTextReachesOnlyAPersonsTerminal(t *testing.T) {
 }
 
 func TestTheDigestIsPostedOnlyByTheDailyRunThatMayWrite(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, func(f *fx.Fleet) { f.Nights(fx.Pass) })
 	slack, posted := recorder(t, "ok")
 	s.configure("")
@@ -218,6 +227,7 @@ func TestTheDigestIsPostedOnlyByTheDailyRunThatMayWrite(t *testing.T) {
 }
 
 func TestAGreenSweepCostsAListingOnceTheCacheIsWarm(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, func(f *fx.Fleet) {
 		f.Now = time.Now().AddDate(0, 0, -13)
 		f.Nights(slices.Repeat([]fx.Outcome{fx.Pass}, 12)...)
@@ -234,6 +244,7 @@ func TestAGreenSweepCostsAListingOnceTheCacheIsWarm(t *testing.T) {
 }
 
 func TestTheTokenFollowsNoRedirectToAnotherHost(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, func(f *fx.Fleet) { f.Nights(fx.Pass) })
 	elsewhere, received := recorder(t, "{}")
 	s.github.Intercept(func(w http.ResponseWriter, r *http.Request, _ http.Handler) {

@@ -16,6 +16,7 @@ import (
 )
 
 func TestANewTeamsFirstSteps(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, fx.Guilty.Tell)
 	holds(t, s.ok("init", s.night(fx.ReconcileError).URL()), "Wrote ci-analyser.yaml, with 1 job")
 	written := s.read(defaultConfig)
@@ -39,6 +40,7 @@ func TestANewTeamsFirstSteps(t *testing.T) {
 }
 
 func TestInitTakesSeveralJobsAndOffersTheRest(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, func(f *fx.Fleet) {
 		for _, bucket := range []string{"dumps-b", "dumps-a", "dumps-b"} {
 			f.Nights(fx.Outcome{State: "failure", Provision: "aws s3 cp s3://" + bucket + "/dump.tar.gz .\nerror: the cluster never became ready"})
@@ -105,6 +107,7 @@ func TestDoctorsVerdictOnATokensScopes(t *testing.T) {
 }
 
 func TestDoctorFailsSettingsThatCannotWork(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, func(f *fx.Fleet) { f.Nights(fx.Pass) })
 	s.write(defaultConfig, "experiments: 5\nsources: [{repository: a/b, clone_url: ./absent}]\njobs: [{url: "+nightlyURL+"}]\n")
 	stdout, stderr := s.exits(exitFailed, "doctor")
@@ -112,6 +115,7 @@ func TestDoctorFailsSettingsThatCannotWork(t *testing.T) {
 }
 
 func TestOnlyDoctorMentionsAnEmptyFormerAddressAndItFailsNothing(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, func(f *fx.Fleet) { f.Nights(fx.Pass, fx.Quota) })
 	model := fakemodel.Start(t, fakemodel.Reply{{Tool: "ping"}})
 	s.set("OPENAI_BASE_URL=" + model.URL)

@@ -80,6 +80,7 @@ type podSpec struct {
 
 // The chart's own command runs the real binary on the chart's own configuration.
 func TestTheChartOnlyReadsUntilToldToWrite(t *testing.T) {
+	t.Parallel()
 	installed.Tool(t, "helm")
 	s := newSite(t, fx.Guilty.Tell)
 	s.set("GITHUB_TOKEN="+fakegithub.Token, "PATH="+filepath.Dir(binary)+":"+os.Getenv("PATH"))
@@ -120,6 +121,7 @@ func TestTheChartsCacheVolumeIsOptional(t *testing.T) {
 
 // The cache must outlive a fresh install of the same source, and the workflows must save no private text.
 func TestTheFoldersThatTheWorkflowsCache(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, fx.Guilty.Tell)
 	cache := t.TempDir()
 	s.set("XDG_CACHE_HOME=" + cache)

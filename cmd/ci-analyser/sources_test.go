@@ -10,6 +10,7 @@ import (
 )
 
 func TestAnalyseNamesTheCommitInsideABump(t *testing.T) {
+	t.Parallel()
 	ledger := gittest.New(t)
 	ledger.Commit("Start", gittest.Files{"store.go": "package ledger\n"})
 	ledger.Git("tag", "v1.14.0")
@@ -35,6 +36,7 @@ func TestAnalyseNamesTheCommitInsideABump(t *testing.T) {
 }
 
 func TestAnalyseSeesAVersionThatTheConfigurationTeaches(t *testing.T) {
+	t.Parallel()
 	fleet := rig.Fleet(t)
 	fleet.Nights(fx.Outcome{State: "success", Tests: "Booting node image 41.2"})
 	fleet.Nights(fx.Outcome{State: "failure", Tests: "Booting node image 42.0\nError: node-image has no container runtime"})

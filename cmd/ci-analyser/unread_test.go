@@ -12,6 +12,7 @@ import (
 )
 
 func TestNoHeadlineCallsUnreadBuildsFreeOfFailures(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, guiltyLately)
 	s.configure("")
 	s.gcs.Intercept(func(request string) int {
@@ -30,6 +31,7 @@ func TestNoHeadlineCallsUnreadBuildsFreeOfFailures(t *testing.T) {
 }
 
 func TestFilesThatAreStillArrivingFailNoRun(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, guiltyLately)
 	s.configure("")
 	const newest = "9000000000000000000"
