@@ -115,9 +115,7 @@ func (c *cli) previewActions(ctx context.Context, analysis *analyser.Analysis) a
 	if c.Config.Repository != "" && !c.Config.Known.Tolerates(analysis, c.now) {
 		output.Actions = bot.Preview(c.BotSettings(), c.policy, analysis)
 	}
-	if len(output.Actions) > 0 && c.Config.UsesGitHub() {
-		c.note("The plan does not check whether its revert is open already. That of `ci-analyser run` does.")
-	}
+	output.mayBeOpen = len(output.Actions) > 0 && c.Config.UsesGitHub()
 	return output
 }
 

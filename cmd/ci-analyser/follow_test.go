@@ -41,10 +41,8 @@ func TestAnIncidentsTicketThreadAndRevertAreLinkedEverywhere(t *testing.T) {
 	holds(t, messages[0].Text(), private, ticketURL, "/pull/900")
 	holds(t, messages[1].Text(), ticketURL, "/archives/"+fakeslack.Channel+"/p"+strings.ReplaceAll(messages[0].TS, ".", ""))
 	holds(t, s.ok("incidents"), ticketURL)
-	holds(t, s.ok("analyse", nightlyURL), ticketURL)
-	_, stderr := s.exits(exitDone, "analyse", nightlyURL)
-	holds(t, stderr, "does not check whether its revert is open")
-	_, stderr = s.exits(exitDone, "analyse", nightlyURL, "--write")
+	holds(t, s.ok("analyse", nightlyURL), ticketURL, "does not check whether the revert is open")
+	_, stderr := s.exits(exitDone, "analyse", nightlyURL, "--write")
 	holds(t, stderr, "only to pull requests")
 	if again := s.ok("run", "--write"); strings.Contains(again, "Tickets and threads") {
 		t.Errorf("with nothing new it says:\n%s", again)

@@ -20,9 +20,10 @@ func withActions(d report.Document, results []report.ActionResult, readGitHub bo
 // An analysisOutput is an analysis, and what the bot did about it.
 type analysisOutput struct {
 	*analyser.Analysis
-	Actions []report.ActionResult `json:"actions,omitempty"`
-
+	Actions    []report.ActionResult `json:"actions,omitempty"`
 	readGitHub bool
+	// mayBeOpen says that Actions plan a revert without looking for one that exists.
+	mayBeOpen bool
 }
 
 // view lists the checks too, with --verbose.
@@ -31,7 +32,11 @@ func (o analysisOutput) view() view {
 	if verbose() {
 		document = document.Then(report.Checks(o.Analysis))
 	}
-	return view{o, withActions(document, o.Actions, o.readGitHub)}
+	document = withActions(document, o.Actions, o.readGitHub)
+	if o.mayBeOpen {
+		document = document.Then(report.Note(report.Say("This plan does not check whether the revert is open already; `ci-analyser run` does.")))
+	}
+	return view{o, document}
 }
 
 // A digestOutput is a digest, and what the bot did about it.
