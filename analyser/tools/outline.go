@@ -68,13 +68,14 @@ func hasText(values []value, v value) bool {
 	return slices.ContainsFunc(values, func(other value) bool { return other.text == v.text })
 }
 
-var seed = maphash.MakeSeed()
+// A message has a seed of its own, since a line with the same text may have a prefix to lose.
+var seed, messageSeed = maphash.MakeSeed(), maphash.MakeSeed()
 
 // outlineOf reads a file up to the first line that names a step, unless lastStep is "".
 func outlineOf(f tree.File, pages tree.Pages, lastStep string) *outline {
 	o := &outline{file: f, names: pairingNames(f), byShape: map[uint64]*event{}}
-	byMessage := map[uint64]*event{} // spares a repeated message its shaping
-	var timed struct {               // the last line that had a time
+	known := map[uint64]*event{} // by the hash of a message, or of a whole line that has no time
+	var timed struct {           // the last line that had a time
 		*event
 		at   time.Time
 		line int
@@ -84,30 +85,43 @@ func outlineOf(f tree.File, pages tree.Pages, lastStep string) *outline {
 			if lastStep != "" && whole.Name.In(line, lastStep) {
 				return o
 			}
-			entry := logs.Normalise(line)
-			key := maphash.String(seed, entry.Message)
-			e, isRepeat := byMessage[key]
-			if !isRepeat {
-				e = o.add(entry, number)
-				if len(byMessage) == maxShapes {
-					clear(byMessage)
-				}
-				byMessage[key] = e
-			}
+			e, at := o.eventOf(line, number, known)
 			if e == nil {
 				continue
 			}
 			e.count++
 			e.last = number
-			if !entry.Time.IsZero() {
+			if !at.IsZero() {
 				if timed.event != nil {
-					timed.pause.raise(entry.Time.Sub(timed.at), timed.line)
+					timed.pause.raise(at.Sub(timed.at), timed.line)
 				}
-				timed.event, timed.at, timed.line = e, entry.Time, number
+				timed.event, timed.at, timed.line = e, at, number
 			}
 		}
 	}
 	return o
+}
+
+// eventOf returns a line's event, which may be nil, and its time. known spares most lines their shaping.
+func (o *outline) eventOf(line string, number int, known map[uint64]*event) (*event, time.Time) {
+	lineKey := maphash.String(seed, line)
+	if e, isRepeat := known[lineKey]; isRepeat {
+		return e, time.Time{}
+	}
+	if len(known) >= 2*maxShapes {
+		clear(known)
+	}
+	entry := logs.Normalise(line)
+	key := maphash.String(messageSeed, entry.Message)
+	e, isRepeat := known[key]
+	if !isRepeat {
+		e = o.add(entry, number)
+		known[key] = e
+	}
+	if entry.Time.IsZero() {
+		known[lineKey] = e
+	}
+	return e, entry.Time
 }
 
 // add notes a message that is not known yet. It returns nil for one without a letter, or past the limit.
