@@ -17,11 +17,17 @@ import (
 	"github.com/ci-analyser/ci-analyser/internal/logs/lex"
 )
 
+const (
+	bytesPerCommit = 160
+	maxCommits     = 200
+	// maxEditedCommits bounds a search for a text, which masks the whole diff of each commit that it lists.
+	maxEditedCommits = 25
+)
+
 func log(ctx context.Context, t *tree.Tree, args Arguments, budget int) (string, error) {
-	const bytesPerCommit, mostCommits = 160, 200
-	limit := min(budget/bytesPerCommit, mostCommits)
+	limit := min(budget/bytesPerCommit, maxCommits)
 	if args.Text != "" {
-		limit /= 3 // each takes up to three lines
+		limit = min(limit/3, maxEditedCommits) // each takes up to three lines
 	}
 	if strings.ContainsAny(args.Text, "\n\x00") {
 		return "", errors.New("the text must be from one line")
@@ -34,21 +40,21 @@ func log(ctx context.Context, t *tree.Tree, args Arguments, budget int) (string,
 	var groups []fit.Group
 	var notes []string
 	for _, history := range histories {
-		g := changeGroup(history.Changes)
-		g.Name = history.Folder
+		lines := list.Map(history.Changes, describeChange)
 		if args.Text != "" {
+			var unread []string
 			isWanted := func(file string) bool { return tree.Matches(where, history.Folder+"/"+file) }
-			edits, unread, err := editsOf(ctx, t, history.Changes, args.Text, isWanted)
-			if err != nil {
+			if lines, unread, err = describeEdits(ctx, t, history.Changes, args.Text, isWanted); err != nil {
 				return "", err
 			}
 			gaps = append(gaps, unread...)
-			g.Items = withEdits(g.Items, history.Changes, edits)
 		}
+		g := fit.InOrder(lines)
+		g.Name = history.Folder
 		groups = append(groups, g)
 		if history.Partial {
 			notes = append(notes, fmt.Sprintf("Only the newest %d commits there were searched in %s; a narrower path goes further back.", gitops.MaxUpstreamLog, history.Folder))
-		} else if len(g.Items) == limit {
+		} else if len(lines) == limit {
 			notes = append(notes, "There may be older commits in "+history.Folder+"; a narrower path or a text goes further back.")
 		}
 	}
@@ -67,50 +73,35 @@ func log(ctx context.Context, t *tree.Tree, args Arguments, budget int) (string,
 	return text + footer, nil
 }
 
-// changeGroup returns a line for each change.
-func changeGroup(changes []tree.Change) fit.Group {
-	var g fit.Group
-	for i, c := range changes {
-		words := []string{c.Diff.Path, c.Landed.Format("2006-01-02 15:04")}
-		switch {
-		case c.InWindow:
-			words = append(words, "[in the window]")
-		case c.Later:
-			words = append(words, "[after this build]")
-		}
-		if c.Repository != "" {
-			words = append(words, c.Repository)
-		}
-		if c.PullRequest != 0 {
-			words = append(words, c.Name())
-		}
-		words = append(words, fit.Excerpt(c.Title, 0, maxLine/2), "("+fit.Excerpt(c.Author, 0, maxLine/10)+")")
-		g.Items = append(g.Items, fit.Item{Position: i, Text: strings.Join(words, " ")})
+func describeChange(c tree.Change) string {
+	words := []string{c.Diff.Path, c.Landed.Format("2006-01-02 15:04")}
+	switch {
+	case c.InWindow:
+		words = append(words, "[in the window]")
+	case c.Later:
+		words = append(words, "[after this build]")
 	}
-	return g
+	if c.Repository != "" {
+		words = append(words, c.Repository)
+	}
+	if c.PullRequest != 0 {
+		words = append(words, c.Name())
+	}
+	return strings.Join(append(words, fit.Excerpt(c.Title, 0, maxLine/2), "("+fit.Excerpt(c.Author, 0, maxLine/10)+")"), " ")
 }
 
-// withEdits adds each change's edit to its item. It drops a change whose masked diff has none, so that no search can guess at a secret.
-func withEdits(items []fit.Item, changes []tree.Change, edits map[string]string) (kept []fit.Item) {
-	for i, item := range items {
-		if edit := edits[changes[i].Diff.Path]; edit != "" {
-			item.Text += "\n" + edit
-			kept = append(kept, item)
-		}
-	}
-	return kept
-}
-
-// editsOf returns the [firstEdit] of each change, by the path of its diff.
-func editsOf(ctx context.Context, t *tree.Tree, changes []tree.Change, text string, isWanted func(file string) bool) (edits map[string]string, gaps []string, err error) {
+// describeEdits describes each change with its [firstEdit]. It drops one whose masked diff has none, so that no search can guess at a secret.
+func describeEdits(ctx context.Context, t *tree.Tree, changes []tree.Change, text string, isWanted func(file string) bool) (described, gaps []string, err error) {
 	diffs := list.Map(changes, func(c tree.Change) tree.File { return c.Diff })
-	type edit struct{ diff, lines string }
-	found, gaps, err := tree.Read(ctx, t, diffs, func(f tree.File, pages tree.Pages) edit { return edit{f.Path, firstEdit(pages, text, isWanted)} })
-	edits = map[string]string{}
-	for _, e := range found {
-		edits[e.diff] = e.lines
-	}
-	return edits, gaps, err
+	described, gaps, err = tree.Read(ctx, t, diffs, func(f tree.File, pages tree.Pages) string {
+		edit := firstEdit(pages, text, isWanted)
+		if edit == "" {
+			return ""
+		}
+		change := list.Find(changes, func(c tree.Change) bool { return c.Diff.Path == f.Path })
+		return describeChange(*change) + "\n" + edit
+	})
+	return list.Where(described, func(lines string) bool { return lines != "" }), gaps, err
 }
 
 // firstEdit returns the first line with text that a diff adds to or removes from a wanted file, with its number and

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser/tree"
 	"github.com/ci-analyser/ci-analyser/internal/fit"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/prose"
 )
 
@@ -16,7 +17,7 @@ func ls(ctx context.Context, t *tree.Tree, args Arguments, budget int) (string, 
 	dir := tree.Clean(args.Path)
 	if dir == "changes" {
 		window, err := t.Window(ctx)
-		listing := fit.Share([]fit.Group{changeGroup(window)}, budget, "`log` takes a path or a text, and `grep` searches all of `changes`.")
+		listing := fit.Share([]fit.Group{fit.InOrder(list.Map(window, describeChange))}, budget, "`log` takes a path or a text, and `grep` searches all of `changes`.")
 		return cmp.Or(listing, "No commit is known to have landed between the last pass and the first failure. `log` lists earlier ones.\n"), err
 	}
 	folders, err := t.Folders(ctx, dir)
@@ -35,16 +36,16 @@ func ls(ctx context.Context, t *tree.Tree, args Arguments, budget int) (string, 
 
 // listFolders lists builds and repositories. At the top it only counts the other builds.
 func listFolders(folders []tree.Folder, isTop bool, budget int) string {
-	var listed fit.Group
+	var lines []string
 	var builds int
-	for i, folder := range folders {
+	for _, folder := range folders {
 		if isTop && strings.HasPrefix(folder.Path, "builds/") {
 			builds++
 		} else {
-			listed.Items = append(listed.Items, fit.Item{Position: i, Text: folder.Path + "/  " + folder.About})
+			lines = append(lines, folder.Path+"/  "+folder.About)
 		}
 	}
-	text := fit.Share([]fit.Group{listed}, budget, "`ls` one job's folder for the rest.")
+	text := fit.Share([]fit.Group{fit.InOrder(lines)}, budget, "`ls` one job's folder for the rest.")
 	if builds > 0 {
 		text += "builds/  " + prose.Count(builds, "other build") + "\n"
 	}
@@ -68,14 +69,10 @@ func listFiles(files []tree.File, budget int) string {
 			break
 		}
 	}
-	var listed fit.Group
-	for i, line := range lines {
-		listed.Items = append(listed.Items, fit.Item{Position: i, Text: line})
-	}
 	if text := fit.Lines(lines); len(text) <= budget {
 		return text
 	}
-	return fit.Share([]fit.Group{listed}, budget, "Give a glob, such as FOLDER/a*, for the rest.")
+	return fit.Share([]fit.Group{fit.InOrder(lines)}, budget, "Give a glob, such as FOLDER/a*, for the rest.")
 }
 
 // listToDepth gives a line to each sorted file whose path has at most depth parts, and to each folder that has exactly as many.

@@ -1,11 +1,15 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/ci-analyser/ci-analyser/analyser/tree"
 	"github.com/ci-analyser/ci-analyser/internal/fit"
@@ -14,6 +18,7 @@ import (
 )
 
 func show(ctx context.Context, t *tree.Tree, args Arguments, budget int) (string, error) {
+	args = withLines(args)
 	if args.Path == "" {
 		return "", errors.New("show needs the path of a file; `ls` lists them")
 	}
@@ -33,6 +38,20 @@ func show(ctx context.Context, t *tree.Tree, args Arguments, budget int) (string
 		return numberLines(f, pages, max(from, 1), to, budget)
 	})
 	return text + notRead(gaps), err
+}
+
+// lineRange matches the ":12", ":12-40" or ":-40" after a path, and the colon that ends a hit of grep.
+var lineRange = regexp.MustCompile(`:(-?\d{1,9})(?:-(\d{1,9}))?:?$`)
+
+// withLines moves a range of lines from the path to its own arguments, unless those are given.
+func withLines(args Arguments) Arguments {
+	if match := lineRange.FindStringSubmatch(args.Path); match != nil {
+		args.Path = strings.TrimSuffix(args.Path, match[0])
+		from, _ := strconv.Atoi(match[1])
+		to, _ := strconv.Atoi(match[2])
+		args.From, args.To = cmp.Or(args.From, from), cmp.Or(args.To, to)
+	}
+	return args
 }
 
 // maxFromEnd bounds a line that is counted from the end, since the lines after it are held in memory.

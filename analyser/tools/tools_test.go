@@ -124,6 +124,7 @@ func TestShowPagesThroughAFile(t *testing.T) {
 	for want, a := range map[string]args{
 		"29999: line 29999\n30000: line 30000\n": {Path: stepLog, From: -2},
 		"29998: line 29998\n":                    {Path: stepLog, From: -3, To: -3},
+		"7: line 7\n8: line 8\n":                 {Path: stepLog + ":7-8"},
 		"1: fine\n":                              {Path: "short.txt", From: -40},
 		"20000: line 20000\n20001: line 20001\n": {Path: "build/" + stepLog, From: 20_000, To: 20_001},
 		"The file has 30000 lines.\n":            {Path: stepLog, From: 40_000},
@@ -217,20 +218,5 @@ func TestOnlyAPublicBuildIsDownloadedOnce(t *testing.T) {
 		if got := strings.Count(strings.Join(server.Requests()[before:], " "), "build-log.txt"); got != want {
 			t.Errorf("private %t: %d downloads, want %d", private, got, want)
 		}
-	}
-}
-
-func BenchmarkTools(b *testing.B) {
-	log := numbered("2026-06-01T04:00:00Z I0601 04:00:00.000001 1 sync.go:12] synced shard %d of the ledger in 12ms", 500_000)
-	w := newWorld(b)
-	w.build(true, map[string]string{"build-log.txt": log})
-	w.build(false, map[string]string{"build-log.txt": log + "error: no quorum\n"})
-	for _, name := range []string{"grep", "show", "compare"} {
-		b.Run(name, func(b *testing.B) {
-			b.SetBytes(int64(len(log)))
-			for b.Loop() {
-				expect(b, ask(b, w.tree(), name, args{Path: "build-log.txt", Pattern: "quorum", From: -1}), "error: no quorum")
-			}
-		})
 	}
 }

@@ -86,7 +86,9 @@ func race(b *testing.B, baseline string, args ...string) sample {
 	return ours
 }
 
-func BenchmarkAnalyseALargeLog(b *testing.B) {
+// writeLargeLog writes real logs over and over into one of 200 MB, gzipped, with a needle in the middle.
+func writeLargeLog(b *testing.B, path, needle string) {
+	b.Helper()
 	var logs []string
 	err := filepath.WalkDir(needed(b, "BENCH_LOGS", "a folder with real build-log.txt files below it"), func(path string, _ fs.DirEntry, err error) error {
 		if filepath.Base(path) == "build-log.txt" {
@@ -97,9 +99,6 @@ func BenchmarkAnalyseALargeLog(b *testing.B) {
 	if err != nil || len(logs) == 0 {
 		b.Fatalf("no build-log.txt was found in BENCH_LOGS: %v", err)
 	}
-	const needle = "\n    eventually.go:1: observed *v1beta1.HostedCluster ns/midway invalid at RV 1 after 20m0s:\n" +
-		"    eventually.go:1:  - incorrect condition: wanted Degraded=False, got Degraded=True: NeedleInTheMiddle(found)\n"
-	path := filepath.Join(b.TempDir(), "build-log.txt")
 	file, err := os.Create(path)
 	if err != nil {
 		b.Fatal(err)
@@ -116,6 +115,13 @@ func BenchmarkAnalyseALargeLog(b *testing.B) {
 	if err := cmp.Or(packed.Close(), file.Close()); err != nil {
 		b.Fatal(err)
 	}
+}
+
+func BenchmarkAnalyseALargeLog(b *testing.B) {
+	const needle = "\n    eventually.go:1: observed *v1beta1.HostedCluster ns/midway invalid at RV 1 after 20m0s:\n" +
+		"    eventually.go:1:  - incorrect condition: wanted Degraded=False, got Degraded=True: NeedleInTheMiddle(found)\n"
+	path := filepath.Join(b.TempDir(), "build-log.txt")
+	writeLargeLog(b, path, needle)
 	result := race(b, "zcat <'"+path+"' | LC_ALL=C grep -ciE 'error|fail|degraded'", "analyse", filepath.Dir(path), "-o", "json")
 	if !strings.Contains(result.output, "NeedleInTheMiddle") {
 		b.Error("the condition in the middle of the log is not reported")

@@ -216,15 +216,15 @@ func (s *server) incidents(ctx context.Context, a *app.App, c call) (string, err
 		return "", fmt.Errorf("days must be from 1 to %d", maxDays)
 	}
 	handover := privacy.For(s.policy, privacy.Model, overview.Incidents(ctx, a.Analyser, days, a.Config.Known, time.Now()))
-	var listed fit.Group
-	for i, in := range handover.Incidents {
+	var listed []string
+	for _, in := range handover.Incidents {
 		failures := in.Failures()
 		text := fmt.Sprintf("%s, in %s: %s\n  %d of %d builds, from %s to %s; target: %s",
 			in.State, prose.List(in.ShortJobs), inert.Line(in.Step+" "+in.Test+": "+in.Summary, 400),
 			in.Failed, in.Ran, in.FirstSeen.Format(time.DateOnly), in.LastSeen.Format(time.DateOnly), failures[len(failures)-1].Location)
-		listed.Items = append(listed.Items, fit.Item{Position: i, Text: text})
+		listed = append(listed, text)
 	}
-	text := cmp.Or(fit.Share([]fit.Group{listed}, mcpBudget, "Ask for fewer days."), "No failure was found.\n")
+	text := cmp.Or(fit.Share([]fit.Group{fit.InOrder(listed)}, mcpBudget, "Ask for fewer days."), "No failure was found.\n")
 	if err := handover.Err(); err != nil {
 		text += "Could not be read: " + inert.Line(err.Error(), 1000)
 	}

@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
-	"strconv"
 	"strings"
 	"time"
 
@@ -65,9 +63,6 @@ func (c *cli) toolCommand(tool tools.Tool) *cobra.Command {
 			for i, word := range words[1:] {
 				*fields[i] = word
 			}
-			if tool.Name == "show" {
-				args = withLines(args)
-			}
 			return c.runTool(ctx, tool, analyser.Request{Target: words[0], Evidence: evidence, Now: c.now}, args, limit)
 		}),
 	}
@@ -84,19 +79,6 @@ func (c *cli) toolCommand(tool tools.Tool) *cobra.Command {
 }
 
 func isPath(p tools.Parameter) bool { return p.Name == "path" }
-
-// lineRange matches the ":12", ":12-40" or ":-40" after a path, and the colon that ends a hit of grep.
-var lineRange = regexp.MustCompile(`:(-?\d{1,9})(?:-(\d{1,9}))?:?$`)
-
-// withLines moves a range of lines from the path to its own arguments.
-func withLines(args tools.Arguments) tools.Arguments {
-	if match := lineRange.FindStringSubmatch(args.Path); match != nil {
-		args.Path = strings.TrimSuffix(args.Path, match[0])
-		args.From, _ = strconv.Atoi(match[1])
-		args.To, _ = strconv.Atoi(match[2])
-	}
-	return args
-}
 
 func (c *cli) runTool(ctx context.Context, tool tools.Tool, r analyser.Request, args tools.Arguments, limit int) error {
 	const least = 1000

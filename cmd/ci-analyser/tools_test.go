@@ -12,6 +12,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	fx "github.com/ci-analyser/ci-analyser/fixtures"
+	"github.com/ci-analyser/ci-analyser/fixtures/fakegithub"
 	"github.com/ci-analyser/ci-analyser/fixtures/rig"
 )
 
@@ -72,27 +73,68 @@ func TestTheToolsKeepDumpsOutOfACILog(t *testing.T) {
 	}
 }
 
+// An agent is the SDK's client, connected to the MCP server.
+type agent struct {
+	*mcp.ClientSession
+	t testing.TB
+}
+
+func (s *shell) serve(flags ...string) agent {
+	s.t.Helper()
+	command := s.command(append([]string{"mcp"}, flags...)...)
+	command.Stdin = nil
+	session, err := mcp.NewClient(&mcp.Implementation{Name: "test", Version: "1"}, nil).Connect(s.t.Context(), &mcp.CommandTransport{Command: command}, nil)
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	s.t.Cleanup(func() { _ = session.Close() })
+	return agent{session, s.t}
+}
+
+func (a agent) call(name string, wantError bool, arguments map[string]any) string {
+	a.t.Helper()
+	result, err := a.CallTool(a.t.Context(), &mcp.CallToolParams{Name: name, Arguments: arguments})
+	if err != nil {
+		a.t.Fatal(err)
+	}
+	text := result.Content[0].(*mcp.TextContent).Text
+	if result.IsError != wantError {
+		a.t.Errorf("%s %v: IsError is %t: %s", name, arguments, result.IsError, text)
+	}
+	return text
+}
+
+func TestABriefCountsTheRunOfADraft(t *testing.T) {
+	s := newSite(t, func(f *fx.Fleet) {
+		f.Now = time.Now().UTC().AddDate(0, 0, -9)
+		fx.Guilty.Tell(f)
+	})
+	s.configure("")
+	s.write(defaultConfig, s.read(defaultConfig)+"    presubmit: on-demand\n")
+	s.set("GITHUB_TOKEN=" + fakegithub.Token)
+	s.ok("run", "--write")
+	draft := s.github.Pulls()[0]
+	head := s.github.Head(draft)
+	trial := s.fleet.Test(draft.Number, head, fx.Pass)
+	s.github.SetStatus(head, "ci/prow/on-demand", "success", trial.URL())
+	s.gcs.Upload(fx.Bucket, "", s.fleet.Results)
+	s.ok("run", "--write") // records the run in the draft
+	s.night(fx.ReconcileError)
+
+	holds(t, s.ok("analyse", nightlyURL), "Verdict: culprit")
+	holds(t, s.ok("analyse", nightlyURL, "--brief"), "culprit")
+	holds(t, s.serve().call("analyse", false, map[string]any{"target": nightlyURL}), "culprit")
+	s.set("GITHUB_TOKEN=")
+	if brief := s.ok("analyse", nightlyURL, "--brief"); strings.Contains(brief, "culprit") {
+		t.Errorf("the change is a culprit without the run:\n%s", brief)
+	}
+}
+
 func TestTheMCPServerAnswersTheSDKsClient(t *testing.T) {
 	s := newSite(t, bumpAndBreak)
 	s.configure("")
-	command := s.command("mcp")
-	command.Stdin = nil
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "test", Version: "1"}, nil).Connect(t.Context(), &mcp.CommandTransport{Command: command}, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	call := func(name string, wantError bool, arguments map[string]any) string {
-		t.Helper()
-		result, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: name, Arguments: arguments})
-		if err != nil {
-			t.Fatal(err)
-		}
-		text := result.Content[0].(*mcp.TextContent).Text
-		if result.IsError != wantError {
-			t.Errorf("%s %v: IsError is %t: %s", name, arguments, result.IsError, text)
-		}
-		return text
-	}
+	session := s.serve()
+	call := session.call
 
 	var readOnly []string
 	for tool, err := range session.Tools(t.Context(), nil) {

@@ -23,6 +23,14 @@ type Group struct {
 	Name string
 }
 
+// InOrder returns a group whose texts are printed, and given room, in the order in which they stand.
+func InOrder(texts []string) (g Group) {
+	for i, text := range texts {
+		g.Items = append(g.Items, Item{Position: i, Text: text})
+	}
+	return g
+}
+
 // First returns the group with all but its first n items omitted.
 func (g Group) First(n int) Group {
 	g.Omitted += max(0, len(g.Items)-n)
