@@ -8,11 +8,12 @@ import (
 	"time"
 )
 
-// raceTools times each command line, whose words hold no spaces, against its baseline. Its answer must hold a text.
-func raceTools(b *testing.B, cases [][4]string) {
-	for _, c := range cases {
-		name, line, baseline, want := c[0], c[1], c[2], c[3]
-		b.Run(name, func(b *testing.B) { holds(b, race(b, baseline, strings.Fields(line)...).output, want) })
+// A toolRace is a command line whose words hold no spaces, its baseline, and a text that its answer must hold.
+type toolRace struct{ name, line, baseline, want string }
+
+func raceTools(b *testing.B, races []toolRace) {
+	for _, r := range races {
+		b.Run(r.name, func(b *testing.B) { holds(b, race(b, r.baseline, strings.Fields(r.line)...).output, r.want) })
 	}
 }
 
@@ -23,7 +24,7 @@ func BenchmarkToolsOnALargeLog(b *testing.B) {
 	writeLargeLog(b, pass+"/build-log.txt", "")
 	writeLargeLog(b, build+"/build-log.txt", "the ledger lost its quorum\n")
 	zcat := "zcat <" + build + "/build-log.txt | "
-	raceTools(b, [][4]string{
+	raceTools(b, []toolRace{
 		{"grep-rare", "grep " + build + " lost.its.quorum", zcat + "LC_ALL=C grep -aci lost.its.quorum", "lost its quorum"},
 		{"grep-common", "grep " + build + " error", zcat + "LC_ALL=C grep -aci error", "build-log.txt:"},
 		{"show-end", "show " + build + " build-log.txt:-40", zcat + "tail -40", ": "},
@@ -33,11 +34,12 @@ func BenchmarkToolsOnALargeLog(b *testing.B) {
 
 func BenchmarkToolsOnManyFiles(b *testing.B) {
 	files := map[string]string{"build-log.txt": "the ledger lost its quorum\n"}
+	log := strings.Repeat("I0601 04:00:00.000001 1 sync.go:12] synced shard 7\n", 200)
 	for i := range 10_000 {
-		files[fmt.Sprintf("artifacts/e2e/gather/artifacts/pods/%d/web-%d.log", i%80, i)] = strings.Repeat(fmt.Sprintf("I0601 04:00:00.000001 1 sync.go:12] synced shard %d\n", i), 200)
+		files[fmt.Sprintf("artifacts/e2e/gather/artifacts/pods/%d/web-%d.log", i%80, i)] = log
 	}
 	build := newShell(b).writeBuild(101, time.Now().Add(-time.Hour), false, files)
-	raceTools(b, [][4]string{
+	raceTools(b, []toolRace{
 		{"ls", "ls " + build + " build", "find " + build + " -ls", "files"},
 		{"grep", "grep " + build + " quorum", "grep -ri quorum " + build, "lost its quorum"},
 	})
@@ -47,7 +49,7 @@ func BenchmarkToolsOnARepository(b *testing.B) {
 	clone, _ := filepath.Abs(needed(b, "GITOPS_CLONE", "a clone of a GitOps repository"))
 	build := newShell(b).writeBuild(101, time.Now().Add(-time.Hour), false, map[string]string{"build-log.txt": "error: no quorum\n"})
 	target, git := " --repo "+clone+" "+build, "git -C "+clone
-	raceTools(b, [][4]string{
+	raceTools(b, []toolRace{
 		{"grep", "grep" + target + " image repo", git + " grep -i image HEAD", "repo/"},
 		{"log", "log" + target + " -S image:", git + " log --first-parent -p -25 -Gimage:", "changes/"},
 	})
