@@ -46,7 +46,9 @@ func (c *Config) tidyBot() error {
 		return errors.New("experiments cannot be negative; it is the number of presubmit runs a day")
 	}
 	l := c.Limits
-	if min(l.PullsPerRun, l.PullsPerDay, l.CommentsPerRun, l.CommentsPerDay, l.AuthorRepliesPerDay, l.PresubmitCommentsPerDay, l.TicketsPerDay, l.ThreadsPerDay, l.InvestigationsPerRun) < 0 {
+	leastPerRun := min(l.PullsPerRun, l.CommentsPerRun, l.InvestigationsPerRun)
+	leastPerDay := min(l.PullsPerDay, l.CommentsPerDay, l.AuthorRepliesPerDay, l.PresubmitCommentsPerDay, l.TicketsPerDay, l.ThreadsPerDay)
+	if leastPerRun < 0 || leastPerDay < 0 {
 		return errors.New("limits cannot be negative")
 	}
 	return nil

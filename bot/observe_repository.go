@@ -60,7 +60,8 @@ func (o *observer) revertWhole(ctx context.Context, commits []string) (gitops.Re
 
 // inOrder returns commits of the branch oldest first, each once. A later bump may belong to several suspects.
 func (o *observer) inOrder(commits []string) []string {
-	return slices.Compact(slices.SortedFunc(slices.Values(commits), func(a, b string) int { return o.mainline.Position(a) - o.mainline.Position(b) }))
+	byPosition := func(a, b string) int { return o.mainline.Position(a) - o.mainline.Position(b) }
+	return slices.Compact(slices.SortedFunc(slices.Values(commits), byPosition))
 }
 
 // landedAs returns the commits that a merged pull request put on the branch. There

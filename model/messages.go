@@ -101,7 +101,8 @@ func (m messages) parameters(conversation Conversation) anthropic.MessageNewPara
 	var tools []anthropic.ToolUnionParam
 	for _, tool := range conversation.Tools {
 		schema := param.Override[anthropic.ToolInputSchemaParam](tool.Schema)
-		tools = append(tools, anthropic.ToolUnionParam{OfTool: &anthropic.ToolParam{Name: tool.Name, Description: anthropic.String(tool.Description), InputSchema: schema}})
+		definition := &anthropic.ToolParam{Name: tool.Name, Description: anthropic.String(tool.Description), InputSchema: schema}
+		tools = append(tools, anthropic.ToolUnionParam{OfTool: definition})
 	}
 	return anthropic.MessageNewParams{
 		Model:     m.config.Name,

@@ -61,7 +61,8 @@ func Essentials(a *analyser.Analysis, results []ActionResult) Document {
 	d := Brief(a)
 	var lines bullets
 	for _, c := range a.Cleared {
-		lines = append(lines, item{Tone: good, Line: Say("%s %s is cleared. %s", changeLink(a.Repository, c.Commit), quoted(c.Title, maxTitle), sentence(a, c.Reason))})
+		line := Say("%s %s is cleared. %s", changeLink(a.Repository, c.Commit), quoted(c.Title, maxTitle), sentence(a, c.Reason))
+		lines = append(lines, item{Tone: good, Line: line})
 	}
 	for _, result := range results {
 		lines = append(lines, item{Line: result.line()})

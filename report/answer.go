@@ -144,7 +144,8 @@ func openNext(a *analyser.Analysis) Line {
 	if f.OpenNext != "" {
 		return Say("%s, since the error is only a symptom", fileLink(a, f.OpenNext, 0))
 	}
-	isSymptom := f.Generic || f.LastProgress != nil || slices.ContainsFunc(a.Timelines, func(t conditions.Timeline) bool { return len(t.Faults()) > 0 })
+	hasFaults := slices.ContainsFunc(a.Timelines, func(t conditions.Timeline) bool { return len(t.Faults()) > 0 })
+	isSymptom := f.Generic || f.LastProgress != nil || hasFaults
 	if unread := unreadDumps(a); isSymptom && len(unread) > 0 {
 		return Say("the cluster dump, which was not read: %s", Code(unread[0].URL))
 	}

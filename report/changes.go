@@ -143,8 +143,8 @@ func namedValue(pin gitops.PinChange, value string) Line {
 	return Say("%s %s %s", string(pin.Kind), Code(pin.Component), pinValue(value))
 }
 
-// imageChanges gives a line to each of the first few distinct moves of pins.
-func imageChanges(pins []gitops.PinChange) []block {
+// pinMoves gives a line to each of the first few distinct moves of pins.
+func pinMoves(pins []gitops.PinChange) []block {
 	moves := groupByMove(pins)
 	var blocks []block
 	for _, move := range list.First(moves, maxMoves) {

@@ -17,7 +17,8 @@ func isGap(f verdict.Finding) bool {
 
 // isShownAsSuspect reports whether a finding only says that a repository moved, which the suspects say better.
 func isShownAsSuspect(a *analyser.Analysis, f verdict.Finding) bool {
-	return f.ID == verdict.OtherRepositoryChanged && slices.ContainsFunc(a.Suspects, func(s verdict.Suspect) bool { return s.Kind == suspect.RepositoryInput })
+	isRepository := func(s verdict.Suspect) bool { return s.Kind == suspect.RepositoryInput }
+	return f.ID == verdict.OtherRepositoryChanged && slices.ContainsFunc(a.Suspects, isRepository)
 }
 
 // findings lists what was found beside the verdict. A tag that can move is listed once, however many files have it.

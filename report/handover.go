@@ -105,11 +105,12 @@ func causeAndFix(in overview.IncidentHistory) facts {
 	return fs
 }
 
-func passingErrors(errors []overview.PassingError) bullets {
+func passingErrors(found []overview.PassingError) bullets {
 	var items bullets
-	for _, e := range errors {
+	for _, e := range found {
 		where := Say("%s of %s, last on %s", prose.Count(e.Builds, "build"), e.Build.ShortJob, dayLink(e.Build))
-		items = append(items, item{Tone: caution, Line: Say("%s: %s", where, overlookedError(e.OverlookedError)), Below: []block{bareAddress(webAddress(e.Build.URL))}})
+		line := Say("%s: %s", where, overlookedError(e.OverlookedError))
+		items = append(items, item{Tone: caution, Line: line, Below: []block{bareAddress(webAddress(e.Build.URL))}})
 	}
 	return items
 }

@@ -40,7 +40,8 @@ func PullBody(p Proposal) Document {
 	if a != nil {
 		d.addFindingsOfModel(a)
 	}
-	d.add("The change", slices.Concat([]block{changeLine(p.Origin, p.Change)}, imageChanges(p.Revert.Restored), broughtIn(a, suspect), caveats(p.Revert).orNothing())...)
+	change := append([]block{changeLine(p.Origin, p.Change)}, pinMoves(p.Revert.Restored)...)
+	d.add("The change", slices.Concat(change, broughtIn(a, suspect), caveats(p.Revert).orNothing())...)
 	if a != nil {
 		if suspect.ID != "" {
 			suspect.Against = nil // the first screen has that

@@ -114,7 +114,7 @@ func contents(a *analyser.Analysis, s verdict.Suspect) []block {
 		bumps := list.Map(s.Later, func(c gitops.Commit) Line { return Line{changeLink(a.Repository, c)} })
 		blocks = append(blocks, Say("It has been bumped again since, by %s, and the job failed alike.", join(bumps, ", ")))
 	}
-	blocks = append(blocks, imageChanges(s.Pins)...)
+	blocks = append(blocks, pinMoves(s.Pins)...)
 	if s.Kind == suspect.CommitInput && len(s.Pins) == 0 {
 		blocks = append(blocks, Say("It changes no image or version. It edits %s.", Code(prose.List(s.Files))))
 	}
@@ -169,7 +169,7 @@ func clearedChanges(a *analyser.Analysis) []block {
 	var items bullets
 	for _, c := range list.First(a.Cleared, maxListed) {
 		why := Say("%s (%s)", sentence(a, c.Reason), Link(c.By.ID, c.By.URL))
-		items = append(items, item{Tone: good, Line: changeLine(a.Repository, c.Commit), Below: append(imageChanges(c.Pins), why)})
+		items = append(items, item{Tone: good, Line: changeLine(a.Repository, c.Commit), Below: append(pinMoves(c.Pins), why)})
 	}
 	return withRest(items, len(a.Cleared)).orNothing()
 }

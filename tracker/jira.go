@@ -220,7 +220,8 @@ func (j *Jira) SetOpen(ctx context.Context, key string, open bool) error {
 	if err := j.call(ctx, http.MethodGet, path+"?expand=transitions.fields&sortByOpsBarAndStatus=true", nil, &workflow); err != nil {
 		return err
 	}
-	i := slices.IndexFunc(workflow.Transitions, func(t jiraTransition) bool { return t.To.isOpen() == open && !notPlanned.MatchString(t.To.Name) })
+	leadsThere := func(t jiraTransition) bool { return t.To.isOpen() == open && !notPlanned.MatchString(t.To.Name) }
+	i := slices.IndexFunc(workflow.Transitions, leadsThere)
 	if i < 0 {
 		return fmt.Errorf("the workflow of %s offers JIRA_EMAIL no transition for that", key)
 	}

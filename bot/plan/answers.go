@@ -89,7 +89,8 @@ func (s State) answerRevert(c *Command) Step {
 	}
 	for _, attempt := range target.Attempts {
 		if attempt.Marker.Command == c.key {
-			return c.answer(report.Note(report.Say("Opened %s.", report.PullRequest(attempt.Number))), AddTriage{Branch: attempt.Branch, Revert: target.Revert})
+			text := report.Note(report.Say("Opened %s.", report.PullRequest(attempt.Number)))
+			return c.answer(text, AddTriage{Branch: attempt.Branch, Revert: target.Revert})
 		}
 	}
 	existing := target.Theirs

@@ -130,7 +130,8 @@ func (s State) conclusionOf(p *Pull) report.Line {
 	}
 	needsPatch := current.Size() > 0 && !p.HoldsCurrentProbe()
 	a := p.Analysis
-	isLeadUnproven := a != nil && a.Kind == verdict.Suspects && slices.ContainsFunc(slices.Concat(p.Marker.Groups...), func(commit string) bool { return Accuses(a, commit) })
+	isAccused := func(commit string) bool { return Accuses(a, commit) }
+	isLeadUnproven := a != nil && a.Kind == verdict.Suspects && slices.ContainsFunc(slices.Concat(p.Marker.Groups...), isAccused)
 	switch {
 	case p.Adopted:
 		return report.Say("A person has committed to this branch, so the bot runs no more probes here and leaves it open.")

@@ -74,7 +74,8 @@ func followable(incidents []overview.Incident, markers []Marker) []overview.Inci
 	var kept []overview.Incident
 	for i, in := range incidents {
 		isSecond := slices.ContainsFunc(markers, func(m Marker) bool {
-			return m.Follows(in.Analysis) && slices.ContainsFunc(incidents[:i], func(other overview.Incident) bool { return m.Follows(other.Analysis) })
+			isFollowed := func(in overview.Incident) bool { return m.Follows(in.Analysis) }
+			return isFollowed(in) && slices.ContainsFunc(incidents[:i], isFollowed)
 		})
 		if !isSecond && !in.Analysis.Problems.HalfSeen() {
 			kept = append(kept, in)

@@ -44,6 +44,9 @@ func TestPlanAnswersCommands(t *testing.T) {
 		"revert --whole of an open one": {given: func(s *situation) { s.command("revert --whole") }, want: answers, says: says("now reverts the whole change", "This reverts commit")},
 		"revert of a closed one":        {given: func(s *situation) { s.closed(""); s.command("revert") }, want: steps("-2"), says: says("as `ada` asked")},
 		"revert of a known failure":     {given: func(s *situation) { s.closed(""); s.incident.Known = true; s.command("revert") }, want: steps("open a pull request")},
+		"revert --whole after a later bump": {given: func(s *situation) {
+			s.command("revert --whole").Target.Revert = gitops.Revert{Refusal: "it conflicts", Conflicts: []string{"values.yaml"}}
+		}, want: answers, says: says("undoes no later change", "it conflicts")},
 		"revert with no pin": {given: func(s *situation) {
 			s.closed("")
 			s.command("revert").Target.Revert = gitops.Revert{Refusal: "no pin changed"}

@@ -139,7 +139,8 @@ func (c *cli) diagnose(ctx context.Context, analysis *analyser.Analysis, hint st
 func (c *cli) showPrompt(analysis *analyser.Analysis, hint string) error {
 	investigator := cmp.Or(c.Investigator, c.NewInvestigator(app.ModelConfig{}))
 	// A CI system's log may be allowed less than the model is.
-	request, err := investigator.FirstRequest(analysis, investigate.Request{Hint: hint, Public: !c.policy.Allows(privacy.Private, outputPlace())})
+	onlyPublic := !c.policy.Allows(privacy.Private, outputPlace())
+	request, err := investigator.FirstRequest(analysis, investigate.Request{Hint: hint, Public: onlyPublic})
 	if err != nil {
 		return fmt.Errorf("there is no request to show: %w", err)
 	}

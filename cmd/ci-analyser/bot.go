@@ -45,8 +45,13 @@ func (c *cli) actOnDigest(ctx context.Context, digest overview.Digest) (bot.Foll
 		task.Incidents = append(task.Incidents, job.Analyses...)
 	}
 	result, err := c.act(ctx, task)
-	unread := !result.Observed
-	return bot.FollowTask{Digest: digest.WithAnalyses(result.Analyses), Reverts: result.Reverts, RevertsUnread: unread, Write: c.write}, result.Actions, err
+	following := bot.FollowTask{
+		Digest:        digest.WithAnalyses(result.Analyses),
+		Reverts:       result.Reverts,
+		RevertsUnread: !result.Observed,
+		Write:         c.write,
+	}
+	return following, result.Actions, err
 }
 
 // follow brings the incidents' tickets and threads up to date or, without --write, plans that.

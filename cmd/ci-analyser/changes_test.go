@@ -60,3 +60,13 @@ func TestRevertOfOneComponent(t *testing.T) {
 	s.exits(exitUsage, append(revert, "")...)
 	s.exits(exitUsage, append(revert, "web", "--whole")...)
 }
+
+func TestAWholeRevertSaysThatLaterChangesStopIt(t *testing.T) {
+	t.Parallel()
+	s, fleet := newShell(t), gittest.New(t)
+	for _, tag := range []string{"v1", "v2", "v3"} {
+		fleet.Commit("Deploy "+tag, gittest.Files{"values.yaml": "image: shop/web:" + tag + "\n"})
+	}
+	_, stderr := s.exits(exitFailed, "revert", "main~1", "--repo", fleet.Dir, "--whole")
+	holds(t, stderr, "conflicts with later changes to values.yaml", "--whole undoes no later change")
+}

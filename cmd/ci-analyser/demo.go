@@ -67,7 +67,8 @@ func (c *cli) demoAll(ctx context.Context) error {
 		}
 		data = append(data, output)
 		title := fmt.Sprintf("Invented incident %d of %d: %s", i+1, len(demoIncidents), incident.Name)
-		document = document.Then(report.Chapter(title, report.Say("%s", incident.Synopsis))).Then(report.Essentials(output.Analysis, output.Actions)).Then(sequel)
+		heading := report.Chapter(title, report.Say("%s", incident.Synopsis))
+		document = document.Then(heading).Then(report.Essentials(output.Analysis, output.Actions)).Then(sequel)
 	}
 	document = document.Then(report.Note(report.Say("For an incident's evidence and its pull request, run 'ci-analyser demo %s'.", fixtures.Guilty.Name)))
 	return c.printOnly(view{map[string]any{"schema": analyser.Schema, "incidents": data}, document})

@@ -74,7 +74,7 @@ func (c *cli) explainNoRevert(commit string, revert gitops.Revert, suggestWhole 
 	err := fmt.Errorf("nothing is reverted of %s: %s", gitops.Short(commit), revert.Refusal)
 	switch {
 	case len(revert.Conflicts) > 0:
-		return fmt.Errorf("%w; --whole undoes no later change, so revert those first, or leave it off to put back just the versions", err)
+		return fmt.Errorf("%w; --whole undoes no later change, so revert those first", err)
 	case suggestWhole:
 		return fmt.Errorf("%w; --whole reverts the entire change", err)
 	}

@@ -71,7 +71,12 @@ func (c *cli) run(ctx context.Context, daily bool) error {
 	}
 
 	problems := errors.Join(digest.Err(), actErr, followErr)
-	output := digestOutput{Digest: followed.Digest, Actions: append([]report.ActionResult{}, results...), Following: followed.Actions, readGitHub: hasRepository && actErr == nil}
+	output := digestOutput{
+		Digest:     followed.Digest,
+		Actions:    append([]report.ActionResult{}, results...),
+		Following:  followed.Actions,
+		readGitHub: hasRepository && actErr == nil,
+	}
 	compose := digestOutput.view
 	if c.format == "html" {
 		compose = digestOutput.page

@@ -184,7 +184,8 @@ func (k *Knowledge) kindOf(t Timeline) string {
 	}
 	for _, kind := range slices.Sorted(maps.Keys(k.facts.Telltales)) {
 		signs := k.facts.Telltales[kind]
-		if slices.ContainsFunc(t.Observations, func(o Observation) bool { return slices.Contains(signs, o.Type) || slices.Contains(signs, o.Reason) }) {
+		isSign := func(o Observation) bool { return slices.Contains(signs, o.Type) || slices.Contains(signs, o.Reason) }
+		if slices.ContainsFunc(t.Observations, isSign) {
 			return kind
 		}
 	}

@@ -76,7 +76,9 @@ func (s selection) choose(files []prow.File) ([]string, []failure.Gap) {
 // most limit of them. If it drops any, it returns a gap that calls them what.
 func keepBest(names []string, limit int, what string) ([]string, []failure.Gap) {
 	slices.SortFunc(names, func(a, b string) int {
-		return cmp.Or(cmp.Compare(failure.RoleOf(a), failure.RoleOf(b)), cmp.Compare(strings.Count(a, "/"), strings.Count(b, "/")), cmp.Compare(a, b))
+		byRole := cmp.Compare(failure.RoleOf(a), failure.RoleOf(b))
+		byDepth := cmp.Compare(strings.Count(a, "/"), strings.Count(b, "/"))
+		return cmp.Or(byRole, byDepth, cmp.Compare(a, b))
 	})
 	if len(names) <= limit {
 		return names, nil
