@@ -91,10 +91,21 @@ func isVersion(previous, word string) bool {
 	if strings.HasSuffix(previous, "ersion") && twoNumbers.MatchString(word) {
 		return true
 	}
-	// The expressions are slow, and most words with one dot are times or files.
-	dots := strings.Count(word, ".")
-	mayBeOne := dots > 1 || dots == 1 && (strings.Contains(word, "v") || strings.Contains(word, "/") && strings.Contains(word, ":"))
-	return mayBeOne && !strings.Contains(word, ".go:") && versionWord.MatchString(word) && !address.MatchString(word)
+	// The expressions are slow, and few words get this far.
+	mayBeImage := strings.Contains(word, "/") && strings.Contains(word, ":") && !strings.Contains(word, "://")
+	mayBeOne := (mayBeImage || hasDottedNumber(word)) && !strings.Contains(word, ".go:")
+	return mayBeOne && versionWord.MatchString(word) && !address.MatchString(word)
+}
+
+// hasDottedNumber reports whether a word has a dot between two digits, and either another such dot or a "v".
+func hasDottedNumber(word string) bool {
+	dots := 0
+	for i := 1; i < len(word)-1; i++ {
+		if word[i] == '.' && lex.IsDigit(word[i-1]) && lex.IsDigit(word[i+1]) {
+			dots++
+		}
+	}
+	return dots > 1 || dots == 1 && strings.Contains(word, "v")
 }
 
 // withoutVersions makes a line the same whichever versions it names. Of "web:4.2-rc.1" it leaves "web:0".

@@ -85,7 +85,7 @@ func outlineOf(f tree.File, pages tree.Pages, lastStep string) *outline {
 			if lastStep != "" && whole.Name.In(line, lastStep) {
 				return o
 			}
-			e, at := o.eventOf(line, number, known)
+			e, at := o.eventOf(line, number, known, timed.line == number-1)
 			if e == nil {
 				continue
 			}
@@ -103,10 +103,12 @@ func outlineOf(f tree.File, pages tree.Pages, lastStep string) *outline {
 }
 
 // eventOf returns a line's event, which may be nil, and its time. known spares most lines their shaping.
-func (o *outline) eventOf(line string, number int, known map[uint64]*event) (*event, time.Time) {
-	lineKey := maphash.String(seed, line)
-	if e, isRepeat := known[lineKey]; isRepeat {
-		return e, time.Time{}
+func (o *outline) eventOf(line string, number int, known map[uint64]*event, followsTime bool) (*event, time.Time) {
+	// Lines with times come in runs, so one that follows such a line is unlikely to be known whole.
+	if !followsTime {
+		if e, isRepeat := known[maphash.String(seed, line)]; isRepeat {
+			return e, time.Time{}
+		}
 	}
 	if len(known) >= 2*maxShapes {
 		clear(known)
@@ -119,7 +121,7 @@ func (o *outline) eventOf(line string, number int, known map[uint64]*event) (*ev
 		known[key] = e
 	}
 	if entry.Time.IsZero() {
-		known[lineKey] = e
+		known[maphash.String(seed, line)] = e
 	}
 	return e, entry.Time
 }
