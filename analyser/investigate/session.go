@@ -68,7 +68,7 @@ func (in *Investigator) begin(a *analyser.Analysis, request Request) (*session, 
 		opening += "\nAn engineer of the team adds: " + s.plain(request.Hint, maxHint) + "\n"
 	}
 	s.shown.WriteString(opening)
-	opening += fmt.Sprintf("\nYou may reply at most %d times.", in.MaxSteps)
+	opening += fmt.Sprintf("\nYou may reply at most %d times, with up to %d calls each.", in.MaxSteps, maxCallsInReply)
 	s.conversation = model.Conversation{Instructions: prompts.Instructions, Tools: toolsForModel(), Opening: opening}
 	return s, nil
 }

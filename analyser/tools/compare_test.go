@@ -61,6 +61,7 @@ func TestAQuotationIsFoundAndSetAgainstThePass(t *testing.T) {
 		"ready after 31m07s":                       false,
 		"example/cloud v5.2.0":                     false,
 		"timed out waiting":                        false,
+		"trigger/pull.go:165":                      false,
 	} {
 		if got, err := tools.PassPrinted(t.Context(), evidence, quote); got != want || err != nil {
 			t.Errorf("%q: got %t and %v", quote, got, err)

@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -23,7 +24,7 @@ func PassPrinted(ctx context.Context, t *tree.Tree, quote string) (bool, error) 
 	}
 	var wanted []string
 	for line := range strings.Lines(quote) {
-		if message := strings.TrimSpace(logs.Normalise(line).Message); message != "" {
+		if message := cmp.Or(strings.TrimSpace(logs.Normalise(line).Message), strings.TrimSpace(line)); message != "" {
 			wanted = append(wanted, message)
 		}
 	}
@@ -53,7 +54,9 @@ func prints(page *tree.Page, message string) bool {
 			continue
 		}
 		line, _ := page.Line(number)
-		if !strings.Contains(line, message) && !strings.Contains(logs.Shape(line), shape) {
+		// A shape with no word, as that of a source position or an id, is in nearly every line.
+		isAlike := strings.Contains(line, message) || word != "" && strings.Contains(logs.Shape(line), shape)
+		if !isAlike {
 			continue
 		}
 		hasOtherVersion := slices.ContainsFunc(stated.versions, func(v string) bool { return !strings.Contains(line, v) })

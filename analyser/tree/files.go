@@ -179,7 +179,7 @@ func pathsOf(files []File) []string { return list.Map(files, func(f File) string
 var whyEmpty = map[string]string{
 	passPath:    "no earlier build is known to have passed",
 	buildsPath:  "no other build is known",
-	dumpsPath:   "the build names no dump in a listed bucket, and --evidence gives none; a must-gather is under build/",
+	dumpsPath:   "the build names no dump in a listed bucket, and --evidence gives none; any must-gather would be under build/",
 	gitOpsPath:  "no repository is named by --repo or the configuration, or it could not be fetched",
 	sourcesPath: "the build checks out no other repository that may be read, and the configuration lists none",
 }
