@@ -148,14 +148,6 @@ func (a *Analysis) Failures() []incident.Failure { return a.builds.failures }
 // Builds returns the other builds that were listed, of any job.
 func (a *Analysis) Builds() []history.Build { return a.builds.others }
 
-// LastPass returns the last build that got through what failed, before the incident. It reports false if none is known.
-func (a *Analysis) LastPass() (history.Build, bool) {
-	if a.History.LastPass == nil {
-		return history.Build{}, false
-	}
-	return a.builds.find(history.Run{BuildRef: *a.History.LastPass}), true
-}
-
 // Repo returns the GitOps repository, or nil if it was not read.
 func (a *Analysis) Repo() *Repository { return a.branch.repository }
 

@@ -50,9 +50,10 @@ type Reason struct {
 	Diff Quote    `json:"diff,omitzero"`
 	// Pin is the new value of the pin that the reason is about, if it is about one.
 	Pin string `json:"image,omitempty" privacy:"own"`
-	// Proves and IsFaint are what [Reason.Proof] and [Reason.AllowsDraft] go by.
-	Proves  Proof `json:"-"`
-	IsFaint bool  `json:"-"`
+	// Proves is the kind of proof that it is, if any.
+	Proves Proof `json:"-"`
+	// IsFaint says that it is a test's title alone, or a likeness of phrases.
+	IsFaint bool `json:"-"`
 	// IsPlainWord says that it rests on a key or an identifier that unrelated changes may have too.
 	IsPlainWord bool `json:"-"`
 }

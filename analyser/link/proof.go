@@ -23,10 +23,7 @@ const (
 	Quotation
 )
 
-// Proof returns the kind of proof that the reason is.
-func (r Reason) Proof() Proof { return r.Proves }
-
-// AllowsDraft is false for a lead that is too little for a pull request: a test's title alone, or a likeness of phrases.
+// AllowsDraft is false for a lead that is too little for a pull request.
 func (r Reason) AllowsDraft() bool { return !r.IsFaint }
 
 // outsideCause matches the errors that need no change, and that name whichever image or service met them.

@@ -25,7 +25,7 @@ func proofOf(t *testing.T, symptoms link.Symptoms, c suspect.Change) link.Proof 
 	if len(reasons) == 0 {
 		t.Fatal("it is not linked")
 	}
-	return reasons[0].Proof()
+	return reasons[0].Proves
 }
 
 func removing(file, line string) suspect.Change {

@@ -70,8 +70,8 @@ func (d decision) sureFailures() []history.Run {
 func (d decision) passThatClears(s Suspect) *history.Run {
 	lastPassMayBeLuck := d.Good != nil && !d.Good.Is(*d.LastPass)
 	clears := func(r history.Run) bool {
-		isEarlyEnough := r.Before(d.Failures[0]) && !(lastPassMayBeLuck && d.Good.Before(r))
-		return r.GotThrough() && !r.Inferred && s.isIn(r) && isEarlyEnough
+		mayBeLuck := lastPassMayBeLuck && d.Good.Before(r)
+		return r.GotThrough() && !r.Inferred && s.isIn(r) && r.Before(d.Failures[0]) && !mayBeLuck
 	}
 	for _, job := range d.Jobs() {
 		if pass := list.Find(job, clears); pass != nil && slices.ContainsFunc(job, d.Holds) {

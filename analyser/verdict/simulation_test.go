@@ -14,6 +14,8 @@ const (
 	warmUp       = 50
 	// nightsToFind is how long a regression is left in place.
 	nightsToFind = 20
+	// bumpRate is the share of the days on which the service is bumped.
+	bumpRate = 0.5
 )
 
 // histories is how many of each kind are drawn, for each flake rate if it has one.
@@ -25,9 +27,9 @@ var flakeRates = []float64{0.05, 0.1, 0.2, 0.5}
 type team struct {
 	*world
 	random *rand.Rand
-	// flakeRate is how often any build fails by chance, and bumpRate on what share of the days the service is bumped.
-	flakeRate, bumpRate float64
-	hasExperiments      bool
+	// flakeRate is how often any build fails by chance.
+	flakeRate      float64
+	hasExperiments bool
 
 	// isDown says that an outage fails every build. culprit is the commit that does, or "".
 	isDown  bool
@@ -40,8 +42,8 @@ type team struct {
 	trials    int
 }
 
-func newTeam(seed, n int, flakeRate, bumpRate float64) *team {
-	return &team{world: newWorld(), random: rand.New(rand.NewPCG(uint64(seed), uint64(n))), flakeRate: flakeRate, bumpRate: bumpRate, withdrawn: map[string]bool{}}
+func newTeam(seed, n int, flakeRate float64) *team {
+	return &team{world: newWorld(), random: rand.New(rand.NewPCG(uint64(seed), uint64(n))), flakeRate: flakeRate, withdrawn: map[string]bool{}}
 }
 
 // ending draws how a build ends that has some commits reverted.
@@ -55,7 +57,7 @@ func (m *team) ending(reverts []string) string {
 
 // night adds a day's bump, perhaps, and its build. It reports whether that failed.
 func (m *team) night() bool {
-	if m.random.Float64() < m.bumpRate {
+	if m.random.Float64() < bumpRate {
 		m.bump("ledger-api")
 	}
 	return m.run("nightly", m.ending(nil)).IsRed()
@@ -148,7 +150,7 @@ func TestSimulatedOutagesAreNeverReverted(t *testing.T) {
 	for nights := 1; nights <= 3; nights++ {
 		var ready, drafts share
 		for n := range *histories {
-			m := newTeam(nights, n, 0, 0.5)
+			m := newTeam(nights, n, 0)
 			m.hasExperiments = n%2 == 0
 			m.quietNights(20)
 			m.bump("ledger-api")
@@ -180,7 +182,7 @@ func TestSimulatedFlakesAreHardlyEverReverted(t *testing.T) {
 			var ready, drafts share
 			for i, rate := range flakeRates {
 				for n := range *histories {
-					m := newTeam(tc.warmUp+i, n, rate, 0.5)
+					m := newTeam(tc.warmUp+i, n, rate)
 					m.quietNights(tc.warmUp)
 					m.watch(judgedNights)
 					ready.add(m.ready != nil)
@@ -206,7 +208,7 @@ func TestSimulatedRegressionsAreRevertedThoughThePinIsBumpedAgain(t *testing.T) 
 			var waits []int
 			for i, rate := range tc.rates {
 				for n := range *histories {
-					m := newTeam(100+i, n, rate, 0.5)
+					m := newTeam(100+i, n, rate)
 					m.quietNights(warmUp)
 					isRight, nights := m.regress()
 					right.add(isRight)
@@ -230,7 +232,7 @@ func TestSimulatedRegressionsAreRevertedThoughThePinIsBumpedAgain(t *testing.T) 
 }
 
 func TestASimulatedExperimentSettlesARegressionInOneNightAndTwoRuns(t *testing.T) {
-	m := newTeam(0, 0, 0, 0.5)
+	m := newTeam(0, 0, 0)
 	m.hasExperiments = true
 	m.quietNights(20)
 	if isRight, nights := m.regress(); !isRight || nights != 1 || m.trials != 2 {

@@ -47,7 +47,7 @@ type InnerCommit struct {
 
 func (c InnerCommit) hasProofInText() bool { return slices.ContainsFunc(c.For, isProof) }
 
-func isProof(r link.Reason) bool { return r.Proof() != link.NoProof }
+func isProof(r link.Reason) bool { return r.Proves != link.NoProof }
 
 // unweighed returns copies of what a source supplied, with no links or scores yet.
 func unweighed(supplied []suspect.Suspect) []Suspect {
@@ -89,7 +89,7 @@ func (s Suspect) partAtFault() *gitops.Commit {
 		return nil
 	}
 	part := list.Find(s.Parts, func(p suspect.Part) bool {
-		if reason.Proof() == link.Refusal {
+		if reason.Proves == link.Refusal {
 			return p.Sets(reason.Pin)
 		}
 		return p.Edits(reason.Diff.Path, reason.Diff.Text)
@@ -136,7 +136,7 @@ func (s Suspect) isInQuestion() bool { return s.Kind == suspect.CommitInput || s
 
 // reasonThatIs returns the suspect's first reason that is a proof of some kind, or nil.
 func (s Suspect) reasonThatIs(proof link.Proof) *link.Reason {
-	return list.Find(s.For, func(r link.Reason) bool { return r.Proof() == proof })
+	return list.Find(s.For, func(r link.Reason) bool { return r.Proves == proof })
 }
 
 // isRefusedByName reports whether an error refuses one of the suspect's new pins, as a failed pull does.
