@@ -11,7 +11,7 @@
 //	diff: + variable "audit_sink_arn" {}
 //	      strong: The failure names audit_sink_arn, which it introduced.
 //
-// Most links are leads. [Reason.Proof] tells the few that prove a change guilty.
+// Most links are leads. [Reason.Proves] tells the few that prove a change guilty.
 //
 // [Matcher.Scores] grades changes by the rare phrases that they share with the
 // failure. Unrelated changes score too, so a score orders suspects and proves nothing.
