@@ -8,6 +8,7 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/gitops"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/whole"
 )
 
@@ -42,11 +43,16 @@ func (m *Matcher) provingClue(matches func(*clue) bool) *clue {
 var (
 	// unknownVersion is how a registry or a chart's repository says that it has no such version.
 	unknownVersion = regexp.MustCompile(`(?i)manifest unknown|no matching manifest|no image found|invalid reference|` +
-		`was deleted or has expired|code = NotFound|no (?:chart|matching) version`)
+		`was deleted or has expired|code = NotFound.*failed to resolve|no match for platform|no (?:chart|matching) version`)
 	unknownRepository = regexp.MustCompile(`(?i)name unknown|repository does not exist`)
-	// refusedHere follows a version directly, as in `version "6.2.0" not found`.
-	refusedHere = regexp.MustCompile(`(?i)^["'\\:]* (?:is |was )?(?:not (?:found|supported|allowed|permitted)|unsupported|invalid|does not exist)`)
+	// refusedHere follows a version directly, as in `version "6.2.0" not found`. Without
+	// a verb, the phrase must end there: `ledger:2: invalid certificate` refuses something else.
+	refusedHere = regexp.MustCompile(`(?i)^["'\\:]* (?:(?:is|was) ` + refused + `|` + refused + `(?:$| ?[^\w ]| (?:in|by|for|on)\b))`)
+	// otherCopy matches what an error says of a mirror or a cache, which may lack an image that its registry has.
+	otherCopy = regexp.MustCompile(`(?i)\(mirrors also failed: .*?(?:\]\)|$)|not found (?:locally|(?:in|on) (?:the )?(?:local|cache|node))`)
 )
+
+const refused = `(?:not (?:found|supported|allowed|permitted)|unsupported|invalid|does not exist)`
 
 // refusesPin wants an error about the version itself. A pull can also fail for a
 // full disk or an expired token, which no revert mends.
@@ -56,12 +62,13 @@ func (s *search) refusesPin(e edit) (string, *clue) {
 	newName, _, _ := gitops.SplitImage(e.pin.After)
 	movedRepository := e.pin.Kind == gitops.KindImage && oldName != "" && oldName != newName
 	clue := s.provingClue(func(c *clue) bool {
-		at := strings.LastIndex(c.Text, version)
+		text := otherCopy.ReplaceAllString(c.Text, "")
+		at := strings.LastIndex(text, version)
 		if at < 0 || !c.holdsPin(e, e.pin.After) {
 			return false
 		}
-		saysUnknown := unknownVersion.MatchString(c.Text) || movedRepository && unknownRepository.MatchString(c.Text)
-		return (saysUnknown || refusedHere.MatchString(c.Text[at+len(version):])) && !s.refusesOtherImages()
+		saysUnknown := unknownVersion.MatchString(text) || movedRepository && unknownRepository.MatchString(text)
+		return (saysUnknown || refusedHere.MatchString(text[at+len(version):])) && !s.refusesOtherImages()
 	})
 	return "The error refuses its new " + pinNoun(e) + " by name.", clue
 }
@@ -106,8 +113,6 @@ var (
 	//	flags.IntVar(&size, "page-size", 50, "rows on a page")
 	declaration = regexp.MustCompile(`^(?:(?:variable|output|module|(?:resource|data) "\w+") "|(?:func(?: \([^)]*\))?|def|class|type|const|var|param|function) ` +
 		`|(?:- )?"?name"?\s*[:=]\s*["']?|.*(?:[fF]lags?(?:\(\))?\.\w+|add_argument)\((?:&[\w.]+, )?["']-*)([\w-]+)`)
-	// returnsError matches a line that passes an error on as it is.
-	returnsError = regexp.MustCompile(`^return\b.*\berr$`)
 	// assignment matches the key that a line sets, as in "max_connections = 5" or "maxConnections: 5".
 	assignment = regexp.MustCompile(`^"?([\w-]+)"?\s*[:=]`)
 )
@@ -116,15 +121,33 @@ var (
 // own settings. In a Kubernetes object, a Terraform resource or code, the platform has chosen the key.
 func (e edit) defines(term string) bool {
 	if isMessage(term) {
-		// New words for an old error are no new error.
-		return !slices.ContainsFunc(e.file.Lines(), func(old suspect.Line) bool {
-			return old.Removed && (raising.MatchString(old.Code) || returnsError.MatchString(old.Code))
-		})
+		return e.addsError()
 	}
 	code := e.line.Code
 	isSettings := e.isManifest && len(e.file.Objects()) == 0 || path.Ext(e.path) == ".tfvars"
 	isOwnKey := isSettings && anyGroup(assignment, code) == term && !isStructural(hyphenated(term))
 	return isOwnKey || anyGroup(declaration, code) == term || whole.Name.In(code, "--"+term)
+}
+
+var (
+	// stops matches a line that ends a script, or passes an error or a call's result on.
+	stops = regexp.MustCompile(`\b(?:exit|raise|throw)\b|\breturn\b.*(?:\berr|\)|\b[1-9];?)$`)
+	// onlyPrints matches a line that writes a message and goes on.
+	onlyPrints = regexp.MustCompile(`\becho\b|(?i:log\w*(?:\(\))?[._]error)`)
+)
+
+// addsError reports whether an edit that raises a message brings a new way to fail. New words for an
+// old error do not: they replace or wrap a line that could fail already, or are printed on the way to one.
+func (e edit) addsError() bool {
+	added := list.Where(e.file.Lines(), func(l suspect.Line) bool { return !l.Removed })
+	couldFail := func(old suspect.Line) bool {
+		isWrapped := plainWord.MatchString(old.Code) && slices.ContainsFunc(added, func(l suspect.Line) bool { return strings.Contains(l.Code, old.Code) })
+		return isWrapped || raising.MatchString(old.Code) || stops.MatchString(old.Code)
+	}
+	if slices.ContainsFunc(e.file.Lines(), func(l suspect.Line) bool { return l.Removed && couldFail(l) }) {
+		return false
+	}
+	return !onlyPrints.MatchString(e.line.Code) || slices.ContainsFunc(added, func(l suspect.Line) bool { return stops.MatchString(l.Code) })
 }
 
 var (
