@@ -52,6 +52,9 @@ func (o *observer) readRun(ctx context.Context, p *plan.Pull, presubmit string) 
 		}
 		return plan.Run{State: plan.Running}, nil
 	}
+	if p.Adopted {
+		return run, nil // a person's commit may be why it passed or failed
+	}
 	if address, _ := prow.ParseAddress(status.URL); address.ID == "" {
 		return run, nil // overridden or skipped
 	}

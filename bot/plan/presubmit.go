@@ -34,7 +34,7 @@ type Run struct {
 	State    RunState
 	Reported time.Time // when its status was set
 
-	// The rest is set once it has ended. A run that was overridden or lost has no build.
+	// The rest is set once it has ended. A run that was overridden or lost has no build, nor has one with a person's commit.
 
 	BuildID string
 	Trial   Trial

@@ -34,6 +34,9 @@ func (s State) reconcileRevert(p *Pull) []Step {
 	case p.Marker.Build == "" && p.Analysis != nil:
 		return []Step{p.step("record the failure behind", p.editMarker(func(m *Marker) { m.setFailure(p.Analysis) }))}
 	}
+	if steps := s.followOtherJob(p); len(steps) > 0 {
+		return steps
+	}
 	if steps := s.extendToLaterBumps(p); len(steps) > 0 {
 		return steps
 	}
@@ -57,6 +60,23 @@ func (s State) reconcileRevert(p *Pull) []Step {
 		return slices.Concat(steps, []Step{p.step("rebuild the branch of", p.rebuild(p.Revert, p.Marker.Whole))}, evidence)
 	}
 	return slices.Concat(steps, evidence, s.noteSkippedPins(p), s.reportProgress(p), s.requestTrial(p))
+}
+
+// followOtherJob ties a revert whose job has recovered to another job in which the same
+// failure goes on, and calls for the same revert. It would otherwise be withdrawn and opened again.
+func (s State) followOtherJob(p *Pull) []Step {
+	if p.Analysis == nil || p.Analysis.History.Recovery == nil {
+		return nil
+	}
+	for _, in := range s.Incidents {
+		if in.Target == nil || in.Target.Change.ID != p.Change.ID || !p.Marker.IsAbout(in.Analysis) {
+			continue
+		}
+		edit := p.editText(s.revertText(p.Marker, p.Change, p.Revert, in.Analysis))
+		edit.to.setFailure(in.Analysis)
+		return []Step{p.step("name the job that still fails in", edit)}
+	}
+	return nil
 }
 
 // finishTriage adds the labels and reviewers, if the run that opened p did not get to that.

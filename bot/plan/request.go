@@ -22,6 +22,9 @@ func (s State) requestTrial(p *Pull) []Step {
 	if hasPassedWithout(p.Analysis, p.SuspectID()) && !p.Analysis.WantsTrial {
 		return nil
 	}
+	if p.Adopted {
+		return sayRunsDoNotCount(p)
+	}
 	request := testRequest{kind: PlainComment, presubmit: p.Analysis.Job.Presubmit}
 	wantsAnother := p.Analysis.WantsTrial && len(p.Marker.Trials) < maxTrials
 	switch {
@@ -39,6 +42,16 @@ func (s State) requestTrial(p *Pull) []Step {
 		return nil
 	}
 	return s.requestRun(p, request)
+}
+
+// sayRunsDoNotCount tells, once, why the presubmit will not make ready a draft that a person has committed to.
+func sayRunsDoNotCount(p *Pull) []Step {
+	const key = "adopted"
+	if !p.Draft || p.HasComment(key) {
+		return nil
+	}
+	text := report.Note(report.Say("A person has committed to this branch, so its presubmit no longer tests the revert alone. The bot counts no such run, and a person must decide."))
+	return []Step{p.step("say that the presubmit no longer counts on", p.comment(commentMarker(key), text))}
 }
 
 // hasPassedWithout reports whether a counts a pass of the presubmit with a commit reverted.
