@@ -63,7 +63,8 @@ var failing = []pods.Pod{
 }
 
 func TestReadFindsTheContainersThatFail(t *testing.T) {
-	if diff := cmp.Diff(failing, pods.Read("pods.yaml", []byte(list)), cmpopts.IgnoreFields(pods.Pod{}, "Namespace", "Path")); diff != "" {
+	found, _ := pods.Read("pods.yaml", []byte(list))
+	if diff := cmp.Diff(failing, found, cmpopts.IgnoreFields(pods.Pod{}, "Namespace", "Path")); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -89,7 +90,11 @@ func TestAListReadsTheSameInAnyForm(t *testing.T) {
 		"CRLF":           strings.ReplaceAll(list, "\n", "\r\n"),
 		"a damaged item": strings.Replace(list, "{name: healthy,", "{{name: healthy,", 1),
 	} {
-		if diff := cmp.Diff(failing, pods.Read("pods", []byte(content)), cmpopts.IgnoreFields(pods.Pod{}, "Namespace", "Path", "Line")); diff != "" {
+		found, isDamaged := pods.Read("pods", []byte(content))
+		if isDamaged != (name == "a damaged item") {
+			t.Errorf("%s: damaged is %t", name, isDamaged)
+		}
+		if diff := cmp.Diff(failing, found, cmpopts.IgnoreFields(pods.Pod{}, "Namespace", "Path", "Line")); diff != "" {
 			t.Errorf("%s:\n%s", name, diff)
 		}
 	}
@@ -97,7 +102,7 @@ func TestAListReadsTheSameInAnyForm(t *testing.T) {
 
 func TestAnObjectTooLargeToBeAPodIsNotParsed(t *testing.T) {
 	huge := `{"metadata": {"name": "a"}, "status": {"containerStatuses": [` + strings.Repeat("{},", 200_000) + `{"state": {"waiting": {"reason": "ErrImagePull"}}}]}}`
-	if found := pods.Read("pod.json", []byte(huge)); len(found) > 0 {
+	if found, _ := pods.Read("pod.json", []byte(huge)); len(found) > 0 {
 		t.Errorf("got %+v", found)
 	}
 }
@@ -153,7 +158,8 @@ func FuzzRead(f *testing.F) {
 	f.Add(list)
 	f.Add(`{"metadata":{"name":"a"},"status":{"containerStatuses":[{"state":{"waiting":{"reason":"ErrImagePull"}}}]}}`)
 	f.Fuzz(func(t *testing.T, content string) {
-		for _, pod := range pods.Read("pods", []byte(content)) {
+		found, _ := pods.Read("pods", []byte(content))
+		for _, pod := range found {
 			if pod.Reason == "" || pod.Line < 1 || pod.Line > strings.Count(content, "\n")+1 {
 				t.Errorf("got %+v", pod)
 			}

@@ -18,23 +18,24 @@ const (
 )
 
 // Read returns the failing containers in a YAML or JSON file that holds a pod, several
-// pods or a list of them. Other resources and damaged documents give nothing.
-func Read(path string, content []byte) (found []Pod) {
+// pods or a list of them. Other resources give nothing. isDamaged says that some text did not parse, and was passed over.
+func Read(path string, content []byte) (found []Pod, isDamaged bool) {
 	for doc := range documentsWith(content, mentionsPodStatus) {
 		var pod manifest
 		if doc.parse(doc.text, &pod) != nil {
+			isDamaged = true
 			continue
 		}
 		for _, container := range pod.failingContainers() {
 			if len(found) > MaxPods {
-				return found
+				return found, isDamaged
 			}
 			container.Path = path
 			container.Line = doc.line + bytes.Count(doc.text[:statusOffset(doc.text)], []byte("\n"))
 			found = append(found, container)
 		}
 	}
-	return found
+	return found, isDamaged
 }
 
 // A document is one resource's text, with the line at which it starts and the parser of its format.
@@ -45,6 +46,7 @@ type document struct {
 }
 
 // documentsWith yields the resources in a YAML or JSON file whose text is wanted.
+// If the file is cut off or damaged so that it cannot be split further, the rest comes last.
 func documentsWith(content []byte, wanted func([]byte) bool) iter.Seq[document] {
 	return func(yield func(document) bool) {
 		if !wanted(content) {
@@ -54,8 +56,9 @@ func documentsWith(content []byte, wanted func([]byte) bool) iter.Seq[document] 
 		if bytes.HasPrefix(bytes.TrimSpace(content), []byte("{")) {
 			split, parse = splitJSON, json.Unmarshal
 		}
-		line, counted := 1, 0
+		line, counted, end := 1, 0, 0
 		for start, text := range split(content) {
+			end = start + len(text)
 			if len(text) > maxPod || !wanted(text) {
 				continue
 			}
@@ -67,6 +70,9 @@ func documentsWith(content []byte, wanted func([]byte) bool) iter.Seq[document] 
 			if !yield(document{text, line, parse}) {
 				return
 			}
+		}
+		if rest := bytes.TrimSpace(content[end:]); len(rest) > 0 {
+			yield(document{rest, line, parse})
 		}
 	}
 }

@@ -31,10 +31,12 @@ func MayHoldWarnings(name string) bool {
 }
 
 // ReadWarnings returns the worst of the events of type Warning and unhealthy Argo CD applications in a YAML or JSON file.
-func ReadWarnings(path string, content []byte) (found []Warning) {
+// isDamaged is as for [Read].
+func ReadWarnings(path string, content []byte) (found []Warning, isDamaged bool) {
 	for doc := range documentsWith(content, mayBeWarning) {
 		var r resource
 		if doc.parse(doc.text, &r) != nil {
+			isDamaged = true
 			continue
 		}
 		if w := r.warning(); w.Kind != "" {
@@ -43,7 +45,7 @@ func ReadWarnings(path string, content []byte) (found []Warning) {
 			found = append(found, w)
 		}
 	}
-	return WorstWarnings(found)
+	return WorstWarnings(found), isDamaged
 }
 
 func mayBeWarning(text []byte) bool {

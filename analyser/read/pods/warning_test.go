@@ -44,11 +44,12 @@ func TestWarningsInResources(t *testing.T) {
 	asJSON, _ := json.MarshalIndent(value, "", "  ")
 	want := []string{"application argocd/till Unknown/Healthy x0: the chart is gone", `event shop/till-1 FailedMount x9: secret "coins" not found`}
 	for _, content := range [][]byte{[]byte(resources), asJSON} {
-		if diff := cmp.Diff(want, described(pods.ReadWarnings("all", content))); diff != "" {
+		found, _ := pods.ReadWarnings("all", content)
+		if diff := cmp.Diff(want, described(found)); diff != "" {
 			t.Errorf("(-want +got):\n%s", diff)
 		}
 	}
-	if got := pods.ReadWarnings("all", []byte(resources)); got[0].Line != 8 || got[1].Line != 4 {
+	if got, _ := pods.ReadWarnings("all", []byte(resources)); got[0].Line != 8 || got[1].Line != 4 {
 		t.Errorf("found at %+v", got)
 	}
 }

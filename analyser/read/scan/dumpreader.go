@@ -12,6 +12,7 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
 	"github.com/ci-analyser/ci-analyser/analyser/read/pods"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
 
@@ -22,6 +23,7 @@ const (
 	maxUnmergedPods = 2 * (pods.MaxPods + 1)
 
 	listTooLarge = "a list of resources over 64 MiB is not read"
+	doesNotParse = "some of its resources do not parse, and were left out"
 )
 
 // A dumpReader collects the conditions and the failing pods in one cluster dump, file by file.
@@ -113,13 +115,24 @@ func (d *dumpReader) notePods(name string) {
 		}
 	case !pods.IsManifest(name):
 	case whole:
-		d.found.add(dump{warnings: pods.ReadWarnings(name, content)})
-		if len(d.found.pods) < maxUnmergedPods {
-			d.found.pods = append(d.found.pods, pods.Read(name, content)...)
-		}
+		d.found.add(readManifest(name, content))
+		d.found.pods = list.First(d.found.pods, maxUnmergedPods)
 	case pods.IsList(name), pods.MayHoldWarnings(name):
 		d.addGap(name, listTooLarge)
 	}
+}
+
+// readManifest returns the failing pods and the warnings in a YAML or JSON file. Damage is a gap
+// only in a file that is named for those: any other may be a template, or just mention a pod.
+func readManifest(name string, content []byte) dump {
+	failing, podsDamaged := pods.Read(name, content)
+	warnings, warningsDamaged := pods.ReadWarnings(name, content)
+	found := dump{pods: failing, warnings: warnings}
+	isNamedForPods := pods.IsList(name) || pods.IsSingle(name)
+	if podsDamaged && isNamedForPods || warningsDamaged && pods.MayHoldWarnings(name) {
+		found.gaps = []failure.Gap{{Path: name, Reason: doesNotParse}}
+	}
+	return found
 }
 
 func (d *dumpReader) addGap(name, reason string) {

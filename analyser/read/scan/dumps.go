@@ -14,6 +14,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/read/failure"
 	"github.com/ci-analyser/ci-analyser/analyser/read/pods"
 	"github.com/ci-analyser/ci-analyser/analyser/read/scan/s3"
+	"github.com/ci-analyser/ci-analyser/internal/list"
 	"github.com/ci-analyser/ci-analyser/internal/privacy"
 	"github.com/ci-analyser/ci-analyser/internal/redact"
 	"github.com/ci-analyser/ci-analyser/internal/retry"
@@ -200,6 +201,8 @@ func (d *dump) add(other dump) {
 
 // dumpContents merges and masks what dumps say.
 func (s *Scanner) dumpContents(d dump, private privacy.Origin) Contents {
+	const maxGaps = 50 // every file of a dump may be damaged
+	d.gaps = list.First(d.gaps, maxGaps)
 	failing, truncated := pods.Merge(d.pods)
 	if truncated {
 		d.gaps = append(d.gaps, failure.Gap{Path: ".", Reason: fmt.Sprintf("only %d of the failing pods in the dumps are kept", pods.MaxPods)})

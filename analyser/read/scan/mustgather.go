@@ -63,7 +63,8 @@ func readLoosePods(ctx context.Context, job prow.Job, build prow.Build, listed [
 	_, err := download(ctx, job, build, manifests, func(_ context.Context, i int, stored io.Reader) error {
 		content, whole, err := readTail(stored, pods.MaxFile)
 		if whole {
-			inManifest[i] = dump{files: 1, pods: pods.Read(manifests[i], content), warnings: pods.ReadWarnings(manifests[i], content)}
+			inManifest[i] = readManifest(manifests[i], content)
+			inManifest[i].files = 1
 		} else {
 			inManifest[i] = dump{gaps: []failure.Gap{{Path: manifests[i], Reason: listTooLarge}}}
 		}
