@@ -66,7 +66,8 @@ func (r Run) OutcomeFor(subject Run) Outcome {
 	}
 	stepsHaveOtherNames := r.Renamed || mirrored && !namesTest
 	hasNoSteps := sign.Step == "" || len(r.Record.Steps) == 0
-	if passedStep || stepsHaveOtherNames || hasNoSteps {
+	mayBeUnlisted := slices.ContainsFunc(subject.Record.Steps, func(s failure.Step) bool { return s.Name == sign.Step && s.IsOutsidePhases() })
+	if passedStep || stepsHaveOtherNames || hasNoSteps || mayBeUnlisted {
 		return PassedTest // nothing suggests that it did less than the subject
 	}
 	return Skipped

@@ -35,7 +35,7 @@ func Shape(text string) string {
 			}
 			word, rest := field[:n], field[n:]
 			switch stem := strings.TrimRight(word, digits); {
-			case !isCode(previous, word, rest) && (varies(out, word) || isRegion(out, stem)):
+			case !isCode(previous, word, rest) && (varies(out, word) || isInRegion(previous, stem, rest)):
 				out = appendBlank(out)
 			case isOneOfMany(stem, word[len(stem):]):
 				out = append(append(out, stem...), blank)
@@ -121,8 +121,10 @@ var (
 	// interchangeable are the things of which a job gets any one.
 	interchangeable = strings.Fields(`attempt build cluster host loop machine master namespace node
 		replica runner server shard slot test thread user veth worker zone`)
-	// regions are the words of clouds' regions, which a job gets at random.
-	regions = strings.Fields("east west central south eastus westus centralus southcentralus northcentralus")
+	// A cloud's region, which a job may get at random, is an area and a direction, or one word.
+	areas          = strings.Fields("us ca sa eu af me il mx ap cn africa asia australia europe northamerica southamerica")
+	directions     = strings.Fields("east west north south central northeast northwest southeast southwest")
+	oneWordRegions = strings.Fields("eastus westus centralus southcentralus northcentralus westeurope northeurope")
 )
 
 // varies reports whether word, coming after the shaped text before, is likely to differ next time.
@@ -146,9 +148,15 @@ func varies(before []byte, word string) bool {
 	return isRandom(word)
 }
 
-// isRegion tells "us-east" and "eastus" from a "central" that is a component's name.
-func isRegion(before []byte, stem string) bool {
-	return (strings.HasSuffix(stem, "us") || bytes.HasSuffix(before, []byte("us-"))) && slices.Contains(regions, stem)
+// isInRegion tells the words of "eu-central-1" and "eastus" from a "central" that is a component's name.
+func isInRegion(previous, stem, rest string) bool {
+	isRegion := func(area, direction string) bool {
+		return slices.Contains(directions, direction) && slices.Contains(areas, area)
+	}
+	if after, joined := strings.CutPrefix(rest, "-"); joined && isRegion(stem, lex.Leading(after, lex.IsLetter)) {
+		return true
+	}
+	return isRegion(previous, stem) || slices.Contains(oneWordRegions, stem)
 }
 
 // isRandom tells "gd504c72" and "E0714" from "route53", "v1beta1" and "sha256".

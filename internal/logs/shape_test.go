@@ -21,6 +21,7 @@ func TestShapeHoldsAcrossRuns(t *testing.T) {
 		{"in ci-op-qiyxkmtr at /tmp/tmp.AbCdEfGhIj/x", "in ci-op-7k2m9x4b at /tmp/tmp.9f8e7d6c5b/x"},
 		{"registry.build03.example.test lost node01", "registry.build11.example.test lost node02"},
 		{"worker1 lost test12", "worker3 lost test7"},
+		{"no room in us-east-1 or us-west1-b", "no room in ap-southeast-2 or europe-west4-a"},
 		{"no room in us-east-1a, us-central1-b or eastus2", "no room in us-west-2c, us-east4-c or centralus"},
 		{"pods till-x2k4q, till-zzwpq are down", "pods till-bcdfg are down"},
 		{"cluster shop-xwr9 is gone", "cluster shop-7kkd is gone"},

@@ -19,7 +19,8 @@ import (
 // A Signature is what is lasting about a failure. Each list is best first, and its
 // first entry is what another failure must share.
 type Signature struct {
-	// Step is without the job's test name, so that jobs compare.
+	// Step is without the job's test name, so that jobs compare. It is empty for an outage
+	// outside a test's phases, such as of the lease server, which each job reports under its own name.
 	Step  string
 	Tests []string
 	// Causes are the key lines, and each failing test's own.
@@ -42,7 +43,11 @@ func Of(record failure.Record, timelines []conditions.Timeline) Signature {
 	f := record.Failure
 	s := Signature{Step: f.Step, Tests: f.Tests}
 	for _, step := range record.Steps {
-		if step.Name == f.Step {
+		switch {
+		case step.Name != f.Step:
+		case f.Infrastructure && step.IsOutsidePhases():
+			s.Step = ""
+		default:
 			s.Step = step.Short
 		}
 	}

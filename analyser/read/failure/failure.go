@@ -74,6 +74,10 @@ type Step struct {
 	Finished time.Time `json:"finished,omitzero"`
 }
 
+// IsOutsidePhases reports whether the step is none of a multi-stage test's pods. It may be an image's
+// import, or such a test as a whole when that got no lease. A build that passes need not list it.
+func (s Step) IsOutsidePhases() bool { return s.Phase == "" && s.Short == s.Name }
+
 // A Gap is evidence that was removed, cut off or missing.
 type Gap struct {
 	Path   string `json:"path"`
