@@ -1,4 +1,4 @@
-.PHONY: build install test race lint bench fuzz
+.PHONY: build install test test-all race lint bench fuzz
 
 # The tag leaves out gRPC, which the GCS client does not use here.
 build install: export CGO_ENABLED = 0
@@ -11,12 +11,17 @@ install:
 	go install $(TAGS) ./cmd/ci-analyser
 
 # Needs only Go and git. Tests that need Chromium, Helm, SeaweedFS or a registry skip without them.
+# With -short, sweeps and simulations take a fixed sample. The processes are brief, so they seldom collect garbage.
 test:
+	GOGC=400 go test -short -timeout 20m ./...
+
+test-all:
 	go test -timeout 20m ./...
+	go test -timeout 20m ./bot -run TestHalfSeenNothingChanges -every-read
 
 # GOFLAGS reaches the command that the tests build, too.
 race:
-	GOFLAGS="$$(go env GOFLAGS) -race" go test -timeout 45m ./...
+	GOFLAGS="$$(go env GOFLAGS) -race" go test -short -timeout 45m ./...
 
 lint:
 	test -z "$$(gofmt -l $$(git ls-files '*.go') | tee /dev/stderr)"

@@ -2,8 +2,10 @@ package bot_test
 
 import (
 	"context"
+	"maps"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -172,9 +174,22 @@ func runTwoAtOnce(w *world) {
 	bots.Wait()
 }
 
+// faults are ways to run the bot, by name.
+type faults map[string]func(*world)
+
+// inTurn returns a way to run the bot that meets the next of the faults each time.
+func (f faults) inTurn() func(*world) {
+	names := slices.Sorted(maps.Keys(f))
+	runs := 0
+	return func(w *world) {
+		f[names[runs%len(names)]](w)
+		runs++
+	}
+}
+
+// Each story is told once for each of its faults. With -short it is told once for all, and they take turns.
 func TestFaultsDoNotChangeHowAStoryEnds(t *testing.T) {
 	t.Parallel()
-	type faults map[string]func(*world)
 	for name, test := range map[string]struct {
 		tell   story
 		faults faults
@@ -185,6 +200,9 @@ func TestFaultsDoNotChangeHowAStoryEnds(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			want := test.tell(t, func(w *world) { w.run() }).visible()
+			if testing.Short() {
+				test.faults = faults{"in turn": test.faults.inTurn()}
+			}
 			for name, run := range test.faults {
 				t.Run(name, func(t *testing.T) {
 					t.Parallel()

@@ -129,7 +129,7 @@ func failEachRead(w *world, isDue func(read string) bool) {
 	}
 }
 
-// By default each read of one story fails once, in the first run that makes it.
+// By default each read of one story fails once, in the first run that makes it. With -short, only every fifth does.
 func TestHalfSeenNothingChanges(t *testing.T) {
 	t.Parallel()
 	stories := map[string]story{"draft": lifeOfADraft}
@@ -143,7 +143,8 @@ func TestHalfSeenNothingChanges(t *testing.T) {
 			isDue := func(read string) bool {
 				isNew := !tried[read]
 				tried[read] = true
-				return isNew || *everyRead
+				isSampled := !testing.Short() || len(tried)%5 == 0
+				return isNew && isSampled || *everyRead
 			}
 			clean := tell(t, func(w *world) { w.run() })
 			disturbed := tell(t, func(w *world) { failEachRead(w, isDue) })

@@ -110,19 +110,23 @@ func (r *Repo) FetchBranch(ctx context.Context, url, branch string) (Head, error
 		return Head{}, fmt.Errorf("fetching %s from %s: %w", branch, r.credentials.redact(url), err)
 	}
 	head := Head{ID: id}
-	out, err := r.git.run(ctx, "log", "-z", "--reverse", "--format=%H%x00%ae%x00%ce%x00%B", id, "^"+r.tip, "--")
+	out, err := r.outputs.run(ctx, r.git, "log", "-z", "--reverse", "--format=%H%x00%ae%x00%ce%x00%B", id, "^"+r.tip, "--")
 	if err != nil {
 		return Head{}, err
 	}
 	for fields := range slices.Chunk(records(out), 4) {
 		head.Commits = append(head.Commits, BranchCommit{fields[0], fields[1], fields[2], strings.TrimSpace(fields[3])})
 	}
-	head.Base, err = r.git.runLine(ctx, "merge-base", r.tip, id)
+	base, err := r.outputs.run(ctx, r.git, "merge-base", r.tip, id)
 	if exitedWith(err, statusNo) { // the histories are unrelated
 		head.Conflicts = true
 		return head, nil
 	} else if err != nil {
 		return Head{}, err
+	}
+	head.Base = strings.TrimSpace(base)
+	if head.Base == r.tip { // a fast-forward cannot conflict
+		return head, nil
 	}
 	merged, err := r.merge(ctx, r.tip, id)
 	head.Conflicts = !merged.clean

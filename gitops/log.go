@@ -61,7 +61,7 @@ func (r *Repo) log(ctx context.Context, args ...string) ([]logEntry, error) {
 		format = "--format=%H%x00%P%x00%an%x00%ct%x00%B"
 		fields = 5
 	)
-	out, err := r.git.run(ctx, slices.Concat([]string{"log", "-z", "--first-parent", "--reverse", format}, args, []string{"--"})...)
+	out, err := r.outputs.run(ctx, r.git, slices.Concat([]string{"log", "-z", "--first-parent", "--reverse", format}, args, []string{"--"})...)
 	if err != nil {
 		return nil, err
 	}

@@ -61,7 +61,7 @@ func (r *Repo) maskPatch(ctx context.Context, patch string) (string, error) {
 
 // patch returns the patch from a commit to a tree, exactly and with its secrets masked.
 func (r *Repo) patch(ctx context.Context, commit, result string) (exact, masked string, err error) {
-	exact, err = r.git.run(ctx, "diff-tree", "--patch", "--binary", commit, result)
+	exact, err = r.outputs.run(ctx, r.git, "diff-tree", "--patch", "--binary", commit, result)
 	if err != nil {
 		return "", "", err
 	}

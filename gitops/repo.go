@@ -42,6 +42,7 @@ type Repo struct {
 	clone       git // the user's clone or the copy of the remote, which has the refs
 	git         git // the scratch repository, which has none
 	objects     objectReader
+	outputs     outputCache
 	branch      string
 	tip         string
 	shallow     map[string]bool             // the commits whose parents are missing

@@ -29,8 +29,8 @@ func (r *Repo) SearchCode(ctx context.Context, commit string, literals []string)
 	for _, pattern := range notCode {
 		args = append(args, ":(exclude)"+pattern)
 	}
-	out, err := r.git.withEnv("GIT_LITERAL_PATHSPECS=0").withStdin(strings.Join(literals, "\n")).run(ctx, args...)
-	if err != nil && !exitedWith(err, statusNo) {
+	out, err := r.outputs.run(ctx, r.git.withEnv("GIT_LITERAL_PATHSPECS=0").withStdin(strings.Join(literals, "\n")), args...)
+	if err != nil {
 		return nil, err
 	}
 	var lines []FileLine

@@ -42,7 +42,7 @@ func (r *Repo) tree(ctx context.Context, commit string) (tree, error) {
 
 // listTree lists a commit or tree that is known to exist.
 func (r *Repo) listTree(ctx context.Context, treeish string) (tree, error) {
-	out, err := r.git.run(ctx, "ls-tree", "-r", "-z", treeish)
+	out, err := r.outputs.run(ctx, r.git, "ls-tree", "-r", "-z", treeish)
 	if err != nil {
 		return nil, err
 	}
@@ -102,7 +102,7 @@ func (r *Repo) readImages(ctx context.Context, file treeFile) ([]Image, error) {
 
 // makeTree stores a tree that has just the given files, and returns its id.
 func (r *Repo) makeTree(ctx context.Context, files tree) (string, error) {
-	return r.editTree(ctx, "--empty", indexInfo(files), "update-index", "-z", "--index-info")
+	return r.editTree(ctx, "", indexInfo(files), "update-index", "-z", "--index-info")
 }
 
 // indexInfo writes files as "git update-index -z --index-info" reads them.
@@ -137,13 +137,15 @@ func (r *Repo) writeBlobs(ctx context.Context, contents []string) ([]string, err
 }
 
 // editTree returns a commit's tree as changed by a git command that edits the
-// index. For "--empty" in place of a commit, it starts from an empty tree.
+// index. With no commit, it starts from an empty tree.
 func (r *Repo) editTree(ctx context.Context, commit, stdin string, args ...string) (string, error) {
 	index := r.temp.join(fmt.Sprint("index-", r.serial.Add(1)))
 	defer os.Remove(index)
 	g := r.git.withEnv("GIT_INDEX_FILE=" + index)
-	if _, err := g.run(ctx, "read-tree", commit); err != nil {
-		return "", err
+	if commit != "" {
+		if _, err := g.run(ctx, "read-tree", commit); err != nil {
+			return "", err
+		}
 	}
 	if _, err := g.withStdin(stdin).run(ctx, args...); err != nil {
 		return "", err

@@ -21,6 +21,14 @@ const (
 // histories is how many of each kind are drawn, for each flake rate if it has one.
 var histories = flag.Int("histories", 50, "how many histories each simulation draws")
 
+// draws returns the number of histories of each kind, or a fifth of it with -short.
+func draws() int {
+	if testing.Short() {
+		return *histories / 5
+	}
+	return *histories
+}
+
 var flakeRates = []float64{0.05, 0.1, 0.2, 0.5}
 
 // A team has one nightly job, and a bot that acts on each verdict. Every failure names the service that is bumped.
@@ -149,7 +157,7 @@ func TestSimulatedOutagesAreNeverReverted(t *testing.T) {
 	t.Parallel()
 	for nights := 1; nights <= 3; nights++ {
 		var ready, drafts share
-		for n := range *histories {
+		for n := range draws() {
 			m := newTeam(nights, n, 0)
 			m.hasExperiments = n%2 == 0
 			m.quietNights(20)
@@ -181,7 +189,7 @@ func TestSimulatedFlakesAreHardlyEverReverted(t *testing.T) {
 			t.Parallel()
 			var ready, drafts share
 			for i, rate := range flakeRates {
-				for n := range *histories {
+				for n := range draws() {
 					m := newTeam(tc.warmUp+i, n, rate)
 					m.quietNights(tc.warmUp)
 					m.watch(judgedNights)
@@ -207,7 +215,7 @@ func TestSimulatedRegressionsAreRevertedThoughThePinIsBumpedAgain(t *testing.T) 
 			var right, wrong, misnamed share
 			var waits []int
 			for i, rate := range tc.rates {
-				for n := range *histories {
+				for n := range draws() {
 					m := newTeam(100+i, n, rate)
 					m.quietNights(warmUp)
 					isRight, nights := m.regress()

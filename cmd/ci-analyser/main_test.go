@@ -35,7 +35,8 @@ func TestMain(m *testing.M) {
 	if err == nil {
 		defer os.RemoveAll(dir)
 		binary = filepath.Join(dir, "ci-analyser")
-		build := exec.Command("go", "build", "-o", binary, ".") //nolint:noctx // there is no test yet to take a context from
+		// Unlike go build, go run keeps the linked program in the build cache. This copies it from there.
+		build := exec.Command("go", "run", "-exec", "cp", ".", binary) //nolint:noctx // there is no test yet to take a context from
 		build.Stderr = os.Stderr
 		err = build.Run()
 	}
@@ -56,7 +57,7 @@ type shell struct {
 func newShell(t testing.TB) *shell {
 	t.Helper()
 	s := &shell{t: t, dir: t.TempDir()}
-	s.set("PATH="+os.Getenv("PATH"), "HOME="+t.TempDir(), "TMPDIR="+t.TempDir())
+	s.set("PATH="+os.Getenv("PATH"), "HOME="+t.TempDir(), "TMPDIR="+t.TempDir(), "GOGC="+os.Getenv("GOGC"))
 	for _, service := range []string{"STORAGE_EMULATOR_HOST", "GITHUB_API_URL", "GITHUB_SERVER_URL", "OPENAI_BASE_URL"} {
 		s.set(service + "=" + nowhere)
 	}
