@@ -10,11 +10,11 @@ build:
 install:
 	go install $(TAGS) ./cmd/ci-analyser
 
-# Needs only Go and git. Tests that need Chromium, Helm, SeaweedFS or a registry skip without them.
-# With -short, sweeps and simulations take a fixed sample. The processes are brief, so they seldom collect garbage.
+# Needs only Go and git. With -short, sweeps and simulations take a fixed sample. GOGC trades memory for time.
 test:
 	GOGC=400 go test -short -timeout 20m ./...
 
+# Tests that need Chromium, Helm, SeaweedFS or a registry skip without them.
 test-all:
 	go test -timeout 20m ./...
 	go test -timeout 20m ./bot -run TestHalfSeenNothingChanges -every-read

@@ -20,6 +20,7 @@ import (
 	"github.com/ci-analyser/ci-analyser/analyser/verdict"
 	fx "github.com/ci-analyser/ci-analyser/fixtures"
 	"github.com/ci-analyser/ci-analyser/fixtures/rig"
+	"github.com/ci-analyser/ci-analyser/fixtures/seeded"
 	"github.com/ci-analyser/ci-analyser/internal/privacy"
 	"github.com/ci-analyser/ci-analyser/prow"
 )
@@ -260,7 +261,7 @@ func backtest(t testing.TB, fleet *fx.Fleet) overview.Backtest {
 // Whatever happens after a build, its replay says what a live analysis said at the time.
 func TestAReplayNeverSeesTheFuture(t *testing.T) {
 	events := rapid.SliceOfN(rapid.SampledFrom([]string{"pass", "fail", "fail", "quota", "bump", "bump"}), 8, 12)
-	for seed := range 6 {
+	for seed := range seeded.Draws(6) {
 		t.Run("", func(t *testing.T) {
 			t.Parallel()
 			fleet, bump := rig.Fleet(t), fx.BumpOperator
@@ -292,7 +293,7 @@ func TestAReplayNeverSeesTheFuture(t *testing.T) {
 func TestAllCommandsAgreeAboutAFailure(t *testing.T) {
 	nights := rapid.StringOfN(rapid.RuneFrom([]rune("PPF")), 3, 9, -1)
 	scripts := []string{"PPPPFPPP", "PPPPFPPPFF"}
-	for seed := range 6 {
+	for seed := range seeded.Draws(6) {
 		scripts = append(scripts, nights.Example(seed))
 	}
 	for _, script := range scripts {

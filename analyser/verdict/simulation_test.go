@@ -7,6 +7,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"github.com/ci-analyser/ci-analyser/fixtures/seeded"
 )
 
 const (
@@ -20,14 +22,6 @@ const (
 
 // histories is how many of each kind are drawn, for each flake rate if it has one.
 var histories = flag.Int("histories", 50, "how many histories each simulation draws")
-
-// draws returns the number of histories of each kind, or a fifth of it with -short.
-func draws() int {
-	if testing.Short() {
-		return *histories / 5
-	}
-	return *histories
-}
 
 var flakeRates = []float64{0.05, 0.1, 0.2, 0.5}
 
@@ -157,7 +151,7 @@ func TestSimulatedOutagesAreNeverReverted(t *testing.T) {
 	t.Parallel()
 	for nights := 1; nights <= 3; nights++ {
 		var ready, drafts share
-		for n := range draws() {
+		for n := range seeded.Draws(*histories) {
 			m := newTeam(nights, n, 0)
 			m.hasExperiments = n%2 == 0
 			m.quietNights(20)
@@ -189,7 +183,7 @@ func TestSimulatedFlakesAreHardlyEverReverted(t *testing.T) {
 			t.Parallel()
 			var ready, drafts share
 			for i, rate := range flakeRates {
-				for n := range draws() {
+				for n := range seeded.Draws(*histories) {
 					m := newTeam(tc.warmUp+i, n, rate)
 					m.quietNights(tc.warmUp)
 					m.watch(judgedNights)
@@ -215,7 +209,7 @@ func TestSimulatedRegressionsAreRevertedThoughThePinIsBumpedAgain(t *testing.T) 
 			var right, wrong, misnamed share
 			var waits []int
 			for i, rate := range tc.rates {
-				for n := range draws() {
+				for n := range seeded.Draws(*histories) {
 					m := newTeam(100+i, n, rate)
 					m.quietNights(warmUp)
 					isRight, nights := m.regress()
