@@ -10,9 +10,9 @@ build:
 install:
 	go install $(TAGS) ./cmd/ci-analyser
 
-# Needs only Go and git. With -short, sweeps and simulations take a fixed sample. GOGC trades memory for time.
+# Needs only Go and git. With -short, sweeps and simulations take a fixed sample.
 test:
-	GOGC=400 go test -short -timeout 20m ./...
+	go test -short -timeout 20m ./...
 
 # Tests that need Chromium, Helm, SeaweedFS or a registry skip without them.
 test-all:

@@ -57,7 +57,7 @@ type shell struct {
 func newShell(t testing.TB) *shell {
 	t.Helper()
 	s := &shell{t: t, dir: t.TempDir()}
-	s.set("PATH="+os.Getenv("PATH"), "HOME="+t.TempDir(), "TMPDIR="+t.TempDir(), "GOGC="+os.Getenv("GOGC"))
+	s.set("PATH="+os.Getenv("PATH"), "HOME="+t.TempDir(), "TMPDIR="+t.TempDir())
 	for _, service := range []string{"STORAGE_EMULATOR_HOST", "GITHUB_API_URL", "GITHUB_SERVER_URL", "OPENAI_BASE_URL"} {
 		s.set(service + "=" + nowhere)
 	}
