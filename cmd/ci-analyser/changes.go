@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -51,9 +50,6 @@ branch's tip. A single commit stands for itself.`,
 
 // changesIn returns the changes in "A..B", where either end may be missing, or in one commit.
 func changesIn(ctx context.Context, repo *gitops.Repo, revisions string) ([]gitops.Change, error) {
-	// Parsing a history makes much garbage and keeps little, so collect it less often meanwhile.
-	usual := debug.SetGCPercent(300)
-	defer debug.SetGCPercent(usual)
 	from, to, isRange := strings.Cut(revisions, "..")
 	if !isRange {
 		from = revisions + "^"

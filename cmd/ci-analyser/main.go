@@ -39,6 +39,7 @@ const (
 var version string
 
 func main() {
+	collectLessWhileSmall()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	// With SIGPIPE caught, a write to a closed pipe returns an error, and temporary folders are still removed.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)

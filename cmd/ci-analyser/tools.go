@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime/debug"
 	"strings"
 	"time"
 
@@ -86,9 +85,6 @@ func (c *cli) runTool(ctx context.Context, tool tools.Tool, r analyser.Request, 
 	if limit != 0 && limit < least {
 		return usagef("--limit must be 0, or at least %d", least)
 	}
-	// A tool streams text and keeps little of it, so at the usual rate the collector would run for every few pages.
-	usual := debug.SetGCPercent(300)
-	defer debug.SetGCPercent(usual)
 	evidence, _, err := c.Analyser.Tree(ctx, r)
 	if err != nil {
 		return err
