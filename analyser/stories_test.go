@@ -284,6 +284,15 @@ func TestStories(t *testing.T) {
 			},
 			want: ruling{"unexplained", "none", "has-suspect", nil, []int{501}, []string{"mutable-tag"}},
 		},
+		"a tag that can move, in two files and in a test's data": {
+			tell: func(f *fx.Fleet) {
+				floating := "image: quay.io/example/ledger-api:latest\n"
+				f.Land("Float", fx.Edit{File: "eu/values.yaml", New: floating}, fx.Edit{File: "us/values.yaml", New: floating},
+					fx.Edit{File: "testdata/values.yaml", New: "image: quay.io/example/ledger-api:main\n"})
+				breaks(fx.LedgerCrash)(f)
+			},
+			want: ruling{"unexplained", "none", "has-suspect", nil, nil, []string{"mutable-tag"}},
+		},
 		"a tag that can move, in an outage": {
 			tell: func(f *fx.Fleet) {
 				f.Land("Float", fx.Edit{File: fx.BumpLedger.File, Old: "1.14.0", New: "latest"})

@@ -69,15 +69,19 @@ func (d decision) mutableTags() []Finding {
 		return nil
 	}
 	var findings []Finding
+	told := map[string]bool{} // by reference
 	for _, image := range d.Deployment.Images {
 		canMove := image.Mutable && !slices.Contains(d.SteadyTags, image.Reference)
-		if canMove && suspect.Deploys(d.Subject.Paths, image.File) && d.Matcher.Names(image) {
-			findings = append(findings, Finding{
-				ID:      MutableTag,
-				Summary: fmt.Sprintf("What fails runs %s (%s:%d), a tag that can move with no commit.", image.Reference, image.File, image.Line),
-				Next:    fmt.Sprintf("Check in the registry when %s last moved, and pin it to a digest.", image.Reference),
-			})
+		isDeployed := suspect.IsOwnCode(image.File) && suspect.Deploys(d.Subject.Paths, image.File)
+		if !canMove || !isDeployed || told[image.Reference] || !d.Matcher.Names(image) {
+			continue
 		}
+		told[image.Reference] = true
+		findings = append(findings, Finding{
+			ID:      MutableTag,
+			Summary: fmt.Sprintf("What fails runs %s (%s:%d), a tag that can move with no commit.", image.Reference, image.File, image.Line),
+			Next:    fmt.Sprintf("Check in the registry when %s last moved, and pin it to a digest.", image.Reference),
+		})
 	}
 	return findings
 }
