@@ -167,7 +167,7 @@ func (r *Repo) readFiles(ctx context.Context, known pinFiles, wanted ...treeFile
 		if files[f] != nil || !f.regular() {
 			continue
 		}
-		content, err := r.readBlob(ctx, f.blob)
+		content, err := r.requireBlob(ctx, f.blob)
 		switch {
 		case errors.Is(err, ErrTooLarge):
 			files[f] = pins.UnreadableFile(f.path, err)

@@ -42,8 +42,8 @@ func (r *Repo) readObject(ctx context.Context, objectType, name string) (string,
 	return found[0].content, found[0].err
 }
 
-// readBlob reads a blob that a tree refers to, so its absence means damage.
-func (r *Repo) readBlob(ctx context.Context, id string) (string, error) {
+// requireBlob reads a blob that a tree refers to, so its absence means damage.
+func (r *Repo) requireBlob(ctx context.Context, id string) (string, error) {
 	content, err := r.readObject(ctx, "blob", id)
 	if errors.Is(err, fs.ErrNotExist) && r.repairCache(ctx) {
 		content, err = r.readObject(ctx, "blob", id)

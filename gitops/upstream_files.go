@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"strconv"
 	"strings"
@@ -16,7 +15,7 @@ import (
 type Blob struct {
 	Path string
 	Size int64
-	id   string
+	ID   string
 }
 
 // Blobs lists a commit's files, sorted by path.
@@ -28,19 +27,19 @@ func (u *Upstream) Blobs(ctx context.Context, commit string) ([]Blob, error) {
 	var blobs []Blob
 	for _, path := range files.paths() {
 		if files[path].regular() {
-			blobs = append(blobs, Blob{Path: path, Size: -1, id: files[path].blob})
+			blobs = append(blobs, Blob{Path: path, Size: -1, ID: files[path].blob})
 		}
 	}
 	sizes, _, err := u.blobSizes(ctx, idsOf(blobs))
 	for i, blob := range blobs {
-		if size, fetched := sizes[blob.id]; fetched {
+		if size, fetched := sizes[blob.ID]; fetched {
 			blobs[i].Size = int64(size)
 		}
 	}
 	return blobs, err
 }
 
-func idsOf(blobs []Blob) []string { return list.Map(blobs, func(b Blob) string { return b.id }) }
+func idsOf(blobs []Blob) []string { return list.Map(blobs, func(b Blob) string { return b.ID }) }
 
 // Fetch makes blobs readable, in at most one request.
 func (u *Upstream) Fetch(ctx context.Context, blobs []Blob) error {
@@ -52,28 +51,9 @@ func (u *Upstream) Fetch(ctx context.Context, blobs []Blob) error {
 	return err
 }
 
-// ReadBlob returns the content of a blob that has been fetched. The error is [ErrTooLarge] for one over the limit.
-func (u *Upstream) ReadBlob(ctx context.Context, blob Blob) (string, error) {
-	return u.repo.readObject(ctx, "blob", blob.id)
-}
-
-// ReadFile is [Repo.ReadFile], after fetching the file if need be.
-func (u *Upstream) ReadFile(ctx context.Context, commit, path string) ([]byte, error) {
-	content, readErr := u.repo.ReadFile(ctx, commit, path)
-	mayBeUnfetched := errors.Is(readErr, fs.ErrNotExist) && u.repo.remote != nil
-	if !mayBeUnfetched || !fs.ValidPath(path) || !wholeID.MatchString(commit) {
-		return content, readErr
-	}
-	blob, err := u.repo.git.runLine(ctx, "rev-parse", "--verify", "--quiet", commit+":"+path)
-	if exitedWith(err, statusNo) {
-		return nil, readErr
-	} else if err != nil {
-		return nil, err
-	}
-	if _, err := u.fetchBlobs(ctx, []string{blob}); err != nil {
-		return nil, err
-	}
-	return u.repo.ReadFile(ctx, commit, path)
+// ReadBlob is [Repo.ReadBlob], for a blob that [Upstream.Fetch] or [Upstream.Diffs] has fetched.
+func (u *Upstream) ReadBlob(ctx context.Context, id string) (string, error) {
+	return u.repo.ReadBlob(ctx, id)
 }
 
 // MaxSearchedFiles is how many files [Upstream.Search] reads.

@@ -93,19 +93,20 @@ func TestUpstreamFetchesOnlyTheFilesAskedFor(t *testing.T) {
 		commits[1]: {{File: "cursor.go", Added: []gitops.DiffLine{{Line: 2, Text: "var ErrStaleCursor error"}}}},
 		commits[2]: {{File: "README.md", Added: []gitops.DiffLine{{Line: 1, Text: "Ledger"}}}, {File: "table.csv", Truncated: true}},
 	}
-	equal(t, want, must(upstream.Diffs(t.Context(), commits[1:], notVendored)), cmpopts.IgnoreFields(gitops.FileDiff{}, "OldBlob", "NewBlob"))
+	diffs := must(upstream.Diffs(t.Context(), commits[1:], notVendored))
+	equal(t, want, diffs, cmpopts.IgnoreFields(gitops.FileDiff{}, "OldBlob", "NewBlob"))
 	equal(t, 4, cachedBlobs())
 
 	found := must(upstream.Search(t.Context(), commits[1], []string{"ErrStaleCursor", "ErrStale", "lib"}, notVendored))
 	equal(t, map[string][]string{"ErrStaleCursor": {"cursor.go"}}, found)
 
-	equal(t, "package lib\n", string(must(upstream.ReadFile(t.Context(), commits[1], "vendor/lib.go"))))
-	_, err := upstream.ReadFile(t.Context(), commits[0], "vendor/lib.go")
+	equal(t, "Ledger\n", must(upstream.ReadBlob(t.Context(), diffs[commits[2]][0].NewBlob)))
+	_, err := upstream.ReadBlob(t.Context(), commits[1]+":cursor.go")
 	is(t, err, fs.ErrNotExist)
 
 	newest := origin.Commit("More", files{"more.go": "package ledger // more\n"})
 	equal(t, newest, must(openUpstream(t, opts).Resolve(t.Context(), newest)))
-	equal(t, []any{false, 5}, []any{upstream.Private(), cachedBlobs()})
+	equal(t, []any{false, 4}, []any{upstream.Private(), cachedBlobs()})
 }
 
 func TestUpstreamThatNeedsTheTokenIsPrivate(t *testing.T) {

@@ -21,7 +21,7 @@ const (
 
 // A Repository is the GitOps one, or any other.
 type Repository interface {
-	ReadFile(ctx context.Context, commit, path string) ([]byte, error)
+	ReadBlob(ctx context.Context, id string) (string, error)
 	// Search returns, for each word, those of the wanted files of a commit that hold it.
 	Search(ctx context.Context, commit string, words []string, wanted func(path string) bool) (map[string][]string, error)
 }
@@ -46,16 +46,16 @@ func NewReader(repository Repository, matcher Matcher, searched func(file string
 }
 
 // Edited places the lines of a commit's diffs in their files.
-func (r *Reader) Edited(ctx context.Context, commit gitops.Commit, diffs []gitops.FileDiff) ([]EditedFile, error) {
+func (r *Reader) Edited(ctx context.Context, diffs []gitops.FileDiff) ([]EditedFile, error) {
 	var files []EditedFile
 	for _, diff := range diffs {
 		var before, after version
 		var errBefore, errAfter error
 		if len(diff.Removed) > 0 {
-			before, errBefore = r.version(ctx, commit.Parent, diff.File, diff.OldBlob)
+			before, errBefore = r.version(ctx, diff.File, diff.OldBlob)
 		}
 		if len(diff.Added) > 0 {
-			after, errAfter = r.version(ctx, commit.ID, diff.File, diff.NewBlob)
+			after, errAfter = r.version(ctx, diff.File, diff.NewBlob)
 		}
 		if err := errors.Join(errBefore, errAfter); err != nil {
 			return files, err
@@ -65,21 +65,21 @@ func (r *Reader) Edited(ctx context.Context, commit gitops.Commit, diffs []gitop
 	return files, nil
 }
 
-// version returns a file as a commit has it. That is empty if no link can quote the file, or if it is too large.
-func (r *Reader) version(ctx context.Context, commit, file, blob string) (version, error) {
+// version returns a file with the content of a blob. That is empty if no link can quote the file, or if it is too large.
+func (r *Reader) version(ctx context.Context, file, blob string) (version, error) {
 	if !IsOwnCode(file) {
 		return version{}, nil
 	}
 	if latest, known := r.latest[file]; known && latest.blob == blob {
 		return latest, nil
 	}
-	content, err := r.repository.ReadFile(ctx, commit, file)
+	content, err := r.repository.ReadBlob(ctx, blob)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, gitops.ErrTooLarge) || len(content) > maxContent {
-		content = nil
+		content = ""
 	} else if err != nil {
 		return version{}, err
 	}
-	read := newVersion(file, string(content))
+	read := newVersion(file, content)
 	read.blob = blob
 	r.latest[file] = read
 	return read, nil

@@ -107,7 +107,7 @@ func (t *Tree) mountRepository(dir string, r Repository) *mount {
 		blobs, err := o.Blobs(ctx, o.commit)
 		files := make([]File, len(blobs))
 		for i, blob := range blobs {
-			files[i] = t.newFile(m, prow.File{Name: blob.Path, Size: blob.Size}, openText(func(ctx context.Context) (string, error) { return o.ReadBlob(ctx, blob) }))
+			files[i] = t.newFile(m, prow.File{Name: blob.Path, Size: blob.Size}, openText(func(ctx context.Context) (string, error) { return o.ReadBlob(ctx, blob.ID) }))
 			files[i].blob = blob
 		}
 		return files, err

@@ -11,7 +11,7 @@ import (
 // read returns a group's change with what links rest on: its edited lines, and how rare their terms are.
 func (g group) read(ctx context.Context, reader *suspect.Reader, text suspect.Change) (suspect.Change, error) {
 	for _, c := range g {
-		edited, err := reader.Edited(ctx, c.Commit, c.diff)
+		edited, err := reader.Edited(ctx, c.diff)
 		if err != nil {
 			return text, err
 		}

@@ -81,7 +81,7 @@ func (s *search) withDiffs(ctx context.Context, v interval, wanted map[string]bo
 	}
 	reader := suspect.NewReader(v.repo, s.Matcher, isWrittenByHand, s.Secrets...)
 	for i, c := range commits {
-		if commits[i].Edited, err = reader.Edited(ctx, gitops.Commit{ID: c.ID, Parent: c.parent}, withinLimit(diffs[c.ID])); err != nil {
+		if commits[i].Edited, err = reader.Edited(ctx, withinLimit(diffs[c.ID])); err != nil {
 			return commits, err
 		}
 	}
