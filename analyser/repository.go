@@ -7,7 +7,6 @@ import (
 
 	"github.com/ci-analyser/ci-analyser/analyser/history"
 	"github.com/ci-analyser/ci-analyser/analyser/link"
-	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/gitops"
 )
 
@@ -91,7 +90,7 @@ func (a *Analyser) readDeployment(ctx context.Context, b branch, subject history
 	commit := b.commits.Commit(subject.Position).ID
 	deployment, err := a.deployments.Get(commit, func() (link.Deployment, error) {
 		files, errFiles := b.repository.Files(ctx, commit)
-		images, errImages := b.repository.Images(ctx, commit, suspect.IsOwnCode)
+		images, errImages := b.repository.Images(ctx, commit)
 		return link.Deployment{Files: files, Images: images, System: system}, cmp.Or(errFiles, errImages)
 	})
 	if err == nil && subject.IsRed() {

@@ -88,12 +88,12 @@ func TestDiff(t *testing.T) {
 
 func TestTree(t *testing.T) {
 	origin := gittest.New(t)
-	tip := origin.Commit("Start", files{"shop/values.yaml": values("latest"), "README.md": "image: a:1\n", "sample.yaml": values("v1")})
+	tip := origin.Commit("Start", files{"shop/values.yaml": values("latest"), "README.md": "image: a:1\n"})
 	repo := open(t, origin.Dir)
-	equal(t, []string{"README.md", "sample.yaml", "shop/values.yaml"}, must(repo.Files(t.Context(), tip)))
+	equal(t, []string{"README.md", "shop/values.yaml"}, must(repo.Files(t.Context(), tip)))
 	equal(t, []gitops.Image{
 		{File: "shop/values.yaml", Line: 6, Reference: "r.example/shop/web:latest", Place: "image", Component: "web", Mutable: true},
-	}, must(repo.Images(t.Context(), tip, func(path string) bool { return path != "sample.yaml" })))
+	}, must(repo.Images(t.Context(), tip)))
 	for _, absent := range []string{"absent 1", "shop", "../README.md", "README.md\n" + tip, ""} {
 		if _, err := repo.ReadFile(t.Context(), tip, absent); !errors.Is(err, fs.ErrNotExist) {
 			t.Errorf("ReadFile(%q) = %v", absent, err)
@@ -109,7 +109,7 @@ func TestImagesAreThoseOfTheCommitAskedFor(t *testing.T) {
 	second := origin.Commit("Bump and copy", files{"copy.yaml": rendered, "shop/values.yaml": values("v2")})
 	repo := open(t, origin.Dir)
 	images := func(commit string) []string {
-		return list.Map(must(repo.Images(t.Context(), commit, func(string) bool { return true })), func(i gitops.Image) string { return fmt.Sprint(i.File, ":", i.Line, " ", i.Reference) })
+		return list.Map(must(repo.Images(t.Context(), commit)), func(i gitops.Image) string { return fmt.Sprint(i.File, ":", i.Line, " ", i.Reference) })
 	}
 	equal(t, []string{"all.yaml:5 r.example/shop/db:v1", "shop/values.yaml:6 r.example/shop/web:v1"}, images(first))
 	equal(t, []string{"all.yaml:5 r.example/shop/db:v1", "copy.yaml:5 r.example/shop/db:v1", "shop/values.yaml:6 r.example/shop/web:v2"}, images(second))

@@ -88,13 +88,13 @@ func (r *Repo) ReadBlob(ctx context.Context, id string) (string, error) {
 	return r.readObject(ctx, "blob", id)
 }
 
-// Images lists every image in the wanted YAML and JSON files of a commit, as far as they can be analysed.
-func (r *Repo) Images(ctx context.Context, commit string, wanted func(path string) bool) ([]Image, error) {
+// Images lists every image in a commit's YAML and JSON files, as far as they can be analysed.
+func (r *Repo) Images(ctx context.Context, commit string) ([]Image, error) {
 	files, err := r.tree(ctx, commit)
 	if err != nil {
 		return nil, err
 	}
-	paths := list.Where(files.paths(), func(path string) bool { return files[path].regular() && pins.MayHoldImages(path) && wanted(path) })
+	paths := list.Where(files.paths(), func(path string) bool { return files[path].regular() && pins.MayHoldImages(path) })
 	return forEachFile(ctx, paths, func(ctx context.Context, path string) ([]Image, error) {
 		return r.images.Get(files[path], func() ([]Image, error) { return r.readImages(ctx, files[path]) })
 	})

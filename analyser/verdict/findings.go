@@ -72,8 +72,8 @@ func (d decision) mutableTags() []Finding {
 	told := map[string]bool{} // by reference
 	for _, image := range d.Deployment.Images {
 		canMove := image.Mutable && !slices.Contains(d.SteadyTags, image.Reference)
-		isRelevant := canMove && suspect.Deploys(d.Subject.Paths, image.File) && d.Matcher.Names(image)
-		if !isRelevant || told[image.Reference] {
+		isDeployed := suspect.IsOwnCode(image.File) && suspect.Deploys(d.Subject.Paths, image.File)
+		if !canMove || !isDeployed || told[image.Reference] || !d.Matcher.Names(image) {
 			continue
 		}
 		told[image.Reference] = true

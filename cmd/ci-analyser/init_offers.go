@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/ci-analyser/ci-analyser/analyser/read/scan"
-	"github.com/ci-analyser/ci-analyser/analyser/suspect"
 	"github.com/ci-analyser/ci-analyser/analyser/suspect/sources"
 	"github.com/ci-analyser/ci-analyser/app"
 	"github.com/ci-analyser/ci-analyser/gitops"
@@ -70,7 +69,7 @@ func (c *cli) offeredSources(ctx context.Context, job prow.Job, build prow.Build
 	var images []gitops.Image
 	if !offline || c.Finder.LocalClone {
 		if repo, err := c.Repository(ctx); err == nil {
-			images, _ = repo.Images(ctx, repo.Tip(), suspect.IsOwnCode)
+			images, _ = repo.Images(ctx, repo.Tip())
 		}
 	}
 	return sources.OfferRegistries(images), c.Finder.OfferEntries(ctx, checkedOut, images, offline)

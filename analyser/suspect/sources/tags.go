@@ -114,7 +114,7 @@ func (s *search) explainUnknownTag(ctx context.Context, t *tag, err error) {
 // If it did not, what differs between them is the commit that brought the tag in.
 func (s *search) ranInBothBuilds(ctx context.Context, t *tag) bool {
 	for _, commit := range []string{s.LastPass.Commit, s.FirstFailure.Commit} {
-		images, err := s.Repository.Images(ctx, commit, suspect.IsOwnCode)
+		images, err := s.Repository.Images(ctx, commit)
 		isNamed := slices.ContainsFunc(images, func(image gitops.Image) bool { return image.Reference == t.reference })
 		if err == nil && !isNamed {
 			return false

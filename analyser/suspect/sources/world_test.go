@@ -125,7 +125,7 @@ func (w *world) holds(file, before, after string) {
 	}
 	w.t.Cleanup(func() { _ = repo.Close() })
 	w.question.Repository = repo
-	if w.question.Images, err = repo.Images(w.t.Context(), repo.Tip(), suspect.IsOwnCode); err != nil {
+	if w.question.Images, err = repo.Images(w.t.Context(), repo.Tip()); err != nil {
 		w.t.Fatal(err)
 	}
 }
