@@ -16,6 +16,7 @@
 //  1. While it streams by, it is cut into sections, one for each step's output. A section
 //     keeps a bounded number of lines, and notes which test printed each (section.go).
 //  2. The kept lines are joined into statements, such as a whole assertion (statement.go).
+//     A message's format says which lines are its own (formats.go), and they become one (join.go).
 //  3. A statement that could be the cause becomes a candidate, with facts about its
 //     wording (candidates.go, rules.yaml). The record keeps them (shortlist.go).
 //  4. Those that passing builds print are set aside, and the rest are placed (position.go),
